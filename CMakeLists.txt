@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.18)
+project(relmr VERSION 0.1.0 DESCRIPTION "Relational algebra on HDF5 files by MapReduce over MPI" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(RELMR_WERROR "Treat compiler warnings as errors" OFF)
+option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+include(CTest)
+
+find_package(MPI REQUIRED COMPONENTS C)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${RELMR_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 H5_USE_110_API RELMR_VERSION="${PROJECT_VERSION}")
+if(RELMR_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+
+add_library(relmr_engine STATIC ${engine_sources})
+target_include_directories(relmr_engine PUBLIC include src)
+target_include_directories(relmr_engine SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
+target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} m)
+
+if(cli_sources)
+  add_executable(relmr ${cli_sources})
+  target_link_libraries(relmr PRIVATE relmr_engine)
+endif()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

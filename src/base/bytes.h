@@ -1,0 +1,57 @@
+// Borrowed bytes, and small arithmetic that every layer needs.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+__extension__ typedef __int128 int128;
+__extension__ typedef unsigned __int128 uint128;
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+
+// For one body that is specialised by the constants that its callers pass.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+// A view that owns nothing. As a value of a string column, `data` is never NULL and is not NUL-terminated.
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
+static inline Bytes bytes_of(const char *text) {
+    return (Bytes){text, strlen(text)};
+}
+
+static inline int bytes_compare(Bytes a, Bytes b) {
+    const int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static inline uint64_t clamp_u64(uint64_t value, uint64_t low, uint64_t high) {
+    return max_u64(low, min_u64(value, high));
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline uint64_t next_power_of_two(uint64_t value) {
+    return value <= 1 ? 1 : (uint64_t)1 << (64 - __builtin_clzll(value - 1));
+}
+
+// Where part `part` of `parts` nearly equal parts of `total` begins.
+static inline uint64_t share_start(uint64_t total, uint64_t part, uint64_t parts) {
+    return (uint64_t)((uint128)total * part / parts);
+}

@@ -1,0 +1,34 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void context_init(Context *ctx) {
+    *ctx = (Context){.ranks = 1, .settings = settings_default()};
+    ctx->meter.phase_start = ctx->meter.last_report = clock_seconds();
+}
+
+void context_free(Context *ctx) {
+    page_pool_free(&ctx->pages);
+}
+
+void record_failure(Context *ctx, Status status, const char *format, ...) {
+    if (failed(ctx))
+        return;
+    ctx->status = status;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(ctx->message, sizeof ctx->message, format, arguments);
+    va_end(arguments);
+}
+
+void warning(Context *ctx, const char *format, ...) {
+    if (ctx->rank != 0 || !ctx->notice)
+        return;
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    ctx->notice(ctx->listener, NOTICE_WARNING, text);
+}

@@ -1,0 +1,56 @@
+// What one rank knows about a run: its place, its settings, its first error and its counters.
+//
+// A function that can fail returns false or NULL after recording the cause with fail(). Callers unwind without
+// adding to it; shuffle/comm.h carries the failure to the other ranks.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/meter.h"
+#include "base/pages.h"
+#include "base/settings.h"
+
+// The values are the command's exit statuses.
+typedef enum {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1, // data, I/O or resources
+    STATUS_USAGE = 2,  // a wrong command or query
+} Status;
+
+typedef enum { NOTICE_WARNING, NOTICE_PROGRESS } NoticeKind;
+
+enum { MESSAGE_BYTES = 4096 };
+
+struct Context {
+    struct Comm *comm; // NULL for a lone rank without MPI
+    uint32_t rank;
+    uint32_t ranks;
+    Settings settings;
+    Status status;
+    bool failure_shared; // all ranks hold the same status and message
+    char message[MESSAGE_BYTES];
+    void (*notice)(void *listener, NoticeKind kind, const char *text); // called on rank 0 only; may be NULL
+    void *listener;
+    PagePool pages;
+    Meter meter;
+};
+
+// A lone rank with default settings; comm_attach() makes it one of many.
+void context_init(Context *ctx);
+void context_free(Context *ctx);
+
+// Records an error unless one is recorded already.
+void record_failure(Context *ctx, Status status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+// record_failure() as an expression that is always false, in a form that static analysers can see through.
+#define fail(...) (record_failure(__VA_ARGS__), always_false())
+
+static inline bool always_false(void) {
+    return false;
+}
+
+static inline bool failed(const Context *ctx) {
+    return ctx->status != STATUS_OK;
+}
+
+// Only rank 0's warnings are shown, so warn about what all ranks know.
+void warning(Context *ctx, const char *format, ...) __attribute__((format(printf, 2, 3)));

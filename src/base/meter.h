@@ -1,0 +1,31 @@
+// Where a rank's time goes, and how far it has come.
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct Context Context;
+
+typedef enum { PHASE_READ, PHASE_MAP, PHASE_PARTITION, PHASE_EXCHANGE, PHASE_REDUCE, PHASE_WRITE, PHASE_COUNT } Phase;
+
+typedef struct {
+    Phase phase;
+    double phase_start;
+    double seconds[PHASE_COUNT];
+    const char *activity; // what progress lines name
+    double activity_start;
+    double last_report;
+    uint64_t rows_done;
+    uint64_t rows_expected;
+} Meter;
+
+double clock_seconds(void);
+const char *phase_name(Phase phase);
+
+// Charges the time from now on to `phase`, and returns the phase to go back to.
+Phase meter_enter(Context *ctx, Phase phase);
+
+// Starts an activity in which this rank will pass about `rows` rows. `activity` must outlive it.
+void progress_begin(Context *ctx, const char *activity, uint64_t rows);
+
+// Counts rows, and now and then reports them. False when the work should stop.
+bool progress_advance(Context *ctx, uint64_t rows);

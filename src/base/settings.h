@@ -1,0 +1,24 @@
+// Tuning and testing switches, as given by --set. They are the same on all ranks, and none changes a result.
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct Context Context;
+
+typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST } JoinMethod;
+
+typedef struct {
+    JoinMethod join;
+    uint64_t round_bytes;  // most that a rank sends or receives in a round; 0 derives it from the rank count
+    uint64_t bucket_bytes; // the size of bucket to aim for
+    bool constant_hash;    // every key collides
+    bool combine;          // fold rows before the shuffle
+} Settings;
+
+Settings settings_default(void);
+
+// Applies one NAME=VALUE to ctx->settings.
+bool settings_apply(Context *ctx, const char *assignment);
+
+// Reads a size such as 512M. `what` names the option in the error.
+bool parse_size(Context *ctx, const char *what, const char *text, uint64_t *size);

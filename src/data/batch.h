@@ -1,0 +1,58 @@
+// Rows by column, a few thousand at a time, and the sinks that they are pushed to.
+#pragma once
+
+#include "base/memory.h"
+#include "data/schema.h"
+
+enum { BATCH_ROWS = 2048 };
+
+// One column of a batch. `values` holds type_items() items a row, in native byte order and aligned for their type.
+// `nulls` holds a 0 or 1 for each item, or is NULL when none is missing. The value under a NULL means nothing, but is
+// initialised; for a string it is a valid Bytes.
+typedef struct {
+    const void *values;
+    const uint8_t *nulls;
+} Vector;
+
+// A view of at most BATCH_ROWS rows, valid only during the call that it is passed to. It may have no columns.
+typedef struct {
+    const Vector *columns;
+    uint32_t rows;
+} Batch;
+
+// Embed a Sink as the first member of its owner. push() returns false to stop its producer, which then returns false
+// too: after a failure, or because no more rows are wanted. failed() tells the two apart.
+typedef struct Sink Sink;
+struct Sink {
+    bool (*push)(Sink *sink, const Batch *batch);
+};
+
+// Reusable room for a vector. A zeroed one is empty.
+typedef struct {
+    Buffer values;
+    Buffer nulls;
+} VectorBuffer;
+
+bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t rows);
+void vector_buffer_free(VectorBuffer *buffer);
+
+// The vector without its first `first` rows.
+Vector vector_slice(Vector vector, Type type, size_t first);
+
+// Copies the rows `indices[0..rows)` into `buffer`. Strings still point to the source's text.
+bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,
+                   Vector *gathered);
+
+// Reusable room for a batch of one schema.
+typedef struct {
+    Schema schema;
+    Vector *columns;
+    VectorBuffer *buffers;
+} BatchBuffer;
+
+bool batch_buffer_init(Context *ctx, BatchBuffer *buffer, const Schema *schema);
+void batch_buffer_free(BatchBuffer *buffer);
+
+// Copies the rows `indices[0..rows)` of every column into `buffer`.
+bool batch_gather(Context *ctx, const Batch *source, const uint32_t *indices, uint32_t rows, BatchBuffer *buffer,
+                  Batch *gathered);

@@ -1,0 +1,63 @@
+// Buckets of pages: where rows wait between stages, and a result waits for its file. Pages hold no pointers.
+#pragma once
+
+#include "base/memory.h"
+
+// The free part of a bucket's last page.
+typedef struct {
+    char *next;
+    char *end;
+} Cursor;
+
+typedef struct Store {
+    Context *ctx;
+    uint32_t bucket_count;
+    Cursor *cursors;
+    struct Bucket *buckets;
+} Store;
+
+Store *store_create(Context *ctx, uint32_t buckets);
+void store_free(Store *store);
+
+// Gives a bucket a new last page with room for at least `size` bytes.
+bool store_turn_page(Store *store, uint32_t bucket, size_t size);
+
+// Adds `size` bytes, more than 0, that stay together in one page. Fill them before the next call on any store.
+static inline char *store_extend(Store *store, uint32_t bucket, size_t size) {
+    Cursor *cursor = &store->cursors[bucket];
+    if ((size_t)(cursor->end - cursor->next) < size && !store_turn_page(store, bucket, size))
+        return NULL;
+    cursor->next += size;
+    return cursor->next - size;
+}
+
+// Adds bytes that may be cut between pages. In a bucket of items of one kind, no item is ever cut.
+bool store_append(Store *store, uint32_t bucket, const void *data, size_t size);
+
+uint64_t store_bucket_bytes(const Store *store, uint32_t bucket);
+uint64_t store_bytes(const Store *store);
+
+// Empties a bucket and recycles its pages.
+void store_clear(Store *store, uint32_t bucket);
+
+typedef enum { READ_KEEP, READ_CONSUME } ReadMode;
+
+enum { READER_SPANS = 32 };
+
+// Walks a bucket in order, a run of pages at a time. Nothing may be added to the bucket meanwhile.
+typedef struct {
+    Store *store;
+    uint32_t bucket;
+    ReadMode mode; // READ_CONSUME recycles pages as it goes, and leaves the bucket empty
+    size_t next_page;
+    size_t span_count;
+    Bytes spans[READER_SPANS]; // one for each page, aligned to 16 bytes; valid until the next call
+} BucketReader;
+
+BucketReader bucket_reader(Store *store, uint32_t bucket, ReadMode mode);
+
+// Fills `spans`. False at the end, or after a failure.
+bool bucket_next(BucketReader *reader);
+
+// Every reader is closed, wherever it stopped. False when the run has failed.
+bool bucket_close(BucketReader *reader);

@@ -1,0 +1,35 @@
+// Where a result goes: an HDF5 file, a text file, a stream of CSV, or the preview.
+//
+// The result is every rank's rows, in rank order. Pushing rows never communicates.
+#pragma once
+
+#include "data/batch.h"
+#include "io/table.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
+    FILE *stream;       // where rank 0 writes "-" and the preview
+    bool overwrite;
+    bool escape_formulas;
+    const char *statement;      // recorded in an HDF5 result
+    const Table *const *inputs; // recorded too, and never replaced
+    uint32_t input_count;
+} OutputOptions;
+
+typedef struct Output Output;
+
+// Collective. Refuses an output that exists, is an input or cannot be made, before any work. The names in `schema`
+// are distinct. Both arguments must outlive the output.
+Output *output_open(Context *ctx, const OutputOptions *options, const Schema *schema);
+Sink *output_sink(Output *output);
+
+// Collective. Writes what was pushed, and gives a file its final name once it is whole on stable storage.
+bool output_commit(Output *output);
+
+// Removes whatever was not committed. Accepts NULL.
+void output_close(Output *output);
+
+// Collective. Refuses `path` as a further file for a run to write, such as its statistics, when it is an input.
+bool output_check_not_input(Context *ctx, const char *path, const Table *const *inputs, uint32_t input_count);

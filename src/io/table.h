@@ -1,0 +1,56 @@
+// Stored tables: a reference such as 'snap.*.h5:/PartType1', the columns behind it, and their rows.
+#pragma once
+
+#include "base/arena.h"
+#include "data/batch.h"
+
+typedef struct {
+    const char *const *null_rules; // each COLUMN=VALUE, as given to --null
+    uint32_t null_rule_count;
+    bool *null_rule_used; // unless NULL, set for each rule that names a column of a table
+} ReadOptions;
+
+typedef enum {
+    COLUMN_PLAIN,
+    COLUMN_NESTED, // in a subgroup: left out of *
+    COLUMN_HIDDEN, // rowid, _file, _path: left out of *
+} ColumnRole;
+
+typedef struct {
+    Field field; // its id is unset
+    ColumnRole role;
+    const char *problem; // the whole error for a query that needs it; NULL when it can be read
+} TableColumn;
+
+// Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.
+typedef struct {
+    const char *reference;
+    const TableColumn *columns;
+    uint32_t column_count;
+    const char *const *files; // every file that it reads
+    uint32_t file_count;
+    const struct TablePieces *pieces;
+} Table;
+
+// Collective.
+const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options);
+
+// The columns that * stands for: the plain ones of the commonest length, in order. `columns` has room for all the
+// table's. Warns about those left out; a tie is an error.
+bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
+
+// Some columns of a table, known to be readable and of one length.
+typedef struct {
+    const Table *table;
+    const uint32_t *columns;
+    uint32_t column_count;
+    uint64_t rows;
+    uint64_t row_bytes; // an estimate that includes the text of strings
+    const struct SelectionPieces *pieces;
+} Selection;
+
+// Uses metadata only. With no stored column among `columns`, the length is that of *.
+const Selection *table_select(Arena *arena, const Table *table, const uint32_t *columns, uint32_t count);
+
+// Pushes rows `first` to `end` of the selection to `sink`, in order. Opens only the files that hold them.
+bool selection_scan(Context *ctx, const Selection *selection, uint64_t first, uint64_t end, Sink *sink);

@@ -1,0 +1,11 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE relmr_engine ${CMOCKA_LIBRARY})
+  add_test(NAME unit.${name} COMMAND ${name})
+endforeach()
