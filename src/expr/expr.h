@@ -1,11 +1,16 @@
 // Typed, immutable expressions over the columns of a plan.
 //
 // Constructors check types, and record a mistake as STATUS_USAGE with the operands' text. Given a NULL operand they
-// return NULL, so a caller can nest them and check once.
+// return NULL, so a caller can nest them and check once. They insert the conversions that an operator needs, flatten
+// nested AND and OR, and fold constants. A bare NULL (TYPE_NULL) is accepted wherever a value is.
 #pragma once
 
 #include "base/arena.h"
+#include "base/limits.h"
 #include "data/schema.h"
+
+// Constructors refuse a deeper expression, so walks may recurse. A chain a + b + c + ... is as deep as it is long.
+enum { EXPR_MAX_DEPTH = 5 * LIMIT_NESTING };
 
 typedef enum { EXPR_COLUMN, EXPR_CONSTANT, EXPR_CONVERT, EXPR_CALL } ExprKind;
 
@@ -28,9 +33,107 @@ typedef enum {
     OP_LESS_EQUAL,
     OP_GREATER,
     OP_GREATER_EQUAL,
-    OP_CONVERTS, // (x, x converted with CONVERT_OR_NULL): never NULL, and false where the conversion lost an item
-    OP_COALESCE,
+    OP_CONVERTS,     // (x, x converted with CONVERT_OR_NULL): never NULL, and false where the conversion lost an item
+    OP_COALESCE,     // one or more operands
+    OP_NOT_DISTINCT, // a IS NOT DISTINCT FROM b. For the negated forms of all predicates, wrap them in OP_NOT.
+    OP_BETWEEN,      // (x, low, high)
+    OP_IN,           // (x, item, ...)
+    OP_CASE,         // (condition, value, condition, value, ...[, else]); for CASE x WHEN, compare x in each condition
+    OP_IF,           // (condition, then, else)
+    OP_NULLIF,
+    OP_LEAST,    // one or more operands; skips NULLs
+    OP_GREATEST, // likewise
+    OP_ITEM,     // (array, 0-based index)
+
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,         // /
+    OP_INTEGER_DIVIDE, // //
+    OP_MODULO,
+    OP_NEGATE,
+    OP_ABS,
+    OP_SIGN,
+    OP_GCD,
+    OP_LCM,
+
+    OP_BIT_AND,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_BIT_NOT,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_BIT_COUNT,
+
+    OP_FLOOR,
+    OP_CEIL,
+    OP_ROUND, // (x[, digits])
+    OP_TRUNC, // (x[, digits])
+    OP_IS_NAN,
+    OP_IS_INF,
+    OP_IS_FINITE,
+    OP_PI, // no operands
+    OP_SQRT,
+    OP_CBRT,
+    OP_EXP,
+    OP_LN,
+    OP_LOG, // (x) in base 10, or (base, x)
+    OP_LOG2,
+    OP_LOG10,
+    OP_POWER,
+    OP_SIN,
+    OP_COS,
+    OP_TAN,
+    OP_COT,
+    OP_ASIN,
+    OP_ACOS,
+    OP_ATAN,
+    OP_ATAN2, // (y, x)
+    OP_SINH,
+    OP_COSH,
+    OP_TANH,
+    OP_ASINH,
+    OP_ACOSH,
+    OP_ATANH,
+    OP_HYPOT,
+    OP_DEGREES,
+    OP_RADIANS,
+
+    OP_LIKE,        // (text, pattern[, escape])
+    OP_ILIKE,       // likewise
+    OP_CONCATENATE, // a || b: two or more operands, NULL when any is
+    OP_CONCAT,      // concat(...): skips NULLs
+    OP_LENGTH,      // characters of a string, or items of an array
+    OP_BYTE_LENGTH,
+    OP_LOWER,
+    OP_UPPER,
+    OP_SUBSTRING, // (text, 1-based start[, count])
+    OP_TRIM,      // (text[, characters])
+    OP_LTRIM,
+    OP_RTRIM,
+    OP_REPLACE, // (text, from, to)
+    OP_LEFT,    // (text, count)
+    OP_RIGHT,
+    OP_STARTS_WITH, // (text, part)
+    OP_ENDS_WITH,
+    OP_CONTAINS,
+    OP_STRPOS, // (text, part)
+    OP_REPEAT, // (text, count)
+    OP_LPAD,   // (text, length[, fill])
+    OP_RPAD,
+    OP_REVERSE,
+    OP_SPLIT_PART, // (text, separator, 1-based index)
+
+    OP_HASH, // one or more operands
 } Operator;
+
+enum { OPERATOR_COUNT = OP_HASH + 1 };
+
+// The operator that SQL calls by this name, in any case. expr_call() checks the number of its operands.
+bool expr_function(const char *name, Operator *op);
+
+// The names of all functions, for name_nearest().
+const char *const *expr_function_names(Arena *arena, size_t *count);
 
 typedef union {
     int128 integer; // bools and all integers
@@ -50,9 +153,15 @@ struct Expr {
     Value value;      // EXPR_CONSTANT
     ConvertMode mode; // EXPR_CONVERT
     Operator op;      // EXPR_CALL
+
+    // Summaries of the whole subtree, kept by the constructors so that shared parts are not walked again and again.
+    uint32_t depth;
+    uint64_t hash; // the same for expressions that are expr_equal()
+    bool can_fail;
 };
 
 const Expr *expr_column(Arena *arena, const Field *field);
+// Copies a string. A number literal is an int64 if it fits, else a uint64, else an int128; or it is a float64.
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
 const Expr *expr_null(Arena *arena, Type type);
 
@@ -72,6 +181,9 @@ bool expr_equal(const Expr *a, const Expr *b);
 // A copy in which each subexpression for which `replace` returns an expression is replaced by it, outermost first.
 const Expr *expr_replace(Arena *arena, const Expr *expr, const Expr *(*replace)(void *state, const Expr *part),
                          void *state);
+
+// Calls `visit` for each column that it reads, at least once. False when `visit` returned false or memory ran out.
+bool expr_visit_columns(Context *ctx, const Expr *expr, bool (*visit)(void *state, const Expr *column), void *state);
 
 // The expression as SQL, for messages, plans and default column names.
 const char *expr_text(Arena *arena, const Expr *expr);
