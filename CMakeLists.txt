@@ -15,6 +15,18 @@ include(CTest)
 find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+
+# HDF5_IS_PARALLEL is empty for some parallel builds, so ask the header.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h RELMR_HDF5_IS_PARALLEL)
+if(NOT RELMR_HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is a serial build, and relmr needs one built for MPI. "
+                      "Install libhdf5-openmpi-dev (Debian), load your cluster's parallel HDF5 module, or pass "
+                      "-DCMAKE_PREFIX_PATH=DIR for a folder that holds both MPI and parallel HDF5. "
+                      "Then delete ${CMAKE_BINARY_DIR}/CMakeCache.txt and configure again.")
+endif()
+
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
