@@ -1,0 +1,63 @@
+#include "data/batch.h"
+
+#include "data/width.h"
+
+bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t rows) {
+    return buffer_reserve(ctx, &buffer->values, rows * type_size(type)) &&
+           buffer_reserve(ctx, &buffer->nulls, rows * type_items(type));
+}
+
+void vector_buffer_free(VectorBuffer *buffer) {
+    buffer_free(&buffer->values);
+    buffer_free(&buffer->nulls);
+}
+
+Vector vector_slice(Vector vector, Type type, size_t first) {
+    return (Vector){(const char *)vector.values + first * type_size(type),
+                    vector.nulls ? vector.nulls + first * type_items(type) : NULL};
+}
+
+ALWAYS_INLINE void gather_items(char *restrict target, const char *restrict source, const uint32_t *restrict indices,
+                                size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(target + i * width, source + indices[i] * width, width);
+}
+
+static void gather(char *target, const void *source, const uint32_t *indices, size_t count, size_t width) {
+    WITH_ITEM_WIDTH(width, gather_items, target, source, indices, count)
+}
+
+bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,
+                   Vector *gathered) {
+    if (!vector_buffer_reserve(ctx, buffer, type, rows))
+        return false;
+    gather(buffer->values.data, source.values, indices, rows, type_size(type));
+    if (source.nulls)
+        gather(buffer->nulls.data, source.nulls, indices, rows, type_items(type));
+    *gathered = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
+    return true;
+}
+
+bool batch_buffer_init(Context *ctx, BatchBuffer *buffer, const Schema *schema) {
+    *buffer = (BatchBuffer){*schema, allocate_zeroed(ctx, schema->count, sizeof(Vector)),
+                            allocate_zeroed(ctx, schema->count, sizeof(VectorBuffer))};
+    return buffer->columns && buffer->buffers;
+}
+
+void batch_buffer_free(BatchBuffer *buffer) {
+    for (uint32_t i = 0; buffer->buffers && i < buffer->schema.count; i++)
+        vector_buffer_free(&buffer->buffers[i]);
+    free(buffer->buffers);
+    free(buffer->columns);
+    *buffer = (BatchBuffer){0};
+}
+
+bool batch_gather(Context *ctx, const Batch *source, const uint32_t *indices, uint32_t rows, BatchBuffer *buffer,
+                  Batch *gathered) {
+    for (uint32_t i = 0; i < buffer->schema.count; i++)
+        if (!vector_gather(ctx, source->columns[i], buffer->schema.fields[i].type, indices, rows, &buffer->buffers[i],
+                           &buffer->columns[i]))
+            return false;
+    *gathered = (Batch){buffer->columns, rows};
+    return true;
+}

@@ -1,0 +1,168 @@
+#include "shuffle/world.h"
+
+#include <limits.h>
+
+// MPI counts are ints, so anything larger goes in pieces.
+enum { PIECE_BYTES = 1 << 30 };
+
+bool comm_attach(Context *ctx, const void *communicator) {
+    MPI_Comm given = *(const MPI_Comm *)communicator;
+    int rank = 0;
+    int ranks = 1;
+    MPI_Comm_rank(given, &rank);
+    MPI_Comm_size(given, &ranks);
+    ctx->rank = (uint32_t)rank;
+    ctx->ranks = (uint32_t)ranks;
+
+    // A rank that cannot allocate still has to tell the others.
+    Comm duplicate;
+    MPI_Comm_dup(given, &duplicate.mpi);
+    MPI_Comm_set_errhandler(duplicate.mpi, MPI_ERRORS_ARE_FATAL);
+    Comm *kept = allocate(ctx, 1, sizeof *kept);
+    ctx->comm = &duplicate;
+    const bool attached = comm_agree(ctx) && kept;
+    ctx->comm = attached ? kept : NULL;
+    if (attached) {
+        *kept = duplicate;
+    } else {
+        MPI_Comm_free(&duplicate.mpi);
+        free(kept);
+    }
+    return attached;
+}
+
+void comm_detach(Context *ctx) {
+    if (!ctx->comm)
+        return;
+    MPI_Comm_free(&ctx->comm->mpi);
+    free(ctx->comm);
+    ctx->comm = NULL;
+}
+
+static void share_failure(Context *ctx, int failing_rank) {
+    int status = (int)ctx->status;
+    MPI_Bcast(&status, 1, MPI_INT, failing_rank, ctx->comm->mpi);
+    MPI_Bcast(ctx->message, MESSAGE_BYTES, MPI_CHAR, failing_rank, ctx->comm->mpi);
+    ctx->status = (Status)status;
+    ctx->failure_shared = true;
+}
+
+bool comm_agree_any(Context *ctx, bool *flag) {
+    if (ctx->ranks == 1 || !ctx->comm)
+        ctx->failure_shared = failed(ctx);
+    if (ctx->ranks == 1 || !ctx->comm || ctx->failure_shared)
+        return !failed(ctx);
+    int least[2] = {failed(ctx) ? (int)ctx->rank : INT_MAX, !*flag};
+    MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, ctx->comm->mpi);
+    *flag = !least[1];
+    if (least[0] != INT_MAX)
+        share_failure(ctx, least[0]);
+    return !failed(ctx);
+}
+
+bool comm_agree(Context *ctx) {
+    bool unused = false;
+    return comm_agree_any(ctx, &unused);
+}
+
+static bool reduce(Context *ctx, uint64_t *values, size_t count, MPI_Op op) {
+    if (!comm_agree(ctx))
+        return false;
+    if (ctx->ranks > 1 && count)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, ctx->comm->mpi);
+    return true;
+}
+
+bool comm_sum(Context *ctx, uint64_t *values, size_t count) {
+    return reduce(ctx, values, count, MPI_SUM);
+}
+
+bool comm_max(Context *ctx, uint64_t *values, size_t count) {
+    return reduce(ctx, values, count, MPI_MAX);
+}
+
+bool comm_sum_before(Context *ctx, uint64_t *values, size_t count) {
+    if (!comm_agree(ctx))
+        return false;
+    if (ctx->ranks > 1 && count)
+        MPI_Exscan(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, ctx->comm->mpi);
+    if (ctx->rank == 0 && count)
+        memset(values, 0, count * sizeof *values);
+    return true;
+}
+
+static int piece_at(uint64_t size, uint64_t done) {
+    return (int)min_u64(size - done, PIECE_BYTES);
+}
+
+static void broadcast_bytes(const Context *ctx, char *data, uint64_t size, uint32_t root) {
+    for (uint64_t done = 0; ctx->ranks > 1 && done < size; done += PIECE_BYTES)
+        MPI_Bcast(data + done, piece_at(size, done), MPI_BYTE, (int)root, ctx->comm->mpi);
+}
+
+// Tells all ranks the size of the buffer of `source`, and makes that room on those that are `receiving`.
+static bool announce(Context *ctx, Buffer *buffer, uint32_t source, bool receiving, uint64_t *size) {
+    *size = ctx->rank == source ? buffer->size : 0;
+    if (!comm_max(ctx, size, 1))
+        return false;
+    if (receiving && buffer_reserve(ctx, buffer, *size))
+        buffer->size = *size;
+    return comm_agree(ctx);
+}
+
+bool comm_broadcast(Context *ctx, Buffer *buffer, uint32_t root) {
+    uint64_t size = 0;
+    if (!announce(ctx, buffer, root, true, &size))
+        return false;
+    broadcast_bytes(ctx, buffer->data, size, root);
+    return true;
+}
+
+bool comm_send_to_first(Context *ctx, uint32_t source, Buffer *buffer, uint64_t *size) {
+    if (!announce(ctx, buffer, source, ctx->rank == 0, size))
+        return false;
+    for (uint64_t done = 0; source != 0 && done < *size; done += PIECE_BYTES) {
+        if (ctx->rank == source)
+            MPI_Send(buffer->data + done, piece_at(*size, done), MPI_BYTE, 0, 0, ctx->comm->mpi);
+        else if (ctx->rank == 0)
+            MPI_Recv(buffer->data + done, piece_at(*size, done), MPI_BYTE, (int)source, 0, ctx->comm->mpi,
+                     MPI_STATUS_IGNORE);
+    }
+    return true;
+}
+
+// `layout` has room for the ranks' counts and then their displacements.
+static bool gather_into(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes, int *layout) {
+    int *counts = layout;
+    int *offsets = layout + ctx->ranks;
+    const int my_count = (int)min_u64(mine.size, INT_MAX);
+    MPI_Allgather(&my_count, 1, MPI_INT, counts, 1, MPI_INT, ctx->comm->mpi);
+    uint64_t total = 0;
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
+        offsets[rank] = (int)min_u64(total, INT_MAX);
+        total += (uint64_t)counts[rank];
+        if (sizes)
+            sizes[rank] = (uint64_t)counts[rank];
+    }
+    if (total >= INT_MAX)
+        record_failure(ctx, STATUS_FAILED, "more than 2 GiB of metadata would have to go to every rank");
+    else if (buffer_reserve(ctx, all, total))
+        all->size = total;
+    if (!comm_agree(ctx))
+        return false;
+    MPI_Allgatherv(mine.data, my_count, MPI_BYTE, all->data, counts, offsets, MPI_BYTE, ctx->comm->mpi);
+    return true;
+}
+
+bool comm_gather_all(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes) {
+    if (ctx->ranks == 1) {
+        all->size = 0;
+        if (sizes)
+            sizes[0] = mine.size;
+        return comm_agree(ctx) && buffer_append(ctx, all, mine.data, mine.size);
+    }
+    int *layout = allocate(ctx, 2 * (size_t)ctx->ranks, sizeof *layout);
+    const bool gathered = comm_agree(ctx) && layout && gather_into(ctx, mine, all, sizes, layout);
+    free(layout);
+    return gathered;
+}

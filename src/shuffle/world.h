@@ -1,0 +1,13 @@
+// The communicator behind a context, for the files of this folder alone.
+#pragma once
+
+#include "shuffle/comm.h"
+
+#include <mpi.h>
+
+typedef struct Comm {
+    MPI_Comm mpi;
+} Comm;
+
+// Collective. comm_agree() that also tells whether `*flag` is set on any rank.
+bool comm_agree_any(Context *ctx, bool *flag);
