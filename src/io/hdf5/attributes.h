@@ -1,0 +1,13 @@
+// The attributes of a dataset as plain bytes, which travel with a column from its input to the result.
+#pragma once
+
+#include "base/memory.h"
+
+#include <hdf5.h>
+
+// Appends the attributes that still mean something on a copy of the values. Leaves out those that cannot be read,
+// references, other libraries' bookkeeping, and any that would make the copy read back differently.
+bool attributes_capture(Context *ctx, hid_t dataset, Buffer *out);
+
+// Puts captured attributes on a dataset or group.
+bool attributes_restore(Context *ctx, Bytes captured, hid_t object);
