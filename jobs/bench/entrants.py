@@ -1,0 +1,54 @@
+"""The programs in the race: their commands and their environment."""
+
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from measure import BenchError, output_of
+from workloads import Workload
+
+HERE = Path(__file__).resolve().parent
+RELMR = "relmr"
+PEERS = {"duckdb": "DuckDB", "in-memory": "Polars in-memory", "streaming": "Polars streaming"}
+
+# Settings of the caller's shell that would tune, or hinder, one side.
+TUNING_PREFIXES = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPENBLAS_", "OMP_", "POLARS_", "MALLOC_", "GLIBC_TUNABLES")
+
+
+def check_packages(with_peers: bool) -> None:
+    needed = ["numpy", "h5py"] + (["duckdb", "polars", "pyarrow"] if with_peers else [])
+    if missing := [name for name in needed if find_spec(name) is None]:
+        raise BenchError(f"{sys.executable} lacks {', '.join(missing)}; install them or choose another --python")
+
+
+def find_relmr(given: Path | None) -> Path:
+    """The program given, or else an up-to-date Release build, apart from any build for development."""
+    if given is not None:
+        if (found := shutil.which(given.absolute())) is None:
+            raise BenchError(f"{given} is not a program")
+        return Path(found)
+    source = HERE.parent.parent
+    build = source / "build" / "bench" / "release"
+    print(f"bench: building relmr in {build}", file=sys.stderr)
+    output_of("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF")
+    output_of("cmake", "--build", build, "--target", "relmr", "--parallel", str(len(os.sched_getaffinity(0))))
+    return build / "relmr"
+
+
+def commands(workload: Workload, relmr: Path, ranks: int, output: Path) -> dict[str, list[str]]:
+    """Each entrant's command, to be run in the folder of the inputs."""
+    peer = [sys.executable, str(HERE / "peer.py")]
+    return {
+        RELMR: ["mpirun", "-n", str(ranks), str(relmr), *workload.relmr, "-o", str(output)],
+        **{title: [*peer, engine, workload.name, str(ranks), str(output)] for engine, title in PEERS.items()},
+    }
+
+
+def environment() -> dict[str, str]:
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(TUNING_PREFIXES)}
+    if os.geteuid() == 0:
+        plain |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    # No peer does linear algebra, so spare NumPy the start of its spinning threads.
+    return plain | {"OPENBLAS_NUM_THREADS": "1"}
