@@ -1,0 +1,124 @@
+#include "io/result/columns.h"
+
+#include "data/number_text.h"
+
+#include <math.h>
+
+bool result_columns_init(Context *ctx, ResultColumns *columns, const Schema *schema) {
+    *columns = (ResultColumns){.ctx = ctx,
+                               .schema = schema,
+                               .store = store_create(ctx, values_bucket(schema->count)),
+                               .traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
+    return columns->store && columns->traits;
+}
+
+void result_columns_free(ResultColumns *columns) {
+    store_free(columns->store);
+    free(columns->traits);
+    buffer_free(&columns->scratch);
+}
+
+static bool append_strings(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
+    ColumnTraits *traits = &columns->traits[column];
+    const Bytes *strings = vector.values;
+    for (size_t i = 0; i < count; i++) {
+        const StringSize size = vector.nulls && vector.nulls[i] ? 0 : (StringSize)strings[i].size;
+        char *record = store_extend(columns->store, values_bucket(column), sizeof size + size);
+        if (!record)
+            return false;
+        memcpy(record, &size, sizeof size);
+        memcpy(record + sizeof size, strings[i].data, size);
+        traits->longest = max_u64(traits->longest, size);
+        traits->has_nul_bytes |= memchr(strings[i].data, '\0', size) != NULL;
+    }
+    return true;
+}
+
+static bool append_wide_integers(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
+    if (!buffer_reserve(columns->ctx, &columns->scratch, count * sizeof(uint64_t)))
+        return false;
+    ColumnTraits *traits = &columns->traits[column];
+    uint64_t *narrow = (uint64_t *)columns->scratch.data;
+    for (size_t i = 0; i < count; i++) {
+        const int128 value = vector.nulls && vector.nulls[i] ? 0 : ((const int128 *)vector.values)[i];
+        if (value < INT64_MIN || value > UINT64_MAX) {
+            char text[NUMBER_TEXT_BYTES];
+            number_text(TYPE_INT128, vector.values, i, text);
+            return fail(columns->ctx, STATUS_FAILED,
+                        "the column '%s' holds %s, which fits neither int64 nor uint64; "
+                        "cast it to a float, or write the result as CSV",
+                        columns->schema->fields[column].name, text);
+        }
+        traits->has_negative |= value < 0;
+        traits->exceeds_int64 |= value > INT64_MAX;
+        narrow[i] = (uint64_t)value;
+    }
+    return store_append(columns->store, values_bucket(column), narrow, count * sizeof *narrow);
+}
+
+#define COPY_WITH_BLANKS(Item, blank)                                                                                  \
+    for (size_t i = 0; i < count; i++) {                                                                               \
+        const Item value = ((const Item *)vector.values)[i];                                                           \
+        ((Item *)target)[i] = vector.nulls[i] ? (Item)(blank) : value;                                                 \
+    }
+
+// Puts NaN or 0 under each NULL.
+static void copy_with_blanks(TypeKind kind, Vector vector, size_t count, void *restrict target) {
+    if (kind == TYPE_FLOAT32) {
+        COPY_WITH_BLANKS(float, NAN)
+    } else if (kind == TYPE_FLOAT64) {
+        COPY_WITH_BLANKS(double, NAN)
+    } else if (kind_size(kind) == sizeof(uint64_t)) {
+        COPY_WITH_BLANKS(uint64_t, 0)
+    } else if (kind_size(kind) == sizeof(uint32_t)) {
+        COPY_WITH_BLANKS(uint32_t, 0)
+    } else if (kind_size(kind) == sizeof(uint16_t)) {
+        COPY_WITH_BLANKS(uint16_t, 0)
+    } else {
+        COPY_WITH_BLANKS(uint8_t, 0)
+    }
+}
+
+static bool append_values(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
+    const TypeKind kind = columns->schema->fields[column].type.kind;
+    if (kind == TYPE_STRING)
+        return append_strings(columns, column, vector, count);
+    if (kind == TYPE_INT128)
+        return append_wide_integers(columns, column, vector, count);
+    const size_t size = count * kind_size(kind);
+    if (!vector.nulls)
+        return store_append(columns->store, values_bucket(column), vector.values, size);
+    if (!buffer_reserve(columns->ctx, &columns->scratch, size))
+        return false;
+    copy_with_blanks(kind, vector, count, columns->scratch.data);
+    return store_append(columns->store, values_bucket(column), columns->scratch.data, size);
+}
+
+static bool append_mask(ResultColumns *columns, uint32_t column, const uint8_t *nulls, size_t count) {
+    if (nulls)
+        columns->traits[column].has_nulls = true;
+    else if (!columns->traits[column].has_nulls)
+        return true;
+    else if (buffer_reserve(columns->ctx, &columns->scratch, count))
+        nulls = memset(columns->scratch.data, 0, count);
+    return nulls && store_append(columns->store, mask_bucket(column), nulls, count);
+}
+
+bool result_columns_append(ResultColumns *columns, const Batch *batch) {
+    for (uint32_t column = 0; column < columns->schema->count; column++) {
+        const size_t count = batch->rows * type_items(columns->schema->fields[column].type);
+        Vector vector = batch->columns[column];
+        if (vector.nulls && !memchr(vector.nulls, 1, count))
+            vector.nulls = NULL;
+        if (!append_values(columns, column, vector, count) || !append_mask(columns, column, vector.nulls, count))
+            return false;
+    }
+    columns->rows += batch->rows;
+    return true;
+}
+
+uint64_t result_columns_text_bytes(const ResultColumns *columns, uint32_t column) {
+    if (columns->schema->fields[column].type.kind != TYPE_STRING)
+        return 0;
+    return store_bucket_bytes(columns->store, values_bucket(column)) - columns->rows * sizeof(StringSize);
+}

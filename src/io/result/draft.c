@@ -1,0 +1,215 @@
+// Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
+#include "io/result/draft.h"
+
+#include "shuffle/comm.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// A draft is named .OUTPUT.relmr-TAG, where OUTPUT is cut so that the name stays legal.
+enum { NAME_BYTES_KEPT = 200, TAG_DIGITS = 16, CREATE_ATTEMPTS = 16 };
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static DIR *open_folder(const Draft *draft) {
+    char folder[PATH_MAX];
+    const char *path = draft->path.data;
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(base_name(path) - path), path);
+    return opendir(folder);
+}
+
+static bool find_destination(Draft *draft) {
+    char resolved[PATH_MAX];
+    const char *file = draft->target->file;
+    return buffer_printf(draft->ctx, &draft->destination, "%s", realpath(file, resolved) ? resolved : file);
+}
+
+static bool choose_name(Draft *draft) {
+    const char *destination = draft->destination.data;
+    const char *name = base_name(destination);
+    size_t kept = strnlen(name, NAME_BYTES_KEPT);
+    while (kept > 0 && ((unsigned char)name[kept] & 0xC0) == 0x80)
+        kept--; // some file systems refuse half a character
+    const uint64_t tag = (uint64_t)getpid() << 40 ^ (uint64_t)(clock_seconds() * 1e9);
+    draft->path.size = 0;
+    return buffer_printf(draft->ctx, &draft->path, "%.*s.%.*s.relmr-%0*" PRIx64, (int)(name - destination), destination,
+                         (int)kept, name, TAG_DIGITS, tag) &&
+           buffer_append(draft->ctx, &draft->path, "", 1);
+}
+
+// False when another run's sweep came between the creation and the lock. Without locks nothing is ever swept.
+static bool claim(const Draft *draft) {
+    if (flock(draft->descriptor, LOCK_EX | LOCK_NB) != 0)
+        return errno != EWOULDBLOCK;
+    return access(draft->path.data, F_OK) == 0;
+}
+
+static bool create(Draft *draft) {
+    int error = EEXIST;
+    for (int attempt = 0; attempt < CREATE_ATTEMPTS && error == EEXIST; attempt++) {
+        if (!choose_name(draft))
+            return false;
+        draft->descriptor = open(draft->path.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (draft->descriptor < 0) {
+            error = errno;
+            continue;
+        }
+        draft->owned = claim(draft);
+        if (draft->owned)
+            return true;
+        (void)close(draft->descriptor);
+        draft->descriptor = -1;
+    }
+    return fail(draft->ctx, STATUS_FAILED, "cannot create '%s': %s%s", draft->target->file, strerror(error),
+                error == ENOENT ? "; make its folder first" : "");
+}
+
+bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+    *draft = (Draft){.ctx = ctx, .target = target, .options = options, .descriptor = -1};
+    if (ctx->rank == 0 && !(find_destination(draft) && create(draft)))
+        return false;
+    if (!comm_broadcast(ctx, &draft->path, 0))
+        return false;
+    if (ctx->rank != 0)
+        draft->descriptor = open(draft->path.data, O_WRONLY | O_CLOEXEC);
+    if (draft->descriptor < 0)
+        return fail(ctx, STATUS_FAILED,
+                    "rank %u cannot open the output '%s': %s; its folder must be one that all nodes "
+                    "share",
+                    ctx->rank, target->file, strerror(errno));
+    return comm_agree(ctx);
+}
+
+void draft_close(Draft *draft) {
+    if (draft->descriptor >= 0)
+        (void)close(draft->descriptor);
+    if (draft->owned)
+        (void)unlink(draft->path.data);
+    buffer_free(&draft->path);
+    buffer_free(&draft->destination);
+}
+
+static void remove_if_abandoned(int folder, const char *name) {
+    const int descriptor = openat(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+        (void)unlinkat(folder, name, 0);
+    (void)close(descriptor);
+}
+
+void draft_sweep(const Draft *draft) {
+    DIR *folder = open_folder(draft);
+    if (!folder)
+        return;
+    const char *own = base_name(draft->path.data);
+    const size_t stem = strlen(own) - TAG_DIGITS;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
+        const char *name = entry->d_name;
+        if (strncmp(name, own, stem) == 0 && strspn(name + stem, "0123456789abcdef") == TAG_DIGITS &&
+            name[stem + TAG_DIGITS] == '\0' && strcmp(name, own) != 0)
+            remove_if_abandoned(dirfd(folder), name);
+    }
+    (void)closedir(folder);
+}
+
+bool draft_fail(const Draft *draft, int error) {
+    return fail(draft->ctx, STATUS_FAILED, "cannot write '%s': %s%s", draft->target->file, strerror(error),
+                error == ENOSPC || error == EDQUOT ? "; free some space or write elsewhere" : "");
+}
+
+// Advances `offset`. A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
+static bool write_spans(const Draft *draft, uint64_t *offset, const Bytes *spans, size_t count) {
+    struct iovec parts[READER_SPANS];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct iovec){(void *)spans[i].data, spans[i].size};
+    size_t done = 0;
+    for (size_t first = 0;;) {
+        for (; first < count && done >= parts[first].iov_len; first++)
+            done -= parts[first].iov_len;
+        if (first == count)
+            return true;
+        parts[first] = (struct iovec){(char *)parts[first].iov_base + done, parts[first].iov_len - done};
+        const ssize_t written = pwritev(draft->descriptor, parts + first, (int)(count - first), (off_t)*offset);
+        if (written == 0 || (written < 0 && errno != EINTR))
+            return draft_fail(draft, written ? errno : EIO);
+        done = written < 0 ? 0 : (size_t)written;
+        *offset += done;
+    }
+}
+
+bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes) {
+    return write_spans(draft, &offset, &bytes, 1);
+}
+
+bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket) {
+    BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
+    bool ok = true;
+    while (ok && bucket_next(&reader))
+        ok = write_spans(draft, &offset, reader.spans, reader.span_count) && progress_advance(draft->ctx, 0);
+    return bucket_close(&reader) && ok;
+}
+
+static int rename_without_replacing(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    // NFS and Lustre lack the flag, but a hard link does not replace either.
+    if ((errno != EINVAL && errno != ENOSYS) || link(from, to) != 0)
+        return -1;
+    (void)unlink(from);
+    return 0;
+}
+
+static bool take_name(Draft *draft) {
+    const char *destination = draft->destination.data;
+    // Hours may have passed since the first look.
+    if (!target_check(draft->ctx, draft->target, draft->options))
+        return false;
+    struct stat old;
+    const bool replacing = draft->options->overwrite && stat(destination, &old) == 0;
+    if (replacing)
+        (void)fchmod(draft->descriptor, old.st_mode & ACCESSPERMS); // not every file system has modes
+    if ((replacing ? rename : rename_without_replacing)(draft->path.data, destination) != 0)
+        return fail(draft->ctx, STATUS_FAILED, "cannot give the result the name '%s': %s", draft->target->file,
+                    strerror(errno));
+    draft->owned = false;
+    return true;
+}
+
+// A folder that may not be read cannot be synced, and some file systems have no need to.
+static bool sync_folder(const Draft *draft) {
+    DIR *folder = open_folder(draft);
+    const int error = folder && fsync(dirfd(folder)) == 0 ? 0 : errno;
+    if (folder)
+        (void)closedir(folder);
+    return error == 0 || error == EACCES || error == EINVAL ||
+           fail(draft->ctx, STATUS_FAILED, "'%s' is whole, but its folder could not be synced: %s", draft->target->file,
+                strerror(error));
+}
+
+bool draft_sync(const Draft *draft) {
+    return fsync(draft->descriptor) == 0 || draft_fail(draft, errno);
+}
+
+bool draft_publish(Draft *draft) {
+    Context *ctx = draft->ctx;
+    if (!draft_sync(draft))
+        return false;
+    // Rank 0 keeps its lock until the draft has its name, so it closes a duplicate to hear of a late error.
+    const int closing = ctx->rank == 0 ? dup(draft->descriptor) : draft->descriptor;
+    if (ctx->rank != 0)
+        draft->descriptor = -1;
+    if (closing < 0 || close(closing) != 0)
+        return draft_fail(draft, errno);
+    return comm_agree(ctx) && (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) && comm_agree(ctx);
+}

@@ -1,0 +1,38 @@
+// A hidden file beside the output, which all ranks write and which takes the output's name once it is whole.
+#pragma once
+
+#include "data/store.h"
+#include "io/result/target.h"
+
+typedef struct {
+    Context *ctx;
+    const Target *target;
+    const OutputOptions *options;
+    int descriptor;
+    Buffer path;        // of the draft, with its NUL
+    Buffer destination; // on rank 0: the output's path, past any symbolic link
+    bool owned;         // this rank has to remove it
+} Draft;
+
+// Collective. Whatever it returns, call draft_close().
+bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options);
+
+// Removes the draft unless it was published.
+void draft_close(Draft *draft);
+
+// Removes the drafts that killed runs left for the same output. For rank 0.
+void draft_sweep(const Draft *draft);
+
+// Records that writing failed with the errno value `error`, and returns false.
+bool draft_fail(const Draft *draft, int error);
+
+bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes);
+
+// Moves the whole of a bucket into the file.
+bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket);
+
+// Puts this rank's writes on stable storage.
+bool draft_sync(const Draft *draft);
+
+// Collective. Syncs the draft, renames it and syncs its folder.
+bool draft_publish(Draft *draft);

@@ -1,0 +1,213 @@
+// Writes result format 1. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
+// rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
+#include "io/result/columns.h"
+#include "io/result/layout.h"
+#include "shuffle/comm.h"
+
+// Strings are padded to one width unless the padding would exceed both of these.
+enum { PADDING_BYTES_ALLOWED = 64 << 20, PADDING_TO_TEXT_ALLOWED = 8 };
+
+enum { RUN_BYTES = 1 << 19 };
+
+typedef struct {
+    Writer writer;
+    const WriteJob *job;
+    ResultColumns columns;
+    uint64_t *totals; // each column's bytes of text, and last the rows, over all ranks
+    uint64_t *before; // the same over the lower ranks
+    Buffer layouts;
+    Draft draft;
+} Hdf5Writer;
+
+// Consecutive bytes of the file, gathered into large writes.
+typedef struct {
+    const Draft *draft;
+    uint64_t offset;
+    Buffer pending;
+} Run;
+
+static bool run_flush(Run *run) {
+    const Bytes bytes = buffer_bytes(&run->pending);
+    run->pending.size = 0;
+    run->offset += bytes.size;
+    return draft_write(run->draft, run->offset - bytes.size, bytes) && progress_advance(run->draft->ctx, 0);
+}
+
+// Adds `size` bytes, and zeros after them up to `width`.
+static bool run_add(Run *run, const void *data, size_t size, size_t width) {
+    char *target = buffer_extend(run->draft->ctx, &run->pending, width);
+    if (!target)
+        return false;
+    memset(mempcpy(target, data, size), 0, width - size);
+    return run->pending.size < RUN_BYTES || run_flush(run);
+}
+
+static bool run_finish(Run *run) {
+    const bool ok = !failed(run->draft->ctx) && run_flush(run);
+    buffer_free(&run->pending);
+    return ok;
+}
+
+typedef struct {
+    const ColumnLayout *layout;
+    Run values; // padded strings, or offsets
+    Run text;
+    uint64_t text_end;
+} StringDrain;
+
+static bool drain_page(StringDrain *drain, Bytes page) {
+    bool ok = true;
+    for (const char *next = page.data; ok && next < page.data + page.size;) {
+        StringSize size = 0;
+        memcpy(&size, next, sizeof size);
+        const char *text = next + sizeof size;
+        next = text + size;
+        drain->text_end += size;
+        if (drain->layout->ragged)
+            ok = run_add(&drain->text, text, size, size) &&
+                 run_add(&drain->values, &drain->text_end, sizeof(int64_t), sizeof(int64_t));
+        else
+            ok = run_add(&drain->values, text, size, drain->layout->item_bytes);
+    }
+    return ok;
+}
+
+static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayout *layout, uint64_t first_row) {
+    StringDrain drain = {layout,
+                         {.draft = &writer->draft, .offset = layout->values_at + first_row * layout->item_bytes},
+                         {.draft = &writer->draft, .offset = layout->text_at + writer->before[column]},
+                         writer->before[column]};
+    bool ok = true;
+    // Each row writes the offset of its end, so rank 0 also writes the 0 before them all.
+    if (layout->ragged && writer->job->ctx->rank == 0)
+        ok = run_add(&drain.values, "", 0, sizeof(int64_t));
+    else if (layout->ragged)
+        drain.values.offset += sizeof(int64_t);
+    BucketReader reader = bucket_reader(writer->columns.store, values_bucket(column), READ_CONSUME);
+    while (ok && bucket_next(&reader))
+        for (size_t i = 0; ok && i < reader.span_count; i++)
+            ok = drain_page(&drain, reader.spans[i]);
+    ok = bucket_close(&reader) && ok;
+    ok = run_finish(&drain.values) && ok;
+    return run_finish(&drain.text) && ok;
+}
+
+static bool write_mask(Hdf5Writer *writer, uint32_t column, uint64_t offset, uint64_t items) {
+    Store *store = writer->columns.store;
+    const uint64_t unrecorded = items - store_bucket_bytes(store, mask_bucket(column));
+    Run zeros = {.draft = &writer->draft, .offset = offset};
+    bool ok = true;
+    for (uint64_t done = 0; ok && done < unrecorded; done += RUN_BYTES)
+        ok = run_add(&zeros, "", 0, min_u64(RUN_BYTES, unrecorded - done));
+    return run_finish(&zeros) && ok &&
+           draft_write_bucket(&writer->draft, offset + unrecorded, store, mask_bucket(column));
+}
+
+static bool write_column(Hdf5Writer *writer, uint32_t column) {
+    const Schema *schema = writer->job->schema;
+    const ColumnLayout *layout = (const ColumnLayout *)writer->layouts.data + column;
+    const uint64_t items = type_items(schema->fields[column].type);
+    const uint64_t first = writer->before[schema->count] * items;
+    const uint64_t rows = writer->columns.rows;
+    const bool ok = layout->kind == TYPE_STRING
+                        ? write_strings(writer, column, layout, first)
+                        : draft_write_bucket(&writer->draft, layout->values_at + first * layout->item_bytes,
+                                             writer->columns.store, values_bucket(column));
+    return ok && (!layout->masked || write_mask(writer, column, layout->mask_at + first, rows * items)) &&
+           progress_advance(writer->job->ctx,
+                            share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count));
+}
+
+static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout *layout) {
+    const Schema *schema = writer->job->schema;
+    const ColumnTraits *traits = &writer->columns.traits[column];
+    layout->kind = schema->fields[column].type.kind;
+    layout->masked = traits->has_nulls;
+    if (traits->has_negative && traits->exceeds_int64)
+        return fail(writer->job->ctx, STATUS_FAILED,
+                    "the column '%s' holds both negative values and values above 2^63-1, "
+                    "so it fits neither int64 nor uint64; filter or cast it, or write the result as CSV",
+                    schema->fields[column].name);
+    if (layout->kind == TYPE_INT128)
+        layout->kind = traits->exceeds_int64 ? TYPE_UINT64 : TYPE_INT64;
+    layout->item_bytes = kind_size(layout->kind);
+    if (layout->kind == TYPE_STRING) {
+        const uint64_t width = max_u64(traits->longest, 1); // HDF5 has no strings of width 0
+        layout->text_bytes = writer->totals[column];
+        const uint128 padding = (uint128)width * writer->totals[schema->count] - layout->text_bytes;
+        // Readers take a NUL for the start of the padding.
+        layout->ragged = traits->has_nul_bytes || (padding > PADDING_BYTES_ALLOWED &&
+                                                   padding > (uint128)PADDING_TO_TEXT_ALLOWED * layout->text_bytes);
+        layout->item_bytes = layout->ragged ? sizeof(int64_t) : width;
+    }
+    return true;
+}
+
+static bool agree_on_forms(Hdf5Writer *writer) {
+    Context *ctx = writer->job->ctx;
+    const uint32_t count = writer->job->schema->count;
+    for (uint32_t i = 0; i <= count; i++)
+        writer->totals[i] = writer->before[i] =
+            i < count ? result_columns_text_bytes(&writer->columns, i) : writer->columns.rows;
+    ColumnLayout *layouts = buffer_extend(ctx, &writer->layouts, count * sizeof *layouts);
+    if (!layouts || !comm_sum(ctx, writer->totals, count + 1) || !comm_sum_before(ctx, writer->before, count + 1) ||
+        !comm_max(ctx, (uint64_t *)writer->columns.traits, count * (sizeof(ColumnTraits) / sizeof(uint64_t))))
+        return false;
+    memset(layouts, 0, writer->layouts.size);
+    for (uint32_t i = 0; i < count; i++)
+        if (!choose_form(writer, i, &layouts[i]))
+            return false;
+    return true;
+}
+
+static bool fill_draft(Hdf5Writer *writer) {
+    const WriteJob *job = writer->job;
+    const uint64_t rows = writer->totals[job->schema->count];
+    if (job->ctx->rank == 0 && !layout_write(job, &writer->draft, rows, (ColumnLayout *)writer->layouts.data))
+        return false;
+    // A network file system may cache the zeros around the metadata, and write them over other ranks' rows later.
+    if (job->ctx->rank == 0 && job->ctx->ranks > 1 && !draft_sync(&writer->draft))
+        return false;
+    bool ok = comm_broadcast(job->ctx, &writer->layouts, 0);
+    for (uint32_t column = 0; ok && column < job->schema->count; column++)
+        ok = write_column(writer, column);
+    return ok;
+}
+
+static bool commit(Writer *base) {
+    Hdf5Writer *writer = (Hdf5Writer *)base;
+    const WriteJob *job = writer->job;
+    if (!agree_on_forms(writer))
+        return false;
+    const bool ok = draft_open(job->ctx, &writer->draft, &job->target, job->options) && fill_draft(writer) &&
+                    draft_publish(&writer->draft);
+    draft_close(&writer->draft);
+    return ok;
+}
+
+static bool push(Writer *base, const Batch *batch) {
+    return result_columns_append(&((Hdf5Writer *)base)->columns, batch);
+}
+
+static void destroy(Writer *base) {
+    Hdf5Writer *writer = (Hdf5Writer *)base;
+    result_columns_free(&writer->columns);
+    free(writer->totals);
+    free(writer->before);
+    buffer_free(&writer->layouts);
+    free(writer);
+}
+
+Writer *hdf5_writer_create(const WriteJob *job) {
+    Hdf5Writer *writer = allocate(job->ctx, 1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    *writer = (Hdf5Writer){.writer = {push, commit, destroy},
+                           .job = job,
+                           .totals = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t)),
+                           .before = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t))};
+    if (result_columns_init(job->ctx, &writer->columns, job->schema) && writer->totals && writer->before)
+        return &writer->writer;
+    destroy(&writer->writer);
+    return NULL;
+}

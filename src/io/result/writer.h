@@ -1,0 +1,27 @@
+// The ways of writing a result. A writer holds the rows that are pushed to it until its commit.
+#pragma once
+
+#include "io/result/target.h"
+
+// All of it outlives the writer.
+typedef struct {
+    Context *ctx;
+    const OutputOptions *options;
+    const Schema *schema;
+    Target target;
+} WriteJob;
+
+// The first member of each kind of writer.
+typedef struct Writer Writer;
+struct Writer {
+    bool (*push)(Writer *writer, const Batch *batch);
+    bool (*commit)(Writer *writer); // collective
+    void (*destroy)(Writer *writer);
+};
+
+Writer *hdf5_writer_create(const WriteJob *job);
+Writer *text_writer_create(const WriteJob *job);
+Writer *preview_writer_create(const WriteJob *job);
+
+// Writes to the job's stream, and flushes it.
+bool write_to_stream(const WriteJob *job, Bytes text);
