@@ -151,12 +151,15 @@ struct Expr {
     const char *name; // EXPR_COLUMN, for messages
     bool is_null;     // EXPR_CONSTANT
     Value value;      // EXPR_CONSTANT
+    bool is_cast;     // EXPR_CONSTANT: it comes from a CAST, so it is not rounded as a literal is
     ConvertMode mode; // EXPR_CONVERT
+    bool is_implicit; // EXPR_CONVERT: inserted by a constructor, and left out of the text
     Operator op;      // EXPR_CALL
 
     // Summaries of the whole subtree, kept by the constructors so that shared parts are not walked again and again.
     uint32_t depth;
-    uint64_t hash; // the same for expressions that are expr_equal()
+    uint64_t hash;  // the same for expressions that are expr_equal()
+    uint64_t check; // with `hash`, a fingerprint of 128 bits
     bool can_fail;
 };
 
@@ -165,7 +168,7 @@ const Expr *expr_column(Arena *arena, const Field *field);
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
 const Expr *expr_null(Arena *arena, Type type);
 
-// Returns `operand` itself when it has the type already. Arrays convert item by item.
+// Returns `operand` itself when it has the type already, but for a CAST of a literal. Arrays convert item by item.
 const Expr *expr_convert(Arena *arena, const Expr *operand, Type type, ConvertMode mode);
 const Expr *expr_call(Arena *arena, Operator op, const Expr *const *operands, uint32_t count);
 const Expr *expr_unary(Arena *arena, Operator op, const Expr *operand);
@@ -185,5 +188,5 @@ const Expr *expr_replace(Arena *arena, const Expr *expr, const Expr *(*replace)(
 // Calls `visit` for each column that it reads, at least once. False when `visit` returned false or memory ran out.
 bool expr_visit_columns(Context *ctx, const Expr *expr, bool (*visit)(void *state, const Expr *column), void *state);
 
-// The expression as SQL, for messages, plans and default column names.
+// The expression as SQL, for messages, plans and default column names. Cut short when very long.
 const char *expr_text(Arena *arena, const Expr *expr);

@@ -1,0 +1,225 @@
+// Runs a program over batches, and turns a fault that reaches a result into an error.
+#include "expr/evaluator.h"
+
+#include "expr/program.h"
+
+enum { VECTOR_ALIGNMENT = 64 };
+
+// A constant that is a whole result, repeated for as many rows as any batch has had.
+typedef struct {
+    VectorBuffer room;
+    uint32_t rows;
+} Broadcast;
+
+struct Evaluator {
+    Arena arena;
+    Workspace workspace;
+    Program program;
+    Buffer *buffers;
+    Broadcast *broadcasts; // one for each root
+    Operand *operands;     // of the step that is running
+    const char *reason;    // of the last fault that began in that step
+};
+
+Evaluator *evaluator_create(Context *ctx, const Schema *input, const Expr *const *exprs, uint32_t count) {
+    Evaluator *evaluator = allocate_zeroed(ctx, 1, sizeof *evaluator);
+    if (!evaluator)
+        return NULL;
+    Arena *arena = &evaluator->arena;
+    arena->ctx = evaluator->workspace.text.ctx = ctx;
+    if (program_compile(arena, input, exprs, count, &evaluator->program)) {
+        evaluator->buffers = ARENA_NEW(arena, Buffer, evaluator->program.buffer_count);
+        evaluator->broadcasts = ARENA_NEW(arena, Broadcast, count);
+        evaluator->operands = ARENA_NEW(arena, Operand, evaluator->program.most_inputs);
+    }
+    if (evaluator->buffers && evaluator->broadcasts && evaluator->operands)
+        return evaluator;
+    evaluator_free(evaluator);
+    return NULL;
+}
+
+void evaluator_free(Evaluator *evaluator) {
+    if (!evaluator)
+        return;
+    for (uint32_t i = 0; evaluator->buffers && i < evaluator->program.buffer_count; i++)
+        buffer_free(&evaluator->buffers[i]);
+    for (uint32_t i = 0; evaluator->broadcasts && i < evaluator->program.root_count; i++)
+        vector_buffer_free(&evaluator->broadcasts[i].room);
+    workspace_free(&evaluator->workspace);
+    arena_free(&evaluator->arena);
+    free(evaluator);
+}
+
+static bool run_call(Evaluator *evaluator, uint32_t index, uint32_t rows) {
+    Step *step = evaluator->program.steps[index];
+    const Type type = step->expr->type;
+    const size_t value_bytes = round_up(rows * type_size(type), VECTOR_ALIGNMENT);
+    const size_t null_bytes = round_up(rows * type_items(type), VECTOR_ALIGNMENT);
+    Buffer *buffer = &evaluator->buffers[step->buffer];
+    if (!buffer_reserve(evaluator->arena.ctx, buffer, value_bytes + null_bytes + rows * sizeof(Fault)))
+        return false;
+    Call call = {.expr = step->expr,
+                 .operands = evaluator->operands,
+                 .count = call_operand_count(step->expr),
+                 .rows = rows,
+                 .workspace = &evaluator->workspace,
+                 .set = step->set,
+                 .step = index + 1,
+                 .values = buffer->data,
+                 .nulls = (uint8_t *)buffer->data + value_bytes,
+                 .faults = (void *)(buffer->data + value_bytes + null_bytes)};
+    for (uint32_t i = 0; i < call.count; i++)
+        evaluator->operands[i] = step->inputs[i]->result;
+    if (!call_run(&call))
+        return false;
+    step->result.values = call.values;
+    step->result.nulls = call.has_nulls ? call.nulls : NULL;
+    step->result.faults = call.has_faults ? call.faults : NULL;
+    evaluator->reason = call.reason;
+    return true;
+}
+
+// Runs the first `count` steps on the rows from `first` to `end`.
+static bool run_steps(Evaluator *evaluator, uint32_t count, const Batch *batch, uint32_t first, uint32_t end) {
+    arena_reset(&evaluator->workspace.text);
+    for (uint32_t i = 0; i < count; i++) {
+        Step *step = evaluator->program.steps[i];
+        if (step->inputs) {
+            if (!run_call(evaluator, i, end - first))
+                return false;
+            continue;
+        }
+        const Vector column = vector_slice(batch->columns[step->position], step->expr->type, first);
+        step->result.values = column.values;
+        step->result.nulls = column.nulls;
+    }
+    return true;
+}
+
+// ", where a is 1 and b is 2", for the first row of the step's inputs.
+static const char *describe_inputs(Arena *arena, const Step *step) {
+    enum { MOST_DESCRIBED = 3 };
+    const char *description = "";
+    for (uint32_t i = 0; description && i < min_u64(call_operand_count(step->expr), MOST_DESCRIBED); i++) {
+        const Operand *input = &step->inputs[i]->result;
+        if (!input->mask || input->type.length || operand_is_null(input, 0))
+            continue;
+        const char *name = expr_text(arena, step->inputs[i]->expr);
+        const char *value = expr_text(arena, expr_constant(arena, input->type.kind, operand_value(input, 0)));
+        description = name && value ? arena_printf(arena, "%s%s %s is %s", description,
+                                                   *description ? " and" : ", where", name, value)
+                                    : NULL;
+    }
+    return description;
+}
+
+// The values behind a fault have been overwritten since, so its row is run again as far as the step that failed.
+static bool report_fault(Evaluator *evaluator, const Batch *batch, uint32_t row, Fault fault) {
+    if (!run_steps(evaluator, fault, batch, row, row + 1))
+        return false;
+    Arena *arena = &evaluator->arena;
+    const Step *step = evaluator->program.steps[fault - 1];
+    const Expr *expr = step->expr;
+    const char *text = expr_text(arena, expr);
+    const char *inputs = describe_inputs(arena, step);
+    if (!text || !inputs)
+        return false;
+    if (expr->kind == EXPR_CONVERT && (expr->is_implicit || expr->mode != CONVERT_CAST))
+        return fail(arena->ctx, STATUS_FAILED, "%s in converting %s to %s%s", evaluator->reason, text,
+                    type_name(expr->type).text, inputs);
+    return fail(arena->ctx, STATUS_FAILED, "%s in %s%s", evaluator->reason, text, inputs);
+}
+
+static bool broadcast(Context *ctx, const Expr *constant, uint32_t rows, Broadcast *copies, Vector *result) {
+    const size_t items = rows * type_items(constant->type);
+    if (rows > copies->rows) {
+        if (!vector_buffer_reserve(ctx, &copies->room, constant->type, rows))
+            return false;
+        for (size_t i = 0; i < items; i++)
+            value_store(constant->type.kind, copies->room.values.data, i, constant->value);
+        if (constant->is_null)
+            memset(copies->room.nulls.data, 1, items);
+        copies->rows = rows;
+    }
+    *result = (Vector){copies->room.values.data, constant->is_null ? (const uint8_t *)copies->room.nulls.data : NULL};
+    return true;
+}
+
+bool evaluator_run(Evaluator *evaluator, const Batch *batch, Vector *results) {
+    static const Cell nothing;
+    const Program *program = &evaluator->program;
+    if (batch->rows && !run_steps(evaluator, program->step_count, batch, 0, batch->rows))
+        return false;
+    for (uint32_t i = 0; i < program->root_count; i++) {
+        const Step *root = program->roots[i];
+        results[i] = batch->rows ? (Vector){root->result.values, root->result.nulls} : (Vector){&nothing, NULL};
+        for (uint32_t row = 0; root->result.faults && row < batch->rows; row++)
+            if (root->result.faults[row])
+                return report_fault(evaluator, batch, row, root->result.faults[row]);
+        if (batch->rows && !root->result.mask &&
+            !broadcast(evaluator->arena.ctx, root->expr, batch->rows, &evaluator->broadcasts[i], &results[i]))
+            return false;
+    }
+    return true;
+}
+
+// Whether a term of the filter's AND is NULL in this row. The row is then dropped whatever the term with a fault would
+// have been. The root was the last step, so its inputs are intact.
+static bool dropped_by_null(const Step *root, uint32_t row) {
+    if (root->expr->kind != EXPR_CALL || root->expr->op != OP_AND)
+        return false;
+    for (uint32_t i = 0; i < root->expr->operand_count; i++) {
+        const Operand *term = &root->inputs[i]->result;
+        if (operand_is_null(term, row) && !(term->faults && term->faults[row]))
+            return true;
+    }
+    return false;
+}
+
+ALWAYS_INLINE uint32_t four_flags(const uint8_t *flags) {
+    return flags[0] | (uint32_t)flags[1] << 8 | (uint32_t)flags[2] << 16 | (uint32_t)flags[3] << 24;
+}
+
+// Takes four rows at a time without a branch. One multiplication packs their flags into an index, and one counts them.
+ALWAYS_INLINE uint32_t select_rows(const uint8_t *values, const uint8_t *nulls, uint32_t rows,
+                                   uint32_t *restrict selected) {
+    static const uint32_t offsets[16][4] = {{0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+                                            {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    uint32_t count = 0;
+    uint32_t row = 0;
+    for (; row + 4 <= rows; row += 4) {
+        const uint32_t flags = four_flags(values + row) & ~(nulls ? four_flags(nulls + row) : 0);
+        const uint32_t *kept = offsets[flags * 0x01020408 >> 24];
+        uint32_t *target = selected + count;
+        for (size_t i = 0; i < 4; i++)
+            target[i] = row + kept[i];
+        count += flags * 0x01010101 >> 24;
+    }
+    for (; row < rows; row++) {
+        selected[count] = row;
+        count += values[row] && !(nulls && nulls[row]);
+    }
+    return count;
+}
+
+bool evaluator_select(Evaluator *evaluator, const Batch *batch, uint32_t *selected, uint32_t *count) {
+    const Step *root = evaluator->program.roots[0];
+    const Operand *result = &root->result;
+    const uint32_t rows = batch->rows;
+    *count = 0;
+    if (!rows || root->expr->is_null)
+        return true;
+    if (!result->mask) {
+        for (; root->expr->value.integer && *count < rows; ++*count)
+            selected[*count] = *count;
+        return true;
+    }
+    if (!run_steps(evaluator, evaluator->program.step_count, batch, 0, rows))
+        return false;
+    for (uint32_t row = 0; result->faults && row < rows; row++)
+        if (result->faults[row] && !dropped_by_null(root, row))
+            return report_fault(evaluator, batch, row, result->faults[row]);
+    *count = result->nulls ? select_rows(result->values, result->nulls, rows, selected)
+                           : select_rows(result->values, NULL, rows, selected);
+    return true;
+}

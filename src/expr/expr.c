@@ -1,0 +1,207 @@
+// The nodes of expressions: their summaries, and the folding of constants.
+#include "data/convert.h"
+#include "expr/build.h"
+#include "expr/memo.h"
+#include "expr/operators.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static void absorb(Expr *expr, uint64_t first, uint64_t second) {
+    const uint64_t words[] = {expr->hash, expr->check, first, second};
+    const XXH128_hash_t digest = XXH3_128bits(words, sizeof words);
+    expr->hash = digest.low64;
+    expr->check = digest.high64;
+}
+
+static void absorb_constant(Expr *expr) {
+    if (expr->type.kind == TYPE_STRING) {
+        const XXH128_hash_t digest = XXH3_128bits(expr->value.string.data, expr->value.string.size);
+        absorb(expr, digest.low64, digest.high64);
+    } else if (kind_is_float(expr->type.kind)) {
+        uint64_t bits = 0;
+        memcpy(&bits, &expr->value.real, sizeof bits);
+        absorb(expr, bits, 0);
+    } else {
+        absorb(expr, (uint64_t)expr->value.integer, (uint64_t)(expr->value.integer >> 64));
+    }
+}
+
+static bool conversion_can_fail(const Expr *expr) {
+    const TypeKind from = expr->operands[0]->type.kind;
+    const TypeKind to = expr->type.kind;
+    if (from == TYPE_STRING || to == TYPE_STRING)
+        return from == TYPE_STRING;
+    if (expr->mode == CONVERT_OR_NULL || kind_holds(to, from))
+        return false;
+    return expr->mode == CONVERT_EXACT || !(to == TYPE_BOOL || (kind_is_float(to) && !kind_is_float(from)));
+}
+
+static bool call_can_fail(const Expr *expr) {
+    const OperatorInfo *info = operator_info(expr->op);
+    const Expr *last = expr->operands[expr->operand_count - 1];
+    if (expr->op == OP_ITEM)
+        return !is_value(last); // a constant index has been checked
+    if (info->kernel == kernel_like)
+        return expr->operand_count > 2;
+    if (info->kernel == kernel_arithmetic || info->kernel == kernel_round) {
+        const bool safe_divisor = expr->op == OP_INTEGER_DIVIDE && is_value(last) && last->value.integer != -1;
+        return info->can_fail && !kind_is_float(expr->type.kind) && !safe_divisor;
+    }
+    return info->can_fail;
+}
+
+static const Expr *seal(Arena *arena, Expr expr) {
+    expr.hash = (uint64_t)expr.type.length << 32 | (uint64_t)expr.type.kind << 8 | expr.kind;
+    expr.check = 0;
+    expr.depth = 1;
+    expr.can_fail =
+        expr.kind == EXPR_CONVERT ? conversion_can_fail(&expr) : expr.kind == EXPR_CALL && call_can_fail(&expr);
+    absorb(&expr, (uint64_t)expr.column << 32 | expr.op, (uint64_t)expr.mode << 32 | expr.is_null);
+    if (is_value(&expr))
+        absorb_constant(&expr);
+    for (uint32_t i = 0; i < expr.operand_count; i++) {
+        const Expr *operand = expr.operands[i];
+        absorb(&expr, operand->hash, operand->check);
+        expr.depth = (uint32_t)max_u64(expr.depth, operand->depth + 1);
+        expr.can_fail |= operand->can_fail;
+    }
+    if (expr.depth > EXPR_MAX_DEPTH) {
+        record_failure(arena->ctx, STATUS_USAGE,
+                       "an expression is more than %d operators deep; group a long chain with parentheses",
+                       EXPR_MAX_DEPTH);
+        return NULL;
+    }
+    Expr *sealed = ARENA_NEW(arena, Expr, 1);
+    if (sealed)
+        *sealed = expr;
+    return sealed;
+}
+
+const Expr *expr_column(Arena *arena, const Field *field) {
+    return seal(arena, (Expr){.kind = EXPR_COLUMN, .type = field->type, .column = field->id, .name = field->name});
+}
+
+static const Expr *make_constant(Arena *arena, TypeKind kind, Value value, bool is_cast) {
+    if (kind == TYPE_NULL)
+        return expr_null(arena, scalar_type(kind));
+    if (kind == TYPE_FLOAT32)
+        value.real = (float)value.real;
+    if (kind == TYPE_STRING) {
+        value.string.data = arena_copy(arena, value.string.data, value.string.size);
+        if (!value.string.data)
+            return NULL;
+    }
+    return seal(arena, (Expr){.kind = EXPR_CONSTANT, .type = scalar_type(kind), .value = value, .is_cast = is_cast});
+}
+
+const Expr *expr_constant(Arena *arena, TypeKind kind, Value value) {
+    return make_constant(arena, kind, value, false);
+}
+
+const Expr *expr_null(Arena *arena, Type type) {
+    return seal(arena, (Expr){.kind = EXPR_CONSTANT, .type = type, .is_null = true, .value = value_blank(type.kind)});
+}
+
+static bool is_explicit_cast(const Expr *expr) {
+    return expr->kind == EXPR_CONVERT && expr->mode == CONVERT_CAST && !expr->is_implicit;
+}
+
+// Runs the kernel on one row. A call with a fault stays as it is, since no row may ever need it.
+static const Expr *fold(Arena *arena, const Expr *expr) {
+    const uint32_t count = call_operand_count(expr);
+    Workspace workspace = {.text.ctx = arena->ctx};
+    Operand *operands = ARENA_NEW(&workspace.text, Operand, count);
+    Cell *cells = ARENA_NEW(&workspace.text, Cell, count);
+    const Expr *folded = NULL;
+    bool is_cast = is_explicit_cast(expr);
+    for (uint32_t i = 0; operands && cells && i < count; i++) {
+        operands[i] = operand_of_constant(expr->operands[i], &cells[i]);
+        is_cast |= expr->operands[i]->is_cast;
+    }
+    Cell result = {0};
+    uint8_t is_null = 0;
+    Fault fault = 0;
+    Call call = {.expr = expr,
+                 .operands = operands,
+                 .count = count,
+                 .rows = 1,
+                 .workspace = &workspace,
+                 .step = 1,
+                 .values = &result,
+                 .nulls = &is_null,
+                 .faults = &fault};
+    if (operands && cells && call_run(&call)) {
+        const TypeKind kind = expr->type.kind;
+        folded = fault     ? expr
+                 : is_null ? expr_null(arena, expr->type)
+                           : make_constant(arena, kind, value_load(kind, &result, 0), is_cast);
+    }
+    workspace_free(&workspace);
+    return folded;
+}
+
+const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, uint32_t count) {
+    bool constant = !shape.type.length;
+    bool has_null = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!operands[i])
+            return NULL;
+        constant &= operands[i]->kind == EXPR_CONSTANT;
+        has_null |= operands[i]->is_null;
+    }
+    if (shape.type.kind == TYPE_NULL || (has_null && operator_of(&shape)->nulls == NULLS_STRICT))
+        return expr_null(arena, shape.type);
+    shape.operand_count = count;
+    shape.operands = arena_copy(arena, (const void *)operands, count * sizeof(const Expr *));
+    const Expr *expr = shape.operands ? seal(arena, shape) : NULL;
+    return expr && constant ? fold(arena, expr) : expr;
+}
+
+static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
+    if (!operand)
+        return NULL;
+    const Type from = operand->type;
+    const Type to = shape.type;
+    if (type_equal(from, to))
+        return is_value(operand) && is_explicit_cast(&shape) ? make_constant(arena, to.kind, operand->value, true)
+                                                             : operand;
+    if (from.kind == TYPE_NULL)
+        return expr_null(arena, to);
+    const bool textual = from.kind == TYPE_STRING || to.kind == TYPE_STRING;
+    if (from.length == to.length && to.kind != TYPE_NULL && (!textual || shape.mode == CONVERT_CAST))
+        return build_node(arena, shape, &operand, 1);
+    const char *text = expr_text(arena, operand);
+    if (text)
+        record_failure(arena->ctx, STATUS_USAGE, "cannot convert %s (%s) to %s%s", text, type_name(from).text,
+                       type_name(to).text, from.length == to.length ? " without a CAST" : "");
+    return NULL;
+}
+
+const Expr *expr_convert(Arena *arena, const Expr *operand, Type type, ConvertMode mode) {
+    return convert(arena, operand, (Expr){.kind = EXPR_CONVERT, .type = type, .mode = mode});
+}
+
+const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, ConvertMode mode) {
+    return convert(arena, operand, (Expr){.kind = EXPR_CONVERT, .type = type, .mode = mode, .is_implicit = true});
+}
+
+const Expr *build_adapted(Arena *arena, const Expr *operand, TypeKind kind) {
+    const TypeKind from = operand->type.kind;
+    if (!is_value(operand) || from == kind || from == TYPE_STRING || kind == TYPE_STRING || kind == TYPE_NULL)
+        return operand;
+    Value value = {0};
+    const bool exact = value_convert_exactly(from, operand->value, kind, &value);
+    // A literal too small for the float is not taken for zero, nor one too large for infinity.
+    const bool rounds = !exact && kind_is_float(kind) && !operand->is_cast &&
+                        value_cast(from, operand->value, kind, &value) && value.real != 0;
+    return exact || rounds ? make_constant(arena, kind, value, operand->is_cast) : operand;
+}
+
+bool expr_can_fail(const Expr *expr) {
+    return expr->can_fail;
+}
+
+bool expr_equal(const Expr *a, const Expr *b) {
+    return a == b || (a && b && expr_fingerprint(a) == expr_fingerprint(b));
+}

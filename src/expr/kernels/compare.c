@@ -1,0 +1,155 @@
+// Comparisons by exact value, with NaN equal to itself and above every number.
+#include "data/convert.h"
+#include "expr/kernels/kernel.h"
+
+// The six comparisons are these three and their negations.
+typedef enum { TEST_EQUAL, TEST_LESS, TEST_GREATER } Test;
+
+typedef struct {
+    Test test;
+    uint8_t negate;
+} Comparison;
+
+static Comparison comparison_of(Operator op) {
+    switch (op) {
+    case OP_NOT_EQUAL: return (Comparison){TEST_EQUAL, 1};
+    case OP_LESS: return (Comparison){TEST_LESS, 0};
+    case OP_GREATER_EQUAL: return (Comparison){TEST_LESS, 1};
+    case OP_GREATER: return (Comparison){TEST_GREATER, 0};
+    case OP_LESS_EQUAL: return (Comparison){TEST_GREATER, 1};
+    default: return (Comparison){TEST_EQUAL, 0};
+    }
+}
+
+#define EQUAL_INTEGERS(a, b) ((a) == (b))
+#define LESS_INTEGERS(a, b) ((a) < (b))
+#define EQUAL_FLOATS(a, b) (((a) == (b)) | (((a) != (a)) & ((b) != (b))))
+#define LESS_FLOATS(a, b) (!((a) >= (b)) & ((a) == (a)))
+#define EQUAL_STRINGS(a, b) ((a).size == (b).size && memcmp((a).data, (b).data, (a).size) == 0)
+#define LESS_STRINGS(a, b) (bytes_compare((a), (b)) < 0)
+
+#define FILL(condition)                                                                                                \
+    for (size_t i = 0; i < rows; i++)                                                                                  \
+    result[i] = (uint8_t)((condition) ^ how.negate)
+
+#define COMPARE_WITH(FAMILY, other)                                                                                    \
+    if (how.test == TEST_EQUAL)                                                                                        \
+        FILL(EQUAL_##FAMILY(a[i], other));                                                                             \
+    else if (how.test == TEST_LESS)                                                                                    \
+        FILL(LESS_##FAMILY(a[i], other));                                                                              \
+    else                                                                                                               \
+        FILL(LESS_##FAMILY(other, a[i]))
+
+#define DEFINE_COMPARE(KIND, T, FAMILY)                                                                                \
+    VECTORISED static void compare_##KIND(Comparison how, const T *a, const T *b, bool constant, size_t rows,          \
+                                          uint8_t *restrict result) {                                                  \
+        const T first = b[0];                                                                                          \
+        if (constant) {                                                                                                \
+            COMPARE_WITH(FAMILY, first);                                                                               \
+        } else {                                                                                                       \
+            COMPARE_WITH(FAMILY, b[i]);                                                                                \
+        }                                                                                                              \
+    }
+
+#define DEFINE_FOR_INTEGERS(KIND, T) DEFINE_COMPARE(KIND, T, INTEGERS)
+#define DEFINE_FOR_FLOATS(KIND, T) DEFINE_COMPARE(KIND, T, FLOATS)
+INTEGER_KINDS(DEFINE_FOR_INTEGERS)
+FLOAT_KINDS(DEFINE_FOR_FLOATS)
+DEFINE_COMPARE(TYPE_STRING, Bytes, STRINGS)
+
+static void compare_alike(Comparison how, TypeKind kind, const void *a, const void *b, bool constant, size_t rows,
+                          uint8_t *result) {
+    switch (kind) {
+#define CASE(KIND, T)                                                                                                  \
+    case KIND: compare_##KIND(how, a, b, constant, rows, result); break;
+        INTEGER_KINDS(CASE)
+        FLOAT_KINDS(CASE)
+        CASE(TYPE_STRING, Bytes)
+#undef CASE
+    default: memset(result, 0, rows);
+    }
+}
+
+// The operand's values as `kind`, which is eight bytes wide, or NULL when some have no exact equal in it.
+static const void *widen(const Operand *operand, TypeKind kind, size_t rows, void *room) {
+    uint8_t inexact[BATCH_ROWS];
+    if (operand->type.kind == kind)
+        return operand->values;
+    const size_t count = operand->mask ? rows : 1;
+    return convert_exactly(operand->type.kind, operand->values, kind, room, inexact, count) ? room : NULL;
+}
+
+// Nearly always, the values of a batch all fit one of the two kinds, even where the kinds as such do not mix.
+static bool compare_widened(Comparison how, const Operand *left, const Operand *right, size_t rows, uint8_t *result) {
+    union {
+        int64_t integers[BATCH_ROWS];
+        double reals[BATCH_ROWS];
+    } room[2];
+    const TypeKind kind = kind_is_float(left->type.kind) || kind_is_float(right->type.kind) ? TYPE_FLOAT64 : TYPE_INT64;
+    const void *b = widen(right, kind, rows, &room[1]);
+    const void *a = b ? widen(left, kind, rows, &room[0]) : NULL;
+    if (a)
+        compare_alike(how, kind, a, b, !right->mask, rows, result);
+    return a != NULL;
+}
+
+static int compare_items(const Operand *left, const Operand *right, size_t item) {
+    return value_compare(left->type.kind, operand_value(left, item), right->type.kind, operand_value(right, item));
+}
+
+void compare_operands(Operator op, const Operand *left, const Operand *right, size_t rows, uint8_t *result) {
+    Comparison how = comparison_of(op);
+    if (!left->mask) {
+        const Operand *constant = left;
+        left = right;
+        right = constant;
+        if (how.test != TEST_EQUAL)
+            how.test = how.test == TEST_LESS ? TEST_GREATER : TEST_LESS;
+    }
+    if (left->mask && left->type.kind == right->type.kind) {
+        compare_alike(how, left->type.kind, left->values, right->values, !right->mask, rows, result);
+    } else if (!left->mask || !compare_widened(how, left, right, rows, result)) {
+        for (size_t row = 0; row < rows; row++) {
+            const int order = compare_items(left, right, row);
+            const bool holds = how.test == TEST_EQUAL ? order == 0 : how.test == TEST_LESS ? order < 0 : order > 0;
+            result[row] = (uint8_t)(holds ^ how.negate);
+        }
+    }
+}
+
+// Item by item, with NULL equal to NULL.
+static bool arrays_match(const Operand *left, const Operand *right, size_t row) {
+    const size_t items = left->type.length;
+    for (size_t i = row * items; i < (row + 1) * items; i++) {
+        const bool missing = operand_is_null(left, i);
+        if (missing != operand_is_null(right, i) || (!missing && compare_items(left, right, i) != 0))
+            return false;
+    }
+    return true;
+}
+
+bool kernel_compare(Call *call) {
+    const Operand *left = &call->operands[0];
+    const Operand *right = &call->operands[1];
+    uint8_t *result = call->values;
+    if (!left->type.length)
+        compare_operands(call->expr->op, left, right, call->rows, result);
+    else
+        for (size_t row = 0; row < call->rows; row++)
+            result[row] = arrays_match(left, right, row) != (call->expr->op == OP_NOT_EQUAL);
+    return true;
+}
+
+bool kernel_not_distinct(Call *call) {
+    const Operand *left = &call->operands[0];
+    const Operand *right = &call->operands[1];
+    uint8_t *result = call->values;
+    kernel_compare(call);
+    if (left->type.length || (!left->nulls && !right->nulls))
+        return true;
+    for (size_t row = 0; row < call->rows; row++) {
+        const int missing = operand_is_null(left, row) + operand_is_null(right, row);
+        result[row] = missing ? missing == 2 : result[row];
+    }
+    return true;
+}

@@ -1,0 +1,151 @@
+// String functions that make new text. Each measures its result first, so that one over the limit costs no memory.
+#include "expr/kernels/utf8.h"
+
+static const Bytes EMPTY = {"", 0};
+
+static char *put(char *cursor, Bytes piece) {
+    return mempcpy(cursor, piece.data, piece.size);
+}
+
+static Bytes written(const char *start, const char *end) {
+    return (Bytes){start, (size_t)(end - start)};
+}
+
+static Bytes piece_of(const Operand *operand, size_t row) {
+    return operand_is_null(operand, row) ? EMPTY : operand_string(operand, row);
+}
+
+static Bytes concatenate(Call *call, size_t row) {
+    size_t size = 0;
+    for (uint32_t i = 0; i < call->count; i++)
+        size += piece_of(&call->operands[i], row).size;
+    char *start = call_text(call, row, size);
+    if (!start)
+        return EMPTY;
+    char *cursor = start;
+    for (uint32_t i = 0; i < call->count; i++)
+        cursor = put(cursor, piece_of(&call->operands[i], row));
+    return written(start, cursor);
+}
+
+static bool is_ascii(Bytes text) {
+    unsigned char bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        bits |= (unsigned char)text.data[i];
+    return bits < 0x80;
+}
+
+// Returns the size, and only measures when `target` is NULL.
+static size_t write_in_case(Workspace *workspace, Bytes text, bool upper, char *target) {
+    size_t size = 0;
+    for (Bytes character = utf8_first(text); character.size; character = utf8_first(text)) {
+        char room[UTF8_LONGEST];
+        const Bytes changed = utf8_change_case(workspace, character, upper, room);
+        if (target)
+            put(target + size, changed);
+        size += changed.size;
+        text = bytes_after(text, character.size);
+    }
+    return size;
+}
+
+static Bytes change_case(Call *call, size_t row, Bytes text, bool upper) {
+    const bool ascii = is_ascii(text);
+    char *start = call_text(call, row, ascii ? text.size : write_in_case(call->workspace, text, upper, NULL));
+    if (!start)
+        return EMPTY;
+    if (!ascii)
+        return (Bytes){start, write_in_case(call->workspace, text, upper, start)};
+    for (size_t i = 0; i < text.size; i++) {
+        const bool changes = (unsigned char)(text.data[i] - (upper ? 'a' : 'A')) <= 'z' - 'a';
+        start[i] = (char)(text.data[i] ^ (changes ? 'a' - 'A' : 0));
+    }
+    return (Bytes){start, text.size};
+}
+
+static Bytes replace(Call *call, size_t row, Bytes text) {
+    const Bytes from = operand_string(&call->operands[1], row);
+    const Bytes to = operand_string(&call->operands[2], row);
+    size_t count = 0;
+    size_t offset = 0;
+    for (Bytes rest = text; from.size && (offset = bytes_find(rest, from)) != SIZE_MAX; count++)
+        rest = bytes_after(rest, offset + from.size);
+    if (!count)
+        return text;
+    char *start = call_text(call, row, text.size - count * from.size + (uint128)count * to.size);
+    if (!start)
+        return EMPTY;
+    char *cursor = start;
+    while ((offset = bytes_find(text, from)) != SIZE_MAX) {
+        cursor = put(put(cursor, (Bytes){text.data, offset}), to);
+        text = bytes_after(text, offset + from.size);
+    }
+    return written(start, put(cursor, text));
+}
+
+// Fills `size` bytes with copies of `unit`, the last of which may be cut.
+static char *put_copies(char *cursor, Bytes unit, size_t size) {
+    size_t done = min_u64(unit.size, size);
+    memcpy(cursor, unit.data, done);
+    for (; done < size; done *= 2)
+        memcpy(cursor + done, cursor, min_u64(done, size - done));
+    return cursor + size;
+}
+
+static Bytes repeat(Call *call, size_t row, Bytes text) {
+    const int64_t count = operand_int64(&call->operands[1], row);
+    const uint128 size = count > 0 ? (uint128)count * text.size : 0;
+    char *start = call_text(call, row, size);
+    return start ? written(start, put_copies(start, text, (size_t)size)) : EMPTY;
+}
+
+static Bytes pad(Call *call, size_t row, Bytes text, bool on_left) {
+    const int64_t length = operand_int64(&call->operands[1], row);
+    const Bytes fill = call->count > 2 ? operand_string(&call->operands[2], row) : bytes_of(" ");
+    const int128 missing = (int128)length - (int128)utf8_length(text);
+    if (missing <= 0)
+        return (Bytes){text.data, utf8_offset(text, length)};
+    const size_t period = utf8_length(fill);
+    if (!period) {
+        call_fault(call, row, "nothing to pad with");
+        return EMPTY;
+    }
+    const uint128 padding =
+        (uint128)((uint64_t)missing / period) * fill.size + utf8_offset(fill, (uint64_t)missing % period);
+    char *start = call_text(call, row, padding + text.size);
+    if (!start)
+        return EMPTY;
+    return written(start, on_left ? put(put_copies(start, fill, (size_t)padding), text)
+                                  : put_copies(put(start, text), fill, (size_t)padding));
+}
+
+static Bytes reverse(Call *call, size_t row, Bytes text) {
+    char *start = call_text(call, row, text.size);
+    if (!start)
+        return EMPTY;
+    for (Bytes rest = text; rest.size;) {
+        const Bytes character = utf8_first(rest);
+        rest = bytes_after(rest, character.size);
+        put(start + rest.size, character);
+    }
+    return (Bytes){start, text.size};
+}
+
+static Value compose_row(Call *call, size_t row) {
+    const Operator op = call->expr->op;
+    const Bytes text = operand_string(&call->operands[0], row);
+    switch (op) {
+    case OP_LOWER:
+    case OP_UPPER: return (Value){.string = change_case(call, row, text, op == OP_UPPER)};
+    case OP_REPLACE: return (Value){.string = replace(call, row, text)};
+    case OP_REPEAT: return (Value){.string = repeat(call, row, text)};
+    case OP_LPAD:
+    case OP_RPAD: return (Value){.string = pad(call, row, text, op == OP_LPAD)};
+    case OP_REVERSE: return (Value){.string = reverse(call, row, text)};
+    default: return (Value){.string = concatenate(call, row)};
+    }
+}
+
+bool kernel_compose(Call *call) {
+    return call_each_row(call, compose_row);
+}

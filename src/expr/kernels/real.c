@@ -1,0 +1,171 @@
+// Floating-point arithmetic and the functions of mathematics.
+#include "expr/kernels/kernel.h"
+
+#include <tgmath.h>
+
+#define EACH(formula, x, y)                                                                                            \
+    for (size_t i = 0; i < rows; i++) {                                                                                \
+        const Real a = (x);                                                                                            \
+        const Real b = (y);                                                                                            \
+        result[i] = (formula);                                                                                         \
+    }
+
+#define BINARY(formula)                                                                                                \
+    if (left->mask && right->mask) {                                                                                   \
+        EACH(formula, as[i], bs[i])                                                                                    \
+    } else if (left->mask) {                                                                                           \
+        EACH(formula, as[i], first_b)                                                                                  \
+    } else {                                                                                                           \
+        EACH(formula, first_a, bs[i & right->mask])                                                                    \
+    }
+
+#define UNARY(function)                                                                                                \
+    for (size_t i = 0; i < rows; i++)                                                                                  \
+    result[i] = function(as[i])
+
+#define DEFINE_ARITHMETIC(KIND, T)                                                                                     \
+    VECTORISED static void arithmetic_##KIND(Operator op, const Operand *left, const Operand *right, size_t rows,      \
+                                             void *values) {                                                           \
+        typedef T Real;                                                                                                \
+        const Real *as = left->values;                                                                                 \
+        const Real *bs = right->values;                                                                                \
+        const Real first_a = as[0];                                                                                    \
+        const Real first_b = bs[0];                                                                                    \
+        Real *restrict result = values;                                                                                \
+        switch (op) {                                                                                                  \
+        case OP_ADD: BINARY(a + b) break;                                                                              \
+        case OP_SUBTRACT: BINARY(a - b) break;                                                                         \
+        case OP_MULTIPLY: BINARY(a *b) break;                                                                          \
+        case OP_DIVIDE: BINARY(a / b) break;                                                                           \
+        case OP_INTEGER_DIVIDE: BINARY(trunc(a / b)) break;                                                            \
+        case OP_MODULO: BINARY(fmod(a, b)) break;                                                                      \
+        case OP_NEGATE: UNARY(-); break;                                                                               \
+        case OP_ABS: UNARY(fabs); break;                                                                               \
+        case OP_FLOOR: UNARY(floor); break;                                                                            \
+        default: UNARY(ceil);                                                                                          \
+        }                                                                                                              \
+    }
+
+FLOAT_KINDS(DEFINE_ARITHMETIC)
+
+// The divisor of two integers stays an integer, which is how it is known that a zero gives NULL.
+static Value divide_by_integer(Call *call, size_t row) {
+    const int128 divisor = operand_value(&call->operands[1], row).integer;
+    if (divisor == 0) {
+        call_nulls(call)[row] = 1;
+        return (Value){0};
+    }
+    const double real = divisor == (int64_t)divisor ? (double)(int64_t)divisor : (double)divisor;
+    return (Value){.real = operand_value(&call->operands[0], row).real / real};
+}
+
+// These never fail, so operands that are all constant have been folded, as one row.
+bool kernel_arithmetic(Call *call) {
+    const Operand *left = &call->operands[0];
+    const Operand *right = &call->operands[call->count - 1];
+    if (!kind_is_float(call->expr->type.kind))
+        return kernel_integer(call);
+    if (!kind_is_float(right->type.kind))
+        return call_each_row(call, divide_by_integer);
+    if (call->expr->type.kind == TYPE_FLOAT32)
+        arithmetic_TYPE_FLOAT32(call->expr->op, left, right, call->rows, call->values);
+    else
+        arithmetic_TYPE_FLOAT64(call->expr->op, left, right, call->rows, call->values);
+    return true;
+}
+
+static Value round_row(Call *call, size_t row) {
+    const double x = operand_value(&call->operands[0], row).real;
+    const double digits = call->count > 1 ? (double)operand_int64(&call->operands[1], row) : 0;
+    const double scale = digits == 0 ? 1 : pow(10.0, fabs(digits));
+    const double scaled = digits < 0 ? x / scale : x * scale;
+    if (!(fabs(scaled) < 0x1p52)) // no fraction is left to drop
+        return (Value){.real = x};
+    const double whole = call->expr->op == OP_ROUND ? round(scaled) : trunc(scaled);
+    return (Value){.real = whole == 0 ? whole : digits < 0 ? whole * scale : whole / scale};
+}
+
+bool kernel_round(Call *call) {
+    return kind_is_float(call->expr->type.kind) ? call_each_row(call, round_row) : kernel_integer(call);
+}
+
+static Value classify_row(Call *call, size_t row) {
+    const double x = ((const double *)call->operands[0].values)[row & call->operands[0].mask];
+    switch (call->expr->op) {
+    case OP_IS_NAN: return (Value){.integer = isnan(x) != 0};
+    case OP_IS_INF: return (Value){.integer = isinf(x) != 0};
+    case OP_IS_FINITE: return (Value){.integer = isfinite(x) != 0};
+    default: return (Value){.integer = (x > 0) - (x < 0)};
+    }
+}
+
+bool kernel_classify(Call *call) {
+    return call_each_row(call, classify_row);
+}
+
+static double apply(Operator op, double a, double b, uint32_t count) {
+    switch (op) {
+    case OP_SQRT: return sqrt(a);
+    case OP_CBRT: return cbrt(a);
+    case OP_EXP: return exp(a);
+    case OP_LN: return log(a);
+    case OP_LOG: return count == 1 ? log10(a) : log10(b) / log10(a);
+    case OP_LOG2: return log2(a);
+    case OP_LOG10: return log10(a);
+    case OP_POWER: return b == 2 ? a * a : pow(a, b);
+    case OP_SIN: return sin(a);
+    case OP_COS: return cos(a);
+    case OP_TAN: return tan(a);
+    case OP_COT: return 1 / tan(a);
+    case OP_ASIN: return asin(a);
+    case OP_ACOS: return acos(a);
+    case OP_ATAN: return atan(a);
+    case OP_ATAN2: return atan2(a, b);
+    case OP_SINH: return sinh(a);
+    case OP_COSH: return cosh(a);
+    case OP_TANH: return tanh(a);
+    case OP_ASINH: return asinh(a);
+    case OP_ACOSH: return acosh(a);
+    case OP_ATANH: return atanh(a);
+    case OP_HYPOT: return hypot(a, b);
+    case OP_DEGREES: return a * (180 / M_PI);
+    default: return a * (M_PI / 180);
+    }
+}
+
+static const char *domain_error(Operator op, double a, double b, uint32_t count) {
+    switch (op) {
+    case OP_SQRT: return a < 0 ? "the square root of a negative number" : NULL;
+    case OP_LN:
+    case OP_LOG:
+    case OP_LOG2:
+    case OP_LOG10:
+        if (count == 2 && a == 1)
+            return "a logarithm to the base 1";
+        return a <= 0 || b <= 0 ? "the logarithm of zero or a negative number" : NULL;
+    case OP_SIN:
+    case OP_COS:
+    case OP_TAN: return isinf(a) ? "an infinite angle" : NULL;
+    case OP_COT: return isinf(a) || a == 0 ? "an angle that is zero or infinite" : NULL;
+    case OP_ASIN:
+    case OP_ACOS:
+    case OP_ATANH: return fabs(a) > 1 ? "a value outside -1 to 1" : NULL;
+    default: return NULL;
+    }
+}
+
+bool kernel_maths(Call *call) {
+    const Operator op = call->expr->op;
+    const Operand *left = &call->operands[0];
+    const Operand *right = &call->operands[call->count - 1];
+    double *result = call->values;
+    for (size_t row = 0; row < call->rows; row++) {
+        const double a = ((const double *)left->values)[row & left->mask];
+        const double b = ((const double *)right->values)[row & right->mask];
+        const char *reason = domain_error(op, a, b, call->count);
+        result[row] = reason ? 0 : apply(op, a, b, call->count);
+        if (reason && !call_skips(call, row))
+            call_fault(call, row, reason);
+    }
+    return true;
+}

@@ -1,0 +1,49 @@
+#include "expr/memo.h"
+
+#include "base/memory.h"
+
+enum { FIRST_CAPACITY = 16 };
+
+typedef struct MemoEntry {
+    uint128 key;
+    const void *value;
+} MemoEntry;
+
+static MemoEntry *entry_for(const Memo *memo, uint128 key) {
+    for (size_t i = (uint64_t)key * 0x9e3779b97f4a7c15 >> 32;; i++) {
+        MemoEntry *entry = &memo->entries[i & (memo->capacity - 1)];
+        if (!entry->value || entry->key == key)
+            return entry;
+    }
+}
+
+void *memo_find(const Memo *memo, uint128 key) {
+    return memo->entries ? (void *)entry_for(memo, key)->value : NULL;
+}
+
+static bool grow(Memo *memo) {
+    Memo grown = *memo;
+    grown.capacity = max_u64(2 * memo->capacity, FIRST_CAPACITY);
+    grown.entries = allocate_zeroed(memo->ctx, grown.capacity, sizeof(MemoEntry));
+    if (!grown.entries)
+        return false;
+    for (size_t i = 0; i < memo->capacity; i++)
+        if (memo->entries[i].value)
+            *entry_for(&grown, memo->entries[i].key) = memo->entries[i];
+    free(memo->entries);
+    *memo = grown;
+    return true;
+}
+
+bool memo_add(Memo *memo, uint128 key, const void *value) {
+    if (2 * memo->count >= memo->capacity && !grow(memo))
+        return false;
+    *entry_for(memo, key) = (MemoEntry){key, value};
+    memo->count++;
+    return true;
+}
+
+void memo_free(Memo *memo) {
+    free(memo->entries);
+    *memo = (Memo){.ctx = memo->ctx};
+}

@@ -1,0 +1,151 @@
+// Expressions as SQL.
+#include "data/number_text.h"
+#include "expr/kernels/utf8.h"
+#include "expr/operators.h"
+
+#include <ctype.h>
+
+enum { LONGEST_TEXT = 500 };
+
+typedef struct {
+    char text[LONGEST_TEXT];
+    size_t size;
+    bool cut;
+} Writer;
+
+static void put_bytes(Writer *writer, Bytes bytes) {
+    if (writer->cut)
+        return;
+    const size_t size = min_u64(bytes.size, LONGEST_TEXT - writer->size);
+    memcpy(writer->text + writer->size, bytes.data, size);
+    writer->size += size;
+    writer->cut = size < bytes.size;
+    // Leave no part of a character behind.
+    for (bool split = writer->cut && utf8_continues(bytes.data[size]); split && writer->size;)
+        split = utf8_continues(writer->text[--writer->size]);
+}
+
+static void put(Writer *writer, const char *text) {
+    put_bytes(writer, bytes_of(text));
+}
+
+static void put_quoted(Writer *writer, Bytes text, const char *quote) {
+    put(writer, quote);
+    for (size_t i = 0; i < text.size && !writer->cut; i++) {
+        put_bytes(writer, (Bytes){text.data[i] ? &text.data[i] : " ", 1});
+        if (text.data[i] == *quote)
+            put(writer, quote);
+    }
+    put(writer, quote);
+}
+
+static void put_name(Writer *writer, const char *name) {
+    bool plain = *name && !isdigit((unsigned char)*name);
+    for (const char *c = name; *c; c++)
+        plain &= isalnum((unsigned char)*c) || *c == '_';
+    if (plain)
+        put(writer, name);
+    else
+        put_quoted(writer, bytes_of(name), "\"");
+}
+
+static void put_constant(Writer *writer, const Expr *constant) {
+    if (constant->is_null) {
+        put(writer, "NULL");
+    } else if (constant->type.kind == TYPE_STRING) {
+        put_quoted(writer, constant->value.string, "'");
+    } else {
+        Cell cell;
+        char digits[NUMBER_TEXT_BYTES];
+        number_text(constant->type.kind, operand_of_constant(constant, &cell).values, 0, digits);
+        put(writer, digits);
+    }
+}
+
+static void put_expr(Writer *writer, const Expr *expr, bool nested);
+
+static void put_list(Writer *writer, const Expr *expr, uint32_t first) {
+    put(writer, "(");
+    for (uint32_t i = first; i < expr->operand_count && !writer->cut; i++) {
+        put(writer, i > first ? ", " : "");
+        put_expr(writer, expr->operands[i], false);
+    }
+    put(writer, ")");
+}
+
+static void put_case(Writer *writer, const Expr *expr) {
+    put(writer, "CASE");
+    for (uint32_t i = 0; i < expr->operand_count && !writer->cut; i++) {
+        put(writer, i % 2 ? " THEN " : i + 1 < expr->operand_count ? " WHEN " : " ELSE ");
+        put_expr(writer, expr->operands[i], false);
+    }
+    put(writer, " END");
+}
+
+static void put_operator(Writer *writer, const Expr *expr) {
+    const Operator op = expr->op;
+    const char *symbol = operator_info(op)->symbol;
+    if (op == OP_NOT || op == OP_NEGATE || op == OP_BIT_NOT)
+        put(writer, op == OP_NOT ? "NOT " : symbol);
+    put_expr(writer, expr->operands[0], true);
+    if (op == OP_IS_NULL)
+        put(writer, " IS NULL");
+    if (op == OP_IN) {
+        put(writer, " IN ");
+        put_list(writer, expr, 1);
+    }
+    for (uint32_t i = 1; i < call_operand_count(expr) && !writer->cut; i++) {
+        put(writer, " ");
+        put(writer, i == 2 && (op == OP_LIKE || op == OP_ILIKE) ? "ESCAPE" : symbol);
+        put(writer, " ");
+        if (op == OP_CONVERTS)
+            put(writer, type_name(expr->operands[i]->type).text);
+        else
+            put_expr(writer, expr->operands[i], true);
+    }
+}
+
+static void put_call(Writer *writer, const Expr *expr, bool nested) {
+    const OperatorInfo *info = operator_info(expr->op);
+    if (expr->op == OP_CASE) {
+        put_case(writer, expr);
+    } else if (expr->op == OP_ITEM) {
+        put_expr(writer, expr->operands[0], true);
+        put(writer, "[");
+        put_expr(writer, expr->operands[1], false);
+        put(writer, "]");
+    } else if (info->symbol) {
+        put(writer, nested ? "(" : "");
+        put_operator(writer, expr);
+        put(writer, nested ? ")" : "");
+    } else {
+        put(writer, info->name);
+        put_list(writer, expr, 0);
+    }
+}
+
+static void put_expr(Writer *writer, const Expr *expr, bool nested) {
+    while (expr->kind == EXPR_CONVERT && (expr->is_implicit || expr->mode != CONVERT_CAST))
+        expr = expr->operands[0];
+    if (writer->cut)
+        return;
+    switch (expr->kind) {
+    case EXPR_COLUMN: put_name(writer, expr->name ? expr->name : ""); break;
+    case EXPR_CONSTANT: put_constant(writer, expr); break;
+    case EXPR_CALL: put_call(writer, expr, nested); break;
+    case EXPR_CONVERT:
+        put(writer, "CAST(");
+        put_expr(writer, expr->operands[0], false);
+        put(writer, " AS ");
+        put(writer, type_name(expr->type).text);
+        put(writer, ")");
+    }
+}
+
+const char *expr_text(Arena *arena, const Expr *expr) {
+    if (!expr)
+        return NULL;
+    Writer writer = {0};
+    put_expr(&writer, expr, false);
+    return arena_printf(arena, "%.*s%s", (int)writer.size, writer.text, writer.cut ? "..." : "");
+}
