@@ -1,11 +1,19 @@
 # Unit tests are unit/test_*.c, and end-to-end tests e2e/test_*.py. Files named test_slow_* get the label `slow`.
 
+set(test_environment RELMR=${PROJECT_BINARY_DIR}/relmr MPIEXEC=${MPIEXEC_EXECUTABLE})
+if(RELMR_SANITIZE)
+  # MPI's libraries have no frame pointers, so only the slow unwinder finds the frames that the suppressions name.
+  list(APPEND test_environment ASAN_OPTIONS=fast_unwind_on_malloc=0 UBSAN_OPTIONS=print_stacktrace=1
+       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+endif()
+
 function(relmr_describe_test test kind)
   set(labels ${kind})
   if(test MATCHES "test_slow_")
     list(APPEND labels slow)
   endif()
-  set_tests_properties(${test} PROPERTIES LABELS "${labels}" TIMEOUT 1200 SKIP_RETURN_CODE 77)
+  set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${test_environment}"
+                       TIMEOUT 1200 SKIP_RETURN_CODE 77)
 endfunction()
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
@@ -45,6 +53,4 @@ foreach(script IN LISTS e2e_scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME e2e.${name} COMMAND ${RELMR_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/e2e/harness.py ${script})
   relmr_describe_test(e2e.${name} e2e)
-  set_tests_properties(e2e.${name} PROPERTIES
-                       ENVIRONMENT "RELMR=${PROJECT_BINARY_DIR}/relmr;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()

@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Writes the sample files into a folder, by default this one. All of their data is made up."""
+
+import argparse
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+PARTICLES = 600
+HALOES = 4
+FIRST_ID = 2**60  # neighbouring IDs are the same float64, so a tool that compares them as floats confuses them
+BOX_SIZE = 100.0
+
+
+def write_group(file: h5py.File, path: str, columns: dict[str, np.ndarray]) -> h5py.Group:
+    group = file.create_group(path, track_order=True)
+    for name, values in columns.items():
+        group.create_dataset(name, data=values, track_times=False)
+    return group
+
+
+def text(*values: str) -> np.ndarray:
+    return np.array(values, dtype="S")
+
+
+def write_textbook(folder: Path) -> None:
+    with h5py.File(folder / "textbook.h5", "w") as file:
+        write_group(file, "R", {"name": text("a", "b"), "value": np.array([1, 2])})
+        write_group(file, "S", {"name": text("b", "c"), "value": np.array([2, 3])})
+
+
+def write_articles(folder: Path) -> None:
+    """Topics as a group of columns, and dates as a compound dataset."""
+    with h5py.File(folder / "articles.h5", "w") as file:
+        topics = {"topic": text("001", "002", "003", "001"), "article": text("1234AX", "1234AX", "1234AX", "3279VC")}
+        write_group(file, "topics", topics)
+        dates = np.array([("1234AX", 20120316), ("3279VC", 20120120)], dtype=[("article", "S6"), ("date", "i4")])
+        file.create_dataset("dates", data=dates, track_times=False)
+
+
+def write_snapshot(folder: Path, number: int, pieces: list[np.ndarray], columns: dict[str, np.ndarray]) -> None:
+    for piece, rows in enumerate(pieces):
+        with h5py.File(folder / f"snap_{number:03}.{piece}.h5", "w") as file:
+            group = write_group(file, "PartType1", {name: values[rows] for name, values in columns.items()})
+            group["Coordinates"].attrs["units"] = np.bytes_("Mpc")
+            group["Masses"].attrs["units"] = np.bytes_("1e10 Msun")
+
+
+def write_snapshots(folder: Path) -> None:
+    """Two moments of a simulation. Between them 6 particles change halo, 3 leave and 2 arrive."""
+    rng = np.random.RandomState(98)  # unlike default_rng, its stream is the same in every NumPy
+    total = PARTICLES + 2
+    ids = np.arange(total, dtype="u8") + np.uint64(FIRST_ID)
+    masses = rng.uniform(0.5, 2, total).round(2).astype("f4")
+    centres = rng.uniform(0.1, 0.9, (HALOES, 3)) * BOX_SIZE
+    earlier = rng.randint(HALOES, size=total).astype("i4")
+    later = earlier.copy()
+    later[50::100] = (later[50::100] + 1) % HALOES
+
+    for number, files, present, halo in ((98, 3, np.arange(PARTICLES), earlier), (99, 2, np.arange(3, total), later)):
+        coordinates = (centres[halo] + rng.normal(0, 1.5, (total, 3))).round(2).astype("f4")
+        columns = {"ParticleIDs": ids, "halo": halo, "Coordinates": coordinates, "Masses": masses}
+        write_snapshot(folder, number, np.array_split(rng.permutation(present), files), columns)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent)
+    folder = parser.parse_args().folder
+    folder.mkdir(parents=True, exist_ok=True)
+    write_textbook(folder)
+    write_articles(folder)
+    write_snapshots(folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The samples in data/, and the commands that the demo and the batch script run on them."""
+
+import os
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+from harness import RANK_COUNTS, RELMR, ROOT, TIMEOUT_SECONDS, RelmrTest, environment, read_result
+
+DATA = ROOT / "data"
+R, S = "textbook.h5:/R", "textbook.h5:/S"
+EARLIER, LATER = "snap_098.*.h5:/PartType1", "snap_099.*.h5:/PartType1"
+
+
+def haloes(snapshot):
+    """Each particle's halo, by h5py."""
+    found = {}
+    for path in DATA.glob(f"snap_{snapshot}.*.h5"):
+        with h5py.File(path, "r") as file:
+            found.update(zip(file["PartType1/ParticleIDs"][:].tolist(), file["PartType1/halo"][:].tolist()))
+    return found
+
+
+def moved_particles():
+    earlier, later = haloes("098"), haloes("099")
+    return [(key, halo, later[key]) for key, halo in earlier.items() if later.get(key, halo) != halo]
+
+
+def datasets(path):
+    with h5py.File(path, "r") as file:
+        names = []
+        file.visit(names.append)
+        return {name: file[name][:] for name in names if isinstance(file[name], h5py.Dataset)}
+
+
+class Samples(RelmrTest):
+    def expect(self, args, rows, rank_counts=(2,)):
+        for ranks in rank_counts:
+            with self.subTest(args=args, ranks=ranks):
+                self.assert_rows(self.result(*args, ranks=ranks, cwd=DATA), rows)
+
+    def test_textbook_trace(self):
+        self.expect(["union", R, S], [("a", 1), ("b", 2), ("c", 3)])
+        self.expect(["union", R, S, "--provenance"], [("a", 1, "1"), ("b", 2, "1,2"), ("c", 3, "2")], RANK_COUNTS)
+        self.expect(["intersect", R, S], [("b", 2)])
+        self.expect(["difference", R, S], [("a", 1)])
+
+    def test_topics_keep_their_leading_zeros(self):
+        rows = [("1234AX", topic, 20120316) for topic in ("001", "002", "003")] + [("3279VC", "001", 20120120)]
+        self.expect(["join", "articles.h5:/topics", "articles.h5:/dates"], rows, RANK_COUNTS)
+
+    def test_particles_that_left(self):
+        left = haloes("098").keys() - haloes("099").keys()
+        self.assertEqual(len(left), 3)
+        self.expect(["difference", EARLIER, LATER, "--columns", "ParticleIDs"], [(key,) for key in left])
+
+    def test_the_batch_script_finds_the_particles_that_moved(self):
+        self.assertEqual(len(moved_particles()), 6)
+        os.symlink(DATA, self.folder / "data")
+        env = environment({"RELMR": RELMR, "OMPI_MCA_orte_set_default_slots": "3"})
+        command = ["bash", ROOT / "slurm/join.sbatch", "", "", "moved.h5"]
+        subprocess.run(command, cwd=self.folder, env=env, check=True, timeout=TIMEOUT_SECONDS)
+        self.assert_rows(read_result(self.folder / "moved.h5"), moved_particles())
+
+    def test_the_samples_are_what_their_program_makes(self):
+        subprocess.run([sys.executable, DATA / "make_samples.py", self.folder], check=True)
+        made = sorted(path.name for path in self.folder.iterdir())
+        self.assertEqual(made, sorted(path.name for path in DATA.glob("*.h5")))
+        for name in made:
+            np.testing.assert_equal(datasets(self.folder / name), datasets(DATA / name))
