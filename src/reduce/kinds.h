@@ -1,6 +1,8 @@
 // The kinds of operation that plans name and reducers carry out.
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } JoinKind;
 
 typedef enum {
@@ -12,3 +14,24 @@ typedef enum {
     SET_EXCEPT, // the first input, less all the others
     SET_EXCEPT_ALL,
 } SetOperation;
+
+typedef enum { LEFT, RIGHT } Side;
+
+static inline Side other_side(Side side) {
+    return side == LEFT ? RIGHT : LEFT;
+}
+
+// Whether a row of `side` without a partner is in the result.
+static inline bool join_keeps_unmatched(JoinKind kind, Side side) {
+    return kind == JOIN_FULL || (side == LEFT ? kind == JOIN_LEFT || kind == JOIN_ANTI : kind == JOIN_RIGHT);
+}
+
+// Whether the result holds pairs of rows, and not just rows of the left side.
+static inline bool join_makes_pairs(JoinKind kind) {
+    return kind != JOIN_SEMI && kind != JOIN_ANTI;
+}
+
+// Whether the result depends on which rows of `side` found a partner. Such a side must not be copied.
+static inline bool join_tracks_matches(JoinKind kind, Side side) {
+    return join_keeps_unmatched(kind, side) || (kind == JOIN_SEMI && side == LEFT);
+}

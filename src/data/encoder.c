@@ -1,0 +1,159 @@
+#include "data/encoder.h"
+
+#include "data/width.h"
+
+#include <math.h>
+
+// Rows are made a few at a time, so that they are still in cache when they are routed.
+enum { STAGING_BYTES = 128 << 10 };
+
+typedef struct {
+    const RowLayout *layout;
+    const Batch *batch;
+    uint32_t first;
+    uint32_t count;
+    char *const *rows;
+} Slice;
+
+static Vector column_of(const Slice *slice, uint32_t column) {
+    return vector_slice(slice->batch->columns[column], slice->layout->schema.fields[column].type, slice->first);
+}
+
+ALWAYS_INLINE void scatter_items(char *const *restrict rows, size_t count, size_t offset, const char *restrict source,
+                                 size_t width) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(rows[i] + offset, source + i * width, width);
+}
+
+static void scatter(const Slice *slice, size_t offset, const void *source, size_t width) {
+    WITH_ITEM_WIDTH(width, scatter_items, slice->rows, slice->count, offset, source)
+}
+
+// Adding zero turns -0.0 into 0.0.
+#define SCATTER_NORMALISED(Float)                                                                                      \
+    for (size_t row = 0; row < slice->count; row++)                                                                    \
+        for (size_t item = 0; item < items; item++) {                                                                  \
+            const Float value = ((const Float *)values)[row * items + item];                                           \
+            const Float normal = isnan(value) ? (Float)NAN : value + 0;                                                \
+            memcpy(slice->rows[row] + offset + item * sizeof normal, &normal, sizeof normal);                          \
+        }
+
+static void scatter_float_keys(const Slice *slice, size_t offset, const void *values, Type type) {
+    const size_t items = type_items(type);
+    if (type.kind == TYPE_FLOAT32)
+        SCATTER_NORMALISED(float)
+    else
+        SCATTER_NORMALISED(double)
+}
+
+static void clear_under_nulls(const Slice *slice, size_t offset, const uint8_t *nulls, Type type) {
+    const size_t items = type_items(type);
+    const size_t size = kind_size(type.kind);
+    for (size_t row = 0; row < slice->count; row++)
+        for (size_t item = 0; item < items; item++)
+            if (nulls[row * items + item])
+                memset(slice->rows[row] + offset + item * size, 0, size);
+}
+
+static uint32_t string_length(Vector vector, size_t row) {
+    return vector.nulls && vector.nulls[row] ? 0 : (uint32_t)((const Bytes *)vector.values)[row].size;
+}
+
+static void scatter_strings(const Slice *slice, const RowSlot *slot, Vector vector, char **text) {
+    for (size_t row = 0; row < slice->count; row++) {
+        const uint32_t length = string_length(vector, row);
+        memcpy(slice->rows[row] + slot->offset, &length, sizeof length);
+        copy_row(text[row], ((const Bytes *)vector.values)[row].data, length);
+        text[row] += length;
+    }
+}
+
+static void encode_column(const Slice *slice, uint32_t column, char **text) {
+    const RowLayout *layout = slice->layout;
+    const RowSlot *slot = &layout->slots[column];
+    const Type type = layout->schema.fields[column].type;
+    const Vector vector = column_of(slice, column);
+    const bool is_key = column < layout->key_count;
+    if (type.kind == TYPE_STRING)
+        scatter_strings(slice, slot, vector, text);
+    else if (is_key && kind_is_float(type.kind))
+        scatter_float_keys(slice, slot->offset, vector.values, type);
+    else
+        scatter(slice, slot->offset, vector.values, type_size(type));
+    if (slot->null_offset == NO_NULLS)
+        return;
+    if (!vector.nulls) {
+        for (size_t row = 0; !layout->padded && row < slice->count; row++)
+            memset(slice->rows[row] + slot->null_offset, 0, type_items(type));
+        return;
+    }
+    scatter(slice, slot->null_offset, vector.nulls, type_items(type));
+    if (is_key && type.kind != TYPE_STRING)
+        clear_under_nulls(slice, slot->offset, vector.nulls, type);
+}
+
+// Finds the size of each row, and cuts the slice to those that fit the staging area, but at least one.
+static size_t measure_rows(Slice *slice, size_t *sizes) {
+    const RowLayout *layout = slice->layout;
+    for (uint32_t row = 0; row < slice->count; row++)
+        sizes[row] = layout->fixed_bytes;
+    for (uint32_t column = 0; column < layout->schema.count; column++) {
+        if (layout->schema.fields[column].type.kind != TYPE_STRING)
+            continue;
+        const Vector vector = column_of(slice, column);
+        for (uint32_t row = 0; row < slice->count; row++)
+            sizes[row] += string_length(vector, row);
+    }
+    size_t total = 0;
+    uint32_t count = 0;
+    for (; count < slice->count && total < STAGING_BYTES; count++) {
+        sizes[count] = round_up(sizes[count], WORD);
+        total += sizes[count];
+    }
+    slice->count = count;
+    return total;
+}
+
+static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, RowBatch *encoded) {
+    const RowLayout *layout = encoder->layout;
+    const size_t width = row_width(layout);
+    char **rows = (char **)encoded->rows;
+    const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, 1, ROW_BATCH);
+    Slice slice = {layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), rows};
+    size_t sizes[ROW_BATCH];
+    char *text[ROW_BATCH];
+    const size_t total = width ? width * slice.count : measure_rows(&slice, sizes);
+    if (!buffer_reserve(encoder->ctx, &encoder->staging, total))
+        return false;
+    char *next = encoder->staging.data;
+    if (layout->padded || !width)
+        memset(next, 0, total);
+    const size_t count = slice.count;
+    for (size_t row = 0; width && row < count; row++, next += width)
+        rows[row] = next;
+    for (size_t row = 0; !width && row < count; next += sizes[row++]) {
+        rows[row] = next;
+        text[row] = next + layout->fixed_bytes;
+    }
+    for (uint32_t column = 0; column < layout->schema.count; column++)
+        encode_column(&slice, column, text);
+    encoded->count = slice.count;
+    return true;
+}
+
+static bool encode(Sink *sink, const Batch *batch) {
+    Encoder *encoder = (Encoder *)sink;
+    RowBatch encoded;
+    for (uint32_t first = 0; first < batch->rows; first += encoded.count)
+        if (!encode_slice(encoder, batch, first, &encoded) || !encoder->next->push(encoder->next, &encoded))
+            return false;
+    return true;
+}
+
+Encoder encoder_for(Context *ctx, const RowLayout *layout, RowSink *next) {
+    return (Encoder){.sink = {encode}, .ctx = ctx, .layout = layout, .next = next};
+}
+
+void encoder_free(Encoder *encoder) {
+    buffer_free(&encoder->staging);
+}

@@ -1,0 +1,72 @@
+#include "data/partition.h"
+
+#include "data/key.h"
+
+enum { PREFETCH_DISTANCE = 128 };
+
+uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
+    const uint64_t most = clamp_u64(4 * (uint64_t)MOST_BUCKETS / sharers, 2, MOST_BUCKETS);
+    const double wanted = bytes / (double)ctx->settings.bucket_bytes + 1;
+    return (uint32_t)(wanted < (double)most ? wanted : (double)most);
+}
+
+ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, const uint32_t *hashes, size_t width) {
+    Store *store = partition->store;
+    Cursor *const cursors = store->cursors;
+    const uint32_t buckets = store->bucket_count;
+    const size_t count = batch->count;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *row = batch->rows[i];
+        const size_t size = width ? width : row_size(partition->layout, row);
+        const uint32_t bucket = hash_choose(hashes[i], buckets);
+        Cursor *cursor = &cursors[bucket];
+        if (__builtin_expect((size_t)(cursor->end - cursor->next) < size, 0) && !store_turn_page(store, bucket, size))
+            return false;
+        char *target = cursor->next;
+        cursor->next = target + size;
+        // The hardware follows only a few streams, and here are hundreds.
+        __builtin_prefetch(target + PREFETCH_DISTANCE, 1);
+        copy_row(target, row, size);
+        bytes += size;
+    }
+    partition->rows += count;
+    partition->bytes += bytes;
+    return true;
+}
+
+static bool add_rows(RowSink *sink, const RowBatch *batch) {
+    Partition *partition = (Partition *)sink;
+    uint32_t hashes[ROW_BATCH];
+    if (partition->store->bucket_count > 1)
+        keys_hash(partition->store->ctx, partition->layout, batch, SEED_BUCKET + partition->level, hashes);
+    else
+        memset(hashes, 0, batch->count * sizeof *hashes);
+    return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, hashes);
+}
+
+bool partition_init(Context *ctx, Partition *partition, const RowLayout *layout, uint32_t buckets, uint32_t level) {
+    *partition = (Partition){.sink = {add_rows}, .layout = layout, .store = store_create(ctx, buckets), .level = level};
+    return partition->store != NULL;
+}
+
+void partition_free(Partition *partition) {
+    store_free(partition->store);
+    partition->store = NULL;
+}
+
+bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink) {
+    BucketReader reader = bucket_reader(partition->store, bucket, mode);
+    bool going = true;
+    while (going && bucket_next(&reader))
+        for (size_t i = 0; going && i < reader.span_count; i++)
+            going = rows_push_span(partition->layout, reader.spans[i], sink);
+    return bucket_close(&reader) && going;
+}
+
+bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink) {
+    for (uint32_t bucket = 0; bucket < partition->store->bucket_count; bucket++)
+        if (!partition_push_bucket(partition, bucket, mode, sink))
+            return false;
+    return true;
+}

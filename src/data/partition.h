@@ -1,0 +1,28 @@
+// Rows in the buckets of a store, by the hash of their key.
+#pragma once
+
+#include "data/row.h"
+#include "data/store.h"
+
+// More buckets than this no longer keep their last cache lines in cache while they are filled.
+enum { MOST_BUCKETS = 1024 };
+
+typedef struct {
+    RowSink sink;
+    const RowLayout *layout;
+    Store *store;
+    uint32_t level; // how often its rows have been split before
+    uint64_t rows;
+    uint64_t bytes;
+} Partition;
+
+// How many buckets to give `bytes` of rows when `sharers` partitions are filled alike.
+uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers);
+
+bool partition_init(Context *ctx, Partition *partition, const RowLayout *layout, uint32_t buckets, uint32_t level);
+
+// Accepts a zeroed partition.
+void partition_free(Partition *partition);
+
+bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink);
+bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink);

@@ -1,0 +1,96 @@
+#include "data/row.h"
+
+// Leaves room for 32-bit offsets.
+static const uint64_t LARGEST_FIXED_BYTES = 1024 * MIB;
+
+typedef struct {
+    const Schema *schema;
+    RowSlot *slots;
+    uint64_t end;
+    bool padded;
+} Placer;
+
+static void place_values(Placer *placer, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++) {
+        const Type type = placer->schema->fields[i].type;
+        placer->slots[i].offset = (uint32_t)placer->end;
+        placer->end += type.kind == TYPE_STRING ? sizeof(uint32_t) : type_size(type);
+    }
+}
+
+static void place_flags(Placer *placer, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++) {
+        if (!placer->schema->fields[i].nullable)
+            continue;
+        placer->slots[i].null_offset = (uint32_t)placer->end;
+        placer->end += type_items(placer->schema->fields[i].type);
+    }
+}
+
+static uint32_t pad_to_words(Placer *placer) {
+    placer->padded |= placer->end % WORD != 0;
+    placer->end = round_up(placer->end, WORD);
+    return (uint32_t)(placer->end / WORD);
+}
+
+static KeyShape key_shape(const RowLayout *layout) {
+    if (layout->key_string_count)
+        return KEY_WITH_TEXT;
+    return layout->key_words == 1 ? KEY_ONE_WORD : layout->key_words == 2 ? KEY_TWO_WORDS : KEY_WORDS;
+}
+
+const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_count) {
+    RowLayout *layout = ARENA_NEW(arena, RowLayout, 1);
+    RowSlot *slots = ARENA_NEW(arena, RowSlot, schema->count);
+    uint32_t *length_offsets = ARENA_NEW(arena, uint32_t, schema->count);
+    if (!layout || !slots || !length_offsets)
+        return NULL;
+    *layout = (RowLayout){.schema = *schema, .key_count = key_count, .slots = slots, .length_offsets = length_offsets};
+
+    Placer placer = {.schema = schema, .slots = slots};
+    place_values(&placer, 0, key_count);
+    layout->value_words = pad_to_words(&placer);
+    place_flags(&placer, 0, key_count);
+    layout->key_words = pad_to_words(&placer);
+    place_values(&placer, key_count, schema->count);
+    place_flags(&placer, key_count, schema->count);
+    if (placer.end > LARGEST_FIXED_BYTES) {
+        record_failure(arena->ctx, STATUS_FAILED, "a row would take more than 1 GiB; choose fewer columns");
+        return NULL;
+    }
+    // A row without columns still takes a word, so that it is counted.
+    layout->fixed_bytes = WORD * (uint32_t)max_u64(1, pad_to_words(&placer));
+    layout->padded = placer.padded || schema->count == 0;
+
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (schema->fields[i].type.kind != TYPE_STRING)
+            continue;
+        slots[i].string = layout->string_count;
+        length_offsets[layout->string_count++] = slots[i].offset;
+        layout->key_string_count += i < key_count;
+    }
+    layout->shape = key_shape(layout);
+    return layout;
+}
+
+bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
+    const size_t width = row_width(layout);
+    const char *next = span.data;
+    const char *end = span.data + span.size;
+    RowBatch batch;
+    while (next < end) {
+        size_t count = 0;
+        if (width) {
+            count = min_u64(ROW_BATCH, (size_t)(end - next) / width);
+            for (size_t i = 0; i < count; i++, next += width)
+                batch.rows[i] = next;
+        } else {
+            for (; count < ROW_BATCH && next < end; next += row_size(layout, next))
+                batch.rows[count++] = next;
+        }
+        batch.count = (uint32_t)count;
+        if (!sink->push(sink, &batch))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,108 @@
+// Rows as they lie in pages and on the wire:
+//
+//     key values | key NULL flags | other values and flags | key text | other text
+//
+// The first two parts, the fixed part and the whole row are each padded to words with zeros. A string's value is its
+// length. Keys are normalised (one zero, one NaN, zero under NULL), so equal keys are equal bytes, whatever their
+// types.
+#pragma once
+
+#include "base/arena.h"
+#include "data/batch.h"
+
+enum { WORD = 8, ROW_BATCH = 1024, NO_NULLS = 0 };
+
+typedef struct {
+    uint32_t offset;
+    uint32_t null_offset; // NO_NULLS for a column without flags
+    uint32_t string;      // for a string, how many come before it
+} RowSlot;
+
+// What comparing two keys takes.
+typedef enum { KEY_ONE_WORD, KEY_TWO_WORDS, KEY_WORDS, KEY_WITH_TEXT } KeyShape;
+
+typedef struct {
+    Schema schema; // the key columns come first
+    uint32_t key_count;
+    const RowSlot *slots;
+    KeyShape shape;
+    uint32_t value_words; // of the key; hashed, so that a key's hash does not depend on whether it may be NULL
+    uint32_t key_words;   // values and flags; compared
+    uint32_t fixed_bytes;
+    bool padded;
+    uint32_t string_count;
+    uint32_t key_string_count;
+    const uint32_t *length_offsets; // of each string
+} RowLayout;
+
+const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_count);
+
+// Borrowed rows, valid only during the call that they are passed to.
+typedef struct {
+    uint32_t count;
+    const char *rows[ROW_BATCH];
+} RowBatch;
+
+// As a Sink, for rows.
+typedef struct RowSink RowSink;
+struct RowSink {
+    bool (*push)(RowSink *sink, const RowBatch *batch);
+};
+
+static inline uint64_t load_word(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static inline uint32_t load_length(const char *at) {
+    uint32_t length;
+    memcpy(&length, at, sizeof length);
+    return length;
+}
+
+// The text of a row's first `strings` strings.
+static inline size_t row_text_bytes(const RowLayout *layout, const char *row, uint32_t strings) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < strings; i++)
+        bytes += load_length(row + layout->length_offsets[i]);
+    return bytes;
+}
+
+static inline size_t row_size(const RowLayout *layout, const char *row) {
+    return layout->fixed_bytes + round_up(row_text_bytes(layout, row, layout->string_count), WORD);
+}
+
+static inline Bytes row_string(const RowLayout *layout, const char *row, const RowSlot *slot) {
+    return (Bytes){row + layout->fixed_bytes + row_text_bytes(layout, row, slot->string),
+                   load_length(row + slot->offset)};
+}
+
+// The width of every row, or 0 when they differ.
+static inline size_t row_width(const RowLayout *layout) {
+    return layout->string_count ? 0 : layout->fixed_bytes;
+}
+
+// Calls `body(..., width)` with row_width(), as a constant for the common ones.
+#define WITH_ROW_WIDTH(layout, body, ...)                                                                              \
+    (row_width(layout) == 8    ? body(__VA_ARGS__, 8)                                                                  \
+     : row_width(layout) == 16 ? body(__VA_ARGS__, 16)                                                                 \
+     : row_width(layout) == 24 ? body(__VA_ARGS__, 24)                                                                 \
+     : row_width(layout) == 32 ? body(__VA_ARGS__, 32)                                                                 \
+                               : body(__VA_ARGS__, row_width(layout)))
+
+// memcpy() for whole words, which spares short rows the call.
+ALWAYS_INLINE void copy_row(char *restrict target, const char *restrict row, size_t size) {
+    if (__builtin_constant_p(size) || size < 16 || size > 64) {
+        memcpy(target, row, size);
+    } else if (size <= 32) {
+        memcpy(target, row, 16);
+        memcpy(target + size - 16, row + size - 16, 16);
+    } else {
+        memcpy(target, row, 32);
+        memcpy(target + size - 32, row + size - 32, 32);
+    }
+}
+
+// Pushes the rows that lie back to back in `span`.
+bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink);

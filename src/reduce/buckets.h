@@ -1,0 +1,17 @@
+// Walks partitions of equally many buckets side by side, splitting the buckets that are too big for the cache.
+#pragma once
+
+#include "data/partition.h"
+
+typedef struct BucketReducer BucketReducer;
+struct BucketReducer {
+    // The bytes of the bucket's rows that would go into a table.
+    uint64_t (*weigh)(const BucketReducer *reducer, const Partition *inputs, uint32_t bucket);
+    bool (*reduce)(BucketReducer *reducer, const Partition *inputs, uint32_t bucket);
+};
+
+// Empties the inputs.
+bool reduce_buckets(BucketReducer *reducer, const Partition *inputs, uint32_t count);
+
+// How many rows a table should expect from a bucket.
+uint64_t bucket_expected_rows(const Partition *input, uint32_t bucket);

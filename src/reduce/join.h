@@ -1,0 +1,31 @@
+// The hash join of one rank, in all six kinds.
+//
+// Either side can be built into the table. Probing gives pairs with equal keys; a further condition thins them out;
+// flags remember which rows found a partner, and decide what outer, semi and anti joins add. No key is NULL.
+#pragma once
+
+#include "data/partition.h"
+#include "expr/expr.h"
+#include "reduce/kinds.h"
+
+typedef struct {
+    JoinKind kind;
+    const RowLayout *layouts[2];
+    const Expr *residual;    // what a pair must meet besides equal keys; may be NULL
+    Schema residual_columns; // those that it reads
+    Schema output;
+} JoinSpec;
+
+typedef struct Joiner Joiner;
+
+Joiner *joiner_create(Context *ctx, const JoinSpec *spec, Sink *sink);
+void joiner_free(Joiner *joiner);
+
+// Joins two partitions, the left one first, bucket by bucket, and empties them.
+bool join_partitions(Joiner *joiner, const Partition *inputs);
+
+// Builds all of `input` as `side`, whose matches must not be tracked, and returns the sink for the other side's rows.
+RowSink *join_stream(Joiner *joiner, Side side, const Partition *input);
+
+// The sink for rows of `side` that are known to have no partner. Valid until the next call.
+RowSink *join_unmatched(Joiner *joiner, Side side);

@@ -1,0 +1,208 @@
+#include "reduce/key_table.h"
+
+enum { SLOTS_PER_ROW = 2, FEWEST_SLOTS = 16 };
+
+// Node offsets and slot counts have 32 bits.
+static const uint64_t MOST_NODE_BYTES = 16384 * MIB;
+
+static uint32_t *slots_of(const KeyTable *table) {
+    return (uint32_t *)table->slots.data;
+}
+
+static bool clear_slots(KeyTable *table, uint64_t rows) {
+    const uint64_t count = next_power_of_two(max_u64(FEWEST_SLOTS, rows * SLOTS_PER_ROW));
+    if (!buffer_reserve(table->ctx, &table->slots, count * sizeof(uint32_t)))
+        return false;
+    memset(table->slots.data, 0, count * sizeof(uint32_t));
+    table->mask = (uint32_t)(count - 1);
+    return true;
+}
+
+bool key_table_reset(KeyTable *table, const RowLayout *layout, uint64_t expected) {
+    const KeyNode end = {0};
+    table->layout = layout;
+    table->count = 0;
+    table->nodes.size = 0;
+    return buffer_append(table->ctx, &table->nodes, &end, sizeof end) && clear_slots(table, expected);
+}
+
+void key_table_free(KeyTable *table) {
+    buffer_free(&table->nodes);
+    buffer_free(&table->slots);
+}
+
+bool key_table_next(const KeyTable *table, KeyTableCursor *cursor, RowBatch *batch) {
+    const size_t width = row_width(table->layout);
+    const size_t count = min_u64(ROW_BATCH, table->count - cursor->given);
+    const char *first_row = key_node(table->nodes.data, 1)->row;
+    const char *row = first_row + cursor->offset;
+    for (size_t i = 0; i < count; i++) {
+        batch->rows[i] = row;
+        row += sizeof(KeyNode) + (width ? width : row_size(table->layout, row));
+    }
+    batch->count = (uint32_t)count;
+    *cursor = (KeyTableCursor){(size_t)(row - first_row), cursor->given + 1, cursor->given + batch->count};
+    return count > 0;
+}
+
+static bool grow_slots(KeyTable *table, uint64_t rows) {
+    if (!clear_slots(table, rows))
+        return false;
+    KeyTableCursor cursor = {0};
+    RowBatch batch;
+    uint32_t hashes[ROW_BATCH];
+    while (key_table_next(table, &cursor, &batch)) {
+        keys_hash(table->ctx, table->layout, &batch, SEED_SLOT, hashes);
+        for (uint32_t i = 0; i < batch.count; i++) {
+            const size_t offset = (size_t)(batch.rows[i] - table->nodes.data) - sizeof(KeyNode);
+            uint32_t *slot = &slots_of(table)[hashes[i] & table->mask];
+            ((KeyNode *)(table->nodes.data + offset))->next = *slot;
+            *slot = (uint32_t)(offset / WORD);
+        }
+    }
+    return true;
+}
+
+// Makes room for the case that every row of the batch is added.
+static bool make_room(KeyTable *table, const RowBatch *batch) {
+    const RowLayout *layout = table->layout;
+    uint64_t bytes = table->nodes.size + batch->count * (sizeof(KeyNode) + row_width(layout));
+    for (uint32_t i = 0; layout->string_count && i < batch->count; i++)
+        bytes += row_size(layout, batch->rows[i]);
+    if (bytes > MOST_NODE_BYTES)
+        return fail(table->ctx, STATUS_FAILED, "one bucket of keys takes more than 16 GiB; use more ranks");
+    const uint64_t rows = (uint64_t)table->count + batch->count;
+    return buffer_reserve(table->ctx, &table->nodes, bytes) &&
+           (rows * SLOTS_PER_ROW <= 2 * ((uint64_t)table->mask + 1) || grow_slots(table, rows));
+}
+
+// The parts of a table that adding changes, apart from it so that they stay in registers.
+typedef struct {
+    char *nodes;
+    size_t end;
+    uint32_t count;
+} Tail;
+
+ALWAYS_INLINE void append_node(Tail *tail, uint32_t *slot, const char *row, size_t size) {
+    KeyNode *node = (KeyNode *)(tail->nodes + tail->end);
+    node->next = *slot;
+    node->id = ++tail->count;
+    copy_row(node->row, row, size);
+    *slot = (uint32_t)(tail->end / WORD);
+    tail->end += sizeof(KeyNode) + size;
+}
+
+ALWAYS_INLINE Tail add_rows(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes, size_t width) {
+    Tail tail = {table->nodes.data, table->nodes.size, table->count};
+    uint32_t *slots = slots_of(table);
+    const uint32_t mask = table->mask;
+    const size_t count = batch->count;
+    for (size_t i = 0; i < count; i++) {
+        const char *row = batch->rows[i];
+        append_node(&tail, &slots[hashes[i] & mask], row, width ? width : row_size(table->layout, row));
+    }
+    return tail;
+}
+
+bool key_table_add(KeyTable *table, const RowBatch *batch) {
+    if (!make_room(table, batch))
+        return false;
+    uint32_t hashes[ROW_BATCH];
+    keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
+    const Tail tail = WITH_ROW_WIDTH(table->layout, add_rows, table, batch, hashes);
+    table->nodes.size = tail.end;
+    table->count = tail.count;
+    return true;
+}
+
+void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk) {
+    const uint32_t *slots = slots_of(table);
+    const uint32_t mask = table->mask;
+    size_t walking = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t node = slots[hashes[i] & mask];
+        walk->rows[walking] = i;
+        walk->nodes[walking] = node;
+        walking += node != 0;
+    }
+    walk->count = (uint32_t)walking;
+}
+
+ALWAYS_INLINE void find_rows(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
+                             uint32_t *restrict ids, KeyShape shape) {
+    const char *nodes = table->nodes.data;
+    for (size_t count = walk->count; count;) {
+        size_t walking = 0;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t row = walk->rows[i];
+            const KeyNode *node = key_node(nodes, walk->nodes[i]);
+            const uint32_t equal = -(uint32_t)keys_equal(layout, batch->rows[row], table->layout, node->row, shape);
+            const uint32_t next = node->next & ~equal;
+            ids[row] = node->id & equal;
+            walk->rows[walking] = row;
+            walk->nodes[walking] = next;
+            walking += next != 0;
+        }
+        count = walking;
+    }
+}
+
+static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
+                        uint32_t *ids) {
+    ChainWalk walk;
+    memset(ids, 0, batch->count * sizeof *ids);
+    key_table_start_walk(table, hashes, batch->count, &walk);
+    WITH_KEY_SHAPE(layout, find_rows, table, layout, batch, &walk, ids);
+}
+
+void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {
+    uint32_t hashes[ROW_BATCH];
+    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
+    find_hashed(table, layout, batch, hashes, ids);
+}
+
+// A row that was not found can only equal a node that this batch added, and those head their chains.
+ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes, uint32_t *ids,
+                               RowBatch *added, size_t width) {
+    uint32_t missing[ROW_BATCH];
+    size_t missing_count = 0;
+    for (uint32_t i = 0, count = batch->count; i < count; i++) {
+        missing[missing_count] = i;
+        missing_count += ids[i] == 0;
+    }
+    const RowLayout *layout = table->layout;
+    Tail tail = {table->nodes.data, table->nodes.size, table->count};
+    const uint32_t first_new = (uint32_t)(tail.end / WORD);
+    uint32_t *slots = slots_of(table);
+    const uint32_t mask = table->mask;
+    size_t added_count = 0;
+    for (size_t m = 0; m < missing_count; m++) {
+        const uint32_t i = missing[m];
+        const char *row = batch->rows[i];
+        uint32_t *slot = &slots[hashes[i] & mask];
+        uint32_t node = *slot;
+        while (node >= first_new && !keys_equal(layout, row, layout, key_node(tail.nodes, node)->row, layout->shape))
+            node = key_node(tail.nodes, node)->next;
+        if (node >= first_new) {
+            ids[i] = key_node(tail.nodes, node)->id;
+            continue;
+        }
+        append_node(&tail, slot, row, width ? width : row_size(layout, row));
+        ids[i] = tail.count;
+        added->rows[added_count++] = row;
+    }
+    added->count = (uint32_t)added_count;
+    return tail;
+}
+
+bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, RowBatch *added) {
+    if (!make_room(table, batch))
+        return false;
+    uint32_t hashes[ROW_BATCH];
+    keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
+    find_hashed(table, table->layout, batch, hashes, ids);
+    const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, ids, added);
+    table->nodes.size = tail.end;
+    table->count = tail.count;
+    return true;
+}

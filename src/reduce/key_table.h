@@ -1,0 +1,60 @@
+// A chained hash table that owns copies of its rows; the one table behind joins, set operations and grouping.
+//
+// A node is a link, an id and then the row, and is named by its offset in words, so a probe touches one slot and then
+// one cache line a node. Node 0 ends every chain and has the id 0; real ids count from 1 in the order of adding.
+// Lookups advance a whole batch by one node at a time, without branches, so cache misses overlap.
+#pragma once
+
+#include "data/key.h"
+
+typedef struct {
+    uint32_t next;
+    uint32_t id;
+    char row[];
+} KeyNode;
+
+// Start one as `KeyTable table = {.ctx = ctx}`, and reset it before use.
+typedef struct {
+    Context *ctx;
+    const RowLayout *layout;
+    Buffer nodes;
+    Buffer slots;
+    uint32_t mask;
+    uint32_t count;
+} KeyTable;
+
+// Empties the table, keeps its memory, and sizes it for about `expected` rows. It grows past that.
+bool key_table_reset(KeyTable *table, const RowLayout *layout, uint64_t expected);
+void key_table_free(KeyTable *table);
+
+static inline const KeyNode *key_node(const char *nodes, uint32_t node) {
+    return (const KeyNode *)(nodes + (size_t)node * WORD);
+}
+
+// Adds every row, equal keys too.
+bool key_table_add(KeyTable *table, const RowBatch *batch);
+
+// Gives the id of each row's key, or 0. The rows may have another layout with the same key columns.
+void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids);
+
+// Gives the id of each row's key, adding the rows whose keys are new. `added` lists those, in the order of their ids.
+bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, RowBatch *added);
+
+// The rows of a batch that are still walking their chains, and where each stands.
+typedef struct {
+    uint32_t count;
+    uint32_t rows[ROW_BATCH];
+    uint32_t nodes[ROW_BATCH];
+} ChainWalk;
+
+void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk);
+
+// Start one zeroed.
+typedef struct {
+    size_t offset;
+    uint32_t first_id; // of the rows last given; the others follow it
+    uint32_t given;
+} KeyTableCursor;
+
+// Gives the table's next rows, in the order of their ids. False at the end.
+bool key_table_next(const KeyTable *table, KeyTableCursor *cursor, RowBatch *batch);

@@ -1,0 +1,64 @@
+#include "shuffle/route.h"
+
+#include "data/key.h"
+#include "shuffle/comm.h"
+
+const char *route_name(Route route) {
+    static const char *const names[] = {"none", "hash", "broadcast"};
+    return names[route];
+}
+
+static bool send_by_hash(Router *router, const RowBatch *batch) {
+    uint32_t ranks[ROW_BATCH];
+    const uint32_t rank_count = router->ctx->ranks;
+    keys_hash(router->ctx, router->layout, batch, SEED_RANK, ranks);
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        ranks[i] = hash_choose(ranks[i], rank_count);
+    return exchange_send(router->exchange, batch, ranks);
+}
+
+// Rows go to all ranks a few at a time, so that the slots fill evenly and rounds are full.
+static bool send_to_all(Router *router, const RowBatch *batch) {
+    RowBatch copies;
+    uint32_t ranks[ROW_BATCH];
+    copies.count = 0;
+    for (uint32_t i = 0; i < batch->count; i++)
+        for (uint32_t rank = 0; rank < router->ctx->ranks; rank++) {
+            copies.rows[copies.count] = batch->rows[i];
+            ranks[copies.count++] = rank;
+            if (copies.count < ROW_BATCH)
+                continue;
+            if (!exchange_send(router->exchange, &copies, ranks))
+                return false;
+            copies.count = 0;
+        }
+    return exchange_send(router->exchange, &copies, ranks);
+}
+
+static bool route_rows(RowSink *sink, const RowBatch *batch) {
+    Router *router = (Router *)sink;
+    const Phase phase = meter_enter(router->ctx, PHASE_PARTITION);
+    bool sent = false;
+    if (router->route == ROUTE_NONE || router->ctx->ranks == 1)
+        sent = router->receiver->push(router->receiver, batch);
+    else
+        sent = router->route == ROUTE_HASH ? send_by_hash(router, batch) : send_to_all(router, batch);
+    meter_enter(router->ctx, phase);
+    return sent;
+}
+
+bool router_init(Context *ctx, Router *router, Route route, const RowLayout *layout, RowSink *receiver) {
+    *router = (Router){.sink = {route_rows}, .ctx = ctx, .layout = layout, .route = route, .receiver = receiver};
+    if (route != ROUTE_NONE)
+        router->exchange = exchange_create(ctx, layout, receiver);
+    return route == ROUTE_NONE || router->exchange;
+}
+
+void router_free(Router *router) {
+    exchange_free(router->exchange);
+    router->exchange = NULL;
+}
+
+bool router_finish(Router *router, uint64_t *rounds) {
+    return router->exchange ? exchange_finish(router->exchange, rounds) : comm_agree(router->ctx);
+}

@@ -1,0 +1,29 @@
+// Which ranks a row goes to.
+#pragma once
+
+#include "shuffle/exchange.h"
+
+typedef enum {
+    ROUTE_NONE,      // it stays where it is
+    ROUTE_HASH,      // the rank that its key hashes to
+    ROUTE_BROADCAST, // every rank
+} Route;
+
+const char *route_name(Route route);
+
+// A sink that sends rows along a route to `receiver` on the ranks that they belong to.
+typedef struct {
+    RowSink sink;
+    Context *ctx;
+    const RowLayout *layout;
+    Route route;
+    RowSink *receiver;
+    Exchange *exchange; // NULL for ROUTE_NONE
+} Router;
+
+// Free it even when this fails.
+bool router_init(Context *ctx, Router *router, Route route, const RowLayout *layout, RowSink *receiver);
+void router_free(Router *router);
+
+// Collective. Delivers what is left, and adds the number of rounds to `rounds`.
+bool router_finish(Router *router, uint64_t *rounds);
