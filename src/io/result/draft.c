@@ -152,11 +152,16 @@ bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes) {
     return write_spans(draft, &offset, &bytes, 1);
 }
 
-bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket) {
+bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
+    const uint64_t start = offset;
+    const uint64_t size = max_u64(1, store_bucket_bytes(store, bucket));
     BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
     bool ok = true;
-    while (ok && bucket_next(&reader))
-        ok = write_spans(draft, &offset, reader.spans, reader.span_count) && progress_advance(draft->ctx, 0);
+    while (ok && bucket_next(&reader)) {
+        const uint64_t reported = share_start(rows, offset - start, size);
+        ok = write_spans(draft, &offset, reader.spans, reader.span_count) &&
+             progress_advance(draft->ctx, share_start(rows, offset - start, size) - reported);
+    }
     return bucket_close(&reader) && ok;
 }
 

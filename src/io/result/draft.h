@@ -28,8 +28,8 @@ bool draft_fail(const Draft *draft, int error);
 
 bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes);
 
-// Moves the whole of a bucket into the file.
-bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket);
+// Moves the whole of a bucket into the file, and reports that as the progress of `rows` rows.
+bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows);
 
 // Puts this rank's writes on stable storage.
 bool draft_sync(const Draft *draft);

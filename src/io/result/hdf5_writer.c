@@ -100,7 +100,7 @@ static bool write_mask(Hdf5Writer *writer, uint32_t column, uint64_t offset, uin
     for (uint64_t done = 0; ok && done < unrecorded; done += RUN_BYTES)
         ok = run_add(&zeros, "", 0, min_u64(RUN_BYTES, unrecorded - done));
     return run_finish(&zeros) && ok &&
-           draft_write_bucket(&writer->draft, offset + unrecorded, store, mask_bucket(column));
+           draft_write_bucket(&writer->draft, offset + unrecorded, store, mask_bucket(column), 0);
 }
 
 static bool write_column(Hdf5Writer *writer, uint32_t column) {
@@ -109,13 +109,12 @@ static bool write_column(Hdf5Writer *writer, uint32_t column) {
     const uint64_t items = type_items(schema->fields[column].type);
     const uint64_t first = writer->before[schema->count] * items;
     const uint64_t rows = writer->columns.rows;
+    const uint64_t progress = share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count);
     const bool ok = layout->kind == TYPE_STRING
-                        ? write_strings(writer, column, layout, first)
+                        ? write_strings(writer, column, layout, first) && progress_advance(writer->job->ctx, progress)
                         : draft_write_bucket(&writer->draft, layout->values_at + first * layout->item_bytes,
-                                             writer->columns.store, values_bucket(column));
-    return ok && (!layout->masked || write_mask(writer, column, layout->mask_at + first, rows * items)) &&
-           progress_advance(writer->job->ctx,
-                            share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count));
+                                             writer->columns.store, values_bucket(column), progress);
+    return ok && (!layout->masked || write_mask(writer, column, layout->mask_at + first, rows * items));
 }
 
 static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout *layout) {

@@ -15,6 +15,7 @@ typedef struct {
     CsvStyle style;
     Store *store;
     Buffer pending;
+    uint64_t rows;
 } TextWriter;
 
 bool write_to_stream(const WriteJob *job, Bytes text) {
@@ -31,6 +32,7 @@ static bool store_pending(TextWriter *writer) {
 
 static bool push(Writer *base, const Batch *batch) {
     TextWriter *writer = (TextWriter *)base;
+    writer->rows += batch->rows;
     for (uint32_t row = 0; row < batch->rows; row++)
         if (!csv_append_row(writer->job->ctx, &writer->style, batch, row, &writer->pending) ||
             (writer->pending.size >= PENDING_BYTES && !store_pending(writer)))
@@ -43,7 +45,8 @@ static bool commit_to_file(TextWriter *writer) {
     uint64_t offset = store_bucket_bytes(writer->store, TEXT_BUCKET);
     Draft draft;
     const bool ok = draft_open(job->ctx, &draft, &job->target, job->options) && comm_sum_before(job->ctx, &offset, 1) &&
-                    draft_write_bucket(&draft, offset, writer->store, TEXT_BUCKET) && draft_publish(&draft);
+                    draft_write_bucket(&draft, offset, writer->store, TEXT_BUCKET, writer->rows) &&
+                    draft_publish(&draft);
     draft_close(&draft);
     return ok;
 }
