@@ -1,0 +1,45 @@
+#include "api/statement.h"
+
+#include "base/memory.h"
+
+const char *verb_name(relmr_verb verb) {
+    static const char *const names[] = {"select", "project", "union", "intersect", "difference", "join", "copy"};
+    return names[verb];
+}
+
+static bool add_word(Context *ctx, Buffer *text, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:/=@";
+    if (*word && !word[strspn(word, plain)])
+        return buffer_printf(ctx, text, " %s", word);
+    bool ok = buffer_printf(ctx, text, " '");
+    for (; ok && *word; word++)
+        ok = *word == '\'' ? buffer_printf(ctx, text, "'\\''") : buffer_append(ctx, text, word, 1);
+    return ok && buffer_printf(ctx, text, "'");
+}
+
+static bool add_option(Context *ctx, Buffer *text, const char *option, const char *value) {
+    return !value || (add_word(ctx, text, option) && add_word(ctx, text, value));
+}
+
+static bool add_flag(Context *ctx, Buffer *text, const char *option, bool given) {
+    return !given || add_word(ctx, text, option);
+}
+
+const char *statement_text(Arena *arena, const relmr_query *query, const relmr_options *options) {
+    static const char *const kinds[] = {NULL, "left", "right", "full", "semi", "anti"};
+    Context *ctx = arena->ctx;
+    Buffer text = {0};
+    bool ok = buffer_printf(ctx, &text, "relmr %s", verb_name(query->verb));
+    for (size_t i = 0; ok && i < query->table_count; i++)
+        ok = add_word(ctx, &text, query->tables[i]);
+    ok = ok && add_option(ctx, &text, "--on", query->on) && add_option(ctx, &text, "--kind", kinds[query->kind]) &&
+         add_option(ctx, &text, "--where", query->where) && add_option(ctx, &text, "--columns", query->columns) &&
+         add_flag(ctx, &text, "--distinct", query->distinct) && add_flag(ctx, &text, "--all", query->all) &&
+         add_flag(ctx, &text, "--by-position", query->by_position) &&
+         add_flag(ctx, &text, "--provenance", query->provenance);
+    for (size_t i = 0; ok && i < options->null_count; i++)
+        ok = add_option(ctx, &text, "--null", options->nulls[i]);
+    const char *statement = ok ? arena_copy(arena, text.data, text.size) : NULL;
+    buffer_free(&text);
+    return statement;
+}

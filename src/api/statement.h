@@ -1,0 +1,10 @@
+// A query as the command that would run it.
+#pragma once
+
+#include "base/arena.h"
+#include "relmr/relmr.h"
+
+const char *verb_name(relmr_verb verb);
+
+// Holds all that decides the result and nothing else, quoted for a POSIX shell.
+const char *statement_text(Arena *arena, const relmr_query *query, const relmr_options *options);

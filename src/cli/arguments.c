@@ -1,0 +1,207 @@
+#include "cli/arguments.h"
+
+#include "base/names.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum {
+    FOR_JOIN = 1U << COMMAND_JOIN,
+    FOR_SETS = 1U << COMMAND_UNION | 1U << COMMAND_INTERSECT | 1U << COMMAND_DIFFERENCE,
+    FOR_QUERIES = (1U << COMMAND_LS) - 1,
+    FOR_ALL = (1U << COMMAND_NONE) - 1,
+};
+
+// What getopt_long returns for a word that is no option, and for the first of OPTIONS.
+enum { CODE_WORD = 1, CODE_FIRST_OPTION = 256 };
+
+enum { MOST_EXPLAINED_RANKS = 1 << 24 };
+
+const char *const COMMAND_NAMES[] = {"select", "project", "union", "intersect", "difference", "join", "copy", "ls"};
+
+const OptionSpec OPTIONS[] = {
+    [OPTION_WHERE] = {"where", "--where EXPR", required_argument, FOR_QUERIES, "keep rows for which this SQL is true"},
+    [OPTION_COLUMNS] = {"columns", "--columns a,b", required_argument, FOR_QUERIES,
+                        "keep these columns; also *, pos[0], rowid, _file, _path"},
+    [OPTION_ON] = {"on", "--on KEYS", required_argument, FOR_JOIN, "k1,k2 or left=right,... (default: shared names)"},
+    [OPTION_KIND] = {"kind", "--kind KIND", required_argument, FOR_JOIN,
+                     "inner (default), left, right, full, semi or anti"},
+    [OPTION_DISTINCT] = {"distinct", "--distinct", no_argument, FOR_JOIN | 1U << COMMAND_SELECT, "drop duplicate rows"},
+    [OPTION_ALL] = {"all", "--all", no_argument, FOR_SETS | 1U << COMMAND_PROJECT,
+                    "keep duplicates, as SQL's ALL does"},
+    [OPTION_BY_POSITION] = {"by-position", "--by-position", no_argument, FOR_SETS,
+                            "match columns in order, not by name"},
+    [OPTION_PROVENANCE] = {"provenance", "--provenance", no_argument, 1U << COMMAND_UNION,
+                           "add `sources`, the inputs that hold each row"},
+    [OPTION_OUTPUT] = {"output", "-o, --output OUTPUT", required_argument, FOR_QUERIES,
+                       "FILE.h5[:/PATH], FILE.csv, FILE.tsv, or - for CSV"},
+    [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
+    [OPTION_ESCAPE_FORMULAS] = {"escape-formulas", "--escape-formulas", no_argument, FOR_QUERIES,
+                                "keep spreadsheets from running text as formulas"},
+    [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_QUERIES,
+                     "read VALUE as NULL; repeatable; * is every column"},
+    [OPTION_EXPLAIN] = {"explain", "--explain[=N]", optional_argument, FOR_QUERIES,
+                        "print the plan (for N ranks) and run nothing"},
+    [OPTION_STATS] = {"stats", "--stats FILE.json", required_argument, FOR_QUERIES, "record what really happened"},
+    [OPTION_SET] = {"set", "--set NAME=VALUE", required_argument, FOR_ALL,
+                    "tuning, such as join=hash or round_bytes=8M"},
+    [OPTION_QUIET] = {"quiet", "-q, --quiet", no_argument, FOR_ALL, "no progress lines"},
+    [OPTION_HELP] = {"help", "-h, --help", no_argument, FOR_ALL, "print help"},
+    [OPTION_VERSION] = {"version", "--version", no_argument, FOR_ALL, "print the version"},
+};
+
+typedef struct {
+    Arguments *arguments;
+    const char **tables;
+    const char **nulls;
+    relmr_error *error;
+} Reader;
+
+__attribute__((format(printf, 2, 3))) static bool refuse(const Reader *reader, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(reader->error->message, sizeof reader->error->message, format, values);
+    va_end(values);
+    return false;
+}
+
+static bool read_word(const Reader *reader, const char *word) {
+    Arguments *arguments = reader->arguments;
+    if (arguments->command != COMMAND_NONE) {
+        reader->tables[arguments->query.table_count++] = word;
+        return true;
+    }
+    size_t index = 0;
+    if (name_find(word, COMMAND_NAMES, COMMAND_NONE, &index) == NAME_FOUND) {
+        arguments->command = (Command)index;
+        return true;
+    }
+    if (strcmp(word, "help") == 0) {
+        arguments->given[OPTION_HELP] = true;
+        return true;
+    }
+    const char *nearest = name_nearest(word, COMMAND_NAMES, COMMAND_NONE);
+    return nearest ? refuse(reader, "unknown command '%s'; did you mean '%s'?", word, nearest)
+                   : refuse(reader, "unknown command '%s'; `relmr --help` lists the commands", word);
+}
+
+static bool read_kind(const Reader *reader, const char *text) {
+    static const char *const kinds[] = {"inner", "left", "right", "full", "semi", "anti"};
+    size_t index = 0;
+    if (name_find(text, kinds, COUNT_OF(kinds), &index) != NAME_FOUND)
+        return refuse(reader, "--kind '%s' is not one of inner, left, right, full, semi, anti", text);
+    reader->arguments->query.kind = (relmr_join_kind)index;
+    return true;
+}
+
+static bool read_explain_ranks(const Reader *reader, const char *text) {
+    char *end = NULL;
+    const unsigned long ranks = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || ranks == 0 || ranks > MOST_EXPLAINED_RANKS)
+        return refuse(reader, "--explain=N takes a rank count from 1 to %d, not '%s'", MOST_EXPLAINED_RANKS, text);
+    reader->arguments->options.explain_ranks = (uint32_t)ranks;
+    return true;
+}
+
+static bool read_option(const Reader *reader, OptionId id, const char *value) {
+    Arguments *arguments = reader->arguments;
+    const bool repeatable = id == OPTION_NULL || id == OPTION_SET || OPTIONS[id].argument == no_argument;
+    if (arguments->given[id] && !repeatable)
+        return refuse(reader, "--%s is given twice%s", OPTIONS[id].name,
+                      id == OPTION_WHERE ? "; combine the conditions with AND" : "");
+    arguments->given[id] = true;
+    switch (id) {
+    case OPTION_WHERE: arguments->query.where = value; break;
+    case OPTION_COLUMNS: arguments->query.columns = value; break;
+    case OPTION_ON: arguments->query.on = value; break;
+    case OPTION_KIND: return read_kind(reader, value);
+    case OPTION_DISTINCT: arguments->query.distinct = true; break;
+    case OPTION_ALL: arguments->query.all = true; break;
+    case OPTION_BY_POSITION: arguments->query.by_position = true; break;
+    case OPTION_PROVENANCE: arguments->query.provenance = true; break;
+    case OPTION_OUTPUT: arguments->options.output = value; break;
+    case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
+    case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
+    case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;
+    case OPTION_EXPLAIN: arguments->options.explain = true; return !value || read_explain_ranks(reader, value);
+    case OPTION_STATS: arguments->options.stats = value; break;
+    case OPTION_SET: arguments->settings[arguments->setting_count++] = value; break;
+    default: break;
+    }
+    return true;
+}
+
+static OptionId option_of_code(int code) {
+    switch (code) {
+    case 'o': return OPTION_OUTPUT;
+    case 'q': return OPTION_QUIET;
+    case 'h': return OPTION_HELP;
+    default: return (OptionId)(code - CODE_FIRST_OPTION);
+    }
+}
+
+static bool refuse_unknown(const Reader *reader, const char *word) {
+    if (optopt >= CODE_FIRST_OPTION)
+        return refuse(reader, "--%s takes no value", OPTIONS[option_of_code(optopt)].name);
+    char name[64];
+    const char *start = word + strspn(word, "-");
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    const char *names[OPTION_COUNT];
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        names[i] = OPTIONS[i].name;
+    const char *nearest = name_nearest(name, names, OPTION_COUNT);
+    return nearest ? refuse(reader, "unknown option '%s'; did you mean --%s?", word, nearest)
+                   : refuse(reader, "unknown option '%s'; `relmr --help` lists the options", word);
+}
+
+static bool read_code(const Reader *reader, int code, const char *word) {
+    switch (code) {
+    case CODE_WORD: return read_word(reader, optarg);
+    case '?': return refuse_unknown(reader, word);
+    case ':': return refuse(reader, "%s needs a value: %s", word, OPTIONS[option_of_code(optopt)].usage);
+    default: return read_option(reader, option_of_code(code), optarg);
+    }
+}
+
+static bool check_command(const Reader *reader) {
+    const Arguments *arguments = reader->arguments;
+    if (arguments->command == COMMAND_NONE)
+        return refuse(reader, "no command given; `relmr --help` lists the commands, with examples");
+    const char *name = COMMAND_NAMES[arguments->command];
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (arguments->given[i] && !option_applies(&OPTIONS[i], arguments->command))
+            return refuse(reader, "--%s does not apply to %s; see `relmr %s --help`", OPTIONS[i].name, name, name);
+    if (arguments->command == COMMAND_LS && arguments->query.table_count == 0)
+        return refuse(reader, "ls needs a file, such as data.h5 or data.h5:/path");
+    if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain)
+        return refuse(reader, "copy needs -o OUTPUT, such as -o out.h5 or -o out.csv");
+    return true;
+}
+
+bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error) {
+    const Reader reader = {arguments, room, room + argc, error};
+    *arguments = (Arguments){.command = COMMAND_NONE,
+                             .query.tables = reader.tables,
+                             .options.nulls = reader.nulls,
+                             .settings = reader.nulls + argc};
+    struct option options[OPTION_COUNT + 1] = {{0}};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};
+    // The leading - hands over the other words in order, whatever POSIXLY_CORRECT says; the : keeps getopt silent.
+    for (;;) {
+        const char *word = argv[optind];
+        const int code = getopt_long(argc, argv, "-:o:qh", options, NULL);
+        if (code == -1)
+            break;
+        if (!read_code(&reader, code, word))
+            return false;
+    }
+    for (int i = optind; i < argc; i++)
+        if (!read_word(&reader, argv[i]))
+            return false;
+    if (arguments->command < COMMAND_LS)
+        arguments->query.verb = (relmr_verb)arguments->command;
+    return arguments->given[OPTION_HELP] || arguments->given[OPTION_VERSION] || check_command(&reader);
+}

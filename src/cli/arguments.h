@@ -1,0 +1,66 @@
+// The command line, read into what the library takes.
+#pragma once
+
+#include "relmr/relmr.h"
+
+// Those before COMMAND_LS have the values of relmr_verb.
+typedef enum {
+    COMMAND_SELECT = RELMR_SELECT,
+    COMMAND_PROJECT = RELMR_PROJECT,
+    COMMAND_UNION = RELMR_UNION,
+    COMMAND_INTERSECT = RELMR_INTERSECT,
+    COMMAND_DIFFERENCE = RELMR_DIFFERENCE,
+    COMMAND_JOIN = RELMR_JOIN,
+    COMMAND_COPY = RELMR_COPY,
+    COMMAND_LS,
+    COMMAND_NONE,
+} Command;
+
+typedef enum {
+    OPTION_WHERE,
+    OPTION_COLUMNS,
+    OPTION_ON,
+    OPTION_KIND,
+    OPTION_DISTINCT,
+    OPTION_ALL,
+    OPTION_BY_POSITION,
+    OPTION_PROVENANCE,
+    OPTION_OUTPUT,
+    OPTION_OVERWRITE,
+    OPTION_ESCAPE_FORMULAS,
+    OPTION_NULL,
+    OPTION_EXPLAIN,
+    OPTION_STATS,
+    OPTION_SET,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+} OptionId;
+
+typedef struct {
+    const char *name;
+    const char *usage; // as help shows it
+    int argument;      // as getopt_long takes it
+    unsigned commands; // a bit for each Command that it applies to
+    const char *help;
+} OptionSpec;
+
+extern const char *const COMMAND_NAMES[COMMAND_NONE];
+extern const OptionSpec OPTIONS[OPTION_COUNT];
+
+static inline bool option_applies(const OptionSpec *option, Command command) {
+    return (option->commands >> command) & 1U;
+}
+
+typedef struct {
+    Command command;
+    relmr_query query;
+    relmr_options options;
+    const char **settings;
+    size_t setting_count;
+    bool given[OPTION_COUNT];
+} Arguments;
+
+// `room` holds 3 * argc pointers, and must outlive `arguments`. False for a wrong command line.
+bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error);

@@ -1,0 +1,80 @@
+#include "cli/help.h"
+
+typedef struct {
+    const char *operands;
+    const char *summary;
+    const char *details;
+    const char *examples;
+} CommandHelp;
+
+static const CommandHelp COMMANDS[COMMAND_NONE] = {
+    [COMMAND_SELECT] = {"TABLE --where EXPR", "the rows that meet a condition",
+                        "Keeps duplicates and the input's order. In EXPR, 'text' is a string and \"a/b\" is a name.",
+                        "  relmr select halos.h5:/Group --where 'mass > 1e12 AND pos[0] < 250'\n"
+                        "  relmr select stars.h5 --where \"kind IN ('O', 'B')\" --columns rowid,mass -o hot.csv\n"},
+    [COMMAND_PROJECT] = {"TABLE --columns a,b", "the distinct rows of some columns",
+                         "The result is a set, in no fixed order, unless --all is given.",
+                         "  relmr project 'run*.h5:/events' --columns run,subrun\n"},
+    [COMMAND_UNION] = {"TABLE TABLE...", "the rows that are in any table",
+                       "Columns match by name. --where and --columns apply to each input.",
+                       "  relmr union r.h5 s.h5 --provenance\n"
+                       "  relmr union 2023.h5 2024.h5 --all -o both.h5\n"},
+    [COMMAND_INTERSECT] = {"TABLE TABLE...", "the rows that are in every table",
+                           "Columns match by name. --where and --columns apply to each input.",
+                           "  relmr intersect a.h5:/spill a.h5:/neutrino --columns run,subrun,evt\n"},
+    [COMMAND_DIFFERENCE] = {"TABLE TABLE...", "the rows of the first table that are in no other",
+                            "Columns match by name. --where and --columns apply to each input.",
+                            "  relmr difference before.h5:/stars after.h5:/stars --columns id -o gone.h5\n"},
+    [COMMAND_JOIN] = {"TABLE TABLE... [--on KEYS]", "rows matched by their keys",
+                      "Keys come first, once, under the left name. A later table's column whose name is taken\n"
+                      "gets that table's position, as in mass_2. --where and --columns apply to the result.",
+                      "  mpirun -n 8 relmr join 'l2b.h5:/BEAM*' 'l4a.h5:/BEAM*' --on shot_number -o shots.h5\n"
+                      "  relmr join map.h5:/pixels map.h5:/bins --on bin1_id=rowid --columns chrom,count\n"
+                      "  relmr join wanted.h5 seen.h5 --on id --kind anti\n"},
+    [COMMAND_COPY] = {"TABLE -o OUTPUT", "a table in another file or format",
+                      "Keeps the input's order. A pattern or an @LIST concatenates many files.",
+                      "  relmr copy 'snap.*.h5:/PartType1' -o particles.h5\n"
+                      "  relmr copy result.h5 -o result.csv\n"},
+    [COMMAND_LS] = {"FILE[:PATH]", "the tables in a file",
+                    "Shows rows, columns and types, and what cannot be read and why.",
+                    "  relmr ls snap.0.h5\n"
+                    "  relmr ls snap.0.h5:/PartType1\n"},
+};
+
+static const char TABLES[] =
+    "A TABLE is FILE[:PATH], or @LIST for a file with one of those on each line. FILE and PATH\n"
+    "may hold *, ? and [...]; put such a pattern in quotes. Without -o a preview is printed.\n";
+
+static void print_options(Command command) {
+    printf("\nOptions:\n");
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (command == COMMAND_NONE || option_applies(&OPTIONS[i], command))
+            printf("  %-21s %s\n", OPTIONS[i].usage, OPTIONS[i].help);
+}
+
+static void print_overview(void) {
+    printf("Usage: [mpirun -n N | srun] relmr COMMAND TABLE... [OPTION]...\n\n"
+           "Relational algebra on HDF5 files, on any number of MPI ranks.\n\nCommands:\n");
+    for (size_t i = 0; i < COMMAND_NONE; i++)
+        printf("  %-10s %-27s %s\n", COMMAND_NAMES[i], COMMANDS[i].operands, COMMANDS[i].summary);
+    printf("\n%s", TABLES);
+    print_options(COMMAND_NONE);
+    printf("\nExamples:\n%s%s%s", COMMANDS[COMMAND_LS].examples, COMMANDS[COMMAND_SELECT].examples,
+           COMMANDS[COMMAND_JOIN].examples);
+    printf("\n`relmr COMMAND --help` shows the options of one command.\n"
+           "Exit status: 0 success, 1 a failure of data, I/O or resources, 2 a wrong command.\n");
+}
+
+void print_help(Command command) {
+    if (command == COMMAND_NONE) {
+        print_overview();
+        return;
+    }
+    const CommandHelp *help = &COMMANDS[command];
+    printf("Usage: relmr %s %s [OPTION]...\n\nGives %s.\n%s\n", COMMAND_NAMES[command], help->operands, help->summary,
+           help->details);
+    if (command != COMMAND_LS)
+        printf("\n%s", TABLES);
+    print_options(command);
+    printf("\nExamples:\n%s", help->examples);
+}

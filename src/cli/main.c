@@ -1,0 +1,102 @@
+// The relmr command. Every rank reads the same arguments and comes to the same end; only rank 0 prints.
+#include "cli/arguments.h"
+#include "cli/help.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool under_launcher(void) {
+    static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_STEP_ID"};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (getenv(marks[i]))
+            return true;
+    return false;
+}
+
+// On its own, Open MPI would start a daemon, which needs ssh on PATH, and probe networks that one rank has no use for.
+// Under a launcher these settings would shut out the cluster's fast network.
+static void prepare_lone_rank(void) {
+    (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    (void)setenv("OMPI_MCA_pml", "ob1", 0);
+    (void)setenv("OMPI_MCA_btl", "self", 0);
+}
+
+static void print_notice(void *state, relmr_notice kind, const char *text) {
+    const Arguments *arguments = state;
+    if (kind == RELMR_WARNING)
+        (void)fprintf(stderr, "relmr: warning: %s\n", text);
+    else if (!arguments->given[OPTION_QUIET])
+        (void)fprintf(stderr, "relmr: %s\n", text);
+}
+
+static relmr_status run_command(Arguments *arguments, relmr_error *error) {
+    relmr_context *context = NULL;
+    relmr_status status = relmr_create(MPI_COMM_WORLD, &context, error);
+    if (status != RELMR_OK)
+        return status;
+    relmr_listen(context, print_notice, arguments);
+    for (size_t i = 0; status == RELMR_OK && i < arguments->setting_count; i++)
+        status = relmr_set(context, arguments->settings[i], error);
+    arguments->options.stream = stdout;
+    if (arguments->command == COMMAND_LS) {
+        for (size_t i = 0; status == RELMR_OK && i < arguments->query.table_count; i++)
+            status = relmr_list(context, arguments->query.tables[i], stdout, error);
+    } else if (status == RELMR_OK) {
+        status = relmr_run(context, &arguments->query, &arguments->options, error);
+    }
+    relmr_destroy(context);
+    return status;
+}
+
+static relmr_status print_information(const Arguments *arguments, relmr_error *error) {
+    if (arguments->given[OPTION_HELP])
+        print_help(arguments->command);
+    else
+        printf("relmr %s\n", relmr_version());
+    if (fflush(stdout) == 0)
+        return RELMR_OK;
+    (void)snprintf(error->message, sizeof error->message, "cannot write to standard output: %s", strerror(errno));
+    return RELMR_FAILED;
+}
+
+static relmr_status run(int argc, char **argv, bool prints, relmr_error *error) {
+    const char *room[3 * argc + 1];
+    Arguments arguments;
+    if (!arguments_parse(argc, argv, room, &arguments, error))
+        return RELMR_USAGE;
+    if (arguments.given[OPTION_HELP] || arguments.given[OPTION_VERSION])
+        return prints ? print_information(&arguments, error) : RELMR_OK;
+    return run_command(&arguments, error);
+}
+
+// As after `relmr ... | head`, which is no failure.
+static bool reader_has_left(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return ferror(stdout) && poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
+}
+
+int main(int argc, char **argv) {
+    if (!under_launcher())
+        prepare_lone_rank();
+    int rank = 0;
+    if (MPI_Init(&argc, &argv) != MPI_SUCCESS || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) {
+        (void)fprintf(stderr, "relmr: error: MPI did not start\n");
+        return RELMR_FAILED;
+    }
+    // A closed pipe and a file size limit then fail a write, which ends the run in order.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    relmr_error error = {""};
+    relmr_status status = run(argc, argv, rank == 0, &error);
+    if (status == RELMR_FAILED && reader_has_left())
+        status = RELMR_OK;
+    // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.
+    if (status != RELMR_OK && rank == 0)
+        (void)fprintf(stderr, "relmr: error: %s\n", error.message);
+    (void)MPI_Finalize();
+    return (int)status;
+}

@@ -1,0 +1,143 @@
+#include "sql/binder.h"
+
+#include "base/names.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+// Adds the place to an error that was recorded without one. Failures of data or memory have no place.
+static const Expr *placed(const Binder *binder, const Syntax *syntax, const Expr *expr) {
+    Context *ctx = binder->arena->ctx;
+    if (!expr && ctx->status == STATUS_USAGE)
+        source_point(ctx, binder->source, syntax->offset);
+    return expr;
+}
+
+static void fail_unquoted(const Binder *binder, const char *name) {
+    record_failure(binder->arena->ctx, STATUS_USAGE, "the column %s needs double quotes in an expression: \"%s\"", name,
+                   name);
+}
+
+// The longest column whose name, such as geolocation/lat or E-field, is written at `offset` as if it were an
+// expression.
+static const char *column_spelled_at(const Binder *binder, const Syntax *syntax) {
+    const Bytes text = binder->source->text;
+    const char *longest = NULL;
+    size_t longest_size = strlen(syntax->name) + (syntax->qualifier ? strlen(syntax->qualifier) : 0);
+    for (uint32_t i = 0; i < binder->scope->count; i++) {
+        const char *name = binder->scope->columns[i].name;
+        const size_t size = strlen(name);
+        if (size > longest_size && size <= text.size - syntax->offset &&
+            strncasecmp(text.data + syntax->offset, name, size) == 0) {
+            longest = name;
+            longest_size = size;
+        }
+    }
+    return longest;
+}
+
+// Records an error for a name that is not in scope, if it looks like a slip of syntax and not of spelling.
+static bool explain_slip(const Binder *binder, const Syntax *syntax) {
+    Context *ctx = binder->arena->ctx;
+    const char *spelled = column_spelled_at(binder, syntax);
+    if (spelled) {
+        fail_unquoted(binder, spelled);
+    } else if (syntax->qualifier) {
+        const char *whole = arena_printf(binder->arena, "%s.%s", syntax->qualifier, syntax->name);
+        if (whole && scope_resolve(binder->arena, binder->scope, NULL, whole))
+            fail_unquoted(binder, whole);
+    } else if (!syntax->quoted && (strcasecmp(syntax->name, "nan") == 0 || strcasecmp(syntax->name, "inf") == 0)) {
+        record_failure(ctx, STATUS_USAGE, "no column '%s' in %s; for the value write '%s'::DOUBLE, or use is%s(x)",
+                       syntax->name, binder->scope->owner, syntax->name, syntax->name);
+    }
+    return failed(ctx);
+}
+
+static void add_string_hint(Context *ctx, const char *name) {
+    const size_t used = strlen(ctx->message);
+    (void)snprintf(ctx->message + used, sizeof ctx->message - used,
+                   "\n  Double quotes make a name. For a string, use single quotes: '%.200s'", name);
+}
+
+static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
+    const Scope *scope = binder->scope;
+    const bool known =
+        syntax->qualifier ? scope_has_qualifier(scope, syntax->qualifier) : scope_has(scope, syntax->name);
+    if (!known && explain_slip(binder, syntax))
+        return NULL;
+    const ScopeColumn *column = scope_resolve(binder->arena, scope, syntax->qualifier, syntax->name);
+    if (!known && syntax->quoted)
+        add_string_hint(binder->arena->ctx, syntax->name);
+    return column ? column->expr : NULL;
+}
+
+static bool find_function(const Binder *binder, const char *name, Operator *op) {
+    if (expr_function(name, op))
+        return true;
+    size_t count = 0;
+    const char *const *names = expr_function_names(binder->arena, &count);
+    const char *nearest = names ? name_nearest(name, names, count) : NULL;
+    if (nearest)
+        return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'; did you mean %s?", name, nearest);
+    return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'", name);
+}
+
+static bool takes_condition(const Syntax *syntax, Operator op, uint32_t index) {
+    if (syntax->kind == SYNTAX_CAST || syntax->kind == SYNTAX_SIMPLE_CASE)
+        return false;
+    return op == OP_AND || op == OP_OR || op == OP_NOT || (op == OP_IF && index == 0) ||
+           (op == OP_CASE && index % 2 == 0 && index + 1 < syntax->operand_count);
+}
+
+static const Expr **bind_operands(const Binder *binder, const Syntax *syntax, Operator op) {
+    const Expr **operands = ARENA_NEW(binder->arena, const Expr *, syntax->operand_count);
+    for (uint32_t i = 0; operands && i < syntax->operand_count; i++) {
+        operands[i] = takes_condition(syntax, op, i) ? bind_condition(binder, syntax->operands[i])
+                                                     : bind_expression(binder, syntax->operands[i]);
+        if (!operands[i])
+            return NULL;
+    }
+    return operands;
+}
+
+static const Expr *bind_simple_case(const Binder *binder, const Syntax *syntax, const Expr **operands) {
+    for (uint32_t i = 1; i + 1 < syntax->operand_count; i += 2) {
+        operands[i] = expr_binary(binder->arena, OP_EQUAL, operands[0], operands[i]);
+        if (!placed(binder, syntax->operands[i], operands[i]))
+            return NULL;
+    }
+    return placed(binder, syntax, expr_call(binder->arena, OP_CASE, operands + 1, syntax->operand_count - 1));
+}
+
+const Expr *bind_expression(const Binder *binder, const Syntax *syntax) {
+    Arena *arena = binder->arena;
+    if (syntax->kind == SYNTAX_LITERAL)
+        return syntax->type == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_NULL))
+                                         : expr_constant(arena, syntax->type, syntax->value);
+    if (syntax->kind == SYNTAX_NAME)
+        return placed(binder, syntax, bind_name(binder, syntax));
+    Operator op = syntax->op;
+    if (syntax->kind == SYNTAX_FUNCTION && !find_function(binder, syntax->name, &op))
+        return placed(binder, syntax, NULL);
+    const Expr **operands = bind_operands(binder, syntax, op);
+    if (!operands)
+        return NULL;
+    if (syntax->kind == SYNTAX_SIMPLE_CASE)
+        return bind_simple_case(binder, syntax, operands);
+    if (syntax->kind != SYNTAX_CAST)
+        return placed(binder, syntax, expr_call(arena, op, operands, syntax->operand_count));
+    const Type type = {syntax->type, operands[0] ? operands[0]->type.length : 0};
+    return placed(binder, syntax, expr_convert(arena, operands[0], type, CONVERT_CAST));
+}
+
+const Expr *bind_condition(const Binder *binder, const Syntax *syntax) {
+    const Expr *expr = bind_expression(binder, syntax);
+    if (!expr)
+        return NULL;
+    if (expr->type.length == 0 && expr->type.kind != TYPE_STRING)
+        return placed(binder, syntax, expr_convert(binder->arena, expr, scalar_type(TYPE_BOOL), CONVERT_CAST));
+    (void)fail_at(binder->arena->ctx, binder->source, syntax->offset,
+                  "a condition must be true or false, but this is %s; compare it with something",
+                  type_name(expr->type).text);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+// Turns syntax into typed expressions over the columns of a scope. Every mistake is shown at its place in the source.
+#pragma once
+
+#include "sql/scope.h"
+#include "sql/source.h"
+#include "sql/syntax.h"
+
+typedef struct {
+    Arena *arena;
+    const Source *source;
+    const Scope *scope;
+} Binder;
+
+const Expr *bind_expression(const Binder *binder, const Syntax *syntax);
+
+// A bool. As in DuckDB, a number is true when it is not zero.
+const Expr *bind_condition(const Binder *binder, const Syntax *syntax);
