@@ -2,6 +2,18 @@
 #pragma once
 
 #include "base/memory.h"
+#include "shuffle/route.h"
+
+// One rank's part in one stage.
+typedef struct {
+    char reducer[32];
+    Route route;
+    uint64_t rounds;
+    uint64_t rows_received;
+    uint64_t bytes_received;
+    uint64_t rows_produced;
+    double seconds[PHASE_COUNT];
+} StageStats;
 
 // Start one as `Stats stats = {.start = clock_seconds()}`. It adds up over statements.
 typedef struct {

@@ -1,0 +1,86 @@
+#include "exec/execute.h"
+
+#include "exec/stage.h"
+#include "shuffle/comm.h"
+
+Source *source_open(Run *run, const Node *node) {
+    static bool (*const open[])(Source *) = {
+        [NODE_SCAN] = open_scan,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
+        [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
+    };
+    Source *source = ARENA_NEW(run->arena, Source, 1);
+    Source **inputs = ARENA_NEW(run->arena, Source *, node->input_count);
+    Flow *flows = ARENA_NEW(run->arena, Flow, node->input_count);
+    if (!source || !inputs || !flows)
+        return NULL;
+    *source = (Source){.run = run, .node = node, .inputs = inputs, .input_flows = flows};
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        inputs[i] = source_open(run, node->inputs[i]);
+        if (!inputs[i])
+            return NULL;
+        flows[i] = inputs[i]->flow;
+        source->work += inputs[i]->work;
+    }
+    return flow_through(run->arena, node, flows, &source->flow) && open[node->kind](source) ? source : NULL;
+}
+
+typedef struct {
+    Sink sink;
+    Context *ctx;
+    Sink *output;
+    uint64_t rows;
+} ResultSink;
+
+static bool keep_result(Sink *sink, const Batch *batch) {
+    ResultSink *result = (ResultSink *)sink;
+    const Phase phase = meter_enter(result->ctx, PHASE_WRITE);
+    const bool kept = result->output->push(result->output, batch);
+    meter_enter(result->ctx, phase);
+    result->rows += batch->rows;
+    return kept;
+}
+
+static bool run_into(Run *run, const Node *root, Output *output, uint64_t *rows) {
+    Context *ctx = run->ctx;
+    Source *source = source_open(run, root);
+    StageStats *stage = source ? stage_begin(run, "output") : NULL;
+    const char *activity =
+        arena_printf(run->arena, "stage %zu, making the result", run->stages.size / sizeof(StageStats *));
+    if (!stage || !activity)
+        return false;
+    ResultSink result = {{keep_result}, ctx, output_sink(output), 0};
+    progress_begin(ctx, activity, source->work);
+    if (!source->produce(source, &result.sink))
+        return false;
+    *rows = stage->rows_produced = result.rows;
+    progress_begin(ctx, "writing the result", result.rows);
+    const Phase phase = meter_enter(ctx, PHASE_WRITE);
+    const bool committed = comm_sum(ctx, rows, 1) && output_commit(output);
+    meter_enter(ctx, phase);
+    stage_charge(run, stage);
+    return committed;
+}
+
+static void end_run(Run *run, Stats *stats) {
+    StageStats *const *stages = (StageStats *const *)run->stages.data;
+    for (size_t i = 0; i < run->stages.size / sizeof(StageStats *); i++)
+        buffer_append(run->ctx, &stats->stages, stages[i], sizeof(StageStats));
+    Partition *const *partitions = (Partition *const *)run->partitions.data;
+    for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
+        partition_free(partitions[i]);
+    buffer_free(&run->stages);
+    buffer_free(&run->partitions);
+    progress_begin(run->ctx, NULL, 0);
+}
+
+bool execute(Planner *planner, const Node *root, const OutputOptions *output, Stats *stats) {
+    Run run = {.ctx = planner->arena->ctx, .arena = planner->arena};
+    Output *result = output_open(run.ctx, output, &root->schema);
+    uint64_t rows = 0;
+    if (result && run_into(&run, root, result, &rows))
+        stats->rows_out += rows;
+    end_run(&run, stats);
+    const bool agreed = comm_agree(run.ctx);
+    output_close(result);
+    return agreed;
+}

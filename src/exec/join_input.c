@@ -1,0 +1,96 @@
+#include "exec/join_input.h"
+
+#include "data/encoder.h"
+
+static const ColumnId NO_COLUMN = UINT32_MAX;
+
+bool join_input_init(JoinInput *input, const Source *join, const JoinStrategy *strategy, const Schema *residual_columns,
+                     Side side) {
+    Arena *arena = join->run->arena;
+    const Schema *columns = &join->node->inputs[side]->schema;
+    Field *fields = ARENA_NEW(arena, Field, (size_t)strategy->key_count + columns->count);
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)strategy->key_count + columns->count);
+    if (!fields || !exprs)
+        return false;
+    const bool keeps_keyless = join_keeps_unmatched(join->node->join.kind, side);
+    uint32_t count = 0;
+    for (; count < strategy->key_count; count++) {
+        // A key stands in for its column, unless it would lose a NULL or the sign of a zero.
+        const Expr *key = exprs[count] = strategy->keys[side][count];
+        const bool stands_in = key->kind == EXPR_COLUMN && !kind_is_float(key->type.kind) &&
+                               !(keeps_keyless && expr_nullable(key, columns));
+        fields[count] = (Field){.id = stands_in ? key->column : NO_COLUMN, .type = key->type};
+    }
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const Field *field = &columns->fields[i];
+        if ((!schema_has(&join->node->schema, field->id) && !schema_has(residual_columns, field->id)) ||
+            schema_has(&(Schema){fields, strategy->key_count}, field->id))
+            continue;
+        fields[count] = *field;
+        exprs[count++] = expr_column(arena, field);
+    }
+    *input =
+        (JoinInput){join->inputs[side], row_layout(arena, &(Schema){fields, count}, strategy->key_count), exprs, NULL};
+    return !failed(arena->ctx);
+}
+
+typedef struct {
+    Sink sink;
+    Context *ctx;
+    const JoinInput *input;
+    Encoder keyed, keyless;
+    BatchBuffer part;
+} KeySplitter;
+
+static bool find_null_keys(const RowLayout *layout, const Batch *batch, uint8_t *is_null) {
+    bool any = false;
+    for (uint32_t key = 0; key < layout->key_count; key++) {
+        const uint8_t *nulls = batch->columns[key].nulls;
+        const size_t items = type_items(layout->schema.fields[key].type);
+        if (nulls && !any)
+            memset(is_null, 0, batch->rows);
+        any |= nulls != NULL;
+        for (size_t item = 0; nulls && item < items; item++)
+            for (size_t row = 0; row < batch->rows; row++)
+                is_null[row] |= nulls[row * items + item];
+    }
+    return any;
+}
+
+static bool push_part(KeySplitter *splitter, const Batch *batch, const uint8_t *is_null, uint8_t wanted, Sink *sink) {
+    uint32_t rows[BATCH_ROWS];
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        rows[count] = row;
+        count += is_null[row] == wanted;
+    }
+    Batch part = *batch;
+    return (count == batch->rows || batch_gather(splitter->ctx, batch, rows, count, &splitter->part, &part)) &&
+           sink->push(sink, &part);
+}
+
+static bool split_by_key(Sink *sink, const Batch *batch) {
+    KeySplitter *splitter = (KeySplitter *)sink;
+    uint8_t is_null[BATCH_ROWS];
+    if (!find_null_keys(splitter->input->layout, batch, is_null))
+        return splitter->keyed.sink.push(&splitter->keyed.sink, batch);
+    return push_part(splitter, batch, is_null, 0, &splitter->keyed.sink) &&
+           (!splitter->input->keyless || push_part(splitter, batch, is_null, 1, &splitter->keyless.sink));
+}
+
+bool join_input_feed(void *input, RowSink *sink) {
+    const JoinInput *side = input;
+    Context *ctx = side->source->run->ctx;
+    const RowLayout *layout = side->layout;
+    KeySplitter splitter = {.sink = {split_by_key},
+                            .ctx = ctx,
+                            .input = side,
+                            .keyed = encoder_for(ctx, layout, sink),
+                            .keyless = encoder_for(ctx, layout, side->keyless)};
+    const bool fed = batch_buffer_init(ctx, &splitter.part, &layout->schema) &&
+                     produce_exprs(side->source, side->exprs, layout->schema.count, &splitter.sink);
+    batch_buffer_free(&splitter.part);
+    encoder_free(&splitter.keyed);
+    encoder_free(&splitter.keyless);
+    return fed;
+}

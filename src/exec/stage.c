@@ -1,0 +1,82 @@
+#include "exec/stage.h"
+
+#include <stdio.h>
+
+StageStats *stage_begin(Run *run, const char *reducer) {
+    StageStats *stage = ARENA_NEW(run->arena, StageStats, 1);
+    if (!stage || !buffer_append(run->ctx, &run->stages, &stage, sizeof(StageStats *)))
+        return NULL;
+    (void)snprintf(stage->reducer, sizeof stage->reducer, "%s", reducer);
+    return stage;
+}
+
+void stage_charge(Run *run, StageStats *stage) {
+    Meter *meter = &run->ctx->meter;
+    meter_enter(run->ctx, meter->phase);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        stage->seconds[phase] += meter->seconds[phase];
+        meter->seconds[phase] = 0;
+    }
+}
+
+Partition *stage_partition(Run *run, const RowLayout *layout, uint32_t buckets) {
+    Partition *partition = ARENA_NEW(run->arena, Partition, 1);
+    const bool made = layout && partition &&
+                      buffer_append(run->ctx, &run->partitions, &partition, sizeof(Partition *)) &&
+                      partition_init(run->ctx, partition, layout, buckets, 0);
+    return made ? partition : NULL;
+}
+
+uint32_t stage_buckets(const Run *run, double bytes, uint32_t sharers) {
+    return buckets_for(run->ctx, bytes / run->ctx->ranks, sharers);
+}
+
+bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target) {
+    Context *ctx = run->ctx;
+    const char *activity = arena_printf(run->arena, "stage %zu, map and shuffle for %s",
+                                        run->stages.size / sizeof(StageStats *), stage->reducer);
+    if (!activity || !target)
+        return false;
+    progress_begin(ctx, activity, feeder->work);
+    const Phase phase = meter_enter(ctx, PHASE_PARTITION);
+    Router router;
+    const bool sent = router_init(ctx, &router, route, target->layout, &target->sink) &&
+                      feeder->feed(feeder->state, &router.sink) && router_finish(&router, &stage->rounds);
+    router_free(&router);
+    meter_enter(ctx, phase);
+    if (route != ROUTE_NONE) {
+        stage->route = route;
+        stage->rows_received += target->rows;
+        stage->bytes_received += target->bytes;
+    }
+    stage_charge(run, stage);
+    return sent;
+}
+
+typedef struct {
+    Sink sink;
+    Context *ctx;
+    StageStats *stage;
+    Sink *next;
+} Outlet;
+
+static bool count_produced(Sink *sink, const Batch *batch) {
+    Outlet *outlet = (Outlet *)sink;
+    outlet->stage->rows_produced += batch->rows;
+    const Phase phase = meter_enter(outlet->ctx, PHASE_MAP);
+    const bool going = outlet->next->push(outlet->next, batch);
+    meter_enter(outlet->ctx, phase);
+    return going;
+}
+
+bool stage_reduce(Source *source, StageStats *stage, bool (*reduce)(Source *source, Sink *sink), Sink *sink) {
+    Context *ctx = source->run->ctx;
+    Outlet outlet = {{count_produced}, ctx, stage, sink};
+    const Phase phase = meter_enter(ctx, PHASE_REDUCE);
+    const bool done = reduce(source, &outlet.sink);
+    meter_enter(ctx, phase);
+    // The other phases belong to the stage that the rows go to.
+    stage->seconds[PHASE_REDUCE] += ctx->meter.seconds[PHASE_REDUCE];
+    ctx->meter.seconds[PHASE_REDUCE] = 0;
+    return done;
+}

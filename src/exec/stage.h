@@ -1,0 +1,28 @@
+// A stage: the maps and shuffles that fill a reducer's stores, and that reducer.
+#pragma once
+
+#include "exec/source.h"
+
+StageStats *stage_begin(Run *run, const char *reducer);
+
+// Charges the time that no stage has yet to `stage`.
+void stage_charge(Run *run, StageStats *stage);
+
+// Freed with the run.
+Partition *stage_partition(Run *run, const RowLayout *layout, uint32_t buckets);
+
+// The buckets for `bytes` of rows over all ranks.
+uint32_t stage_buckets(const Run *run, double bytes, uint32_t sharers);
+
+// Pushes a rank's rows to a router.
+typedef struct {
+    bool (*feed)(void *state, RowSink *router);
+    void *state;
+    uint64_t work;
+} Feeder;
+
+// Collective. Sends what `feeder` gives along `route` into `target`.
+bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target);
+
+// Runs `reduce`, counting its time and its rows for `stage`.
+bool stage_reduce(Source *source, StageStats *stage, bool (*reduce)(Source *source, Sink *sink), Sink *sink);

@@ -1,0 +1,19 @@
+// Conditions as lists of the parts that AND joins.
+#pragma once
+
+#include "expr/expr.h"
+
+// A zeroed one is empty, and always true.
+typedef struct {
+    const Expr **parts;
+    uint32_t count;
+} Conjuncts;
+
+// Adds the parts of `condition`. False when it is NULL because its constructor failed; otherwise NULL adds nothing.
+bool conjuncts_add(Arena *arena, Conjuncts *list, const Expr *condition);
+
+// NULL for an empty list, or after a failure.
+const Expr *conjuncts_join(Arena *arena, const Conjuncts *list);
+
+// Whether `schema` has every column that `expr` reads.
+bool expr_reads_only(Context *ctx, const Expr *expr, const Schema *schema);

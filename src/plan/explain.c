@@ -1,0 +1,166 @@
+#include "plan/explain.h"
+
+#include "plan/strategy.h"
+
+typedef struct {
+    Arena *arena;
+    uint32_t ranks;
+    uint32_t stage_count;
+    Buffer *text;
+} Explainer;
+
+// A pipeline in words: where its rows come from, and what the map does to them.
+typedef struct {
+    const char *words;
+    Flow flow;
+} Pipeline;
+
+static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline);
+
+const char *reducer_name(const Node *node) {
+    static const char *const joins[] = {"inner join", "left join", "right join", "full join", "semi join", "anti join"};
+    static const char *const sets[] = {"distinct",      "union all",  "union with provenance", "intersect",
+                                       "intersect all", "difference", "difference all"};
+    return node->kind == NODE_JOIN ? joins[node->join.kind] : sets[node->set];
+}
+
+static const char *kept_text(Arena *arena, Buffer *list, bool whole) {
+    const char *text = whole ? arena_copy(arena, list->data, list->size) : NULL;
+    buffer_free(list);
+    return text;
+}
+
+static const char *list_exprs(Arena *arena, const Expr *const *exprs, uint32_t count) {
+    Buffer list = {0};
+    bool going = true;
+    for (uint32_t i = 0; going && i < count; i++) {
+        const char *text = expr_text(arena, exprs[i]);
+        going = text && buffer_printf(arena->ctx, &list, "%s%s", i ? ", " : "", text);
+    }
+    return kept_text(arena, &list, going);
+}
+
+static const char *list_columns(Arena *arena, const Schema *schema) {
+    Buffer list = {0};
+    bool going = true;
+    for (uint32_t i = 0; going && i < schema->count; i++)
+        going = buffer_printf(arena->ctx, &list, "%s%s", i ? ", " : "", schema->fields[i].name);
+    return kept_text(arena, &list, going);
+}
+
+static const char *then(Arena *arena, const char *words, const char *step, const char *detail) {
+    return words && detail ? arena_printf(arena, "%s -> %s %s", words, step, detail) : NULL;
+}
+
+static bool computes(const Node *project) {
+    for (uint32_t i = 0; i < project->schema.count; i++)
+        if (project->exprs[i]->kind != EXPR_COLUMN)
+            return true;
+    return false;
+}
+
+static const char *concatenated(Arena *arena, const Pipeline *inputs, uint32_t count) {
+    Buffer list = {0};
+    bool going = true;
+    for (uint32_t i = 0; going && i < count; i++)
+        going = buffer_printf(arena->ctx, &list, "%s[%s]", i ? " + " : "", inputs[i].words);
+    return kept_text(arena, &list, going);
+}
+
+static bool print_input(Explainer *explainer, const Pipeline *input, const char *key, bool combines, Route route) {
+    Context *ctx = explainer->arena->ctx;
+    const double copies = route == ROUTE_BROADCAST ? explainer->ranks : route != ROUTE_NONE;
+    return key && buffer_printf(ctx, explainer->text, "  map      %s; key (%s)\n", input->words, key) &&
+           (!combines || buffer_printf(ctx, explainer->text, "  combine  drop duplicates, while that pays\n")) &&
+           buffer_printf(ctx, explainer->text, "  shuffle  route %s, about %.0f rows sent\n", route_name(route),
+                         input->flow.rows * copies);
+}
+
+static bool begin_stage(Explainer *explainer, const char *name) {
+    return buffer_printf(explainer->arena->ctx, explainer->text, "\nStage %u: %s\n", ++explainer->stage_count, name);
+}
+
+static bool end_stage(Explainer *explainer, const Node *node, const char *detail, Pipeline *pipeline) {
+    pipeline->words = arena_printf(explainer->arena, "stage %u", explainer->stage_count);
+    return detail && buffer_printf(explainer->arena->ctx, explainer->text, "  reduce   %s%s, about %.0f rows\n",
+                                   reducer_name(node), detail, pipeline->flow.rows);
+}
+
+static bool describe_join(Explainer *explainer, const Node *node, const Pipeline *inputs, const Flow *flows,
+                          Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    JoinStrategy strategy;
+    if (!join_strategy(arena, node, flows, explainer->ranks, &strategy) ||
+        !join_placement(arena, node, flows, &strategy, &pipeline->flow.placement) ||
+        !begin_stage(explainer, reducer_name(node)))
+        return false;
+    for (Side side = LEFT; side <= RIGHT; side++)
+        if (!print_input(explainer, &inputs[side], list_exprs(arena, strategy.keys[side], strategy.key_count), false,
+                         strategy.routes[side]))
+            return false;
+    const char *residual = strategy.residual ? expr_text(arena, strategy.residual) : "";
+    return end_stage(explainer, node, residual && *residual ? arena_printf(arena, " where %s", residual) : residual,
+                     pipeline);
+}
+
+static bool describe_set(Explainer *explainer, const Node *node, const Pipeline *inputs, const Flow *flows,
+                         Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    if (!set_placement(arena, node, flows, &pipeline->flow.placement) || !begin_stage(explainer, reducer_name(node)))
+        return false;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (!print_input(explainer, &inputs[i], list_columns(arena, &node->inputs[i]->schema),
+                         set_drops_duplicates(node) && arena->ctx->settings.combine, set_route(node, flows, i)))
+            return false;
+    return end_stage(explainer, node, "", pipeline);
+}
+
+static const char *map_words(Arena *arena, const Node *node, const Pipeline *inputs) {
+    if (node->kind == NODE_FILTER)
+        return then(arena, inputs->words, "filter", expr_text(arena, node->predicate));
+    if (node->kind == NODE_CONCAT)
+        return concatenated(arena, inputs, node->input_count);
+    if (node->kind == NODE_PROJECT)
+        return computes(node)
+                   ? then(arena, inputs->words, "compute", list_exprs(arena, node->exprs, node->schema.count))
+                   : inputs->words;
+    const char *columns = list_columns(arena, &node->schema);
+    return columns ? arena_printf(arena, "scan %s (%s), %llu rows", node->scan.table->reference, columns,
+                                  (unsigned long long)node->scan.selection->rows)
+                   : NULL;
+}
+
+static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    Pipeline *inputs = ARENA_NEW(arena, Pipeline, node->input_count);
+    Flow *flows = ARENA_NEW(arena, Flow, node->input_count);
+    if (!inputs || !flows)
+        return false;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        if (!describe(explainer, node->inputs[i], &inputs[i]))
+            return false;
+        flows[i] = inputs[i].flow;
+    }
+    if (!flow_through(arena, node, flows, &pipeline->flow))
+        return false;
+    if (node->kind == NODE_JOIN)
+        describe_join(explainer, node, inputs, flows, pipeline);
+    else if (node->kind == NODE_SET)
+        describe_set(explainer, node, inputs, flows, pipeline);
+    else
+        pipeline->words = map_words(arena, node, inputs);
+    return !failed(arena->ctx);
+}
+
+bool plan_explain(Planner *planner, const Node *root, uint32_t ranks, Buffer *text) {
+    Context *ctx = planner->arena->ctx;
+    Explainer explainer = {planner->arena, ranks, 0, text};
+    Pipeline last;
+    if (!buffer_printf(ctx, text, "Plan for %u rank%s\n", ranks, ranks == 1 ? "" : "s") ||
+        !describe(&explainer, root, &last) || !begin_stage(&explainer, "output"))
+        return false;
+    const char *columns = list_columns(planner->arena, &root->schema);
+    return columns &&
+           buffer_printf(ctx, text, "  map      %s\n  shuffle  route none\n  write    (%s), about %.0f rows\n",
+                         last.words, columns, last.flow.rows);
+}

@@ -1,0 +1,17 @@
+// What the constructors and rewrites of this folder share.
+#pragma once
+
+#include "plan/node.h"
+
+// Copies `inputs`. NULL when an input, or the schema's fields, are NULL.
+Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count);
+Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *inputs);
+
+// One expression for each column.
+const Expr **column_exprs(Arena *arena, const Schema *schema);
+
+// Moves each condition as close to the scans as it can go.
+const Node *push_filters(Planner *planner, const Node *root);
+
+// Leaves each node only the columns that are used above it, and makes each scan's selection.
+const Node *prune_columns(Planner *planner, const Node *root);

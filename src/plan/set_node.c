@@ -1,0 +1,97 @@
+// Builds set operations, whose inputs are first brought to the same types.
+#include "plan/rewrite.h"
+
+static bool is_union(SetOperation operation) {
+    return operation == SET_UNION || operation == SET_UNION_ALL || operation == SET_PROVENANCE;
+}
+
+// Attributes such as units describe a united column only if all inputs agree on them.
+static const ColumnOrigin *shared_origin(Arena *arena, const ColumnOrigin *a, const ColumnOrigin *b) {
+    if (!a || !a->attributes.size || (b && b->attributes.size && bytes_compare(a->attributes, b->attributes) == 0))
+        return a;
+    return arena_copy(arena, &(ColumnOrigin){{"", 0}, a->dimensions, a->shape}, sizeof *a);
+}
+
+static bool match_columns(Arena *arena, SetOperation operation, Field *fields, uint32_t count, const Schema *input,
+                          uint32_t position) {
+    if (input->count != count)
+        return fail(arena->ctx, STATUS_USAGE,
+                    "the inputs of a set operation differ: the first has %u columns, and input %u has %u", count,
+                    position + 1, input->count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Field *other = &input->fields[i];
+        Type united;
+        if (!type_unite(fields[i].type, other->type, &united))
+            return fail(
+                arena->ctx, STATUS_USAGE,
+                "cannot compare column \"%s\" (%s) with \"%s\" (%s) of input %u; cast one of them, or leave them out",
+                fields[i].name, type_name(fields[i].type).text, other->name, type_name(other->type).text, position + 1);
+        fields[i].nullable |= other->nullable;
+        if (is_union(operation)) {
+            fields[i].type = united;
+            fields[i].origin = shared_origin(arena, fields[i].origin, other->origin);
+        }
+    }
+    return !failed(arena->ctx);
+}
+
+// A union fails on a value that its type cannot hold. Elsewhere such a row can match nothing, and is dropped.
+static const Node *convert_input(Planner *planner, SetOperation operation, const Node *input, const Field *fields) {
+    Arena *arena = planner->arena;
+    const Schema schema = input->schema;
+    const Expr **exprs = column_exprs(arena, &schema);
+    const char **names = ARENA_NEW(arena, const char *, schema.count);
+    const Expr **checks = ARENA_NEW(arena, const Expr *, schema.count);
+    if (!exprs || !names || !checks)
+        return NULL;
+    uint32_t changed = 0;
+    for (uint32_t i = 0; i < schema.count; i++) {
+        names[i] = schema.fields[i].name;
+        if (type_equal(schema.fields[i].type, fields[i].type))
+            continue;
+        const Expr *column = exprs[i];
+        exprs[i] = expr_convert(arena, column, fields[i].type, is_union(operation) ? CONVERT_EXACT : CONVERT_OR_NULL);
+        checks[changed++] = is_union(operation) ? NULL : expr_binary(arena, OP_CONVERTS, column, exprs[i]);
+    }
+    if (changed && !is_union(operation))
+        input = plan_filter(planner, input, changed == 1 ? checks[0] : expr_call(arena, OP_AND, checks, changed));
+    return changed ? plan_project(planner, input, exprs, names, schema.count) : input;
+}
+
+static const Node *set_node(Arena *arena, SetOperation operation, const Schema *schema, const Node *const *inputs,
+                            uint32_t count) {
+    Node *node = node_create(arena, operation == SET_UNION_ALL ? NODE_CONCAT : NODE_SET, schema, inputs, count);
+    if (node)
+        node->set = operation;
+    return node;
+}
+
+const Node *plan_set(Planner *planner, SetOperation operation, const Node *const *inputs, uint32_t count) {
+    Arena *arena = planner->arena;
+    for (uint32_t i = 0; i < count; i++)
+        if (!inputs[i])
+            return NULL;
+    const uint32_t columns = inputs[0]->schema.count;
+    Field *fields = ARENA_NEW(arena, Field, (size_t)columns + 1);
+    const Node **converted = ARENA_NEW(arena, const Node *, count);
+    if (!fields || !converted)
+        return NULL;
+    for (uint32_t i = 0; i < columns; i++) {
+        fields[i] = inputs[0]->schema.fields[i];
+        fields[i].id = planner->next_id++;
+    }
+    fields[columns] = (Field){planner->next_id++, "sources", scalar_type(TYPE_STRING), false, NULL};
+    for (uint32_t i = 1; i < count; i++)
+        if (!match_columns(arena, operation, fields, columns, &inputs[i]->schema, i))
+            return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        converted[i] = convert_input(planner, operation, inputs[i], fields);
+    const Schema schema = {fields, columns + (operation == SET_PROVENANCE)};
+    if (operation != SET_UNION)
+        return set_node(arena, operation, &schema, converted, count);
+    return plan_distinct(planner, set_node(arena, SET_UNION_ALL, &schema, converted, count));
+}
+
+const Node *plan_distinct(Planner *planner, const Node *input) {
+    return input ? set_node(planner->arena, SET_UNION, &input->schema, &input, 1) : NULL;
+}
