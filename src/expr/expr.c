@@ -169,12 +169,12 @@ static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
     if (from.kind == TYPE_NULL)
         return expr_null(arena, to);
     const bool textual = from.kind == TYPE_STRING || to.kind == TYPE_STRING;
-    if (from.length == to.length && to.kind != TYPE_NULL && (!textual || shape.mode == CONVERT_CAST))
+    if (from.length == to.length && to.kind != TYPE_NULL && (!textual || (shape.mode == CONVERT_CAST && !to.length)))
         return build_node(arena, shape, &operand, 1);
     const char *text = expr_text(arena, operand);
     if (text)
         record_failure(arena->ctx, STATUS_USAGE, "cannot convert %s (%s) to %s%s", text, type_name(from).text,
-                       type_name(to).text, from.length == to.length ? " without a CAST" : "");
+                       type_name(to).text, from.length || to.length ? "" : " without a CAST");
     return NULL;
 }
 

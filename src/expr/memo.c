@@ -22,16 +22,18 @@ void *memo_find(const Memo *memo, uint128 key) {
 }
 
 static bool grow(Memo *memo) {
-    Memo grown = *memo;
-    grown.capacity = max_u64(2 * memo->capacity, FIRST_CAPACITY);
-    grown.entries = allocate_zeroed(memo->ctx, grown.capacity, sizeof(MemoEntry));
-    if (!grown.entries)
+    const size_t old_capacity = memo->capacity;
+    const size_t capacity = max_u64(2 * old_capacity, FIRST_CAPACITY);
+    MemoEntry *old_entries = memo->entries;
+    MemoEntry *entries = allocate_zeroed(memo->ctx, capacity, sizeof *entries);
+    if (!entries)
         return false;
-    for (size_t i = 0; i < memo->capacity; i++)
-        if (memo->entries[i].value)
-            *entry_for(&grown, memo->entries[i].key) = memo->entries[i];
-    free(memo->entries);
-    *memo = grown;
+    memo->entries = entries;
+    memo->capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old_entries[i].value)
+            *entry_for(memo, old_entries[i].key) = old_entries[i];
+    free(old_entries);
     return true;
 }
 

@@ -1,17 +1,19 @@
 // Operators whose result is one of their operands, or an item of one.
+#include "data/width.h"
 #include "expr/kernels/kernel.h"
 
 #define BLEND(T)                                                                                                       \
     do {                                                                                                               \
-        T *restrict to = target;                                                                                       \
-        const T *from = source;                                                                                        \
-        const T first = from[0];                                                                                       \
+        typedef T Item;                                                                                                \
+        Item *restrict to = target;                                                                                    \
+        const Item *from = source;                                                                                     \
+        const Item first = from[0];                                                                                    \
         if (constant)                                                                                                  \
             for (size_t row = 0; row < rows; row++)                                                                    \
                 to[row] = take[row] ? first : to[row];                                                                 \
         else                                                                                                           \
             for (size_t row = 0; row < rows; row++) {                                                                  \
-                const T next = from[row];                                                                              \
+                const Item next = from[row];                                                                           \
                 to[row] = take[row] ? next : to[row];                                                                  \
             }                                                                                                          \
     } while (0)
@@ -150,19 +152,14 @@ bool kernel_extreme(Call *call) {
     return true;
 }
 
-ALWAYS_INLINE void copy_strided(const char *first, size_t size, size_t items, size_t rows, char *restrict target) {
+ALWAYS_INLINE void copy_strided(const char *first, size_t items, size_t rows, char *restrict target, size_t size) {
     for (size_t row = 0; row < rows; row++)
         memcpy(target + row * size, first + row * items * size, size);
 }
 
 static void copy_item(const void *arrays, size_t size, size_t items, size_t index, size_t rows, void *target) {
     const char *first = (const char *)arrays + index * size;
-    switch (size) {
-    case 1: copy_strided(first, 1, items, rows, target); break;
-    case 4: copy_strided(first, 4, items, rows, target); break;
-    case 8: copy_strided(first, 8, items, rows, target); break;
-    default: copy_strided(first, size, items, rows, target);
-    }
+    WITH_ITEM_WIDTH(size, copy_strided, first, items, rows, target)
 }
 
 static Value item_of_row(Call *call, size_t row) {

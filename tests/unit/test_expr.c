@@ -1,0 +1,271 @@
+// Whole batches against plain arithmetic, and the size and shape of expressions.
+#include "unit.h"
+
+#include "expr/evaluator.h"
+#include "expr/value.h"
+
+#include <math.h>
+
+typedef struct {
+    Context ctx;
+    Arena arena;
+    uint64_t random;
+} Fixture;
+
+static int set_up(void **state) {
+    Fixture *fixture = calloc(1, sizeof *fixture);
+    if (!fixture)
+        return -1;
+    context_init(&fixture->ctx);
+    fixture->arena.ctx = &fixture->ctx;
+    *state = fixture;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    Fixture *fixture = *state;
+    arena_free(&fixture->arena);
+    context_free(&fixture->ctx);
+    free(fixture);
+    return 0;
+}
+
+static uint64_t draw(Fixture *fixture, uint64_t bound) {
+    fixture->random = fixture->random * 6364136223846793005U + 1442695040888963407U;
+    return (fixture->random >> 33) % bound;
+}
+
+static const Expr *integer(Arena *arena, int64_t value) {
+    return expr_constant(arena, TYPE_INT64, (Value){.integer = value});
+}
+
+// Small, or next to a power of two; wrapped or rounded when it is stored.
+static Value draw_value(Fixture *fixture, TypeKind kind, bool small) {
+    static const int powers[] = {0, 7, 8, 24, 31, 32, 53, 63};
+    const int128 power = small ? 1 : (int128)1 << powers[draw(fixture, COUNT_OF(powers))];
+    const int128 value = (draw(fixture, 2) ? power : -power) + (int128)draw(fixture, 3) - 1;
+    if (!kind_is_float(kind))
+        return (Value){.integer = kind == TYPE_BOOL ? value & 1 : value};
+    const double choices[] = {(double)value, (double)value, (double)value + 0.5, NAN, -0.0, INFINITY};
+    return (Value){.real = choices[draw(fixture, COUNT_OF(choices))]};
+}
+
+static Vector draw_column(Fixture *fixture, TypeKind kind, uint32_t rows) {
+    void *values = arena_allocate(&fixture->arena, rows, kind_size(kind));
+    uint8_t *nulls = draw(fixture, 2) ? ARENA_NEW(&fixture->arena, uint8_t, rows) : NULL;
+    const bool small = draw(fixture, 2);
+    for (uint32_t row = 0; row < rows; row++) {
+        value_store(kind, values, row, draw_value(fixture, kind, small));
+        if (nulls)
+            nulls[row] = draw(fixture, 4) == 0;
+    }
+    return (Vector){values, nulls};
+}
+
+// Twice the value, which for those drawn here is an integer; infinity and then NaN come above all.
+static int128 rank_of(TypeKind kind, Value value) {
+    if (!kind_is_float(kind))
+        return 2 * value.integer;
+    return isnan(value.real) ? INT128_HIGHEST : isinf(value.real) ? INT128_HIGHEST - 1 : (int128)(2 * value.real);
+}
+
+typedef struct {
+    Field fields[2];
+    Vector columns[2];
+    const Expr *operands[2];
+    uint32_t rows;
+} Pair;
+
+// Two columns, or a column and a constant on either side.
+static Pair draw_pair(Fixture *fixture, TypeKind highest) {
+    Pair pair = {.rows = 1 + (uint32_t)draw(fixture, draw(fixture, 50) ? 70 : BATCH_ROWS)};
+    const uint64_t constant_side = draw(fixture, 3);
+    for (uint32_t side = 0; side < 2; side++) {
+        const TypeKind kind = (TypeKind)(TYPE_BOOL + draw(fixture, highest));
+        pair.fields[side] = (Field){side, "x", scalar_type(kind), true, NULL};
+        pair.columns[side] = draw_column(fixture, kind, pair.rows);
+        pair.operands[side] = expr_column(&fixture->arena, &pair.fields[side]);
+        if (side != constant_side)
+            continue;
+        const Expr *literal = expr_constant(&fixture->arena, kind, value_load(kind, pair.columns[side].values, 0));
+        pair.operands[side] = expr_convert(&fixture->arena, literal, literal->type, CONVERT_CAST);
+        pair.columns[side].nulls = NULL;
+    }
+    return pair;
+}
+
+static int128 rank_at(const Pair *pair, size_t side, uint32_t row) {
+    const TypeKind kind = pair->fields[side].type.kind;
+    return rank_of(kind,
+                   value_load(kind, pair->columns[side].values, pair->operands[side]->kind == EXPR_COLUMN ? row : 0));
+}
+
+static bool has_null(const Pair *pair, uint32_t row) {
+    return (pair->columns[0].nulls && pair->columns[0].nulls[row]) ||
+           (pair->columns[1].nulls && pair->columns[1].nulls[row]);
+}
+
+static void selects_by_exact_value_for_all_pairs_of_kinds(void **state) {
+    Fixture *fixture = *state;
+    for (int trial = 0; trial < 10000; trial++) {
+        arena_reset(&fixture->arena);
+        const Pair pair = draw_pair(fixture, TYPE_FLOAT64);
+        const uint64_t which = draw(fixture, 6);
+        const Expr *expr = expr_call(&fixture->arena, (Operator)(OP_EQUAL + which), pair.operands, 2);
+        Evaluator *evaluator = evaluator_create(&fixture->ctx, &(Schema){pair.fields, 2}, &expr, 1);
+        uint32_t selected[BATCH_ROWS];
+        uint32_t count = 0;
+        assert_true(evaluator_select(evaluator, &(Batch){pair.columns, pair.rows}, selected, &count));
+        uint32_t expected = 0;
+        for (uint32_t row = 0; row < pair.rows; row++) {
+            const int128 a = rank_at(&pair, 0, row);
+            const int128 b = rank_at(&pair, 1, row);
+            const bool holds[] = {a == b, a != b, (a < b), a <= b, (a > b), a >= b};
+            if (holds[which] && !has_null(&pair, row))
+                assert_int_equal(selected[expected++], row);
+        }
+        assert_int_equal(count, expected);
+        evaluator_free(evaluator);
+    }
+}
+
+// False when it overflows 128 bits.
+static bool plain_result(Operator op, int128 a, int128 b, int128 *result) {
+    if (op == OP_MULTIPLY)
+        return !__builtin_mul_overflow(a, b, result);
+    *result = op == OP_ADD ? a + b : op == OP_SUBTRACT ? a - b : b == 0 ? 0 : op == OP_MODULO ? a % b : a / b;
+    return true;
+}
+
+static void integer_results_are_exact_or_refused(void **state) {
+    static const Operator operators[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_INTEGER_DIVIDE, OP_MODULO};
+    Fixture *fixture = *state;
+    for (int trial = 0; trial < 10000; trial++) {
+        arena_reset(&fixture->arena);
+        fixture->ctx.status = STATUS_OK;
+        const Pair pair = draw_pair(fixture, TYPE_INT128);
+        const Operator op = operators[draw(fixture, COUNT_OF(operators))];
+        const Expr *expr = expr_call(&fixture->arena, op, pair.operands, 2);
+        Evaluator *evaluator = evaluator_create(&fixture->ctx, &(Schema){pair.fields, 2}, &expr, 1);
+        Vector result;
+        const bool ran = evaluator_run(evaluator, &(Batch){pair.columns, pair.rows}, &result);
+        bool all_fit = true;
+        for (uint32_t row = 0; row < pair.rows; row++) {
+            const int128 b = rank_at(&pair, 1, row) / 2;
+            const bool missing = has_null(&pair, row) || (b == 0 && (op == OP_INTEGER_DIVIDE || op == OP_MODULO));
+            int128 expected = 0;
+            all_fit &= missing || (plain_result(op, rank_at(&pair, 0, row) / 2, b, &expected) &&
+                                   integer_fits(expr->type.kind, expected));
+            assert_true(!ran || missing == (result.nulls && result.nulls[row]));
+            assert_true(!ran || missing || value_load(expr->type.kind, result.values, row).integer == expected);
+        }
+        assert_int_equal(ran, all_fit);
+        evaluator_free(evaluator);
+    }
+}
+
+static const Field FIELDS[] = {{1, "a", {TYPE_INT64, 0}, false, NULL}, {2, "odd name", {TYPE_INT64, 0}, true, NULL}};
+static const Schema SCHEMA = {FIELDS, COUNT_OF(FIELDS)};
+static const Vector COLUMNS[] = {{(const int64_t[]){1, INT64_MAX}, NULL},
+                                 {(const int64_t[]){5, 5}, (const uint8_t[]){0, 1}}};
+
+static int64_t first_value(Fixture *fixture, const Expr *expr) {
+    Evaluator *evaluator = evaluator_create(&fixture->ctx, &SCHEMA, &expr, 1);
+    Vector result;
+    assert_true(evaluator_run(evaluator, &(Batch){COLUMNS, 1}, &result));
+    const int64_t value = (int64_t)value_load(expr->type.kind, result.values, 0).integer;
+    evaluator_free(evaluator);
+    return value;
+}
+
+static const Expr *replace_column(void *replacement, const Expr *part) {
+    return part->kind == EXPR_COLUMN ? replacement : NULL;
+}
+
+static bool count_visit(void *count, const Expr *column) {
+    *(int *)count += column->kind == EXPR_COLUMN;
+    return true;
+}
+
+static const Expr *doubled_sixty_times(Arena *arena, const Expr *expr) {
+    for (int i = 0; i < 60; i++)
+        expr = expr_binary(arena, OP_ADD, expr, expr);
+    return expr;
+}
+
+static void shared_parts_are_walked_once(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = &fixture->arena;
+    const Expr *expr = doubled_sixty_times(arena, expr_column(arena, &FIELDS[0]));
+    assert_int_equal(first_value(fixture, expr), (int64_t)1 << 60);
+    assert_true(expr_equal(expr, doubled_sixty_times(arena, expr_column(arena, &FIELDS[0]))));
+    const Expr *other = doubled_sixty_times(arena, expr_column(arena, &FIELDS[1]));
+    assert_false(expr_equal(expr, other));
+    assert_true(expr_nullable(expr_binary(arena, OP_ADD, expr, other), &SCHEMA));
+    assert_non_null(strstr(expr_text(arena, expr), "..."));
+    const Expr *folded = expr_replace(arena, expr, replace_column, (void *)integer(arena, 2));
+    assert_true(expr_equal(folded, integer(arena, (int64_t)1 << 61)));
+    int visits = 0;
+    assert_true(expr_visit_columns(&fixture->ctx, expr, count_visit, &visits));
+    assert_in_range(visits, 1, 2);
+}
+
+static void long_chains_work_up_to_the_limit(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = &fixture->arena;
+    const Expr *column = expr_column(arena, &FIELDS[0]);
+    const Expr *any = expr_binary(arena, OP_EQUAL, column, integer(arena, 20000));
+    for (int i = 19999; i > 0; i--)
+        any = expr_binary(arena, OP_OR, any, expr_binary(arena, OP_EQUAL, column, integer(arena, i)));
+    assert_int_equal(first_value(fixture, any), 1);
+    const Expr *sum = column;
+    for (int i = 1; i < EXPR_MAX_DEPTH; i++)
+        sum = expr_binary(arena, OP_ADD, sum, column);
+    assert_int_equal(first_value(fixture, sum), EXPR_MAX_DEPTH);
+    assert_null(expr_binary(arena, OP_ADD, sum, column));
+    assert_int_equal(fixture->ctx.status, STATUS_USAGE);
+}
+
+static void a_null_term_guards_a_filter(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = &fixture->arena;
+    const Expr *one = integer(arena, 1);
+    const Expr *overflows = expr_binary(arena, OP_ADD, expr_column(arena, &FIELDS[0]), one);
+    const Expr *filter = expr_binary(arena, OP_AND, expr_binary(arena, OP_GREATER, expr_column(arena, &FIELDS[1]), one),
+                                     expr_binary(arena, OP_GREATER, overflows, one));
+    assert_string_equal(expr_text(arena, filter), "(\"odd name\" > 1) AND ((a + 1) > 1)");
+    Evaluator *evaluator = evaluator_create(&fixture->ctx, &SCHEMA, &filter, 1);
+    uint32_t selected[BATCH_ROWS];
+    uint32_t count = 0;
+    assert_true(evaluator_select(evaluator, &(Batch){COLUMNS, 2}, selected, &count));
+    assert_int_equal(count, 1);
+    assert_int_equal(selected[0], 0);
+    evaluator_free(evaluator);
+}
+
+static void nullability_and_failure_are_tight(void **state) {
+    Arena *arena = &((Fixture *)*state)->arena;
+    const Expr *full = expr_column(arena, &FIELDS[0]);
+    const Expr *sparse = expr_column(arena, &FIELDS[1]);
+    const Expr *two = integer(arena, 2);
+    assert_false(expr_nullable(expr_binary(arena, OP_COALESCE, sparse, two), &SCHEMA));
+    assert_false(expr_nullable(expr_call(arena, OP_IF, (const Expr *[]){sparse, full, two}, 3), &SCHEMA));
+    assert_false(expr_nullable(expr_binary(arena, OP_MODULO, full, two), &SCHEMA));
+    assert_true(expr_nullable(expr_binary(arena, OP_MODULO, two, full), &SCHEMA));
+    assert_false(expr_can_fail(expr_binary(arena, OP_INTEGER_DIVIDE, full, two)));
+    assert_false(expr_can_fail(expr_binary(arena, OP_DIVIDE, full, sparse)));
+    assert_true(expr_can_fail(expr_binary(arena, OP_MULTIPLY, full, two)));
+}
+
+int main(void) {
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(selects_by_exact_value_for_all_pairs_of_kinds),
+        TEST(integer_results_are_exact_or_refused),
+        TEST(shared_parts_are_walked_once),
+        TEST(long_chains_work_up_to_the_limit),
+        TEST(a_null_term_guards_a_filter),
+        TEST(nullability_and_failure_are_tight),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
