@@ -177,3 +177,10 @@ bool attributes_restore(Context *ctx, Bytes captured, hid_t object) {
     }
     return true;
 }
+
+Bytes attributes_first(Bytes captured) {
+    Record record;
+    memcpy(&record, captured.data, sizeof record);
+    return (Bytes){captured.data, sizeof record + strlen(captured.data + sizeof record) + 1 +
+                                      record.dimensions * sizeof(hsize_t) + record.type_bytes + record.value_bytes};
+}

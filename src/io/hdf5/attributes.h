@@ -11,3 +11,6 @@ bool attributes_capture(Context *ctx, hid_t dataset, Buffer *out);
 
 // Puts captured attributes on a dataset or group.
 bool attributes_restore(Context *ctx, Bytes captured, hid_t object);
+
+// The first of some captured attributes, as captured.
+Bytes attributes_first(Bytes captured);

@@ -1,0 +1,40 @@
+// Chunks read as they are stored, and inflated and unshuffled here: much less work than HDF5's own path.
+#pragma once
+
+#include "base/memory.h"
+
+#include <hdf5.h>
+
+// How a dataset is cut into chunks, and what was done to them.
+typedef struct {
+    int rank;
+    hsize_t extents[H5S_MAX_RANK]; // of a chunk
+    size_t bytes;                  // of a decoded chunk
+    bool filtered;
+    bool decodable;      // by chunk_decode()
+    size_t shuffle_size; // 0 when not shuffled
+    bool deflated;
+} Chunking;
+
+bool chunking_describe(hid_t creation, size_t item_size, Chunking *chunking);
+
+// Room that all datasets of a scan share. A zeroed one is empty.
+typedef struct {
+    struct libdeflate_decompressor *inflater;
+    Buffer stored;
+    Buffer inflated;
+    Buffer whole; // for callers that want only part of a chunk
+} ChunkRoom;
+
+void chunk_room_free(ChunkRoom *room);
+
+typedef enum {
+    CHUNK_DECODED,
+    CHUNK_UNAVAILABLE, // never written, or not to be had this way; HDF5 has the values or the reason
+    CHUNK_DAMAGED,
+    CHUNK_FAILED, // the cause is in the context
+} ChunkOutcome;
+
+// Decodes the chunk that starts at `corner` into `target`.
+ChunkOutcome chunk_decode(Context *ctx, hid_t dataset, const Chunking *chunking, const hsize_t *corner, ChunkRoom *room,
+                          char *target);

@@ -1,0 +1,185 @@
+#include "io/hdf5/file.h"
+
+#include "base/memory.h"
+#include "io/hdf5/library.h"
+#include "io/input/reference.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+hid_t input_file_try(const char *name) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    // Readers rely on this driver's file descriptor. Some cluster file systems have no locks.
+    const bool ready = access >= 0 && H5Pset_fapl_sec2(access) >= 0 && H5Pset_file_locking(access, true, true) >= 0;
+    const hid_t file = ready ? H5Fopen(name, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
+    const hid_t errors = H5Eget_current_stack(); // any further call would clear them
+    hdf5_release(access);
+    (void)H5Eset_current_stack(errors);
+    return file;
+}
+
+static bool refuse_file(Context *ctx, const char *name) {
+    const Hdf5Error error = hdf5_error();
+    if (strstr(error.text, "truncated file"))
+        return fail(ctx, STATUS_FAILED, "%s is cut short; copy or write it again (%s)", name, error.text);
+    if (strstr(error.text, "unable to lock") || strstr(error.text, "already open for write"))
+        return fail(ctx, STATUS_FAILED, "%s is open for writing in another program, or was never closed (%s)", name,
+                    error.text);
+    if (H5Fis_hdf5(name) == 0)
+        return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file", name);
+    return fail(ctx, STATUS_FAILED, "cannot open %s, which may be damaged or cut short: %s", name, error.text);
+}
+
+bool input_file_open(Context *ctx, const char *name, InputFile *file) {
+    *file = (InputFile){name, H5I_INVALID_HID};
+    struct stat status;
+    if (stat(name, &status) != 0 || access(name, R_OK) != 0)
+        return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return fail(ctx, STATUS_FAILED, "cannot open %s: %s; name its files, as in '%s/*.h5'", name, strerror(EISDIR),
+                    name);
+    if (!S_ISREG(status.st_mode))
+        return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file, nor any regular file", name);
+    hdf5_silence();
+    file->id = input_file_try(name);
+    return file->id >= 0 || refuse_file(ctx, name);
+}
+
+void input_file_close(InputFile *file) {
+    hdf5_release(file->id);
+    file->id = H5I_INVALID_HID;
+}
+
+bool names_add(Arena *arena, Names *names, const char *name) {
+    const char **items = name ? arena_grow(arena, names->items, names->count, sizeof *items) : NULL;
+    if (!items)
+        return false;
+    names->items = items;
+    items[names->count++] = name;
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    int64_t order;
+} Link;
+
+typedef struct {
+    Arena *arena;
+    Link *items;
+    uint32_t count;
+} Links;
+
+static herr_t collect_link(hid_t group, const char *name, const H5L_info_t *info, void *state) {
+    (void)group;
+    Links *links = state;
+    links->items = arena_grow(links->arena, links->items, links->count, sizeof(Link));
+    const char *copy = arena_copy(links->arena, name, strlen(name));
+    if (!links->items || !copy)
+        return -1;
+    links->items[links->count++] = (Link){copy, info->corder_valid ? info->corder : 0};
+    return 0;
+}
+
+static int compare_links(const void *left, const void *right) {
+    const Link *a = left;
+    const Link *b = right;
+    return a->order != b->order ? (a->order > b->order ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, Names *links) {
+    Links found = {.arena = arena};
+    if (H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_link, &found) < 0)
+        return fail(arena->ctx, STATUS_FAILED, "cannot list %s:%s: %s", file->name, path, hdf5_error().text);
+    if (found.count > 1)
+        qsort(found.items, found.count, sizeof(Link), compare_links);
+    *links = (Names){0};
+    for (uint32_t i = 0; i < found.count; i++)
+        if (!names_add(arena, links, found.items[i].name))
+            return false;
+    return true;
+}
+
+// Adds the links of the group at `parent` that match one name of a pattern. What is not a group has none.
+static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, Names *paths) {
+    const char *path = parent[0] ? parent : "/";
+    const hid_t group = H5Oopen(file->id, path, H5P_DEFAULT);
+    if (group < 0)
+        return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, path,
+                    link_problem(arena, file->id, path));
+    Names links = {0};
+    bool ok = true;
+    if (H5Iget_type(group) == H5I_GROUP) {
+        const htri_t exists = strcmp(name, ".") == 0 ? 1 : H5Lexists(group, name, H5P_DEFAULT);
+        if (exists > 0)
+            ok = names_add(arena, paths, arena_printf(arena, "%s/%s", parent, name));
+        else if (exists < 0)
+            ok = fail(arena->ctx, STATUS_FAILED, "cannot list %s:%s: %s", file->name, path, hdf5_error().text);
+        else if (is_pattern(name))
+            ok = group_links(arena, file, path, group, &links);
+    }
+    hdf5_release(group);
+    sort_naturally(links.items, links.count);
+    for (uint32_t i = 0; ok && i < links.count; i++)
+        if (fnmatch(name, links.items[i], 0) == 0)
+            ok = names_add(arena, paths, arena_printf(arena, "%s/%s", parent, links.items[i]));
+    return ok;
+}
+
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths) {
+    char *names = arena_copy(arena, pattern, strlen(pattern));
+    if (!names || !names_add(arena, paths, strcmp(pattern, "/") == 0 ? "/" : ""))
+        return false;
+    char *rest = NULL;
+    for (const char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        const Names parents = *paths;
+        *paths = (Names){0};
+        for (uint32_t i = 0; i < parents.count; i++)
+            if (!match_in_group(arena, file, parents.items[i], name, paths))
+                return false;
+    }
+    return true;
+}
+
+static const char *describe_link(Arena *arena, hid_t group, const char *name, const char *cause) {
+    H5L_info_t info;
+    if (H5Lget_info(group, name, &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD) {
+        const bool too_new = strstr(cause, "bad version") != NULL;
+        return arena_printf(arena, "%s%s", cause,
+                            too_new ? "; it may have been written by a newer HDF5 library than this one, " H5_VERS_INFO
+                                      ", so write it without libver='latest' or build relmr on a newer one"
+                                    : "");
+    }
+    char *value = arena_allocate(arena, info.u.val_size + 1, 1);
+    const char *file = NULL;
+    const char *path = value;
+    if (!value || H5Lget_val(group, name, value, info.u.val_size, H5P_DEFAULT) < 0 ||
+        (info.type == H5L_TYPE_EXTERNAL && H5Lunpack_elink_val(value, info.u.val_size, NULL, &file, &path) < 0))
+        return arena_printf(arena, "%s", cause);
+    return arena_printf(arena, "it is a link to %s%s%s, which cannot be opened", file ? file : "", file ? ":" : "",
+                        path);
+}
+
+const char *link_problem(Arena *arena, hid_t group, const char *name) {
+    const char *problem = describe_link(arena, group, name, hdf5_error().text);
+    return problem ? problem : "out of memory";
+}
+
+ObjectKey object_key(hid_t object) {
+    H5O_info_t info;
+    if (H5Oget_info2(object, &info, H5O_INFO_BASIC) < 0)
+        return (ObjectKey){0};
+    return (ObjectKey){info.fileno, info.addr};
+}
+
+const char *object_file_name(Arena *arena, hid_t object) {
+    const ssize_t size = H5Fget_name(object, NULL, 0);
+    char *name = arena_allocate(arena, size > 0 ? (size_t)size + 1 : 1, 1);
+    if (name && (size < 0 || H5Fget_name(object, name, (size_t)size + 1) < 0)) {
+        record_failure(arena->ctx, STATUS_FAILED, "cannot tell an open file's name: %s", hdf5_error().text);
+        return NULL;
+    }
+    return name;
+}

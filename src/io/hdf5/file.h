@@ -1,0 +1,44 @@
+// Input files, opened read-only by one rank, and the names in them.
+#pragma once
+
+#include "base/arena.h"
+#include "io/hdf5/library.h"
+
+typedef struct {
+    const char *name;
+    hid_t id;
+} InputFile;
+
+bool input_file_open(Context *ctx, const char *name, InputFile *file);
+void input_file_close(InputFile *file);
+
+// Opens a file with no message of its own; negative when that fails.
+hid_t input_file_try(const char *name);
+
+typedef struct {
+    const char **items;
+    uint32_t count;
+} Names;
+
+// Adds `name` itself, not a copy. False if it is NULL, which stands for a failed allocation.
+bool names_add(Arena *arena, Names *names, const char *name);
+
+// The links of a group: in creation order where the file tracks it, else by name. `path` is for the error.
+bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, Names *links);
+
+// Adds the paths that match a pattern, in natural order. A name that exists is never taken as a pattern.
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths);
+
+// Why `name` cannot be opened in `group`, to be called just after that has failed.
+const char *link_problem(Arena *arena, hid_t group, const char *name);
+
+// Tells objects apart, whichever links lead to them.
+typedef struct {
+    uint64_t file;
+    uint64_t address;
+} ObjectKey;
+
+ObjectKey object_key(hid_t object);
+
+// The name under which the file that holds `object` was opened. NULL after a failure.
+const char *object_file_name(Arena *arena, hid_t object);

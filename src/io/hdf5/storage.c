@@ -1,0 +1,237 @@
+#include "io/hdf5/storage.h"
+
+#include "io/hdf5/library.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { DEEPEST_VIRTUAL = 8 };
+
+typedef struct {
+    Arena *arena;
+    Source *source;
+    Names *files;
+    int depth; // of virtual datasets
+} Check;
+
+static const char *check_dataset(Check *check, hid_t dataset);
+
+static const char *library_problem(const Check *check) {
+    return arena_printf(check->arena, "its storage cannot be read: %s", hdf5_error().text);
+}
+
+static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        char name[64] = "";
+        size_t parameters = 0;
+        const H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, NULL, &parameters, NULL, sizeof name, name, NULL);
+        if (filter < 0)
+            return library_problem(check);
+        name[strcspn(name, ";:")] = '\0';
+        if (H5Zfilter_avail(filter) <= 0 && H5Dget_storage_size(dataset) > 0)
+            return arena_printf(check->arena,
+                                "it needs HDF5 filter %d (%s), which is not available; set HDF5_PLUGIN_PATH to a "
+                                "folder with its plugin, or rewrite the file with h5repack",
+                                filter, name[0] ? name : "unnamed");
+    }
+    if (check->depth > 0) {
+        hsize_t chunk[H5S_MAX_RANK];
+        const hid_t type = H5Dget_type(dataset);
+        uint64_t bytes = H5Tget_size(type);
+        hdf5_release(type);
+        for (int i = H5Pget_chunk(creation, H5S_MAX_RANK, chunk); i > 0; i--)
+            bytes *= chunk[i - 1];
+        check->source->cache_bytes = max_u64(check->source->cache_bytes, bytes);
+    }
+    return NULL;
+}
+
+// The folder of the file that holds `dataset`, without a last slash.
+static const char *folder_of(Arena *arena, hid_t dataset) {
+    const char *file = object_file_name(arena, dataset);
+    const char *slash = file ? strrchr(file, '/') : NULL;
+    return slash ? arena_copy(arena, file, (size_t)(slash - file)) : file ? "." : NULL;
+}
+
+static const char *in_prefix(Arena *arena, Bytes prefix, const char *folder, const char *name) {
+    const Bytes origin = bytes_of("${ORIGIN}");
+    const size_t skip = prefix.size >= origin.size && !memcmp(prefix.data, origin.data, origin.size) ? origin.size : 0;
+    return arena_printf(arena, "%s%.*s/%s", skip ? folder : "", (int)(prefix.size - skip), prefix.data + skip, name);
+}
+
+static bool exists(const char *file) {
+    struct stat status;
+    return file && stat(file, &status) == 0;
+}
+
+static uint64_t dataset_bytes(hid_t dataset) {
+    const hid_t type = H5Dget_type(dataset);
+    const hid_t space = H5Dget_space(dataset);
+    const hssize_t points = H5Sget_simple_extent_npoints(space);
+    const uint64_t bytes = points > 0 ? (uint64_t)points * H5Tget_size(type) : 0;
+    hdf5_release(space);
+    hdf5_release(type);
+    return bytes;
+}
+
+static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
+    Arena *arena = check->arena;
+    const char *folder = folder_of(arena, dataset);
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
+    uint64_t left = dataset_bytes(dataset);
+    for (int i = 0; folder && left > 0 && i < H5Pget_external_count(creation); i++) {
+        char name[PATH_MAX] = "";
+        off_t offset = 0;
+        hsize_t size = 0;
+        if (H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, &offset, &size) < 0)
+            return library_problem(check);
+        const char *file = arena_printf(arena, "%s", name);
+        if (name[0] != '/' && prefix && prefix[0]) {
+            file = in_prefix(arena, bytes_of(prefix), folder, name);
+        } else if (name[0] != '/' && check->depth == 0 && (i == 0 ? !exists(name) : check->source->beside_file)) {
+            file = in_prefix(arena, bytes_of(folder), folder, name);
+            check->source->beside_file = true;
+        }
+        if (!names_add(arena, check->files, file))
+            return NULL;
+        struct stat status;
+        if (stat(file, &status) != 0)
+            return arena_printf(arena, "its values are in %s: %s", name, strerror(errno));
+        size = min_u64(size, left);
+        if ((uint64_t)status.st_size < (uint64_t)offset + size)
+            return arena_printf(arena, "its values are in %s, which is cut short", name);
+        left -= size;
+    }
+    return NULL;
+}
+
+// Looks where HDF5 does, in the same order. NULL when the file is nowhere.
+static const char *find_source_file(Arena *arena, hid_t dataset, const char *name) {
+    if (name[0] == '/' && exists(name))
+        return name;
+    name = name[0] == '/' ? strrchr(name, '/') + 1 : name;
+    const char *folder = folder_of(arena, dataset);
+    if (!folder)
+        return NULL;
+    for (const char *prefix = getenv("HDF5_VDS_PREFIX"); prefix && *prefix; prefix += *prefix == ':') {
+        const Bytes one = {prefix, strcspn(prefix, ":")};
+        const char *file = in_prefix(arena, one, folder, name);
+        if (exists(file))
+            return file;
+        prefix += one.size;
+    }
+    const char *beside = arena_printf(arena, "%s/%s", folder, name);
+    if (exists(beside) || exists(name))
+        return exists(beside) ? beside : name;
+    char target[PATH_MAX];
+    const char *own = object_file_name(arena, dataset);
+    if (!own || !realpath(own, target))
+        return NULL;
+    beside = arena_printf(arena, "%.*s/%s", (int)(strrchr(target, '/') - target), target, name);
+    return exists(beside) ? beside : NULL;
+}
+
+// In the name of a source, %% is a percent sign and %b is the number of a block.
+static const char *source_name(Arena *arena, const char *pattern, uint64_t block, bool *numbered) {
+    char *name = arena_allocate(arena, strlen(pattern) + 1, 11); // two characters become at most 20
+    for (char *next = name; name && *pattern; pattern++) {
+        if (pattern[0] == '%' && pattern[1] == 'b') {
+            next += sprintf(next, "%llu", (unsigned long long)block);
+            *numbered = true;
+        } else {
+            *next++ = *pattern;
+        }
+        pattern += pattern[0] == '%' && pattern[1];
+    }
+    return name;
+}
+
+static const char *check_source(Check *check, hid_t dataset, const char *file_name, const char *path, bool *missing) {
+    Arena *arena = check->arena;
+    const bool own = strcmp(file_name, ".") == 0;
+    const char *found = own ? NULL : find_source_file(arena, dataset, file_name);
+    *missing = !own && !found;
+    if (*missing)
+        return arena_printf(arena, "it is a virtual dataset whose source file %s is missing", file_name);
+    if (found && !names_add(arena, check->files, found))
+        return NULL;
+    const hid_t file = found ? input_file_try(found) : H5Iget_file_id(dataset);
+    if (file < 0)
+        return arena_printf(arena, "it is a virtual dataset whose source file %s cannot be opened: %s", file_name,
+                            hdf5_error().text);
+    const hid_t source = H5Dopen2(file, path, H5P_DEFAULT);
+    *missing = source < 0;
+    const char *problem = *missing ? "is missing" : check_dataset(check, source);
+    hdf5_release(source);
+    hdf5_release(file);
+    return problem ? arena_printf(arena, "it is a virtual dataset whose source %s:%s %s%s", file_name, path,
+                                  *missing ? "" : "cannot be read: ", problem)
+                   : NULL;
+}
+
+static const char *mapping_name(Arena *arena, hid_t creation, size_t index,
+                                ssize_t (*get)(hid_t, size_t, char *, size_t)) {
+    const ssize_t size = get(creation, index, NULL, 0);
+    char *name = size < 0 ? NULL : arena_allocate(arena, (size_t)size + 1, 1);
+    return name && get(creation, index, name, (size_t)size + 1) >= 0 ? name : NULL;
+}
+
+static const char *check_mapping(Check *check, hid_t dataset, hid_t creation, size_t index) {
+    const char *file_pattern = mapping_name(check->arena, creation, index, H5Pget_virtual_filename);
+    const char *path_pattern = mapping_name(check->arena, creation, index, H5Pget_virtual_dsetname);
+    if (!file_pattern || !path_pattern)
+        return library_problem(check);
+    for (uint64_t block = 0;; block++) {
+        bool numbered = false;
+        bool missing = false;
+        const char *file = source_name(check->arena, file_pattern, block, &numbered);
+        const char *path = source_name(check->arena, path_pattern, block, &numbered);
+        const char *problem = file && path ? check_source(check, dataset, file, path, &missing) : NULL;
+        if (numbered && missing && block > 0) // a numbered series ends where its sources do
+            return NULL;
+        if (!numbered || problem || failed(check->arena->ctx))
+            return problem;
+    }
+}
+
+static const char *check_virtual(Check *check, hid_t dataset, hid_t creation) {
+    size_t count = 0;
+    if (H5Pget_virtual_count(creation, &count) < 0)
+        return library_problem(check);
+    if (check->depth == DEEPEST_VIRTUAL)
+        return "its virtual datasets are nested too deep, or form a cycle";
+    const char *problem = NULL;
+    check->source->is_virtual = true;
+    check->depth++;
+    // Past a fault only the outermost level goes on, to learn its other files: they are inputs all the same.
+    for (size_t i = 0; i < count && (!problem || check->depth == 1) && !failed(check->arena->ctx); i++) {
+        const char *found = check_mapping(check, dataset, creation, i);
+        problem = problem ? problem : found;
+    }
+    check->depth--;
+    return problem;
+}
+
+static const char *check_dataset(Check *check, hid_t dataset) {
+    const hid_t creation = H5Dget_create_plist(dataset);
+    if (creation < 0)
+        return library_problem(check);
+    const char *problem = NULL;
+    const H5D_layout_t layout = H5Pget_layout(creation);
+    if (layout == H5D_CHUNKED)
+        problem = check_chunks(check, dataset, creation);
+    else if (layout == H5D_VIRTUAL)
+        problem = check_virtual(check, dataset, creation);
+    else if (H5Pget_external_count(creation) > 0)
+        problem = check_external(check, dataset, creation);
+    hdf5_release(creation);
+    return problem;
+}
+
+const char *storage_check(Arena *arena, hid_t dataset, Source *source, Names *files) {
+    Check check = {.arena = arena, .source = source, .files = files};
+    return check_dataset(&check, dataset);
+}

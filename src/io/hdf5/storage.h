@@ -1,0 +1,9 @@
+// Whether a dataset's bytes can be had. HDF5 gives fill values for a missing source file and zeros for a short one.
+#pragma once
+
+#include "io/hdf5/file.h"
+#include "io/input/piece.h"
+
+// Returns why `dataset` cannot be read, or NULL; check the context too. Adds the other files that reading it opens to
+// `files`, and sets how to open it in `source`.
+const char *storage_check(Arena *arena, hid_t dataset, Source *source, Names *files);

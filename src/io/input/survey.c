@@ -1,0 +1,253 @@
+// Ranks describe their shares of the files as streams of records, which all ranks then read in rank order.
+// Nearly all pieces of a table have the same shape, so the first file's is broadcast and the rest only refer to it.
+#include "io/input/survey.h"
+
+#include "io/hdf5/file.h"
+#include "io/input/reference.h"
+#include "io/input/wire.h"
+#include "io/layout/layout.h"
+#include "shuffle/comm.h"
+
+typedef enum {
+    RECORD_SHAPE,       // the shape of the pieces that follow
+    RECORD_FIRST_SHAPE, // back to the table's first shape
+    RECORD_PIECE,
+    RECORD_FILE,
+    RECORD_SKIPPED,
+} RecordKind;
+
+enum { TABLES_NAMED = 20 };
+
+typedef struct {
+    Context *ctx;
+    Arena scratch; // for one file
+    Buffer records;
+    Buffer first_shape;
+    Buffer last_shape;
+    Buffer shape;
+} Surveyor;
+
+static Wire begin_record(Surveyor *surveyor, RecordKind kind) {
+    Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
+    WIRE_VALUE(&wire, kind);
+    return wire;
+}
+
+static void record_text(Surveyor *surveyor, RecordKind kind, const char *text) {
+    Wire wire = begin_record(surveyor, kind);
+    wire_text(&wire, &text);
+}
+
+static bool same_contents(const Buffer *a, const Buffer *b) {
+    return bytes_compare(buffer_bytes(a), buffer_bytes(b)) == 0;
+}
+
+static bool record_shape(Surveyor *surveyor, Shape *shape) {
+    Context *ctx = surveyor->ctx;
+    surveyor->shape.size = 0;
+    Wire wire = wire_writer(ctx, &surveyor->shape);
+    wire_shape(&wire, shape);
+    if (failed(ctx) || same_contents(&surveyor->shape, &surveyor->last_shape))
+        return !failed(ctx);
+    const Buffer newest = surveyor->shape;
+    surveyor->shape = surveyor->last_shape;
+    surveyor->last_shape = newest;
+    const bool is_first = same_contents(&newest, &surveyor->first_shape);
+    wire = begin_record(surveyor, is_first ? RECORD_FIRST_SHAPE : RECORD_SHAPE);
+    if (!is_first)
+        wire_raw(&wire, newest.data, newest.size);
+    if (ctx->rank == 0 && surveyor->first_shape.size == 0)
+        return buffer_append(ctx, &surveyor->first_shape, newest.data, newest.size);
+    return true;
+}
+
+static bool record_piece(Surveyor *surveyor, const InputFile *file, const char *path) {
+    Arena arena = {.ctx = surveyor->ctx};
+    Description description = {.arena = &arena, .file = file, .path = path, .with_subgroups = true};
+    if (layout_describe(&description) && record_shape(surveyor, &description.shape)) {
+        Wire wire = begin_record(surveyor, RECORD_PIECE);
+        const char *name = file->name;
+        wire_text(&wire, &name);
+        wire_text(&wire, &path);
+        wire_raw(&wire, description.lengths, description.shape.count * sizeof(uint64_t));
+        for (uint32_t i = 0; i < description.other_files.count; i++)
+            record_text(surveyor, RECORD_FILE, description.other_files.items[i]);
+    }
+    arena_free(&arena);
+    return !failed(surveyor->ctx);
+}
+
+// Fails with `complaint`, followed by the file's tables.
+static bool refuse_with_tables(Context *ctx, const char *complaint, const Names *tables) {
+    Buffer list = {0};
+    bool ok = buffer_printf(ctx, &list, "%s", tables->count ? "its tables are " : "it holds no table");
+    for (uint32_t i = 0; ok && i < min_u64(tables->count, TABLES_NAMED); i++)
+        ok = buffer_printf(ctx, &list, "%s%s", i ? ", " : "", tables->items[i]);
+    if (ok && tables->count > TABLES_NAMED)
+        ok = buffer_printf(ctx, &list, " and %u more (see relmr ls)", tables->count - TABLES_NAMED);
+    if (ok && complaint)
+        record_failure(ctx, STATUS_FAILED, "%s; %s", complaint, list.data);
+    buffer_free(&list);
+    return false;
+}
+
+static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths) {
+    if (pattern)
+        return file_match_paths(arena, file, pattern, paths);
+    if (!layout_find_tables(arena, file, paths))
+        return false;
+    if (paths->count <= 1)
+        return true;
+    const char *complaint = arena_printf(arena, "%s holds several tables, so name one, as in %s:%s", file->name,
+                                         file->name, paths->items[0]);
+    return refuse_with_tables(arena->ctx, complaint, paths);
+}
+
+static bool survey_file(Surveyor *surveyor, Location location) {
+    Arena *arena = &surveyor->scratch;
+    arena_reset(arena);
+    InputFile file;
+    if (!input_file_open(surveyor->ctx, location.file, &file))
+        return false;
+    record_text(surveyor, RECORD_FILE, location.file);
+    Names paths = {0};
+    bool ok = find_paths(arena, &file, location.path, &paths);
+    for (uint32_t i = 0; ok && i < paths.count; i++)
+        ok = record_piece(surveyor, &file, paths.items[i]);
+    if (ok && paths.count == 0)
+        record_text(surveyor, RECORD_SKIPPED,
+                    location.path ? arena_printf(arena, "%s:%s", location.file, location.path) : location.file);
+    input_file_close(&file);
+    return !failed(surveyor->ctx);
+}
+
+static void wire_locations(Wire *wire, Locations *locations) {
+    WIRE_VALUE(wire, locations->count);
+    if (!wire->out)
+        locations->items = ARENA_NEW(wire->arena, Location, locations->count);
+    for (uint32_t i = 0; i < locations->count && !failed(wire->ctx); i++) {
+        wire_text(wire, &locations->items[i].file);
+        wire_text(wire, &locations->items[i].path);
+    }
+}
+
+// Only rank 0 lists folders, so that all ranks see the same files.
+static bool share_locations(Arena *arena, const char *reference, Locations *locations) {
+    Context *ctx = arena->ctx;
+    Buffer bytes = {0};
+    Wire wire = wire_writer(ctx, &bytes);
+    if (ctx->rank == 0 && reference_expand(arena, reference, locations))
+        wire_locations(&wire, locations);
+    if (!failed(ctx) && comm_broadcast(ctx, &bytes, 0) && ctx->rank != 0) {
+        wire = wire_reader(arena, buffer_bytes(&bytes));
+        wire_locations(&wire, locations);
+    }
+    buffer_free(&bytes);
+    return !failed(ctx);
+}
+
+static bool survey_share(Surveyor *surveyor, const Locations *locations) {
+    Context *ctx = surveyor->ctx;
+    uint64_t surveyed = 0;
+    for (; ctx->rank == 0 && surveyor->first_shape.size == 0 && surveyed < locations->count; surveyed++)
+        if (!survey_file(surveyor, locations->items[surveyed]))
+            return false;
+    if (!comm_max(ctx, &surveyed, 1) || !comm_broadcast(ctx, &surveyor->first_shape, 0))
+        return false;
+    const uint64_t left = locations->count - surveyed;
+    const uint64_t end = surveyed + share_start(left, ctx->rank + 1, ctx->ranks);
+    for (uint64_t i = surveyed + share_start(left, ctx->rank, ctx->ranks); i < end; i++)
+        if (!survey_file(surveyor, locations->items[i]))
+            return false;
+    return true;
+}
+
+static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
+    survey->pieces = arena_grow(wire->arena, survey->pieces, survey->piece_count, sizeof(Piece));
+    if (!survey->pieces)
+        return;
+    Piece *piece = &survey->pieces[survey->piece_count++];
+    piece->shape = shape;
+    wire_text(wire, &piece->file);
+    wire_text(wire, &piece->path);
+    wire_numbers(wire, &piece->lengths, survey->shapes[shape].count);
+}
+
+static bool read_records(Arena *arena, Bytes records, Survey *survey) {
+    Wire wire = wire_reader(arena, records);
+    uint32_t shape = 0;
+    while (wire.in.size > 0 && !failed(arena->ctx)) {
+        RecordKind kind = RECORD_SHAPE;
+        const char *skipped = NULL;
+        WIRE_VALUE(&wire, kind);
+        switch (kind) {
+        case RECORD_SHAPE:
+            shape = survey->shape_count;
+            survey->shapes = arena_grow(arena, survey->shapes, survey->shape_count++, sizeof(Shape));
+            if (survey->shapes)
+                wire_shape(&wire, &survey->shapes[shape]);
+            break;
+        case RECORD_FIRST_SHAPE: shape = 0; break;
+        case RECORD_PIECE: read_piece(&wire, survey, shape); break;
+        case RECORD_FILE:
+            survey->files = arena_grow(arena, survey->files, survey->file_count, sizeof(char *));
+            if (survey->files)
+                wire_text(&wire, &survey->files[survey->file_count++]);
+            break;
+        case RECORD_SKIPPED:
+            wire_text(&wire, &skipped);
+            if (survey->skipped_count++ == 0)
+                survey->first_skipped = skipped;
+            break;
+        }
+    }
+    return !failed(arena->ctx);
+}
+
+static bool refuse_no_match(Arena *arena, Location first, uint32_t file_count) {
+    InputFile file;
+    Names tables = {0};
+    if (!input_file_open(arena->ctx, first.file, &file))
+        return false;
+    const char *others = file_count > 1 ? " or the other files" : "";
+    const char *complaint =
+        first.path ? arena_printf(arena, "%s %s in %s%s", is_pattern(first.path) ? "nothing matches" : "there is no",
+                                  first.path, first.file, others)
+                   : arena_printf(arena, "nothing to read in %s%s", first.file, others);
+    if (layout_find_tables(arena, &file, &tables))
+        (void)refuse_with_tables(arena->ctx, complaint, &tables);
+    input_file_close(&file);
+    return false;
+}
+
+static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) {
+    Names files = {survey->files, survey->file_count};
+    const bool ok = names_add(arena, &files, arena_copy(arena, list, strlen(list)));
+    survey->files = files.items;
+    survey->file_count = files.count;
+    return ok;
+}
+
+bool survey_reference(Arena *arena, const char *reference, Survey *survey) {
+    Context *ctx = arena->ctx;
+    Arena scratch = {.ctx = ctx};
+    Surveyor surveyor = {.ctx = ctx, .scratch = {.ctx = ctx}};
+    Locations locations = {0};
+    Buffer all = {0};
+    *survey = (Survey){0};
+    bool ok = share_locations(&scratch, reference, &locations) && survey_share(&surveyor, &locations) &&
+              comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all, NULL) &&
+              read_records(arena, buffer_bytes(&all), survey);
+    if (ok && reference[0] == '@')
+        ok = count_list_as_input(arena, reference + 1, survey);
+    if (ok && survey->piece_count == 0)
+        ok = ctx->rank == 0 ? refuse_no_match(&scratch, locations.items[0], locations.count) : comm_agree(ctx);
+    buffer_free(&all);
+    buffer_free(&surveyor.records);
+    buffer_free(&surveyor.first_shape);
+    buffer_free(&surveyor.last_shape);
+    buffer_free(&surveyor.shape);
+    arena_free(&surveyor.scratch);
+    arena_free(&scratch);
+    return ok;
+}

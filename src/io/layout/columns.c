@@ -1,0 +1,283 @@
+#include "io/layout/columns.h"
+
+#include "base/limits.h"
+#include "data/convert.h"
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/element.h"
+#include "io/hdf5/storage.h"
+#include "io/result/format.h"
+
+#define FILL_ATTRIBUTE "_FillValue"
+
+enum { GUESSED_TEXT_BYTES = 32 };
+
+// What the columns of one dataset share.
+typedef struct {
+    Description *description;
+    hid_t dataset;
+    hid_t type;
+    Source source;
+    ColumnRole role;
+    const char *problem;
+    int rank;
+    hsize_t extents[H5S_MAX_RANK];
+} Stored;
+
+PieceColumn *add_column(Description *description, const char *name, ColumnRole role, uint64_t length) {
+    Shape *shape = &description->shape;
+    shape->columns = arena_grow(description->arena, shape->columns, shape->count, sizeof(PieceColumn));
+    description->lengths = arena_grow(description->arena, description->lengths, shape->count, sizeof(uint64_t));
+    if (!name || !shape->columns || !description->lengths)
+        return NULL;
+    description->lengths[shape->count] = length;
+    shape->columns[shape->count] = (PieceColumn){.name = name, .role = role, .type = scalar_type(TYPE_INT64)};
+    return &shape->columns[shape->count++];
+}
+
+bool dataset_is_compound(hid_t dataset) {
+    const hid_t type = H5Dget_type(dataset);
+    const bool is_compound = H5Tget_class(type) == H5T_COMPOUND;
+    hdf5_release(type);
+    return is_compound;
+}
+
+// A value is the dataset's extents after the first, then those of an array type.
+static const char *take_type(const Stored *stored, const Element *element, PieceColumn *column) {
+    Arena *arena = stored->description->arena;
+    const uint32_t outer = (uint32_t)stored->rank - 1;
+    const uint32_t dimensions = outer + element->dimensions;
+    uint64_t *shape = ARENA_NEW(arena, uint64_t, dimensions);
+    uint64_t items = 1;
+    for (uint32_t i = 0; shape && i < dimensions; i++) {
+        shape[i] = i < outer ? stored->extents[i + 1] : element->shape[i - outer];
+        items = min_u64(items, UINT32_MAX) * min_u64(shape[i], UINT32_MAX);
+    }
+    if (items == 0)
+        return "its arrays have no items";
+    if (items > 1 && element->kind == TYPE_STRING)
+        return "arrays of strings or labels are not supported";
+    if (items > element->items && column->values.member.size > 0)
+        return "compound datasets of more than one dimension are not supported";
+    if ((uint128)items * (element->kind == TYPE_STRING ? element->size : kind_size(element->kind)) > LIMIT_VALUE_BYTES)
+        return "one of its values is larger than the limit of 16 MiB";
+    column->type = (Type){element->kind, items > 1 ? (uint32_t)items : 0};
+    if (items > 1 && dimensions > 1 && dimensions < H5S_MAX_RANK)
+        column->origin = (ColumnOrigin){.dimensions = dimensions, .shape = shape};
+    if (element->kind == TYPE_STRING)
+        column->text_bytes = element->form == FORM_FIXED_TEXT ? element->size
+                             : element->form == FORM_LABEL    ? element->longest_label
+                                                              : GUESSED_TEXT_BYTES;
+    return NULL;
+}
+
+// A fill value of another type than its column counts if the column can hold it; a float is rounded first.
+static void convert_fill(Arena *arena, const Element *from, const void *value, const Element *to, PieceColumn *column) {
+    const bool from_text = from->kind == TYPE_STRING && from->form != FORM_LABEL;
+    const bool to_text = to->kind == TYPE_STRING && to->form != FORM_LABEL;
+    if (from_text != to_text)
+        return;
+    const TypeKind from_kind = from->form == FORM_LABEL ? (from->is_signed ? TYPE_INT64 : TYPE_UINT64) : from->kind;
+    const TypeKind to_kind = to->form == FORM_LABEL ? (to->is_signed ? TYPE_INT64 : TYPE_UINT64) : to->kind;
+    _Alignas(uint64_t) char number[sizeof(uint64_t)];
+    Bytes fill = {number, kind_size(to_kind)};
+    uint8_t inexact = 0;
+    if (to_text) {
+        fill = *(const Bytes *)value;
+    } else if (from_kind == TYPE_FLOAT64 && to_kind == TYPE_FLOAT32) {
+        const float rounded = (float)*(const double *)value;
+        memcpy(number, &rounded, sizeof rounded);
+    } else if (!convert_exactly(from_kind, value, to_kind, number, &inexact, 1)) {
+        return;
+    }
+    column->has_fill = true;
+    column->fill = (Bytes){arena_copy(arena, fill.data, fill.size), fill.size};
+}
+
+static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const Element *target, PieceColumn *column) {
+    const bool is_compound = H5Tget_class(type) == H5T_COMPOUND;
+    if (is_compound && type_is_indirect(type))
+        return NULL;
+    Element element;
+    const bool usable = !element_describe(arena, type, is_compound ? column->values.member : (Bytes){0}, &element);
+    char *stored = usable && element.items == 1 ? arena_allocate(arena, 1, H5Tget_size(type)) : NULL;
+    const char *problem = NULL;
+    if (stored && H5Aread(attribute, type, stored) < 0) {
+        problem = arena_printf(arena, "its " FILL_ATTRIBUTE " cannot be read: %s", hdf5_error().text);
+    } else if (stored) {
+        Buffer room = {0};
+        const void *value = element_decode(arena->ctx, &element, (Records){stored, H5Tget_size(type), 1}, &room);
+        if (value)
+            convert_fill(arena, &element, value, target, column);
+        if (element.form == FORM_VARIABLE_TEXT)
+            (void)H5free_memory(*(void **)stored);
+        buffer_free(&room);
+    }
+    element_release(&element);
+    return problem;
+}
+
+static const char *take_fill(const Stored *stored, const Element *element, PieceColumn *column) {
+    if (H5Aexists(stored->dataset, FILL_ATTRIBUTE) <= 0)
+        return NULL;
+    const hid_t attribute = H5Aopen(stored->dataset, FILL_ATTRIBUTE, H5P_DEFAULT);
+    const hid_t type = H5Aget_type(attribute);
+    const hid_t space = H5Aget_space(attribute);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    const char *problem = count == 1   ? read_fill(stored->description->arena, attribute, type, element, column)
+                          : count == 0 ? NULL
+                                       : "its " FILL_ATTRIBUTE " is not a single value";
+    hdf5_release(space);
+    hdf5_release(type);
+    hdf5_release(attribute);
+    return problem;
+}
+
+bool take_attributes(Description *description, hid_t object, PieceColumn *column) {
+    Buffer captured = {0};
+    if (attributes_capture(description->arena->ctx, object, &captured))
+        column->origin.attributes =
+            (Bytes){arena_copy(description->arena, captured.data, captured.size), captured.size};
+    buffer_free(&captured);
+    return !failed(description->arena->ctx);
+}
+
+static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
+    Description *description = stored->description;
+    PieceColumn *column = add_column(description, name, stored->role, stored->extents[0]);
+    if (!column)
+        return false;
+    column->values = stored->source;
+    column->values.member = member;
+    Element element;
+    const char *problem = element_describe(description->arena, stored->type, member, &element);
+    if (!problem)
+        problem = take_type(stored, &element, column);
+    if (!problem)
+        problem = take_fill(stored, &element, column);
+    column->problem = problem ? problem : stored->problem;
+    element_release(&element);
+    // A compound's attributes describe the table, not any one member.
+    return member.size > 0 ? !failed(description->arena->ctx) : take_attributes(description, stored->dataset, column);
+}
+
+static bool add_members(const Stored *stored, hid_t type, const char *name, Bytes member) {
+    Arena *arena = stored->description->arena;
+    if (H5Tget_class(type) != H5T_COMPOUND)
+        return add_leaf(stored, name, member);
+    bool ok = true;
+    for (int i = 0; ok && i < H5Tget_nmembers(type); i++) {
+        char *own = H5Tget_member_name(type, (unsigned)i);
+        const hid_t inner = own ? H5Tget_member_type(type, (unsigned)i) : H5I_INVALID_HID;
+        ok = inner >= 0 || fail(arena->ctx, STATUS_FAILED, "cannot read a compound type in %s:%s: %s",
+                                stored->description->file->name, stored->description->path, hdf5_error().text);
+        const size_t size = ok ? member.size + strlen(own) + 1 : 0;
+        char *path = ok ? arena_bytes(arena, size) : NULL;
+        const char *full = path ? arena_printf(arena, "%s%s%s", name ? name : "", name ? "/" : "", own) : NULL;
+        if (full)
+            memcpy(mempcpy(path, member.data, member.size), own, size - member.size);
+        ok = full && add_members(stored, inner, full, (Bytes){path, size});
+        hdf5_release(inner);
+        (void)H5free_memory(own);
+    }
+    return ok;
+}
+
+static bool add_unreadable(Description *description, Placement placement, const char *problem) {
+    const char *name = placement.name ? placement.name : strrchr(description->path, '/') + 1;
+    PieceColumn *column = add_column(description, name, placement.role, NO_LENGTH);
+    if (column)
+        column->problem = problem;
+    return !failed(description->arena->ctx);
+}
+
+bool add_dataset(Description *description, hid_t dataset, Placement placement) {
+    Arena *arena = description->arena;
+    Stored stored = {.description = description, .dataset = dataset, .role = placement.role};
+    stored.source.suffix = placement.suffix;
+    const char *home = object_file_name(arena, dataset);
+    if (!home || (strcmp(home, description->file->name) != 0 && !names_add(arena, &description->other_files, home)))
+        return false;
+    const hid_t space = H5Dget_space(dataset);
+    stored.rank = space < 0 ? -1 : H5Sget_simple_extent_dims(space, stored.extents, NULL);
+    const char *problem = stored.rank < 0 ? arena_printf(arena, "its extent cannot be read: %s", hdf5_error().text)
+                                          : "it is a scalar dataset, which has no rows";
+    hdf5_release(space);
+    if (stored.rank <= 0)
+        return add_unreadable(description, placement, problem);
+    stored.problem = storage_check(arena, dataset, &stored.source, &description->other_files);
+    stored.type = H5Dget_type(dataset);
+    const bool ok = add_members(&stored, stored.type, placement.name, bytes_of(""));
+    hdf5_release(stored.type);
+    return ok && !failed(arena->ctx);
+}
+
+bool add_linked_dataset(Description *description, hid_t group, const char *link, Placement placement) {
+    const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
+    if (object < 0)
+        return add_unreadable(description, placement, link_problem(description->arena, group, link));
+    const bool ok = H5Iget_type(object) == H5I_DATASET ? add_dataset(description, object, placement)
+                                                       : add_unreadable(description, placement, "it is not a dataset");
+    hdf5_release(object);
+    return ok;
+}
+
+static bool mask_fits(const Description *description, uint32_t mask, uint32_t column) {
+    const PieceColumn *columns = description->shape.columns;
+    const TypeKind kind = columns[mask].type.kind;
+    return (kind == TYPE_BOOL || kind == TYPE_INT8 || kind == TYPE_UINT8) &&
+           description->lengths[mask] == description->lengths[column] &&
+           type_items(columns[mask].type) == type_items(columns[column].type);
+}
+
+static void attach_mask(Description *description, uint32_t mask_index, uint32_t index) {
+    PieceColumn *column = &description->shape.columns[index];
+    const PieceColumn *mask = &description->shape.columns[mask_index];
+    column->mask = mask->values;
+    if (!column->problem && mask->problem)
+        column->problem = arena_printf(description->arena, "its mask cannot be read: %s", mask->problem);
+    else if (!column->problem && !mask_fits(description, mask_index, index))
+        column->problem = "its mask is not bools of its own shape";
+}
+
+void take_last_as_mask(Description *description) {
+    const uint32_t last = --description->shape.count;
+    attach_mask(description, last, last - 1);
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp((*(const PieceColumn *const *)left)->name, (*(const PieceColumn *const *)right)->name);
+}
+
+bool attach_masks(Description *description) {
+    Shape *shape = &description->shape;
+    const PieceColumn **sorted = ARENA_NEW(description->arena, const PieceColumn *, shape->count);
+    bool *is_mask = ARENA_NEW(description->arena, bool, shape->count);
+    if (!sorted || !is_mask)
+        return false;
+    for (uint32_t i = 0; i < shape->count; i++)
+        sorted[i] = &shape->columns[i];
+    qsort(sorted, shape->count, sizeof(const PieceColumn *), compare_names);
+    for (uint32_t i = 0; i < shape->count; i++) {
+        const char *name = shape->columns[i].name;
+        const char *dot = strrchr(name, '.');
+        if (!dot || strcmp(dot, RESULT_MASK_SUFFIX) != 0)
+            continue;
+        const PieceColumn *stem = &(PieceColumn){.name = arena_copy(description->arena, name, (size_t)(dot - name))};
+        if (!stem->name)
+            return false;
+        const PieceColumn **found = bsearch(&stem, sorted, shape->count, sizeof(const PieceColumn *), compare_names);
+        const uint32_t index = found ? (uint32_t)(*found - shape->columns) : 0;
+        // What cannot be opened may be the mask, and the column must not be read without it.
+        is_mask[i] = found && (mask_fits(description, i, index) || description->lengths[i] == NO_LENGTH);
+        if (is_mask[i])
+            attach_mask(description, i, index);
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < shape->count; i++) {
+        shape->columns[kept] = shape->columns[i];
+        description->lengths[kept] = description->lengths[i];
+        kept += !is_mask[i];
+    }
+    shape->count = kept;
+    return !failed(description->arena->ctx);
+}

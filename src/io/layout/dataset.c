@@ -1,0 +1,23 @@
+// A lone dataset: one column, named after it.
+#include "io/layout/columns.h"
+#include "io/result/format.h"
+
+static bool recognise(hid_t dataset) {
+    (void)dataset;
+    return true;
+}
+
+static bool describe(Description *description, hid_t dataset) {
+    const hid_t file = description->file->id;
+    const char *mask = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, description->path);
+    if (!mask || !add_dataset(description, dataset, (Placement){strrchr(description->path, '/') + 1, "", COLUMN_PLAIN}))
+        return false;
+    if (H5Lexists(file, mask, H5P_DEFAULT) <= 0)
+        return true;
+    const Placement placement = {strrchr(mask, '/') + 1, RESULT_MASK_SUFFIX, COLUMN_PLAIN};
+    const bool ok = add_linked_dataset(description, file, mask, placement) && attach_masks(description);
+    description->shape.count = 1; // a sibling that is no mask is no column either
+    return ok;
+}
+
+const Layout dataset_layout = {"dataset", H5I_DATASET, recognise, describe};

@@ -1,0 +1,177 @@
+// Reads a range of rows piece by piece. Each column loads its own blocks, and a batch is what all have at hand.
+#include "io/hdf5/column_reader.h"
+#include "io/input/pieces.h"
+
+enum {
+    SCAN_BYTES = 16 << 20, // for the blocks of all columns
+    LARGEST_SHARE = 4 << 20,
+    SMALLEST_SHARE = 4 << 10,
+    BATCH_BYTES = 4 << 20,
+};
+
+typedef struct {
+    Context *ctx;
+    const Selection *selection;
+    Sink *sink;
+    Arena arena;
+    InputFile file;
+    PieceStreams piece;
+    uint32_t stream_capacity;
+    ColumnReader *readers; // one for each column; a hidden one uses only its `texts`
+    Vector *vectors;
+    uint32_t batch_rows;
+} Scan;
+
+static const TableColumn *column_at(const Scan *scan, uint32_t i) {
+    return &scan->selection->table->columns[scan->selection->columns[i]];
+}
+
+static const ColumnFacts *facts_at(const Scan *scan, uint32_t i) {
+    return &scan->selection->table->pieces->facts[scan->selection->columns[i]];
+}
+
+static bool is_stored(const Scan *scan, uint32_t i) {
+    return column_at(scan, i)->role != COLUMN_HIDDEN;
+}
+
+static const PieceColumn *stored_at(const Scan *scan, uint32_t piece, uint32_t i) {
+    return piece_column(scan->selection->table->pieces, piece, scan->selection->columns[i]);
+}
+
+static bool open_file(Scan *scan, const char *name) {
+    if (scan->file.id >= 0 && strcmp(scan->file.name, name) == 0)
+        return true;
+    input_file_close(&scan->file);
+    return input_file_open(scan->ctx, name, &scan->file);
+}
+
+static bool reserve_streams(Scan *scan, uint32_t piece) {
+    uint32_t most = 0;
+    uint32_t datasets = 0;
+    const char *previous = NULL;
+    for (uint32_t i = 0; i < scan->selection->column_count; i++) {
+        const PieceColumn *stored = is_stored(scan, i) ? stored_at(scan, piece, i) : NULL;
+        if (!stored)
+            continue;
+        most += column_stream_count(stored);
+        if (!previous || strcmp(previous, stored->values.suffix) != 0)
+            datasets += column_stream_count(stored);
+        previous = stored->values.suffix;
+    }
+    scan->piece.share = clamp_u64(SCAN_BYTES / max_u64(datasets, 1), SMALLEST_SHARE, LARGEST_SHARE);
+    if (most <= scan->stream_capacity)
+        return true;
+    Stream *streams = allocate_zeroed(scan->ctx, most, sizeof(Stream));
+    if (!streams)
+        return false;
+    if (scan->piece.streams)
+        memcpy(streams, scan->piece.streams, scan->stream_capacity * sizeof(Stream));
+    free(scan->piece.streams);
+    scan->piece.streams = streams;
+    scan->stream_capacity = most;
+    return true;
+}
+
+static bool open_hidden(Scan *scan, uint32_t i, const Piece *piece) {
+    Buffer *room = &scan->readers[i].texts;
+    if (!buffer_reserve(scan->ctx, room, scan->batch_rows * sizeof(Bytes)))
+        return false;
+    const HiddenKind kind = facts_at(scan, i)->hidden;
+    const Bytes text = bytes_of(kind == HIDDEN_FILE ? piece->file : piece->path);
+    Bytes *texts = (void *)room->data;
+    for (uint32_t row = 0; kind != HIDDEN_ROWID && row < scan->batch_rows; row++)
+        texts[row] = text;
+    scan->vectors[i] = (Vector){room->data, NULL};
+    return true;
+}
+
+static bool open_piece(Scan *scan, uint32_t index, uint64_t stop) {
+    const Piece *piece = &scan->selection->table->pieces->survey.pieces[index];
+    scan->piece.path = piece->path;
+    scan->piece.stop = stop;
+    bool ok = reserve_streams(scan, index);
+    for (uint32_t i = 0; ok && i < scan->selection->column_count; i++)
+        ok = is_stored(scan, i) ? open_file(scan, piece->file) &&
+                                      column_reader_open(&scan->readers[i], &scan->piece, stored_at(scan, index, i),
+                                                         column_at(scan, i)->field.type, facts_at(scan, i)->null_values)
+                                : open_hidden(scan, i, piece);
+    return ok;
+}
+
+static void close_piece(Scan *scan) {
+    for (uint32_t i = 0; i < scan->selection->column_count; i++)
+        column_reader_close(&scan->readers[i]);
+    for (; scan->piece.count > 0; scan->piece.count--)
+        stream_close(&scan->piece.streams[scan->piece.count - 1]);
+    arena_reset(&scan->arena);
+}
+
+// Reads up to `rows` rows from `row` of the open piece, which starts at `start` in the table.
+static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows) {
+    const uint32_t count = scan->selection->column_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (is_stored(scan, i) && !column_reader_load(&scan->readers[i], row, rows))
+            return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_stored(scan, i)) {
+            if (!column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
+                return false;
+        } else if (facts_at(scan, i)->hidden == HIDDEN_ROWID) {
+            uint64_t *ids = (void *)scan->readers[i].texts.data;
+            for (uint32_t r = 0, end = *rows; r < end; r++)
+                ids[r] = start + row + r;
+        }
+    }
+    return true;
+}
+
+static bool scan_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end) {
+    const uint64_t start = scan->selection->pieces->starts[index];
+    bool ok = open_piece(scan, index, end - start);
+    for (uint64_t row = first - start; ok && row < end - start;) {
+        Batch batch = {scan->vectors, (uint32_t)min_u64(scan->batch_rows, end - start - row)};
+        ok = read_batch(scan, start, row, &batch.rows) && scan->sink->push(scan->sink, &batch);
+        row += batch.rows;
+    }
+    close_piece(scan);
+    return ok;
+}
+
+static uint32_t rows_in_batch(const Scan *scan) {
+    uint64_t row_bytes = 1;
+    for (uint32_t i = 0; i < scan->selection->column_count; i++)
+        row_bytes += type_size(column_at(scan, i)->field.type);
+    return (uint32_t)clamp_u64(next_power_of_two(BATCH_BYTES / row_bytes + 1) / 2, 1, BATCH_ROWS);
+}
+
+static void free_scan(Scan *scan) {
+    for (uint32_t i = 0; scan->readers && i < scan->selection->column_count; i++)
+        column_reader_free(&scan->readers[i]);
+    for (uint32_t i = 0; i < scan->stream_capacity; i++)
+        stream_free(&scan->piece.streams[i]);
+    chunk_room_free(&scan->piece.room);
+    input_file_close(&scan->file);
+    arena_free(&scan->arena);
+    free(scan->piece.streams);
+    free(scan->readers);
+    free(scan->vectors);
+}
+
+bool selection_scan(Context *ctx, const Selection *selection, uint64_t first, uint64_t end, Sink *sink) {
+    Scan scan = {.ctx = ctx,
+                 .selection = selection,
+                 .sink = sink,
+                 .arena = {.ctx = ctx},
+                 .file = {.id = H5I_INVALID_HID},
+                 .readers = allocate_zeroed(ctx, selection->column_count, sizeof(ColumnReader)),
+                 .vectors = allocate_zeroed(ctx, selection->column_count, sizeof(Vector))};
+    scan.piece = (PieceStreams){.arena = &scan.arena, .file = &scan.file};
+    scan.batch_rows = rows_in_batch(&scan);
+    const uint64_t *starts = selection->pieces->starts;
+    bool ok = scan.readers && scan.vectors;
+    for (uint32_t p = 0; ok && p < selection->table->pieces->survey.piece_count && starts[p] < end; p++)
+        if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
+            ok = scan_piece(&scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1]));
+    free_scan(&scan);
+    return ok;
+}
