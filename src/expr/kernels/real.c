@@ -89,21 +89,28 @@ bool kernel_round(Call *call) {
     return kind_is_float(call->expr->type.kind) ? call_each_row(call, round_row) : kernel_integer(call);
 }
 
-static Value classify_row(Call *call, size_t row) {
-    const double x = ((const double *)call->operands[0].values)[row & call->operands[0].mask];
-    switch (call->expr->op) {
-    case OP_IS_NAN: return (Value){.integer = isnan(x) != 0};
-    case OP_IS_INF: return (Value){.integer = isinf(x) != 0};
-    case OP_IS_FINITE: return (Value){.integer = isfinite(x) != 0};
-    default: return (Value){.integer = (x > 0) - (x < 0)};
-    }
+VECTORISED static void classify(Operator op, const double *x, size_t rows, int8_t *restrict result) {
+    if (op == OP_IS_NAN)
+        for (size_t i = 0; i < rows; i++)
+            result[i] = (int8_t)(isnan(x[i]) != 0);
+    else if (op == OP_IS_INF)
+        for (size_t i = 0; i < rows; i++)
+            result[i] = (int8_t)(fabs(x[i]) == INFINITY);
+    else if (op == OP_IS_FINITE)
+        for (size_t i = 0; i < rows; i++)
+            result[i] = (int8_t)(fabs(x[i]) < INFINITY);
+    else
+        for (size_t i = 0; i < rows; i++)
+            result[i] = (int8_t)((x[i] > 0) - (x[i] < 0));
 }
 
+// As in kernel_arithmetic(), a constant operand comes only as one row.
 bool kernel_classify(Call *call) {
-    return call_each_row(call, classify_row);
+    classify(call->expr->op, call->operands[0].values, call->rows, call->values);
+    return true;
 }
 
-static double apply(Operator op, double a, double b, uint32_t count) {
+ALWAYS_INLINE double apply(Operator op, double a, double b, uint32_t count) {
     switch (op) {
     case OP_SQRT: return sqrt(a);
     case OP_CBRT: return cbrt(a);
@@ -133,7 +140,7 @@ static double apply(Operator op, double a, double b, uint32_t count) {
     }
 }
 
-static const char *domain_error(Operator op, double a, double b, uint32_t count) {
+ALWAYS_INLINE const char *domain_error(Operator op, double a, double b, uint32_t count) {
     switch (op) {
     case OP_SQRT: return a < 0 ? "the square root of a negative number" : NULL;
     case OP_LN:
@@ -154,8 +161,7 @@ static const char *domain_error(Operator op, double a, double b, uint32_t count)
     }
 }
 
-bool kernel_maths(Call *call) {
-    const Operator op = call->expr->op;
+ALWAYS_INLINE void apply_to_rows(Call *call, Operator op) {
     const Operand *left = &call->operands[0];
     const Operand *right = &call->operands[call->count - 1];
     double *result = call->values;
@@ -167,5 +173,15 @@ bool kernel_maths(Call *call) {
         if (reason && !call_skips(call, row))
             call_fault(call, row, reason);
     }
+}
+
+bool kernel_maths(Call *call) {
+    // Distances are made of these two, which cost less than choosing the function anew for each row.
+    if (call->expr->op == OP_SQRT)
+        apply_to_rows(call, OP_SQRT);
+    else if (call->expr->op == OP_POWER)
+        apply_to_rows(call, OP_POWER);
+    else
+        apply_to_rows(call, call->expr->op);
     return true;
 }
