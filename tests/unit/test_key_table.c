@@ -1,0 +1,106 @@
+#include "unit.h"
+
+#include "reduce/combiner.h"
+
+typedef struct {
+    Context ctx;
+    Arena arena;
+    const RowLayout *layout;
+    uint64_t keys[ROW_BATCH];
+    RowBatch batch;
+} Fixture;
+
+static int set_up(void **state) {
+    static const Field key = {0, "key", {TYPE_UINT64, 0}, false, NULL};
+    Fixture *fixture = test_calloc(1, sizeof *fixture);
+    context_init(&fixture->ctx);
+    fixture->arena.ctx = &fixture->ctx;
+    fixture->layout = row_layout(&fixture->arena, &(Schema){&key, 1}, 1);
+    *state = fixture;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    Fixture *fixture = *state;
+    arena_free(&fixture->arena);
+    context_free(&fixture->ctx);
+    test_free(fixture);
+    return 0;
+}
+
+// The keys `first`, `first` + 1, ..., wrapping at `modulus`.
+static const RowBatch *counted_keys(Fixture *fixture, uint64_t first, uint64_t modulus) {
+    for (uint32_t i = 0; i < ROW_BATCH; i++) {
+        fixture->keys[i] = (first + i) % modulus;
+        fixture->batch.rows[i] = (const char *)&fixture->keys[i];
+    }
+    fixture->batch.count = ROW_BATCH;
+    return &fixture->batch;
+}
+
+static void check_ids(Fixture *fixture, uint64_t distinct) {
+    KeyTable table = {.ctx = &fixture->ctx};
+    uint32_t ids[ROW_BATCH];
+    RowBatch added;
+    assert_true(key_table_reset(&table, fixture->layout, 0));
+    for (uint64_t first = 0; first < 3 * distinct; first += ROW_BATCH) {
+        assert_true(key_table_intern(&table, counted_keys(fixture, first, distinct), ids, &added));
+        for (uint32_t i = 0; i < ROW_BATCH; i++)
+            assert_int_equal(ids[i], fixture->keys[i] + 1);
+    }
+    assert_int_equal(table.count, distinct);
+    key_table_find(&table, fixture->layout, counted_keys(fixture, distinct - 1, UINT64_MAX), ids);
+    assert_int_equal(ids[0], distinct);
+    assert_int_equal(ids[1], 0);
+    key_table_free(&table);
+}
+
+static void ids_count_distinct_keys_as_the_table_grows(void **state) {
+    check_ids(*state, 7);
+    check_ids(*state, 50000);
+}
+
+static void ids_hold_when_every_key_collides(void **state) {
+    Fixture *fixture = *state;
+    fixture->ctx.settings.constant_hash = true;
+    check_ids(fixture, 1500);
+}
+
+typedef struct {
+    RowSink sink;
+    uint64_t rows;
+} RowCounter;
+
+static bool count_rows(RowSink *sink, const RowBatch *batch) {
+    ((RowCounter *)sink)->rows += batch->count;
+    return true;
+}
+
+static void the_combiner_turns_off_on_distinct_keys_and_on_again(void **state) {
+    Fixture *fixture = *state;
+    fixture->ctx.settings.bucket_bytes = 4 * KIB;
+    RowCounter counter = {{count_rows}, 0};
+    Deduplicator deduplicator;
+    assert_true(deduplicator_init(&fixture->ctx, &deduplicator, fixture->layout, &counter.sink));
+    for (uint64_t batch = 0; batch < 8; batch++)
+        assert_true(deduplicator.sink.push(&deduplicator.sink, counted_keys(fixture, batch * ROW_BATCH, UINT64_MAX)));
+    assert_int_equal(counter.rows, 8 * ROW_BATCH);
+    assert_true(deduplicator.combiner.rows_to_bypass > 0);
+
+    while (deduplicator.combiner.rows_to_bypass)
+        assert_true(deduplicator.sink.push(&deduplicator.sink, counted_keys(fixture, 0, 10)));
+    counter.rows = 0;
+    for (int batch = 0; batch < 100; batch++)
+        assert_true(deduplicator.sink.push(&deduplicator.sink, counted_keys(fixture, 0, 10)));
+    assert_int_equal(counter.rows, 10);
+    combiner_free(&deduplicator.combiner);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(ids_count_distinct_keys_as_the_table_grows, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(ids_hold_when_every_key_collides, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_combiner_turns_off_on_distinct_keys_and_on_again, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
