@@ -110,7 +110,7 @@ bool kernel_classify(Call *call) {
     return true;
 }
 
-ALWAYS_INLINE double apply(Operator op, double a, double b, uint32_t count) {
+static double apply(Operator op, double a, double b, uint32_t count) {
     switch (op) {
     case OP_SQRT: return sqrt(a);
     case OP_CBRT: return cbrt(a);
@@ -140,7 +140,7 @@ ALWAYS_INLINE double apply(Operator op, double a, double b, uint32_t count) {
     }
 }
 
-ALWAYS_INLINE const char *domain_error(Operator op, double a, double b, uint32_t count) {
+static const char *domain_error(Operator op, double a, double b, uint32_t count) {
     switch (op) {
     case OP_SQRT: return a < 0 ? "the square root of a negative number" : NULL;
     case OP_LN:
@@ -161,7 +161,8 @@ ALWAYS_INLINE const char *domain_error(Operator op, double a, double b, uint32_t
     }
 }
 
-ALWAYS_INLINE void apply_to_rows(Call *call, Operator op) {
+bool kernel_maths(Call *call) {
+    const Operator op = call->expr->op;
     const Operand *left = &call->operands[0];
     const Operand *right = &call->operands[call->count - 1];
     double *result = call->values;
@@ -173,15 +174,5 @@ ALWAYS_INLINE void apply_to_rows(Call *call, Operator op) {
         if (reason && !call_skips(call, row))
             call_fault(call, row, reason);
     }
-}
-
-bool kernel_maths(Call *call) {
-    // Distances are made of these two, which cost less than choosing the function anew for each row.
-    if (call->expr->op == OP_SQRT)
-        apply_to_rows(call, OP_SQRT);
-    else if (call->expr->op == OP_POWER)
-        apply_to_rows(call, OP_POWER);
-    else
-        apply_to_rows(call, call->expr->op);
     return true;
 }
