@@ -129,7 +129,7 @@ def write_table(file, path, columns, **dataset_options):
 
 def _python_value(value, missing):
     if isinstance(value, list):
-        return None if missing and all(missing) else tuple(map(_python_value, value, missing))
+        return None if missing and np.all(missing) else tuple(map(_python_value, value, missing))
     if missing:
         return None
     return decode(value) if isinstance(value, bytes) else value
