@@ -47,10 +47,8 @@ target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
 target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} m)
 
-if(cli_sources)
-  add_executable(relmr ${cli_sources})
-  target_link_libraries(relmr PRIVATE relmr_engine)
-endif()
+add_executable(relmr ${cli_sources})
+target_link_libraries(relmr PRIVATE relmr_engine)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

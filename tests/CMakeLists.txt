@@ -1,10 +1,13 @@
 # Unit tests are unit/test_*.c, and end-to-end tests e2e/test_*.py. Files named test_slow_* get the label `slow`.
 
-set(test_environment RELMR=${PROJECT_BINARY_DIR}/relmr MPIEXEC=${MPIEXEC_EXECUTABLE})
+set(e2e_environment RELMR=${PROJECT_BINARY_DIR}/relmr MPIEXEC=${MPIEXEC_EXECUTABLE})
 if(RELMR_SANITIZE)
-  # MPI's libraries have no frame pointers, so only the slow unwinder finds the frames that the suppressions name.
-  list(APPEND test_environment ASAN_OPTIONS=fast_unwind_on_malloc=0 UBSAN_OPTIONS=print_stacktrace=1
-       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+  # MPI has no frame pointers, so whole stacks need the slow unwinder, which adds over a second to each start of MPI.
+  # The end-to-end tests start it hundreds of times, and so judge a leak by malloc's direct caller alone.
+  set(suppress LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR})
+  set(unit_environment ASAN_OPTIONS=fast_unwind_on_malloc=0 ${suppress}/leaks.supp)
+  list(APPEND e2e_environment ASAN_OPTIONS=malloc_context_size=2:symbolize=0 ${suppress}/leaks-quick.supp)
+  target_sources(relmr PRIVATE keep_plugins.c)
 endif()
 
 function(relmr_describe_test test kind)
@@ -12,7 +15,7 @@ function(relmr_describe_test test kind)
   if(test MATCHES "test_slow_")
     list(APPEND labels slow)
   endif()
-  set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${test_environment}"
+  set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${${kind}_environment}"
                        TIMEOUT 1200 SKIP_RETURN_CODE 77)
 endfunction()
 

@@ -44,7 +44,7 @@ def hardware() -> str:
 
 def setting(relmr: Path, options: Options) -> str:
     file_system = output_of("stat", "--file-system", "--format=%T", options.folder)
-    versions = [output_of(program, "--version").partition("\n")[0] for program in (relmr, "mpirun")]
+    versions = [output_of(program, "--version").partition("\n")[0] for program in (str(relmr), "mpirun")]
     if options.only_relmr:
         sides = f"{options.ranks} ranks, results not checked against a peer"
     else:
