@@ -223,6 +223,8 @@ bool join_tables(Planner *planner, JoinKind kind, const Table *const *tables, ui
         return false;
     if (!relation_of_table(planner, tables[0], NULL, &next) || !add_members(&join, &next.scope, 0))
         return false;
+    if (!join.members)
+        return fail(join.arena->ctx, STATUS_FAILED, "%s has no columns to join on", next.scope.owner);
     if (on && !resolve_left_keys(&join, &next.scope, &left_names, &keys))
         return false;
     join.node = next.node;
