@@ -4,7 +4,6 @@
 
 enum {
     SCAN_BYTES = 16 << 20, // for the blocks of all columns
-    LARGEST_SHARE = 4 << 20,
     SMALLEST_SHARE = 4 << 10,
     BATCH_BYTES = 4 << 20,
 };
@@ -58,7 +57,7 @@ static bool reserve_streams(Scan *scan, uint32_t piece) {
             datasets += column_stream_count(stored);
         previous = stored->values.suffix;
     }
-    scan->piece.share = clamp_u64(SCAN_BYTES / max_u64(datasets, 1), SMALLEST_SHARE, LARGEST_SHARE);
+    scan->piece.share = max_u64(SCAN_BYTES / max_u64(datasets, 1), SMALLEST_SHARE);
     if (most <= scan->stream_capacity)
         return true;
     Stream *streams = allocate_zeroed(scan->ctx, most, sizeof(Stream));

@@ -6,8 +6,9 @@
 
 enum {
     BLOCK_BYTES = 256 << 10, // still in the cache when the rows are used
-    BAND_SHARES = 16,        // how far past its share a stream goes so as to decode each chunk once
-    MOST_DECODES = 8,        // of one chunk, where even that is not enough
+    WIDE_BLOCK_BYTES = 4 << 20,
+    BAND_SHARES = 16, // how far past its share a stream goes so as to decode each chunk once
+    MOST_DECODES = 8, // of one chunk, where even that is not enough
     CACHE_SLOTS = 1021,
     FIRST_INDIRECT_ROWS = 64,
 };
@@ -60,7 +61,8 @@ static bool read_extents(Stream *stream) {
 
 // A power of two, so that the blocks of different columns end together and batches stay whole.
 static uint64_t rows_in_block(const Stream *stream) {
-    const uint64_t bytes = min_u64(stream->share, max_u64(BLOCK_BYTES, BATCH_ROWS * stream->row_bytes));
+    const uint64_t bytes =
+        min_u64(stream->share, clamp_u64(BATCH_ROWS * stream->row_bytes, BLOCK_BYTES, WIDE_BLOCK_BYTES));
     return next_power_of_two(bytes / stream->row_bytes + 1) / 2 + (bytes < stream->row_bytes);
 }
 
