@@ -103,6 +103,8 @@ static bool warn_left_out(Context *ctx, const Table *table, const Length *common
 static bool star_length(Context *ctx, const Table *table, Length *commonest) {
     if (!find_commonest(ctx, table, commonest))
         return false;
+    if (!ctx->notice) // a warning that nobody hears is still due
+        return true;
     const bool warned = *table->pieces->star_warned;
     *table->pieces->star_warned = true;
     return warned || warn_left_out(ctx, table, commonest);
