@@ -99,14 +99,14 @@ static bool warn_left_out(Context *ctx, const Table *table, const Length *common
     return ok;
 }
 
-// A table's columns are asked for several times while a query is planned, and the warning is given once.
+// A table's columns are asked for several times while a query is planned, and the warning is heard once.
 static bool star_length(Context *ctx, const Table *table, Length *commonest) {
     if (!find_commonest(ctx, table, commonest))
         return false;
     if (!ctx->notice) // a warning that nobody hears is still due
         return true;
     const bool warned = *table->pieces->star_warned;
-    *table->pieces->star_warned = true;
+    *table->pieces->star_warned = warned || ctx->notice;
     return warned || warn_left_out(ctx, table, commonest);
 }
 

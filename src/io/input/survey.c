@@ -143,7 +143,7 @@ static bool share_locations(Arena *arena, const char *reference, Locations *loca
         wire_locations(&wire, locations);
     }
     buffer_free(&bytes);
-    return !failed(ctx);
+    return !failed(ctx) && locations->items;
 }
 
 static bool survey_share(Surveyor *surveyor, const Locations *locations) {
@@ -164,7 +164,7 @@ static bool survey_share(Surveyor *surveyor, const Locations *locations) {
 
 static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
     survey->pieces = arena_grow(wire->arena, survey->pieces, survey->piece_count, sizeof(Piece));
-    if (!survey->pieces)
+    if (!survey->pieces || !survey->shapes)
         return;
     Piece *piece = &survey->pieces[survey->piece_count++];
     piece->shape = shape;
