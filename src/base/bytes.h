@@ -16,6 +16,13 @@ __extension__ typedef unsigned __int128 uint128;
 // For one body that is specialised by the constants that its callers pass.
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+// Compiles a function for several instruction sets and picks one at start-up, since login and compute nodes differ.
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
 // A view that owns nothing. As a value of a string column, `data` is never NULL and is not NUL-terminated.
 typedef struct {
     const char *data;

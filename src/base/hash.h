@@ -6,22 +6,20 @@
 // Each use of a key has a seed of its own, so its rank, its bucket and its slot are independent.
 typedef enum { SEED_RANK, SEED_SLOT, SEED_BUCKET /* and one more for each split */ } HashSeed;
 
-static inline uint64_t fold_multiply(uint64_t a, uint64_t b) {
-    const uint128 product = (uint128)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+// Only shifts and 64-bit products, which vectorise.
+static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
+    hash ^= word;
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
 }
 
 static inline uint64_t hash_start(uint32_t seed) {
-    return fold_multiply(0x243f6a8885a308d3 + seed, 0xb7e151628aed2a6b);
+    return hash_word(0x243f6a8885a308d3, seed) * 0xb7e151628aed2a6b;
 }
 
-static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
-    return fold_multiply(hash ^ word, 0x9e3779b97f4a7c15);
-}
-
-// One multiplication leaves patterned keys patterned, so a second ends every hash.
+// One product leaves patterned keys patterned, so a second ends every hash.
 static inline uint32_t hash_finish(uint64_t hash) {
-    return (uint32_t)fold_multiply(hash, 0xd6e8feb86659fd93);
+    return (uint32_t)(hash * 0xd6e8feb86659fd93 >> 32);
 }
 
 // An even choice among `count`, without a division.

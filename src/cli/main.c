@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static bool under_launcher(void) {
@@ -79,11 +80,19 @@ static bool reader_has_left(void) {
     return ferror(stdout) && poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
 }
 
+// The network libraries that MPI loads take a thousand short sleeps, and by default Linux stretches each by half.
+static bool start_mpi(int *argc, char ***argv) {
+    (void)prctl(PR_SET_TIMERSLACK, 1UL);
+    const bool started = MPI_Init(argc, argv) == MPI_SUCCESS;
+    (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
+    return started;
+}
+
 int main(int argc, char **argv) {
     if (!under_launcher())
         prepare_lone_rank();
     int rank = 0;
-    if (MPI_Init(&argc, &argv) != MPI_SUCCESS || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) {
+    if (!start_mpi(&argc, &argv) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) {
         (void)fprintf(stderr, "relmr: error: MPI did not start\n");
         return RELMR_FAILED;
     }

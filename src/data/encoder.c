@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Rows are made a few at a time, so that they are still in cache when they are routed.
-enum { STAGING_BYTES = 128 << 10 };
+enum { STAGING_BYTES = 128 << 10, MOST_INTERLEAVED = 4 };
 
 typedef struct {
     const RowLayout *layout;
@@ -92,6 +92,26 @@ static void encode_column(const Slice *slice, uint32_t column, char **text) {
         clear_under_nulls(slice, slot->offset, vector.nulls, type);
 }
 
+ALWAYS_INLINE void interleave_words(const Slice *slice, size_t columns) {
+    const char *sources[MOST_INTERLEAVED] = {0};
+    for (uint32_t column = 0; column < columns; column++)
+        sources[column] = column_of(slice, column).values;
+    uint64_t *restrict target = (uint64_t *)slice->rows[0];
+    for (size_t row = 0, count = slice->count; row < count; row++)
+        for (size_t column = 0; column < columns; column++)
+            target[row * columns + column] = load_word(sources[column] + row * WORD);
+}
+
+// Does what encode_column() does, for all of a few plain words at once.
+VECTORISED static void interleave(const Slice *slice) {
+    switch (slice->layout->schema.count) {
+    case 1: interleave_words(slice, 1); break;
+    case 2: interleave_words(slice, 2); break;
+    case 3: interleave_words(slice, 3); break;
+    default: interleave_words(slice, MOST_INTERLEAVED);
+    }
+}
+
 // Finds the size of each row, and cuts the slice to those that fit the staging area, but at least one.
 static size_t measure_rows(Slice *slice, size_t *sizes) {
     const RowLayout *layout = slice->layout;
@@ -129,14 +149,18 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     if (layout->padded || !width)
         memset(next, 0, total);
     const size_t count = slice.count;
-    for (size_t row = 0; width && row < count; row++, next += width)
-        rows[row] = next;
+    encoded->packed = false;
+    if (width)
+        rows_pack(encoded, next, width, count);
     for (size_t row = 0; !width && row < count; next += sizes[row++]) {
         rows[row] = next;
         text[row] = next + layout->fixed_bytes;
     }
-    for (uint32_t column = 0; column < layout->schema.count; column++)
-        encode_column(&slice, column, text);
+    if (layout->all_words && layout->schema.count <= MOST_INTERLEAVED)
+        interleave(&slice);
+    else
+        for (uint32_t column = 0; column < layout->schema.count; column++)
+            encode_column(&slice, column, text);
     encoded->count = slice.count;
     return true;
 }

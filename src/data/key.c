@@ -17,16 +17,39 @@ ALWAYS_INLINE void hash_rows(const RowLayout *layout, const RowBatch *batch, uin
     }
 }
 
+ALWAYS_INLINE void hash_packed(const char *rows, size_t count, uint64_t start, uint32_t *restrict hashes, size_t words,
+                               size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t hash = hash_word(start, load_word(rows + i * width));
+        hashes[i] = hash_finish(words == 2 ? hash_word(hash, load_word(rows + i * width + WORD)) : hash);
+    }
+}
+
+VECTORISED static void hash_short_keys(const RowLayout *layout, const RowBatch *batch, uint64_t start,
+                                       uint32_t *hashes) {
+    if (layout->value_words == 1)
+        WITH_ROW_WIDTH(layout, hash_packed, batch->rows[0], batch->count, start, hashes, 1);
+    else
+        WITH_ROW_WIDTH(layout, hash_packed, batch->rows[0], batch->count, start, hashes, 2);
+}
+
 void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t seed, uint32_t *hashes) {
     const uint64_t start = hash_start(seed);
     if (ctx->settings.constant_hash)
         memset(hashes, 0, batch->count * sizeof *hashes);
     else if (layout->key_string_count)
         hash_rows(layout, batch, start, hashes, layout->value_words, true);
+    else if (batch->packed && batch->count && (layout->value_words == 1 || layout->value_words == 2))
+        hash_short_keys(layout, batch, start, hashes);
     else if (layout->value_words == 1)
         hash_rows(layout, batch, start, hashes, 1, false);
     else if (layout->value_words == 2)
         hash_rows(layout, batch, start, hashes, 2, false);
     else
         hash_rows(layout, batch, start, hashes, layout->value_words, false);
+}
+
+VECTORISED void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices) {
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = hash_choose(hashes[i], choices);
 }

@@ -6,6 +6,9 @@
 
 void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t seed, uint32_t *hashes);
 
+// Turns each hash into an even choice among `choices`.
+void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices);
+
 // The two layouts have the same key columns, and `shape` is theirs. Keys of one or two words take no branch.
 ALWAYS_INLINE bool keys_equal(const RowLayout *a_layout, const char *a, const RowLayout *b_layout, const char *b,
                               KeyShape shape) {

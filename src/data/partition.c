@@ -10,16 +10,15 @@ uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
     return (uint32_t)(wanted < (double)most ? wanted : (double)most);
 }
 
-ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, const uint32_t *hashes, size_t width) {
+ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, const uint32_t *buckets, size_t width) {
     Store *store = partition->store;
     Cursor *const cursors = store->cursors;
-    const uint32_t buckets = store->bucket_count;
     const size_t count = batch->count;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         const char *row = batch->rows[i];
         const size_t size = width ? width : row_size(partition->layout, row);
-        const uint32_t bucket = hash_choose(hashes[i], buckets);
+        const uint32_t bucket = buckets[i];
         Cursor *cursor = &cursors[bucket];
         if (__builtin_expect((size_t)(cursor->end - cursor->next) < size, 0) && !store_turn_page(store, bucket, size))
             return false;
@@ -42,6 +41,7 @@ static bool add_rows(RowSink *sink, const RowBatch *batch) {
         keys_hash(partition->store->ctx, partition->layout, batch, SEED_BUCKET + partition->level, hashes);
     else
         memset(hashes, 0, batch->count * sizeof *hashes);
+    hashes_choose(hashes, batch->count, partition->store->bucket_count);
     return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, hashes);
 }
 

@@ -69,8 +69,21 @@ const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_cou
         length_offsets[layout->string_count++] = slots[i].offset;
         layout->key_string_count += i < key_count;
     }
+    layout->all_words = schema->count > 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        layout->all_words &=
+            type_size(field->type) == WORD && !field->nullable && !(i < key_count && kind_is_float(field->type.kind));
+    }
     layout->shape = key_shape(layout);
     return layout;
+}
+
+VECTORISED void rows_pack(RowBatch *batch, const char *first, size_t width, size_t count) {
+    for (size_t i = 0; i < count; i++, first += width)
+        batch->rows[i] = first;
+    batch->count = (uint32_t)count;
+    batch->packed = true;
 }
 
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
@@ -79,16 +92,16 @@ bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
     const char *end = span.data + span.size;
     RowBatch batch;
     while (next < end) {
-        size_t count = 0;
         if (width) {
-            count = min_u64(ROW_BATCH, (size_t)(end - next) / width);
-            for (size_t i = 0; i < count; i++, next += width)
-                batch.rows[i] = next;
+            rows_pack(&batch, next, width, min_u64(ROW_BATCH, (size_t)(end - next) / width));
+            next += batch.count * width;
         } else {
+            uint32_t count = 0;
             for (; count < ROW_BATCH && next < end; next += row_size(layout, next))
                 batch.rows[count++] = next;
+            batch.count = count;
+            batch.packed = false;
         }
-        batch.count = (uint32_t)count;
         if (!sink->push(sink, &batch))
             return false;
     }

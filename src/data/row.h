@@ -30,6 +30,7 @@ typedef struct {
     uint32_t key_words;   // values and flags; compared
     uint32_t fixed_bytes;
     bool padded;
+    bool all_words; // each column is one word that is copied as it is
     uint32_t string_count;
     uint32_t key_string_count;
     const uint32_t *length_offsets; // of each string
@@ -40,6 +41,7 @@ const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_cou
 // Borrowed rows, valid only during the call that they are passed to.
 typedef struct {
     uint32_t count;
+    bool packed; // the rows have one width and lie back to back, which vector loops can use
     const char *rows[ROW_BATCH];
 } RowBatch;
 
@@ -103,6 +105,9 @@ ALWAYS_INLINE void copy_row(char *restrict target, const char *restrict row, siz
         memcpy(target + size - 32, row + size - 32, 32);
     }
 }
+
+// Fills a batch with `count` rows that lie back to back.
+void rows_pack(RowBatch *batch, const char *first, size_t width, size_t count);
 
 // Pushes the rows that lie back to back in `span`.
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink);

@@ -41,6 +41,7 @@ bool key_table_next(const KeyTable *table, KeyTableCursor *cursor, RowBatch *bat
         row += sizeof(KeyNode) + (width ? width : row_size(table->layout, row));
     }
     batch->count = (uint32_t)count;
+    batch->packed = false;
     *cursor = (KeyTableCursor){(size_t)(row - first_row), cursor->given + 1, cursor->given + batch->count};
     return count > 0;
 }
@@ -192,6 +193,7 @@ ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, con
         added->rows[added_count++] = row;
     }
     added->count = (uint32_t)added_count;
+    added->packed = batch->packed && added_count == batch->count;
     return tail;
 }
 

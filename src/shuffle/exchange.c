@@ -7,6 +7,8 @@ static const uint64_t BYTES_PER_PEER = 256 * KIB;
 static const uint64_t LARGEST_DEFAULT_ROUND = 16 * MIB;
 static const uint64_t LARGEST_ROUND = 1024 * MIB;
 
+enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64 };
+
 // What one rank tells another before a round's payload.
 typedef struct {
     uint64_t bytes;
@@ -137,44 +139,84 @@ static bool send_after_round(Exchange *exchange, uint32_t rank, const char *row,
     return whole || make_room(exchange);
 }
 
-// Runs of rows for one rank keep its slot's cursor in a register, which matters when ranks are few.
-ALWAYS_INLINE bool fill_slots(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t width) {
-    const size_t count = batch->count;
-    const size_t capacity = exchange->slot_bytes;
-    for (size_t i = 0; i < count;) {
-        const uint32_t rank = ranks[i];
-        char *slot = exchange->outgoing + exchange->offsets[rank];
-        size_t used = exchange->sent[rank].bytes;
-        size_t size = 0;
-        for (; i < count && ranks[i] == rank; i++, used += size) {
-            size = width ? width : row_size(exchange->layout, batch->rows[i]);
-            if (size > capacity - used)
-                break;
-            copy_row(slot + used, batch->rows[i], size);
-        }
-        exchange->sent[rank].bytes = used;
-        if (i < count && ranks[i] == rank && !send_after_round(exchange, rank, batch->rows[i++], size))
-            return false;
-    }
-    return true;
-}
-
-bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
-    const uint32_t me = exchange->ctx->rank;
+static bool send_rows(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
     RowBatch mine;
-    RowBatch theirs;
-    uint32_t their_ranks[ROW_BATCH];
+    uint32_t theirs[ROW_BATCH];
     size_t kept = 0;
-    const size_t count = batch->count;
-    for (size_t i = 0; i < count; i++) {
-        mine.rows[kept] = theirs.rows[i - kept] = batch->rows[i];
-        their_ranks[i - kept] = ranks[i];
+    for (uint32_t i = 0, count = batch->count, me = exchange->ctx->rank; i < count; i++) {
+        mine.rows[kept] = batch->rows[i];
+        theirs[i - kept] = i;
         kept += ranks[i] == me;
     }
     mine.count = (uint32_t)kept;
-    theirs.count = (uint32_t)(count - kept);
-    return (!kept || exchange->receiver->push(exchange->receiver, &mine)) &&
-           WITH_ROW_WIDTH(exchange->layout, fill_slots, exchange, &theirs, their_ranks);
+    mine.packed = false;
+    for (size_t i = 0; i < batch->count - kept; i++) {
+        const char *row = batch->rows[theirs[i]];
+        const uint32_t rank = ranks[theirs[i]];
+        const size_t size = row_size(exchange->layout, row);
+        const size_t used = exchange->sent[rank].bytes;
+        if (size <= exchange->slot_bytes - used) {
+            copy_row(exchange->outgoing + exchange->offsets[rank] + used, row, size);
+            exchange->sent[rank].bytes += size;
+        } else if (!send_after_round(exchange, rank, row, size)) {
+            return false;
+        }
+    }
+    return exchange->receiver->push(exchange->receiver, &mine);
+}
+
+// Between two cursors in memory, each row would wait for the one before. So here they stay in registers.
+ALWAYS_INLINE void copy_to_pair(char **cursors, const RowBatch *batch, const uint32_t *ranks, size_t width) {
+    char *first = cursors[0];
+    char *second = cursors[1];
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const size_t step = ranks[i] * width;
+        const char *row = batch->rows[i];
+        copy_row(first, row, width);
+        copy_row(second, row, width);
+        first += width - step;
+        second += step;
+    }
+    cursors[0] = first;
+    cursors[1] = second;
+}
+
+ALWAYS_INLINE void copy_to_cursors(char **restrict cursors, uint32_t cursor_count, const RowBatch *batch,
+                                   const uint32_t *ranks, size_t width) {
+    if (cursor_count == 2) {
+        copy_to_pair(cursors, batch, ranks, width);
+        return;
+    }
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        char *target = cursors[ranks[i]];
+        cursors[ranks[i]] = target + width;
+        copy_row(target, batch->rows[i], width);
+    }
+}
+
+// With few ranks and short rows, every slot can be given room for the whole batch, and then no row needs a test.
+static bool send_unchecked(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t bytes) {
+    const Context *ctx = exchange->ctx;
+    char own[ROW_BATCH * WIDEST_UNCHECKED];
+    char *cursors[MOST_UNCHECKED_RANKS];
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++)
+        if (bytes > exchange->slot_bytes - exchange->sent[rank].bytes && !make_room(exchange))
+            return false;
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++)
+        cursors[rank] =
+            rank == ctx->rank ? own : exchange->outgoing + exchange->offsets[rank] + exchange->sent[rank].bytes;
+    WITH_ROW_WIDTH(exchange->layout, copy_to_cursors, cursors, ctx->ranks, batch, ranks);
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++)
+        if (rank != ctx->rank)
+            exchange->sent[rank].bytes = (size_t)(cursors[rank] - exchange->outgoing - exchange->offsets[rank]);
+    return rows_push_span(exchange->layout, (Bytes){own, (size_t)(cursors[ctx->rank] - own)}, exchange->receiver);
+}
+
+bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
+    const size_t width = row_width(exchange->layout);
+    const bool unchecked = width && width <= WIDEST_UNCHECKED && exchange->ctx->ranks <= MOST_UNCHECKED_RANKS &&
+                           4 * width * ROW_BATCH <= exchange->slot_bytes;
+    return unchecked ? send_unchecked(exchange, batch, ranks, width * batch->count) : send_rows(exchange, batch, ranks);
 }
 
 bool exchange_finish(Exchange *exchange, uint64_t *rounds) {

@@ -10,10 +10,8 @@ const char *route_name(Route route) {
 
 static bool send_by_hash(Router *router, const RowBatch *batch) {
     uint32_t ranks[ROW_BATCH];
-    const uint32_t rank_count = router->ctx->ranks;
     keys_hash(router->ctx, router->layout, batch, SEED_RANK, ranks);
-    for (size_t i = 0, count = batch->count; i < count; i++)
-        ranks[i] = hash_choose(ranks[i], rank_count);
+    hashes_choose(ranks, batch->count, router->ctx->ranks);
     return exchange_send(router->exchange, batch, ranks);
 }
 
@@ -22,6 +20,7 @@ static bool send_to_all(Router *router, const RowBatch *batch) {
     RowBatch copies;
     uint32_t ranks[ROW_BATCH];
     copies.count = 0;
+    copies.packed = false;
     for (uint32_t i = 0; i < batch->count; i++)
         for (uint32_t rank = 0; rank < router->ctx->ranks; rank++) {
             copies.rows[copies.count] = batch->rows[i];

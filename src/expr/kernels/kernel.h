@@ -10,13 +10,6 @@
 
 #include <locale.h>
 
-// Compiles a function for wide vectors too, to be chosen when the program starts.
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORISED
-#endif
-
 // The number of the step at which a row failed, or 0.
 typedef uint32_t Fault;
 

@@ -1,6 +1,7 @@
 // Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
 #include "io/result/draft.h"
 
+#include "io/result/huge_pages.h"
 #include "shuffle/comm.h"
 
 #include <dirent.h>
@@ -59,7 +60,7 @@ static bool create(Draft *draft) {
     for (int attempt = 0; attempt < CREATE_ATTEMPTS && error == EEXIST; attempt++) {
         if (!choose_name(draft))
             return false;
-        draft->descriptor = open(draft->path.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        draft->descriptor = open(draft->path.data, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (draft->descriptor < 0) {
             error = errno;
             continue;
@@ -81,7 +82,7 @@ bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOp
     if (!comm_broadcast(ctx, &draft->path, 0))
         return false;
     if (ctx->rank != 0)
-        draft->descriptor = open(draft->path.data, O_WRONLY | O_CLOEXEC);
+        draft->descriptor = open(draft->path.data, O_RDWR | O_CLOEXEC);
     if (draft->descriptor < 0)
         return fail(ctx, STATUS_FAILED,
                     "rank %u cannot open the output '%s': %s; its folder must be one that all nodes "
@@ -155,9 +156,14 @@ bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes) {
 bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
     const uint64_t start = offset;
     const uint64_t size = max_u64(1, store_bucket_bytes(store, bucket));
+    HugePages huge = huge_pages_for(draft->descriptor, offset, size);
     BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
     bool ok = true;
     while (ok && bucket_next(&reader)) {
+        uint64_t end = offset;
+        for (size_t i = 0; i < reader.span_count; i++)
+            end += reader.spans[i].size;
+        huge_pages_reach(&huge, end);
         const uint64_t reported = share_start(rows, offset - start, size);
         ok = write_spans(draft, &offset, reader.spans, reader.span_count) &&
              progress_advance(draft->ctx, share_start(rows, offset - start, size) - reported);

@@ -1,6 +1,7 @@
 // Writes result format 1. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
 #include "io/result/columns.h"
+#include "io/result/huge_pages.h"
 #include "io/result/layout.h"
 #include "shuffle/comm.h"
 
@@ -24,12 +25,14 @@ typedef struct {
     const Draft *draft;
     uint64_t offset;
     Buffer pending;
+    HugePages huge;
 } Run;
 
 static bool run_flush(Run *run) {
     const Bytes bytes = buffer_bytes(&run->pending);
     run->pending.size = 0;
     run->offset += bytes.size;
+    huge_pages_reach(&run->huge, run->offset);
     return draft_write(run->draft, run->offset - bytes.size, bytes) && progress_advance(run->draft->ctx, 0);
 }
 
@@ -83,6 +86,8 @@ static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayou
         ok = run_add(&drain.values, "", 0, sizeof(int64_t));
     else if (layout->ragged)
         drain.values.offset += sizeof(int64_t);
+    drain.values.huge =
+        huge_pages_for(writer->draft.descriptor, drain.values.offset, writer->columns.rows * layout->item_bytes);
     BucketReader reader = bucket_reader(writer->columns.store, values_bucket(column), READ_CONSUME);
     while (ok && bucket_next(&reader))
         for (size_t i = 0; ok && i < reader.span_count; i++)
