@@ -9,7 +9,7 @@ void context_init(Context *ctx) {
 }
 
 void context_free(Context *ctx) {
-    page_pool_free(&ctx->pages);
+    page_pool_trim(&ctx->pages);
 }
 
 void record_failure(Context *ctx, Status status, const char *format, ...) {

@@ -5,67 +5,126 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, SLAB_BYTES = 2 * HUGE_PAGE };
+enum { CACHE_LINE = 64, SLAB_BYTES = 2 << 20, SLAB_PAGES = (SLAB_BYTES - CACHE_LINE) / PAGE_BYTES };
 
-static void *allocate_aligned(Context *ctx, size_t alignment, size_t size) {
-    void *memory = aligned_alloc(alignment, round_up(size, alignment));
-    if (!memory)
-        record_failure(ctx, STATUS_FAILED, "out of memory on rank %u, which holds %.0f MiB of rows; use more nodes",
-                       ctx->rank, (double)ctx->pages.bytes_in_use / MIB);
-    return memory;
+// Lanes start new slabs only while less than this share of the pool lies free in partial ones.
+enum { WASTE_DIVISOR = 4 };
+
+// Heads its memory, so that a page finds it by rounding down.
+typedef struct Slab {
+    struct Slab *next;
+    struct Slab **link; // what points to it in a list of the pool; NULL when it is in none
+    uint64_t free;      // a bit for each page
+    bool in_lane;
+} Slab;
+
+_Static_assert(SLAB_PAGES < 64 && sizeof(Slab) <= CACHE_LINE, "a slab's header must fit");
+static const uint64_t ALL_FREE = ((uint64_t)1 << SLAB_PAGES) - 1;
+
+static void *out_of_memory(Context *ctx) {
+    record_failure(ctx, STATUS_FAILED, "out of memory on rank %u, which holds %.0f MiB of rows; use more nodes",
+                   ctx->rank, (double)ctx->pages.bytes_in_use / MIB);
+    return NULL;
 }
 
-// Slabs and free pages are chained through their first word.
-static void push(void **list, void *item) {
-    memcpy(item, list, sizeof *list);
-    *list = item;
+static uint64_t partial_pages(const Slab *slab) {
+    return slab->free == ALL_FREE ? 0 : (uint64_t)__builtin_popcountll(slab->free);
 }
 
-static void *pop(void **list) {
-    void *item = *list;
-    memcpy(list, item, sizeof *list);
-    return item;
+static void unlist(PagePool *pool, Slab *slab) {
+    if (!slab->link)
+        return;
+    *slab->link = slab->next;
+    if (slab->next)
+        slab->next->link = slab->link;
+    slab->link = NULL;
+    pool->partial_pages -= partial_pages(slab);
 }
 
-static bool add_slab(Context *ctx) {
+static void list(PagePool *pool, Slab *slab) {
+    if (slab->in_lane || !slab->free)
+        return;
+    slab->link = slab->free == ALL_FREE ? &pool->empty : &pool->partial;
+    slab->next = *slab->link;
+    if (slab->next)
+        slab->next->link = &slab->next;
+    *slab->link = slab;
+    pool->partial_pages += partial_pages(slab);
+}
+
+static Slab *map_slab(Context *ctx) {
+    char *room = mmap(NULL, 2 * (size_t)SLAB_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return out_of_memory(ctx);
+    // The upper end, so that the next mapping can adjoin this one and the kernel merges them.
+    const size_t above = (uintptr_t)room % SLAB_BYTES;
+    char *start = room + SLAB_BYTES - above;
+    (void)munmap(room, SLAB_BYTES - above);
+    if (above)
+        (void)munmap(start + SLAB_BYTES, above);
+    (void)madvise(start, SLAB_BYTES, MADV_HUGEPAGE); // only advice: small pages work too
+    ctx->pages.slab_count++;
+    *(Slab *)start = (Slab){.free = ALL_FREE};
+    return (Slab *)start;
+}
+
+static Slab *choose_slab(Context *ctx, bool for_a_lane) {
     PagePool *pool = &ctx->pages;
-    char *slab = allocate_aligned(ctx, HUGE_PAGE, SLAB_BYTES);
+    const bool wasteful = pool->partial_pages * WASTE_DIVISOR > pool->slab_count * SLAB_PAGES;
+    if (pool->partial && (!for_a_lane || (wasteful && !pool->empty)))
+        return pool->partial;
+    return pool->empty ? pool->empty : map_slab(ctx);
+}
+
+void page_lane_close(Context *ctx, PageLane *lane) {
+    if (!lane->slab)
+        return;
+    lane->slab->in_lane = false;
+    list(&ctx->pages, lane->slab);
+    lane->slab = NULL;
+}
+
+static char *take_from_slab(Context *ctx, PageLane *lane) {
+    // A lane earns slabs of its own by filling one, so that small stores stay small.
+    const bool earned = lane->pages_taken++ >= SLAB_PAGES;
+    Slab *slab = lane->slab ? lane->slab : choose_slab(ctx, earned);
     if (!slab)
-        return false;
-    (void)madvise(slab, SLAB_BYTES, MADV_HUGEPAGE); // only advice: small pages work too
-    push(&pool->slabs, slab);
-    pool->fresh = slab + CACHE_LINE;
-    pool->fresh_bytes = SLAB_BYTES - CACHE_LINE;
-    return true;
+        return NULL;
+    unlist(&ctx->pages, slab);
+    const size_t index = (size_t)__builtin_ctzll(slab->free);
+    slab->free &= slab->free - 1;
+    slab->in_lane = earned && slab->free;
+    lane->slab = slab->in_lane ? slab : NULL;
+    list(&ctx->pages, slab);
+    return (char *)slab + CACHE_LINE + index * PAGE_BYTES;
 }
 
-char *page_take(Context *ctx, size_t size) {
-    PagePool *pool = &ctx->pages;
-    char *page = NULL;
-    if (size > PAGE_BYTES) {
-        page = allocate_aligned(ctx, CACHE_LINE, size);
-    } else if (pool->free_list) {
-        page = pop(&pool->free_list);
-    } else if (pool->fresh_bytes >= PAGE_BYTES || add_slab(ctx)) {
-        page = pool->fresh;
-        pool->fresh += PAGE_BYTES;
-        pool->fresh_bytes -= PAGE_BYTES;
-    }
-    if (page)
-        pool->bytes_in_use += max_u64(size, PAGE_BYTES);
+char *page_take(Context *ctx, PageLane *lane, size_t size) {
+    char *page = size > PAGE_BYTES ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE)) : take_from_slab(ctx, lane);
+    if (!page)
+        return out_of_memory(ctx);
+    ctx->pages.bytes_in_use += max_u64(size, PAGE_BYTES);
     return page;
 }
 
 void page_give(Context *ctx, char *page, size_t size) {
     ctx->pages.bytes_in_use -= max_u64(size, PAGE_BYTES);
-    if (size > PAGE_BYTES)
+    if (size > PAGE_BYTES) {
         free(page);
-    else
-        push(&ctx->pages.free_list, page);
+        return;
+    }
+    const size_t offset = (uintptr_t)page % SLAB_BYTES;
+    Slab *slab = (Slab *)(page - offset);
+    unlist(&ctx->pages, slab);
+    slab->free |= (uint64_t)1 << (offset / PAGE_BYTES);
+    list(&ctx->pages, slab);
 }
 
-void page_pool_free(PagePool *pool) {
-    while (pool->slabs)
-        free(pop(&pool->slabs));
-    *pool = (PagePool){0};
+void page_pool_trim(PagePool *pool) {
+    while (pool->empty) {
+        Slab *slab = pool->empty;
+        unlist(pool, slab);
+        (void)munmap(slab, SLAB_BYTES);
+        pool->slab_count--;
+    }
 }

@@ -1,4 +1,7 @@
 // Pages of one size, recycled, since memory that is touched for the first time is a main cost.
+//
+// Pages are cut from slabs of one huge page. Those that will be freed together are taken through one lane, which keeps
+// them in slabs of its own. So slabs empty one after another, and can go back to the system while a result is written.
 #pragma once
 
 #include "base/bytes.h"
@@ -8,15 +11,26 @@ typedef struct Context Context;
 // One cache line more than a power of two, so that the cursors of many buckets do not share cache sets.
 enum { PAGE_BYTES = 32768 + 64 };
 
+// Start one zeroed.
 typedef struct {
-    void *free_list;
-    void *slabs;
-    char *fresh; // the part of the newest slab that was never handed out
-    size_t fresh_bytes;
+    struct Slab *slab;
+    uint64_t pages_taken;
+} PageLane;
+
+typedef struct {
+    struct Slab *empty; // slabs that no lane holds, by how much of them is free
+    struct Slab *partial;
+    uint64_t slab_count;
+    uint64_t partial_pages; // free in the partial slabs
     uint64_t bytes_in_use;
 } PagePool;
 
 // A page of PAGE_BYTES, or a block of its own when `size` is more. Aligned to a cache line.
-char *page_take(Context *ctx, size_t size);
+char *page_take(Context *ctx, PageLane *lane, size_t size);
 void page_give(Context *ctx, char *page, size_t size);
-void page_pool_free(PagePool *pool);
+
+// Lets others have the rest of the lane's slab. Every lane is closed before it is dropped.
+void page_lane_close(Context *ctx, PageLane *lane);
+
+// Returns the empty slabs to the system.
+void page_pool_trim(PagePool *pool);

@@ -24,6 +24,8 @@ static void prepare_lone_rank(void) {
     (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     (void)setenv("OMPI_MCA_pml", "ob1", 0);
     (void)setenv("OMPI_MCA_btl", "self", 0);
+    // All lone ranks of a user get the same session folder, and one that ends removes it under one that starts.
+    (void)setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
 static void print_notice(void *state, relmr_notice kind, const char *text) {

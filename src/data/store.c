@@ -19,12 +19,19 @@ static size_t page_count(const Bucket *bucket) {
     return bucket->pages.size / sizeof(Page);
 }
 
+static PageLane *lane_of(Store *store, uint32_t bucket) {
+    return &store->lanes[(uint64_t)bucket * STORE_LANES / store->bucket_count];
+}
+
 Store *store_create(Context *ctx, uint32_t buckets) {
     Store *store = allocate(ctx, 1, sizeof *store);
     if (!store)
         return NULL;
-    *store = (Store){ctx, buckets, allocate_zeroed(ctx, buckets, sizeof(Cursor)),
-                     allocate_zeroed(ctx, buckets, sizeof(Bucket))};
+    *store = (Store){ctx,
+                     buckets,
+                     allocate_zeroed(ctx, buckets, sizeof(Cursor)),
+                     allocate_zeroed(ctx, buckets, sizeof(Bucket)),
+                     {{0}}};
     if (store->cursors && store->buckets)
         return store;
     store->bucket_count = 0;
@@ -61,7 +68,7 @@ static void seal(Store *store, uint32_t index) {
 bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
     seal(store, bucket);
     const size_t capacity = max_u64(size, PAGE_BYTES);
-    const Page page = {page_take(store->ctx, capacity), capacity, 0};
+    const Page page = {page_take(store->ctx, lane_of(store, bucket), capacity), capacity, 0};
     if (!page.data)
         return false;
     if (!buffer_append(store->ctx, &store->buckets[bucket].pages, &page, sizeof page)) {
@@ -107,6 +114,7 @@ static void recycle(Context *ctx, Page *pages, size_t first, size_t end) {
 void store_clear(Store *store, uint32_t bucket) {
     Bucket *cleared = &store->buckets[bucket];
     recycle(store->ctx, pages_of(cleared), 0, page_count(cleared));
+    page_lane_close(store->ctx, lane_of(store, bucket));
     buffer_free(&cleared->pages);
     cleared->sealed_bytes = 0;
     store->cursors[bucket] = (Cursor){0};

@@ -9,11 +9,14 @@ typedef struct {
     char *end;
 } Cursor;
 
+enum { STORE_LANES = 8 };
+
 typedef struct Store {
     Context *ctx;
     uint32_t bucket_count;
     Cursor *cursors;
     struct Bucket *buckets;
+    PageLane lanes[STORE_LANES]; // each for a run of buckets, since buckets are emptied in order
 } Store;
 
 Store *store_create(Context *ctx, uint32_t buckets);

@@ -17,6 +17,8 @@
 // A draft is named .OUTPUT.relmr-TAG, where OUTPUT is cut so that the name stays legal.
 enum { NAME_BYTES_KEPT = 200, TAG_DIGITS = 16, CREATE_ATTEMPTS = 16 };
 
+enum { TRIMMING_BYTES = 4 << 20 };
+
 static const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -163,6 +165,9 @@ bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint3
         uint64_t end = offset;
         for (size_t i = 0; i < reader.span_count; i++)
             end += reader.spans[i].size;
+        // The file's cache can then have the memory that the rows have left.
+        if (size > TRIMMING_BYTES)
+            page_pool_trim(&draft->ctx->pages);
         huge_pages_reach(&huge, end);
         const uint64_t reported = share_start(rows, offset - start, size);
         ok = write_spans(draft, &offset, reader.spans, reader.span_count) &&
