@@ -8,7 +8,7 @@
 #include <strings.h>
 
 Settings settings_default(void) {
-    return (Settings){.bucket_bytes = 256 * KIB, .combine = true};
+    return (Settings){.bucket_bytes = 256 * KIB, .rewrites = true, .combine = true};
 }
 
 bool parse_size(Context *ctx, const char *what, const char *text, uint64_t *size) {
@@ -50,10 +50,17 @@ static bool choose_flag(Context *ctx, const char *what, const char *text, const 
     return true;
 }
 
-typedef enum { SETTING_JOIN, SETTING_ROUND_BYTES, SETTING_BUCKET_BYTES, SETTING_HASH, SETTING_COMBINE } Setting;
+typedef enum {
+    SETTING_JOIN,
+    SETTING_ROUND_BYTES,
+    SETTING_BUCKET_BYTES,
+    SETTING_HASH,
+    SETTING_COMBINE,
+    SETTING_REWRITES
+} Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join", "round_bytes", "bucket_bytes", "hash", "combine", NULL};
+    static const char *const names[] = {"join", "round_bytes", "bucket_bytes", "hash", "combine", "rewrites", NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -74,6 +81,7 @@ bool settings_apply(Context *ctx, const char *assignment) {
     case SETTING_ROUND_BYTES: return parse_size(ctx, "--set round_bytes", value, &settings->round_bytes);
     case SETTING_BUCKET_BYTES: return parse_size(ctx, "--set bucket_bytes", value, &settings->bucket_bytes);
     case SETTING_HASH: return choose_flag(ctx, name, value, "normal", "constant", &settings->constant_hash);
+    case SETTING_REWRITES: return choose_flag(ctx, name, value, "off", "on", &settings->rewrites);
     case SETTING_COMBINE: return choose_flag(ctx, name, value, "off", "on", &settings->combine);
     }
     return true;

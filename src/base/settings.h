@@ -12,6 +12,7 @@ typedef struct {
     uint64_t round_bytes;  // most that a rank sends or receives in a round; 0 derives it from the rank count
     uint64_t bucket_bytes; // the size of bucket to aim for
     bool constant_hash;    // every key collides
+    bool rewrites;         // move filters and reorder joins
     bool combine;          // fold rows before the shuffle
 } Settings;
 

@@ -3,25 +3,26 @@
 #include "exec/stage.h"
 #include "shuffle/comm.h"
 
-Source *source_open(Run *run, const Node *node) {
-    static bool (*const open[])(Source *) = {
-        [NODE_SCAN] = open_scan,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
+Producer *producer_open(Run *run, const Node *node) {
+    static bool (*const open[])(Producer *) = {
+        [NODE_SCAN] = open_leaf,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
         [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
+        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit,
     };
-    Source *source = ARENA_NEW(run->arena, Source, 1);
-    Source **inputs = ARENA_NEW(run->arena, Source *, node->input_count);
+    Producer *producer = ARENA_NEW(run->arena, Producer, 1);
+    Producer **inputs = ARENA_NEW(run->arena, Producer *, node->input_count);
     Flow *flows = ARENA_NEW(run->arena, Flow, node->input_count);
-    if (!source || !inputs || !flows)
+    if (!producer || !inputs || !flows)
         return NULL;
-    *source = (Source){.run = run, .node = node, .inputs = inputs, .input_flows = flows};
+    *producer = (Producer){.run = run, .node = node, .inputs = inputs, .input_flows = flows};
     for (uint32_t i = 0; i < node->input_count; i++) {
-        inputs[i] = source_open(run, node->inputs[i]);
+        inputs[i] = producer_open(run, node->inputs[i]);
         if (!inputs[i])
             return NULL;
         flows[i] = inputs[i]->flow;
-        source->work += inputs[i]->work;
+        producer->work += inputs[i]->work;
     }
-    return flow_through(run->arena, node, flows, &source->flow) && open[node->kind](source) ? source : NULL;
+    return flow_through(run->arena, node, flows, &producer->flow) && open[node->kind](producer) ? producer : NULL;
 }
 
 typedef struct {
@@ -42,15 +43,15 @@ static bool keep_result(Sink *sink, const Batch *batch) {
 
 static bool run_into(Run *run, const Node *root, Output *output, uint64_t *rows) {
     Context *ctx = run->ctx;
-    Source *source = source_open(run, root);
-    StageStats *stage = source ? stage_begin(run, "output") : NULL;
+    Producer *producer = producer_open(run, root);
+    StageStats *stage = producer ? stage_begin(run, "output") : NULL;
     const char *activity =
         arena_printf(run->arena, "stage %zu, making the result", run->stages.size / sizeof(StageStats *));
     if (!stage || !activity)
         return false;
     ResultSink result = {{keep_result}, ctx, output_sink(output), 0};
-    progress_begin(ctx, activity, source->work);
-    if (!source->produce(source, &result.sink))
+    progress_begin(ctx, activity, producer->work);
+    if (!producer->produce(producer, &result.sink))
         return false;
     *rows = stage->rows_produced = result.rows;
     progress_begin(ctx, "writing the result", result.rows);

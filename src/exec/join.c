@@ -8,7 +8,7 @@
 #include "shuffle/comm.h"
 
 typedef struct {
-    Source *source;
+    Producer *producer;
     StageStats *stage;
     JoinStrategy strategy;
     JoinSpec spec;
@@ -34,15 +34,15 @@ static bool probe_timed(RowSink *sink, const RowBatch *batch) {
 static bool stream_larger(Join *join, Joiner *joiner) {
     const Side small = join->strategy.smaller;
     const Side large = other_side(small);
-    TimedProber timed = {{probe_timed}, join->source->run->ctx, join_stream(joiner, small, join->partitions[small])};
+    TimedProber timed = {{probe_timed}, join->producer->run->ctx, join_stream(joiner, small, join->partitions[small])};
     if (join_keeps_unmatched(join->spec.kind, large))
         join->inputs[large].keyless = join_unmatched(joiner, large);
     return timed.prober && join_input_feed(&join->inputs[large], &timed.sink);
 }
 
-static bool reduce_join(Source *source, Sink *sink) {
-    Join *join = source->state;
-    Joiner *joiner = joiner_create(source->run->ctx, &join->spec, sink);
+static bool reduce_join(Producer *producer, Sink *sink) {
+    Join *join = producer->state;
+    Joiner *joiner = joiner_create(producer->run->ctx, &join->spec, sink);
     if (!joiner)
         return false;
     bool going = join->partitions[LEFT] && join->partitions[RIGHT]
@@ -55,8 +55,8 @@ static bool reduce_join(Source *source, Sink *sink) {
     return going;
 }
 
-static bool produce_join(Source *source, Sink *sink) {
-    return stage_reduce(source, ((const Join *)source->state)->stage, reduce_join, sink);
+static bool produce_join(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, ((const Join *)producer->state)->stage, reduce_join, sink);
 }
 
 typedef struct {
@@ -76,8 +76,8 @@ static bool collect_column(void *state, const Expr *column) {
 }
 
 static bool specify(Join *join) {
-    Run *run = join->source->run;
-    const Node *node = join->source->node;
+    Run *run = join->producer->run;
+    const Node *node = join->producer->node;
     const size_t columns = (size_t)node->inputs[LEFT]->schema.count + node->inputs[RIGHT]->schema.count;
     ColumnCollector collector = {node, ARENA_NEW(run->arena, Field, columns), 0};
     const Expr *residual = join->strategy.residual;
@@ -85,7 +85,7 @@ static bool specify(Join *join) {
         return false;
     join->spec = (JoinSpec){node->join.kind, {NULL, NULL}, residual, {collector.fields, collector.count}, node->schema};
     for (Side side = LEFT; side <= RIGHT; side++) {
-        if (!join_input_init(&join->inputs[side], join->source, &join->strategy, &join->spec.residual_columns, side))
+        if (!join_input_init(&join->inputs[side], join->producer, &join->strategy, &join->spec.residual_columns, side))
             return false;
         join->spec.layouts[side] = join->inputs[side].layout;
     }
@@ -93,7 +93,7 @@ static bool specify(Join *join) {
 }
 
 static bool send_side(Join *join, Side side, uint32_t buckets) {
-    Run *run = join->source->run;
+    Run *run = join->producer->run;
     JoinInput *input = &join->inputs[side];
     if (join_keeps_unmatched(join->spec.kind, side)) {
         join->keyless[side] = stage_partition(run, input->layout, 1);
@@ -102,7 +102,7 @@ static bool send_side(Join *join, Side side, uint32_t buckets) {
         input->keyless = &join->keyless[side]->sink;
     }
     join->partitions[side] = stage_partition(run, input->layout, buckets);
-    return stage_shuffle(run, join->stage, &(Feeder){join_input_feed, input, input->source->work},
+    return stage_shuffle(run, join->stage, &(Feeder){join_input_feed, input, input->producer->work},
                          join->strategy.routes[side], join->partitions[side]);
 }
 
@@ -112,18 +112,18 @@ static bool feed_partition(void *partition, RowSink *sink) {
 
 // Counts the side that was hashed first, and broadcasts it after all if that now beats hashing the other.
 static bool reconsider(Join *join) {
-    Run *run = join->source->run;
+    Run *run = join->producer->run;
     const Side small = join->strategy.smaller;
     const Side large = other_side(small);
     Partition *hashed = join->partitions[small];
     uint64_t size[2] = {hashed->rows, hashed->bytes};
     if (!comm_sum(run->ctx, size, 2))
         return false;
-    Flow flows[2] = {join->source->input_flows[LEFT], join->source->input_flows[RIGHT]};
+    Flow flows[2] = {join->producer->input_flows[LEFT], join->producer->input_flows[RIGHT]};
     flows[small].rows = flows[small].most_rows = (double)size[0];
     flows[small].row_bytes = (double)size[1] / (double)max_u64(1, size[0]);
     if (join->strategy.routes[large] == ROUTE_NONE ||
-        !join_should_broadcast(&run->ctx->settings, join->source->node, flows, small, run->ctx->ranks))
+        !join_should_broadcast(&run->ctx->settings, join->producer->node, flows, small, run->ctx->ranks))
         return true;
     join->strategy.routes[small] = ROUTE_BROADCAST;
     join->strategy.routes[large] = ROUTE_NONE;
@@ -133,33 +133,34 @@ static bool reconsider(Join *join) {
 }
 
 static bool send_inputs(Join *join) {
-    Source *source = join->source;
+    Producer *producer = join->producer;
     const Route *routes = join->strategy.routes;
     const Side small = join->strategy.smaller;
     const Side large = other_side(small);
-    const uint32_t buckets = stage_buckets(source->run, flow_bytes(&source->input_flows[small]), 2);
+    const uint32_t buckets = stage_buckets(producer->run, flow_bytes(&producer->input_flows[small]), 2);
     if (routes[small] == ROUTE_BROADCAST ? !send_side(join, small, 1)
                                          : !send_side(join, small, buckets) || !reconsider(join))
         return false;
-    source->work = source->inputs[large]->work;
+    producer->work = producer->inputs[large]->work;
     if (routes[small] == ROUTE_BROADCAST)
         return true;
     if (!send_side(join, large, buckets))
         return false;
-    source->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
+    producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
     return true;
 }
 
-bool open_join(Source *source) {
-    Run *run = source->run;
+bool open_join(Producer *producer) {
+    Run *run = producer->run;
     Join *join = ARENA_NEW(run->arena, Join, 1);
     if (!join)
         return false;
-    *join = (Join){.source = source, .stage = stage_begin(run, reducer_name(source->node))};
-    source->state = join;
-    source->produce = produce_join;
+    *join = (Join){.producer = producer, .stage = stage_begin(run, reducer_name(producer->node))};
+    producer->state = join;
+    producer->produce = produce_join;
     return join->stage &&
-           join_strategy(run->arena, source->node, source->input_flows, run->ctx->ranks, &join->strategy) &&
+           join_strategy(run->arena, producer->node, producer->input_flows, run->ctx->ranks, &join->strategy) &&
            specify(join) && send_inputs(join) &&
-           join_placement(run->arena, source->node, source->input_flows, &join->strategy, &source->flow.placement);
+           join_placement(run->arena, producer->node, producer->input_flows, &join->strategy,
+                          &producer->flow.placement);
 }

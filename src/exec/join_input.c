@@ -4,8 +4,8 @@
 
 static const ColumnId NO_COLUMN = UINT32_MAX;
 
-bool join_input_init(JoinInput *input, const Source *join, const JoinStrategy *strategy, const Schema *residual_columns,
-                     Side side) {
+bool join_input_init(JoinInput *input, const Producer *join, const JoinStrategy *strategy,
+                     const Schema *residual_columns, Side side) {
     Arena *arena = join->run->arena;
     const Schema *columns = &join->node->inputs[side]->schema;
     Field *fields = ARENA_NEW(arena, Field, (size_t)strategy->key_count + columns->count);
@@ -80,7 +80,7 @@ static bool split_by_key(Sink *sink, const Batch *batch) {
 
 bool join_input_feed(void *input, RowSink *sink) {
     const JoinInput *side = input;
-    Context *ctx = side->source->run->ctx;
+    Context *ctx = side->producer->run->ctx;
     const RowLayout *layout = side->layout;
     KeySplitter splitter = {.sink = {split_by_key},
                             .ctx = ctx,
@@ -88,7 +88,7 @@ bool join_input_feed(void *input, RowSink *sink) {
                             .keyed = encoder_for(ctx, layout, sink),
                             .keyless = encoder_for(ctx, layout, side->keyless)};
     const bool fed = batch_buffer_init(ctx, &splitter.part, &layout->schema) &&
-                     produce_exprs(side->source, side->exprs, layout->schema.count, &splitter.sink);
+                     produce_exprs(side->producer, side->exprs, layout->schema.count, &splitter.sink);
     batch_buffer_free(&splitter.part);
     encoder_free(&splitter.keyed);
     encoder_free(&splitter.keyless);

@@ -1,6 +1,7 @@
-// The sources that need no shuffle: scans, filters, projections and concatenations.
-#include "exec/source.h"
+// The producers that need no shuffle: scans, filters, projections and concatenations.
+#include "exec/producer.h"
 #include "expr/evaluator.h"
+#include "plan/leaf.h"
 
 typedef struct {
     Sink sink;
@@ -16,24 +17,24 @@ static bool pass_scanned(Sink *sink, const Batch *batch) {
     return going;
 }
 
-static uint64_t slice_start(const Source *source, uint32_t rank) {
-    return share_start(source->node->scan.selection->rows, rank, source->run->ctx->ranks);
+static uint64_t slice_start(const Producer *producer, uint32_t rank) {
+    return share_start(leaf_rows(producer->node), rank, producer->run->ctx->ranks);
 }
 
-static bool produce_scan(Source *source, Sink *sink) {
-    Context *ctx = source->run->ctx;
+static bool produce_slice(Producer *producer, Sink *sink) {
+    Context *ctx = producer->run->ctx;
     ScanSink scan = {{pass_scanned}, ctx, sink};
-    const uint64_t first = slice_start(source, ctx->rank);
+    const uint64_t first = slice_start(producer, ctx->rank);
     const Phase phase = meter_enter(ctx, PHASE_READ);
-    const bool done = selection_scan(ctx, source->node->scan.selection, first, first + source->work, &scan.sink);
+    const bool done = leaf_scan(ctx, producer->node, first, first + producer->work, &scan.sink);
     meter_enter(ctx, phase);
     return done;
 }
 
-bool open_scan(Source *source) {
-    const uint32_t rank = source->run->ctx->rank;
-    source->produce = produce_scan;
-    source->work = slice_start(source, rank + 1) - slice_start(source, rank);
+bool open_leaf(Producer *producer) {
+    const uint32_t rank = producer->run->ctx->rank;
+    producer->produce = produce_slice;
+    producer->work = slice_start(producer, rank + 1) - slice_start(producer, rank);
     return true;
 }
 
@@ -63,12 +64,12 @@ static bool filter_batch(Sink *sink, const Batch *batch) {
            filter->next->push(filter->next, &kept);
 }
 
-static bool produce_filtered(Source *source, Sink *sink) {
-    Context *ctx = source->run->ctx;
-    const Schema *output = &source->node->schema;
-    Source *input = source->inputs[0];
+static bool produce_filtered(Producer *producer, Sink *sink) {
+    Context *ctx = producer->run->ctx;
+    const Schema *output = &producer->node->schema;
+    Producer *input = producer->inputs[0];
     FilterSink filter = {.sink = {filter_batch}, .ctx = ctx, .next = sink};
-    filter.evaluator = evaluator_create(ctx, &input->node->schema, &source->node->predicate, 1);
+    filter.evaluator = evaluator_create(ctx, &input->node->schema, &producer->node->predicate, 1);
     filter.positions = allocate(ctx, output->count, sizeof *filter.positions);
     filter.columns = allocate(ctx, output->count, sizeof *filter.columns);
     for (uint32_t i = 0; filter.positions && i < output->count; i++)
@@ -82,8 +83,8 @@ static bool produce_filtered(Source *source, Sink *sink) {
     return done;
 }
 
-bool open_filter(Source *source) {
-    source->produce = produce_filtered;
+bool open_filter(Producer *producer) {
+    producer->produce = produce_filtered;
     return true;
 }
 
@@ -100,35 +101,35 @@ static bool project_batch(Sink *sink, const Batch *batch) {
            project->next->push(project->next, &(Batch){project->results, batch->rows});
 }
 
-bool produce_exprs(Source *source, const Expr *const *exprs, uint32_t count, Sink *sink) {
-    Context *ctx = source->run->ctx;
+bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink) {
+    Context *ctx = producer->run->ctx;
     ProjectSink project = {{project_batch},
                            sink,
-                           evaluator_create(ctx, &source->node->schema, exprs, count),
+                           evaluator_create(ctx, &producer->node->schema, exprs, count),
                            allocate(ctx, count, sizeof(Vector))};
-    const bool done = project.evaluator && project.results && source->produce(source, &project.sink);
+    const bool done = project.evaluator && project.results && producer->produce(producer, &project.sink);
     evaluator_free(project.evaluator);
     free(project.results);
     return done;
 }
 
-static bool produce_projected(Source *source, Sink *sink) {
-    return produce_exprs(source->inputs[0], source->node->exprs, source->node->schema.count, sink);
+static bool produce_projected(Producer *producer, Sink *sink) {
+    return produce_exprs(producer->inputs[0], producer->node->exprs, producer->node->schema.count, sink);
 }
 
-bool open_project(Source *source) {
-    source->produce = produce_projected;
+bool open_project(Producer *producer) {
+    producer->produce = produce_projected;
     return true;
 }
 
-static bool produce_each(Source *source, Sink *sink) {
-    for (uint32_t i = 0; i < source->node->input_count; i++)
-        if (!source->inputs[i]->produce(source->inputs[i], sink))
+static bool produce_each(Producer *producer, Sink *sink) {
+    for (uint32_t i = 0; i < producer->node->input_count; i++)
+        if (!producer->inputs[i]->produce(producer->inputs[i], sink))
             return false;
     return true;
 }
 
-bool open_concat(Source *source) {
-    source->produce = produce_each;
+bool open_concat(Producer *producer) {
+    producer->produce = produce_each;
     return true;
 }

@@ -15,7 +15,7 @@ typedef struct {
 } SetState;
 
 typedef struct {
-    Source *input;
+    Producer *input;
     const RowLayout *layout;
     bool drops_duplicates;
 } SetInput;
@@ -32,39 +32,39 @@ static bool feed_input(void *state, RowSink *router) {
     return fed;
 }
 
-static bool reduce_inputs(Source *source, Sink *sink) {
-    const SetState *set = source->state;
-    const uint32_t count = source->node->input_count;
-    Partition *inputs = ARENA_NEW(source->run->arena, Partition, count);
+static bool reduce_inputs(Producer *producer, Sink *sink) {
+    const SetState *set = producer->state;
+    const uint32_t count = producer->node->input_count;
+    Partition *inputs = ARENA_NEW(producer->run->arena, Partition, count);
     for (uint32_t i = 0; inputs && i < count; i++)
         inputs[i] = *set->partitions[i];
-    return inputs && reduce_sets(source->node->set, inputs, count, sink);
+    return inputs && reduce_sets(producer->node->set, inputs, count, sink);
 }
 
-static bool produce_set(Source *source, Sink *sink) {
-    return stage_reduce(source, ((const SetState *)source->state)->stage, reduce_inputs, sink);
+static bool produce_set(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, ((const SetState *)producer->state)->stage, reduce_inputs, sink);
 }
 
-bool open_set(Source *source) {
-    Run *run = source->run;
-    const Node *node = source->node;
+bool open_set(Producer *producer) {
+    Run *run = producer->run;
+    const Node *node = producer->node;
     const uint32_t columns = node->inputs[0]->schema.count;
     const RowLayout *layout = row_layout(run->arena, &(Schema){node->schema.fields, columns}, columns);
     const SetState set = {stage_begin(run, reducer_name(node)), ARENA_NEW(run->arena, Partition *, node->input_count)};
-    source->state = arena_copy(run->arena, &set, sizeof set);
-    if (!layout || !set.stage || !set.partitions || !source->state)
+    producer->state = arena_copy(run->arena, &set, sizeof set);
+    if (!layout || !set.stage || !set.partitions || !producer->state)
         return false;
-    const double rows = fmax(source->flow.rows, source->input_flows->rows);
-    const uint32_t buckets = stage_buckets(run, rows * source->flow.row_bytes, node->input_count);
-    source->produce = produce_set;
-    source->work = 0;
+    const double rows = fmax(producer->flow.rows, producer->input_flows->rows);
+    const uint32_t buckets = stage_buckets(run, rows * producer->flow.row_bytes, node->input_count);
+    producer->produce = produce_set;
+    producer->work = 0;
     for (uint32_t i = 0; i < node->input_count; i++) {
-        SetInput input = {source->inputs[i], layout, set_drops_duplicates(node)};
+        SetInput input = {producer->inputs[i], layout, set_drops_duplicates(node)};
         set.partitions[i] = stage_partition(run, layout, buckets);
         if (!stage_shuffle(run, set.stage, &(Feeder){feed_input, &input, input.input->work},
-                           set_route(node, source->input_flows, i), set.partitions[i]))
+                           set_route(node, producer->input_flows, i), set.partitions[i]))
             return false;
-        source->work += set.partitions[i]->rows;
+        producer->work += set.partitions[i]->rows;
     }
-    return set_placement(run->arena, node, source->input_flows, &source->flow.placement);
+    return set_placement(run->arena, node, producer->input_flows, &producer->flow.placement);
 }

@@ -69,11 +69,11 @@ static bool count_produced(Sink *sink, const Batch *batch) {
     return going;
 }
 
-bool stage_reduce(Source *source, StageStats *stage, bool (*reduce)(Source *source, Sink *sink), Sink *sink) {
-    Context *ctx = source->run->ctx;
+bool stage_reduce(Producer *producer, StageStats *stage, bool (*reduce)(Producer *producer, Sink *sink), Sink *sink) {
+    Context *ctx = producer->run->ctx;
     Outlet outlet = {{count_produced}, ctx, stage, sink};
     const Phase phase = meter_enter(ctx, PHASE_REDUCE);
-    const bool done = reduce(source, &outlet.sink);
+    const bool done = reduce(producer, &outlet.sink);
     meter_enter(ctx, phase);
     // The other phases belong to the stage that the rows go to.
     stage->seconds[PHASE_REDUCE] += ctx->meter.seconds[PHASE_REDUCE];

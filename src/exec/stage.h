@@ -1,7 +1,7 @@
 // A stage: the maps and shuffles that fill a reducer's stores, and that reducer.
 #pragma once
 
-#include "exec/source.h"
+#include "exec/producer.h"
 
 StageStats *stage_begin(Run *run, const char *reducer);
 
@@ -25,4 +25,4 @@ typedef struct {
 bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target);
 
 // Runs `reduce`, counting its time and its rows for `stage`.
-bool stage_reduce(Source *source, StageStats *stage, bool (*reduce)(Source *source, Sink *sink), Sink *sink);
+bool stage_reduce(Producer *producer, StageStats *stage, bool (*reduce)(Producer *producer, Sink *sink), Sink *sink);

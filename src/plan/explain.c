@@ -2,6 +2,9 @@
 
 #include "plan/strategy.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 typedef struct {
     Arena *arena;
     uint32_t ranks;
@@ -21,6 +24,8 @@ const char *reducer_name(const Node *node) {
     static const char *const joins[] = {"inner join", "left join", "right join", "full join", "semi join", "anti join"};
     static const char *const sets[] = {"distinct",      "union all",  "union with provenance", "intersect",
                                        "intersect all", "difference", "difference all"};
+    if (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT)
+        return node->kind == NODE_SORT ? "sort" : "aggregate";
     return node->kind == NODE_JOIN ? joins[node->join.kind] : sets[node->set];
 }
 
@@ -67,13 +72,16 @@ static const char *concatenated(Arena *arena, const Pipeline *inputs, uint32_t c
     return kept_text(arena, &list, going);
 }
 
-static bool print_input(Explainer *explainer, const Pipeline *input, const char *key, bool combines, Route route) {
-    Context *ctx = explainer->arena->ctx;
-    const double copies = route == ROUTE_BROADCAST ? explainer->ranks : route != ROUTE_NONE;
-    return key && buffer_printf(ctx, explainer->text, "  map      %s; key (%s)\n", input->words, key) &&
-           (!combines || buffer_printf(ctx, explainer->text, "  combine  drop duplicates, while that pays\n")) &&
-           buffer_printf(ctx, explainer->text, "  shuffle  route %s, about %.0f rows sent\n", route_name(route),
-                         input->flow.rows * copies);
+static double rows_sent(const Explainer *explainer, const Pipeline *input, Route route) {
+    return input->flow.rows * (route == ROUTE_BROADCAST ? explainer->ranks : route != ROUTE_NONE);
+}
+
+static bool print_input(Explainer *explainer, const Pipeline *input, const char *key, const char *combiner, Route route,
+                        double sent) {
+    return key && combiner &&
+           buffer_printf(explainer->arena->ctx, explainer->text,
+                         "  map      %s; emit key (%s)\n  combine  %s\n  shuffle  route %s, about %.0f rows sent\n",
+                         input->words, key, combiner, route_name(route), sent);
 }
 
 static bool begin_stage(Explainer *explainer, const char *name) {
@@ -95,8 +103,8 @@ static bool describe_join(Explainer *explainer, const Node *node, const Pipeline
         !begin_stage(explainer, reducer_name(node)))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++)
-        if (!print_input(explainer, &inputs[side], list_exprs(arena, strategy.keys[side], strategy.key_count), false,
-                         strategy.routes[side]))
+        if (!print_input(explainer, &inputs[side], list_exprs(arena, strategy.keys[side], strategy.key_count), "none",
+                         strategy.routes[side], rows_sent(explainer, &inputs[side], strategy.routes[side])))
             return false;
     const char *residual = strategy.residual ? expr_text(arena, strategy.residual) : "";
     return end_stage(explainer, node, residual && *residual ? arena_printf(arena, " where %s", residual) : residual,
@@ -110,12 +118,61 @@ static bool describe_set(Explainer *explainer, const Node *node, const Pipeline 
         return false;
     for (uint32_t i = 0; i < node->input_count; i++)
         if (!print_input(explainer, &inputs[i], list_columns(arena, &node->inputs[i]->schema),
-                         set_drops_duplicates(node) && arena->ctx->settings.combine, set_route(node, flows, i)))
+                         set_drops_duplicates(node) && arena->ctx->settings.combine ? "drop duplicates, while that pays"
+                                                                                    : "none",
+                         set_route(node, flows, i), rows_sent(explainer, &inputs[i], set_route(node, flows, i))))
             return false;
     return end_stage(explainer, node, "", pipeline);
 }
 
+static bool describe_aggregate(Explainer *explainer, const Node *node, const Pipeline *input, Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    const uint32_t keys = node->aggregate.key_count;
+    const Route route = aggregate_route(node, &input->flow);
+    const char *folds = list_columns(arena, &(Schema){node->schema.fields + keys, node->schema.count - keys});
+    if (!folds || !aggregate_placement(arena, node, &input->flow, &pipeline->flow.placement))
+        return false;
+    const bool combines = arena->ctx->settings.combine || !keys;
+    const double folded = combines ? pipeline->flow.rows * explainer->ranks : INFINITY;
+    return begin_stage(explainer, reducer_name(node)) &&
+           print_input(explainer, input, list_columns(arena, &(Schema){node->schema.fields, keys}),
+                       combines ? arena_printf(arena, "fold %s%s", folds, keys ? ", while that pays" : "") : "none",
+                       route, fmin(folded, rows_sent(explainer, input, route))) &&
+           end_stage(explainer, node, arena_printf(arena, " %s", folds), pipeline);
+}
+
+static bool describe_sort(Explainer *explainer, const Node *node, const Pipeline *input, Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    Buffer list = {0};
+    bool going = true;
+    for (uint32_t i = 0; going && i < node->sort.key_count; i++) {
+        const SortKey *key = &node->sort.keys[i];
+        going = buffer_printf(arena->ctx, &list, "%s%s%s%s", i ? ", " : "", node->schema.fields[key->column].name,
+                              key->descending ? " DESC" : "", key->nulls_first ? " NULLS FIRST" : "");
+    }
+    const char *keys = kept_text(arena, &list, going);
+    const double wanted = (double)node->sort.wanted;
+    pipeline->flow.rows = fmin(input->flow.rows, wanted * explainer->ranks);
+    const char *combiner =
+        node->sort.wanted == NO_LIMIT ? "none" : arena_printf(arena, "keep each rank's first %.0f rows", wanted);
+    return begin_stage(explainer, reducer_name(node)) &&
+           print_input(explainer, input, keys, combiner, ROUTE_RANGE, pipeline->flow.rows) &&
+           end_stage(explainer, node, "", pipeline);
+}
+
+static const char *limit_words(Arena *arena, const Node *node, const char *input) {
+    if (node->limit.offset)
+        input = then(arena, input, "skip", arena_printf(arena, "%" PRIu64, node->limit.offset));
+    return node->limit.rows == NO_LIMIT
+               ? input
+               : then(arena, input, "limit", arena_printf(arena, "%" PRIu64, node->limit.rows));
+}
+
 static const char *map_words(Arena *arena, const Node *node, const Pipeline *inputs) {
+    if (node->kind == NODE_RANGE)
+        return arena_printf(arena, "range of %" PRIu64 " rows", node->range.rows);
+    if (node->kind == NODE_LIMIT)
+        return limit_words(arena, node, inputs->words);
     if (node->kind == NODE_FILTER)
         return then(arena, inputs->words, "filter", expr_text(arena, node->predicate));
     if (node->kind == NODE_CONCAT)
@@ -147,6 +204,10 @@ static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline)
         describe_join(explainer, node, inputs, flows, pipeline);
     else if (node->kind == NODE_SET)
         describe_set(explainer, node, inputs, flows, pipeline);
+    else if (node->kind == NODE_AGGREGATE)
+        describe_aggregate(explainer, node, inputs, pipeline);
+    else if (node->kind == NODE_SORT)
+        describe_sort(explainer, node, inputs, pipeline);
     else
         pipeline->words = map_words(arena, node, inputs);
     return !failed(arena->ctx);

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-// The share of rows that a condition is taken to keep.
 static const double KEPT_BY_EQUALITY = 0.1;
 static const double KEPT_OTHERWISE = 0.4;
+
+static const double MOST_ROWS = 1e30;
 
 const PlacedColumn *placement_find(const Placement *placement, uint32_t key, ColumnId column) {
     for (uint32_t i = 0; i < placement->column_count; i++)
@@ -60,7 +61,7 @@ static bool place_projection(Arena *arena, const Node *node, const Placement *in
     return true;
 }
 
-static double kept_share(const Expr *condition) {
+double kept_share(const Expr *condition) {
     if (condition->kind != EXPR_CALL || condition->op != OP_AND)
         return condition->kind == EXPR_CALL && condition->op == OP_EQUAL ? KEPT_BY_EQUALITY : KEPT_OTHERWISE;
     double share = 1;
@@ -111,12 +112,25 @@ static double estimate_row_bytes(const Node *node, const Flow *inputs) {
     return (double)schema_row_bytes(&node->schema) + (has_strings ? text : 0);
 }
 
-bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow) {
+static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow *flow) {
     *flow = (Flow){.row_bytes = estimate_row_bytes(node, inputs)};
     switch (node->kind) {
     case NODE_SCAN:
         flow->rows = flow->most_rows = (double)node->scan.selection->rows;
         flow->row_bytes = (double)node->scan.selection->row_bytes;
+        return true;
+    case NODE_RANGE: flow->rows = flow->most_rows = (double)node->range.rows; return true;
+    case NODE_AGGREGATE:
+        flow->rows = node->aggregate.key_count ? inputs->rows : 1;
+        flow->most_rows = node->aggregate.key_count ? inputs->most_rows : 1;
+        return true;
+    case NODE_SORT:
+        flow->rows = inputs->rows;
+        flow->most_rows = inputs->most_rows;
+        return true;
+    case NODE_LIMIT:
+        flow->rows = fmin(inputs->rows, (double)node->limit.rows);
+        flow->most_rows = fmin(inputs->most_rows, (double)node->limit.rows);
         return true;
     case NODE_FILTER:
         flow->rows = inputs->rows * kept_share(node->predicate);
@@ -131,5 +145,14 @@ bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow
     case NODE_SET: size_set(node, inputs, flow); return true;
     case NODE_JOIN: size_join(node, inputs, flow); return true;
     }
+    return true;
+}
+
+bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow) {
+    if (!guess_flow(arena, node, inputs, flow))
+        return false;
+    // Products of dozens of sizes must stay finite.
+    flow->most_rows = fmin(flow->most_rows, MOST_ROWS);
+    flow->rows = fmin(node->sampled_rows > 0 ? node->sampled_rows : flow->rows, flow->most_rows);
     return true;
 }

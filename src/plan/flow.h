@@ -35,6 +35,9 @@ static inline double flow_bytes(const Flow *flow) {
 // Estimates a node's size. Places the rows of nodes that only map; for the others, their strategy does.
 bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow);
 
+// The share of rows that a condition is taken to keep, without a sample.
+double kept_share(const Expr *condition);
+
 // The entry for `column` as key number `key`, or NULL.
 const PlacedColumn *placement_find(const Placement *placement, uint32_t key, ColumnId column);
 

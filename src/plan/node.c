@@ -2,28 +2,49 @@
 
 #include "plan/rewrite.h"
 
+// Walks over a plan recurse, and visit a shared node once for each use.
+enum { DEEPEST_PLAN = 10 * LIMIT_NESTING, LARGEST_PLAN = 100000 };
+
 Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count) {
     Node *node = ARENA_NEW(arena, Node, 1);
     const Node **kept = ARENA_NEW(arena, const Node *, count);
     if (!node || !kept || !schema->fields)
         return NULL;
+    *node = (Node){.kind = kind, .schema = *schema, .input_count = count, .inputs = kept, .depth = 1, .size = 1};
     for (uint32_t i = 0; i < count; i++) {
         kept[i] = inputs[i];
         if (!inputs[i])
             return NULL;
+        node->depth = (uint32_t)max_u64(node->depth, inputs[i]->depth + 1);
+        node->size += inputs[i]->size;
+        if (node->depth > DEEPEST_PLAN || node->size > LARGEST_PLAN) {
+            record_failure(arena->ctx, STATUS_USAGE,
+                           "the query is too large: its plan has more than %d steps, or is more than %d deep; "
+                           "write a part of it to a file first",
+                           LARGEST_PLAN, DEEPEST_PLAN);
+            return NULL;
+        }
     }
-    *node = (Node){.kind = kind, .schema = *schema, .input_count = count, .inputs = kept};
     return node;
 }
 
 Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *inputs) {
     Node *node = node_create(arena, original->kind, &original->schema, inputs, original->input_count);
     if (node) {
-        const Node *const *kept = node->inputs;
+        const Node linked = *node;
         *node = *original;
-        node->inputs = kept;
+        node->inputs = linked.inputs;
+        node->depth = linked.depth;
+        node->size = linked.size;
     }
     return node;
+}
+
+const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns) {
+    Node *project = node_create(arena, NODE_PROJECT, columns, &input, 1);
+    if (project)
+        project->exprs = column_exprs(arena, columns);
+    return project && project->exprs ? project : NULL;
 }
 
 const Expr **column_exprs(Arena *arena, const Schema *schema) {
@@ -47,6 +68,24 @@ const Node *plan_scan(Planner *planner, const Table *table) {
     Node *node = node_create(planner->arena, NODE_SCAN, &(Schema){fields, table->column_count}, NULL, 0);
     if (node)
         node->scan.table = table;
+    return node;
+}
+
+const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t step) {
+    if (step == 0) {
+        record_failure(planner->arena->ctx, STATUS_USAGE, "the step of a range cannot be 0");
+        return NULL;
+    }
+    const Field column = {planner->next_id++, "i", scalar_type(TYPE_INT64), false, NULL};
+    Node *node = node_create(planner->arena, NODE_RANGE,
+                             &(Schema){arena_copy(planner->arena, &column, sizeof column), 1}, NULL, 0);
+    if (!node)
+        return NULL;
+    const int128 span = step > 0 ? (int128)end - first : (int128)first - end;
+    const int128 stride = step > 0 ? step : -(int128)step;
+    node->range.first = first;
+    node->range.step = step;
+    node->range.rows = span > 0 ? (uint64_t)((span + stride - 1) / stride) : 0;
     return node;
 }
 
@@ -111,7 +150,43 @@ const Node *plan_join(Planner *planner, JoinKind kind, const Node *left, const N
     return node;
 }
 
+const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, uint32_t count) {
+    Node *node = input ? node_create(planner->arena, NODE_SORT, &input->schema, &input, 1) : NULL;
+    if (!node)
+        return NULL;
+    node->sort.key_count = count;
+    node->sort.keys = arena_copy(planner->arena, keys, count * sizeof *keys);
+    node->sort.wanted = NO_LIMIT;
+    return node->sort.keys ? node : NULL;
+}
+
+// Tells a sort below any projections that only its first rows are used.
+static const Node *wanting(Arena *arena, const Node *node, uint64_t rows) {
+    if (node->kind != NODE_PROJECT && node->kind != NODE_SORT)
+        return node;
+    const Node *input = node->kind == NODE_PROJECT ? wanting(arena, node->inputs[0], rows) : node->inputs[0];
+    Node *copy = node_with_inputs(arena, node, &input);
+    if (copy && node->kind == NODE_SORT)
+        copy->sort.wanted = rows;
+    return copy;
+}
+
+uint64_t limit_end(const Node *limit) {
+    return limit->limit.rows + min_u64(limit->limit.offset, NO_LIMIT - limit->limit.rows);
+}
+
+const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows) {
+    const Node limit = {.limit = {offset, rows}};
+    input = input ? wanting(planner->arena, input, limit_end(&limit)) : NULL;
+    Node *node = input ? node_create(planner->arena, NODE_LIMIT, &input->schema, &input, 1) : NULL;
+    if (node)
+        node->limit = limit.limit;
+    return node;
+}
+
 const Node *plan_optimize(Planner *planner, const Node *root) {
-    const Node *filtered = root ? push_filters(planner, root) : NULL;
-    return filtered ? prune_columns(planner, filtered) : NULL;
+    if (root && planner->arena->ctx->settings.rewrites) {
+        root = push_filters(planner, root);
+    }
+    return root ? prune_columns(planner, root) : NULL;
 }

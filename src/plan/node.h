@@ -1,13 +1,28 @@
 // Plans: immutable trees of relational operators, the same on all ranks.
 //
-// Given a NULL input or expression, a constructor returns NULL, so a caller can nest them and check once.
+// A node may be the input of several others, if a plan_project() above each use gives it columns of its own; it then
+// runs once for each. Given a NULL input or expression, a constructor returns NULL, so a caller can nest them and check
+// once.
 #pragma once
 
 #include "expr/expr.h"
 #include "io/table.h"
 #include "reduce/kinds.h"
 
-typedef enum { NODE_SCAN, NODE_FILTER, NODE_PROJECT, NODE_CONCAT, NODE_SET, NODE_JOIN } NodeKind;
+typedef enum {
+    NODE_SCAN,
+    NODE_RANGE,
+    NODE_FILTER,
+    NODE_PROJECT,
+    NODE_CONCAT,
+    NODE_SET,
+    NODE_JOIN,
+    NODE_AGGREGATE,
+    NODE_SORT,
+    NODE_LIMIT,
+} NodeKind;
+
+static const uint64_t NO_LIMIT = UINT64_MAX;
 
 typedef struct Node Node;
 struct Node {
@@ -15,7 +30,15 @@ struct Node {
     Schema schema;
     uint32_t input_count;
     const Node *const *inputs;
+    double sampled_rows; // an estimate from samples; 0 when there is none
+    uint32_t depth;
+    uint32_t size; // nodes in the tree, counting a shared one as often as it is reached
     union {
+        struct {
+            int64_t first;
+            int64_t step;
+            uint64_t rows;
+        } range; // has one column, or none
         struct {
             const Table *table;
             const Selection *selection; // set by plan_optimize()
@@ -27,6 +50,19 @@ struct Node {
             JoinKind kind;
             const Expr *condition; // NULL joins every pair
         } join;
+        struct {
+            uint32_t key_count;          // the first columns of the input, and of this node, with the same ids
+            const Aggregate *aggregates; // one for each further column of this node
+        } aggregate;
+        struct {
+            uint32_t key_count;
+            const SortKey *keys;
+            uint64_t wanted; // only so many first rows are used, and more may be given; or NO_LIMIT
+        } sort;              // has the columns of its input
+        struct {
+            uint64_t offset;
+            uint64_t rows; // or NO_LIMIT
+        } limit;           // has the columns of its input
     };
 };
 
@@ -38,6 +74,9 @@ typedef struct {
 
 // Has all the table's columns, in its order, hidden and unreadable ones too; plan_optimize() keeps those in use.
 const Node *plan_scan(Planner *planner, const Table *table);
+
+// One int64 column `i`, from `first` up to but not including `end`. A SELECT without FROM reads a range of one row.
+const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t step);
 
 // Keeps the columns of `input`, with their ids.
 const Node *plan_filter(Planner *planner, const Node *input, const Expr *predicate);
@@ -56,5 +95,26 @@ const Node *plan_distinct(Planner *planner, const Node *input);
 // Keeps the columns of `left` and then, but for a semi or anti join, those of `right`, with their ids.
 const Node *plan_join(Planner *planner, JoinKind kind, const Node *left, const Node *right, const Expr *condition);
 
-// The plan to run: filters and column choice moved to the scans, and each scan checked against its table.
+typedef struct {
+    AggregateFunction function;
+    const Expr *argument; // NULL for AGGREGATE_COUNT_ROWS
+    bool distinct;
+} AggregateCall;
+
+// Makes new columns: the keys, and then the calls' results. Without keys it gives exactly one row.
+const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                           const AggregateCall *calls, uint32_t call_count);
+
+// Keeps the columns of `input`, with their ids. The order is by rank and then within each rank; filters, projections
+// and limits above it keep that order.
+const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, uint32_t count);
+
+// Keeps the columns of `input`, with their ids, and its order. `rows` may be NO_LIMIT.
+const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows);
+
+// How many first rows of its input a NODE_LIMIT looks at.
+uint64_t limit_end(const Node *limit);
+
+// Collective. The plan to run: filters and column choice moved to the scans, joins in a good order, and each scan
+// checked against its table.
 const Node *plan_optimize(Planner *planner, const Node *root);

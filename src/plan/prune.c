@@ -112,10 +112,7 @@ static const Node *prune_project(Pruner *pruner, const Node *node, const Kept *k
 static const Node *narrowed(Arena *arena, const Node *node, const Schema *schema) {
     if (!node || node->schema.count == schema->count)
         return node;
-    Node *project = node_create(arena, NODE_PROJECT, schema, &node, 1);
-    if (project)
-        project->exprs = column_exprs(arena, schema);
-    return project && project->exprs ? project : NULL;
+    return node_with_columns(arena, node, schema);
 }
 
 // A concatenation needs only the used positions of its inputs; a set operation compares them all.
@@ -134,6 +131,62 @@ static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kep
     return narrowed(arena, rebuilt(arena, node, inputs, whole ? &node->schema : &kept->schema), &kept->schema);
 }
 
+static const Node *prune_aggregate(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    const Schema *before = &node->inputs[0]->schema;
+    const uint32_t keys = node->aggregate.key_count;
+    const Expr **columns = column_exprs(arena, before);
+    const Expr **needed = ARENA_NEW(arena, const Expr *, node->schema.count);
+    Field *fields = ARENA_NEW(arena, Field, node->schema.count);
+    Aggregate *aggregates = ARENA_NEW(arena, Aggregate, node->schema.count);
+    if (!columns || !needed || !fields || !aggregates)
+        return NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < node->schema.count; i++) {
+        if (i < keys) {
+            needed[count] = columns[i];
+        } else if (pruner->uses[node->schema.fields[i].id] > 0) {
+            const Aggregate *aggregate = &node->aggregate.aggregates[i - keys];
+            aggregates[count - keys] = *aggregate;
+            needed[count] = aggregate->function == AGGREGATE_COUNT_ROWS ? NULL : columns[aggregate->column];
+        } else {
+            continue;
+        }
+        fields[count++] = node->schema.fields[i];
+    }
+    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
+    Node *pruned = rebuilt(arena, node, &input, &(Schema){fields, count});
+    if (!pruned)
+        return NULL;
+    for (uint32_t i = keys; i < count; i++)
+        aggregates[i - keys].column = needed[i] ? schema_position(&input->schema, needed[i]->column) : 0;
+    pruned->aggregate.aggregates = aggregates;
+    if (keys && count == keys) {
+        pruned->kind = NODE_SET;
+        pruned->set = SET_UNION;
+    }
+    return narrowed(arena, pruned, &kept->schema);
+}
+
+static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    const uint32_t count = node->sort.key_count;
+    const Expr **needed = ARENA_NEW(arena, const Expr *, count);
+    SortKey *keys = arena_copy(arena, node->sort.keys, count * sizeof *keys);
+    if (!needed || !keys)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        needed[i] = expr_column(arena, &node->schema.fields[keys[i].column]);
+    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
+    Node *sort = input ? rebuilt(arena, node, &input, &input->schema) : NULL;
+    if (!sort)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        keys[i].column = schema_position(&input->schema, needed[i]->column);
+    sort->sort.keys = keys;
+    return narrowed(arena, sort, &kept->schema);
+}
+
 // The result has exactly the used columns, in their old order.
 static const Node *prune(Pruner *pruner, const Node *node) {
     Kept kept;
@@ -145,6 +198,10 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_PROJECT: return prune_project(pruner, node, &kept);
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);
+    case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
+    case NODE_SORT: return prune_sort(pruner, node, &kept);
+    case NODE_RANGE: break;
+    case NODE_LIMIT: inputs[0] = prune(pruner, node->inputs[0]); break;
     case NODE_FILTER: inputs[0] = prune_for(pruner, node->inputs[0], &node->predicate, 1); break;
     case NODE_JOIN:
         for (Side side = LEFT; side <= RIGHT; side++)

@@ -169,6 +169,23 @@ static const Node *push_into_join(Planner *planner, const Node *join, const Conj
     return filtered(planner, joined, &placed.above);
 }
 
+// A condition on the keys alone drops whole groups, and so may as well drop their rows. A limit has no keys.
+static const Node *push_below_groups(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    Arena *arena = planner->arena;
+    const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE ? node->aggregate.key_count : 0};
+    Conjuncts below = {0};
+    Conjuncts above = {0};
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const Expr *condition = conditions->parts[i];
+        const bool sinks =
+            keys.count && !(above.count && expr_can_fail(condition)) && expr_reads_only(arena->ctx, condition, &keys);
+        if (!conjuncts_add(arena, sinks ? &below : &above, condition))
+            return NULL;
+    }
+    const Node *input = push(planner, node->inputs[0], &below);
+    return filtered(planner, node_with_inputs(arena, node, &input), &above);
+}
+
 static const Node *push(Planner *planner, const Node *node, const Conjuncts *conditions) {
     if (failed(planner->arena->ctx))
         return NULL;
@@ -183,7 +200,14 @@ static const Node *push(Planner *planner, const Node *node, const Conjuncts *con
     case NODE_PROJECT:
     case NODE_CONCAT:
     case NODE_SET: return push_through(planner, node, conditions);
-    case NODE_SCAN: break;
+    case NODE_SORT: {
+        const Node *input = push(planner, node->inputs[0], conditions);
+        return node_with_inputs(planner->arena, node, &input);
+    }
+    case NODE_AGGREGATE:
+    case NODE_LIMIT: return push_below_groups(planner, node, conditions);
+    case NODE_SCAN:
+    case NODE_RANGE: break;
     }
     return filtered(planner, node, conditions);
 }

@@ -7,11 +7,17 @@
 Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count);
 Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *inputs);
 
+// Picks or reorders columns of `input`, which keep their ids.
+const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns);
+
 // One expression for each column.
 const Expr **column_exprs(Arena *arena, const Schema *schema);
 
 // Moves each condition as close to the scans as it can go.
 const Node *push_filters(Planner *planner, const Node *root);
+
+// Collective. Reorders each run of inner joins by the sizes that samples suggest.
+const Node *order_joins(Planner *planner, const Node *root);
 
 // Leaves each node only the columns that are used above it, and makes each scan's selection.
 const Node *prune_columns(Planner *planner, const Node *root);

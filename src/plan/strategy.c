@@ -1,5 +1,6 @@
 #include "plan/strategy.h"
 
+#include "data/convert.h"
 #include "plan/conjuncts.h"
 
 // A broadcast table of the first size stays in cache. One of the second is worth its cache misses only when it spares
@@ -14,7 +15,7 @@ static bool is_of_side(Context *ctx, const Expr *expr, const Node *join, Side si
 
 // Adds a pair of keys if `condition` equates something of one side with something of the other.
 static bool take_as_keys(Arena *arena, const Node *join, const Expr *condition, JoinStrategy *strategy) {
-    if (condition->kind != EXPR_CALL || condition->op != OP_EQUAL)
+    if (condition->kind != EXPR_CALL || (condition->op != OP_EQUAL && condition->op != OP_NOT_DISTINCT))
         return false;
     const bool swapped = !is_of_side(arena->ctx, condition->operands[0], join, LEFT);
     const Expr *pair[2] = {condition->operands[swapped], condition->operands[!swapped]};
@@ -22,19 +23,32 @@ static bool take_as_keys(Arena *arena, const Node *join, const Expr *condition, 
     if (!is_of_side(arena->ctx, pair[LEFT], join, LEFT) || !is_of_side(arena->ctx, pair[RIGHT], join, RIGHT) ||
         !type_meet(pair[LEFT]->type, pair[RIGHT]->type, &type) || type.kind == TYPE_NULL)
         return false;
-    for (Side side = LEFT; side <= RIGHT; side++)
-        strategy->keys[side][strategy->key_count] = expr_convert(arena, pair[side], type, CONVERT_OR_NULL);
-    strategy->key_count++;
+    const bool nulls_match = condition->op == OP_NOT_DISTINCT;
+    if (nulls_match && (type.length || !kind_holds(type.kind, pair[LEFT]->type.kind) ||
+                        !kind_holds(type.kind, pair[RIGHT]->type.kind)))
+        return false;
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        const Expr **keys = &strategy->keys[side][strategy->key_count];
+        keys[0] = expr_convert(arena, pair[side], type, CONVERT_OR_NULL);
+        if (nulls_match) {
+            const Value filler = type.kind == TYPE_STRING ? (Value){.string = {"", 0}} : (Value){0};
+            keys[1] = expr_unary(arena, OP_IS_NULL, pair[side]);
+            keys[0] =
+                expr_convert(arena, expr_binary(arena, OP_COALESCE, keys[0], expr_constant(arena, type.kind, filler)),
+                             type, CONVERT_EXACT);
+        }
+    }
+    strategy->key_count += nulls_match ? 2 : 1;
     return true;
 }
 
-static bool split_condition(Arena *arena, const Node *join, JoinStrategy *strategy) {
+bool join_split_condition(Arena *arena, const Node *join, JoinStrategy *strategy) {
     Conjuncts all = {0};
     Conjuncts rest = {0};
     if (!conjuncts_add(arena, &all, join->join.condition))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++)
-        strategy->keys[side] = ARENA_NEW(arena, const Expr *, all.count);
+        strategy->keys[side] = ARENA_NEW(arena, const Expr *, 2 * (size_t)all.count);
     for (uint32_t i = 0; !failed(arena->ctx) && i < all.count; i++)
         if (!take_as_keys(arena, join, all.parts[i], strategy))
             conjuncts_add(arena, &rest, all.parts[i]);
@@ -86,14 +100,14 @@ bool join_should_broadcast(const Settings *settings, const Node *join, const Flo
 bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t ranks, JoinStrategy *strategy) {
     const Settings *settings = &arena->ctx->settings;
     *strategy = (JoinStrategy){.smaller = flow_bytes(&inputs[LEFT]) < flow_bytes(&inputs[RIGHT]) ? LEFT : RIGHT};
-    if (!split_condition(arena, join, strategy))
+    if (!join_split_condition(arena, join, strategy))
         return false;
     const bool must_broadcast = strategy->key_count == 0 || settings->join == JOIN_METHOD_BROADCAST;
     if (must_broadcast && join_tracks_matches(join->join.kind, strategy->smaller))
         strategy->smaller = other_side(strategy->smaller);
     const Side small = strategy->smaller;
     const Side large = other_side(small);
-    // Without keys all rows hash alike, so a full join, which can copy neither side, meets on one rank.
+    // Without keys all rows hash alike, so a full join that was not rewritten meets on one rank.
     if (join_should_broadcast(settings, join, inputs, small, ranks) ||
         (must_broadcast && !join_tracks_matches(join->join.kind, small))) {
         strategy->routes[small] = ROUTE_BROADCAST;
@@ -168,4 +182,15 @@ bool set_placement(Arena *arena, const Node *set, const Flow *inputs, Placement 
 
 bool set_drops_duplicates(const Node *set) {
     return set->set != SET_INTERSECT_ALL && set->set != SET_EXCEPT_ALL;
+}
+
+Route aggregate_route(const Node *aggregate, const Flow *input) {
+    const Schema keys = {aggregate->schema.fields, aggregate->aggregate.key_count};
+    return placement_groups(&input->placement, &keys) ? ROUTE_NONE : ROUTE_HASH;
+}
+
+bool aggregate_placement(Arena *arena, const Node *aggregate, const Flow *input, Placement *placement) {
+    *placement = input->placement;
+    return aggregate_route(aggregate, input) == ROUTE_NONE ||
+           placement_by(arena, &(Schema){aggregate->schema.fields, aggregate->aggregate.key_count}, placement);
 }

@@ -14,6 +14,9 @@ typedef struct {
 
 bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t ranks, JoinStrategy *strategy);
 
+// Finds only the keys and the residual condition.
+bool join_split_condition(Arena *arena, const Node *join, JoinStrategy *strategy);
+
 // Whether to copy all of `side` to every rank, and leave the other side where it is.
 bool join_should_broadcast(const Settings *settings, const Node *join, const Flow *inputs, Side side, uint32_t ranks);
 
@@ -27,3 +30,7 @@ bool set_placement(Arena *arena, const Node *set, const Flow *inputs, Placement 
 
 // Whether repeated rows of an input can be dropped before the shuffle.
 bool set_drops_duplicates(const Node *set);
+
+// For a NODE_AGGREGATE. ROUTE_NONE means that each group's rows are on one rank already.
+Route aggregate_route(const Node *aggregate, const Flow *input);
+bool aggregate_placement(Arena *arena, const Node *aggregate, const Flow *input, Placement *placement);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } JoinKind;
 
@@ -14,6 +15,31 @@ typedef enum {
     SET_EXCEPT, // the first input, less all the others
     SET_EXCEPT_ALL,
 } SetOperation;
+
+typedef enum {
+    AGGREGATE_COUNT_ROWS, // takes no argument
+    AGGREGATE_COUNT,
+    AGGREGATE_SUM,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_AVG,
+    AGGREGATE_VAR_SAMP,
+    AGGREGATE_VAR_POP,
+    AGGREGATE_STDDEV_SAMP,
+    AGGREGATE_STDDEV_POP,
+    AGGREGATE_ONLY, // of a scalar subquery: the value of the one row, NULL for none, and an error for more
+} AggregateFunction;
+
+typedef struct {
+    AggregateFunction function;
+    uint32_t column; // the argument's position in the input
+} Aggregate;
+
+typedef struct {
+    uint32_t column; // its position in the input
+    bool descending;
+    bool nulls_first;
+} SortKey;
 
 typedef enum { LEFT, RIGHT } Side;
 

@@ -7,6 +7,7 @@ typedef enum {
     ROUTE_NONE,      // it stays where it is
     ROUTE_HASH,      // the rank that its key hashes to
     ROUTE_BROADCAST, // every rank
+    ROUTE_RANGE,     // the rank whose range of sort keys holds it
 } Route;
 
 const char *route_name(Route route);

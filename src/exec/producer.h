@@ -18,12 +18,12 @@ typedef struct {
 } Run;
 
 // Lives in the run's arena.
-typedef struct Source Source;
-struct Source {
-    bool (*produce)(Source *source, Sink *sink); // at most once
+typedef struct Producer Producer;
+struct Producer {
+    bool (*produce)(Producer *producer, Sink *sink); // at most once
     Run *run;
     const Node *node;
-    Source **inputs;
+    Producer **inputs;
     const Flow *input_flows;
     Flow flow;
     uint64_t work; // rows that producing will count as progress on this rank
@@ -31,15 +31,18 @@ struct Source {
 };
 
 // Collective.
-Source *source_open(Run *run, const Node *node);
+Producer *producer_open(Run *run, const Node *node);
 
-// Each finishes opening a source of its kind, whose inputs are open and whose flow is estimated.
-bool open_scan(Source *source);
-bool open_filter(Source *source);
-bool open_project(Source *source);
-bool open_concat(Source *source);
-bool open_set(Source *source);
-bool open_join(Source *source);
+// Each finishes opening a producer of its kind, whose inputs are open and whose flow is estimated.
+bool open_leaf(Producer *producer);
+bool open_filter(Producer *producer);
+bool open_project(Producer *producer);
+bool open_concat(Producer *producer);
+bool open_set(Producer *producer);
+bool open_join(Producer *producer);
+bool open_aggregate(Producer *producer);
+bool open_sort(Producer *producer);
+bool open_limit(Producer *producer);
 
-// Produces the values of `exprs` over the rows of `source`.
-bool produce_exprs(Source *source, const Expr *const *exprs, uint32_t count, Sink *sink);
+// Produces the values of `exprs` over the rows of `producer`.
+bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink);

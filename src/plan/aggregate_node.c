@@ -1,0 +1,140 @@
+// Builds aggregations. A DISTINCT aggregate is a distinct stage and then an ordinary one; with several kinds of
+// argument, each kind has a branch of its own, in which the other kinds' columns are NULL.
+#include "plan/rewrite.h"
+#include "reduce/aggregate_function.h"
+
+typedef struct {
+    const Expr *expr;
+    bool distinct;
+} Argument;
+
+typedef struct {
+    Planner *planner;
+    const Node *input;
+    const Expr *const *keys;
+    uint32_t key_count;
+    Argument *arguments;
+    uint32_t argument_count;
+    const char **names; // of the keys and then the arguments
+} Grouping;
+
+static uint32_t add_argument(Grouping *grouping, Argument argument) {
+    uint32_t i = 0;
+    while (i < grouping->argument_count && !(grouping->arguments[i].distinct == argument.distinct &&
+                                             expr_equal(grouping->arguments[i].expr, argument.expr)))
+        i++;
+    grouping->arguments[i] = argument;
+    grouping->argument_count += i == grouping->argument_count;
+    return grouping->key_count + i;
+}
+
+// The rows for one distinct argument, or with `only` NULL for all the plain ones.
+static const Node *branch(const Grouping *grouping, const Argument *only) {
+    Planner *planner = grouping->planner;
+    Arena *arena = planner->arena;
+    const uint32_t keys = grouping->key_count;
+    const uint32_t count = keys + grouping->argument_count;
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, count);
+    const char **names = arena_copy(arena, grouping->names, count * sizeof(const char *));
+    if (!exprs || !names)
+        return NULL;
+    for (uint32_t i = 0; i < keys; i++)
+        exprs[i] = grouping->keys[i];
+    const Node *input = grouping->input;
+    const Expr *distinct_value = NULL;
+    if (only) {
+        exprs[keys] = only->expr;
+        names[keys] = grouping->names[keys + (size_t)(only - grouping->arguments)];
+        input = plan_distinct(planner, plan_project(planner, input, exprs, names, keys + 1));
+        if (!input)
+            return NULL;
+        for (uint32_t i = 0; i < keys; i++)
+            exprs[i] = expr_column(arena, &input->schema.fields[i]);
+        distinct_value = expr_column(arena, &input->schema.fields[keys]);
+    }
+    for (uint32_t i = 0; i < grouping->argument_count; i++) {
+        const Argument *argument = &grouping->arguments[i];
+        exprs[keys + i] = argument == only             ? distinct_value
+                          : only || argument->distinct ? expr_null(arena, argument->expr->type)
+                                                       : argument->expr;
+    }
+    return plan_project(planner, input, exprs, grouping->names, count);
+}
+
+static const Node *all_branches(const Grouping *grouping) {
+    const Node **branches = ARENA_NEW(grouping->planner->arena, const Node *, (size_t)grouping->argument_count + 1);
+    if (!branches)
+        return NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < grouping->argument_count; i++)
+        if (grouping->arguments[i].distinct)
+            branches[count++] = branch(grouping, &grouping->arguments[i]);
+    if (count == 0 || count < grouping->argument_count)
+        branches[count++] = branch(grouping, NULL);
+    return count == 1 ? branches[0] : plan_set(grouping->planner, SET_UNION_ALL, branches, count);
+}
+
+static bool needs_distinct_stage(const AggregateCall *call) {
+    return call->distinct && call->function != AGGREGATE_MIN && call->function != AGGREGATE_MAX;
+}
+
+static bool add_call(Grouping *grouping, const AggregateCall *call, bool branched, Aggregate *aggregate, Field *field) {
+    Arena *arena = grouping->planner->arena;
+    const bool counts_rows = call->function == AGGREGATE_COUNT_ROWS;
+    *field = (Field){grouping->planner->next_id++, "count(*)", scalar_type(TYPE_INT64), false, NULL};
+    *aggregate = (Aggregate){call->function, 0};
+    if (counts_rows && !branched)
+        return true;
+    const Expr *argument = counts_rows ? expr_constant(arena, TYPE_BOOL, (Value){.integer = 1}) : call->argument;
+    if (argument && argument->type.kind == TYPE_NULL)
+        argument = expr_null(arena, scalar_type(TYPE_INT32));
+    const char *text = argument ? expr_text(arena, argument) : NULL;
+    if (!text)
+        return false;
+    aggregate->function = counts_rows ? AGGREGATE_COUNT : call->function;
+    aggregate->column = add_argument(grouping, (Argument){argument, needs_distinct_stage(call)});
+    grouping->names[aggregate->column] = text;
+    if (!aggregate_result_type(aggregate->function, argument->type, &field->type))
+        return fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s, which is %s", aggregate_name(call->function), text,
+                    type_name(argument->type).text);
+    field->nullable = aggregate->function != AGGREGATE_COUNT;
+    if (!counts_rows)
+        field->name =
+            arena_printf(arena, "%s(%s%s)", aggregate_name(call->function), call->distinct ? "DISTINCT " : "", text);
+    return field->name != NULL;
+}
+
+const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                           const AggregateCall *calls, uint32_t call_count) {
+    Arena *arena = planner->arena;
+    const uint32_t count = key_count + call_count;
+    Grouping grouping = {planner,
+                         input,
+                         keys,
+                         key_count,
+                         ARENA_NEW(arena, Argument, call_count),
+                         0,
+                         ARENA_NEW(arena, const char *, count)};
+    Aggregate *aggregates = ARENA_NEW(arena, Aggregate, call_count);
+    Field *fields = ARENA_NEW(arena, Field, count);
+    if (!input || !grouping.arguments || !grouping.names || !aggregates || !fields)
+        return NULL;
+    bool branched = false;
+    for (uint32_t i = 0; i < call_count; i++)
+        branched |= needs_distinct_stage(&calls[i]);
+    for (uint32_t i = 0; i < key_count; i++)
+        grouping.names[i] = keys[i] ? expr_text(arena, keys[i]) : NULL;
+    for (uint32_t i = 0; i < call_count; i++)
+        if (!add_call(&grouping, &calls[i], branched, &aggregates[i], &fields[key_count + i]))
+            return NULL;
+    const Node *rows = failed(arena->ctx) ? NULL : all_branches(&grouping);
+    if (!rows)
+        return NULL;
+    memcpy(fields, rows->schema.fields, key_count * sizeof *fields);
+    Node *node = node_create(arena, NODE_AGGREGATE, &(Schema){fields, count}, &rows, 1);
+    if (node) {
+        node->aggregate.key_count = key_count;
+        node->aggregate.aggregates = aggregates;
+    }
+    return node;
+}
