@@ -10,7 +10,13 @@ typedef enum {
     SYNTAX_FUNCTION,
     SYNTAX_CAST,
     SYNTAX_SIMPLE_CASE, // CASE x WHEN: (x, candidate, value, ...[, else])
+    SYNTAX_PARAMETER,   // $name
+    SYNTAX_SUBQUERY,    // (query), as a value
+    SYNTAX_IN_SUBQUERY, // (x) IN (query); NOT IN is OP_NOT above it
+    SYNTAX_EXISTS,      // EXISTS (query); NOT EXISTS is OP_NOT above it
 } SyntaxKind;
+
+typedef struct Query Query;
 
 // No tree is deeper than EXPR_MAX_DEPTH, and none shares a part.
 typedef struct Syntax Syntax;
@@ -20,10 +26,14 @@ struct Syntax {
     uint32_t depth;
     uint32_t operand_count;
     const Syntax **operands;
-    const char *name;      // SYNTAX_NAME and SYNTAX_FUNCTION
+    const char *name;      // SYNTAX_NAME, SYNTAX_FUNCTION, and SYNTAX_PARAMETER without its $
     const char *qualifier; // SYNTAX_NAME: all that stands before the last dot, or NULL
     bool quoted;           // SYNTAX_NAME
     Operator op;           // SYNTAX_OPERATOR
     TypeKind type;         // SYNTAX_LITERAL and SYNTAX_CAST
     Value value;           // SYNTAX_LITERAL
+    bool star;             // SYNTAX_FUNCTION: count(*), which has no operands
+    bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)
+    bool filtered; // SYNTAX_FUNCTION: had FILTER (WHERE c), so must be an aggregate; x is now CASE WHEN c THEN x END
+    const Query *query; // SYNTAX_SUBQUERY, SYNTAX_IN_SUBQUERY and SYNTAX_EXISTS
 };
