@@ -4,6 +4,7 @@
 
 #include "exec/join_input.h"
 #include "exec/stage.h"
+#include "plan/conjuncts.h"
 #include "plan/explain.h"
 #include "shuffle/comm.h"
 
@@ -59,31 +60,15 @@ static bool produce_join(Producer *producer, Sink *sink) {
     return stage_reduce(producer, ((const Join *)producer->state)->stage, reduce_join, sink);
 }
 
-typedef struct {
-    const Node *join;
-    Field *fields;
-    uint32_t count;
-} ColumnCollector;
-
-static bool collect_column(void *state, const Expr *column) {
-    ColumnCollector *collector = state;
-    if (schema_has(&(Schema){collector->fields, collector->count}, column->column))
-        return true;
-    const Schema *left = &collector->join->inputs[LEFT]->schema;
-    const Schema *side = schema_has(left, column->column) ? left : &collector->join->inputs[RIGHT]->schema;
-    collector->fields[collector->count++] = side->fields[schema_position(side, column->column)];
-    return true;
-}
-
 static bool specify(Join *join) {
     Run *run = join->producer->run;
     const Node *node = join->producer->node;
-    const size_t columns = (size_t)node->inputs[LEFT]->schema.count + node->inputs[RIGHT]->schema.count;
-    ColumnCollector collector = {node, ARENA_NEW(run->arena, Field, columns), 0};
+    const Node *pairs =
+        plan_join(&(Planner){.arena = run->arena}, JOIN_INNER, node->inputs[LEFT], node->inputs[RIGHT], NULL);
     const Expr *residual = join->strategy.residual;
-    if (!collector.fields || (residual && !expr_visit_columns(run->ctx, residual, collect_column, &collector)))
+    join->spec = (JoinSpec){.kind = node->join.kind, .residual = residual, .output = node->schema};
+    if (!pairs || !columns_read(run->arena, &residual, residual != NULL, &pairs->schema, &join->spec.residual_columns))
         return false;
-    join->spec = (JoinSpec){node->join.kind, {NULL, NULL}, residual, {collector.fields, collector.count}, node->schema};
     for (Side side = LEFT; side <= RIGHT; side++) {
         if (!join_input_init(&join->inputs[side], join->producer, &join->strategy, &join->spec.residual_columns, side))
             return false;

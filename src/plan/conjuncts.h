@@ -1,4 +1,4 @@
-// Conditions as lists of the parts that AND joins.
+// Conditions as lists of the parts that AND joins, and how expressions stand to the columns of a node.
 #pragma once
 
 #include "expr/expr.h"
@@ -17,3 +17,9 @@ const Expr *conjuncts_join(Arena *arena, const Conjuncts *list);
 
 // Whether `schema` has every column that `expr` reads.
 bool expr_reads_only(Context *ctx, const Expr *expr, const Schema *schema);
+
+// Those of `columns` that any of `exprs` reads, in their order.
+bool columns_read(Arena *arena, const Expr *const *exprs, uint32_t count, const Schema *columns, Schema *read);
+
+// `expr` with each of `columns` replaced by its expression in `exprs`.
+const Expr *expr_substitute(Arena *arena, const Expr *expr, const Schema *columns, const Expr *const *exprs);

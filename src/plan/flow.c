@@ -5,8 +5,6 @@
 static const double KEPT_BY_EQUALITY = 0.1;
 static const double KEPT_OTHERWISE = 0.4;
 
-static const double MOST_ROWS = 1e30;
-
 const PlacedColumn *placement_find(const Placement *placement, uint32_t key, ColumnId column) {
     for (uint32_t i = 0; i < placement->column_count; i++)
         if (placement->columns[i].key == key && placement->columns[i].column == column)
@@ -151,8 +149,20 @@ static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow 
 bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow) {
     if (!guess_flow(arena, node, inputs, flow))
         return false;
-    // Products of dozens of sizes must stay finite.
     flow->most_rows = fmin(flow->most_rows, MOST_ROWS);
     flow->rows = fmin(node->sampled_rows > 0 ? node->sampled_rows : flow->rows, flow->most_rows);
     return true;
+}
+
+static bool flow_of_plan(Arena *arena, const Node *node, Flow *flow) {
+    Flow *inputs = ARENA_NEW(arena, Flow, node->input_count);
+    for (uint32_t i = 0; inputs && i < node->input_count; i++)
+        if (!flow_of_plan(arena, node->inputs[i], &inputs[i]))
+            return false;
+    return inputs && flow_through(arena, node, inputs, flow);
+}
+
+double guess_rows(Arena *arena, const Node *node) {
+    Flow flow;
+    return flow_of_plan(arena, node, &flow) ? flow.rows : 0;
 }

@@ -6,6 +6,9 @@
 
 #include "plan/node.h"
 
+// Keeps products of dozens of sizes finite.
+static const double MOST_ROWS = 1e30;
+
 // A column that holds one of the keys by whose hash the rows were placed.
 typedef struct {
     uint32_t key;
@@ -34,6 +37,9 @@ static inline double flow_bytes(const Flow *flow) {
 
 // Estimates a node's size. Places the rows of nodes that only map; for the others, their strategy does.
 bool flow_through(Arena *arena, const Node *node, const Flow *inputs, Flow *flow);
+
+// The rows of a pruned plan, by flow_through() alone.
+double guess_rows(Arena *arena, const Node *node);
 
 // The share of rows that a condition is taken to keep, without a sample.
 double kept_share(const Expr *condition);

@@ -185,8 +185,11 @@ const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uin
 }
 
 const Node *plan_optimize(Planner *planner, const Node *root) {
-    if (root && planner->arena->ctx->settings.rewrites) {
-        root = push_filters(planner, root);
-    }
-    return root ? prune_columns(planner, root) : NULL;
+    // Sampling needs the selections that pruning makes, and a new order needs its columns pruned again.
+    const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, prune_columns};
+    if (root && !planner->arena->ctx->settings.rewrites)
+        return prune_columns(planner, root);
+    for (size_t i = 0; root && i < COUNT_OF(passes); i++)
+        root = passes[i](planner, root);
+    return root;
 }

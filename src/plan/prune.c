@@ -194,7 +194,8 @@ static const Node *prune(Pruner *pruner, const Node *node) {
         return NULL;
     const Node *inputs[2] = {NULL, NULL};
     switch (node->kind) {
-    case NODE_SCAN: return prune_scan(pruner, node, &kept);
+    case NODE_SCAN:
+        return node->scan.selection ? narrowed(pruner->arena, node, &kept.schema) : prune_scan(pruner, node, &kept);
     case NODE_PROJECT: return prune_project(pruner, node, &kept);
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);

@@ -31,14 +31,6 @@ static bool is_substitutable(void *state, const Expr *column) {
     return position < substitution->columns.count && substitution->exprs[position]->depth <= substitution->deepest;
 }
 
-static const Expr *substitute(void *state, const Expr *part) {
-    const Substitution *substitution = state;
-    if (part->kind != EXPR_COLUMN)
-        return NULL;
-    const uint32_t position = schema_position(&substitution->columns, part->column);
-    return position < substitution->columns.count ? substitution->exprs[position] : NULL;
-}
-
 // Sorts conditions into those that can be said of the input and those that stay above.
 static bool translate(Arena *arena, const Conjuncts *conditions, Substitution *substitution, Conjuncts *below,
                       Conjuncts *above) {
@@ -47,7 +39,8 @@ static bool translate(Arena *arena, const Conjuncts *conditions, Substitution *s
         substitution->deepest = condition->depth < DEEPEST_RESULT ? DEEPEST_SUBSTITUTE : 1;
         const bool sinks = !(above->count && expr_can_fail(condition)) &&
                            expr_visit_columns(arena->ctx, condition, is_substitutable, substitution);
-        if (!(sinks ? conjuncts_add(arena, below, expr_replace(arena, condition, substitute, substitution))
+        if (!(sinks ? conjuncts_add(arena, below,
+                                    expr_substitute(arena, condition, &substitution->columns, substitution->exprs))
                     : conjuncts_add(arena, above, condition)))
             return false;
     }
@@ -118,10 +111,10 @@ static bool carry_across(Arena *arena, const Expr *equality, const Conjuncts *kn
     if (from->kind != EXPR_COLUMN || target->kind != EXPR_COLUMN || !schema_has(to, target->column) ||
         !type_equal(from->type, target->type) || kind_is_float(from->type.kind))
         return true;
-    Substitution substitution = {{&(Field){.id = from->column}, 1}, &target, 1};
+    const Schema column = {&(Field){.id = from->column}, 1};
     for (uint32_t i = 0; i < known->count; i++)
-        if (!expr_can_fail(known->parts[i]) && expr_reads_only(arena->ctx, known->parts[i], &substitution.columns) &&
-            !conjuncts_add(arena, carried, expr_replace(arena, known->parts[i], substitute, &substitution)))
+        if (!expr_can_fail(known->parts[i]) && expr_reads_only(arena->ctx, known->parts[i], &column) &&
+            !conjuncts_add(arena, carried, expr_substitute(arena, known->parts[i], &column, &target)))
             return false;
     return true;
 }

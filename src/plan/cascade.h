@@ -1,0 +1,7 @@
+// Orders a graph's relations into two-way joins.
+#pragma once
+
+#include "plan/join_graph.h"
+
+// Greedy: it always joins the two parts with the smallest result, and crosses two parts only when none are related.
+const Node *plan_cascade(Planner *planner, const JoinGraph *graph);

@@ -1,0 +1,24 @@
+// What a sample says about the values of a join key.
+#pragma once
+
+#include "base/bytes.h"
+
+enum { PROFILE_HUBS = 32 };
+
+// A value that many rows share. Averages hide these, and they decide the size of a join.
+typedef struct {
+    uint64_t hash;
+    double share; // of the rows; 0 for an unused entry
+} Hub;
+
+typedef struct {
+    double distinct;
+    Hub hubs[PROFILE_HUBS]; // the commonest first
+} KeyProfile;
+
+// From the hashes of the key in `count` rows out of about `rows`, read in runs of neighbours. Overwrites `hashes`;
+// `scratch` has room for as many.
+KeyProfile profile_of_sample(uint64_t *hashes, uint64_t *scratch, size_t count, double rows);
+
+// The share of all pairs of rows whose keys are equal. Each side has at most as many values as rows.
+double profile_match_share(const KeyProfile *a, double a_rows, const KeyProfile *b, double b_rows);
