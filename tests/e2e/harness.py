@@ -34,6 +34,7 @@ HOSTILE_SETTINGS = (
     "hash=constant",
     "bucket_bytes=256",
     "combine=off",
+    "rewrites=off",
     "join=hash",
     "join=broadcast",
 )
