@@ -35,7 +35,7 @@ VECTORISED static void hash_short_keys(const RowLayout *layout, const RowBatch *
 
 void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t seed, uint32_t *hashes) {
     const uint64_t start = hash_start(seed);
-    if (ctx->settings.constant_hash)
+    if (ctx->settings.constant_hash || !layout->key_count)
         memset(hashes, 0, batch->count * sizeof *hashes);
     else if (layout->key_string_count)
         hash_rows(layout, batch, start, hashes, layout->value_words, true);

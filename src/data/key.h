@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "data/row.h"
 
+// Rows without a key hash to 0, so they meet on rank 0.
 void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t seed, uint32_t *hashes);
 
 // Turns each hash into an even choice among `choices`.

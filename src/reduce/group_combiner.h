@@ -1,0 +1,23 @@
+// The map side of an aggregation: folds batches into groups for as long as that pays.
+#pragma once
+
+#include "reduce/combiner.h"
+#include "reduce/groups.h"
+
+typedef struct {
+    Sink sink;
+    Combiner combiner;
+    Groups groups;
+    bool holds_rows;
+    Encoder raw;
+    Encoder partial;
+} GroupCombiner;
+
+// Its sink takes the input's batches. Rows that bypass it go to `raw`, and folded groups to `partial`. Without keys
+// every row is folded. Free it even when this fails.
+bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, RowSink *raw,
+                         RowSink *partial);
+void group_combiner_free(GroupCombiner *folder);
+
+// Passes on the groups that it still holds.
+bool group_combiner_finish(GroupCombiner *folder);
