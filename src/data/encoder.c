@@ -74,7 +74,7 @@ static void encode_column(const Slice *slice, uint32_t column, char **text) {
     const Type type = layout->schema.fields[column].type;
     const Vector vector = column_of(slice, column);
     const bool is_key = column < layout->key_count;
-    if (type.kind == TYPE_STRING)
+    if (text && type.kind == TYPE_STRING)
         scatter_strings(slice, slot, vector, text);
     else if (is_key && kind_is_float(type.kind))
         scatter_float_keys(slice, slot->offset, vector.values, type);
@@ -160,7 +160,7 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
         interleave(&slice);
     else
         for (uint32_t column = 0; column < layout->schema.count; column++)
-            encode_column(&slice, column, text);
+            encode_column(&slice, column, width ? NULL : text);
     encoded->count = slice.count;
     return true;
 }

@@ -80,13 +80,14 @@ bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
 }
 
 bool store_append(Store *store, uint32_t bucket, const void *data, size_t size) {
-    Cursor *cursor = &store->cursors[bucket];
+    const Cursor *cursor = &store->cursors[bucket];
     for (size_t done = 0; done < size;) {
-        if (cursor->next == cursor->end && !store_turn_page(store, bucket, 1))
+        const size_t room = (size_t)(cursor->end - cursor->next);
+        const size_t part = min_u64(size - done, room ? room : PAGE_BYTES);
+        char *target = store_extend(store, bucket, part);
+        if (!target)
             return false;
-        const size_t part = min_u64(size - done, (size_t)(cursor->end - cursor->next));
-        memcpy(cursor->next, (const char *)data + done, part);
-        cursor->next += part;
+        memcpy(target, (const char *)data + done, part);
         done += part;
     }
     return true;
