@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import RelmrTest
 
 CORPUS = os.environ.get("RELMR_CORPUS")
-FEATURE_LEVEL = 2  # cases with a higher "issue" use features that relmr does not have
+FEATURE_LEVEL = 3  # cases with a higher "issue" use features that relmr does not have
 
 
 def field_matches(field, expected):

@@ -96,3 +96,11 @@ class Pitfalls(RelmrTest):
 
     def test_the_text_nan_is_not_missing(self):
         self.expect(["select", self.keys("r.h5", ["nan", "b"]), "--where", "k IS NOT NULL"], [("nan",), ("b",)])
+
+    def test_float32_is_not_summed_in_float32(self):
+        ones = self.table("ones.h5", {"k": np.ones(25165824, "f4")}, chunks=(2**20,), compression="gzip")
+        self.expect(["sql", "-t", f"t={ones}", "SELECT avg(k), sum(k) FROM t"], [(1.0, 25165824.0)])
+
+    def test_a_sum_does_not_wrap(self):
+        table = self.keys("r.h5", [2**63 - 1, 14], "i8")
+        self.expect(["sql", "-t", f"t={table}", "SELECT sum(k) FROM t"], [(9223372036854775821,)], RANK_COUNTS)
