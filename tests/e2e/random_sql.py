@@ -1,7 +1,7 @@
 """Seeded random tables and queries, for comparing relmr with SQLite.
 
-A Generator writes one dialect, and the same seed gives the same query in both. To add a kind of query, write a method that
-returns a Relation and list it in SHAPES.
+A Generator writes one dialect, and the same seed gives the same query in both. To add a kind of query, write a
+method that returns a Relation and list it in SHAPES.
 """
 
 import random
