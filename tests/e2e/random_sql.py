@@ -147,9 +147,8 @@ class Generator:
         terms = [f"{name} = {self.column(scope, kind)}" for name, kind in chosen]
         if not terms or self.chance(0.5):
             terms.append(self.condition(inner.columns, 0))
-        return (
-            f"{self.pick('', 'NOT ')}EXISTS (SELECT {self.pick('*', '1')} FROM {inner.sql} WHERE {' AND '.join(terms)})"
-        )
+        query = f"SELECT {self.pick('*', '1')} FROM {inner.sql} WHERE {' AND '.join(terms)}"
+        return f"{self.pick('', 'NOT ')}EXISTS ({query})"
 
     def scalar(self, kind, depth):
         inner = self.source(depth)

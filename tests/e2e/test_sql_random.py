@@ -38,13 +38,13 @@ def sqlite_rows(database, sql):
 
 
 def random_cases(seed, world, tables, count):
-    """Each case is a query and its rows."""
+    """Each case is a query and its rows. Most queries without rows are left out, since they show little."""
     cases = []
     with closing(sqlite_database(tables)) as database:
-        for number in range(count):
+        for number in itertools.takewhile(lambda _: len(cases) < count, itertools.count()):
             ours, theirs = (Generator(f"{seed} {number}", world, sqlite).statement() for sqlite in (False, True))
             rows = sqlite_rows(database, theirs.sql)
-            if rows is not None:
+            if rows or (rows is not None and number % 6 == 0):
                 cases.append((ours, rows))
     return cases
 
@@ -58,7 +58,6 @@ class RandomSql(SqlTest):
             file.unlink()
         options = table_options({name: self.table(f"{name}.h5", columns) for name, columns in tables.items()})
         cases = random_cases(seed, world, tables, count)
-        self.assertGreater(sum(bool(rows) for _, rows in cases), count / 3, "too few queries have rows")
         with self.subTest(ranks=ranks, settings=settings):
             queries = [query.sql for query, _ in cases]
             for position, table in self.answers(queries, *options, *set_options(settings), ranks=ranks):

@@ -1,7 +1,7 @@
 """Files of SQLite's sqllogictest suite, which are not ours to ship.
 
-RELMR_CORPUS names a folder with select4.test, and RELMR_SQLLOGICTEST any other file of the suite. SQLite runs the file's
-statements, and its tables are converted to HDF5. relmr runs the queries between two statements as one job.
+RELMR_CORPUS names a folder with select4.test, and RELMR_SQLLOGICTEST any other file of the suite. SQLite runs the
+file's statements, and its tables are converted to HDF5. relmr runs the queries between two statements as one job.
 """
 
 import hashlib
