@@ -3,10 +3,13 @@
 // The table's size, in buckets: beyond the cache, folding a row costs more than sending it.
 enum { TABLE_BUCKETS = 16, FIRST_BYPASS = 16, LONGEST_BYPASS = 256 };
 
+// The table is sized for at least so many keys, so a few keys lie sparse and nearly all head their chains.
+enum { FEWEST_EXPECTED = 8192 };
+
 bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout) {
     *combiner = (Combiner){.table = {.ctx = ctx}, .next_bypass = FIRST_BYPASS};
     combiner->rows_to_bypass = ctx->settings.combine ? 0 : UINT64_MAX;
-    return key_table_reset(&combiner->table, layout, 4 * (uint64_t)ROW_BATCH);
+    return key_table_reset(&combiner->table, layout, FEWEST_EXPECTED);
 }
 
 void combiner_free(Combiner *combiner) {

@@ -148,37 +148,76 @@ ALWAYS_INLINE void find_rows(const KeyTable *table, const RowLayout *layout, con
     }
 }
 
-static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
-                        uint32_t *ids) {
+void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {
+    uint32_t hashes[ROW_BATCH];
     ChainWalk walk;
+    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
     memset(ids, 0, batch->count * sizeof *ids);
     key_table_start_walk(table, hashes, batch->count, &walk);
     WITH_KEY_SHAPE(layout, find_rows, table, layout, batch, &walk, ids);
 }
 
-void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {
-    uint32_t hashes[ROW_BATCH];
-    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
-    find_hashed(table, layout, batch, hashes, ids);
+// The rows of a batch that have no id yet.
+typedef struct {
+    size_t count;
+    uint32_t rows[ROW_BATCH];
+} Missing;
+
+// Most keys head their chains, so one lean pass settles them. It may compare with what follows node 0, which
+// make_room() has reserved; the id is 0 either way.
+ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
+                                 uint32_t *restrict ids, Missing *restrict missing, KeyShape shape) {
+    const char *nodes = table->nodes.data;
+    const uint32_t *slots = slots_of(table);
+    const uint32_t mask = table->mask;
+    size_t missed = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const KeyNode *node = key_node(nodes, slots[hashes[i] & mask]);
+        const uint32_t id =
+            node->id & -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
+        ids[i] = id;
+        missing->rows[missed] = (uint32_t)i;
+        missed += id == 0;
+    }
+    missing->count = missed;
+}
+
+static void find_past_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes, uint32_t *ids,
+                            Missing *missing) {
+    const uint32_t *slots = slots_of(table);
+    const size_t count = missing->count;
+    ChainWalk walk;
+    size_t walking = 0;
+    for (size_t m = 0; m < count; m++) {
+        const uint32_t row = missing->rows[m];
+        const uint32_t next = key_node(table->nodes.data, slots[hashes[row] & table->mask])->next;
+        walk.rows[walking] = row;
+        walk.nodes[walking] = next;
+        walking += next != 0;
+    }
+    walk.count = (uint32_t)walking;
+    WITH_KEY_SHAPE(table->layout, find_rows, table, table->layout, batch, &walk, ids);
+    size_t missed = 0;
+    for (size_t m = 0; m < count; m++) {
+        const uint32_t row = missing->rows[m];
+        missing->rows[missed] = row;
+        missed += ids[row] == 0;
+    }
+    missing->count = missed;
 }
 
 // A row that was not found can only equal a node that this batch added, and those head their chains.
-ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes, uint32_t *ids,
-                               RowBatch *added, size_t width) {
-    uint32_t missing[ROW_BATCH];
-    size_t missing_count = 0;
-    for (uint32_t i = 0, count = batch->count; i < count; i++) {
-        missing[missing_count] = i;
-        missing_count += ids[i] == 0;
-    }
+ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
+                               const Missing *missing, uint32_t *ids, RowBatch *added, size_t width) {
     const RowLayout *layout = table->layout;
     Tail tail = {table->nodes.data, table->nodes.size, table->count};
     const uint32_t first_new = (uint32_t)(tail.end / WORD);
     uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
     size_t added_count = 0;
-    for (size_t m = 0; m < missing_count; m++) {
-        const uint32_t i = missing[m];
+    for (size_t m = 0; m < missing->count; m++) {
+        const uint32_t i = missing->rows[m];
         const char *row = batch->rows[i];
         uint32_t *slot = &slots[hashes[i] & mask];
         uint32_t node = *slot;
@@ -202,8 +241,10 @@ bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, Row
         return false;
     uint32_t hashes[ROW_BATCH];
     keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
-    find_hashed(table, table->layout, batch, hashes, ids);
-    const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, ids, added);
+    Missing missing;
+    WITH_KEY_SHAPE(table->layout, find_at_heads, table, batch, hashes, ids, &missing);
+    find_past_heads(table, batch, hashes, ids, &missing);
+    const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, &missing, ids, added);
     table->nodes.size = tail.end;
     table->count = tail.count;
     return true;
