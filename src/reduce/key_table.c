@@ -166,19 +166,27 @@ typedef struct {
 // Most keys head their chains, so one lean pass settles them. It may compare with what follows node 0, which
 // make_room() has reserved; the id is 0 either way.
 ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
-                                 uint32_t *restrict ids, Missing *restrict missing, KeyShape shape) {
+                                 uint32_t *restrict ids, KeyShape shape) {
     const char *nodes = table->nodes.data;
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
-    size_t missed = 0;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0, count = batch->count; i < count; i++) {
         const KeyNode *node = key_node(nodes, slots[hashes[i] & mask]);
-        const uint32_t id =
-            node->id & -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
-        ids[i] = id;
-        missing->rows[missed] = (uint32_t)i;
-        missed += id == 0;
+        ids[i] = node->id & -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
+    }
+}
+
+// Goes by a bit for each row, so that rows with ids cost next to nothing.
+VECTORISED static void list_missing(const uint32_t *ids, uint32_t count, Missing *missing) {
+    size_t missed = 0;
+    for (uint32_t first = 0; first < count; first += 64) {
+        const uint32_t *run = ids + first;
+        uint64_t bits = 0;
+        for (uint64_t i = 0, end = min_u64(64, count - first); i < end; i++)
+            bits |= (uint64_t)(run[i] == 0) << i;
+        for (; bits; bits &= bits - 1)
+            missing->rows[missed++] = first + (uint32_t)__builtin_ctzll(bits);
     }
     missing->count = missed;
 }
@@ -241,8 +249,9 @@ bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, Row
         return false;
     uint32_t hashes[ROW_BATCH];
     keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
-    Missing missing;
-    WITH_KEY_SHAPE(table->layout, find_at_heads, table, batch, hashes, ids, &missing);
+    Missing missing = {0};
+    WITH_KEY_SHAPE(table->layout, find_at_heads, table, batch, hashes, ids);
+    list_missing(ids, batch->count, &missing);
     find_past_heads(table, batch, hashes, ids, &missing);
     const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, &missing, ids, added);
     table->nodes.size = tail.end;
