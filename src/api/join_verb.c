@@ -236,7 +236,8 @@ bool join_tables(Planner *planner, JoinKind kind, const Table *const *tables, ui
         if (!found || !join_next(&join, &next, i, &keys))
             return false;
     }
-    const Scope scope = {result_columns(&join), join.member_count, "the join", tables, shows_right(kind) ? count : 1};
+    const Scope scope = {
+        result_columns(&join), join.member_count, "the join", tables, shows_right(kind) ? count : 1, {0}};
     *joined = (Relation){join.node, scope};
     return scope.columns != NULL;
 }

@@ -79,7 +79,7 @@ static bool open_tables(Verb *verb, const relmr_options *options) {
 static const Node *filter_and_choose(const Verb *verb, const Relation *relation) {
     const Node *node = relation->node;
     if (verb->where) {
-        const Binder binder = {verb->planner->arena, &verb->where_source, &relation->scope};
+        const Binder binder = {verb->planner->arena, &verb->where_source, &relation->scope, NULL};
         node = plan_filter(verb->planner, node, bind_condition(&binder, verb->where));
     }
     return node ? column_list_project(verb->planner, node, &relation->scope, &verb->columns) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/node.h"
+#include "sql/name_index.h"
 #include "sql/source.h"
 
 typedef struct Query Query;
@@ -23,7 +24,7 @@ typedef struct {
     bool files_stay; // the job replaces no existing file, so a -t table that names one file is opened only once
 
     struct View *views;
-    uint32_t view_count;
+    NameIndex view_names;
     const Table **kept; // by position in `tables`
 } Catalog;
 

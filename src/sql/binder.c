@@ -1,15 +1,22 @@
 #include "sql/binder.h"
 
 #include "base/names.h"
+#include "sql/bind_state.h"
 
 #include <stdio.h>
 #include <strings.h>
 
-// Adds the place to an error that was recorded without one. Failures of data or memory have no place.
+bool place_error(Context *ctx, const Source *source, size_t offset) {
+    const size_t size = strlen(ctx->message);
+    const bool has_caret = size > 1 && strcmp(ctx->message + size - 2, " ^") == 0;
+    if (ctx->status == STATUS_USAGE && !has_caret)
+        source_point(ctx, source, offset);
+    return false;
+}
+
 static const Expr *placed(const Binder *binder, const Syntax *syntax, const Expr *expr) {
-    Context *ctx = binder->arena->ctx;
-    if (!expr && ctx->status == STATUS_USAGE)
-        source_point(ctx, binder->source, syntax->offset);
+    if (!expr)
+        (void)place_error(binder->arena->ctx, binder->source, syntax->offset);
     return expr;
 }
 
@@ -44,7 +51,9 @@ static bool explain_slip(const Binder *binder, const Syntax *syntax) {
         fail_unquoted(binder, spelled);
     } else if (syntax->qualifier) {
         const char *whole = arena_printf(binder->arena, "%s.%s", syntax->qualifier, syntax->name);
-        if (whole && scope_resolve(binder->arena, binder->scope, NULL, whole))
+        if (whole && binder->clause && !scope_has(binder->scope, whole))
+            (void)scope_check_qualifier(binder->arena, binder->scope, syntax->qualifier);
+        else if (whole && scope_resolve(binder->arena, binder->scope, NULL, whole))
             fail_unquoted(binder, whole);
     } else if (!syntax->quoted && (strcasecmp(syntax->name, "nan") == 0 || strcasecmp(syntax->name, "inf") == 0)) {
         record_failure(ctx, STATUS_USAGE, "no column '%s' in %s; for the value write '%s'::DOUBLE, or use is%s(x)",
@@ -61,6 +70,9 @@ static void add_string_hint(Context *ctx, const char *name) {
 
 static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
     const Scope *scope = binder->scope;
+    const Expr *found = binder->clause ? clause_find_name(binder, syntax) : NULL;
+    if (found || failed(binder->arena->ctx))
+        return found;
     const bool known =
         syntax->qualifier ? scope_has_qualifier(scope, syntax->qualifier) : scope_has(scope, syntax->name);
     if (!known && explain_slip(binder, syntax))
@@ -77,6 +89,8 @@ static bool find_function(const Binder *binder, const char *name, Operator *op) 
     size_t count = 0;
     const char *const *names = expr_function_names(binder->arena, &count);
     const char *nearest = names ? name_nearest(name, names, count) : NULL;
+    if (binder->clause)
+        nearest = aggregate_or_nearer(name, nearest);
     if (nearest)
         return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'; did you mean %s?", name, nearest);
     return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'", name);
@@ -109,25 +123,60 @@ static const Expr *bind_simple_case(const Binder *binder, const Syntax *syntax, 
     return placed(binder, syntax, expr_call(binder->arena, OP_CASE, operands + 1, syntax->operand_count - 1));
 }
 
-const Expr *bind_expression(const Binder *binder, const Syntax *syntax) {
+static bool check_scalar_call(const Binder *binder, const Syntax *syntax) {
+    return !(syntax->star || syntax->distinct || syntax->filtered) ||
+           fail(binder->arena->ctx, STATUS_USAGE, "%s() is not an aggregate, so it takes no *, DISTINCT or FILTER",
+                syntax->name);
+}
+
+static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
     Arena *arena = binder->arena;
-    if (syntax->kind == SYNTAX_LITERAL)
-        return syntax->type == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_NULL))
-                                         : expr_constant(arena, syntax->type, syntax->value);
-    if (syntax->kind == SYNTAX_NAME)
-        return placed(binder, syntax, bind_name(binder, syntax));
     Operator op = syntax->op;
-    if (syntax->kind == SYNTAX_FUNCTION && !find_function(binder, syntax->name, &op))
-        return placed(binder, syntax, NULL);
+    if (syntax->kind == SYNTAX_FUNCTION &&
+        !(find_function(binder, syntax->name, &op) && check_scalar_call(binder, syntax)))
+        return NULL;
     const Expr **operands = bind_operands(binder, syntax, op);
     if (!operands)
         return NULL;
     if (syntax->kind == SYNTAX_SIMPLE_CASE)
         return bind_simple_case(binder, syntax, operands);
     if (syntax->kind != SYNTAX_CAST)
-        return placed(binder, syntax, expr_call(arena, op, operands, syntax->operand_count));
+        return expr_call(arena, op, operands, syntax->operand_count);
     const Type type = {syntax->type, operands[0] ? operands[0]->type.length : 0};
-    return placed(binder, syntax, expr_convert(arena, operands[0], type, CONVERT_CAST));
+    return expr_convert(arena, operands[0], type, CONVERT_CAST);
+}
+
+static const Expr *bind_by_kind(const Binder *binder, const Syntax *syntax) {
+    Arena *arena = binder->arena;
+    const bool is_aggregate = syntax_is_aggregate(syntax);
+    if (syntax->kind == SYNTAX_LITERAL)
+        return syntax->type == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_NULL))
+                                         : expr_constant(arena, syntax->type, syntax->value);
+    if (syntax->kind == SYNTAX_NAME)
+        return bind_name(binder, syntax);
+    if (!is_aggregate && !syntax->query && syntax->kind != SYNTAX_PARAMETER)
+        return bind_operation(binder, syntax);
+    if (!binder->clause) {
+        record_failure(arena->ctx, STATUS_USAGE, "%s cannot be used in %s; use `relmr sql`",
+                       is_aggregate    ? "an aggregate"
+                       : syntax->query ? "a subquery"
+                                       : "a parameter",
+                       binder->source->label);
+        return NULL;
+    }
+    if (is_aggregate)
+        return bind_aggregate(binder, syntax);
+    return syntax->query ? bind_subquery(binder, syntax) : bind_parameter(binder, syntax);
+}
+
+const Expr *bind_expression(const Binder *binder, const Syntax *syntax) {
+    Binding *binding = binder->clause ? binder->clause->block->place.binding : NULL;
+    if (binding && !binding_enter(binding, 1))
+        return placed(binder, syntax, NULL);
+    const Expr *expr = bind_by_kind(binder, syntax);
+    if (binding)
+        binding_leave(binding, 1);
+    return placed(binder, syntax, expr);
 }
 
 const Expr *bind_condition(const Binder *binder, const Syntax *syntax) {

@@ -9,9 +9,13 @@ typedef struct {
     Arena *arena;
     const Source *source;
     const Scope *scope;
+    const struct Clause *clause; // NULL for an expression outside a query
 } Binder;
 
 const Expr *bind_expression(const Binder *binder, const Syntax *syntax);
 
 // A bool. As in DuckDB, a number is true when it is not zero.
 const Expr *bind_condition(const Binder *binder, const Syntax *syntax);
+
+// Adds the place to an error that has none yet. Failures of data or memory have no place. Always false.
+bool place_error(Context *ctx, const Source *source, size_t offset);

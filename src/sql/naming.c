@@ -13,8 +13,8 @@ bool name_partner(Names names, size_t index, Names others, size_t *partner) {
            name_find(others.names[*partner], names.names, names.count, &back) == NAME_FOUND && back == index;
 }
 
-NameList name_list(const char *const *names, size_t count) {
-    NameList list = {""};
+NamesText name_list(const char *const *names, size_t count) {
+    NamesText list = {""};
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         if (!names[i])

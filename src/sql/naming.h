@@ -15,8 +15,8 @@ bool name_partner(Names names, size_t index, Names others, size_t *partner);
 // "a, b, c", cut short when there are many. By value, like type_name().
 typedef struct {
     char text[512];
-} NameList;
-NameList name_list(const char *const *names, size_t count);
+} NamesText;
+NamesText name_list(const char *const *names, size_t count);
 
 typedef struct {
     const char **slots;

@@ -29,24 +29,48 @@ bool relation_of_table(Planner *planner, const Table *table, const char *qualifi
         return false;
     for (uint32_t i = 0; i < table->column_count; i++) {
         const Field *field = &scan->schema.fields[i];
-        columns[i] = (ScopeColumn){qualifier, field->name, expr_column(arena, field), table->columns[i].problem, false};
+        columns[i] = (ScopeColumn){.qualifier = qualifier,
+                                   .name = field->name,
+                                   .expr = expr_column(arena, field),
+                                   .problem = table->columns[i].problem,
+                                   .table = table};
         if (!columns[i].expr)
             return false;
     }
     show_starred(table, starred, columns);
     tables[0] = table;
-    *relation = (Relation){scan, {columns, table->column_count, owner, tables, 1}};
+    *relation = (Relation){scan, {columns, table->column_count, owner, tables, 1, {0}}};
     return true;
 }
 
-static bool is_under(const ScopeColumn *column, const char *qualifier) {
-    return !qualifier || (column->qualifier && strcasecmp(column->qualifier, qualifier) == 0);
+bool scope_add(Arena *arena, Scope *scope, const ScopeColumn *column) {
+    ScopeColumn *columns = arena_grow(arena, scope->columns, scope->count, sizeof *columns);
+    if (!columns || !column->expr || !column->name || !name_index_add(arena, &scope->index, column->name))
+        return false;
+    columns[scope->count++] = *column;
+    scope->columns = columns;
+    return true;
+}
+
+bool column_is_under(const ScopeColumn *column, const char *qualifier) {
+    return qualifier ? column->qualifier && strcasecmp(column->qualifier, qualifier) == 0 : !column->merged;
+}
+
+NameMatch scope_find(const Scope *scope, const char *qualifier, const char *name, const ScopeColumn **found) {
+    const bool indexed = scope->index.count > 0;
+    NameSearch search = {0};
+    for (uint32_t i = indexed ? name_index_first(&scope->index, name) : 0; i < scope->count;
+         i = indexed ? name_index_next(&scope->index, i) : i + 1)
+        if (column_is_under(&scope->columns[i], qualifier))
+            name_search_offer(&search, name, scope->columns[i].name, i);
+    *found = search.matches ? &scope->columns[search.position] : NULL;
+    return name_search_result(&search);
 }
 
 static void fill_names(const Scope *scope, const char *qualifier, bool with_hidden, const char **names) {
     for (uint32_t i = 0; i < scope->count; i++) {
         const ScopeColumn *column = &scope->columns[i];
-        names[i] = is_under(column, qualifier) && (with_hidden || !column->hidden) ? column->name : NULL;
+        names[i] = column_is_under(column, qualifier) && (with_hidden || !column->hidden) ? column->name : NULL;
     }
 }
 
@@ -58,15 +82,13 @@ Names scope_names(Arena *arena, const Scope *scope, const char *qualifier, bool 
 }
 
 bool scope_has(const Scope *scope, const char *name) {
-    for (uint32_t i = 0; i < scope->count; i++)
-        if (strcasecmp(scope->columns[i].name, name) == 0)
-            return true;
-    return false;
+    const ScopeColumn *found = NULL;
+    return scope_find(scope, NULL, name, &found) != NAME_MISSING;
 }
 
 bool scope_has_qualifier(const Scope *scope, const char *qualifier) {
     for (uint32_t i = 0; i < scope->count; i++)
-        if (is_under(&scope->columns[i], qualifier))
+        if (column_is_under(&scope->columns[i], qualifier))
             return true;
     return false;
 }
@@ -90,33 +112,56 @@ static bool fail_missing(Arena *arena, const Scope *scope, const char *qualifier
     if (nearest)
         return fail(arena->ctx, STATUS_USAGE, "no column '%.200s' in %s; did you mean \"%s\"?", name, scope->owner,
                     nearest);
+    if (scope->count == 0)
+        return fail(arena->ctx, STATUS_USAGE, "no column '%.200s' in %s", name, scope->owner);
     const Names shown = scope_names(arena, scope, qualifier, false);
     return shown.names && fail(arena->ctx, STATUS_USAGE, "no column '%.200s' in %s, which has: %s", name, scope->owner,
                                name_list(shown.names, shown.count).text);
 }
 
-static bool fail_ambiguous(Context *ctx, const Scope *scope, const char *name, const char **names) {
-    for (uint32_t i = 0; i < scope->count; i++)
+static bool fail_ambiguous(Arena *arena, const Scope *scope, const char *name, const char **names) {
+    for (uint32_t i = 0; i < scope->count; i++) {
+        const char *qualifier = scope->columns[i].qualifier;
         if (names[i] && strcasecmp(names[i], name) != 0)
             names[i] = NULL;
-    return fail(ctx, STATUS_USAGE, "column '%.200s' is ambiguous in %s: it could be any of %s", name, scope->owner,
-                name_list(names, scope->count).text);
+        if (names[i] && qualifier)
+            names[i] = arena_printf(arena, "%s.%s", qualifier, names[i]);
+    }
+    return fail(arena->ctx, STATUS_USAGE, "column '%.200s' is ambiguous in %s: it could be any of %s", name,
+                scope->owner, name_list(names, scope->count).text);
 }
 
 const ScopeColumn *scope_resolve(Arena *arena, const Scope *scope, const char *qualifier, const char *name) {
-    Context *ctx = arena->ctx;
-    const char **names = allocate(ctx, (size_t)scope->count + 1, sizeof *names);
+    const ScopeColumn *found = NULL;
+    const NameMatch match = scope_find(scope, qualifier, name, &found);
+    if (match == NAME_FOUND)
+        return found && column_check_readable(arena->ctx, found) ? found : NULL;
+    const char **names = ARENA_NEW(arena, const char *, scope->count);
     if (!names)
         return NULL;
     fill_names(scope, qualifier, true, names);
-    size_t index = 0;
-    const NameMatch match = name_find(name, names, scope->count, &index);
     if (match == NAME_MISSING)
         (void)fail_missing(arena, scope, qualifier, name, (Names){names, scope->count});
-    if (match == NAME_AMBIGUOUS)
-        (void)fail_ambiguous(ctx, scope, name, names);
-    free((void *)names);
-    return match == NAME_FOUND && column_check_readable(ctx, &scope->columns[index]) ? &scope->columns[index] : NULL;
+    else
+        (void)fail_ambiguous(arena, scope, name, names);
+    return NULL;
+}
+
+bool scope_check_qualifier(Arena *arena, const Scope *scope, const char *qualifier) {
+    if (scope_has_qualifier(scope, qualifier))
+        return true;
+    const char **names = ARENA_NEW(arena, const char *, scope->count);
+    if (!names)
+        return false;
+    for (uint32_t i = 0; i < scope->count; i++)
+        if (i == 0 || scope->columns[i].qualifier != scope->columns[i - 1].qualifier)
+            names[i] = scope->columns[i].qualifier;
+    const char *nearest = name_nearest(qualifier, names, scope->count);
+    const NamesText known = name_list(names, scope->count);
+    if (nearest)
+        return fail(arena->ctx, STATUS_USAGE, "no table '%.200s' here; did you mean %s?", qualifier, nearest);
+    return fail(arena->ctx, STATUS_USAGE, "no table '%.200s' here; %s%s", qualifier,
+                *known.text ? "there are: " : "name one in FROM with AS", known.text);
 }
 
 bool column_check_readable(Context *ctx, const ScopeColumn *column) {

@@ -46,7 +46,7 @@ static const Expr *bind_text(Fixture *fixture, const char *text) {
     const Scope scope = {.columns = fixture->columns, .count = COUNT_OF(FIELDS), .owner = "'t.h5'"};
     fixture->ctx.status = STATUS_OK;
     const Syntax *syntax = parse_lone_expression(&fixture->arena, &source);
-    const Expr *expr = syntax ? bind_expression(&(Binder){&fixture->arena, &source, &scope}, syntax) : NULL;
+    const Expr *expr = syntax ? bind_expression(&(Binder){&fixture->arena, &source, &scope, NULL}, syntax) : NULL;
     assert_true((expr == NULL) == failed(&fixture->ctx));
     return expr;
 }
