@@ -175,7 +175,7 @@ class Generator:
         return Relation(f"{sql} {alias}", [(f"{alias}.{name}", kind) for name, kind in inner.columns], inner.size)
 
     def joined(self, depth):
-        """A FROM clause, and the conditions of its comma joins. Commas come last, where both dialects read them alike."""
+        """A FROM clause, and the conditions of its comma joins. Commas come last, where the dialects agree."""
         whole, terms = self.source(depth), []
         commas = False
         for _ in range(self.pick(0, 1, 2) if self.world.large else self.pick(0, 0, 0, 1, 1, 1, 2, 2, 3, 4)):
