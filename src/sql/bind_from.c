@@ -1,6 +1,14 @@
 // The tables of a FROM clause, and their aliases.
 #include "sql/bind_state.h"
 
+// Messages and plans take a column's name from its expression.
+static void rename_column(Arena *arena, ScopeColumn *column, const char *name) {
+    column->name = name;
+    if (column->expr->kind == EXPR_COLUMN)
+        column->expr =
+            expr_column(arena, &(Field){.id = column->expr->column, .name = name, .type = column->expr->type});
+}
+
 bool relation_rename(const Place *place, Relation *relation, const char *qualifier, const NameList *names) {
     const Scope *old = &relation->scope;
     Scope scope = {.owner = old->owner};
@@ -11,7 +19,7 @@ bool relation_rename(const Place *place, Relation *relation, const char *qualifi
         if (column.merged)
             continue;
         if (!column.hidden && renamed < names->count)
-            column.name = names->names[renamed++].text;
+            rename_column(place->binding->arena, &column, names->names[renamed++].text);
         if (!scope_add(place->binding->arena, &scope, &column))
             return false;
     }
