@@ -34,6 +34,10 @@ ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, con
     return true;
 }
 
+bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32_t *buckets) {
+    return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, buckets);
+}
+
 static bool add_rows(RowSink *sink, const RowBatch *batch) {
     Partition *partition = (Partition *)sink;
     uint32_t hashes[ROW_BATCH];
@@ -42,7 +46,7 @@ static bool add_rows(RowSink *sink, const RowBatch *batch) {
     else
         memset(hashes, 0, batch->count * sizeof *hashes);
     hashes_choose(hashes, batch->count, partition->store->bucket_count);
-    return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, hashes);
+    return partition_scatter(partition, batch, hashes);
 }
 
 bool partition_init(Context *ctx, Partition *partition, const RowLayout *layout, uint32_t buckets, uint32_t level) {

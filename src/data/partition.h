@@ -24,5 +24,8 @@ bool partition_init(Context *ctx, Partition *partition, const RowLayout *layout,
 // Accepts a zeroed partition.
 void partition_free(Partition *partition);
 
+// Adds each row to the bucket given for it, whatever its hash.
+bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32_t *buckets);
+
 bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink);
 bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink);

@@ -7,7 +7,7 @@ Producer *producer_open(Run *run, const Node *node) {
     static bool (*const open[])(Producer *) = {
         [NODE_SCAN] = open_leaf,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
         [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
-        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit,   [NODE_AGGREGATE] = open_aggregate,
+        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit, [NODE_SORT] = open_sort,   [NODE_AGGREGATE] = open_aggregate,
     };
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, node->input_count);

@@ -31,17 +31,20 @@ uint32_t stage_buckets(const Run *run, double bytes, uint32_t sharers) {
     return buckets_for(run->ctx, bytes / run->ctx->ranks, sharers);
 }
 
-bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target) {
+// `receiver` fills `target`.
+static bool shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, RankRanges *ranges,
+                    RowSink *receiver, const Partition *target) {
     Context *ctx = run->ctx;
     const char *activity = arena_printf(run->arena, "stage %zu, map and shuffle for %s",
                                         run->stages.size / sizeof(StageStats *), stage->reducer);
-    if (!activity || !target)
+    if (!activity)
         return false;
     progress_begin(ctx, activity, feeder->work);
     const Phase phase = meter_enter(ctx, PHASE_PARTITION);
     Router router;
-    const bool sent = router_init(ctx, &router, route, target->layout, &target->sink) &&
-                      feeder->feed(feeder->state, &router.sink) && router_finish(&router, &stage->rounds);
+    const bool ready = router_init(ctx, &router, route, target->layout, receiver);
+    router.ranges = ranges;
+    const bool sent = ready && feeder->feed(feeder->state, &router.sink) && router_finish(&router, &stage->rounds);
     router_free(&router);
     meter_enter(ctx, phase);
     if (route != ROUTE_NONE) {
@@ -51,6 +54,14 @@ bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route rout
     }
     stage_charge(run, stage);
     return sent;
+}
+
+bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target) {
+    return target && shuffle(run, stage, feeder, route, NULL, &target->sink, target);
+}
+
+bool stage_shuffle_ranges(Run *run, StageStats *stage, const Feeder *feeder, RankRanges *ranges, RangeBuckets *target) {
+    return target->partition && shuffle(run, stage, feeder, ROUTE_RANGE, ranges, &target->sink, target->partition);
 }
 
 typedef struct {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/producer.h"
+#include "reduce/sort.h"
 
 StageStats *stage_begin(Run *run, const char *reducer);
 
@@ -23,6 +24,9 @@ typedef struct {
 
 // Collective. Sends what `feeder` gives along `route` into `target`.
 bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, Partition *target);
+
+// Collective. The same along ROUTE_RANGE.
+bool stage_shuffle_ranges(Run *run, StageStats *stage, const Feeder *feeder, RankRanges *ranges, RangeBuckets *target);
 
 // Runs `reduce`, counting its time and its rows for `stage`.
 bool stage_reduce(Producer *producer, StageStats *stage, bool (*reduce)(Producer *producer, Sink *sink), Sink *sink);

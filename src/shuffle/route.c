@@ -15,6 +15,12 @@ static bool send_by_hash(Router *router, const RowBatch *batch) {
     return exchange_send(router->exchange, batch, ranks);
 }
 
+static bool send_by_range(Router *router, const RowBatch *batch) {
+    uint32_t ranks[ROW_BATCH];
+    ranges_choose(router->ranges, batch, ranks);
+    return exchange_send(router->exchange, batch, ranks);
+}
+
 // Rows go to all ranks a few at a time, so that the slots fill evenly and rounds are full.
 static bool send_to_all(Router *router, const RowBatch *batch) {
     RowBatch copies;
@@ -40,6 +46,8 @@ static bool route_rows(RowSink *sink, const RowBatch *batch) {
     bool sent = false;
     if (router->route == ROUTE_NONE || router->ctx->ranks == 1)
         sent = router->receiver->push(router->receiver, batch);
+    else if (router->route == ROUTE_RANGE)
+        sent = send_by_range(router, batch);
     else
         sent = router->route == ROUTE_HASH ? send_by_hash(router, batch) : send_to_all(router, batch);
     meter_enter(router->ctx, phase);

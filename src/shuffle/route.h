@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shuffle/exchange.h"
+#include "shuffle/ranges.h"
 
 typedef enum {
     ROUTE_NONE,      // it stays where it is
@@ -20,6 +21,7 @@ typedef struct {
     Route route;
     RowSink *receiver;
     Exchange *exchange; // NULL for ROUTE_NONE
+    RankRanges *ranges; // for ROUTE_RANGE; set it after router_init()
 } Router;
 
 // Free it even when this fails.

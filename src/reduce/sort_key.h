@@ -1,0 +1,46 @@
+// A row's sort key as a string of 64-bit digits, which orders as the row does.
+//
+// Digits are worked out when they are needed, so rows travel as they are. Most keys differ in their first digit. No
+// key's digits begin another's, and keys that agree so far have their next digit at the same position.
+#pragma once
+
+#include "data/row.h"
+#include "reduce/kinds.h"
+
+typedef struct {
+    const RowLayout *layout; // without key columns, so that no value is normalised
+    const SortKey *keys;
+    uint32_t key_count;
+} SortOrder;
+
+// A zeroed one is that of the first digit.
+typedef struct {
+    uint32_t key;
+    uint32_t item; // of an array
+    uint32_t part; // of a value that takes several digits
+} DigitPosition;
+
+void sort_digits(const SortOrder *order, DigitPosition at, const char *const *rows, size_t count, uint64_t *digits);
+
+// The first digits of rows that are not yet encoded.
+void sort_first_digits(const SortOrder *order, const Batch *batch, uint64_t *digits);
+
+// Moves past `digit`. False when that was the key's last.
+bool sort_advance(const SortOrder *order, DigitPosition *at, uint64_t digit);
+
+// A key with all its digits written out.
+typedef struct {
+    uint64_t length;
+    uint64_t digits[];
+} SpelledKey;
+
+static inline size_t spelled_size(const SpelledKey *key) {
+    return sizeof *key + key->length * sizeof *key->digits;
+}
+
+// Appends the row's SpelledKey.
+bool sort_spell(Context *ctx, const SortOrder *order, const char *row, Buffer *keys);
+
+// Finds the row's place among `count` ascending, distinct keys, at least one, that share its first digit: twice the
+// number of smaller keys, and one more if it equals the next.
+uint32_t sort_place(const SortOrder *order, const char *row, const SpelledKey *const *keys, uint32_t count);
