@@ -68,6 +68,16 @@ typedef struct {
     bool provenance;      // union
 } relmr_query;
 
+// SQL statements with semicolons between them. Give either `text` or `file`.
+typedef struct {
+    const char *text;
+    const char *file;          // rank 0 reads it; "-" is its standard input
+    const char *const *tables; // each NAME=TABLE
+    size_t table_count;
+    const char *const *parameters; // each NAME=VALUE, for $NAME
+    size_t parameter_count;
+} relmr_job;
+
 // How to read the inputs, and where the result goes. Zero is the default of each field.
 typedef struct {
     const char *const *nulls; // each COLUMN=VALUE
@@ -99,6 +109,10 @@ relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_err
 // Collective. Runs or explains a query. The context can be used again after a failure.
 relmr_status relmr_run(relmr_context *context, const relmr_query *query, const relmr_options *options,
                        relmr_error *error);
+
+// Collective. Parses the whole job, and then runs or explains its statements in order, up to the first that fails.
+// `options->output` is for the queries that stand outside any COPY.
+relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error);
 
 // Collective. Rank 0 writes to `stream` the tables under FILE[:PATH], with their rows, columns and types.
 relmr_status relmr_list(relmr_context *context, const char *reference, FILE *stream, relmr_error *error);

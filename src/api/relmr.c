@@ -1,15 +1,12 @@
 // The entry points. Each ends in conclude(), whose agreement pairs with whatever collective the other ranks are in.
 #include "relmr/relmr.h"
 
+#include "api/job.h"
+#include "api/run.h"
 #include "api/statement.h"
-#include "api/stats_file.h"
 #include "api/verbs.h"
-#include "exec/execute.h"
 #include "io/listing.h"
-#include "plan/explain.h"
 #include "shuffle/comm.h"
-
-#include <errno.h>
 
 struct relmr_context {
     Context ctx;
@@ -79,58 +76,40 @@ relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_err
     return conclude(&context->ctx, error);
 }
 
-static bool write_text(Context *ctx, FILE *stream, const Buffer *text, const char *what) {
-    const Bytes bytes = buffer_bytes(text);
-    if (ctx->rank == 0 && (fwrite(bytes.data, 1, bytes.size, stream) != bytes.size || fflush(stream) != 0))
-        return fail(ctx, STATUS_FAILED, "cannot write %s: %s", what, strerror(errno));
-    return true;
-}
-
-static bool explain(Planner *planner, const Node *root, const relmr_options *options) {
-    Context *ctx = planner->arena->ctx;
-    Buffer text = {0};
-    const bool ok = plan_explain(planner, root, options->explain_ranks ? options->explain_ranks : ctx->ranks, &text) &&
-                    write_text(ctx, options->stream, &text, "the plan");
-    buffer_free(&text);
-    return ok;
-}
-
-static bool run(Arena *arena, const relmr_query *query, const relmr_options *options, Stats *stats) {
+static bool run_verb(Arena *arena, const relmr_query *query, const relmr_options *options, Stats *stats) {
     Context *ctx = arena->ctx;
-    const bool streams = options->explain || !options->output || strcmp(options->output, "-") == 0;
-    if (streams && ctx->rank == 0 && !options->stream)
-        return fail(ctx, STATUS_USAGE, "the result has no output file and no stream to go to");
+    if (!check_stream(ctx, options, options->output))
+        return false;
     Planner planner = {.arena = arena};
-    const Table *const *tables = NULL;
-    const Node *root = plan_verb(&planner, query, options, &tables);
-    root = root ? plan_optimize(&planner, root) : NULL;
-    if (!root)
-        return false;
-    if (options->explain)
-        return explain(&planner, root, options);
-    const OutputOptions output = {
-        .target = options->output,
-        .stream = options->stream,
-        .overwrite = options->overwrite,
-        .escape_formulas = options->escape_formulas,
-        .statement = statement_text(arena, query, options),
-        .inputs = tables,
-        .input_count = (uint32_t)query->table_count,
-    };
-    if (!output.statement || (options->stats && !stats_file_check(arena, options->stats, &output)))
-        return false;
-    return execute(&planner, root, &output, stats) && (!options->stats || stats_file_write(ctx, options->stats, stats));
+    OutputOptions output = output_options(options, options->output);
+    const Node *root = plan_verb(&planner, query, options, &output.inputs);
+    output.input_count = (uint32_t)query->table_count;
+    output.statement = root ? statement_text(arena, query, options) : NULL;
+    return output.statement && run_plan(&planner, root, options, &output, stats) && write_stats(ctx, options, stats);
+}
+
+static Stats start_clocks(Context *ctx) {
+    const double now = clock_seconds();
+    ctx->meter = (Meter){.phase_start = now, .last_report = now};
+    return (Stats){.start = now};
 }
 
 relmr_status relmr_run(relmr_context *context, const relmr_query *query, const relmr_options *options,
                        relmr_error *error) {
     Context *ctx = &context->ctx;
     Arena arena = {.ctx = ctx};
-    Stats stats = {.start = clock_seconds()};
-    ctx->meter = (Meter){.phase_start = stats.start, .last_report = stats.start};
-    (void)run(&arena, query, options, &stats);
+    Stats stats = start_clocks(ctx);
+    (void)run_verb(&arena, query, options, &stats);
     stats_free(&stats);
     arena_free(&arena);
+    return conclude(ctx, error);
+}
+
+relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error) {
+    Context *ctx = &context->ctx;
+    Stats stats = start_clocks(ctx);
+    (void)(run_job(ctx, job, options, &stats) && write_stats(ctx, options, &stats));
+    stats_free(&stats);
     return conclude(ctx, error);
 }
 
@@ -138,7 +117,7 @@ relmr_status relmr_list(relmr_context *context, const char *reference, FILE *str
     Context *ctx = &context->ctx;
     Buffer text = {0};
     if (list_tables(ctx, reference, &(ReadOptions){0}, &text))
-        (void)write_text(ctx, stream, &text, "the listing");
+        (void)write_text(ctx, stream, buffer_bytes(&text), "the listing");
     buffer_free(&text);
     return conclude(ctx, error);
 }

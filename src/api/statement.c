@@ -25,6 +25,27 @@ static bool add_flag(Context *ctx, Buffer *text, const char *option, bool given)
     return !given || add_word(ctx, text, option);
 }
 
+static bool add_each(Context *ctx, Buffer *text, const char *option, const char *const *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!add_option(ctx, text, option, values[i]))
+            return false;
+    return true;
+}
+
+const char *job_statement_text(Arena *arena, const relmr_job *job, const relmr_options *options, Bytes views,
+                               Bytes statement) {
+    Context *ctx = arena->ctx;
+    const char *sql = arena_printf(arena, "%.*s%.*s", (int)views.size, views.data, (int)statement.size, statement.data);
+    Buffer text = {0};
+    const bool ok = sql && buffer_printf(ctx, &text, "relmr sql") &&
+                    add_each(ctx, &text, "-t", job->tables, job->table_count) &&
+                    add_each(ctx, &text, "-D", job->parameters, job->parameter_count) &&
+                    add_each(ctx, &text, "--null", options->nulls, options->null_count) && add_word(ctx, &text, sql);
+    const char *command = ok ? arena_copy(arena, text.data, text.size) : NULL;
+    buffer_free(&text);
+    return command;
+}
+
 const char *statement_text(Arena *arena, const relmr_query *query, const relmr_options *options) {
     static const char *const kinds[] = {NULL, "left", "right", "full", "semi", "anti"};
     Context *ctx = arena->ctx;
@@ -37,8 +58,7 @@ const char *statement_text(Arena *arena, const relmr_query *query, const relmr_o
          add_flag(ctx, &text, "--distinct", query->distinct) && add_flag(ctx, &text, "--all", query->all) &&
          add_flag(ctx, &text, "--by-position", query->by_position) &&
          add_flag(ctx, &text, "--provenance", query->provenance);
-    for (size_t i = 0; ok && i < options->null_count; i++)
-        ok = add_option(ctx, &text, "--null", options->nulls[i]);
+    ok = ok && add_each(ctx, &text, "--null", options->nulls, options->null_count);
     const char *statement = ok ? arena_copy(arena, text.data, text.size) : NULL;
     buffer_free(&text);
     return statement;

@@ -2,6 +2,7 @@
 
 #include "api/column_list.h"
 #include "api/join_verb.h"
+#include "api/run.h"
 #include "api/statement.h"
 #include "base/limits.h"
 #include "sql/binder.h"
@@ -68,11 +69,7 @@ static bool open_tables(Verb *verb, const relmr_options *options) {
         if (!verb->tables[i])
             return false;
     }
-    for (uint32_t i = 0; i < read.null_rule_count; i++)
-        if (!read.null_rule_used[i] && strncmp(read.null_rules[i], "*=", 2) != 0)
-            return fail(arena->ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
-                        read.null_rules[i]);
-    return true;
+    return check_null_rules_used(arena->ctx, &read);
 }
 
 // Applies --where and --columns.

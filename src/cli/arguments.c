@@ -10,6 +10,8 @@
 enum {
     FOR_JOIN = 1U << COMMAND_JOIN,
     FOR_SETS = 1U << COMMAND_UNION | 1U << COMMAND_INTERSECT | 1U << COMMAND_DIFFERENCE,
+    FOR_SQL = 1U << COMMAND_SQL,
+    FOR_VERBS = FOR_SQL - 1,
     FOR_QUERIES = (1U << COMMAND_LS) - 1,
     FOR_ALL = (1U << COMMAND_NONE) - 1,
 };
@@ -19,11 +21,12 @@ enum { CODE_WORD = 1, CODE_FIRST_OPTION = 256 };
 
 enum { MOST_EXPLAINED_RANKS = 1 << 24 };
 
-const char *const COMMAND_NAMES[] = {"select", "project", "union", "intersect", "difference", "join", "copy", "ls"};
+const char *const COMMAND_NAMES[] = {"select", "project", "union", "intersect", "difference",
+                                     "join",   "copy",    "sql",   "ls"};
 
 const OptionSpec OPTIONS[] = {
-    [OPTION_WHERE] = {"where", "--where EXPR", required_argument, FOR_QUERIES, "keep rows for which this SQL is true"},
-    [OPTION_COLUMNS] = {"columns", "--columns a,b", required_argument, FOR_QUERIES,
+    [OPTION_WHERE] = {"where", "--where EXPR", required_argument, FOR_VERBS, "keep rows for which this SQL is true"},
+    [OPTION_COLUMNS] = {"columns", "--columns a,b", required_argument, FOR_VERBS,
                         "keep these columns; also *, pos[0], rowid, _file, _path"},
     [OPTION_ON] = {"on", "--on KEYS", required_argument, FOR_JOIN, "k1,k2 or left=right,... (default: shared names)"},
     [OPTION_KIND] = {"kind", "--kind KIND", required_argument, FOR_JOIN,
@@ -35,6 +38,12 @@ const OptionSpec OPTIONS[] = {
                             "match columns in order, not by name"},
     [OPTION_PROVENANCE] = {"provenance", "--provenance", no_argument, 1U << COMMAND_UNION,
                            "add `sources`, the inputs that hold each row"},
+    [OPTION_TABLE] = {"table", "-t, --table NAME=TABLE", required_argument, FOR_SQL,
+                      "name a table for SQL; repeatable"},
+    [OPTION_DEFINE] = {"define", "-D, --define NAME=VALUE", required_argument, FOR_SQL,
+                       "the value of $NAME in SQL; repeatable"},
+    [OPTION_FILE] = {"file", "-f, --file JOB.sql", required_argument, FOR_SQL,
+                     "read SQL from a file, or - for standard input"},
     [OPTION_OUTPUT] = {"output", "-o, --output OUTPUT", required_argument, FOR_QUERIES,
                        "FILE.h5[:/PATH], FILE.csv, FILE.tsv, or - for CSV"},
     [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
@@ -56,6 +65,8 @@ typedef struct {
     Arguments *arguments;
     const char **tables;
     const char **nulls;
+    const char **named_tables;
+    const char **parameters;
     relmr_error *error;
 } Reader;
 
@@ -107,7 +118,8 @@ static bool read_explain_ranks(const Reader *reader, const char *text) {
 
 static bool read_option(const Reader *reader, OptionId id, const char *value) {
     Arguments *arguments = reader->arguments;
-    const bool repeatable = id == OPTION_NULL || id == OPTION_SET || OPTIONS[id].argument == no_argument;
+    const bool repeatable = id == OPTION_NULL || id == OPTION_SET || id == OPTION_TABLE || id == OPTION_DEFINE ||
+                            OPTIONS[id].argument == no_argument;
     if (arguments->given[id] && !repeatable)
         return refuse(reader, "--%s is given twice%s", OPTIONS[id].name,
                       id == OPTION_WHERE ? "; combine the conditions with AND" : "");
@@ -121,6 +133,9 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_ALL: arguments->query.all = true; break;
     case OPTION_BY_POSITION: arguments->query.by_position = true; break;
     case OPTION_PROVENANCE: arguments->query.provenance = true; break;
+    case OPTION_TABLE: reader->named_tables[arguments->job.table_count++] = value; break;
+    case OPTION_DEFINE: reader->parameters[arguments->job.parameter_count++] = value; break;
+    case OPTION_FILE: arguments->job.file = value; break;
     case OPTION_OUTPUT: arguments->options.output = value; break;
     case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
@@ -136,6 +151,9 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
 static OptionId option_of_code(int code) {
     switch (code) {
     case 'o': return OPTION_OUTPUT;
+    case 't': return OPTION_TABLE;
+    case 'D': return OPTION_DEFINE;
+    case 'f': return OPTION_FILE;
     case 'q': return OPTION_QUIET;
     case 'h': return OPTION_HELP;
     default: return (OptionId)(code - CODE_FIRST_OPTION);
@@ -165,6 +183,32 @@ static bool read_code(const Reader *reader, int code, const char *word) {
     }
 }
 
+// SQL that begins with a comment looks like an option, but no option's name holds a blank.
+static bool is_commented_sql(const char *word) {
+    return strncmp(word, "--", 2) == 0 && strchr(word, '\n') &&
+           (word[2] == '-' || word[2] == '=' || strcspn(word, " \t\r\n") < strcspn(word, "="));
+}
+
+static bool take_sql(const Reader *reader) {
+    Arguments *arguments = reader->arguments;
+    const size_t words = arguments->query.table_count;
+    if (words == 0)
+        return arguments->job.file || refuse(reader, "sql needs a query in quotes, or -f JOB.sql");
+    if (arguments->job.file)
+        return refuse(reader, "sql takes a query or -f JOB.sql, not both; name tables with -t NAME=TABLE");
+    if (words > 1)
+        return refuse(
+            reader,
+            "sql takes one query, but got %zu words; put the query in quotes, and name tables with -t NAME=TABLE",
+            words);
+    const char *text = reader->tables[0];
+    const char *extension = strrchr(text, '.');
+    if (extension && strcmp(extension, ".sql") == 0 && !strpbrk(text, " \t\n"))
+        return refuse(reader, "'%s' is not a query; to run that file, write -f %s", text, text);
+    arguments->job.text = text;
+    return true;
+}
+
 static bool check_command(const Reader *reader) {
     const Arguments *arguments = reader->arguments;
     if (arguments->command == COMMAND_NONE)
@@ -177,22 +221,28 @@ static bool check_command(const Reader *reader) {
         return refuse(reader, "ls needs a file, such as data.h5 or data.h5:/path");
     if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain)
         return refuse(reader, "copy needs -o OUTPUT, such as -o out.h5 or -o out.csv");
-    return true;
+    return arguments->command != COMMAND_SQL || take_sql(reader);
 }
 
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error) {
-    const Reader reader = {arguments, room, room + argc, error};
+    const size_t each = (size_t)argc;
+    const Reader reader = {arguments, room, room + each, room + 2 * each, room + 3 * each, error};
     *arguments = (Arguments){.command = COMMAND_NONE,
                              .query.tables = reader.tables,
                              .options.nulls = reader.nulls,
-                             .settings = reader.nulls + argc};
+                             .job = {.tables = reader.named_tables, .parameters = reader.parameters},
+                             .settings = room + 4 * each};
     struct option options[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++)
         options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};
     // The leading - hands over the other words in order, whatever POSIXLY_CORRECT says; the : keeps getopt silent.
     for (;;) {
         const char *word = argv[optind];
-        const int code = getopt_long(argc, argv, "-:o:qh", options, NULL);
+        if (word && arguments->command == COMMAND_SQL && is_commented_sql(word)) {
+            reader.tables[arguments->query.table_count++] = argv[optind++];
+            continue;
+        }
+        const int code = getopt_long(argc, argv, "-:o:t:D:f:qh", options, NULL);
         if (code == -1)
             break;
         if (!read_code(&reader, code, word))
@@ -201,7 +251,7 @@ bool arguments_parse(int argc, char **argv, const char **room, Arguments *argume
     for (int i = optind; i < argc; i++)
         if (!read_word(&reader, argv[i]))
             return false;
-    if (arguments->command < COMMAND_LS)
+    if (arguments->command < COMMAND_SQL)
         arguments->query.verb = (relmr_verb)arguments->command;
     return arguments->given[OPTION_HELP] || arguments->given[OPTION_VERSION] || check_command(&reader);
 }

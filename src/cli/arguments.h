@@ -3,7 +3,7 @@
 
 #include "relmr/relmr.h"
 
-// Those before COMMAND_LS have the values of relmr_verb.
+// Those before COMMAND_SQL have the values of relmr_verb.
 typedef enum {
     COMMAND_SELECT = RELMR_SELECT,
     COMMAND_PROJECT = RELMR_PROJECT,
@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_DIFFERENCE = RELMR_DIFFERENCE,
     COMMAND_JOIN = RELMR_JOIN,
     COMMAND_COPY = RELMR_COPY,
+    COMMAND_SQL,
     COMMAND_LS,
     COMMAND_NONE,
 } Command;
@@ -25,6 +26,9 @@ typedef enum {
     OPTION_ALL,
     OPTION_BY_POSITION,
     OPTION_PROVENANCE,
+    OPTION_TABLE,
+    OPTION_DEFINE,
+    OPTION_FILE,
     OPTION_OUTPUT,
     OPTION_OVERWRITE,
     OPTION_ESCAPE_FORMULAS,
@@ -56,11 +60,14 @@ static inline bool option_applies(const OptionSpec *option, Command command) {
 typedef struct {
     Command command;
     relmr_query query;
+    relmr_job job;
     relmr_options options;
     const char **settings;
     size_t setting_count;
     bool given[OPTION_COUNT];
 } Arguments;
 
-// `room` holds 3 * argc pointers, and must outlive `arguments`. False for a wrong command line.
+enum { ARGUMENT_LISTS = 5 };
+
+// `room` holds ARGUMENT_LISTS * argc pointers, and must outlive `arguments`. False for a wrong command line.
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error);

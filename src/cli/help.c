@@ -35,6 +35,15 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                       "Keeps the input's order. A pattern or an @LIST concatenates many files.",
                       "  relmr copy 'snap.*.h5:/PartType1' -o particles.h5\n"
                       "  relmr copy result.h5 -o result.csv\n"},
+    [COMMAND_SQL] =
+        {"(QUERY | -f JOB.sql)", "the result of SQL queries",
+         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery or range(N). A job is queries,\n"
+         "CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
+         "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.",
+         "  relmr sql \"SELECT kind, count(*), avg(mass) FROM 'stars.h5' GROUP BY kind\"\n"
+         "  srun relmr sql -t a='snap_098.*.h5:/PartType1' -t b='snap_099.*.h5:/PartType1' -o moved.h5 \\\n"
+         "      'SELECT a.halo, b.halo, count(*) n FROM a JOIN b USING (ParticleIDs) GROUP BY 1, 2'\n"
+         "  relmr sql -f job.sql -D input=run7.h5 -D least_mass=1e12\n"},
     [COMMAND_LS] = {"FILE[:PATH]", "the tables in a file",
                     "Shows rows, columns and types, and what cannot be read and why.",
                     "  relmr ls snap.0.h5\n"
@@ -49,7 +58,7 @@ static void print_options(Command command) {
     printf("\nOptions:\n");
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (command == COMMAND_NONE || option_applies(&OPTIONS[i], command))
-            printf("  %-21s %s\n", OPTIONS[i].usage, OPTIONS[i].help);
+            printf("  %-23s %s\n", OPTIONS[i].usage, OPTIONS[i].help);
 }
 
 static void print_overview(void) {
@@ -59,10 +68,10 @@ static void print_overview(void) {
         printf("  %-10s %-27s %s\n", COMMAND_NAMES[i], COMMANDS[i].operands, COMMANDS[i].summary);
     printf("\n%s", TABLES);
     print_options(COMMAND_NONE);
-    printf("\nExamples:\n%s%s%s", COMMANDS[COMMAND_LS].examples, COMMANDS[COMMAND_SELECT].examples,
-           COMMANDS[COMMAND_JOIN].examples);
+    printf("\nExamples:\n%s%s%s%s", COMMANDS[COMMAND_LS].examples, COMMANDS[COMMAND_SELECT].examples,
+           COMMANDS[COMMAND_JOIN].examples, COMMANDS[COMMAND_SQL].examples);
     printf("\n`relmr COMMAND --help` shows the options of one command.\n"
-           "Exit status: 0 success, 1 a failure of data, I/O or resources, 2 a wrong command.\n");
+           "Exit status: 0 success, 1 a failure of data, I/O or resources, 2 a wrong command or query.\n");
 }
 
 void print_help(Command command) {

@@ -48,6 +48,8 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
     if (arguments->command == COMMAND_LS) {
         for (size_t i = 0; status == RELMR_OK && i < arguments->query.table_count; i++)
             status = relmr_list(context, arguments->query.tables[i], stdout, error);
+    } else if (status == RELMR_OK && arguments->command == COMMAND_SQL) {
+        status = relmr_sql(context, &arguments->job, &arguments->options, error);
     } else if (status == RELMR_OK) {
         status = relmr_run(context, &arguments->query, &arguments->options, error);
     }
@@ -67,7 +69,7 @@ static relmr_status print_information(const Arguments *arguments, relmr_error *e
 }
 
 static relmr_status run(int argc, char **argv, bool prints, relmr_error *error) {
-    const char *room[3 * argc + 1];
+    const char *room[ARGUMENT_LISTS * argc + 1];
     Arguments arguments;
     if (!arguments_parse(argc, argv, room, &arguments, error))
         return RELMR_USAGE;

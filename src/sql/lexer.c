@@ -48,8 +48,10 @@ static bool is_word_byte(Bytes text, size_t offset) {
 // Block comments nest. 0 when there is no comment, or it is never closed.
 static size_t comment_size(Bytes text, size_t offset) {
     if (byte_at(text, offset) == '-' && byte_at(text, offset + 1) == '-') {
-        const char *newline = memchr(text.data + offset, '\n', text.size - offset);
-        return (newline ? (size_t)(newline - text.data) : text.size) - offset;
+        size_t end = offset;
+        while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
+            end++;
+        return end - offset;
     }
     size_t open = 0;
     for (size_t at = offset; at + 1 < text.size; at++) {
@@ -100,7 +102,7 @@ static size_t skip_digits(Bytes text, size_t at, const char *digits) {
 
 static size_t number_end(Bytes text, size_t at) {
     static const char decimal[] = "0123456789";
-    if (match_any(text, at, (const char *const[]){"0x", "0X", NULL})) {
+    if (text.data[at] == '0' && (byte_at(text, at + 1) | ' ') == 'x') {
         const size_t end = skip_digits(text, at + 2, "0123456789abcdefABCDEF");
         return end > at + 2 ? end : at + 1;
     }
@@ -144,12 +146,16 @@ static Token symbol_token(Bytes text, size_t offset) {
         return invalid(text, offset, "this comment is never closed");
     if (c == '&' && byte_at(text, offset + 1) == '&')
         return invalid(text, offset, "SQL has no &&; write AND");
-    if (match_any(text, offset, pairs))
+    if (strchr("<>!=|/*:", c) && match_any(text, offset, pairs))
         return make_token(TOKEN_SYMBOL, text, offset, 2);
     if (c && strchr("()[],.;+-*/%^&|~<>=", c))
         return make_token(TOKEN_SYMBOL, text, offset, 1);
     if (c == '!')
         return invalid(text, offset, "SQL has no !; write NOT");
+    if (c == '#')
+        return invalid(text, offset, "a comment begins with --, not #");
+    if (c == '$' || c == '?')
+        return invalid(text, offset, "a parameter is written $name, and -D name=VALUE gives its value");
     if (c == '`')
         return invalid(text, offset, "put a name in double quotes, not backticks");
     if (typographic_size(text, offset))
@@ -167,13 +173,24 @@ Token token_at(Bytes text, size_t offset) {
         return number_token(text, offset);
     if (c == '\'' || c == '"')
         return quoted_token(c == '"' ? TOKEN_QUOTED_NAME : TOKEN_STRING, text, offset);
-    size_t end = offset;
+    const size_t start = offset + (c == '$');
+    size_t end = start;
     while (is_word_byte(text, end))
         end++;
-    return end > offset ? make_token(TOKEN_WORD, text, offset, end - offset) : symbol_token(text, offset);
+    if (end == start)
+        return symbol_token(text, offset);
+    return make_token(c == '$' ? TOKEN_PARAMETER : TOKEN_WORD, text, offset, end - offset);
 }
 
 bool token_is(const Token *token, const char *spelling) {
     return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) &&
+           (token->text.data[0] | ' ') == (spelling[0] | ' ') &&
            strncasecmp(token->text.data, spelling, token->text.size) == 0 && spelling[token->text.size] == '\0';
+}
+
+bool token_is_any(const Token *token, const char *const *spellings) {
+    for (; *spellings; spellings++)
+        if (token_is(token, *spellings))
+            return true;
+    return false;
 }

@@ -10,6 +10,7 @@ typedef enum {
     TOKEN_QUOTED_NAME,
     TOKEN_STRING,
     TOKEN_NUMBER,
+    TOKEN_PARAMETER,
     TOKEN_SYMBOL,
     TOKEN_INVALID,
 } TokenKind;
@@ -26,6 +27,9 @@ Token token_at(Bytes text, size_t offset);
 
 // Whether it is this symbol, or this word in any case.
 bool token_is(const Token *token, const char *spelling);
+
+// Whether it is one of `spellings`, which end with NULL.
+bool token_is_any(const Token *token, const char *const *spellings);
 
 // The size of the quoted text that `text` begins with, quotes included; 0 when it is never closed.
 size_t quoted_size(Bytes text);

@@ -1,4 +1,4 @@
-// What operators stand between: literals, names, calls, CASE and CAST.
+// What operators stand between: literals, names, subqueries, CASE and CAST.
 #include "base/names.h"
 #include "sql/parser.h"
 
@@ -27,11 +27,6 @@ static const TypeSpelling TYPES[] = {
 // Other keywords, such as `end`, are common names of columns, and no keyword can stand where an operand does.
 static const char *const RESERVED[] = {"AND",  "OR",   "IS",   "IN",   "BETWEEN", "LIKE",    "AS",
                                        "WHEN", "THEN", "ELSE", "FROM", "WHERE",   "DISTINCT"};
-
-static const Syntax *refuse(const Parser *parser, size_t offset, const char *problem) {
-    (void)fail_at(parser->arena->ctx, parser->source, offset, "%s", problem);
-    return NULL;
-}
 
 // Takes the token that it was read from.
 static const Syntax *literal(Parser *parser, TypeKind kind, Value value) {
@@ -90,7 +85,7 @@ const Syntax *parse_number(Parser *parser, bool negative) {
     if (!read_real(parser->arena->ctx, digits, &real))
         return NULL;
     if (isinf(real))
-        return refuse(parser, parser->token.offset, "this number is too large for a float64");
+        return parser_refuse(parser, parser->token.offset, "this number is too large for a float64");
     return literal(parser, TYPE_FLOAT64, (Value){.real = negative ? -real : real});
 }
 
@@ -160,21 +155,71 @@ static const Syntax *parse_case(Parser *parser, size_t offset) {
     return node && parser_expect(parser, "END") ? node : NULL;
 }
 
-static const Syntax *parse_call(Parser *parser, size_t offset, const char *name) {
-    if (strcasecmp(name, "CAST") == 0)
-        return parse_cast(parser, offset);
-    Syntax *node = syntax_new(parser, SYNTAX_FUNCTION, offset);
+static Syntax *parse_subquery(Parser *parser, size_t offset, const Syntax *first) {
+    if (parser->lone)
+        return parser_refuse(parser, offset, "a subquery is not supported here; `relmr sql` has them");
+    Syntax *node = syntax_new(parser, SYNTAX_SUBQUERY, offset);
     if (!node)
         return NULL;
-    node->name = name;
-    return parser_accept(parser, ")") ? node : parse_list(parser, node);
+    const uint32_t outer = parser_measure(parser);
+    parser->deepest = first ? first->depth : 0;
+    node->query = parse_query(parser, first ? first->query : NULL);
+    node->depth = parser->deepest + 1;
+    return node->query && parser_end_measure(parser, outer, 1, offset) ? node : NULL;
+}
+
+const Syntax *parse_expression_or_query(Parser *parser, size_t offset) {
+    if (parser_at_query(parser))
+        return parse_subquery(parser, offset, NULL);
+    const Syntax *inner = parse_expression(parser);
+    const bool continues = inner && inner->kind == SYNTAX_SUBQUERY && parser_continues_query(parser);
+    return continues ? parse_subquery(parser, offset, inner) : inner;
+}
+
+static const Syntax *parse_exists(Parser *parser, size_t offset) {
+    Syntax *node = parse_subquery(parser, offset, NULL);
+    if (!node || !parser_expect(parser, ")"))
+        return NULL;
+    node->kind = SYNTAX_EXISTS;
+    return node;
+}
+
+static const Syntax *parse_parenthesised(Parser *parser, size_t offset) {
+    const Syntax *inner = parse_expression_or_query(parser, offset);
+    if (inner && token_is(&parser->token, ","))
+        return parser_refuse(parser, offset,
+                             "a row of values such as (a, b) is not supported; treat each value by itself");
+    return inner && parser_expect(parser, ")") ? inner : NULL;
+}
+
+const Syntax *parse_string_or_parameter(Parser *parser, const char *wanted) {
+    const Token token = parser->token;
+    if (token.kind == TOKEN_STRING) {
+        const char *text = unquote(parser->arena, token.text);
+        return text ? literal(parser, TYPE_STRING, (Value){.string = bytes_of(text)}) : NULL;
+    }
+    if (token.kind != TOKEN_PARAMETER) {
+        parser_unexpected(parser, wanted);
+        return NULL;
+    }
+    if (parser->lone)
+        return parser_refuse(parser, token.offset, "a $parameter is not supported here; `relmr sql -D` has them");
+    Syntax *node = syntax_new(parser, SYNTAX_PARAMETER, token.offset);
+    if (!node)
+        return NULL;
+    node->name = arena_copy(parser->arena, token.text.data + 1, token.text.size - 1);
+    parser_advance(parser);
+    return node->name ? node : NULL;
 }
 
 static const Syntax *parse_name_or_call(Parser *parser) {
     const Token first = parser->token;
     const char *name = parser_name(parser);
-    if (name && first.kind == TOKEN_WORD && parser_accept(parser, "("))
-        return parse_call(parser, first.offset, name);
+    if (name && first.kind == TOKEN_WORD && parser_accept(parser, "(")) {
+        if (token_is(&first, "CAST"))
+            return parse_cast(parser, first.offset);
+        return token_is(&first, "EXISTS") ? parse_exists(parser, first.offset) : parse_call(parser, first.offset, name);
+    }
     Syntax *node = name ? syntax_new(parser, SYNTAX_NAME, first.offset) : NULL;
     if (!node)
         return NULL;
@@ -182,7 +227,7 @@ static const Syntax *parse_name_or_call(Parser *parser) {
     node->quoted = first.kind == TOKEN_QUOTED_NAME;
     for (unsigned parts = 1; parser_accept(parser, "."); parts++) {
         if (parts == LIMIT_NESTING)
-            return refuse(parser, first.offset, "this name has too many dots; put it in double quotes");
+            return parser_refuse(parser, first.offset, "this name has too many dots; put it in double quotes");
         node->qualifier =
             node->qualifier ? arena_printf(parser->arena, "%s.%s", node->qualifier, node->name) : node->name;
         node->name = node->qualifier ? parser_name(parser) : NULL;
@@ -203,22 +248,21 @@ static const Syntax *parse_primary(Parser *parser) {
     const Token token = parser->token;
     if (token.kind == TOKEN_NUMBER)
         return parse_number(parser, false);
-    if (token.kind == TOKEN_STRING) {
-        const char *text = unquote(parser->arena, token.text);
-        return text ? literal(parser, TYPE_STRING, (Value){.string = bytes_of(text)}) : NULL;
-    }
+    if (token.kind == TOKEN_STRING || token.kind == TOKEN_PARAMETER)
+        return parse_string_or_parameter(parser, "a value");
     if (token_is(&token, "NULL"))
         return literal(parser, TYPE_NULL, (Value){0});
     if (token_is(&token, "TRUE") || token_is(&token, "FALSE"))
         return literal(parser, TYPE_BOOL, (Value){.integer = token_is(&token, "TRUE")});
     if (token_is(&token, "SELECT"))
-        return refuse(parser, token.offset, "a subquery is not supported here; `relmr join --kind semi` does its work");
+        return parser_refuse(parser, token.offset, "syntax error: a subquery needs parentheses of its own");
     if (parser_accept(parser, "CASE"))
         return parse_case(parser, token.offset);
-    if (parser_accept(parser, "(")) {
-        const Syntax *inner = parse_expression(parser);
-        return inner && parser_expect(parser, ")") ? inner : NULL;
-    }
+    if (parser_accept(parser, "("))
+        return parse_parenthesised(parser, token.offset);
+    const char *unsupported = unsupported_operand(parser);
+    if (unsupported)
+        return parser_refuse(parser, token.offset, unsupported);
     if (is_name(&token))
         return parse_name_or_call(parser);
     parser_unexpected(parser, token.kind == TOKEN_WORD ? "a value (a column of this name needs double quotes)"

@@ -62,7 +62,7 @@ static const Infix *infix_of(const Token *token) {
     return NULL;
 }
 
-static Syntax *operation(const Parser *parser, Operator op, size_t offset, const Syntax *first) {
+static Syntax *operation(Parser *parser, Operator op, size_t offset, const Syntax *first) {
     Syntax *node = first ? syntax_new(parser, SYNTAX_OPERATOR, offset) : NULL;
     if (node)
         node->op = op;
@@ -73,7 +73,7 @@ static Syntax *add_parsed(Parser *parser, Syntax *node, Level level) {
     return node ? syntax_add(parser, node, parse_above(parser, level)) : NULL;
 }
 
-static const Syntax *negate_if(const Parser *parser, bool negated, const Syntax *node) {
+static const Syntax *negate_if(Parser *parser, bool negated, const Syntax *node) {
     return negated && node ? operation(parser, OP_NOT, node->offset, node) : node;
 }
 
@@ -124,6 +124,21 @@ static const Syntax *parse_is(Parser *parser, size_t offset, const Syntax *left)
     return same ? negate_if(parser, negated, syntax_add(parser, same, parse_operand(parser))) : NULL;
 }
 
+static const Syntax *parse_in(Parser *parser, Syntax *node) {
+    const Syntax *first = parse_expression_or_query(parser, parser->token.offset);
+    if (!first || !syntax_add(parser, node, first))
+        return NULL;
+    if (first->kind == SYNTAX_SUBQUERY && parser_accept(parser, ")")) {
+        node->kind = SYNTAX_IN_SUBQUERY;
+        node->query = first->query;
+        node->operand_count = 1;
+        return node;
+    }
+    if (parser_accept(parser, ",") && !token_is(&parser->token, ")"))
+        return parse_list(parser, node);
+    return parser_expect(parser, ")") ? node : NULL;
+}
+
 static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Syntax *left) {
     const size_t offset = parser->token.offset;
     parser_advance(parser);
@@ -131,7 +146,7 @@ static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Synta
         return parse_is(parser, offset, left);
     Syntax *node = operation(parser, infix->op, offset, left);
     if (infix->op == OP_IN)
-        return node && parser_expect(parser, "(") ? parse_list(parser, node) : NULL;
+        return node && parser_expect(parser, "(") ? parse_in(parser, node) : NULL;
     node = add_parsed(parser, node, infix->level);
     if (node && infix->op == OP_BETWEEN)
         return parser_expect(parser, "AND") ? add_parsed(parser, node, infix->level) : NULL;
@@ -168,4 +183,8 @@ static const Syntax *parse_above(Parser *parser, Level level) {
 
 const Syntax *parse_expression(Parser *parser) {
     return parse_nested(parser, LEVEL_NONE);
+}
+
+const Syntax *parse_before_in(Parser *parser) {
+    return parse_nested(parser, LEVEL_MEMBER);
 }

@@ -17,6 +17,7 @@ Token parser_peek(const Parser *parser) {
 }
 
 void parser_advance(Parser *parser) {
+    parser->taken = parser->token.offset + parser->token.text.size;
     parser->token = parser_peek(parser);
 }
 
@@ -27,10 +28,19 @@ bool parser_accept(Parser *parser, const char *spelling) {
     return true;
 }
 
+// A file ends in blank lines and comments, where a caret would show nothing.
+static size_t end_place(const Parser *parser) {
+    const Bytes text = parser->source->text;
+    return memchr(text.data + parser->taken, '\n', text.size - parser->taken) ? parser->taken : text.size;
+}
+
 void parser_unexpected(const Parser *parser, const char *wanted) {
     Context *ctx = parser->arena->ctx;
     const Token *token = &parser->token;
-    if (token->kind == TOKEN_INVALID)
+    const char *unsupported = unsupported_clause(parser);
+    if (unsupported)
+        record_failure(ctx, STATUS_USAGE, "%s", unsupported);
+    else if (token->kind == TOKEN_INVALID)
         record_failure(ctx, STATUS_USAGE, "syntax error: %s", token->problem);
     else if (token->kind == TOKEN_END)
         record_failure(ctx, STATUS_USAGE, "syntax error: expected %s, but the text ends", wanted);
@@ -39,7 +49,12 @@ void parser_unexpected(const Parser *parser, const char *wanted) {
     else
         record_failure(ctx, STATUS_USAGE, "syntax error: expected %s, but found `%.*s`", wanted, (int)token->text.size,
                        token->text.data);
-    source_point(ctx, parser->source, token->offset);
+    source_point(ctx, parser->source, token->kind == TOKEN_END ? end_place(parser) : token->offset);
+}
+
+void *parser_refuse(const Parser *parser, size_t offset, const char *problem) {
+    (void)fail_at(parser->arena->ctx, parser->source, offset, "%s", problem);
+    return NULL;
 }
 
 bool parser_expect(Parser *parser, const char *spelling) {
@@ -75,6 +90,21 @@ void parser_leave(Parser *parser) {
     parser->nesting--;
 }
 
+uint32_t parser_measure(Parser *parser) {
+    const uint32_t outer = parser->deepest;
+    parser->deepest = 0;
+    return outer;
+}
+
+bool parser_end_measure(Parser *parser, uint32_t outer, uint32_t levels, size_t offset) {
+    const uint32_t depth = parser->deepest + levels;
+    parser->deepest = (uint32_t)max_u64(outer, depth);
+    return depth <= EXPR_MAX_DEPTH + LIMIT_NESTING ||
+           fail_at(parser->arena->ctx, parser->source, offset,
+                   "the nesting of subqueries, joins and operators together is past the limit of %d",
+                   EXPR_MAX_DEPTH + LIMIT_NESTING);
+}
+
 Syntax *syntax_new(const Parser *parser, SyntaxKind kind, size_t offset) {
     Syntax *node = ARENA_NEW(parser->arena, Syntax, 1);
     if (node)
@@ -82,7 +112,7 @@ Syntax *syntax_new(const Parser *parser, SyntaxKind kind, size_t offset) {
     return node;
 }
 
-Syntax *syntax_add(const Parser *parser, Syntax *node, const Syntax *operand) {
+Syntax *syntax_add(Parser *parser, Syntax *node, const Syntax *operand) {
     if (!node || !operand)
         return NULL;
     if (operand->depth >= EXPR_MAX_DEPTH) {
@@ -97,6 +127,7 @@ Syntax *syntax_add(const Parser *parser, Syntax *node, const Syntax *operand) {
         return NULL;
     node->operands[node->operand_count++] = operand;
     node->depth = (uint32_t)max_u64(node->depth, operand->depth + 1);
+    parser->deepest = (uint32_t)max_u64(parser->deepest, node->depth);
     return node;
 }
 
@@ -109,7 +140,10 @@ Syntax *parse_list(Parser *parser, Syntax *node) {
 
 const Syntax *parse_lone_expression(Arena *arena, const Source *source) {
     Parser parser;
-    const Syntax *expression = parser_start(&parser, arena, source) ? parse_expression(&parser) : NULL;
+    if (!parser_start(&parser, arena, source))
+        return NULL;
+    parser.lone = true;
+    const Syntax *expression = parse_expression(&parser);
     if (!expression || parser.token.kind == TOKEN_END)
         return expression;
     parser_unexpected(&parser, "an operator or the end of the expression");

@@ -15,18 +15,23 @@ static size_t count_characters(const char *text, size_t from, size_t to) {
     return count;
 }
 
+static bool ends_line(Bytes text, size_t at) {
+    return text.data[at] == '\n' || (text.data[at] == '\r' && (at + 1 == text.size || text.data[at + 1] != '\n'));
+}
+
 void source_point(Context *ctx, const Source *source, size_t offset) {
     const char *text = source->text.data;
     size_t line = 1;
     size_t line_start = 0;
     for (size_t i = 0; i < offset; i++) {
-        if (text[i] == '\n') {
+        if (ends_line(source->text, i)) {
             line++;
             line_start = i + 1;
         }
     }
-    const char *newline = memchr(text + offset, '\n', source->text.size - offset);
-    const size_t line_end = newline ? (size_t)(newline - text) : source->text.size;
+    size_t line_end = offset;
+    while (line_end < source->text.size && text[line_end] != '\n' && text[line_end] != '\r')
+        line_end++;
     size_t from = offset - min_u64(offset - line_start, SHOWN_BEFORE);
     size_t to = min_u64(line_end, offset + SHOWN_AFTER);
     while (from < offset && continues_character(text[from]))

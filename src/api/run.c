@@ -1,0 +1,60 @@
+#include "api/run.h"
+
+#include "api/stats_file.h"
+#include "plan/explain.h"
+
+#include <errno.h>
+
+bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what) {
+    if (ctx->rank == 0 && (fwrite(text.data, 1, text.size, stream) != text.size || fflush(stream) != 0))
+        return fail(ctx, STATUS_FAILED, "cannot write %s: %s", what, strerror(errno));
+    return true;
+}
+
+bool check_stream(Context *ctx, const relmr_options *options, const char *target) {
+    const bool streams = options->explain || !target || strcmp(target, "-") == 0;
+    if (streams && ctx->rank == 0 && !options->stream)
+        return fail(ctx, STATUS_USAGE, "the result has no output file and no stream to go to");
+    return true;
+}
+
+bool check_null_rules_used(Context *ctx, const ReadOptions *read) {
+    for (uint32_t i = 0; i < read->null_rule_count; i++)
+        if (!read->null_rule_used[i] && strncmp(read->null_rules[i], "*=", 2) != 0)
+            return fail(ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
+                        read->null_rules[i]);
+    return true;
+}
+
+OutputOptions output_options(const relmr_options *options, const char *target) {
+    return (OutputOptions){
+        .target = target,
+        .stream = options->stream,
+        .overwrite = options->overwrite,
+        .escape_formulas = options->escape_formulas,
+    };
+}
+
+static bool explain(Planner *planner, const Node *root, const relmr_options *options) {
+    Context *ctx = planner->arena->ctx;
+    Buffer text = {0};
+    const bool ok = plan_explain(planner, root, options->explain_ranks ? options->explain_ranks : ctx->ranks, &text) &&
+                    write_text(ctx, options->stream, buffer_bytes(&text), "the plan");
+    buffer_free(&text);
+    return ok;
+}
+
+bool run_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *output,
+              Stats *stats) {
+    root = plan_optimize(planner, root);
+    if (!root)
+        return false;
+    if (options->explain)
+        return explain(planner, root, options);
+    return (!options->stats || stats_file_check(planner->arena, options->stats, output)) &&
+           execute(planner, root, output, stats);
+}
+
+bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats) {
+    return options->explain || !options->stats || stats_file_write(ctx, options->stats, stats);
+}

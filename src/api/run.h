@@ -1,0 +1,24 @@
+// What verbs and SQL share, from a plan to its result.
+#pragma once
+
+#include "exec/execute.h"
+#include "relmr/relmr.h"
+
+// Rank 0 writes and flushes. `what` names the text in an error.
+bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what);
+
+// Refuses a result for `target` that needs a stream, when the caller gave none.
+bool check_stream(Context *ctx, const relmr_options *options, const char *target);
+
+// Once all tables are open, refuses a --null that named a column of none.
+bool check_null_rules_used(Context *ctx, const ReadOptions *read);
+
+// Leaves the statement and the inputs to be filled in.
+OutputOptions output_options(const relmr_options *options, const char *target);
+
+// Collective. Optimises the plan, and then explains or runs it.
+bool run_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *output,
+              Stats *stats);
+
+// Collective. Writes the file of --stats, if there is to be one.
+bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats);
