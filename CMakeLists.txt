@@ -10,6 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(RELMR_WERROR "Treat compiler warnings as errors" OFF)
 option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RELMR_FUZZ "Build the libFuzzer target for SQL; needs clang" OFF)
 include(CTest)
 
 find_package(MPI REQUIRED COMPONENTS C)
@@ -52,4 +53,7 @@ target_link_libraries(relmr PRIVATE relmr_engine)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
+endif()
+if(RELMR_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -52,7 +52,9 @@ static bool add_file(JobOutputs *outputs, Arena *scratch, const Target *target, 
     Context *ctx = scratch->ctx;
     const char *path = arena_copy(outputs->arena, target->file, strlen(target->file));
     JobOutput file;
-    if (!path || (!outputs->options->explain && !target_check(ctx, target, options)))
+    // The first result is checked before its work anyway, and by then an output that is an input can be called so.
+    const bool checks = !outputs->options->explain && outputs->added > 1;
+    if (!path || (checks && !target_check(ctx, target, options)))
         return false;
     if (identify(path, &file))
         outputs->existing++;
@@ -68,6 +70,7 @@ bool job_outputs_add(JobOutputs *outputs, Arena *scratch, const char *target, si
     const relmr_options *options = outputs->options;
     const OutputOptions output = output_options(options, target);
     Target parsed;
+    outputs->added++;
     if (!check_stream(ctx, options, target) || !target_parse(scratch, target, &parsed) ||
         (ctx->rank == 0 && parsed.file && !add_file(outputs, scratch, &parsed, &output, offset)))
         return false;
@@ -80,7 +83,7 @@ static size_t file_count(const JobOutputs *outputs) {
 
 static const JobOutput *find_existing(const JobOutputs *outputs, const char *path) {
     JobOutput key;
-    if (!outputs->existing || !identify(path, &key))
+    if (!outputs->existing || !outputs->files.data || !identify(path, &key))
         return NULL;
     return bsearch(&key, outputs->files.data, file_count(outputs), sizeof key, compare_files);
 }
@@ -121,18 +124,23 @@ bool job_outputs_finish(JobOutputs *outputs, const char *job_file) {
            comm_max(ctx, &outputs->first_missing, 1);
 }
 
+static bool check_input(const JobOutputs *outputs, size_t offset, const char *path) {
+    const JobOutput *output = find_existing(outputs, path);
+    return !output || output->offset <= offset ||
+           fail_at(outputs->arena->ctx, outputs->source, output->offset,
+                   "the output '%s' is an input of an earlier statement; choose another name", output->path);
+}
+
 bool job_outputs_check_inputs(const JobOutputs *outputs, size_t offset, const Table *const *tables, uint32_t count) {
     Context *ctx = outputs->arena->ctx;
     if (!outputs->existing)
         return true;
     for (uint32_t i = 0; ctx->rank == 0 && i < count; i++) {
-        for (uint32_t file = 0; file < tables[i]->file_count; file++) {
-            const JobOutput *output = find_existing(outputs, tables[i]->files[file]);
-            if (output && output->offset > offset)
-                return fail_at(ctx, outputs->source, output->offset,
-                               "the output '%s' is an input of an earlier statement; choose another name",
-                               output->path);
-        }
+        if (tables[i]->reference[0] == '@' && !check_input(outputs, offset, tables[i]->reference + 1))
+            return false;
+        for (uint32_t file = 0; file < tables[i]->file_count; file++)
+            if (!check_input(outputs, offset, tables[i]->files[file]))
+                return false;
     }
     return comm_agree(ctx);
 }

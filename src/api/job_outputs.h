@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena; // lives for the job
     const Source *source;
     const relmr_options *options;
+    size_t added;
     Buffer files;           // of JobOutput, on rank 0
     uint64_t existing;      // how many of them are there already
     uint64_t first_missing; // where the first statement stands whose file is not; UINT64_MAX for none

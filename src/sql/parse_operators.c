@@ -182,7 +182,13 @@ static const Syntax *parse_above(Parser *parser, Level level) {
 }
 
 const Syntax *parse_expression(Parser *parser) {
-    return parse_nested(parser, LEVEL_NONE);
+    if (parser->nesting == 0 || parser->nesting != parser->query_nesting)
+        return parse_nested(parser, LEVEL_NONE);
+    // A query's own expressions stand at its level, and are not one deeper.
+    parser->query_nesting = 0;
+    const Syntax *expression = parse_above(parser, LEVEL_NONE);
+    parser->query_nesting = parser->nesting;
+    return expression;
 }
 
 const Syntax *parse_before_in(Parser *parser) {

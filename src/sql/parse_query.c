@@ -220,7 +220,10 @@ static const Query *parse_clauses(Parser *parser, const Query *first) {
 static const Query *parse_nested(Parser *parser, const Query *first) {
     if (!parser_enter(parser))
         return NULL;
+    const uint32_t outer = parser->query_nesting;
+    parser->query_nesting = parser->nesting;
     const Query *query = parse_clauses(parser, first);
+    parser->query_nesting = outer;
     parser_leave(parser);
     return query;
 }

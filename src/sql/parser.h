@@ -10,8 +10,9 @@ typedef struct {
     Token token;  // the next one to be taken
     size_t taken; // where the last token taken ends
     uint32_t nesting;
-    uint32_t deepest; // the depth of the deepest tree since parser_measure()
-    bool lone;        // the text is one expression, which has no tables or parameters to refer to
+    uint32_t query_nesting; // what `nesting` is directly inside the innermost query
+    uint32_t deepest;       // the depth of the deepest tree since parser_measure()
+    bool lone;              // the text is one expression, which has no tables or parameters to refer to
 } Parser;
 
 // Parses text that is one expression and nothing else.

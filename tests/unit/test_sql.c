@@ -27,7 +27,8 @@ static int set_up(void **state) {
     context_init(&fixture->ctx);
     fixture->arena.ctx = &fixture->ctx;
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
-        fixture->columns[i] = (ScopeColumn){"t", FIELDS[i].name, expr_column(&fixture->arena, &FIELDS[i]), NULL, false};
+        fixture->columns[i] =
+            (ScopeColumn){.qualifier = "t", .name = FIELDS[i].name, .expr = expr_column(&fixture->arena, &FIELDS[i])};
     fixture->columns[COUNT_OF(FIELDS) - 1].problem = "its filter is missing";
     *state = fixture;
     return 0;

@@ -1,0 +1,13 @@
+if(NOT CMAKE_C_COMPILER_ID MATCHES "Clang")
+  message(FATAL_ERROR "RELMR_FUZZ needs clang; configure a new build folder with -DCMAKE_C_COMPILER=clang.")
+endif()
+
+# The parser is compiled again here, since libFuzzer needs coverage counters in it.
+set(source ${PROJECT_SOURCE_DIR}/src)
+file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/sql/parse*.c)
+add_executable(fuzz_sql fuzz_sql.c ${parser_sources} ${source}/sql/lexer.c ${source}/sql/source.c)
+target_include_directories(fuzz_sql PRIVATE ${source})
+target_include_directories(fuzz_sql SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_options(fuzz_sql PRIVATE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_link_options(fuzz_sql PRIVATE -fsanitize=fuzzer,address,undefined)
+target_link_libraries(fuzz_sql PRIVATE m)

@@ -1,0 +1,2 @@
+CASE WHEN pos[0]::DOUBLE BETWEEN -0x1F AND 1_000.5 THEN substring('it''s' FROM 1 FOR 2) || trim(BOTH 'x' FROM s)
+ELSE CAST(position('a' IN s) AS VARCHAR(3)) END NOT LIKE 'a%' ESCAPE '\' OR ~a << 2 IS NOT DISTINCT FROM b IN (1, NULL)
