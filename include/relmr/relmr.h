@@ -89,6 +89,8 @@ typedef struct {
     bool explain;           // write the plan to `stream`, and run nothing
     uint32_t explain_ranks; // the rank count to plan for; 0 is the context's
     const char *stats;      // a file for the statistics, as JSON
+    const char *memory;     // the budget of a rank, such as "512M"; NULL derives it from the limits in force
+    const char *scratch;    // the folder to spill to; NULL is TMPDIR
 } relmr_options;
 
 // Such as "1.2.3".

@@ -99,7 +99,7 @@ relmr_status relmr_run(relmr_context *context, const relmr_query *query, const r
     Context *ctx = &context->ctx;
     Arena arena = {.ctx = ctx};
     Stats stats = start_clocks(ctx);
-    (void)run_verb(&arena, query, options, &stats);
+    (void)(prepare_memory(ctx, options) && run_verb(&arena, query, options, &stats));
     stats_free(&stats);
     arena_free(&arena);
     return conclude(ctx, error);
@@ -108,7 +108,7 @@ relmr_status relmr_run(relmr_context *context, const relmr_query *query, const r
 relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error) {
     Context *ctx = &context->ctx;
     Stats stats = start_clocks(ctx);
-    (void)(run_job(ctx, job, options, &stats) && write_stats(ctx, options, &stats));
+    (void)(prepare_memory(ctx, options) && run_job(ctx, job, options, &stats) && write_stats(ctx, options, &stats));
     stats_free(&stats);
     return conclude(ctx, error);
 }

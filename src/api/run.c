@@ -1,6 +1,8 @@
 #include "api/run.h"
 
 #include "api/stats_file.h"
+#include "data/spill_file.h"
+#include "exec/memory_limit.h"
 #include "plan/explain.h"
 
 #include <errno.h>
@@ -57,4 +59,15 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
 
 bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats) {
     return options->explain || !options->stats || stats_file_write(ctx, options->stats, stats);
+}
+
+bool prepare_memory(Context *ctx, const relmr_options *options) {
+    uint64_t wanted = 0;
+    if (options->memory && !parse_size(ctx, "--memory", options->memory, &wanted))
+        return false;
+    ctx->scratch = options->scratch;
+    ctx->scratch_checked = false;
+    // Whoever gives either option expects to spill. For the others, a poor TMPDIR matters only if they do.
+    const bool expects_spill = (options->memory || options->scratch) && !options->explain;
+    return settle_budget(ctx, wanted) && (!expects_spill || scratch_check(ctx));
 }

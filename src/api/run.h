@@ -22,3 +22,6 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
 
 // Collective. Writes the file of --stats, if there is to be one.
 bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats);
+
+// Collective. Settles the budget and the scratch folder.
+bool prepare_memory(Context *ctx, const relmr_options *options);

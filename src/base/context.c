@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 void context_init(Context *ctx) {
-    *ctx = (Context){.ranks = 1, .settings = settings_default()};
+    *ctx = (Context){.ranks = 1, .settings = settings_default(), .budget = UINT64_MAX};
     ctx->meter.phase_start = ctx->meter.last_report = clock_seconds();
 }
 

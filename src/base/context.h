@@ -26,15 +26,23 @@ struct Context {
     uint32_t ranks;
     Settings settings;
     Status status;
+    bool failure_heard;  // the failure is another rank's
     bool failure_shared; // all ranks hold the same status and message
     char message[MESSAGE_BYTES];
     void (*notice)(void *listener, NoticeKind kind, const char *text); // called on rank 0 only; may be NULL
     void *listener;
+    uint64_t budget;     // bytes for this rank; see base/budget.h
+    const char *scratch; // the folder to spill to; NULL for TMPDIR
+    bool scratch_checked;
+    struct Store *stores;
+    struct SpillFile *spill_file; // NULL until something spills
+    uint64_t spilled_bytes;
+    bool (*hear_alarm)(Context *ctx); // whether another rank has failed; may be NULL
     PagePool pages;
     Meter meter;
 };
 
-// A lone rank with default settings; comm_attach() makes it one of many.
+// A lone rank with default settings and no memory limit; comm_attach() makes it one of many.
 void context_init(Context *ctx);
 void context_free(Context *ctx);
 

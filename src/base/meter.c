@@ -6,6 +6,7 @@
 #include <time.h>
 
 static const double FIRST_REPORT_SECONDS = 2;
+static const double LISTENING_SECONDS = 0.1;
 static const double LONGEST_SILENCE_SECONDS = 60;
 
 double clock_seconds(void) {
@@ -49,10 +50,17 @@ static void report(Context *ctx, double now) {
 bool progress_advance(Context *ctx, uint64_t rows) {
     Meter *meter = &ctx->meter;
     meter->rows_done += rows;
+    const double now = clock_seconds();
+    if (ctx->hear_alarm && now - meter->last_listened >= LISTENING_SECONDS) {
+        meter->last_listened = now;
+        if (!failed(ctx) && ctx->hear_alarm(ctx)) {
+            record_failure(ctx, STATUS_FAILED, "another rank has failed");
+            ctx->failure_heard = true;
+        }
+    }
     if (ctx->rank != 0 || !ctx->notice || !meter->activity)
         return !failed(ctx);
     // Reports thin out as an activity goes on, so that a long job's log stays short.
-    const double now = clock_seconds();
     const double silence = now - meter->last_report;
     if (silence >= FIRST_REPORT_SECONDS &&
         (silence >= (now - meter->activity_start) / 5 || silence >= LONGEST_SILENCE_SECONDS)) {

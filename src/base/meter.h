@@ -14,6 +14,7 @@ typedef struct {
     const char *activity; // what progress lines name
     double activity_start;
     double last_report;
+    double last_listened;
     uint64_t rows_done;
     uint64_t rows_expected;
 } Meter;
@@ -27,5 +28,6 @@ Phase meter_enter(Context *ctx, Phase phase);
 // Starts an activity in which this rank will pass about `rows` rows. `activity` must outlive it.
 void progress_begin(Context *ctx, const char *activity, uint64_t rows);
 
-// Counts rows, and now and then reports them. False when the work should stop.
+// Counts rows, and now and then reports them. False when the work should stop, as when another rank has
+// failed. Every long loop calls it, if only with 0 rows.
 bool progress_advance(Context *ctx, uint64_t rows);

@@ -1,7 +1,8 @@
 #include "base/pages.h"
 
-#include "base/context.h"
+#include "base/budget.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -9,6 +10,10 @@ enum { CACHE_LINE = 64, SLAB_BYTES = 2 << 20, SLAB_PAGES = (SLAB_BYTES - CACHE_L
 
 // Lanes start new slabs only while less than this share of the pool lies free in partial ones.
 enum { WASTE_DIVISOR = 4 };
+
+// Under a smaller budget, lanes would keep too much of it to themselves.
+static const uint64_t SMALLEST_BUDGET_WITH_LANES = 512 * MIB;
+static const uint64_t MOST_LEFT_WITH_MALLOC = 8 * MIB;
 
 // Heads its memory, so that a page finds it by rounding down.
 typedef struct Slab {
@@ -22,7 +27,8 @@ _Static_assert(SLAB_PAGES < 64 && sizeof(Slab) <= CACHE_LINE, "a slab's header m
 static const uint64_t ALL_FREE = ((uint64_t)1 << SLAB_PAGES) - 1;
 
 static void *out_of_memory(Context *ctx) {
-    record_failure(ctx, STATUS_FAILED, "out of memory on rank %u, which holds %.0f MiB of rows; use more nodes",
+    record_failure(ctx, STATUS_FAILED,
+                   "out of memory on rank %u, which holds %.0f MiB of rows; give a lower --memory, so that they spill",
                    ctx->rank, (double)ctx->pages.bytes_in_use / MIB);
     return NULL;
 }
@@ -52,7 +58,24 @@ static void list(PagePool *pool, Slab *slab) {
     pool->partial_pages += partial_pages(slab);
 }
 
+static bool may_grow_by(const Context *ctx, uint64_t bytes) {
+    return ctx->pages.slab_count * SLAB_BYTES + ctx->pages.block_bytes + bytes <= budget_page_bytes(ctx);
+}
+
+bool page_fits(Context *ctx, size_t size) {
+    PagePool *pool = &ctx->pages;
+    if (size <= PAGE_BYTES)
+        return pool->partial || pool->empty || may_grow_by(ctx, SLAB_BYTES);
+    if (!may_grow_by(ctx, size))
+        page_pool_trim(pool);
+    return may_grow_by(ctx, size);
+}
+
 static Slab *map_slab(Context *ctx) {
+    if (ctx->pages.freed_block_bytes > MOST_LEFT_WITH_MALLOC) {
+        (void)malloc_trim(0);
+        ctx->pages.freed_block_bytes = 0;
+    }
     char *room = mmap(NULL, 2 * (size_t)SLAB_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
         return out_of_memory(ctx);
@@ -70,7 +93,8 @@ static Slab *map_slab(Context *ctx) {
 
 static Slab *choose_slab(Context *ctx, bool for_a_lane) {
     PagePool *pool = &ctx->pages;
-    const bool wasteful = pool->partial_pages * WASTE_DIVISOR > pool->slab_count * SLAB_PAGES;
+    const bool wasteful =
+        pool->partial_pages * WASTE_DIVISOR > pool->slab_count * SLAB_PAGES || !may_grow_by(ctx, SLAB_BYTES);
     if (pool->partial && (!for_a_lane || (wasteful && !pool->empty)))
         return pool->partial;
     return pool->empty ? pool->empty : map_slab(ctx);
@@ -86,7 +110,7 @@ void page_lane_close(Context *ctx, PageLane *lane) {
 
 static char *take_from_slab(Context *ctx, PageLane *lane) {
     // A lane earns slabs of its own by filling one, so that small stores stay small.
-    const bool earned = lane->pages_taken++ >= SLAB_PAGES;
+    const bool earned = lane->pages_taken++ >= SLAB_PAGES && ctx->budget >= SMALLEST_BUDGET_WITH_LANES;
     Slab *slab = lane->slab ? lane->slab : choose_slab(ctx, earned);
     if (!slab)
         return NULL;
@@ -100,9 +124,11 @@ static char *take_from_slab(Context *ctx, PageLane *lane) {
 }
 
 char *page_take(Context *ctx, PageLane *lane, size_t size) {
-    char *page = size > PAGE_BYTES ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE)) : take_from_slab(ctx, lane);
+    char *page = size > PAGE_BYTES ? malloc(size) : take_from_slab(ctx, lane);
     if (!page)
         return out_of_memory(ctx);
+    ctx->pages.pages_taken += max_u64(size, PAGE_BYTES) / PAGE_BYTES;
+    ctx->pages.block_bytes += size > PAGE_BYTES ? size : 0;
     ctx->pages.bytes_in_use += max_u64(size, PAGE_BYTES);
     return page;
 }
@@ -110,6 +136,8 @@ char *page_take(Context *ctx, PageLane *lane, size_t size) {
 void page_give(Context *ctx, char *page, size_t size) {
     ctx->pages.bytes_in_use -= max_u64(size, PAGE_BYTES);
     if (size > PAGE_BYTES) {
+        ctx->pages.block_bytes -= size;
+        ctx->pages.freed_block_bytes += size;
         free(page);
         return;
     }

@@ -21,11 +21,17 @@ typedef struct {
     struct Slab *empty; // slabs that no lane holds, by how much of them is free
     struct Slab *partial;
     uint64_t slab_count;
-    uint64_t partial_pages; // free in the partial slabs
+    uint64_t partial_pages;     // free in the partial slabs
+    uint64_t block_bytes;       // in blocks of their own
+    uint64_t freed_block_bytes; // which malloc may still hold
+    uint64_t pages_taken;
     uint64_t bytes_in_use;
 } PagePool;
 
-// A page of PAGE_BYTES, or a block of its own when `size` is more. Aligned to a cache line.
+// Whether the budget has room for such a page.
+bool page_fits(Context *ctx, size_t size);
+
+// A page of PAGE_BYTES, or a block of its own when `size` is more. Aligned to 16 bytes.
 char *page_take(Context *ctx, PageLane *lane, size_t size);
 void page_give(Context *ctx, char *page, size_t size);
 

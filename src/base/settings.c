@@ -56,11 +56,15 @@ typedef enum {
     SETTING_BUCKET_BYTES,
     SETTING_HASH,
     SETTING_COMBINE,
-    SETTING_REWRITES
+    SETTING_REWRITES,
+    SETTING_SKEW,
+    SETTING_WORK_BYTES,
+    SETTING_SPILL
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join", "round_bytes", "bucket_bytes", "hash", "combine", "rewrites", NULL};
+    static const char *const names[] = {"join",     "round_bytes", "bucket_bytes", "hash",  "combine",
+                                        "rewrites", "skew",        "work_bytes",   "spill", NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -78,6 +82,13 @@ bool settings_apply(Context *ctx, const char *assignment) {
             return false;
         settings->join = (JoinMethod)chosen;
         return true;
+    case SETTING_SKEW:
+        if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
+            return false;
+        settings->skew = (SkewHandling)chosen;
+        return true;
+    case SETTING_WORK_BYTES: return parse_size(ctx, "--set work_bytes", value, &settings->work_bytes);
+    case SETTING_SPILL: return choose_flag(ctx, name, value, "auto", "always", &settings->always_spill);
     case SETTING_ROUND_BYTES: return parse_size(ctx, "--set round_bytes", value, &settings->round_bytes);
     case SETTING_BUCKET_BYTES: return parse_size(ctx, "--set bucket_bytes", value, &settings->bucket_bytes);
     case SETTING_HASH: return choose_flag(ctx, name, value, "normal", "constant", &settings->constant_hash);

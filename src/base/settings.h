@@ -7,8 +7,13 @@ typedef struct Context Context;
 
 typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST } JoinMethod;
 
+typedef enum { SKEW_AUTO, SKEW_OFF, SKEW_ALWAYS } SkewHandling;
+
 typedef struct {
     JoinMethod join;
+    SkewHandling skew;
+    uint64_t work_bytes;   // most for one hash table; 0 derives it from the budget
+    bool always_spill;     // every page passes through the scratch file
     uint64_t round_bytes;  // most that a rank sends or receives in a round; 0 derives it from the rank count
     uint64_t bucket_bytes; // the size of bucket to aim for
     bool constant_hash;    // every key collides

@@ -53,6 +53,9 @@ const OptionSpec OPTIONS[] = {
                      "read VALUE as NULL; repeatable; * is every column"},
     [OPTION_EXPLAIN] = {"explain", "--explain[=N]", optional_argument, FOR_QUERIES,
                         "print the plan (for N ranks) and run nothing"},
+    [OPTION_MEMORY] = {"memory", "--memory SIZE", required_argument, FOR_QUERIES,
+                       "budget per rank, such as 512M; the rest spills"},
+    [OPTION_SCRATCH] = {"scratch", "--scratch DIR", required_argument, FOR_QUERIES, "where to spill (default: TMPDIR)"},
     [OPTION_STATS] = {"stats", "--stats FILE.json", required_argument, FOR_QUERIES, "record what really happened"},
     [OPTION_SET] = {"set", "--set NAME=VALUE", required_argument, FOR_ALL,
                     "tuning, such as join=hash or round_bytes=8M"},
@@ -141,6 +144,8 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
     case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;
     case OPTION_EXPLAIN: arguments->options.explain = true; return !value || read_explain_ranks(reader, value);
+    case OPTION_MEMORY: arguments->options.memory = value; break;
+    case OPTION_SCRATCH: arguments->options.scratch = value; break;
     case OPTION_STATS: arguments->options.stats = value; break;
     case OPTION_SET: arguments->settings[arguments->setting_count++] = value; break;
     default: break;

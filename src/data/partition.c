@@ -1,11 +1,14 @@
 #include "data/partition.h"
 
+#include "base/budget.h"
 #include "data/key.h"
 
 enum { PREFETCH_DISTANCE = 128 };
 
 uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
-    const uint64_t most = clamp_u64(4 * (uint64_t)MOST_BUCKETS / sharers, 2, MOST_BUCKETS);
+    // Each bucket has a page open, and a few partitions are filled at once.
+    const uint64_t affordable = min_u64(MOST_BUCKETS, budget_page_bytes(ctx) / 4 / PAGE_BYTES);
+    const uint64_t most = clamp_u64(4 * affordable / sharers, 2, affordable);
     const double wanted = bytes / (double)ctx->settings.bucket_bytes + 1;
     return (uint32_t)(wanted < (double)most ? wanted : (double)most);
 }
@@ -38,15 +41,21 @@ bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32
     return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, buckets);
 }
 
+void partition_find_buckets(const Partition *partition, const RowLayout *layout, const RowBatch *batch,
+                            uint32_t *buckets) {
+    if (partition->store->bucket_count == 1) {
+        memset(buckets, 0, batch->count * sizeof *buckets);
+        return;
+    }
+    keys_hash(partition->store->ctx, layout, batch, SEED_BUCKET + partition->level, buckets);
+    hashes_choose(buckets, batch->count, partition->store->bucket_count);
+}
+
 static bool add_rows(RowSink *sink, const RowBatch *batch) {
     Partition *partition = (Partition *)sink;
-    uint32_t hashes[ROW_BATCH];
-    if (partition->store->bucket_count > 1)
-        keys_hash(partition->store->ctx, partition->layout, batch, SEED_BUCKET + partition->level, hashes);
-    else
-        memset(hashes, 0, batch->count * sizeof *hashes);
-    hashes_choose(hashes, batch->count, partition->store->bucket_count);
-    return partition_scatter(partition, batch, hashes);
+    uint32_t buckets[ROW_BATCH];
+    partition_find_buckets(partition, partition->layout, batch, buckets);
+    return partition_scatter(partition, batch, buckets);
 }
 
 bool partition_init(Context *ctx, Partition *partition, const RowLayout *layout, uint32_t buckets, uint32_t level) {
@@ -62,7 +71,7 @@ void partition_free(Partition *partition) {
 bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink) {
     BucketReader reader = bucket_reader(partition->store, bucket, mode);
     bool going = true;
-    while (going && bucket_next(&reader))
+    while (going && bucket_next(&reader) && progress_advance(partition->store->ctx, 0))
         for (size_t i = 0; going && i < reader.span_count; i++)
             going = rows_push_span(partition->layout, reader.spans[i], sink);
     return bucket_close(&reader) && going;

@@ -27,5 +27,9 @@ void partition_free(Partition *partition);
 // Adds each row to the bucket given for it, whatever its hash.
 bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32_t *buckets);
 
+// The buckets of rows that have the same key columns in `layout`.
+void partition_find_buckets(const Partition *partition, const RowLayout *layout, const RowBatch *batch,
+                            uint32_t *buckets);
+
 bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink);
 bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink);

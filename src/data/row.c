@@ -86,6 +86,26 @@ VECTORISED void rows_pack(RowBatch *batch, const char *first, size_t width, size
     batch->packed = true;
 }
 
+uint64_t rows_bytes(const RowLayout *layout, const RowBatch *batch) {
+    uint64_t bytes = batch->count * row_width(layout);
+    for (uint32_t i = 0; layout->string_count && i < batch->count; i++)
+        bytes += row_size(layout, batch->rows[i]);
+    return bytes;
+}
+
+void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked, RowBatch *marked) {
+    const size_t count = batch->count;
+    size_t marked_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        marked->rows[marked_count] = unmarked->rows[i - marked_count] = batch->rows[i];
+        marked_count += marks[i] != 0;
+    }
+    marked->count = (uint32_t)marked_count;
+    unmarked->count = (uint32_t)(count - marked_count);
+    marked->packed = batch->packed && marked_count == count;
+    unmarked->packed = batch->packed && marked_count == 0;
+}
+
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
     const size_t width = row_width(layout);
     const char *next = span.data;

@@ -109,5 +109,10 @@ ALWAYS_INLINE void copy_row(char *restrict target, const char *restrict row, siz
 // Fills a batch with `count` rows that lie back to back.
 void rows_pack(RowBatch *batch, const char *first, size_t width, size_t count);
 
+uint64_t rows_bytes(const RowLayout *layout, const RowBatch *batch);
+
+// Parts the rows by whether their mark is zero.
+void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked, RowBatch *marked);
+
 // Pushes the rows that lie back to back in `span`.
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink);

@@ -1,23 +1,8 @@
-#include "data/store.h"
+#include "data/bucket.h"
+#include "data/spill_file.h"
 
-typedef struct {
-    char *data;
-    size_t capacity;
-    size_t size; // set once the page is sealed
-} Page;
-
-typedef struct Bucket {
-    Buffer pages;
-    uint64_t sealed_bytes;
-} Bucket;
-
-static Page *pages_of(const Bucket *bucket) {
-    return (Page *)bucket->pages.data;
-}
-
-static size_t page_count(const Bucket *bucket) {
-    return bucket->pages.size / sizeof(Page);
-}
+// A reader loads about this much at a time, so that the rows are still in cache when they are used.
+enum { LOAD_BYTES = 256 << 10 };
 
 static PageLane *lane_of(Store *store, uint32_t bucket) {
     return &store->lanes[(uint64_t)bucket * STORE_LANES / store->bucket_count];
@@ -27,14 +12,17 @@ Store *store_create(Context *ctx, uint32_t buckets) {
     Store *store = allocate(ctx, 1, sizeof *store);
     if (!store)
         return NULL;
-    *store = (Store){ctx,
-                     buckets,
-                     allocate_zeroed(ctx, buckets, sizeof(Cursor)),
-                     allocate_zeroed(ctx, buckets, sizeof(Bucket)),
-                     {{0}}};
-    if (store->cursors && store->buckets)
+    *store = (Store){.ctx = ctx,
+                     .cursors = allocate_zeroed(ctx, buckets, sizeof(Cursor)),
+                     .buckets = allocate_zeroed(ctx, buckets, sizeof(Bucket)),
+                     .next = ctx->stores};
+    if (ctx->stores)
+        ctx->stores->previous = store;
+    ctx->stores = store;
+    if (store->cursors && store->buckets) {
+        store->bucket_count = buckets;
         return store;
-    store->bucket_count = 0;
+    }
     store_free(store);
     return NULL;
 }
@@ -42,40 +30,65 @@ Store *store_create(Context *ctx, uint32_t buckets) {
 void store_free(Store *store) {
     if (!store)
         return;
+    Context *ctx = store->ctx;
     for (uint32_t i = 0; i < store->bucket_count; i++)
         store_clear(store, i);
+    *(store->previous ? &store->previous->next : &ctx->stores) = store->next;
+    if (store->next)
+        store->next->previous = store->previous;
+    if (!ctx->stores) {
+        spill_file_close(ctx->spill_file);
+        ctx->spill_file = NULL;
+    }
     free(store->cursors);
     free(store->buckets);
     free(store);
 }
 
-static size_t open_bytes(const Store *store, uint32_t index) {
-    const Bucket *bucket = &store->buckets[index];
-    const char *next = store->cursors[index].next;
-    return next ? (size_t)(next - pages_of(bucket)[page_count(bucket) - 1].data) : 0;
+static Page *last_page(const Store *store, uint32_t bucket) {
+    return &bucket_pages(&store->buckets[bucket])[bucket_page_count(&store->buckets[bucket]) - 1];
 }
 
-static void seal(Store *store, uint32_t index) {
-    if (!store->cursors[index].next)
+static size_t open_bytes(const Store *store, uint32_t bucket) {
+    const char *next = store->cursors[bucket].next;
+    return next ? (size_t)(next - last_page(store, bucket)->data) : 0;
+}
+
+void store_seal(Store *store, uint32_t bucket) {
+    if (!store->cursors[bucket].next)
         return;
-    Bucket *bucket = &store->buckets[index];
-    const size_t size = open_bytes(store, index);
-    pages_of(bucket)[page_count(bucket) - 1].size = size;
-    bucket->sealed_bytes += size;
-    store->cursors[index] = (Cursor){0};
+    last_page(store, bucket)->size = open_bytes(store, bucket);
+    store->buckets[bucket].sealed_bytes += open_bytes(store, bucket);
+    store->cursors[bucket] = (Cursor){0};
+}
+
+char *store_take_page(Store *store, uint32_t bucket, size_t size) {
+    Context *ctx = store->ctx;
+    store->last_active = ctx->pages.pages_taken;
+    char *data = spill_for(ctx, size) ? page_take(ctx, lane_of(store, bucket), size) : NULL;
+    if (data)
+        store->resident_bytes += max_u64(size, PAGE_BYTES);
+    return data;
+}
+
+void store_drop_memory(Store *store, Page *page) {
+    if (!page->data)
+        return;
+    page_give(store->ctx, page->data, page->size);
+    store->resident_bytes -= max_u64(page->size, PAGE_BYTES);
+    page->data = NULL;
 }
 
 bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
-    seal(store, bucket);
-    const size_t capacity = max_u64(size, PAGE_BYTES);
-    const Page page = {page_take(store->ctx, lane_of(store, bucket), capacity), capacity, 0};
+    store_seal(store, bucket);
+    Page page = {store_take_page(store, bucket, size), size, NOT_SPILLED};
     if (!page.data)
         return false;
     if (!buffer_append(store->ctx, &store->buckets[bucket].pages, &page, sizeof page)) {
-        page_give(store->ctx, page.data, capacity);
+        store_drop_memory(store, &page);
         return false;
     }
-    store->cursors[bucket] = (Cursor){page.data, page.data + capacity};
+    store->cursors[bucket] = (Cursor){page.data, page.data + max_u64(size, PAGE_BYTES)};
     return true;
 }
 
@@ -104,40 +117,67 @@ uint64_t store_bytes(const Store *store) {
     return bytes;
 }
 
-static void recycle(Context *ctx, Page *pages, size_t first, size_t end) {
-    for (size_t i = first; i < end; i++) {
-        if (pages[i].data)
-            page_give(ctx, pages[i].data, pages[i].capacity);
-        pages[i].data = NULL;
-    }
+static void discard(Store *store, Page *page) {
+    store_drop_memory(store, page);
+    if (page->offset != NOT_SPILLED)
+        spill_file_release(store->ctx->spill_file, page->offset, page->size);
+    page->offset = NOT_SPILLED;
 }
 
 void store_clear(Store *store, uint32_t bucket) {
     Bucket *cleared = &store->buckets[bucket];
-    recycle(store->ctx, pages_of(cleared), 0, page_count(cleared));
+    for (size_t i = 0; i < bucket_page_count(cleared); i++)
+        discard(store, &bucket_pages(cleared)[i]);
     page_lane_close(store->ctx, lane_of(store, bucket));
     buffer_free(&cleared->pages);
-    cleared->sealed_bytes = 0;
+    *cleared = (Bucket){0};
     store->cursors[bucket] = (Cursor){0};
 }
 
 BucketReader bucket_reader(Store *store, uint32_t bucket, ReadMode mode) {
-    seal(store, bucket);
+    store_seal(store, bucket);
     return (BucketReader){.store = store, .bucket = bucket, .mode = mode};
 }
 
+static void release_spans(BucketReader *reader) {
+    Page *pages = bucket_pages(&reader->store->buckets[reader->bucket]);
+    for (size_t i = reader->next_page - reader->span_count; i < reader->next_page; i++) {
+        if (reader->mode == READ_CONSUME)
+            discard(reader->store, &pages[i]);
+        else if (pages[i].offset != NOT_SPILLED)
+            store_drop_memory(reader->store, &pages[i]);
+    }
+    reader->span_count = 0;
+}
+
 bool bucket_next(BucketReader *reader) {
-    const Bucket *bucket = &reader->store->buckets[reader->bucket];
-    Page *pages = pages_of(bucket);
-    if (reader->mode == READ_CONSUME)
-        recycle(reader->store->ctx, pages, reader->next_page - reader->span_count, reader->next_page);
-    reader->span_count = min_u64(READER_SPANS, page_count(bucket) - reader->next_page);
-    for (size_t i = 0; i < reader->span_count; i++, reader->next_page++)
-        reader->spans[i] = (Bytes){pages[reader->next_page].data, pages[reader->next_page].size};
-    return reader->span_count > 0;
+    Store *store = reader->store;
+    Bucket *bucket = &store->buckets[reader->bucket];
+    release_spans(reader);
+    if (store->ctx->settings.always_spill && !spill_bucket(store, reader->bucket))
+        return false;
+    SpillPiece loads[READER_SPANS];
+    size_t load_count = 0;
+    for (size_t loaded = 0;
+         reader->span_count < READER_SPANS && reader->next_page < bucket_page_count(bucket) && loaded < LOAD_BYTES;) {
+        Page *page = &bucket_pages(bucket)[reader->next_page];
+        bucket->first_to_spill = max_u64(bucket->first_to_spill, reader->next_page + 1);
+        if (!page->data) {
+            page->data = store_take_page(store, reader->bucket, page->size);
+            if (!page->data)
+                return false;
+            loads[load_count++] = (SpillPiece){page->data, page->size, page->offset};
+            loaded += page->size;
+        }
+        reader->spans[reader->span_count++] = (Bytes){page->data, page->size};
+        reader->next_page++;
+    }
+    return reader->span_count > 0 && spill_file_read(store->ctx->spill_file, loads, load_count);
 }
 
 bool bucket_close(BucketReader *reader) {
+    release_spans(reader);
+    reader->store->buckets[reader->bucket].first_to_spill = 0;
     if (reader->mode == READ_CONSUME)
         store_clear(reader->store, reader->bucket);
     return !failed(reader->store->ctx);

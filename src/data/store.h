@@ -1,4 +1,7 @@
-// Buckets of pages: where rows wait between stages, and a result waits for its file. Pages hold no pointers.
+// Buckets of pages: where rows wait between stages, and a result waits for its file.
+//
+// Pages hold no pointers. When the budget is reached, any store that needs a page may send pages of any other to the
+// scratch file, and readers load them again. So nothing outside may keep a pointer into a page.
 #pragma once
 
 #include "base/memory.h"
@@ -16,13 +19,18 @@ typedef struct Store {
     uint32_t bucket_count;
     Cursor *cursors;
     struct Bucket *buckets;
-    PageLane lanes[STORE_LANES]; // each for a run of buckets, since buckets are emptied in order
+    PageLane lanes[STORE_LANES];   // each for a run of buckets, since buckets are emptied in order
+    struct Store *next, *previous; // of the context's stores
+    uint64_t resident_bytes;
+    uint64_t last_active;     // the pool's pages_taken when it last took one
+    uint32_t buckets_spilled; // counted from the last, round and round
+    bool asked;               // in the current search for pages to spill
 } Store;
 
 Store *store_create(Context *ctx, uint32_t buckets);
 void store_free(Store *store);
 
-// Gives a bucket a new last page with room for at least `size` bytes.
+// Gives a bucket a new last page with room for at least `size` bytes, which must then be used.
 bool store_turn_page(Store *store, uint32_t bucket, size_t size);
 
 // Adds `size` bytes, more than 0, that stay together in one page. Fill them before the next call on any store.

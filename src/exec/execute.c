@@ -5,9 +5,10 @@
 
 Producer *producer_open(Run *run, const Node *node) {
     static bool (*const open[])(Producer *) = {
-        [NODE_SCAN] = open_leaf,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
-        [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
-        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit, [NODE_SORT] = open_sort,   [NODE_AGGREGATE] = open_aggregate,
+        [NODE_SCAN] = open_leaf,           [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
+        [NODE_CONCAT] = open_concat,       [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
+        [NODE_RANGE] = open_leaf,          [NODE_LIMIT] = open_limit,   [NODE_SORT] = open_sort,
+        [NODE_AGGREGATE] = open_aggregate,
     };
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, node->input_count);
@@ -69,9 +70,10 @@ static void end_run(Run *run, Stats *stats) {
     Partition *const *partitions = (Partition *const *)run->partitions.data;
     for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
         partition_free(partitions[i]);
+    stats->spilled_bytes += run->ctx->spilled_bytes;
+    run->ctx->spilled_bytes = 0;
     buffer_free(&run->stages);
     buffer_free(&run->partitions);
-    progress_begin(run->ctx, NULL, 0);
 }
 
 bool execute(Planner *planner, const Node *root, const OutputOptions *output, Stats *stats) {
@@ -82,6 +84,7 @@ bool execute(Planner *planner, const Node *root, const OutputOptions *output, St
         stats->rows_out += rows;
     end_run(&run, stats);
     const bool agreed = comm_agree(run.ctx);
+    progress_begin(run.ctx, NULL, 0);
     output_close(result);
     return agreed;
 }

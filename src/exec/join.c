@@ -1,9 +1,11 @@
 // A join of two inputs. The side that looks smaller goes first. If it is, or turns out to be, small enough, every rank
-// gets all of it and the other side streams past it unshuffled. Otherwise both are hashed into buckets.
+// gets all of it and the other side streams past it unshuffled. Otherwise both are hashed into buckets,
+// and the rows of heavy keys are joined apart from them.
 #include "reduce/join.h"
 
+#include "base/budget.h"
 #include "exec/join_input.h"
-#include "exec/stage.h"
+#include "exec/skew.h"
 #include "plan/conjuncts.h"
 #include "plan/explain.h"
 #include "shuffle/comm.h"
@@ -16,6 +18,10 @@ typedef struct {
     JoinInput inputs[2];
     Partition *partitions[2]; // NULL for a side that streams
     Partition *keyless[2];    // rows with a NULL key that the join keeps; they are never sent
+    bool watching;            // for heavy keys
+    SkewWatch watch;
+    HeavyRows heavy;
+    Side sending;
 } Join;
 
 typedef struct {
@@ -41,19 +47,34 @@ static bool stream_larger(Join *join, Joiner *joiner) {
     return timed.prober && join_input_feed(&join->inputs[large], &timed.sink);
 }
 
+static bool join_both(Joiner *joiner, Partition *const sides[2]) {
+    return join_partitions(joiner, (Partition[]){*sides[LEFT], *sides[RIGHT]});
+}
+
+static bool emit_unpaired(Joiner *joiner, Partition *const sides[2]) {
+    for (Side side = LEFT; side <= RIGHT; side++)
+        if (sides[side] && !partition_push_all(sides[side], READ_CONSUME, join_unmatched(joiner, side)))
+            return false;
+    return true;
+}
+
+static bool join_heavy_keys(const Join *join, Sink *sink) {
+    JoinSpec spec = join->spec;
+    spec.kind = join->heavy.paired_kind;
+    Joiner *joiner = joiner_create(join->producer->run->ctx, &spec, sink);
+    const bool done = joiner && join_both(joiner, join->heavy.paired) && emit_unpaired(joiner, join->heavy.alone);
+    joiner_free(joiner);
+    return done;
+}
+
 static bool reduce_join(Producer *producer, Sink *sink) {
     Join *join = producer->state;
     Joiner *joiner = joiner_create(producer->run->ctx, &join->spec, sink);
-    if (!joiner)
-        return false;
-    bool going = join->partitions[LEFT] && join->partitions[RIGHT]
-                     ? join_partitions(joiner, (Partition[]){*join->partitions[LEFT], *join->partitions[RIGHT]})
-                     : stream_larger(join, joiner);
-    for (Side side = LEFT; going && side <= RIGHT; side++)
-        going =
-            !join->keyless[side] || partition_push_all(join->keyless[side], READ_CONSUME, join_unmatched(joiner, side));
+    const bool streams = !join->partitions[LEFT] || !join->partitions[RIGHT];
+    const bool done = joiner && (streams ? stream_larger(join, joiner) : join_both(joiner, join->partitions)) &&
+                      emit_unpaired(joiner, join->keyless);
     joiner_free(joiner);
-    return going;
+    return done && (!join->heavy.paired[LEFT] || join_heavy_keys(join, sink));
 }
 
 static bool produce_join(Producer *producer, Sink *sink) {
@@ -77,6 +98,15 @@ static bool specify(Join *join) {
     return true;
 }
 
+static bool feed_side(void *state, RowSink *router) {
+    Join *join = state;
+    const Side side = join->sending;
+    RowSink *sink = join->watching && join->strategy.routes[side] == ROUTE_HASH
+                        ? skew_watch_side(&join->watch, side, router)
+                        : router;
+    return sink && join_input_feed(&join->inputs[side], sink);
+}
+
 static bool send_side(Join *join, Side side, uint32_t buckets) {
     Run *run = join->producer->run;
     JoinInput *input = &join->inputs[side];
@@ -87,12 +117,15 @@ static bool send_side(Join *join, Side side, uint32_t buckets) {
         input->keyless = &join->keyless[side]->sink;
     }
     join->partitions[side] = stage_partition(run, input->layout, buckets);
-    return stage_shuffle(run, join->stage, &(Feeder){join_input_feed, input, input->producer->work},
+    join->sending = side;
+    return stage_shuffle(run, join->stage, &(Feeder){feed_side, join, input->producer->work},
                          join->strategy.routes[side], join->partitions[side]);
 }
 
-static bool feed_partition(void *partition, RowSink *sink) {
-    return partition_push_all(partition, READ_CONSUME, sink);
+// The rows of the smaller side, wherever its first shuffle left them.
+static bool feed_again(void *state, RowSink *router) {
+    Partition *const *parts = state;
+    return partition_push_all(parts[0], READ_CONSUME, router) && partition_push_all(parts[1], READ_CONSUME, router);
 }
 
 // Counts the side that was hashed first, and broadcasts it after all if that now beats hashing the other.
@@ -100,21 +133,29 @@ static bool reconsider(Join *join) {
     Run *run = join->producer->run;
     const Side small = join->strategy.smaller;
     const Side large = other_side(small);
-    Partition *hashed = join->partitions[small];
-    uint64_t size[2] = {hashed->rows, hashed->bytes};
+    Partition *parts[] = {join->partitions[small], join->watch.held[small]};
+    uint64_t size[2] = {parts[0]->rows + parts[1]->rows, parts[0]->bytes + parts[1]->bytes};
     if (!comm_sum(run->ctx, size, 2))
         return false;
     Flow flows[2] = {join->producer->input_flows[LEFT], join->producer->input_flows[RIGHT]};
     flows[small].rows = flows[small].most_rows = (double)size[0];
     flows[small].row_bytes = (double)size[1] / (double)max_u64(1, size[0]);
     if (join->strategy.routes[large] == ROUTE_NONE ||
-        !join_should_broadcast(&run->ctx->settings, join->producer->node, flows, small, run->ctx->ranks))
+        !join_should_broadcast(run->ctx, join->producer->node, flows, small, run->ctx->ranks))
         return true;
     join->strategy.routes[small] = ROUTE_BROADCAST;
     join->strategy.routes[large] = ROUTE_NONE;
-    join->partitions[small] = stage_partition(run, hashed->layout, 1);
-    return stage_shuffle(run, join->stage, &(Feeder){feed_partition, hashed, 0}, ROUTE_BROADCAST,
-                         join->partitions[small]);
+    join->partitions[small] = stage_partition(run, parts[0]->layout, 1);
+    return stage_shuffle(run, join->stage, &(Feeder){feed_again, parts, 0}, ROUTE_BROADCAST, join->partitions[small]);
+}
+
+// A broadcast side that the budget has no room for is joined in buckets, like a hashed one.
+static bool has_room_to_stream(Run *run, const Partition *broadcast) {
+    const uint64_t bytes = run->streaming_bytes + broadcast->bytes + 2 * sizeof(KeyNode) * broadcast->rows;
+    if (broadcast->rows > 1 && bytes > 2 * budget_work_bytes(run->ctx))
+        return false;
+    run->streaming_bytes = bytes;
+    return true;
 }
 
 static bool send_inputs(Join *join) {
@@ -127,12 +168,13 @@ static bool send_inputs(Join *join) {
                                          : !send_side(join, small, buckets) || !reconsider(join))
         return false;
     producer->work = producer->inputs[large]->work;
-    if (routes[small] == ROUTE_BROADCAST)
+    const bool broadcast = routes[small] == ROUTE_BROADCAST;
+    if (broadcast && has_room_to_stream(producer->run, join->partitions[small]))
         return true;
-    if (!send_side(join, large, buckets))
+    if (!send_side(join, large, broadcast ? 1 : buckets))
         return false;
     producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
-    return true;
+    return broadcast || !join->watching || skew_settle(&join->watch, join->stage, join->partitions, &join->heavy);
 }
 
 bool open_join(Producer *producer) {
@@ -143,9 +185,14 @@ bool open_join(Producer *producer) {
     *join = (Join){.producer = producer, .stage = stage_begin(run, reducer_name(producer->node))};
     producer->state = join;
     producer->produce = produce_join;
-    return join->stage &&
-           join_strategy(run->arena, producer->node, producer->input_flows, run->ctx->ranks, &join->strategy) &&
-           specify(join) && send_inputs(join) &&
-           join_placement(run->arena, producer->node, producer->input_flows, &join->strategy,
-                          &producer->flow.placement);
+    if (!join->stage ||
+        !join_strategy(run->arena, producer->node, producer->input_flows, run->ctx->ranks, &join->strategy) ||
+        !specify(join))
+        return false;
+    join->watching = run->ctx->ranks > 1 && join->strategy.key_count && run->ctx->settings.skew != SKEW_OFF;
+    const bool sent = skew_watch_init(run, &join->watch, &join->spec) && send_inputs(join);
+    skew_watch_free(&join->watch);
+    // The rows of heavy keys are not where their keys hash to.
+    return sent && (join->heavy.paired[LEFT] || join_placement(run->arena, producer->node, producer->input_flows,
+                                                               &join->strategy, &producer->flow.placement));
 }

@@ -13,8 +13,9 @@
 typedef struct {
     Context *ctx;
     Arena *arena;
-    Buffer stages;     // of StageStats *
-    Buffer partitions; // of Partition *, freed at the end
+    Buffer stages;            // of StageStats *
+    Buffer partitions;        // of Partition *, freed at the end
+    uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
 } Run;
 
 // Lives in the run's arena.

@@ -65,6 +65,29 @@ bool stage_shuffle_ranges(Run *run, StageStats *stage, const Feeder *feeder, Ran
 }
 
 typedef struct {
+    RowSink sink;
+    StageStats *stage;
+    const RowLayout *layout;
+    RowSink *next;
+} Inlet;
+
+static bool count_received(RowSink *sink, const RowBatch *batch) {
+    Inlet *inlet = (Inlet *)sink;
+    inlet->stage->rows_received += batch->count;
+    inlet->stage->bytes_received += rows_bytes(inlet->layout, batch);
+    return inlet->next->push(inlet->next, batch);
+}
+
+bool stage_exchange(Run *run, StageStats *stage, const RowLayout *layout, bool (*feed)(void *state, Exchange *exchange),
+                    void *state, RowSink *receiver) {
+    Inlet inlet = {{count_received}, stage, layout, receiver};
+    Exchange *exchange = exchange_create(run->ctx, layout, &inlet.sink);
+    const bool sent = exchange && feed(state, exchange) && exchange_finish(exchange, &stage->rounds);
+    exchange_free(exchange);
+    return sent;
+}
+
+typedef struct {
     Sink sink;
     Context *ctx;
     StageStats *stage;

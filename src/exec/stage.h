@@ -28,5 +28,9 @@ bool stage_shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route rout
 // Collective. The same along ROUTE_RANGE.
 bool stage_shuffle_ranges(Run *run, StageStats *stage, const Feeder *feeder, RankRanges *ranges, RangeBuckets *target);
 
+// Collective. A shuffle in which `feed` picks each row's ranks itself.
+bool stage_exchange(Run *run, StageStats *stage, const RowLayout *layout, bool (*feed)(void *state, Exchange *exchange),
+                    void *state, RowSink *receiver);
+
 // Runs `reduce`, counting its time and its rows for `stage`.
 bool stage_reduce(Producer *producer, StageStats *stage, bool (*reduce)(Producer *producer, Sink *sink), Sink *sink);

@@ -40,7 +40,8 @@ static bool print_stage(Context *ctx, const StageRanks *stage, Buffer *json) {
            print_by_rank(ctx, stage, true, json) && buffer_printf(ctx, json, "}");
 }
 
-static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint64_t peak_bytes, Buffer *json) {
+static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint64_t spilled_bytes, uint64_t peak_bytes,
+                      Buffer *json) {
     const StageStats *stages = (const StageStats *)all->data;
     const size_t count = stats->stages.size / sizeof *stages;
     uint64_t rows = 0;
@@ -49,12 +50,13 @@ static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint6
         rows += stages[i].rows_received;
         bytes += stages[i].bytes_received;
     }
-    bool going = buffer_printf(
-        ctx, json,
-        "{\n  \"version\": \"%s\",\n  \"ranks\": %u,\n  \"seconds\": %.6f,\n  \"rows_out\": %" PRIu64
-        ",\n  \"rows_shuffled\": %" PRIu64 ",\n  \"bytes_shuffled\": %" PRIu64
-        ",\n  \"spilled_bytes\": 0,\n  \"peak_memory_bytes\": %" PRIu64 ",\n  \"stages\": [",
-        RELMR_VERSION, ctx->ranks, clock_seconds() - stats->start, stats->rows_out, rows, bytes, peak_bytes);
+    bool going =
+        buffer_printf(ctx, json,
+                      "{\n  \"version\": \"%s\",\n  \"ranks\": %u,\n  \"seconds\": %.6f,\n  \"rows_out\": %" PRIu64
+                      ",\n  \"rows_shuffled\": %" PRIu64 ",\n  \"bytes_shuffled\": %" PRIu64
+                      ",\n  \"spilled_bytes\": %" PRIu64 ",\n  \"peak_memory_bytes\": %" PRIu64 ",\n  \"stages\": [",
+                      RELMR_VERSION, ctx->ranks, clock_seconds() - stats->start, stats->rows_out, rows, bytes,
+                      spilled_bytes, peak_bytes);
     for (size_t i = 0; going && i < count; i++)
         going = buffer_printf(ctx, json, "%s\n    ", i ? "," : "") &&
                 print_stage(ctx, &(StageRanks){stages + i, count, ctx->ranks}, json);
@@ -65,10 +67,11 @@ bool stats_json(Context *ctx, const Stats *stats, Buffer *json) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * KIB;
+    uint64_t spilled_bytes = stats->spilled_bytes;
     Buffer all = {0};
-    const bool printed = comm_max(ctx, &peak_bytes, 1) &&
+    const bool printed = comm_max(ctx, &peak_bytes, 1) && comm_sum(ctx, &spilled_bytes, 1) &&
                          comm_gather_all(ctx, buffer_bytes(&stats->stages), &all, NULL) &&
-                         print_run(ctx, stats, &all, peak_bytes, json);
+                         print_run(ctx, stats, &all, spilled_bytes, peak_bytes, json);
     buffer_free(&all);
     return printed;
 }

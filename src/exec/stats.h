@@ -18,8 +18,9 @@ typedef struct {
 // Start one as `Stats stats = {.start = clock_seconds()}`. It adds up over statements.
 typedef struct {
     double start;
-    uint64_t rows_out; // over all ranks
-    Buffer stages;     // of StageStats
+    uint64_t rows_out;      // over all ranks
+    uint64_t spilled_bytes; // by this rank
+    Buffer stages;          // of StageStats
 } Stats;
 
 // Collective. Appends the statistics to `json` on every rank.

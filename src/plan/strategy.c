@@ -1,5 +1,6 @@
 #include "plan/strategy.h"
 
+#include "base/budget.h"
 #include "data/convert.h"
 #include "plan/conjuncts.h"
 
@@ -88,12 +89,17 @@ static bool is_placed(JoinStrategy *strategy, Side side, const Placement *placem
     return true;
 }
 
-bool join_should_broadcast(const Settings *settings, const Node *join, const Flow *inputs, Side side, uint32_t ranks) {
+bool join_should_broadcast(const Context *ctx, const Node *join, const Flow *inputs, Side side, uint32_t ranks) {
+    const Settings *settings = &ctx->settings;
     if (join_tracks_matches(join->join.kind, side) || settings->join == JOIN_METHOD_HASH)
         return false;
     const double bytes = inputs[side].most_rows * inputs[side].row_bytes;
     const double saved = flow_bytes(&inputs[other_side(side)]);
-    return settings->join == JOIN_METHOD_BROADCAST || (bytes <= CACHED_BROADCAST_BYTES && bytes * ranks < saved) ||
+    if (settings->join == JOIN_METHOD_BROADCAST)
+        return true;
+    if (bytes > (double)budget_work_bytes(ctx))
+        return false;
+    return (bytes <= CACHED_BROADCAST_BYTES && bytes * ranks < saved) ||
            (bytes <= LARGEST_BROADCAST_BYTES && bytes * ranks * LARGE_SAVING < saved);
 }
 
@@ -108,7 +114,7 @@ bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t 
     const Side small = strategy->smaller;
     const Side large = other_side(small);
     // Without keys all rows hash alike, so a full join that was not rewritten meets on one rank.
-    if (join_should_broadcast(settings, join, inputs, small, ranks) ||
+    if (join_should_broadcast(arena->ctx, join, inputs, small, ranks) ||
         (must_broadcast && !join_tracks_matches(join->join.kind, small))) {
         strategy->routes[small] = ROUTE_BROADCAST;
         strategy->routes[large] = ROUTE_NONE;

@@ -18,7 +18,7 @@ bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t 
 bool join_split_condition(Arena *arena, const Node *join, JoinStrategy *strategy);
 
 // Whether to copy all of `side` to every rank, and leave the other side where it is.
-bool join_should_broadcast(const Settings *settings, const Node *join, const Flow *inputs, Side side, uint32_t ranks);
+bool join_should_broadcast(const Context *ctx, const Node *join, const Flow *inputs, Side side, uint32_t ranks);
 
 // Where the join's rows lie afterwards.
 bool join_placement(Arena *arena, const Node *join, const Flow *inputs, const JoinStrategy *strategy,

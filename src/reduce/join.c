@@ -1,5 +1,6 @@
 #include "reduce/join.h"
 
+#include "base/budget.h"
 #include "data/decoder.h"
 #include "expr/evaluator.h"
 #include "reduce/buckets.h"
@@ -27,6 +28,12 @@ struct Joiner {
     KeyTable table;
     Buffer built_matched; // a flag for each id
     uint8_t probe_matched[ROW_BATCH];
+    const Partition *probing; // with `bucket`, the rows that each block of the built side meets
+    uint32_t bucket;
+    uint64_t blocks_done;
+    bool last_block;
+    Buffer earlier_matches; // a bit for each probing row, when there are several blocks
+    uint64_t rows_probed;
     Pairs pairs;
     Decoder output;
     Decoder residual_input;
@@ -176,6 +183,23 @@ static void probe_presence(Joiner *joiner, const RowLayout *layout, const RowBat
             joiner->probe_matched[i] = ids[i] != 0;
 }
 
+// Adds what the earlier blocks found to the batch's flags, and keeps them for the later ones.
+static bool merge_earlier_matches(Joiner *joiner, uint32_t count) {
+    Buffer *bits = &joiner->earlier_matches;
+    const size_t bytes = (joiner->rows_probed + count + 7) / 8;
+    const size_t more = bytes - min_u64(bytes, bits->size);
+    void *added = buffer_extend(joiner->ctx, bits, more);
+    if (!added)
+        return false;
+    memset(added, 0, more);
+    for (uint32_t i = 0; i < count; i++, joiner->rows_probed++) {
+        uint8_t *byte = (uint8_t *)&bits->data[joiner->rows_probed / 8];
+        *byte |= (uint8_t)(joiner->probe_matched[i] << (joiner->rows_probed % 8));
+        joiner->probe_matched[i] = (*byte >> (joiner->rows_probed % 8)) & 1;
+    }
+    return true;
+}
+
 static bool probe(RowSink *sink, const RowBatch *batch) {
     Joiner *joiner = ((Port *)sink)->joiner;
     const Side side = other_side(joiner->built_side);
@@ -184,11 +208,10 @@ static bool probe(RowSink *sink, const RowBatch *batch) {
         probe_presence(joiner, layout, batch);
     else if (!probe_pairs(joiner, layout, batch))
         return false;
-    return !tracks_probes(joiner) || emit_by_flags(joiner, side, batch, joiner->probe_matched);
-}
-
-static bool build(RowSink *sink, const RowBatch *batch) {
-    return key_table_add(&((Port *)sink)->joiner->table, batch);
+    if (!tracks_probes(joiner))
+        return true;
+    return ((joiner->last_block && !joiner->blocks_done) || merge_earlier_matches(joiner, batch->count)) &&
+           (!joiner->last_block || emit_by_flags(joiner, side, batch, joiner->probe_matched));
 }
 
 static bool pass_unmatched(RowSink *sink, const RowBatch *batch) {
@@ -224,6 +247,30 @@ static bool emit_built(Joiner *joiner) {
     return true;
 }
 
+static bool probe_block(Joiner *joiner, bool last) {
+    joiner->last_block = last;
+    joiner->rows_probed = 0;
+    const bool done =
+        (!tracks_built(joiner) || clear_built_flags(joiner)) &&
+        partition_push_bucket(joiner->probing, joiner->bucket, last ? READ_CONSUME : READ_KEEP, &joiner->prober.sink) &&
+        (!tracks_built(joiner) || emit_built(joiner));
+    joiner->blocks_done++;
+    return done;
+}
+
+static bool build(RowSink *sink, const RowBatch *batch) {
+    Joiner *joiner = ((Port *)sink)->joiner;
+    KeyTable *table = &joiner->table;
+    if (joiner->probing && table->count && key_table_bytes(table) > budget_work_bytes(joiner->ctx) &&
+        !(probe_block(joiner, false) && key_table_reset(table, table->layout, table->count)))
+        return false;
+    if (!only_presence_matters(joiner->spec) || tracks_built(joiner))
+        return key_table_add(table, batch);
+    uint32_t ids[ROW_BATCH];
+    RowBatch added;
+    return key_table_intern(table, batch, ids, &added);
+}
+
 static Side lighter_side(const Partition *inputs, uint32_t bucket) {
     return store_bucket_bytes(inputs[LEFT].store, bucket) < store_bucket_bytes(inputs[RIGHT].store, bucket) ? LEFT
                                                                                                             : RIGHT;
@@ -238,14 +285,13 @@ static bool join_bucket(BucketReducer *reducer, const Partition *inputs, uint32_
     Joiner *joiner = (Joiner *)reducer;
     joiner->built_side = lighter_side(inputs, bucket);
     const Partition *built = &inputs[joiner->built_side];
-    const Partition *probing = &inputs[other_side(joiner->built_side)];
     if (store_bucket_bytes(built->store, bucket) == 0 && !tracks_probes(joiner))
         return true;
+    joiner->probing = &inputs[other_side(joiner->built_side)];
+    joiner->bucket = bucket;
+    joiner->blocks_done = joiner->earlier_matches.size = 0;
     return key_table_reset(&joiner->table, built->layout, bucket_expected_rows(built, bucket)) &&
-           partition_push_bucket(built, bucket, READ_CONSUME, &joiner->builder.sink) &&
-           (!tracks_built(joiner) || clear_built_flags(joiner)) &&
-           partition_push_bucket(probing, bucket, READ_CONSUME, &joiner->prober.sink) &&
-           (!tracks_built(joiner) || emit_built(joiner));
+           partition_push_bucket(built, bucket, READ_CONSUME, &joiner->builder.sink) && probe_block(joiner, true);
 }
 
 bool join_partitions(Joiner *joiner, const Partition *inputs) {
@@ -254,6 +300,7 @@ bool join_partitions(Joiner *joiner, const Partition *inputs) {
 
 RowSink *join_stream(Joiner *joiner, Side side, const Partition *input) {
     joiner->built_side = side;
+    joiner->last_block = true;
     const bool built = key_table_reset(&joiner->table, input->layout, input->rows) &&
                        partition_push_all(input, READ_CONSUME, &joiner->builder.sink);
     return built ? &joiner->prober.sink : NULL;
@@ -292,6 +339,7 @@ void joiner_free(Joiner *joiner) {
         return;
     key_table_free(&joiner->table);
     buffer_free(&joiner->built_matched);
+    buffer_free(&joiner->earlier_matches);
     decoder_free(&joiner->output);
     decoder_free(&joiner->residual_input);
     evaluator_free(joiner->residual);

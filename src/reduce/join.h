@@ -2,6 +2,7 @@
 //
 // Either side can be built into the table. Probing gives pairs with equal keys; a further condition thins them out;
 // flags remember which rows found a partner, and decide what outer, semi and anti joins add. No key is NULL.
+// A bucket that will not split and is too large for one table is built block by block, and probed once for each.
 #pragma once
 
 #include "data/partition.h"

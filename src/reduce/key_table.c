@@ -66,10 +66,7 @@ static bool grow_slots(KeyTable *table, uint64_t rows) {
 
 // Makes room for the case that every row of the batch is added.
 static bool make_room(KeyTable *table, const RowBatch *batch) {
-    const RowLayout *layout = table->layout;
-    uint64_t bytes = table->nodes.size + batch->count * (sizeof(KeyNode) + row_width(layout));
-    for (uint32_t i = 0; layout->string_count && i < batch->count; i++)
-        bytes += row_size(layout, batch->rows[i]);
+    const uint64_t bytes = table->nodes.size + batch->count * sizeof(KeyNode) + rows_bytes(table->layout, batch);
     if (bytes > MOST_NODE_BYTES)
         return fail(table->ctx, STATUS_FAILED, "one bucket of keys takes more than 16 GiB; use more ranks");
     const uint64_t rows = (uint64_t)table->count + batch->count;

@@ -27,6 +27,10 @@ typedef struct {
 bool key_table_reset(KeyTable *table, const RowLayout *layout, uint64_t expected);
 void key_table_free(KeyTable *table);
 
+static inline uint64_t key_table_bytes(const KeyTable *table) {
+    return table->nodes.size + ((uint64_t)table->mask + 1) * sizeof(uint32_t);
+}
+
 static inline const KeyNode *key_node(const char *nodes, uint32_t node) {
     return (const KeyNode *)(nodes + (size_t)node * WORD);
 }

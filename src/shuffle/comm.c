@@ -5,6 +5,34 @@
 // MPI counts are ints, so anything larger goes in pieces.
 enum { PIECE_BYTES = 1 << 30 };
 
+typedef enum { TAG_DATA, TAG_ALARM } Tag;
+
+static bool hear_alarm(Context *ctx) {
+    int heard = 0;
+    // The first probe may only fetch the message.
+    for (int attempt = 0; attempt < 2 && !heard; attempt++)
+        MPI_Iprobe(MPI_ANY_SOURCE, TAG_ALARM, ctx->comm->mpi, &heard, MPI_STATUS_IGNORE);
+    return heard;
+}
+
+// The others may be hours from their next collective. The messages are empty, so no buffer has to outlive the call.
+static void raise_alarm(const Context *ctx) {
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
+        MPI_Request request;
+        if (rank == ctx->rank)
+            continue;
+        MPI_Isend(NULL, 0, MPI_BYTE, (int)rank, TAG_ALARM, ctx->comm->mpi, &request);
+        MPI_Request_free(&request); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): clear_alarms() sees it arrive
+    }
+}
+
+static void clear_alarms(const Context *ctx, bool raised) {
+    int alarms = raised;
+    MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, ctx->comm->mpi);
+    for (int i = raised; i < alarms; i++)
+        MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, ctx->comm->mpi, MPI_STATUS_IGNORE);
+}
+
 bool comm_attach(Context *ctx, const void *communicator) {
     MPI_Comm given = *(const MPI_Comm *)communicator;
     int rank = 0;
@@ -24,6 +52,7 @@ bool comm_attach(Context *ctx, const void *communicator) {
     ctx->comm = attached ? kept : NULL;
     if (attached) {
         *kept = duplicate;
+        ctx->hear_alarm = ranks > 1 ? hear_alarm : NULL;
     } else {
         MPI_Comm_free(&duplicate.mpi);
         free(kept);
@@ -36,6 +65,7 @@ void comm_detach(Context *ctx) {
         return;
     MPI_Comm_free(&ctx->comm->mpi);
     free(ctx->comm);
+    ctx->hear_alarm = NULL;
     ctx->comm = NULL;
 }
 
@@ -45,6 +75,7 @@ static void share_failure(Context *ctx, int failing_rank) {
     MPI_Bcast(ctx->message, MESSAGE_BYTES, MPI_CHAR, failing_rank, ctx->comm->mpi);
     ctx->status = (Status)status;
     ctx->failure_shared = true;
+    ctx->failure_heard = false;
 }
 
 bool comm_agree_any(Context *ctx, bool *flag) {
@@ -52,17 +83,38 @@ bool comm_agree_any(Context *ctx, bool *flag) {
         ctx->failure_shared = failed(ctx);
     if (ctx->ranks == 1 || !ctx->comm || ctx->failure_shared)
         return !failed(ctx);
-    int least[2] = {failed(ctx) ? (int)ctx->rank : INT_MAX, !*flag};
+    const bool own_failure = failed(ctx) && !ctx->failure_heard;
+    // Before the work starts, all ranks are near a collective, and mostly fail alike.
+    const bool alarming = own_failure && ctx->meter.activity;
+    if (alarming)
+        raise_alarm(ctx);
+    int least[2] = {own_failure ? (int)ctx->rank : INT_MAX, !*flag};
     MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, ctx->comm->mpi);
     *flag = !least[1];
-    if (least[0] != INT_MAX)
+    if (least[0] != INT_MAX) {
         share_failure(ctx, least[0]);
+        clear_alarms(ctx, alarming);
+    }
     return !failed(ctx);
 }
 
 bool comm_agree(Context *ctx) {
     bool unused = false;
     return comm_agree_any(ctx, &unused);
+}
+
+bool comm_ranks_on_node(Context *ctx, uint32_t *ranks) {
+    int size = 1;
+    if (!comm_agree(ctx))
+        return false;
+    if (ctx->ranks > 1) {
+        MPI_Comm node;
+        MPI_Comm_split_type(ctx->comm->mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+        MPI_Comm_size(node, &size);
+        MPI_Comm_free(&node);
+    }
+    *ranks = (uint32_t)size;
+    return true;
 }
 
 static bool reduce(Context *ctx, uint64_t *values, size_t count, MPI_Op op) {
@@ -123,9 +175,9 @@ bool comm_send_to_first(Context *ctx, uint32_t source, Buffer *buffer, uint64_t 
         return false;
     for (uint64_t done = 0; source != 0 && done < *size; done += PIECE_BYTES) {
         if (ctx->rank == source)
-            MPI_Send(buffer->data + done, piece_at(*size, done), MPI_BYTE, 0, 0, ctx->comm->mpi);
+            MPI_Send(buffer->data + done, piece_at(*size, done), MPI_BYTE, 0, TAG_DATA, ctx->comm->mpi);
         else if (ctx->rank == 0)
-            MPI_Recv(buffer->data + done, piece_at(*size, done), MPI_BYTE, (int)source, 0, ctx->comm->mpi,
+            MPI_Recv(buffer->data + done, piece_at(*size, done), MPI_BYTE, (int)source, TAG_DATA, ctx->comm->mpi,
                      MPI_STATUS_IGNORE);
     }
     return true;

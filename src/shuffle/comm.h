@@ -3,6 +3,7 @@
 // Each one opens with the same small reduction, which asks whether any rank has failed. So a rank that fails anywhere
 // just unwinds to the comm_agree() that ends every statement; that call pairs with whichever collective the others
 // reach next. All ranks then hold the lowest failing rank's message, and every later collective returns false at once.
+// Ranks in a long stretch of local work get an alarm, which progress_advance() hears.
 #pragma once
 
 #include "base/memory.h"
@@ -15,6 +16,9 @@ void comm_detach(Context *ctx);
 
 // Collective. True when no rank has failed.
 bool comm_agree(Context *ctx);
+
+// Collective. How many ranks share this one's machine.
+bool comm_ranks_on_node(Context *ctx, uint32_t *ranks);
 
 // Collective, in place.
 bool comm_sum(Context *ctx, uint64_t *values, size_t count);

@@ -29,8 +29,9 @@ struct Exchange {
 
 static size_t slot_bytes(const Context *ctx) {
     const uint64_t peers = max_u64(1, ctx->ranks - 1);
-    const uint64_t round = ctx->settings.round_bytes ? min_u64(ctx->settings.round_bytes, LARGEST_ROUND)
-                                                     : min_u64(peers * BYTES_PER_PEER, LARGEST_DEFAULT_ROUND);
+    const uint64_t round = ctx->settings.round_bytes
+                               ? min_u64(ctx->settings.round_bytes, LARGEST_ROUND)
+                               : min_u64(peers * BYTES_PER_PEER, min_u64(LARGEST_DEFAULT_ROUND, ctx->budget / 16));
     return max_u64(1, round / peers / WORD) * WORD;
 }
 

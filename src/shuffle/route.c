@@ -23,21 +23,13 @@ static bool send_by_range(Router *router, const RowBatch *batch) {
 
 // Rows go to all ranks a few at a time, so that the slots fill evenly and rounds are full.
 static bool send_to_all(Router *router, const RowBatch *batch) {
-    RowBatch copies;
-    uint32_t ranks[ROW_BATCH];
-    copies.count = 0;
-    copies.packed = false;
+    Outbox outbox;
+    outbox_init(&outbox, router->exchange);
     for (uint32_t i = 0; i < batch->count; i++)
-        for (uint32_t rank = 0; rank < router->ctx->ranks; rank++) {
-            copies.rows[copies.count] = batch->rows[i];
-            ranks[copies.count++] = rank;
-            if (copies.count < ROW_BATCH)
-                continue;
-            if (!exchange_send(router->exchange, &copies, ranks))
+        for (uint32_t rank = 0; rank < router->ctx->ranks; rank++)
+            if (!outbox_add(&outbox, batch->rows[i], rank))
                 return false;
-            copies.count = 0;
-        }
-    return exchange_send(router->exchange, &copies, ranks);
+    return outbox_flush(&outbox);
 }
 
 static bool route_rows(RowSink *sink, const RowBatch *batch) {

@@ -1,0 +1,107 @@
+// Chooses the pages that leave memory. They come from the store that holds the most, a bucket at a time so that each
+// bucket lies in few runs, and from the last bucket down since readers start with the first.
+#include "base/budget.h"
+#include "data/bucket.h"
+#include "data/spill_file.h"
+
+// Pages on their way to the file.
+typedef struct {
+    Store *store;
+    Page *pages[MOST_SPILL_PIECES];
+    size_t count;
+} Departures;
+
+static bool depart(Departures *departures) {
+    Context *ctx = departures->store->ctx;
+    if (departures->count && !ctx->spill_file)
+        ctx->spill_file = spill_file_open(ctx);
+    SpillPiece pieces[MOST_SPILL_PIECES];
+    for (size_t i = 0; i < departures->count; i++) {
+        Page *page = departures->pages[i];
+        pieces[i] = (SpillPiece){page->data, page->size, 0};
+        if (!ctx->spill_file || !spill_file_place(ctx->spill_file, page->size, &pieces[i].offset))
+            return false;
+        page->offset = pieces[i].offset;
+    }
+    if (!spill_file_write(ctx->spill_file, pieces, departures->count))
+        return false;
+    for (size_t i = 0; i < departures->count; i++)
+        store_drop_memory(departures->store, departures->pages[i]);
+    return true;
+}
+
+static void board(Departures *departures, uint32_t index) {
+    Bucket *bucket = &departures->store->buckets[index];
+    const size_t sealed = bucket_page_count(bucket) - (departures->store->cursors[index].next != NULL);
+    for (; bucket->first_to_spill < sealed && departures->count < MOST_SPILL_PIECES; bucket->first_to_spill++) {
+        Page *page = &bucket_pages(bucket)[bucket->first_to_spill];
+        if (page->data)
+            departures->pages[departures->count++] = page;
+    }
+}
+
+bool spill_bucket(Store *store, uint32_t bucket) {
+    for (;;) {
+        Departures departures = {.store = store};
+        board(&departures, bucket);
+        if (!departures.count)
+            return true;
+        if (!depart(&departures))
+            return false;
+    }
+}
+
+// With `open_too`, pages that are still being filled go as well.
+static void board_from(Departures *departures, bool open_too) {
+    Store *store = departures->store;
+    for (uint32_t visited = 0; visited < store->bucket_count; visited++) {
+        const uint32_t bucket = store->bucket_count - 1 - store->buckets_spilled;
+        if (open_too)
+            store_seal(store, bucket);
+        board(departures, bucket);
+        if (departures->count == MOST_SPILL_PIECES)
+            return;
+        store->buckets_spilled = (store->buckets_spilled + 1) % store->bucket_count;
+    }
+}
+
+// The store with the most to give that has not been asked in this search.
+static Store *next_victim(const Context *ctx) {
+    Store *victim = NULL;
+    for (Store *store = ctx->stores; store; store = store->next)
+        if (!store->asked && store->resident_bytes && (!victim || store->resident_bytes > victim->resident_bytes))
+            victim = store;
+    return victim;
+}
+
+// A store that has taken no page for a whole budget's worth of pages is finished, and its last pages can go at no cost.
+static bool is_idle(const Store *store) {
+    return (store->ctx->pages.pages_taken - store->last_active) * PAGE_BYTES > budget_page_bytes(store->ctx);
+}
+
+// Half-filled pages of a busy store go last, since it would take new ones at once.
+static Departures find_departures(Context *ctx) {
+    for (int last_resort = 0; last_resort < 2; last_resort++) {
+        for (Store *store = ctx->stores; store; store = store->next)
+            store->asked = false;
+        for (Store *victim = next_victim(ctx); victim; victim = next_victim(ctx)) {
+            Departures departures = {.store = victim};
+            victim->asked = true;
+            board_from(&departures, last_resort || is_idle(victim));
+            if (departures.count)
+                return departures;
+        }
+    }
+    return (Departures){0};
+}
+
+bool spill_for(Context *ctx, size_t size) {
+    while (!page_fits(ctx, size)) {
+        Departures departures = find_departures(ctx);
+        if (!departures.count)
+            return true;
+        if (!depart(&departures))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,96 @@
+#include "exec/memory_limit.h"
+
+#include "base/budget.h"
+#include "shuffle/comm.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+// What a rank needs outside its budget: the libraries, MPI's buffers, and the blocks of a scan.
+static const uint64_t OVERHEAD_BYTES = 96 * MIB;
+
+// The rest is for the cache of files, which a cgroup counts too.
+static const double SAFE_SHARE = 0.7;
+
+// 0 for "max", and for no text at all.
+static uint64_t leading_number(const char *text) {
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+static uint64_t tighter(uint64_t limit, uint64_t other) {
+    return other ? min_u64(limit, other) : limit;
+}
+
+static uint64_t number_in_file(const char *path) {
+    char line[32];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    const uint64_t number = leading_number(fgets(line, sizeof line, file));
+    (void)fclose(file);
+    return number;
+}
+
+static uint64_t least_on_path(const char *mount, const char *hierarchy, char *group, const char *name) {
+    uint64_t limit = UINT64_MAX;
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+        char path[2 * PATH_MAX];
+        *end = '\0';
+        (void)snprintf(path, sizeof path, "%s%s%s/%s", mount, hierarchy, group, name);
+        limit = tighter(limit, number_in_file(path));
+    }
+    return limit;
+}
+
+uint64_t cgroup_limit(const char *membership, const char *mount) {
+    static const char VERSION_1[] = ":memory:";
+    static const char VERSION_2[] = "0::";
+    uint64_t limit = UINT64_MAX;
+    char line[PATH_MAX];
+    FILE *file = fopen(membership, "re");
+    if (!file)
+        return limit;
+    while (fgets(line, sizeof line, file)) {
+        char *old = strstr(line, VERSION_1);
+        if (old)
+            limit = min_u64(limit, least_on_path(mount, "/memory", old + strlen(VERSION_1), "memory.limit_in_bytes"));
+        else if (strncmp(line, VERSION_2, strlen(VERSION_2)) == 0)
+            limit = min_u64(limit, least_on_path(mount, "", line + strlen(VERSION_2), "memory.max"));
+    }
+    (void)fclose(file);
+    return limit;
+}
+
+// Slurm gives its limits in MiB.
+static uint64_t node_limit(void) {
+    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    limit = tighter(limit, cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+    limit = tighter(limit, leading_number(getenv("SLURM_MEM_PER_NODE")) * MIB);
+    return tighter(limit,
+                   leading_number(getenv("SLURM_MEM_PER_CPU")) * leading_number(getenv("SLURM_CPUS_ON_NODE")) * MIB);
+}
+
+static uint64_t default_budget(uint32_t ranks_on_node) {
+    uint64_t share = node_limit() / ranks_on_node;
+    // Libraries take much address space, so only half of such a limit is counted on.
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
+        share = min_u64(share, addresses.rlim_cur / 2);
+    return max_u64(SMALLEST_BUDGET, (uint64_t)(SAFE_SHARE * (double)(share - min_u64(share, OVERHEAD_BYTES))));
+}
+
+bool settle_budget(Context *ctx, uint64_t wanted) {
+    if (wanted && wanted < SMALLEST_BUDGET)
+        return fail(ctx, STATUS_USAGE, "--memory is too small to work with: a rank needs at least %uM",
+                    (unsigned)(SMALLEST_BUDGET / MIB));
+    uint32_t ranks_on_node = 1;
+    if (!wanted && !comm_ranks_on_node(ctx, &ranks_on_node))
+        return false;
+    uint64_t inverted = ~(wanted ? wanted : default_budget(ranks_on_node));
+    if (!comm_max(ctx, &inverted, 1))
+        return false;
+    ctx->budget = ~inverted;
+    return true;
+}
