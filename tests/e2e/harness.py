@@ -37,6 +37,9 @@ HOSTILE_SETTINGS = (
     "rewrites=off",
     "join=hash",
     "join=broadcast",
+    "spill=always",
+    "work_bytes=1K",
+    "skew=always",
 )
 
 MPI_ENVIRONMENT = {
