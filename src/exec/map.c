@@ -92,24 +92,18 @@ typedef struct {
     Sink sink;
     Sink *next;
     Evaluator *evaluator;
-    Vector *results;
 } ProjectSink;
 
 static bool project_batch(Sink *sink, const Batch *batch) {
     ProjectSink *project = (ProjectSink *)sink;
-    return evaluator_run(project->evaluator, batch, project->results) &&
-           project->next->push(project->next, &(Batch){project->results, batch->rows});
+    return evaluator_push(project->evaluator, batch, project->next);
 }
 
 bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink) {
     Context *ctx = producer->run->ctx;
-    ProjectSink project = {{project_batch},
-                           sink,
-                           evaluator_create(ctx, &producer->node->schema, exprs, count),
-                           allocate(ctx, count, sizeof(Vector))};
-    const bool done = project.evaluator && project.results && producer->produce(producer, &project.sink);
+    ProjectSink project = {{project_batch}, sink, evaluator_create(ctx, &producer->node->schema, exprs, count)};
+    const bool done = project.evaluator && producer->produce(producer, &project.sink);
     evaluator_free(project.evaluator);
-    free(project.results);
     return done;
 }
 

@@ -3,7 +3,7 @@
 
 #include "expr/program.h"
 
-enum { VECTOR_ALIGNMENT = 64 };
+enum { VECTOR_ALIGNMENT = 64, SLICE_TEXT_BYTES = 2 << 20 };
 
 // A constant that is a whole result, repeated for as many rows as any batch has had.
 typedef struct {
@@ -18,6 +18,8 @@ struct Evaluator {
     Buffer *buffers;
     Broadcast *broadcasts; // one for each root
     Operand *operands;     // of the step that is running
+    Vector *results;       // of evaluator_push()
+    uint32_t slice_rows;   // as many as are expected to make no more than SLICE_TEXT_BYTES
     const char *reason;    // of the last fault that began in that step
 };
 
@@ -27,12 +29,14 @@ Evaluator *evaluator_create(Context *ctx, const Schema *input, const Expr *const
         return NULL;
     Arena *arena = &evaluator->arena;
     arena->ctx = evaluator->workspace.text.ctx = ctx;
+    evaluator->slice_rows = BATCH_ROWS;
     if (program_compile(arena, input, exprs, count, &evaluator->program)) {
         evaluator->buffers = ARENA_NEW(arena, Buffer, evaluator->program.buffer_count);
         evaluator->broadcasts = ARENA_NEW(arena, Broadcast, count);
         evaluator->operands = ARENA_NEW(arena, Operand, evaluator->program.most_inputs);
+        evaluator->results = ARENA_NEW(arena, Vector, count);
     }
-    if (evaluator->buffers && evaluator->broadcasts && evaluator->operands)
+    if (evaluator->buffers && evaluator->broadcasts && evaluator->operands && evaluator->results)
         return evaluator;
     evaluator_free(evaluator);
     return NULL;
@@ -79,10 +83,11 @@ static bool run_call(Evaluator *evaluator, uint32_t index, uint32_t rows) {
     return true;
 }
 
-// Runs the first `count` steps on the rows from `first` to `end`.
+// Runs the first `count` steps on the rows from `first` to `end`. Stops early when the workspace overflows.
 static bool run_steps(Evaluator *evaluator, uint32_t count, const Batch *batch, uint32_t first, uint32_t end) {
     arena_reset(&evaluator->workspace.text);
-    for (uint32_t i = 0; i < count; i++) {
+    evaluator->workspace.text_bytes = 0;
+    for (uint32_t i = 0; i < count && !workspace_overflowed(&evaluator->workspace); i++) {
         Step *step = evaluator->program.steps[i];
         if (step->inputs) {
             if (!run_call(evaluator, i, end - first))
@@ -94,6 +99,24 @@ static bool run_steps(Evaluator *evaluator, uint32_t count, const Batch *batch, 
         step->result.nulls = column.nulls;
     }
     return true;
+}
+
+// Runs the program on as many rows from `first` on as make little text, and at least one.
+static bool run_slice(Evaluator *evaluator, const Batch *batch, uint32_t first, uint32_t *rows) {
+    Workspace *workspace = &evaluator->workspace;
+    for (;;) {
+        *rows = (uint32_t)min_u64(evaluator->slice_rows, batch->rows - first);
+        workspace->text_limit = *rows > 1 ? SLICE_TEXT_BYTES : 0;
+        const bool ran = run_steps(evaluator, evaluator->program.step_count, batch, first, first + *rows);
+        const bool overflowed = workspace_overflowed(workspace);
+        workspace->text_limit = 0;
+        // Aims at half the limit, so that few slices are run twice.
+        const uint64_t fitting = (uint64_t)*rows * (SLICE_TEXT_BYTES / 2) / max_u64(workspace->text_bytes, 1);
+        evaluator->slice_rows =
+            (uint32_t)clamp_u64(fitting, 1, min_u64(2 * (uint64_t)evaluator->slice_rows, BATCH_ROWS));
+        if (!ran || !overflowed)
+            return ran;
+    }
 }
 
 // ", where a is 1 and b is 2", for the first row of the step's inputs.
@@ -145,21 +168,34 @@ static bool broadcast(Context *ctx, const Expr *constant, uint32_t rows, Broadca
     return true;
 }
 
-bool evaluator_run(Evaluator *evaluator, const Batch *batch, Vector *results) {
+// Of the `rows` from `first` on, which have just been run.
+static bool collect_results(Evaluator *evaluator, const Batch *batch, uint32_t first, uint32_t rows, Vector *results) {
     static const Cell nothing;
     const Program *program = &evaluator->program;
-    if (batch->rows && !run_steps(evaluator, program->step_count, batch, 0, batch->rows))
-        return false;
     for (uint32_t i = 0; i < program->root_count; i++) {
         const Step *root = program->roots[i];
-        results[i] = batch->rows ? (Vector){root->result.values, root->result.nulls} : (Vector){&nothing, NULL};
-        for (uint32_t row = 0; root->result.faults && row < batch->rows; row++)
+        results[i] = rows ? (Vector){root->result.values, root->result.nulls} : (Vector){&nothing, NULL};
+        for (uint32_t row = 0; root->result.faults && row < rows; row++)
             if (root->result.faults[row])
-                return report_fault(evaluator, batch, row, root->result.faults[row]);
-        if (batch->rows && !root->result.mask &&
-            !broadcast(evaluator->arena.ctx, root->expr, batch->rows, &evaluator->broadcasts[i], &results[i]))
+                return report_fault(evaluator, batch, first + row, root->result.faults[row]);
+        if (rows && !root->result.mask &&
+            !broadcast(evaluator->arena.ctx, root->expr, rows, &evaluator->broadcasts[i], &results[i]))
             return false;
     }
+    return true;
+}
+
+bool evaluator_run(Evaluator *evaluator, const Batch *batch, Vector *results) {
+    return (!batch->rows || run_steps(evaluator, evaluator->program.step_count, batch, 0, batch->rows)) &&
+           collect_results(evaluator, batch, 0, batch->rows, results);
+}
+
+bool evaluator_push(Evaluator *evaluator, const Batch *batch, Sink *sink) {
+    for (uint32_t first = 0, rows = 0; first < batch->rows; first += rows)
+        if (!run_slice(evaluator, batch, first, &rows) ||
+            !collect_results(evaluator, batch, first, rows, evaluator->results) ||
+            !sink->push(sink, &(Batch){evaluator->results, rows}))
+            return false;
     return true;
 }
 
@@ -214,12 +250,18 @@ bool evaluator_select(Evaluator *evaluator, const Batch *batch, uint32_t *select
             selected[*count] = *count;
         return true;
     }
-    if (!run_steps(evaluator, evaluator->program.step_count, batch, 0, rows))
-        return false;
-    for (uint32_t row = 0; result->faults && row < rows; row++)
-        if (result->faults[row] && !dropped_by_null(root, row))
-            return report_fault(evaluator, batch, row, result->faults[row]);
-    *count = result->nulls ? select_rows(result->values, result->nulls, rows, selected)
-                           : select_rows(result->values, NULL, rows, selected);
+    for (uint32_t first = 0, run = 0; first < rows; first += run) {
+        if (!run_slice(evaluator, batch, first, &run))
+            return false;
+        for (uint32_t row = 0; result->faults && row < run; row++)
+            if (result->faults[row] && !dropped_by_null(root, row))
+                return report_fault(evaluator, batch, first + row, result->faults[row]);
+        uint32_t *found = selected + *count;
+        const uint32_t kept = result->nulls ? select_rows(result->values, result->nulls, run, found)
+                                            : select_rows(result->values, NULL, run, found);
+        for (uint32_t i = 0; first && i < kept; i++)
+            found[i] += first;
+        *count += kept;
+    }
     return true;
 }

@@ -14,6 +14,9 @@ void evaluator_free(Evaluator *evaluator);
 // copied.
 bool evaluator_run(Evaluator *evaluator, const Batch *batch, Vector *results);
 
+// Pushes the results to `sink`: in several batches, if that is needed to keep the text that they make small.
+bool evaluator_push(Evaluator *evaluator, const Batch *batch, Sink *sink);
+
 // For an evaluator of one bool expression: the rows for which it is true, in order. `selected` has room for
 // BATCH_ROWS.
 bool evaluator_select(Evaluator *evaluator, const Batch *batch, uint32_t *selected, uint32_t *count);

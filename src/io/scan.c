@@ -3,7 +3,6 @@
 #include "io/input/pieces.h"
 
 enum {
-    SCAN_BYTES = 16 << 20, // for the blocks of all columns
     SMALLEST_SHARE = 4 << 10,
     BATCH_BYTES = 4 << 20,
 };

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t key_count;
     double scale; // the rows that a row of the leaf stands for
     Evaluator *evaluator;
-    Vector *results;
+    Sink results;
     uint64_t *hashes; // SAMPLE_ROWS for each key
     size_t *counts;   // of each key's hashes
     uint64_t rows_read, rows_kept;
@@ -73,22 +73,25 @@ static bool is_true(Vector vector, uint32_t row) {
     return ((const uint8_t *)vector.values)[row] && !(vector.nulls && vector.nulls[row]);
 }
 
-static bool take_rows(Sink *sink, const Batch *batch) {
-    Sampler *sampler = (Sampler *)sink;
+static bool take_results(Sink *sink, const Batch *batch) {
+    Sampler *sampler = (Sampler *)((char *)sink - offsetof(Sampler, results));
     const size_t keys = sampler->key_count;
-    if (!evaluator_run(sampler->evaluator, batch, sampler->results))
-        return false;
     sampler->rows_read += batch->rows;
     for (uint32_t row = 0; row < batch->rows; row++) {
-        if (!is_true(sampler->results[2 * keys], row))
+        if (!is_true(batch->columns[2 * keys], row))
             continue;
         sampler->rows_kept++;
         for (size_t key = 0; key < keys; key++)
-            if (!is_true(sampler->results[keys + key], row))
+            if (!is_true(batch->columns[keys + key], row))
                 sampler->hashes[key * SAMPLE_ROWS + sampler->counts[key]++] =
-                    ((const uint64_t *)sampler->results[key].values)[row];
+                    ((const uint64_t *)batch->columns[key].values)[row];
     }
     return true;
+}
+
+static bool take_rows(Sink *sink, const Batch *batch) {
+    Sampler *sampler = (Sampler *)sink;
+    return evaluator_push(sampler->evaluator, batch, &sampler->results);
 }
 
 static bool read_runs(Sampler *sampler, const Node *leaf) {
@@ -112,7 +115,7 @@ static bool draw(Arena *arena, const Node *node, const Expr *const *keys, uint32
                        .exprs = ARENA_NEW(arena, const Expr *, count),
                        .key_count = key_count,
                        .scale = 1,
-                       .results = ARENA_NEW(arena, Vector, count),
+                       .results = {take_results},
                        .hashes =
                            (uint64_t *)allocate(arena->ctx, (size_t)key_count + 1, SAMPLE_ROWS * sizeof(uint64_t)),
                        .counts = ARENA_NEW(arena, size_t, key_count)};

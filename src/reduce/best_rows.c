@@ -1,10 +1,13 @@
 #include "reduce/best_rows.h"
 
+#include "base/budget.h"
+
 // It holds the bytes of so many buckets, and gives up when the wanted rows take half of that.
 enum { HELD_BUCKETS = 16 };
 
 static uint64_t most_bytes(const BestRows *best) {
-    return min_u64(best->held.ctx->settings.bucket_bytes, 64 * MIB) * HELD_BUCKETS;
+    const Context *ctx = best->held.ctx;
+    return min_u64(min_u64(ctx->settings.bucket_bytes, 64 * MIB) * HELD_BUCKETS, budget_work_bytes(ctx));
 }
 
 static const SpelledKey *threshold_of(const BestRows *best) {

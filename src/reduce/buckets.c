@@ -1,10 +1,13 @@
 #include "reduce/buckets.h"
 
+#include "base/budget.h"
+
 // A split costs a pass over the rows, so it pays only well above the size that buckets aim for.
 enum { SPLIT_FACTOR = 8 };
 
 static uint64_t split_above(const Context *ctx) {
-    return min_u64(ctx->settings.bucket_bytes, UINT32_MAX) * SPLIT_FACTOR;
+    return min_u64(min_u64(ctx->settings.bucket_bytes, UINT32_MAX) * SPLIT_FACTOR,
+                   max_u64(budget_work_bytes(ctx), MIB));
 }
 
 uint64_t bucket_expected_rows(const Partition *input, uint32_t bucket) {

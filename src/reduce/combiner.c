@@ -1,19 +1,27 @@
 #include "reduce/combiner.h"
 
+#include "base/budget.h"
+
 // The table's size, in buckets: beyond the cache, folding a row costs more than sending it.
 enum { TABLE_BUCKETS = 16, FIRST_BYPASS = 16, LONGEST_BYPASS = 256 };
 
 // The table is sized for at least so many keys, so a few keys lie sparse and nearly all head their chains.
 enum { FEWEST_EXPECTED = 8192 };
 
+// A key that is not yet hot adds at most about an eighth of the mean to its rank's load.
+enum { SAMPLE_GAP = 128, FEWEST_VOTES = 8, RAREST_PER_RANK = 8 };
+
 bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout) {
     *combiner = (Combiner){.table = {.ctx = ctx}, .next_bypass = FIRST_BYPASS};
     combiner->rows_to_bypass = ctx->settings.combine ? 0 : UINT64_MAX;
-    return key_table_reset(&combiner->table, layout, FEWEST_EXPECTED);
+    const Suspicion suspicion = {SAMPLE_GAP, FEWEST_VOTES, (uint64_t)RAREST_PER_RANK * ctx->ranks};
+    return key_table_reset(&combiner->table, layout, FEWEST_EXPECTED) && hot_keys_init(ctx, &combiner->hot, layout) &&
+           hot_keys_restart(&combiner->hot, suspicion);
 }
 
 void combiner_free(Combiner *combiner) {
     key_table_free(&combiner->table);
+    hot_keys_free(&combiner->hot);
 }
 
 bool combiner_bypasses(Combiner *combiner, uint32_t rows) {
@@ -25,8 +33,24 @@ bool combiner_bypasses(Combiner *combiner, uint32_t rows) {
     return false;
 }
 
+bool combiner_pass(Combiner *combiner, const RowLayout *layout, const RowBatch *batch, RowSink *next, RowSink *hot) {
+    if (!combiner->table.ctx->settings.combine)
+        return next->push(next, batch);
+    if (!combiner->hot.suspects.count)
+        return next->push(next, batch) && hot_keys_watch(&combiner->hot, layout, batch);
+    uint32_t ids[ROW_BATCH];
+    RowBatch cold_rows;
+    RowBatch hot_rows;
+    key_table_find(&combiner->hot.suspects, layout, batch, ids);
+    rows_split(batch, ids, &cold_rows, &hot_rows);
+    return next->push(next, &cold_rows) && hot_keys_watch(&combiner->hot, layout, &cold_rows) &&
+           (!hot || hot->push(hot, &hot_rows));
+}
+
 bool combiner_is_full(const Combiner *combiner, uint64_t extra_bytes) {
-    return (combiner->table.nodes.size + extra_bytes) / TABLE_BUCKETS >= combiner->table.ctx->settings.bucket_bytes;
+    const Context *ctx = combiner->table.ctx;
+    const uint64_t bytes = combiner->table.nodes.size + extra_bytes;
+    return bytes / TABLE_BUCKETS >= ctx->settings.bucket_bytes || bytes >= budget_work_bytes(ctx);
 }
 
 bool combiner_restart(Combiner *combiner) {
@@ -45,7 +69,7 @@ static bool deduplicate(RowSink *sink, const RowBatch *batch) {
     Deduplicator *deduplicator = (Deduplicator *)sink;
     Combiner *combiner = &deduplicator->combiner;
     if (combiner_bypasses(combiner, batch->count))
-        return deduplicator->next->push(deduplicator->next, batch);
+        return combiner_pass(combiner, combiner->table.layout, batch, deduplicator->next, NULL);
     uint32_t ids[ROW_BATCH];
     RowBatch added;
     return key_table_intern(&combiner->table, batch, ids, &added) &&

@@ -4,8 +4,14 @@
 #include "reduce/combiner.h"
 #include "reduce/groups.h"
 
+// It must not be moved.
 typedef struct {
     Sink sink;
+    RowSink bypass; // takes the rows of `raw`
+    Sink hot;       // takes the batches of `hot_rows`
+    Decoder hot_rows;
+    RowSink *next;
+    Vector *slice; // the columns of a part of a batch
     Combiner combiner;
     Groups groups;
     bool holds_rows;

@@ -1,5 +1,6 @@
 #include "reduce/sort.h"
 
+#include "base/budget.h"
 #include "reduce/sorter.h"
 
 // A split costs two passes over the rows, so it pays only well above the size that buckets aim for.
@@ -87,7 +88,8 @@ static bool sort_bucket(Walk *walk, const RangeBuckets *buckets, uint32_t bucket
     const uint64_t bytes = store_bucket_bytes(buckets->partition->store, bucket);
     if (buckets->one_key[bucket] || !bytes)
         return partition_push_bucket(buckets->partition, bucket, READ_CONSUME, &walk->sink);
-    if (bytes / SPLIT_FACTOR > min_u64(sorter->ctx->settings.bucket_bytes, LARGEST_SORTED))
+    if (bytes / SPLIT_FACTOR > min_u64(sorter->ctx->settings.bucket_bytes, LARGEST_SORTED) ||
+        bytes > budget_work_bytes(sorter->ctx))
         return split(walk, buckets, bucket);
     sorter_clear(sorter);
     return partition_push_bucket(buckets->partition, bucket, READ_CONSUME, &sorter->sink) && sorter_sort(sorter) &&

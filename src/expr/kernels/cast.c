@@ -151,7 +151,9 @@ static Value parse_row(Call *call, size_t row) {
     while (source.size && isspace((unsigned char)source.data[source.size - 1]))
         source.size--;
     Value result = {0};
-    const char *text = arena_copy(&call->workspace->text, source.data, source.size);
+    Workspace *workspace = call->workspace;
+    workspace->text_bytes += source.size;
+    const char *text = workspace_overflowed(workspace) ? NULL : arena_copy(&workspace->text, source.data, source.size);
     if (!text)
         return result;
     const bool holds_nul = strlen(text) < source.size;

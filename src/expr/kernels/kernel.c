@@ -2,7 +2,7 @@
 
 #include "expr/operators.h"
 
-// Text that the calls of one batch may make, so that a runaway repeat() is refused before the machine runs out.
+// Batches are cut down to one row; past this, a runaway repeat() is refused before the machine runs out.
 static const uint64_t BATCH_TEXT_BYTES = 4096 * MIB;
 
 void workspace_free(Workspace *workspace) {
@@ -40,8 +40,11 @@ char *call_text(Call *call, size_t row, uint128 size) {
         call_fault(call, row, "a string longer than the limit of 16 MiB");
         return NULL;
     }
+    call->workspace->text_bytes += (uint64_t)size;
+    if (workspace_overflowed(call->workspace))
+        return NULL;
     if (text->bytes > BATCH_TEXT_BYTES)
-        record_failure(text->ctx, STATUS_FAILED, "expressions make more than 4 GiB of text from %u rows", call->rows);
+        record_failure(text->ctx, STATUS_FAILED, "expressions make more than 4 GiB of text from one row");
     return failed(text->ctx) ? NULL : arena_bytes(text, (size_t)size);
 }
 

@@ -24,10 +24,16 @@ typedef struct {
 // What the calls of one batch share. Start one as `Workspace workspace = {.text.ctx = ctx}`.
 typedef struct {
     Arena text;
-    locale_t unicode; // loaded at the first letter beyond ASCII
+    uint64_t text_bytes; // asked for since the arena was reset
+    uint64_t text_limit; // 0 for none; past it calls give no text, and their results must be dropped
+    locale_t unicode;    // loaded at the first letter beyond ASCII
 } Workspace;
 
 void workspace_free(Workspace *workspace);
+
+static inline bool workspace_overflowed(const Workspace *workspace) {
+    return workspace->text_limit && workspace->text_bytes > workspace->text_limit;
+}
 
 typedef struct {
     const Expr *expr;
@@ -61,7 +67,7 @@ static inline bool call_skips(const Call *call, size_t row) {
 // Marks a row that has no fault yet.
 void call_fault(Call *call, size_t row, const char *reason);
 
-// Room for a string of the result. NULL after a fault, or after a failure of resources.
+// Room for a string of the result. NULL after a fault, an overflow of the workspace or a failure of resources.
 char *call_text(Call *call, size_t row, uint128 size);
 
 // Fills the result from `compute`, for the rows that matter.

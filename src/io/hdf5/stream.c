@@ -1,14 +1,16 @@
 // Opening a stream, and choosing how to read it. Loading is in stream_load.c.
 #include "io/hdf5/stream.h"
 
+#include "base/budget.h"
+
 #include <errno.h>
 #include <sys/stat.h>
 
 enum {
     BLOCK_BYTES = 256 << 10, // still in the cache when the rows are used
     WIDE_BLOCK_BYTES = 4 << 20,
-    BAND_SHARES = 16, // how far past its share a stream goes so as to decode each chunk once
-    MOST_DECODES = 8, // of one chunk, where even that is not enough
+    FEWEST_BAND_SHARES = 2,
+    MOST_DECODES = 8, // of one chunk, where a band is too big to hold
     CACHE_SLOTS = 1021,
     FIRST_INDIRECT_ROWS = 64,
 };
@@ -66,6 +68,11 @@ static uint64_t rows_in_block(const Stream *stream) {
     return next_power_of_two(bytes / stream->row_bytes + 1) / 2 + (bytes < stream->row_bytes);
 }
 
+// How far past its share a stream goes so as to decode each chunk once.
+static uint64_t most_band_bytes(const Stream *stream) {
+    return stream->share * max_u64(FEWEST_BAND_SHARES, budget_work_bytes(stream->ctx) / SCAN_BYTES);
+}
+
 // A band is the chunks that hold the same rows.
 static void plan_chunks(Stream *stream, bool indirect) {
     const Chunking *chunking = &stream->chunking;
@@ -82,11 +89,11 @@ static void plan_chunks(Stream *stream, bool indirect) {
     if (!chunking->filtered && !tiled && band_bytes > stream->share)
         return; // HDF5 reads part of such a chunk in place
     stream->access = chunking->decodable ? ACCESS_CHUNKS : ACCESS_LIBRARY;
-    if (band_bytes <= BAND_SHARES * stream->share) {
+    if (band_bytes <= most_band_bytes(stream)) {
         stream->band_rows = rows;
         stream->block_rows = max_u64(1, stream->block_rows / rows) * rows;
     } else {
-        stream->block_rows = max_u64(BAND_SHARES * stream->share, band_bytes / MOST_DECODES) / stream->row_bytes + 1;
+        stream->block_rows = max_u64(most_band_bytes(stream), band_bytes / MOST_DECODES) / stream->row_bytes + 1;
     }
 }
 

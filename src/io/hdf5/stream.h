@@ -6,6 +6,8 @@
 #include "io/hdf5/file.h"
 #include "io/input/piece.h"
 
+enum { SCAN_BYTES = 16 << 20 }; // the shares of all the streams of a scan
+
 typedef enum {
     ACCESS_PREAD,   // contiguous bytes, straight from the file
     ACCESS_CHUNKS,  // see chunks.h
