@@ -35,6 +35,8 @@ foreach(source IN LISTS unit_sources)
   relmr_describe_test(unit.${name} unit)
 endforeach()
 
+add_subdirectory(faults)
+
 # The first python3 on PATH is often a private one that does not see the system's h5py.
 if(NOT RELMR_PYTHON)
   foreach(python IN ITEMS python3 /usr/bin/python3)

@@ -23,6 +23,7 @@ typedef struct {
     Source source;
     Catalog catalog;
     JobOutputs outputs;
+    FolderNotes folder_notes;
     Buffer view_text;
     size_t statements;
     size_t bare_queries;
@@ -127,6 +128,7 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
         (job->results_begun == job->results && !check_null_rules_used(ctx, &job->catalog.read)))
         return false;
     OutputOptions output = output_options(job->options, target);
+    output.folder_notes = &job->folder_notes;
     output.inputs = bound.tables;
     output.input_count = bound.table_count;
     output.statement =
@@ -174,8 +176,10 @@ bool run_job(Context *ctx, const relmr_job *request, const relmr_options *option
     Job job = {
         .ctx = ctx, .request = request, .options = options, .stats = stats, .lasting.ctx = ctx, .scratch.ctx = ctx};
     job.catalog.arena = &job.lasting;
+    job.folder_notes.arena = &job.lasting;
     job.outputs = (JobOutputs){.arena = &job.lasting, .source = &job.source, .options = options};
     const bool ok = prepare(&job) && each_statement(&job, run_statement, &job.lasting);
+    folder_notes_free(&job.folder_notes);
     buffer_free(&job.view_text);
     buffer_free(&job.outputs.files);
     buffer_free(&job.storage);

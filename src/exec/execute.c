@@ -42,7 +42,7 @@ static bool keep_result(Sink *sink, const Batch *batch) {
     return kept;
 }
 
-static bool run_into(Run *run, const Node *root, Output *output, uint64_t *rows) {
+static bool run_into(Run *run, const Node *root, Output *output, Stats *stats, uint64_t *rows) {
     Context *ctx = run->ctx;
     Producer *producer = producer_open(run, root);
     StageStats *stage = producer ? stage_begin(run, "output") : NULL;
@@ -57,7 +57,10 @@ static bool run_into(Run *run, const Node *root, Output *output, uint64_t *rows)
     *rows = stage->rows_produced = result.rows;
     progress_begin(ctx, "writing the result", result.rows);
     const Phase phase = meter_enter(ctx, PHASE_WRITE);
-    const bool committed = comm_sum(ctx, rows, 1) && output_commit(output);
+    // The room for the statistics comes first, so that no allocation can fail once the result has its name.
+    const size_t stats_bytes = stats->stages.size + run->stages.size / sizeof(StageStats *) * sizeof(StageStats);
+    const bool committed =
+        buffer_reserve(ctx, &stats->stages, stats_bytes) && comm_sum(ctx, rows, 1) && output_commit(output);
     meter_enter(ctx, phase);
     stage_charge(run, stage);
     return committed;
@@ -80,7 +83,7 @@ bool execute(Planner *planner, const Node *root, const OutputOptions *output, St
     Run run = {.ctx = planner->arena->ctx, .arena = planner->arena};
     Output *result = output_open(run.ctx, output, &root->schema);
     uint64_t rows = 0;
-    if (result && run_into(&run, root, result, &rows))
+    if (result && run_into(&run, root, result, stats, &rows))
         stats->rows_out += rows;
     end_run(&run, stats);
     const bool agreed = comm_agree(run.ctx);

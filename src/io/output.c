@@ -1,7 +1,7 @@
 #include "io/output.h"
 
 #include "base/limits.h"
-#include "io/result/draft.h"
+#include "io/result/leftovers.h"
 #include "io/result/writer.h"
 #include "shuffle/comm.h"
 
@@ -60,9 +60,7 @@ static bool check_writable(const WriteJob *job) {
     if (ctx->rank == 0 && !target_check(ctx, &job->target, job->options))
         return false;
     Draft trial;
-    const bool ok = draft_open(ctx, &trial, &job->target, job->options);
-    if (ok && ctx->rank == 0)
-        draft_sweep(&trial);
+    const bool ok = draft_open(ctx, &trial, &job->target, job->options) && (ctx->rank != 0 || remove_leftovers(&trial));
     draft_close(&trial);
     return ok;
 }

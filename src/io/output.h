@@ -8,6 +8,15 @@
 
 #include <stdio.h>
 
+// What the outputs of one job have seen in their folders, so that each need not list its own again. Zero `tree` at
+// first.
+typedef struct {
+    Arena *arena;
+    void *tree;
+} FolderNotes;
+
+void folder_notes_free(FolderNotes *notes);
+
 typedef struct {
     const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
     FILE *stream;       // where rank 0 writes "-" and the preview
@@ -16,6 +25,7 @@ typedef struct {
     const char *statement;      // recorded in an HDF5 result
     const Table *const *inputs; // recorded too, and never replaced
     uint32_t input_count;
+    FolderNotes *folder_notes; // NULL for a lone output
 } OutputOptions;
 
 typedef struct Output Output;

@@ -52,10 +52,8 @@ static bool refuse_no_columns(Context *ctx, const Table *table) {
     return fail(ctx, STATUS_FAILED, "%s has no columns: it holds no datasets", table->reference);
 }
 
-static bool find_commonest(Context *ctx, const Table *table, Length *commonest) {
-    Length *lengths = allocate(ctx, table->column_count, sizeof(Length));
-    if (!lengths)
-        return false;
+// `lengths` is room for one for each column.
+static bool choose_commonest(Context *ctx, const Table *table, Length *lengths, Length *commonest) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
         if (table->columns[i].role == COLUMN_PLAIN && length_of(table, i).rows != NO_LENGTH)
@@ -72,10 +70,16 @@ static bool find_commonest(Context *ctx, const Table *table, Length *commonest) 
             rival = lengths[start].column;
         }
     }
-    free(lengths);
     return count == 0 ? refuse_no_columns(ctx, table)
                       : require_same_length(ctx, table, commonest->column, rival,
                                             "there is a tie for the commonest length, so name the columns to read");
+}
+
+static bool find_commonest(Context *ctx, const Table *table, Length *commonest) {
+    Length *lengths = allocate(ctx, table->column_count, sizeof(Length));
+    const bool found = lengths && choose_commonest(ctx, table, lengths, commonest);
+    free(lengths);
+    return found;
 }
 
 static bool warn_left_out(Context *ctx, const Table *table, const Length *commonest) {
@@ -110,16 +114,33 @@ static bool star_length(Context *ctx, const Table *table, Length *commonest) {
     return warned || warn_left_out(ctx, table, commonest);
 }
 
+static uint32_t columns_of_length(const Table *table, const Length *wanted, uint32_t *columns) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Length length = length_of(table, i);
+        if (table->columns[i].role == COLUMN_PLAIN && same_length(&length, wanted))
+            columns[count++] = i;
+    }
+    return count;
+}
+
 bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count) {
     Length commonest = {0};
     if (!star_length(ctx, table, &commonest))
         return false;
-    *count = 0;
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const Length length = length_of(table, i);
-        if (table->columns[i].role == COLUMN_PLAIN && same_length(&length, &commonest))
-            columns[(*count)++] = i;
-    }
+    *count = columns_of_length(table, &commonest, columns);
+    return true;
+}
+
+bool table_peek_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count) {
+    Length *lengths = allocate(ctx, table->column_count, sizeof(Length));
+    if (!lengths)
+        return false;
+    Context unheard;
+    context_init(&unheard);
+    Length commonest = {0};
+    *count = choose_commonest(&unheard, table, lengths, &commonest) ? columns_of_length(table, &commonest, columns) : 0;
+    free(lengths);
     return true;
 }
 

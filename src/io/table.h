@@ -39,6 +39,9 @@ const Table *table_open(Arena *arena, const char *reference, const ReadOptions *
 // table's. Warns about those left out; a tie is an error.
 bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
 
+// The same without the warning, and with a `count` of 0 where table_star() would refuse the table.
+bool table_peek_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
+
 // Some columns of a table, known to be readable and of one length.
 typedef struct {
     const Table *table;

@@ -4,18 +4,17 @@
 
 #include <strings.h>
 
-// Shows the columns of *. Its warning and its errors are for queries that use it, so they go to a context that nobody
-// hears; where the lengths tie, every plain column stays in view until scope_check_star() refuses them.
-static void show_starred(const Table *table, uint32_t *starred, ScopeColumn *columns) {
-    Context unheard;
-    context_init(&unheard);
+// Shows the columns of *. Its warning and its errors are for queries that use it: where the lengths tie, every plain
+// column stays in view until scope_check_star() refuses them.
+static bool show_starred(Context *ctx, const Table *table, uint32_t *starred, ScopeColumn *columns) {
     uint32_t count = 0;
-    const bool decided = table_star(&unheard, table, starred, &count);
-    context_free(&unheard);
+    if (!table_peek_star(ctx, table, starred, &count))
+        return false;
     for (uint32_t i = 0; i < table->column_count; i++)
-        columns[i].hidden = decided || table->columns[i].role != COLUMN_PLAIN;
-    for (uint32_t i = 0; decided && i < count; i++)
+        columns[i].hidden = count > 0 || table->columns[i].role != COLUMN_PLAIN;
+    for (uint32_t i = 0; i < count; i++)
         columns[starred[i]].hidden = false;
+    return true;
 }
 
 bool relation_of_table(Planner *planner, const Table *table, const char *qualifier, Relation *relation) {
@@ -37,7 +36,8 @@ bool relation_of_table(Planner *planner, const Table *table, const char *qualifi
         if (!columns[i].expr)
             return false;
     }
-    show_starred(table, starred, columns);
+    if (!show_starred(arena->ctx, table, starred, columns))
+        return false;
     tables[0] = table;
     *relation = (Relation){scan, {columns, table->column_count, owner, tables, 1, {0}}};
     return true;

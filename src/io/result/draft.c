@@ -4,7 +4,6 @@
 #include "io/result/huge_pages.h"
 #include "shuffle/comm.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,8 +13,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-// A draft is named .OUTPUT.relmr-TAG, where OUTPUT is cut so that the name stays legal.
-enum { NAME_BYTES_KEPT = 200, TAG_DIGITS = 16, CREATE_ATTEMPTS = 16 };
+// The output's name is cut so that the draft's stays legal.
+enum { NAME_BYTES_KEPT = 200, CREATE_ATTEMPTS = 16 };
 
 enum { TRIMMING_BYTES = 4 << 20 };
 
@@ -24,7 +23,7 @@ static const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static DIR *open_folder(const Draft *draft) {
+DIR *draft_folder(const Draft *draft) {
     char folder[PATH_MAX];
     const char *path = draft->path.data;
     (void)snprintf(folder, sizeof folder, "%.*s.", (int)(base_name(path) - path), path);
@@ -45,8 +44,8 @@ static bool choose_name(Draft *draft) {
         kept--; // some file systems refuse half a character
     const uint64_t tag = (uint64_t)getpid() << 40 ^ (uint64_t)(clock_seconds() * 1e9);
     draft->path.size = 0;
-    return buffer_printf(draft->ctx, &draft->path, "%.*s.%.*s.relmr-%0*" PRIx64, (int)(name - destination), destination,
-                         (int)kept, name, TAG_DIGITS, tag) &&
+    return buffer_printf(draft->ctx, &draft->path, "%.*s.%.*s" DRAFT_MARK "%0*" PRIx64, (int)(name - destination),
+                         destination, (int)kept, name, DRAFT_TAG_DIGITS, tag) &&
            buffer_append(draft->ctx, &draft->path, "", 1);
 }
 
@@ -100,30 +99,6 @@ void draft_close(Draft *draft) {
         (void)unlink(draft->path.data);
     buffer_free(&draft->path);
     buffer_free(&draft->destination);
-}
-
-static void remove_if_abandoned(int folder, const char *name) {
-    const int descriptor = openat(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
-        (void)unlinkat(folder, name, 0);
-    (void)close(descriptor);
-}
-
-void draft_sweep(const Draft *draft) {
-    DIR *folder = open_folder(draft);
-    if (!folder)
-        return;
-    const char *own = base_name(draft->path.data);
-    const size_t stem = strlen(own) - TAG_DIGITS;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        const char *name = entry->d_name;
-        if (strncmp(name, own, stem) == 0 && strspn(name + stem, "0123456789abcdef") == TAG_DIGITS &&
-            name[stem + TAG_DIGITS] == '\0' && strcmp(name, own) != 0)
-            remove_if_abandoned(dirfd(folder), name);
-    }
-    (void)closedir(folder);
 }
 
 bool draft_fail(const Draft *draft, int error) {
@@ -204,7 +179,7 @@ static bool take_name(Draft *draft) {
 
 // A folder that may not be read cannot be synced, and some file systems have no need to.
 static bool sync_folder(const Draft *draft) {
-    DIR *folder = open_folder(draft);
+    DIR *folder = draft_folder(draft);
     const int error = folder && fsync(dirfd(folder)) == 0 ? 0 : errno;
     if (folder)
         (void)closedir(folder);

@@ -4,6 +4,12 @@
 #include "data/store.h"
 #include "io/result/target.h"
 
+#include <dirent.h>
+
+// A draft is named .OUTPUT.relmr-TAG, where TAG is hexadecimal.
+#define DRAFT_MARK ".relmr-"
+enum { DRAFT_TAG_DIGITS = 16 };
+
 typedef struct {
     Context *ctx;
     const Target *target;
@@ -20,8 +26,8 @@ bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOp
 // Removes the draft unless it was published.
 void draft_close(Draft *draft);
 
-// Removes the drafts that killed runs left for the same output. For rank 0.
-void draft_sweep(const Draft *draft);
+// The caller closes it. NULL, with errno set, if it cannot be read.
+DIR *draft_folder(const Draft *draft);
 
 // Records that writing failed with the errno value `error`, and returns false.
 bool draft_fail(const Draft *draft, int error);

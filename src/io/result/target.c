@@ -110,6 +110,8 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
     const Bytes expected = {walk->rest, strcspn(walk->rest, "/")};
     if (info->type == H5L_TYPE_HARD && bytes_compare(bytes_of(name), expected) == 0) {
         walk->next = H5Oopen(group, name, H5P_DEFAULT);
+        if (walk->next < 0)
+            return -1;
         if (walk->rest[expected.size] == '\0' || H5Iget_type(walk->next) == H5I_GROUP)
             return 0;
     }
@@ -134,6 +136,8 @@ static bool refuse_unreadable(Context *ctx, const Target *target) {
 
 static bool check_holds_only_group(Context *ctx, const Target *target, hid_t file) {
     Walk walk = {.rest = target->group + 1, .next = H5Gopen2(file, "/", H5P_DEFAULT)};
+    if (walk.next < 0)
+        return refuse_unreadable(ctx, target);
     // Everything lies under the root, so as PATH it only stands for an earlier result.
     bool arrived = *walk.rest == '\0' && result_is_marked(walk.next);
     while (!arrived && !failed(ctx)) {

@@ -1,0 +1,25 @@
+"""Fails every allocation, read and write in turn, on the first rank and on another."""
+
+from fault_sweep import FaultSweep
+
+JOIN = "SELECT v, s, w FROM a FULL JOIN b ON a.k = b.k"
+
+
+class Sweep(FaultSweep):
+    def test_join(self):
+        self.sweep(JOIN, "skew=off")
+
+    def test_heavy_keys_that_spill(self):
+        self.sweep(JOIN, "skew=always", "spill=always", "work_bytes=1K", ranks=[2])
+
+    def test_joins_that_are_reordered_and_broadcast(self):
+        self.sweep("SELECT a.v, c.w FROM a, b, b AS c WHERE a.k = b.k AND a.v = c.k AND b.w <> 'name 1'", ranks=[0])
+
+    def test_sort_that_spills(self):
+        self.sweep("SELECT * FROM a ORDER BY s DESC, v", "spill=always")
+
+    def test_grouping_to_text(self):
+        self.sweep("SELECT k, sum(v), min(s), count(DISTINCT s) FROM a GROUP BY k", suffix="csv")
+
+    def test_set_operation_and_limit(self):
+        self.sweep("SELECT v FROM a EXCEPT SELECT k FROM b ORDER BY v LIMIT 20", ranks=[2])

@@ -1,0 +1,10 @@
+# Built beside relmr, where the end-to-end tests look for it.
+add_executable(fault_sweep sweep.c inject.c)
+set_target_properties(fault_sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(fault_sweep PRIVATE relmr_engine)
+foreach(call IN ITEMS malloc calloc realloc libdeflate_alloc_decompressor mmap64 munmap preadv64 pwritev64 ftruncate64 fsync)
+  target_link_options(fault_sweep PRIVATE LINKER:--wrap=${call})
+endforeach()
+if(RELMR_SANITIZE)
+  target_sources(fault_sweep PRIVATE ../keep_plugins.c)
+endif()
