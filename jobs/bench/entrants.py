@@ -1,4 +1,6 @@
-"""The programs in the race: their commands and their environment."""
+"""The programs in the race: where they come from, and their environment."""
+
+from __future__ import annotations
 
 import os
 import shutil
@@ -7,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from measure import BenchError, output_of
-from workloads import Workload
 
 HERE = Path(__file__).resolve().parent
 RELMR = "relmr"
+FLOOR = "Floor"
 PEERS = {"duckdb": "DuckDB", "in-memory": "Polars in-memory", "streaming": "Polars streaming"}
 
 # Settings of the caller's shell that would tune, or hinder, one side.
@@ -37,13 +39,9 @@ def find_relmr(given: Path | None) -> Path:
     return build / "relmr"
 
 
-def commands(workload: Workload, relmr: Path, ranks: int, output: Path) -> dict[str, list[str]]:
-    """Each entrant's command, to be run in the folder of the inputs."""
-    peer = [sys.executable, str(HERE / "peer.py")]
-    return {
-        RELMR: ["mpirun", "-n", str(ranks), str(relmr), *workload.relmr, "-o", str(output)],
-        **{title: [*peer, engine, workload.name, str(ranks), str(output)] for engine, title in PEERS.items()},
-    }
+def build_floor(folder: Path) -> Path:
+    output_of("mpicc", "-O2", "-o", folder / "floor", HERE / "floor.c")
+    return folder / "floor"
 
 
 def environment() -> dict[str, str]:

@@ -1,50 +1,60 @@
-"""Print a result's row count, column names and types, and a hash of its rows: fingerprint.py FILE."""
+"""A result's row count, column names and types, and a hash of its rows."""
 
-import sys
 from typing import Any
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from tables import RESULT, Table, read_table
+from measure import BenchError
+from tables import RESULT, Table
 
 Words = NDArray[np.uint64]
+BLOCK_ROWS = 1 << 16  # rows that stay in cache through all the steps
 
 
-def mix(words: Words) -> Words:
-    """SplitMix64's finaliser: a bijection in which each input bit reaches every output bit."""
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))
+def stir(words: Words) -> None:
+    """A bijection, in place. Two of them take each input bit to every output bit."""
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= words >> np.uint64(31)
 
 
 def as_words(column: NDArray[Any]) -> Words:
     """Each value's bytes as a row of 64-bit words, padded with zeros."""
-    octets = np.ascontiguousarray(column).view(np.uint8).reshape(len(column), -1)
-    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).view(np.uint64)
+    octets = column.view(np.uint8).reshape(len(column), -1)
+    padding = -octets.shape[1] % 8
+    return (np.pad(octets, ((0, 0), (0, padding))) if padding else octets).view(np.uint64)
 
 
-def hash_rows(table: Table, rows: int) -> int:
+def hash_rows(block: Table, rows: int) -> int:
     """The sum of the rows' hashes: blind to their order, but not to duplicates or to values in the wrong row."""
-    block = 1 << 15  # rows that stay in cache through all the steps
-    total = 0
-    for start in range(0, rows, block):
-        hashes = np.ones(min(block, rows - start), np.uint64)
-        for name in sorted(table):
-            for words in as_words(table[name][start : start + block]).T:
-                hashes = mix(hashes + words)
-        total += int(hashes.sum())
-    return total % (1 << 64)
+    hashes = np.ones(rows, np.uint64)
+    for column in block.values():
+        for words in as_words(column).T:
+            stir(hashes)
+            hashes += words
+    stir(hashes)
+    stir(hashes)
+    return int(hashes.sum())
 
 
-def fingerprint(table: Table) -> str:
-    lengths = {len(column) for column in table.values()}
-    if len(lengths) != 1:
-        return f"no table: its columns have the lengths {sorted(lengths)}"
-    rows = lengths.pop()
-    columns = ", ".join(f"{name} {table[name].dtype}" for name in sorted(table))
-    return f"{rows:,} rows of ({columns}), hash {hash_rows(table, rows):016x}"
-
-
-if __name__ == "__main__":
-    print(fingerprint(read_table(sys.argv[1], RESULT)))
+def fingerprint(file: str, sorted_by: str, all_zero: bool) -> str:
+    """Also demands that the column sorted_by, if one is named, ascends, and with all_zero that every value is 0."""
+    with h5py.File(file, "r") as source:
+        columns = dict(sorted(source[RESULT].items()))
+        lengths = {len(column) for column in columns.values()}
+        if len(lengths) != 1:
+            raise BenchError(f"its columns have the lengths {sorted(lengths)}")
+        rows, total = lengths.pop(), 0
+        for start in range(0, rows, BLOCK_ROWS):
+            end = min(rows, start + BLOCK_ROWS)
+            block = {name: column[start:end] for name, column in columns.items()}
+            total += hash_rows(block, end - start)
+            if sorted_by:
+                keys = columns[sorted_by][max(0, start - 1) : end]
+                if (keys[1:] < keys[:-1]).any():
+                    raise BenchError(f"its rows are not in the order of {sorted_by}")
+            if all_zero and any(column.any() for column in block.values()):
+                raise BenchError(f"it should hold only zeros, but holds {block}")
+        types = ", ".join(f"{name} {column.dtype}" for name, column in columns.items())
+    return f"{rows:,} rows of ({types}), hash {total % (1 << 64):016x}"

@@ -1,11 +1,17 @@
 """The benchmark's command line."""
 
+from __future__ import annotations
+
 import argparse
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workloads import WORKLOADS
+from comparisons import COMPARISONS
+from workloads import EXTRAS, FIFTEEN, WORKLOADS
+
+NAMES = [*WORKLOADS, *COMPARISONS]
+GROUPS = {"fifteen": list(FIFTEEN), "extras": list(EXTRAS), "limits": list(COMPARISONS), "all": NAMES}
 
 
 @dataclass
@@ -17,7 +23,10 @@ class Options:
     ranks: int = 2
     only_relmr: bool = False
     folder: Path = Path("/dev/shm")
+    scratch: Path = Path("/var/tmp")
     keep: bool = False
+    out: Path | None = None
+    redraw: bool = False
 
 
 def parse_options() -> Options:
@@ -27,7 +36,8 @@ def parse_options() -> Options:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(WORKLOADS)} (default: all)")
+    choices = f"{', '.join(NAMES)}, or the groups {', '.join(GROUPS)}"
+    add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {choices} (default: fifteen)")
     add("--relmr", type=Path, metavar="PATH", help="the program to race (default: a Release build in build/bench)")
     add("--python", metavar="PATH", help="a Python that has the peers (default: $RELMR_BENCH_PYTHON, or install one)")
     add("--scale", type=float, metavar="X", help="multiply every row count by X, such as 0.01")
@@ -36,14 +46,22 @@ def parse_options() -> Options:
     add("--only-relmr", action="store_true", help="leave the peers out, for tuning")
     add("--folder", type=Path, metavar="DIR", help=f"where inputs and results go (default: {Options.folder})")
     add("--keep", action="store_true", help="keep the inputs, and reuse those that were kept")
+    add("--scratch", type=Path, metavar="DIR", help=f"a folder on a disk to spill to (default: {Options.scratch})")
+    add("--out", type=Path, metavar="DIR", help="add the rows to DIR/results.json, and write results.md and chart.svg")
+    add("--redraw", action="store_true", help="run nothing, and write the table and chart from the rows in --out")
     options = parser.parse_args(namespace=Options())
 
     for name in options.workloads:
-        if name not in WORKLOADS:
-            parser.error(f"no workload is called {name!r}; choose from {', '.join(WORKLOADS)}")
+        if name not in NAMES and name not in GROUPS:
+            parser.error(f"no workload is called {name!r}; choose from {choices}")
     if not (0 < options.scale < math.inf and options.repeat > 0 and options.ranks > 0):
         parser.error("--scale, --repeat and --ranks must be above zero")
     if not options.folder.is_dir():
         parser.error(f"{options.folder} is not a folder; name one with --folder")
-    options.workloads = list(dict.fromkeys(options.workloads or WORKLOADS))
+    if options.redraw and not (options.out and (options.out / "results.json").exists()):
+        parser.error("--redraw needs an --out that holds a results.json")
+    named = [name for entry in options.workloads or ["fifteen"] for name in GROUPS.get(entry, [entry])]
+    options.workloads = list(dict.fromkeys(named))
+    if set(named) & set(COMPARISONS) and not options.scratch.is_dir():
+        parser.error(f"{options.scratch} is not a folder; name one with --scratch")
     return options

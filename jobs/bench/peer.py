@@ -1,52 +1,105 @@
-"""One run of a peer, HDF5 to HDF5, on the tables in the current folder: peer.py ENGINE WORKLOAD THREADS OUTPUT."""
+"""One run of a peer, HDF5 to HDF5, on the tables in the current folder: peer.py WORKLOAD THREADS ENGINE OUTPUT STATS"""
 
 import os
 import sys
+import time
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tables import RESULT, Table, read_table, write_pieces
 from workloads import WORKLOADS, Workload
 
-
-def read_inputs() -> dict[str, Table]:
-    return {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir()}
+Pieces = list[NDArray[Any]]
 
 
-def run_duckdb(workload: Workload, threads: int, output: str) -> None:
+def string_widths(tables: dict[str, Table]) -> dict[str, int]:
+    columns = (column for table in tables.values() for column in table.items())
+    return {name: values.itemsize for name, values in columns if values.dtype.kind == "S"}
+
+
+def to_arrow(table: Table) -> Any:
+    """Strings become binary values of one size, with no copy. Arrow's own conversions would load pandas."""
+    import pyarrow
+
+    def wrap(values: NDArray[Any]) -> Any:
+        kind = pyarrow.binary(values.itemsize) if values.dtype.kind == "S" else pyarrow.from_numpy_dtype(values.dtype)
+        return pyarrow.Array.from_buffers(kind, len(values), [None, pyarrow.py_buffer(values)])
+
+    return pyarrow.Table.from_arrays([wrap(values) for values in table.values()], list(table))
+
+
+def from_arrow(piece: Any, string_width: int) -> NDArray[Any]:
+    """Strings of one length lie end to end in Arrow's data buffer, just as NumPy wants them."""
+    if string_width:
+        return np.frombuffer(piece.buffers()[2], f"S{string_width}", len(piece), piece.offset * string_width)
+    return np.from_dlpack(piece)
+
+
+def split_key(table: Table) -> Table:
+    words = table.pop("k").view(np.int64)
+    return {"k0": words[0::2].copy(), "k1": words[1::2].copy()} | table
+
+
+def unite_key(columns: dict[str, Pieces]) -> None:
+    columns["k"] = [np.stack(words, 1).view("S16").ravel() for words in zip(columns.pop("k0"), columns.pop("k1"))]
+
+
+def finish(columns: Iterable[tuple[str, Pieces]], query_seconds: float, output: str, stats: str) -> None:
+    write_pieces(output, RESULT, columns)
+    with open(stats, "w") as file:
+        file.write(f'{{"seconds": {query_seconds}}}')
+    os._exit(0)  # do not charge the peer for freeing its tables and shutting Python down
+
+
+def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, output: str, stats: str) -> None:
     import duckdb
+    import pyarrow  # noqa: F401  (loaded now, so that it does not count as the query's time)
 
     connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
+    if workload.key_as_words:
+        tables = {name: split_key(table) for name, table in tables.items()}
+    widths = string_widths(tables)
     # DuckDB scans a dict of arrays in place, as it does a pandas frame, and pandas need not be loaded.
-    for name, table in read_inputs().items():
-        connection.register(name, table)
+    for name, table in tables.items():
+        connection.register(name, to_arrow(table) if widths else table)
+    start = time.perf_counter()
     result = connection.sql(workload.duckdb).to_arrow_table()
-    # Arrow's own to_numpy would load pandas.
-    columns = ((name, [np.from_dlpack(piece) for piece in result[name].chunks]) for name in result.column_names)
-    write_pieces(output, RESULT, columns)
-    leave()
+    seconds = time.perf_counter() - start
+    names = result.column_names
+    columns = {name: [from_arrow(piece, widths.get(name, 0)) for piece in result[name].chunks] for name in names}
+    if workload.key_as_words:
+        unite_key(columns)
+    finish(columns.items(), seconds, output, stats)
 
 
-def run_polars(workload: Workload, streaming: bool, threads: int, output: str) -> None:
-    os.environ["POLARS_MAX_THREADS"] = str(threads)
+def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output: str, stats: str) -> None:
     import polars
 
-    frames = {name: polars.LazyFrame(table) for name, table in read_inputs().items()}
-    result = workload.polars(**frames).collect(engine="streaming" if streaming else "in-memory")
-    write_pieces(output, RESULT, ((column.name, [column.to_numpy()]) for column in result))
-    leave()
+    widths = string_widths(tables)
+
+    def pieces(column: polars.Series) -> Pieces:
+        if column.name in widths:
+            octets = column.bin.reinterpret(dtype=polars.Array(polars.UInt8, widths[column.name])).to_numpy()
+            return [octets.view(f"S{widths[column.name]}").ravel()]
+        return [column.to_numpy()]
+
+    frames = {name: polars.LazyFrame(to_arrow(table) if widths else table) for name, table in tables.items()}
+    start = time.perf_counter()
+    result = workload.polars(polars, **frames).collect(engine=engine)
+    seconds = time.perf_counter() - start
+    finish(((column.name, pieces(column)) for column in result), seconds, output, stats)
 
 
-def leave() -> None:
-    """The result is closed, so do not charge the peer for freeing its tables and shutting Python down."""
-    os._exit(0)
-
-
-def main(engine: str, name: str, threads: str, output: str) -> None:
+def main(name: str, threads: str, engine: str, output: str, stats: str) -> None:
+    tables = {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir()}
     if engine == "duckdb":
-        run_duckdb(WORKLOADS[name], int(threads), output)
+        run_duckdb(WORKLOADS[name], tables, int(threads), output, stats)
     else:
-        run_polars(WORKLOADS[name], engine == "streaming", int(threads), output)
+        os.environ["POLARS_MAX_THREADS"] = threads
+        run_polars(WORKLOADS[name], tables, engine, output, stats)
 
 
 if __name__ == "__main__":

@@ -1,52 +1,33 @@
-"""Race the entrants on each workload, compare their results, and print the report."""
+"""Run the chosen workloads, and report each row as it is known."""
 
 import hashlib
+import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import tempfile
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from pathlib import Path
 
+import chart
 import entrants
 import report
-from measure import BenchError, measure, output_of
+from comparisons import COMPARISONS
+from heat import Heat, call
+from measure import BenchError
 from options import Options, parse_options
-from workloads import WORKLOADS, Workload
+from results import Results, Row, resume
+from workloads import WORKLOADS
 
 
-def run_script(name: str, *arguments: str | Path) -> str:
-    """Large arrays live in other processes, since this one's peak memory would count as every entrant's."""
-    return output_of(sys.executable, entrants.HERE / name, *arguments)
-
-
-def make_inputs(workload: Workload, scale: float, store: Path) -> Path:
+def make_inputs(name: str, scale: float, store: Path, worker: Executor) -> Path:
     recipe = hashlib.sha256((entrants.HERE / "inputs.py").read_bytes()).hexdigest()[:8]
-    folder = store / f"{workload.inputs}-{scale}-{recipe}"
+    folder = store / f"{name}-{scale}-{recipe}"
     if not folder.exists():
-        print(f"{workload.name}: making the inputs in {folder}", file=sys.stderr)
-        run_script("inputs.py", workload.inputs, str(scale), folder)
+        print(f"bench: making {folder}", file=sys.stderr)
+        worker.submit(call, "inputs", "make", name, scale, folder).result()
     return folder
-
-
-def race(workload: Workload, relmr: Path, options: Options, scratch: Path, store: Path) -> report.Runs:
-    """The entrants take turns, so that a slow spell of the machine falls on all of them."""
-    inputs = make_inputs(workload, options.scale, store)
-    output = scratch / "result.h5"
-    commands = entrants.commands(workload, relmr, options.ranks, output)
-    runs: report.Runs = {name: [] for name in ([entrants.RELMR] if options.only_relmr else commands)}
-    expected = None
-    for _ in range(options.repeat):
-        for name, measurements in runs.items():
-            run = measure(commands[name], entrants.environment(), inputs)
-            result = run_script("fingerprint.py", output)
-            output.unlink()
-            expected = expected or result
-            if result != expected:
-                raise BenchError(f"{workload.name}: results differ\n  relmr, first run: {expected}\n  {name}: {result}")
-            measurements.append(run)
-            print(f"{workload.name}: {name} {run.seconds:.2f} s, CPU {run.cpu_seconds:.2f} s", file=sys.stderr)
-    print(f"{workload.name}: every run gave {expected}", file=sys.stderr)
-    return runs
 
 
 def kept_inputs(folder: Path) -> Path:
@@ -56,24 +37,65 @@ def kept_inputs(folder: Path) -> Path:
     return store
 
 
-def main(options: Options) -> None:
+def publish(results: Results, options: Options) -> None:
+    if options.out is None:
+        return
+    options.out.mkdir(parents=True, exist_ok=True)
+    results.save(options.out / "results.json")
+    (options.out / "results.md").write_text(report.markdown(results) + "\n")
+    if drawing := chart.svg(results):
+        (options.out / "chart.svg").write_text(drawing)
+    else:
+        (options.out / "chart.svg").unlink(missing_ok=True)
+
+
+def run_all(results: Results, options: Options, outputs: Path, worker: Executor) -> list[str]:
+    """Returns the workloads that failed, each of which loses its row and does not stop the others."""
     entrants.check_packages(with_peers=not options.only_relmr)
     relmr = entrants.find_relmr(options.relmr)
-    setting = report.setting(relmr, options)
-    folder = options.folder.resolve()
-    results: dict[str, report.Runs] = {}
-    for name in options.workloads:
-        with tempfile.TemporaryDirectory(prefix="relmr-bench-", dir=folder) as scratch:
-            store = kept_inputs(folder) if options.keep else Path(scratch)
-            results[name] = race(WORKLOADS[name], relmr, options, Path(scratch), store)
-    print(report.table(results, options), setting, sep="\n\n")
+    with tempfile.TemporaryDirectory(prefix="relmr-bench-") as programs:  # tmpfs is often mounted noexec
+        floor = entrants.build_floor(Path(programs))
+        setting = report.setting(relmr, options)
+        store = kept_inputs(outputs.parent) if options.keep else outputs
+        jobs = [WORKLOADS.get(name) or COMPARISONS[name] for name in options.workloads]
+        needed = [job.inputs for job in jobs]
+        jobs.sort(key=lambda job: needed.index(job.inputs))
+        last_user = {job.inputs: job for job in jobs}
+        for job in jobs:
+            inputs = make_inputs(job.inputs, options.scale, store, worker)
+            try:
+                runs = Heat(job, options, worker, relmr, floor, inputs, outputs).finish()
+                results.rows[job.name] = Row(runs, setting)
+                print(report.progress(job.name, results), file=sys.stderr)
+            except BenchError as error:
+                print(f"bench: {job.name}: {error}", file=sys.stderr)
+                results.rows.pop(job.name, None)
+            publish(results, options)
+            if last_user[job.inputs] is job and not options.keep:
+                shutil.rmtree(inputs)
+    return [name for name in options.workloads if name not in results.rows]
+
+
+def main(options: Options) -> None:
+    results = resume(options)
+    publish(results, options)
+    failed = []
+    if not options.redraw:
+        with (
+            tempfile.TemporaryDirectory(prefix="relmr-bench-", dir=options.folder.resolve()) as outputs,
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker,
+        ):
+            failed = run_all(results, options, Path(outputs), worker)
+    print(report.markdown(results))
+    if failed:
+        raise BenchError(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # files on tmpfs hold memory until they are removed
     try:
         main(parse_options())
-    except (BenchError, OSError) as error:
+    except (BenchError, BrokenExecutor, OSError) as error:
         sys.exit(f"bench: {error}")
     except KeyboardInterrupt:
         sys.exit("bench: interrupted")

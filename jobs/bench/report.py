@@ -6,31 +6,80 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from entrants import RELMR
-from measure import Measurement, output_of
-from options import Options
-from workloads import WORKLOADS, Workload
+from comparisons import COMPARISONS
+from entrants import FLOOR, PEERS, RELMR
+from measure import output_of
+from options import GROUPS, Options
+from results import Results
+from workloads import MEAN_TARGET, WORKLOADS
 
-Runs = dict[str, list[Measurement]]  # by entrant
-
-
-def row(workload: Workload, runs: Runs, options: Options) -> dict[str, str]:
-    best = {name: min(run.seconds for run in measurements) for name, measurements in runs.items()}
-    cells = {"Workload": workload.name} | {f"{name}, s": f"{seconds:.2f}" for name, seconds in best.items()}
-    if peers := [seconds for name, seconds in best.items() if name != RELMR]:
-        ratio = min(peers) / best[RELMR]
-        cells["Fastest peer / relmr"] = f"{ratio:.2f}x"
-        if (options.scale, options.ranks) == (Options.scale, Options.ranks):  # the targets are set for these alone
-            cells["Target"] = f"{workload.target:g}x, {'met' if ratio >= workload.target else 'missed'}"
-    cells["relmr's peak per rank, MB"] = f"{max(run.peak_bytes for run in runs[RELMR]) / 1e6:.0f}"
-    return cells
+Cells = dict[str, str]  # by heading
+RATIO = "Fastest peer / relmr"
 
 
-def table(results: dict[str, Runs], options: Options) -> str:
-    rows = [row(WORKLOADS[name], runs, options) for name, runs in results.items()]
-    header = list(rows[0])
+def verdict(target: float, met: bool, results: Results) -> Cells:
+    return {"Target": f"{target:g}x, {'met' if met else 'missed'}"} if results.has_targets else {}
+
+
+def race_line(name: str, results: Results) -> Cells:
+    row, target = results.rows[name], WORKLOADS[name].target
+    cells = {"Workload": f"`{name}`", "relmr, s": f"{row.best(RELMR):.2f}"}
+    if not results.only_relmr:
+        for peer in PEERS.values():
+            cells[f"{peer}, s"] = f"{'> ' if row.runs[peer][0].stopped else ''}{row.best(peer):.2f}"
+        cells[RATIO] = f"{row.speedup():.2f}x"
+        cells |= verdict(target, row.speedup() >= target, results)
+        cells["Its query alone, s"] = f"{row.best_own(row.fastest_peer()):.2f}"
+    cells["Floor, s"] = f"{row.best(FLOOR):.2f}"
+    return cells | {"relmr's peak per rank, MB": f"{row.peak_bytes(RELMR) / 1e6:.0f}"}
+
+
+def comparison_lines(name: str, results: Results) -> list[Cells]:
+    row, comparison = results.rows[name], COMPARISONS[name]
+    lines, previous = [], 0.0
+    for variant in comparison.variants(results.scale, Path()):
+        seconds = (row.best_own if comparison.own_seconds else row.best)(variant.label)
+        cost = seconds / (variant.rows or 1)
+        cells = {"Comparison": "" if previous else f"`{name}`", "Run": f"`{variant.label}`", "s": f"{seconds:.3f}"}
+        cells["ns per row"] = f"{cost * 1e9:.1f}" if variant.rows else ""
+        cells["Peak per rank, MiB"] = f"{row.peak_bytes(variant.label) / 2**20:.0f}"
+        if previous:
+            cells["Ratio to the line above"] = f"{cost / previous:.3f}x"
+            cells |= verdict(comparison.target, cost / previous <= comparison.target, results)
+        lines.append(cells)
+        previous = cost
+    return lines
+
+
+def lines_of(name: str, results: Results) -> list[Cells]:
+    return comparison_lines(name, results) if name in COMPARISONS else [race_line(name, results)]
+
+
+def table(lines: list[Cells]) -> str:
+    header = list(dict.fromkeys(heading for cells in lines for heading in cells))
     rule = ["---"] + ["---:"] * (len(header) - 1)
-    return "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *(list(cells.values()) for cells in rows)])
+    body = ([cells.get(heading, "") for heading in header] for cells in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *body])
+
+
+def progress(name: str, results: Results) -> str:
+    return table(lines_of(name, results))
+
+
+def markdown(results: Results) -> str:
+    parts = []
+    for group in ("fifteen", "extras", "limits"):
+        lines = [cells for name in GROUPS[group] if name in results.rows for cells in lines_of(name, results)]
+        if group == "fifteen" and (mean := results.mean_speedup()):
+            cells = {"Workload": "**Geometric mean**", RATIO: f"**{mean:.2f}x**"}
+            lines.append(cells | verdict(MEAN_TARGET, mean >= MEAN_TARGET, results))
+        if lines:
+            parts.append(table(lines))
+    settings: dict[str, list[str]] = {}
+    for name, row in results.rows.items():
+        settings.setdefault(row.setting, []).append(name)
+    parts += [text if len(settings) == 1 else f"For {', '.join(names)}:\n\n{text}" for text, names in settings.items()]
+    return "\n\n".join(parts)
 
 
 def hardware() -> str:
@@ -42,8 +91,11 @@ def hardware() -> str:
     )
 
 
+def file_system(folder: Path) -> str:
+    return output_of("df", "--output=fstype", folder).split()[-1]
+
+
 def setting(relmr: Path, options: Options) -> str:
-    file_system = output_of("stat", "--file-system", "--format=%T", options.folder)
     versions = [output_of(program, "--version").partition("\n")[0] for program in (str(relmr), "mpirun")]
     if options.only_relmr:
         sides = f"{options.ranks} ranks, results not checked against a peer"
@@ -51,8 +103,10 @@ def setting(relmr: Path, options: Options) -> str:
         sides = f"{options.ranks} ranks against {options.ranks} threads"
         versions.append(f"Python {platform.python_version()}")
         versions += [f"{name} {version(name)}" for name in ("duckdb", "polars", "pyarrow", "h5py", "numpy")]
+    scratch = f", scratch on {file_system(options.scratch)}" if options.scratch.is_dir() else ""
     return (
-        f"- Method: best of {options.repeat}, {sides}, scale {options.scale:g}, files on {file_system}\n"
+        f"- Method: best of {options.repeat}, {sides}, scale {options.scale:g}, "
+        f"files on {file_system(options.folder)}{scratch}\n"
         f"- Hardware: {hardware()}\n"
         f"- Versions: {', '.join(versions)}"
     )

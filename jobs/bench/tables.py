@@ -1,13 +1,16 @@
 """Tables in HDF5 files, through h5py: a group with one contiguous dataset for each column."""
 
+import zlib
 from collections.abc import Iterable
 from typing import Any
 
 import h5py
+import numpy as np
 from numpy.typing import NDArray
 
 Table = dict[str, NDArray[Any]]
 RESULT = "/result"
+CHUNK_ROWS = 65536
 
 
 def read_table(file: str, path: str) -> Table:
@@ -27,5 +30,23 @@ def write_pieces(file: str, path: str, columns: Iterable[tuple[str, list[NDArray
                 start += len(piece)
 
 
-def write_table(file: str, path: str, table: Table) -> None:
-    write_pieces(file, path, ((name, [column]) for name, column in table.items()))
+def write_table(file: str, table: Table) -> None:
+    write_pieces(file, "/", ((name, [column]) for name, column in table.items()))
+
+
+def write_deflated(file: str, table: Table) -> None:
+    """The chunks that HDF5's shuffle and gzip level 1 would make, but on all cores."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def deflate(values: NDArray[Any]) -> bytes:
+        whole = np.pad(values, (0, CHUNK_ROWS - len(values)))
+        return zlib.compress(whole.view(np.uint8).reshape(CHUNK_ROWS, -1).T.tobytes(), 1)
+
+    with h5py.File(file, "w") as target, ThreadPoolExecutor() as pool:
+        for name, column in table.items():
+            dataset = target.create_dataset(
+                name, column.shape, column.dtype, maxshape=(None,), chunks=(CHUNK_ROWS,), shuffle=True, compression=1
+            )
+            starts = range(0, len(column), CHUNK_ROWS)
+            for start, chunk in zip(starts, pool.map(deflate, [column[at : at + CHUNK_ROWS] for at in starts])):
+                dataset.id.write_direct_chunk((start,), chunk)

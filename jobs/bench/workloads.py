@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from polars import LazyFrame
+
+MEAN_TARGET = 4
 
 
 class Workload(NamedTuple):
@@ -15,27 +17,144 @@ class Workload(NamedTuple):
     target: float  # how many times faster than the fastest peer relmr is meant to be
     relmr: list[str]
     duckdb: str
-    polars: Callable[..., LazyFrame]  # takes the tables by name
+    polars: Callable[..., LazyFrame]  # takes the module, then the tables by name
+    favourite: str = "duckdb"  # the peer that runs first, so that slower ones can be cut short
+    sorted_by: str = ""
+    key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
 
 
-WORKLOADS = {
+def join(name: str, inputs: str, target: float, keys: str = "k", favourite: str = "duckdb") -> Workload:
+    return Workload(
+        name,
+        inputs,
+        target,
+        relmr=["join", "r.h5", "s.h5", "--on", keys],
+        duckdb=f"SELECT * FROM s JOIN r USING ({keys})",
+        polars=lambda pl, r, s: r.join(s, on=keys.split(","), build_side="force_left"),
+        favourite=favourite,
+    )
+
+
+def lookup(name: str, inputs: str, target: float) -> Workload:
+    """A join in which s is the larger table."""
+    return join(name, inputs, target, favourite="in-memory")._replace(
+        polars=lambda pl, r, s: s.join(r, on="k", build_side="force_right")
+    )
+
+
+def set_operation(name: str, duckdb: str, polars: Callable[..., LazyFrame]) -> Workload:
+    return Workload(name, "half-shared", 3, [name, "r.h5", "s.h5"], duckdb, polars)
+
+
+def sql(query: str, *tables: str) -> list[str]:
+    return ["sql", *(f"--table={table}={table}.h5" for table in tables), query]
+
+
+def count_and_sum(pl: Any, rows: LazyFrame, key: str, value: str) -> LazyFrame:
+    return rows.group_by(key).agg(n=pl.len(), total=pl.col(value).sum()).cast({"n": pl.Int64})
+
+
+def group(name: str, inputs: str, target: float, favourite: str) -> Workload:
+    return Workload(
+        name,
+        inputs,
+        target,
+        relmr=sql("SELECT k, count(*) AS n, sum(v) AS total FROM r GROUP BY k", "r"),
+        duckdb="SELECT k, count(*) AS n, sum(v)::BIGINT AS total FROM r GROUP BY k",
+        polars=lambda pl, r: count_and_sum(pl, r, "k", "v"),
+        favourite=favourite,
+    )
+
+
+def triangles(pl: Any, e: LazyFrame) -> LazyFrame:
+    paths = e.join(e.rename({"u": "v", "v": "w"}), on="v")
+    return paths.join(e.rename({"v": "w"}), on=["u", "w"], how="semi").select(n=pl.len().cast(pl.Int64))
+
+
+FIFTEEN = {
     workload.name: workload
     for workload in (
-        Workload(
-            "join",
-            inputs="foreign-key",
-            target=3,
-            relmr=["join", "r.h5", "s.h5", "--on", "k"],
-            duckdb="SELECT * FROM s JOIN r USING (k)",
-            polars=lambda r, s: r.join(s, on="k", build_side="force_left"),
+        join("join", "foreign-key", 3),
+        lookup("join-small", "small-side", 2),
+        lookup("join-skew", "skewed", 2.5),
+        join("join-wide", "wide", 2),
+        join("join-string", "strings", 3)._replace(duckdb="SELECT * FROM s JOIN r USING (k0, k1)", key_as_words=True),
+        join("join-gzip", "foreign-key-gzip", 2.5),
+        set_operation(
+            "union",
+            "SELECT DISTINCT * FROM (SELECT * FROM r UNION ALL SELECT * FROM s)",
+            lambda pl, r, s: pl.concat([r, s]).unique(),
+        ),
+        set_operation(
+            "intersect",
+            "SELECT DISTINCT * FROM r SEMI JOIN s USING (x, y)",
+            lambda pl, r, s: r.join(s, on=["x", "y"], how="semi").unique(),
+        ),
+        set_operation(
+            "difference",
+            "SELECT DISTINCT * FROM r ANTI JOIN s USING (x, y)",
+            lambda pl, r, s: r.join(s, on=["x", "y"], how="anti").unique(),
         ),
         Workload(
-            "intersect",
-            inputs="half-shared",
+            "project",
+            inputs="repeated",
             target=3,
-            relmr=["intersect", "r.h5", "s.h5"],
-            duckdb="SELECT DISTINCT * FROM r SEMI JOIN s USING (x, y)",
-            polars=lambda r, s: r.join(s, on=["x", "y"], how="semi").unique(),
+            relmr=["project", "r.h5", "--columns", "k"],
+            duckdb="SELECT DISTINCT k FROM r",
+            polars=lambda pl, r: r.select(pl.col("k").unique()),
+            favourite="in-memory",
+        ),
+        Workload(
+            "select",
+            inputs="many-keys",
+            target=1.2,
+            relmr=["select", "r.h5", "--where", "v < 100"],
+            duckdb="SELECT * FROM r WHERE v < 100",
+            polars=lambda pl, r: r.filter(pl.col("v") < 100),
+            favourite="streaming",
+        ),
+        group("group-few", "few-keys", 1.2, favourite="duckdb"),
+        group("group-many", "many-keys", 3, favourite="duckdb"),
+        Workload(
+            "sort",
+            inputs="unsorted",
+            target=2,
+            relmr=sql("SELECT * FROM r ORDER BY k", "r"),
+            duckdb="SELECT * FROM r ORDER BY k",
+            polars=lambda pl, r: r.sort("k"),
+            favourite="in-memory",
+            sorted_by="k",
+        ),
+        Workload(
+            "triangles",
+            inputs="graph",
+            target=5,
+            relmr=sql("SELECT count(*) n FROM e a JOIN e b ON a.v = b.u JOIN e c ON c.u = a.u AND c.v = b.v", "e"),
+            duckdb="SELECT count(*) n FROM e a JOIN e b ON a.u = b.u AND a.v < b.v "
+            "SEMI JOIN e c ON c.u = a.v AND c.v = b.v",
+            polars=triangles,
+            favourite="streaming",
         ),
     )
 }
+
+EXTRAS = {
+    workload.name: workload
+    for workload in (
+        join("join-columns", "three-keys", 3, keys="k,l,m"),
+        join("join-int32", "int32", 3),
+        join("join-dense", "dense", 3),
+        join("join-patterned", "patterned", 3),
+        join("join-long-string", "long-strings", 2, favourite="in-memory"),
+        Workload(
+            "join-aggregate",
+            inputs="foreign-key",
+            target=3,
+            relmr=sql("SELECT a, count(*) AS n, sum(b) AS total FROM r JOIN s USING (k) GROUP BY a", "r", "s"),
+            duckdb="SELECT a, count(*) AS n, sum(b)::BIGINT AS total FROM s JOIN r USING (k) GROUP BY a",
+            polars=lambda pl, r, s: count_and_sum(pl, r.join(s, on="k", build_side="force_left"), "a", "b"),
+        ),
+    )
+}
+
+WORKLOADS = FIFTEEN | EXTRAS

@@ -1,0 +1,115 @@
+"""One workload's runs: who runs when, and the check that all results agree."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from comparisons import Comparison
+from entrants import FLOOR, HERE, PEERS, RELMR, environment
+from measure import BenchError, measure
+from options import Options
+from results import Runs
+from workloads import Workload
+
+# A peer's first run, as a multiple of the best first run of a peer.
+DROP_BEYOND = 1.5
+STOP_BEYOND = 2
+NEVER_STOP_WITHIN_SECONDS = 5
+
+
+def call(module: str, function: str, *arguments: object) -> Any:
+    """Runs in the worker, which alone holds arrays: the main process's peak memory would count as every entrant's."""
+    return getattr(importlib.import_module(module), function)(*arguments)
+
+
+@dataclass
+class Heat:
+    job: Workload | Comparison
+    options: Options
+    worker: Executor
+    relmr: Path
+    floor: Path
+    inputs: Path
+    outputs: Path
+    runs: Runs = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def result(self) -> Path:
+        return self.outputs / "result.h5"
+
+    @property
+    def stats(self) -> Path:
+        return self.outputs / "stats.json"
+
+    def mpirun(self, *command: object) -> list[str]:
+        return ["mpirun", "-n", str(self.options.ranks), *map(str, command)]
+
+    def run(self, name: str, command: list[str], times: int, limit: float | None = None) -> None:
+        for _ in range(times):
+            self.result.unlink(missing_ok=True)
+            self.stats.unlink(missing_ok=True)
+            run = measure(command, environment(), self.inputs, limit)
+            if not run.stopped and self.stats.exists():
+                run = replace(run, own_seconds=json.loads(self.stats.read_text())["seconds"])
+            self.runs.setdefault(name, []).append(run)
+            times_taken = f"{run.seconds:.2f} s, CPU {run.cpu_seconds:.2f} s{', stopped' if run.stopped else ''}"
+            print(f"{self.job.name}: {name} {times_taken}", file=sys.stderr)
+
+    def check(self, name: str) -> None:
+        demands = self.job.sorted_by, isinstance(self.job, Comparison) and self.job.all_zero
+        try:
+            answer = self.worker.submit(call, "fingerprint", "fingerprint", str(self.result), *demands).result()
+        except BenchError as error:
+            raise BenchError(f"the result of {name} is wrong: {error}") from error
+        agrees = all(answer == earlier for earlier in self.answers.values())
+        self.answers[name] = answer
+        if not agrees:
+            raise BenchError("results differ" + "".join(f"\n  {who}: {what}" for who, what in self.answers.items()))
+
+    def race_peers(self, workload: Workload) -> None:
+        peer = [sys.executable, str(HERE / "peer.py"), workload.name, str(self.options.ranks)]
+        commands = {
+            PEERS[engine]: [*peer, engine, str(self.result), str(self.stats)]
+            for engine in sorted(PEERS, key=lambda engine: engine != workload.favourite)
+        }
+        first: dict[str, float] = {}
+        for name, command in commands.items():
+            limit = max(STOP_BEYOND * min(first.values()), NEVER_STOP_WITHIN_SECONDS) if first else None
+            self.run(name, command, 1, limit)
+            if not self.runs[name][0].stopped:
+                first[name] = self.runs[name][0].seconds
+                self.check(name)
+        for name in reversed(first):
+            if first[name] <= DROP_BEYOND * min(first.values()):
+                self.run(name, commands[name], self.options.repeat - 1)
+
+    def race(self, workload: Workload) -> None:
+        self.run(RELMR, self.mpirun(self.relmr, *workload.relmr, "-o", self.result), self.options.repeat)
+        self.check(RELMR)
+        floor = self.mpirun(self.floor, self.result, self.result.stat().st_size, *self.inputs.iterdir())
+        self.run(FLOOR, floor, self.options.repeat)
+        if not self.options.only_relmr:
+            self.race_peers(workload)
+
+    def compare(self, comparison: Comparison) -> None:
+        for turn in range(comparison.turns if self.options.repeat > 1 else 1):
+            for variant in comparison.variants(self.options.scale, self.options.scratch.resolve()):
+                command = self.mpirun(self.relmr, *variant.relmr, "-o", self.result, "--stats", self.stats)
+                self.run(variant.label, command, self.options.repeat)
+                if turn == 0:
+                    self.check(variant.label)
+
+    def finish(self) -> Runs:
+        if isinstance(self.job, Comparison):
+            self.compare(self.job)
+        else:
+            self.race(self.job)
+        print(f"{self.job.name}: {', '.join(self.answers)} gave {next(iter(self.answers.values()))}", file=sys.stderr)
+        return self.runs

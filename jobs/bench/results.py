@@ -1,0 +1,81 @@
+"""The finished rows, and the file that keeps them."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from entrants import PEERS, RELMR
+from measure import BenchError, Measurement
+from options import Options
+from workloads import FIFTEEN
+
+Runs = dict[str, list[Measurement]]  # by entrant
+
+
+@dataclass
+class Row:
+    runs: Runs
+    setting: str  # method, hardware and versions
+
+    def best(self, name: str) -> float:
+        return min(run.seconds for run in self.runs[name])
+
+    def best_own(self, name: str) -> float:
+        return min(run.own_seconds for run in self.runs[name])
+
+    def peak_bytes(self, name: str) -> int:
+        return max(run.peak_bytes for run in self.runs[name])
+
+    def fastest_peer(self) -> str:
+        return min((name for name in PEERS.values() if not self.runs[name][0].stopped), key=self.best)
+
+    def speedup(self) -> float:
+        return self.best(self.fastest_peer()) / self.best(RELMR)
+
+
+@dataclass
+class Results:
+    scale: float
+    ranks: int
+    only_relmr: bool
+    rows: dict[str, Row] = field(default_factory=dict)
+
+    @property
+    def has_targets(self) -> bool:
+        return (self.scale, self.ranks) == (Options.scale, Options.ranks)
+
+    def mean_speedup(self) -> float | None:
+        """Only of all fifteen: the mean of a few would pass for the headline."""
+        if self.only_relmr or not FIFTEEN.keys() <= self.rows.keys():
+            return None
+        return statistics.geometric_mean(self.rows[name].speedup() for name in FIFTEEN)
+
+    def save(self, file: Path) -> None:
+        draft = file.with_suffix(".partial")
+        draft.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        draft.replace(file)
+
+
+def load(file: Path) -> Results:
+    try:
+        stored = json.loads(file.read_text())
+        for name, row in stored["rows"].items():
+            runs = {entrant: [Measurement(**run) for run in runs] for entrant, runs in row["runs"].items()}
+            stored["rows"][name] = Row(runs, row["setting"])
+        return Results(**stored)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BenchError(f"{file} does not hold this benchmark's results; choose another --out") from error
+
+
+def resume(options: Options) -> Results:
+    """The rows already in --out, if new ones can stand beside them."""
+    fresh = Results(options.scale, options.ranks, options.only_relmr)
+    if options.out is None or not (options.out / "results.json").exists():
+        return fresh
+    kept = load(options.out / "results.json")
+    if not options.redraw and Results(kept.scale, kept.ranks, kept.only_relmr) != fresh:
+        raise BenchError(f"the rows in {options.out} have another --scale, --ranks or --only-relmr; use another --out")
+    return kept
