@@ -102,7 +102,7 @@ static bool feed_side(void *state, RowSink *router) {
     Join *join = state;
     const Side side = join->sending;
     RowSink *sink = join->watching && join->strategy.routes[side] == ROUTE_HASH
-                        ? skew_watch_side(&join->watch, side, router)
+                        ? skew_watch_side(&join->watch, side, join->producer->input_flows[side].most_rows, router)
                         : router;
     return sink && join_input_feed(&join->inputs[side], sink);
 }

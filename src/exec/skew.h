@@ -26,8 +26,8 @@ typedef struct {
 bool skew_watch_init(Run *run, SkewWatch *watch, const JoinSpec *spec);
 void skew_watch_free(SkewWatch *watch);
 
-// The sink to put before `router` while `side` is shuffled by hash.
-RowSink *skew_watch_side(SkewWatch *watch, Side side, RowSink *router);
+// The sink to put before `router` while `side` is shuffled by hash. `most_rows` is over all ranks.
+RowSink *skew_watch_side(SkewWatch *watch, Side side, double most_rows, RowSink *router);
 
 // The keys that any rank suspects, with the same ids on all.
 typedef struct {

@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    SENDER_GAP = 32,
+    WIDEST_SENDER_GAP = 32,
+    SENDER_SAMPLE = 2048, // a small input is sampled more densely, or most of a key would pass before it was noticed
     FEWEST_VOTES = 6,
     RAREST_PER_RANK = 16, // so a key's own rank gets at most this part of a mean load before the key is held back
     BUCKETS_SEARCHED = 4,
@@ -43,9 +44,10 @@ void skew_watch_free(SkewWatch *watch) {
     hot_keys_free(&watch->hot);
 }
 
-RowSink *skew_watch_side(SkewWatch *watch, Side side, RowSink *router) {
+RowSink *skew_watch_side(SkewWatch *watch, Side side, double most_rows, RowSink *router) {
     const Context *ctx = watch->run->ctx;
-    const Suspicion usual = {SENDER_GAP, FEWEST_VOTES, (uint64_t)RAREST_PER_RANK * ctx->ranks};
+    const double gap = fmin(ceil(fmax(most_rows, 1) / ctx->ranks / SENDER_SAMPLE), WIDEST_SENDER_GAP);
+    const Suspicion usual = {(uint64_t)gap, FEWEST_VOTES, (uint64_t)RAREST_PER_RANK * ctx->ranks};
     const Suspicion eager = {2, 1, UINT64_MAX};
     watch->side = side;
     watch->router = router;

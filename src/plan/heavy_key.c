@@ -3,7 +3,7 @@
 #include <math.h>
 
 // As shares of a rank's mean load: what makes a key heavy, and what one of its cells should take.
-static const double HEAVY_LOAD = 1.0 / 8;
+static const double HEAVY_LOAD = 1.0 / 16;
 static const double CELL_LOAD = 1.0 / 32;
 
 static const double FEWEST_ROWS = 256;
@@ -27,17 +27,22 @@ static uint32_t cells_wanted(const JoinLoad *join, const uint64_t rows[2]) {
     return load < HEAVY_LOAD || input + pairs < FEWEST_ROWS ? 1 : (uint32_t)fmin(join->ranks, ceil(load / CELL_LOAD));
 }
 
+// Of the fullest cell. Rows are whole, so a side is not worth spreading more ways than it has rows.
+static double cell_work(const uint64_t rows[2], uint32_t a, uint32_t b) {
+    const double left = ceil((double)rows[LEFT] / a);
+    const double right = ceil((double)rows[RIGHT] / b);
+    return left + right + left * right;
+}
+
 // Spreading one side copies the other, which a side whose matches are tracked cannot be.
 static KeyPlan plan_grid(const JoinLoad *join, const uint64_t rows[2], uint32_t cells) {
     const JoinKind kind = grid_join_kind(join);
     KeyPlan best = {{FATE_HASHED, FATE_HASHED}, {1, 1}};
-    double least = INFINITY;
+    double least = join->every_key_is_heavy ? INFINITY : cell_work(rows, 1, 1);
     for (uint32_t a = 1; a <= (join_tracks_matches(kind, RIGHT) ? 1 : cells); a++) {
         const uint32_t b = join_tracks_matches(kind, LEFT) ? 1 : cells / a;
-        const double left = (double)rows[LEFT] / a;
-        const double right = (double)rows[RIGHT] / b;
-        if (a * b > 1 && left + right + left * right < least) {
-            least = left + right + left * right;
+        if (a * b > 1 && cell_work(rows, a, b) < least) {
+            least = cell_work(rows, a, b);
             best = (KeyPlan){{FATE_PAIRED, FATE_PAIRED}, {a, b}};
         }
     }

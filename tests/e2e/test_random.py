@@ -5,16 +5,20 @@ RELMR_TEST_SEED chooses other cases than the usual ones.
 
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import oracle
-from harness import HOSTILE_SETTINGS, RANK_COUNTS, RelmrTest, Table, set_options
+from harness import HOSTILE_SETTINGS, RANK_COUNTS, RelmrTest, Table, read_result, set_options
 from random_tables import SCALAR_KINDS, UNITABLE_KINDS, Domain, condition
 
 SEED = os.environ.get("RELMR_TEST_SEED", "1")
 LARGE_ROWS = 9000  # several batches on each of two ranks
 JOIN_METHODS = [setting for setting in HOSTILE_SETTINGS if setting.startswith("join=")]
 OTHER_SETTINGS = [setting for setting in HOSTILE_SETTINGS if setting not in JOIN_METHODS]
+# Only a hashed join has heavy keys, and only a bucket of several batches makes several blocks.
+FORCED = ["spill=always", "skew=always", "work_bytes=1K"]
+LAUNCHES_AT_ONCE = 4  # starting MPI is mostly waiting
 
 
 @dataclass
@@ -63,14 +67,30 @@ class RandomTables(RelmrTest):
         for method in join_methods or [None]:
             settings = rng.choice(([], ["bucket_bytes=256", "round_bytes=8K"]))
             plans.append((rng.choice((2, 3)), settings + ([method] if method else []), "large"))
+        if join_methods:
+            plans += [(rng.choice((2, 3)), ["join=hash", setting], "large") for setting in FORCED[1:]]
+            plans.append((3, ["join=hash", *FORCED], "large"))
+        else:
+            plans[-1][1].extend(FORCED * rng.randrange(2))
 
-        for number, (ranks, settings, size) in enumerate(plans):
-            for attempt in range(5):  # an empty result shows little, so draw again
-                query = draw_query(Case(rng, f"case{number}-{attempt}", size), *arguments)
-                if query.expected.rows or size not in ("small", "large"):
-                    break
+        with ThreadPoolExecutor(LAUNCHES_AT_ONCE) as pool:
+            launches = []
+            for number, (ranks, settings, size) in enumerate(plans):
+                for attempt in range(5):  # an empty result shows little, so draw again
+                    query = draw_query(Case(rng, f"case{number}-{attempt}", size), *arguments)
+                    if query.expected.rows or size not in ("small", "large"):
+                        break
+                launches.append((query, pool.submit(self.answer, number, [*query.args, *set_options(settings)], ranks)))
+        for (ranks, settings, size), (query, launch) in zip(plans, launches):
             with self.subTest(seed=SEED, ranks=ranks, settings=settings, size=size, args=query.args):
-                self.check(query, self.result(*query.args, *set_options(settings), ranks=ranks))
+                self.check(query, read_result(launch.result()))
+
+    def answer(self, number, args, ranks):
+        """The file of the result. Launchers that run at once must not share a temporary folder."""
+        folder = self.folder / str(number)
+        folder.mkdir()
+        self.succeed(*args, "-o", folder / "result.h5", ranks=ranks, env={"TMPDIR": str(folder)})
+        return folder / "result.h5"
 
     def check(self, query, result):
         self.assertEqual(result.names, query.expected.names)
