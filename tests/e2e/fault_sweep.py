@@ -17,6 +17,7 @@ A = {
     "v": list(range(400)),
     "s": [f"text {i % 37}" for i in range(400)],
 }
+FILLED = [None if i % 3 else i for i in range(400)]
 B = {"k": [7 if i < 3 else i for i in range(120)], "w": [f"name {i}" for i in range(120)]}
 
 
@@ -26,11 +27,15 @@ class FaultSweep(RelmrTest):
     def setUp(self):
         super().setUp()
         self.table("a.h5", A)
+        with h5py.File(self.folder / "a.h5", "a", libver="latest") as file:
+            # So many attributes lie outside the dataset's header, and take reads of their own.
+            filled = file["t"].create_dataset("f", data=[-1 if f is None else f for f in FILLED], track_order=True)
+            filled.attrs.update({**{f"note {i}": "text" for i in range(10)}, "_FillValue": -1})
         strings = np.array(B["w"], dtype=h5py.string_dtype())
         self.table("b.h5", {**B, "w": strings}, chunks=(16,), compression="gzip", shuffle=True)
         self.oracle = sqlite3.connect(":memory:")
         self.addCleanup(self.oracle.close)
-        for name, columns in {"a": A, "b": B}.items():
+        for name, columns in {"a": {**A, "f": FILLED}, "b": B}.items():
             self.oracle.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
             places = ", ".join("?" * len(columns))
             self.oracle.executemany(f"INSERT INTO {name} VALUES ({places})", zip(*columns.values()))

@@ -2,17 +2,18 @@
 
 #include <stdio.h>
 
+#define SYSTEM_MARKER "error message = '"
+
 void hdf5_silence(void) {
     (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
 // A failed system call is described with times, addresses and descriptors; only the strerror text in it helps.
 static Bytes essence(const char *description) {
-    static const char marker[] = "error message = '";
-    const char *quoted = strstr(description, marker);
+    const char *quoted = strstr(description, SYSTEM_MARKER);
     if (!quoted)
         return (Bytes){description, strcspn(description, "\n")};
-    quoted += strlen(marker);
+    quoted += strlen(SYSTEM_MARKER);
     return (Bytes){quoted, strcspn(quoted, "'")};
 }
 
@@ -29,6 +30,26 @@ Hdf5Error hdf5_error(void) {
     Hdf5Error error = {"the HDF5 library gave no reason"};
     (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &error);
     return error;
+}
+
+static herr_t keep_refusal(unsigned depth, const H5E_error2_t *entry, void *result) {
+    (void)depth;
+    const bool refused = entry->min_num == H5E_READERROR && entry->desc && strstr(entry->desc, SYSTEM_MARKER);
+    return refused ? keep_innermost(0, entry, result) : 0;
+}
+
+static herr_t watch(hid_t stack, void *refusal) {
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_refusal, refusal);
+}
+
+void hdf5_watch_reads(Hdf5Error *refusal) {
+    refusal->text[0] = '\0';
+    (void)H5Eset_auto2(H5E_DEFAULT, watch, refusal);
+}
+
+bool hdf5_end_watch(Context *ctx, const char *file, const Hdf5Error *refusal) {
+    hdf5_silence();
+    return !refusal->text[0] || fail(ctx, STATUS_FAILED, "cannot read %s: %s", file, refusal->text);
 }
 
 void hdf5_release(hid_t handle) {

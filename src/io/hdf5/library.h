@@ -15,5 +15,10 @@ typedef struct {
 } Hdf5Error;
 Hdf5Error hdf5_error(void);
 
+// Looking around a file, one takes many failed calls for "not there". Between these two, a read that the system refuses
+// is kept in `refusal`, and the second then fails, so that it cannot pass for a missing mask, fill value or column.
+void hdf5_watch_reads(Hdf5Error *refusal);
+bool hdf5_end_watch(Context *ctx, const char *file, const Hdf5Error *refusal);
+
 // Closes a handle of any kind. Accepts the negative handle of a failed call.
 void hdf5_release(hid_t handle);

@@ -117,7 +117,10 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
 }
 
 static const char *take_fill(const Stored *stored, const Element *element, PieceColumn *column) {
-    if (H5Aexists(stored->dataset, FILL_ATTRIBUTE) <= 0)
+    const htri_t exists = H5Aexists(stored->dataset, FILL_ATTRIBUTE);
+    if (exists < 0)
+        return arena_printf(stored->description->arena, "its attributes cannot be read: %s", hdf5_error().text);
+    if (!exists)
         return NULL;
     const hid_t attribute = H5Aopen(stored->dataset, FILL_ATTRIBUTE, H5P_DEFAULT);
     const hid_t type = H5Aget_type(attribute);

@@ -12,7 +12,7 @@ static bool describe(Description *description, hid_t dataset) {
     const char *mask = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, description->path);
     if (!mask || !add_dataset(description, dataset, (Placement){strrchr(description->path, '/') + 1, "", COLUMN_PLAIN}))
         return false;
-    if (H5Lexists(file, mask, H5P_DEFAULT) <= 0)
+    if (H5Lexists(file, mask, H5P_DEFAULT) == 0)
         return true;
     const Placement placement = {strrchr(mask, '/') + 1, RESULT_MASK_SUFFIX, COLUMN_PLAIN};
     const bool ok = add_linked_dataset(description, file, mask, placement) && attach_masks(description);

@@ -22,13 +22,15 @@ bool layout_describe(Description *description) {
     if (object < 0)
         return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, description->path,
                     link_problem(arena, file->id, description->path));
+    Hdf5Error refusal;
+    hdf5_watch_reads(&refusal);
     const Layout *layout = layout_of(object);
     description->shape.layout = layout ? layout->name : NULL;
     const bool ok = layout ? layout->describe(description, object)
                            : fail(arena->ctx, STATUS_FAILED, "%s:%s is a named type, not a group or a dataset",
                                   file->name, description->path);
     hdf5_release(object);
-    return ok && !failed(arena->ctx);
+    return hdf5_end_watch(arena->ctx, file->name, &refusal) && ok && !failed(arena->ctx);
 }
 
 typedef struct {
@@ -116,6 +118,8 @@ bool layout_find_tables(Arena *arena, const InputFile *file, Names *paths) {
     Names starts = {0};
     hid_t *held = NULL; // a linked file keeps its object keys only while it stays open
     uint32_t held_count = 0;
+    Hdf5Error refusal;
+    hdf5_watch_reads(&refusal);
     bool ok = names_add(arena, &starts, "/");
     while (ok && held_count < starts.count) {
         hid_t *grown = arena_grow(arena, held, held_count, sizeof *held);
@@ -133,5 +137,5 @@ bool layout_find_tables(Arena *arena, const InputFile *file, Names *paths) {
     for (uint32_t i = 0; i < held_count; i++)
         hdf5_release(held[i]);
     tdestroy(search.seen, leave_to_arena);
-    return !failed(arena->ctx);
+    return hdf5_end_watch(arena->ctx, file->name, &refusal) && !failed(arena->ctx);
 }

@@ -58,7 +58,7 @@ static bool add_result_column(Description *description, hid_t group, const Resul
     if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)
         type->length = 1;
     *links += 1;
-    if (H5Lexists(group, mask, H5P_DEFAULT) <= 0)
+    if (H5Lexists(group, mask, H5P_DEFAULT) == 0)
         return true;
     *links += 1;
     if (!add_part(description, group, stored->name, mask, ""))
