@@ -18,8 +18,9 @@ static bool scatter_by_range(RowSink *sink, const RowBatch *batch) {
 
 bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *order, SortedKeys sample,
                         uint64_t bytes) {
+    // With one part there would be no splitter, and a split would never end.
     const uint32_t parts =
-        (uint32_t)min_u64(buckets_for(arena->ctx, (double)bytes, 1), max_u64(2, sample.count / FEWEST_KEYS_PER_BUCKET));
+        (uint32_t)max_u64(2, min_u64(buckets_for(arena->ctx, (double)bytes, 1), sample.count / FEWEST_KEYS_PER_BUCKET));
     *buckets = (RangeBuckets){.sink = {scatter_by_range},
                               .bucket_of_place = ARENA_NEW(arena, uint32_t, 2 * (size_t)parts),
                               .one_key = ARENA_NEW(arena, bool, 2 * (size_t)parts)};

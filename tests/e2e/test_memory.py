@@ -38,6 +38,10 @@ class MemoryTest(RelmrTest):
                     self.assertEqual((row, stats["spilled_bytes"] > 0), (expected, spills))
                     self.assertEqual(os.listdir(self.folder / "scratch"), [])
 
+    def test_a_sort_splits_buckets_that_are_too_big_for_the_budget_alone(self):
+        query = f"SELECT sum(i) FROM (SELECT i FROM range({ROWS}) ORDER BY i DESC LIMIT {ROWS - 1})"
+        self.assertEqual(self.answer(query, "--memory", "16M", "--set", "bucket_bytes=64M")[0], (TOTAL,))
+
     def test_too_small_a_budget_is_refused(self):
         for ranks in (None, 2):
             self.refuse("sql", "SELECT 1", "--memory", "15M", status=2, mentions=("--memory", "16M"), ranks=ranks)
