@@ -4,7 +4,12 @@
 #include "base/bytes.h"
 
 // Each use of a key has a seed of its own, so its rank, its bucket and its slot are independent.
-typedef enum { SEED_RANK, SEED_SLOT, SEED_BUCKET /* and one more for each split */ } HashSeed;
+typedef enum {
+    SEED_RANK,
+    SEED_SLOT,
+    SEED_BUCKET /* and one more for each split */,
+    SEED_ATTRIBUTE = 1 << 16 /* and one more for each */
+} HashSeed;
 
 // Only shifts and 64-bit products, which vectorise.
 static inline uint64_t hash_word(uint64_t hash, uint64_t word) {

@@ -65,7 +65,7 @@ typedef enum {
 bool settings_apply(Context *ctx, const char *assignment) {
     static const char *const names[] = {"join",     "round_bytes", "bucket_bytes", "hash",  "combine",
                                         "rewrites", "skew",        "work_bytes",   "spill", NULL};
-    static const char *const joins[] = {"auto", "hash", "broadcast", NULL};
+    static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
         return fail(ctx, STATUS_USAGE, "--set takes NAME=VALUE, not '%s'", assignment);

@@ -5,7 +5,7 @@
 
 typedef struct Context Context;
 
-typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST } JoinMethod;
+typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST, JOIN_METHOD_SHARES } JoinMethod;
 
 typedef enum { SKEW_AUTO, SKEW_OFF, SKEW_ALWAYS } SkewHandling;
 

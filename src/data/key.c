@@ -1,5 +1,7 @@
 #include "data/key.h"
 
+#include "data/width.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -52,4 +54,37 @@ void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batc
 VECTORISED void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices) {
     for (size_t i = 0; i < count; i++)
         hashes[i] = hash_choose(hashes[i], choices);
+}
+
+ALWAYS_INLINE void copy_values(char *restrict target, size_t stride, const RowBatch *batch, size_t offset,
+                               size_t width) {
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        memcpy(target + i * stride, batch->rows[i] + offset, width);
+}
+
+bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t column, Buffer *room,
+                  RowBatch *keys) {
+    const RowSlot *slot = &layout->slots[column];
+    const Type type = layout->schema.fields[column].type;
+    const bool is_text = type.kind == TYPE_STRING;
+    const size_t stride = is_text ? WORD : round_up(type_size(type), WORD);
+    size_t bytes = stride * batch->count;
+    for (uint32_t i = 0; is_text && i < batch->count; i++)
+        bytes += round_up(load_length(batch->rows[i] + slot->offset), WORD);
+    if (!buffer_reserve(ctx, room, bytes))
+        return false;
+    char *next = memset(room->data, 0, bytes);
+    rows_pack(keys, next, stride, batch->count);
+    if (!is_text) {
+        WITH_ITEM_WIDTH(type_size(type), copy_values, next, stride, batch, slot->offset)
+        return true;
+    }
+    keys->packed = false;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const Bytes text = row_string(layout, batch->rows[i], slot);
+        keys->rows[i] = memcpy(next, batch->rows[i] + slot->offset, sizeof(uint32_t));
+        memcpy(next + WORD, text.data, text.size);
+        next += WORD + round_up(text.size, WORD);
+    }
+    return true;
 }

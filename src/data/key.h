@@ -7,6 +7,10 @@
 // Rows without a key hash to 0, so they meet on rank 0.
 void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t seed, uint32_t *hashes);
 
+// Makes one key column of each row into a row of its own, in `room`. The column is not nullable.
+bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t column, Buffer *room,
+                  RowBatch *keys);
+
 // Turns each hash into an even choice among `choices`.
 void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices);
 

@@ -5,10 +5,10 @@
 
 Producer *producer_open(Run *run, const Node *node) {
     static bool (*const open[])(Producer *) = {
-        [NODE_SCAN] = open_leaf,           [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
-        [NODE_CONCAT] = open_concat,       [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
-        [NODE_RANGE] = open_leaf,          [NODE_LIMIT] = open_limit,   [NODE_SORT] = open_sort,
-        [NODE_AGGREGATE] = open_aggregate,
+        [NODE_SCAN] = open_leaf,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
+        [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
+        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit, [NODE_SORT] = open_sort,   [NODE_AGGREGATE] = open_aggregate,
+[NODE_MULTIWAY] = open_multiway, [NODE_RECURSION] = open_recursion, [NODE_NEW_ROWS] = open_new_rows,
     };
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, node->input_count);
@@ -80,7 +80,7 @@ static void end_run(Run *run, Stats *stats) {
 }
 
 bool execute(Planner *planner, const Node *root, const OutputOptions *output, Stats *stats) {
-    Run run = {.ctx = planner->arena->ctx, .arena = planner->arena};
+    Run run = {.ctx = planner->arena->ctx, .arena = planner->arena, .stats = stats};
     Output *result = output_open(run.ctx, output, &root->schema);
     uint64_t rows = 0;
     if (result && run_into(&run, root, result, stats, &rows))

@@ -8,6 +8,7 @@
 #include "exec/skew.h"
 #include "plan/conjuncts.h"
 #include "plan/explain.h"
+#include "plan/strategy.h"
 #include "shuffle/comm.h"
 
 typedef struct {
@@ -91,7 +92,9 @@ static bool specify(Join *join) {
     if (!pairs || !columns_read(run->arena, &residual, residual != NULL, &pairs->schema, &join->spec.residual_columns))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++) {
-        if (!join_input_init(&join->inputs[side], join->producer, &join->strategy, &join->spec.residual_columns, side))
+        const JoinColumns needs = {join->strategy.keys[side], join->strategy.key_count, node->schema,
+                                   join->spec.residual_columns, join_keeps_unmatched(node->join.kind, side)};
+        if (!join_input_init(&join->inputs[side], join->producer->inputs[side], &needs))
             return false;
         join->spec.layouts[side] = join->inputs[side].layout;
     }

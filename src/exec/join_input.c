@@ -4,33 +4,30 @@
 
 static const ColumnId NO_COLUMN = UINT32_MAX;
 
-bool join_input_init(JoinInput *input, const Producer *join, const JoinStrategy *strategy,
-                     const Schema *residual_columns, Side side) {
-    Arena *arena = join->run->arena;
-    const Schema *columns = &join->node->inputs[side]->schema;
-    Field *fields = ARENA_NEW(arena, Field, (size_t)strategy->key_count + columns->count);
-    const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)strategy->key_count + columns->count);
+bool join_input_init(JoinInput *input, Producer *producer, const JoinColumns *needs) {
+    Arena *arena = producer->run->arena;
+    const Schema *columns = &producer->node->schema;
+    Field *fields = ARENA_NEW(arena, Field, (size_t)needs->key_count + columns->count);
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)needs->key_count + columns->count);
     if (!fields || !exprs)
         return false;
-    const bool keeps_keyless = join_keeps_unmatched(join->node->join.kind, side);
     uint32_t count = 0;
-    for (; count < strategy->key_count; count++) {
+    for (; count < needs->key_count; count++) {
         // A key stands in for its column, unless it would lose a NULL or the sign of a zero.
-        const Expr *key = exprs[count] = strategy->keys[side][count];
+        const Expr *key = exprs[count] = needs->keys[count];
         const bool stands_in = key->kind == EXPR_COLUMN && !kind_is_float(key->type.kind) &&
-                               !(keeps_keyless && expr_nullable(key, columns));
+                               !(needs->keeps_keyless && expr_nullable(key, columns));
         fields[count] = (Field){.id = stands_in ? key->column : NO_COLUMN, .type = key->type};
     }
     for (uint32_t i = 0; i < columns->count; i++) {
         const Field *field = &columns->fields[i];
-        if ((!schema_has(&join->node->schema, field->id) && !schema_has(residual_columns, field->id)) ||
-            schema_has(&(Schema){fields, strategy->key_count}, field->id))
+        if ((!schema_has(&needs->output, field->id) && !schema_has(&needs->residual, field->id)) ||
+            schema_has(&(Schema){fields, needs->key_count}, field->id))
             continue;
         fields[count] = *field;
         exprs[count++] = expr_column(arena, field);
     }
-    *input =
-        (JoinInput){join->inputs[side], row_layout(arena, &(Schema){fields, count}, strategy->key_count), exprs, NULL};
+    *input = (JoinInput){producer, row_layout(arena, &(Schema){fields, count}, needs->key_count), exprs, NULL};
     return !failed(arena->ctx);
 }
 

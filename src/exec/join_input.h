@@ -2,7 +2,6 @@
 #pragma once
 
 #include "exec/producer.h"
-#include "plan/strategy.h"
 
 typedef struct {
     Producer *producer;
@@ -11,9 +10,15 @@ typedef struct {
     RowSink *keyless;         // takes the rows with a NULL key, which can have no partner; NULL drops them
 } JoinInput;
 
-// `residual_columns` are those that the join's further condition reads.
-bool join_input_init(JoinInput *input, const Producer *join, const JoinStrategy *strategy,
-                     const Schema *residual_columns, Side side);
+typedef struct {
+    const Expr *const *keys;
+    uint32_t key_count;
+    Schema output; // the input's columns that are here or in `residual` are carried along
+    Schema residual;
+    bool keeps_keyless;
+} JoinColumns;
+
+bool join_input_init(JoinInput *input, Producer *producer, const JoinColumns *needs);
 
 // Pushes the rows of a JoinInput whose keys are not NULL.
 bool join_input_feed(void *input, RowSink *sink);

@@ -13,6 +13,7 @@
 typedef struct {
     Context *ctx;
     Arena *arena;
+    Stats *stats;
     Buffer stages;            // of StageStats *
     Buffer partitions;        // of Partition *, freed at the end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
@@ -41,6 +42,7 @@ bool open_project(Producer *producer);
 bool open_concat(Producer *producer);
 bool open_set(Producer *producer);
 bool open_join(Producer *producer);
+bool open_multiway(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
 bool open_limit(Producer *producer);

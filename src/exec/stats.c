@@ -25,8 +25,27 @@ static bool print_by_rank(Context *ctx, const StageRanks *stage, bool produced, 
     return going && buffer_printf(ctx, json, "]");
 }
 
+static bool print_string(Context *ctx, const char *text, Buffer *json) {
+    bool going = buffer_printf(ctx, json, "\"");
+    for (; going && *text; text++)
+        going = buffer_printf(ctx, json, (unsigned char)*text < ' ' || *text == '"' || *text == '\\' ? "\\u%04x" : "%c",
+                              *text);
+    return going && buffer_printf(ctx, json, "\"");
+}
+
+bool stats_note_shares(Context *ctx, Stats *stats, StageStats *stage, const char *const *names, const uint32_t *shares,
+                       uint32_t count) {
+    stage->route = ROUTE_SHARES;
+    stage->shares_at = stats->shares.size;
+    bool going = true;
+    for (uint32_t i = 0; going && i < count; i++)
+        going = print_string(ctx, names[i], &stats->shares) &&
+                buffer_printf(ctx, &stats->shares, ": %u%s", shares[i], i + 1 < count ? ", " : "");
+    return going && buffer_append(ctx, &stats->shares, "", 1);
+}
+
 // A phase lasts as long as its slowest rank.
-static bool print_stage(Context *ctx, const StageRanks *stage, Buffer *json) {
+static bool print_stage(Context *ctx, const Stats *stats, const StageRanks *stage, Buffer *json) {
     bool going =
         buffer_printf(ctx, json, "{\"reducer\": \"%s\", \"route\": \"%s\", \"rounds\": %" PRIu64 ", \"seconds\": {",
                       stage->first->reducer, route_name(stage->first->route), stage->first->rounds);
@@ -36,8 +55,11 @@ static bool print_stage(Context *ctx, const StageRanks *stage, Buffer *json) {
             seconds = fmax(seconds, on_rank(stage, rank)->seconds[phase]);
         going = buffer_printf(ctx, json, "%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase), seconds);
     }
-    return going && buffer_printf(ctx, json, "}") && print_by_rank(ctx, stage, false, json) &&
-           print_by_rank(ctx, stage, true, json) && buffer_printf(ctx, json, "}");
+    return going && buffer_printf(ctx, json, "}") &&
+           (stage->first->route != ROUTE_SHARES ||
+            buffer_printf(ctx, json, ", \"shares\": {%s}", stats->shares.data + stage->first->shares_at)) &&
+           print_by_rank(ctx, stage, false, json) && print_by_rank(ctx, stage, true, json) &&
+           buffer_printf(ctx, json, "}");
 }
 
 static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint64_t spilled_bytes, uint64_t peak_bytes,
@@ -59,7 +81,7 @@ static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint6
                       spilled_bytes, peak_bytes);
     for (size_t i = 0; going && i < count; i++)
         going = buffer_printf(ctx, json, "%s\n    ", i ? "," : "") &&
-                print_stage(ctx, &(StageRanks){stages + i, count, ctx->ranks}, json);
+                print_stage(ctx, stats, &(StageRanks){stages + i, count, ctx->ranks}, json);
     return going && buffer_printf(ctx, json, "\n  ]\n}\n");
 }
 
@@ -78,4 +100,5 @@ bool stats_json(Context *ctx, const Stats *stats, Buffer *json) {
 
 void stats_free(Stats *stats) {
     buffer_free(&stats->stages);
+    buffer_free(&stats->shares);
 }

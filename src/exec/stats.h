@@ -8,6 +8,7 @@
 typedef struct {
     char reducer[32];
     Route route;
+    size_t shares_at; // for ROUTE_SHARES: where its JSON object is in Stats.shares
     uint64_t rounds;
     uint64_t rows_received;
     uint64_t bytes_received;
@@ -21,7 +22,12 @@ typedef struct {
     uint64_t rows_out;      // over all ranks
     uint64_t spilled_bytes; // by this rank
     Buffer stages;          // of StageStats
+    Buffer shares;          // texts, each ended by a NUL
 } Stats;
+
+// Makes `stage` one of route `shares`.
+bool stats_note_shares(Context *ctx, Stats *stats, StageStats *stage, const char *const *names, const uint32_t *shares,
+                       uint32_t count);
 
 // Collective. Appends the statistics to `json` on every rank.
 bool stats_json(Context *ctx, const Stats *stats, Buffer *json);

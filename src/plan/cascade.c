@@ -1,8 +1,9 @@
 #include "plan/cascade.h"
 
+#include "base/hash.h"
 #include "plan/conjuncts.h"
-#include "plan/flow.h"
 #include "plan/rewrite.h"
+#include "plan/strategy.h"
 
 #include <math.h>
 
@@ -12,6 +13,8 @@ typedef struct {
     RelationSet relations;
     double rows;
     const JoinKey **keys; // for each attribute, its key with the fewest values, or NULL
+    double growth;        // rows beyond those of its larger input
+    uint64_t placed_by;   // a hash of the attributes by which its rows were last sent; 0 for none
 } Part;
 
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
     const JoinGraph *graph;
     Part *parts;
     Pairing *pairings; // of parts a < b, at a * relation_count + b
+    double cost;
 } Cascade;
 
 // A filter of one relation, or of none, waits for that relation's first join.
@@ -84,9 +88,28 @@ static void choose_pair(const Cascade *cascade, uint32_t *first, uint32_t *secon
         }
 }
 
+// Follows what join_strategy() will do, and returns how the result is placed.
+static uint64_t add_cost(Cascade *cascade, const Part *a, const Part *b) {
+    const Planner *planner = cascade->planner;
+    const uint32_t ranks = planner->ranks ? planner->ranks : planner->arena->ctx->ranks;
+    uint64_t keys = 0;
+    for (uint32_t i = 0; i < cascade->graph->attribute_count; i++)
+        keys = a->keys[i] && b->keys[i] ? hash_word(keys, i + 1) : keys;
+    const Part *small = a->rows < b->rows ? a : b;
+    const Part *large = a->rows < b->rows ? b : a;
+    if (!keys || broadcast_pays(planner->arena->ctx, small->rows * (double)schema_row_bytes(&small->node->schema),
+                                large->rows * (double)schema_row_bytes(&large->node->schema), ranks)) {
+        cascade->cost += small->rows * ranks + large->growth;
+        return large->placed_by;
+    }
+    cascade->cost += (a->placed_by == keys ? a->growth : a->rows) + (b->placed_by == keys ? b->growth : b->rows);
+    return keys;
+}
+
 static bool merge(Cascade *cascade, Part *a, Part *b, double rows) {
     Arena *arena = cascade->planner->arena;
     const JoinGraph *graph = cascade->graph;
+    const uint64_t placed_by = add_cost(cascade, a, b);
     Conjuncts conditions = {0};
     for (uint32_t i = 0; i < graph->attribute_count; i++) {
         if (a->keys[i] && b->keys[i])
@@ -101,23 +124,28 @@ static bool merge(Cascade *cascade, Part *a, Part *b, double rows) {
     Node *sized = join ? node_with_inputs(arena, join, join->inputs) : NULL;
     if (sized)
         sized->sampled_rows = rows;
-    *a = (Part){sized, a->relations | b->relations, rows, a->keys};
+    *a = (Part){sized, a->relations | b->relations, rows, a->keys, fmax(0, rows - fmax(a->rows, b->rows)), placed_by};
     b->node = NULL;
     return sized != NULL;
 }
 
-const Node *plan_cascade(Planner *planner, const JoinGraph *graph) {
+const Node *plan_cascade(Planner *planner, const JoinGraph *graph, double *cost) {
     Arena *arena = planner->arena;
     const uint32_t count = graph->relation_count;
-    Cascade cascade = {planner, graph, ARENA_NEW(arena, Part, count), ARENA_NEW(arena, Pairing, (size_t)count * count)};
+    Cascade cascade = {planner, graph, ARENA_NEW(arena, Part, count), ARENA_NEW(arena, Pairing, (size_t)count * count),
+                       0};
     const JoinKey **keys = ARENA_NEW(arena, const JoinKey *, (size_t)count * graph->attribute_count);
     if (!cascade.parts || !cascade.pairings || !keys)
         return NULL;
     for (uint32_t i = 0; i < graph->key_count; i++)
         keys[(size_t)graph->keys[i].relation * graph->attribute_count + graph->keys[i].attribute] = &graph->keys[i];
     for (uint32_t i = 0; i < count; i++) {
-        cascade.parts[i] = (Part){graph->relations[i].node, (RelationSet)1 << i, graph->relations[i].rows,
-                                  keys + (size_t)i * graph->attribute_count};
+        cascade.parts[i] = (Part){graph->relations[i].node,
+                                  (RelationSet)1 << i,
+                                  graph->relations[i].rows,
+                                  keys + (size_t)i * graph->attribute_count,
+                                  0,
+                                  0};
         pair_with_others(&cascade, i, i);
     }
     for (uint32_t left = count; left > 1; left--) {
@@ -128,5 +156,6 @@ const Node *plan_cascade(Planner *planner, const JoinGraph *graph) {
             return NULL;
         pair_with_others(&cascade, a, count);
     }
+    *cost = cascade.cost;
     return cascade.parts[0].node;
 }

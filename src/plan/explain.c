@@ -24,6 +24,8 @@ const char *reducer_name(const Node *node) {
     static const char *const joins[] = {"inner join", "left join", "right join", "full join", "semi join", "anti join"};
     static const char *const sets[] = {"distinct",      "union all",  "union with provenance", "intersect",
                                        "intersect all", "difference", "difference all"};
+    if (node->kind == NODE_MULTIWAY)
+        return "multiway join";
     if (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT)
         return node->kind == NODE_SORT ? "sort" : "aggregate";
     return node->kind == NODE_JOIN ? joins[node->join.kind] : sets[node->set];
@@ -92,6 +94,33 @@ static bool end_stage(Explainer *explainer, const Node *node, const char *detail
     pipeline->words = arena_printf(explainer->arena, "stage %u", explainer->stage_count);
     return detail && buffer_printf(explainer->arena->ctx, explainer->text, "  reduce   %s%s, about %.0f rows\n",
                                    reducer_name(node), detail, pipeline->flow.rows);
+}
+
+static bool print_choice(Explainer *explainer, const Node *node) {
+    Context *ctx = explainer->arena->ctx;
+    const JoinChoice *choice = node->choice;
+    bool going =
+        buffer_printf(ctx, explainer->text, "  choice   %s: one round costs %.0f rows, and a cascade %.0f\n  shares  ",
+                      node->kind == NODE_MULTIWAY ? "one round" : "this cascade",
+                      shares_cost(&choice->graph, choice->shares), choice->cascade_cost);
+    for (uint32_t i = 0; going && i < choice->graph.attribute_count; i++)
+        going = buffer_printf(ctx, explainer->text, " %s=%u", choice->names[i], choice->shares[i]);
+    going = going && buffer_printf(ctx, explainer->text, "; copies of each relation in one round:");
+    for (uint32_t i = 0; going && i < choice->graph.relation_count; i++)
+        going = buffer_printf(ctx, explainer->text, "%s %" PRIu64, i ? "," : "",
+                              shares_copies(&choice->graph, choice->shares, i));
+    return going && buffer_printf(ctx, explainer->text, "\n");
+}
+
+static bool describe_multiway(Explainer *explainer, const Node *node, const Pipeline *inputs, Pipeline *pipeline) {
+    if (!begin_stage(explainer, reducer_name(node)))
+        return false;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (!print_input(explainer, &inputs[i], list_exprs(explainer->arena, node->keys[i].exprs, node->keys[i].count),
+                         "none", ROUTE_SHARES,
+                         inputs[i].flow.rows * (double)shares_copies(&node->choice->graph, node->choice->shares, i)))
+            return false;
+    return end_stage(explainer, node, "", pipeline);
 }
 
 static bool describe_join(Explainer *explainer, const Node *node, const Pipeline *inputs, const Flow *flows,
@@ -202,6 +231,8 @@ static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline)
         return false;
     if (node->kind == NODE_JOIN)
         describe_join(explainer, node, inputs, flows, pipeline);
+    else if (node->kind == NODE_MULTIWAY)
+        describe_multiway(explainer, node, inputs, pipeline);
     else if (node->kind == NODE_SET)
         describe_set(explainer, node, inputs, flows, pipeline);
     else if (node->kind == NODE_AGGREGATE)
@@ -210,7 +241,7 @@ static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline)
         describe_sort(explainer, node, inputs, pipeline);
     else
         pipeline->words = map_words(arena, node, inputs);
-    return !failed(arena->ctx);
+    return !failed(arena->ctx) && (!node->choice || print_choice(explainer, node));
 }
 
 bool plan_explain(Planner *planner, const Node *root, uint32_t ranks, Buffer *text) {

@@ -102,7 +102,7 @@ static double estimate_row_bytes(const Node *node, const Flow *inputs) {
     double text = 0;
     for (uint32_t i = 0; i < node->input_count; i++) {
         const double more = fmax(0, inputs[i].row_bytes - (double)schema_row_bytes(&node->inputs[i]->schema));
-        text = node->kind == NODE_JOIN ? text + more : fmax(text, more);
+        text = node->kind == NODE_JOIN || node->kind == NODE_MULTIWAY ? text + more : fmax(text, more);
     }
     bool has_strings = false;
     for (uint32_t i = 0; i < node->schema.count; i++)
@@ -122,6 +122,7 @@ static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow 
         flow->rows = node->aggregate.key_count ? inputs->rows : 1;
         flow->most_rows = node->aggregate.key_count ? inputs->most_rows : 1;
         return true;
+    case NODE_MULTIWAY: flow->most_rows = MOST_ROWS; return true;
     case NODE_SORT:
         flow->rows = inputs->rows;
         flow->most_rows = inputs->most_rows;

@@ -4,9 +4,6 @@
 #include "plan/node.h"
 #include "plan/profile.h"
 
-// A bit for each relation.
-typedef uint128 RelationSet;
-
 typedef struct {
     const Node *node;
     double rows;

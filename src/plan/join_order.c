@@ -1,7 +1,14 @@
 // Gives each join of a plan the form in which it runs best.
 #include "plan/cascade.h"
+#include "plan/multiway.h"
 #include "plan/rewrite.h"
 #include "plan/strategy.h"
+
+// A row costs more in a trie than in a hash table, and a cascade has skew handling, so one round must win clearly.
+static const double ONE_ROUND_MARGIN = 1.5;
+
+// The multiway join recurses once for each.
+enum { MOST_ATTRIBUTES = 512 };
 
 // `columns` of `input` as new ones, with NULL for those that it lacks.
 static const Node *padded(Planner *planner, const Node *input, const Schema *columns) {
@@ -37,14 +44,31 @@ static const Node *split_full_join(Planner *planner, const Node *join) {
     return both;
 }
 
+static const Node *plan_join_run(Planner *planner, const Node *root) {
+    Arena *arena = planner->arena;
+    const JoinGraph *graph = join_graph(planner, root, order_joins);
+    JoinChoice *choice = graph ? weigh_one_round(planner, graph) : NULL;
+    const Node *cascade = choice ? plan_cascade(planner, graph, &choice->cascade_cost) : NULL;
+    if (!cascade)
+        return NULL;
+    const JoinMethod method = arena->ctx->settings.join;
+    const bool cheaper = ONE_ROUND_MARGIN * shares_cost(&choice->graph, choice->shares) < choice->cascade_cost;
+    if (graph->attribute_count && graph->attribute_count <= MOST_ATTRIBUTES &&
+        (method == JOIN_METHOD_SHARES || (method == JOIN_METHOD_AUTO && cheaper)))
+        return plan_multiway(planner, graph, choice, cascade->sampled_rows);
+    Node *last = node_with_inputs(arena, cascade, cascade->inputs);
+    if (last)
+        last->choice = choice;
+    return last;
+}
+
 const Node *order_joins(Planner *planner, const Node *root) {
     Arena *arena = planner->arena;
     // Two relations need no order, and the executor counts them before it chooses their routes.
+    const uint32_t fewest = arena->ctx->settings.join == JOIN_METHOD_SHARES ? 2 : 3;
     const uint32_t relations = join_run_size(root);
-    if (relations > 2 && relations <= LIMIT_JOIN_TABLES) {
-        const JoinGraph *graph = join_graph(planner, root, order_joins);
-        return node_with_columns(arena, graph ? plan_cascade(planner, graph) : NULL, &root->schema);
-    }
+    if (relations >= fewest && relations <= LIMIT_JOIN_TABLES)
+        return node_with_columns(arena, plan_join_run(planner, root), &root->schema);
     const Node **inputs = ARENA_NEW(arena, const Node *, root->input_count);
     for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++)
         inputs[i] = order_joins(planner, root->inputs[i]);

@@ -7,6 +7,7 @@
 
 #include "expr/expr.h"
 #include "io/table.h"
+#include "plan/shares.h"
 #include "reduce/kinds.h"
 
 typedef enum {
@@ -17,6 +18,7 @@ typedef enum {
     NODE_CONCAT,
     NODE_SET,
     NODE_JOIN,
+    NODE_MULTIWAY,
     NODE_AGGREGATE,
     NODE_SORT,
     NODE_LIMIT,
@@ -24,13 +26,30 @@ typedef enum {
 
 static const uint64_t NO_LIMIT = UINT64_MAX;
 
+// How a run of inner joins could go, in one round or as a cascade of two-way joins.
+typedef struct {
+    Hypergraph graph;      // its attributes are in the order in which a multiway join binds them
+    const uint32_t *order; // the number of each in the JoinGraph
+    const char *const *names;
+    const uint32_t *shares;
+    double cascade_cost;
+} JoinChoice;
+
+// The keys of one input of a multiway join.
+typedef struct {
+    const Expr *const *exprs;
+    const uint32_t *attributes; // ascending
+    uint32_t count;
+} MultiwayKeys;
+
 typedef struct Node Node;
 struct Node {
     NodeKind kind;
     Schema schema;
     uint32_t input_count;
     const Node *const *inputs;
-    double sampled_rows; // an estimate from samples; 0 when there is none
+    double sampled_rows;      // an estimate from samples; 0 when there is none
+    const JoinChoice *choice; // on a NODE_MULTIWAY, and on the last join of a cascade
     uint32_t depth;
     uint32_t size; // nodes in the tree, counting a shared one as often as it is reached
     union {
@@ -45,6 +64,7 @@ struct Node {
         } scan;
         const Expr *predicate;    // NODE_FILTER
         const Expr *const *exprs; // NODE_PROJECT, one for each column
+        const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
         SetOperation set;
         struct {
             JoinKind kind;
@@ -70,6 +90,7 @@ struct Node {
 typedef struct {
     Arena *arena;
     ColumnId next_id;
+    uint32_t ranks; // to plan for; 0 is the context's
 } Planner;
 
 // Has all the table's columns, in its order, hidden and unreadable ones too; plan_optimize() keeps those in use.

@@ -187,6 +187,14 @@ static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept
     return narrowed(arena, sort, &kept->schema);
 }
 
+static const Node *prune_multiway(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Node **inputs = ARENA_NEW(pruner->arena, const Node *, node->input_count);
+    for (uint32_t i = 0; inputs && i < node->input_count; i++)
+        inputs[i] = node->keys[i].count ? prune_for(pruner, node->inputs[i], node->keys[i].exprs, node->keys[i].count)
+                                        : prune(pruner, node->inputs[i]);
+    return rebuilt(pruner->arena, node, inputs, &kept->schema);
+}
+
 // The result has exactly the used columns, in their old order.
 static const Node *prune(Pruner *pruner, const Node *node) {
     Kept kept;
@@ -200,6 +208,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
+    case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
     case NODE_SORT: return prune_sort(pruner, node, &kept);
     case NODE_RANGE: break;
     case NODE_LIMIT: inputs[0] = prune(pruner, node->inputs[0]); break;

@@ -89,18 +89,18 @@ static bool is_placed(JoinStrategy *strategy, Side side, const Placement *placem
     return true;
 }
 
+bool broadcast_pays(const Context *ctx, double bytes, double saved, uint32_t ranks) {
+    return bytes <= (double)budget_work_bytes(ctx) &&
+           ((bytes <= CACHED_BROADCAST_BYTES && bytes * ranks < saved) ||
+            (bytes <= LARGEST_BROADCAST_BYTES && bytes * ranks * LARGE_SAVING < saved));
+}
+
 bool join_should_broadcast(const Context *ctx, const Node *join, const Flow *inputs, Side side, uint32_t ranks) {
-    const Settings *settings = &ctx->settings;
-    if (join_tracks_matches(join->join.kind, side) || settings->join == JOIN_METHOD_HASH)
+    if (join_tracks_matches(join->join.kind, side) || ctx->settings.join == JOIN_METHOD_HASH)
         return false;
-    const double bytes = inputs[side].most_rows * inputs[side].row_bytes;
-    const double saved = flow_bytes(&inputs[other_side(side)]);
-    if (settings->join == JOIN_METHOD_BROADCAST)
-        return true;
-    if (bytes > (double)budget_work_bytes(ctx))
-        return false;
-    return (bytes <= CACHED_BROADCAST_BYTES && bytes * ranks < saved) ||
-           (bytes <= LARGEST_BROADCAST_BYTES && bytes * ranks * LARGE_SAVING < saved);
+    return ctx->settings.join == JOIN_METHOD_BROADCAST ||
+           broadcast_pays(ctx, inputs[side].most_rows * inputs[side].row_bytes, flow_bytes(&inputs[other_side(side)]),
+                          ranks);
 }
 
 bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t ranks, JoinStrategy *strategy) {

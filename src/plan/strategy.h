@@ -17,6 +17,9 @@ bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t 
 // Finds only the keys and the residual condition.
 bool join_split_condition(Arena *arena, const Node *join, JoinStrategy *strategy);
 
+// Whether sending `bytes` to every rank beats shuffling them and `saved` bytes more.
+bool broadcast_pays(const Context *ctx, double bytes, double saved, uint32_t ranks);
+
 // Whether to copy all of `side` to every rank, and leave the other side where it is.
 bool join_should_broadcast(const Context *ctx, const Node *join, const Flow *inputs, Side side, uint32_t ranks);
 

@@ -4,7 +4,7 @@
 #include "shuffle/comm.h"
 
 const char *route_name(Route route) {
-    static const char *const names[] = {"none", "hash", "broadcast", "range"};
+    static const char *const names[] = {"none", "hash", "broadcast", "range", "shares"};
     return names[route];
 }
 

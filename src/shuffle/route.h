@@ -9,6 +9,7 @@ typedef enum {
     ROUTE_HASH,      // the rank that its key hashes to
     ROUTE_BROADCAST, // every rank
     ROUTE_RANGE,     // the rank whose range of sort keys holds it
+    ROUTE_SHARES,    // its cells of a grid; see shuffle/grid.h
 } Route;
 
 const char *route_name(Route route);

@@ -1,0 +1,123 @@
+#include "reduce/trie.h"
+
+enum { BYTES_PER_ROW = 24, BYTES_PER_KEY = 32 };
+
+typedef struct {
+    RowSink sink;
+    Arena *arena;
+    const RowLayout *layout;
+    const uint32_t *attributes;
+    KeyTable *dictionaries;
+    size_t capacity;
+    uint32_t count;
+    uint32_t *ids; // `capacity` for each key column
+    const char **rows;
+    Buffer keys;
+} Loader;
+
+uint64_t trie_bytes(const MultiwayInput *input, const RelationPart *part) {
+    return store_bucket_bytes(part->partition.store, part->bucket) +
+           part->rows * (BYTES_PER_ROW + (uint64_t)BYTES_PER_KEY * input->layout->key_count);
+}
+
+static bool load_rows(RowSink *sink, const RowBatch *batch) {
+    Loader *loader = (Loader *)sink;
+    for (uint32_t key = 0; key < loader->layout->key_count; key++) {
+        KeyTable *dictionary = &loader->dictionaries[loader->attributes[key]];
+        RowBatch keys;
+        RowBatch added;
+        if (!keys_extract(dictionary->ctx, loader->layout, batch, key, &loader->keys, &keys) ||
+            !key_table_intern(dictionary, &keys, loader->ids + key * loader->capacity + loader->count, &added))
+            return false;
+    }
+    char *copy = loader->rows ? arena_bytes(loader->arena, rows_bytes(loader->layout, batch)) : NULL;
+    for (uint32_t i = 0; copy && i < batch->count; i++) {
+        const size_t size = row_size(loader->layout, batch->rows[i]);
+        copy_row(copy, batch->rows[i], size);
+        loader->rows[loader->count + i] = copy;
+        copy += size;
+    }
+    loader->count += batch->count;
+    return copy || !loader->rows;
+}
+
+// Stable, so sorting by each key from the last to the first sorts by all.
+static bool sort_by(Context *ctx, const uint32_t *ids, uint32_t largest_id, const uint32_t *order, uint32_t count,
+                    uint32_t *sorted) {
+    uint32_t *starts = allocate_zeroed(ctx, (size_t)largest_id + 2, sizeof *starts);
+    if (!starts)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        starts[ids[i] + 1]++;
+    for (uint32_t id = 1; id <= largest_id; id++)
+        starts[id] += starts[id - 1];
+    for (uint32_t i = 0; i < count; i++)
+        sorted[starts[ids[order[i]]]++] = order[i];
+    free(starts);
+    return true;
+}
+
+static const uint32_t *sort_rows(const Loader *loader) {
+    uint32_t *order = ARENA_NEW(loader->arena, uint32_t, loader->count);
+    uint32_t *spare = ARENA_NEW(loader->arena, uint32_t, loader->count);
+    if (!order || !spare)
+        return NULL;
+    for (uint32_t i = 0; i < loader->count; i++)
+        order[i] = i;
+    for (uint32_t key = loader->layout->key_count; key-- > 0;) {
+        if (!sort_by(loader->arena->ctx, loader->ids + key * loader->capacity,
+                     loader->dictionaries[loader->attributes[key]].count, order, loader->count, spare))
+            return NULL;
+        uint32_t *sorted = spare;
+        spare = order;
+        order = sorted;
+    }
+    return order;
+}
+
+// Each row starts a node at the first level where it differs from the row before, and at all levels below.
+static void link_levels(const Loader *loader, const uint32_t *order, Trie *trie) {
+    TrieLevel *levels = trie->levels;
+    const uint32_t depth = trie->level_count;
+    for (uint32_t row = 0; row <= loader->count; row++) {
+        bool differs = row == 0 || row == loader->count;
+        for (uint32_t i = 0; i < depth; i++) {
+            const uint32_t id = row < loader->count ? loader->ids[i * loader->capacity + order[row]] : 0;
+            differs = differs || id != levels[i].ids[levels[i].count - 1];
+            if (!differs)
+                continue;
+            levels[i].ids[levels[i].count] = id;
+            levels[i].children[levels[i].count] = i + 1 < depth ? levels[i + 1].count : row;
+            levels[i].count += row < loader->count;
+        }
+    }
+}
+
+bool trie_build(Arena *arena, const MultiwayInput *input, const RelationPart *part, KeyTable *dictionaries,
+                Trie *trie) {
+    const uint32_t depth = input->layout->key_count;
+    const size_t rows = part->rows;
+    const bool keeps_rows = input->columns.count > 0;
+    Loader loader = {.sink = {load_rows},
+                     .arena = arena,
+                     .layout = input->layout,
+                     .attributes = input->attributes,
+                     .dictionaries = dictionaries,
+                     .capacity = rows,
+                     .ids = ARENA_NEW(arena, uint32_t, rows * depth),
+                     .rows = keeps_rows ? ARENA_NEW(arena, const char *, rows) : NULL};
+    *trie = (Trie){ARENA_NEW(arena, TrieLevel, depth), depth, (uint32_t)rows,
+                   keeps_rows ? ARENA_NEW(arena, const char *, rows) : NULL};
+    for (uint32_t i = 0; trie->levels && i < depth; i++)
+        trie->levels[i] = (TrieLevel){ARENA_NEW(arena, uint32_t, rows + 1), ARENA_NEW(arena, uint32_t, rows + 1), 0};
+    const bool loaded =
+        !failed(arena->ctx) && partition_push_bucket(&part->partition, part->bucket, READ_KEEP, &loader.sink);
+    buffer_free(&loader.keys);
+    const uint32_t *order = loaded ? sort_rows(&loader) : NULL;
+    if (!order)
+        return false;
+    link_levels(&loader, order, trie);
+    for (uint32_t i = 0; trie->rows && loader.rows && i < loader.count; i++)
+        trie->rows[i] = loader.rows[order[i]];
+    return true;
+}
