@@ -48,6 +48,7 @@ static bool explain(Planner *planner, const Node *root, const relmr_options *opt
 
 bool run_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *output,
               Stats *stats) {
+    planner->ranks = options->explain ? options->explain_ranks : 0;
     root = plan_optimize(planner, root);
     if (!root)
         return false;

@@ -43,7 +43,8 @@ static void report(Context *ctx, double now) {
     const double share = (double)meter->rows_done / (double)max_u64(1, max_u64(meter->rows_done, meter->rows_expected));
     const double rate = (double)meter->rows_done / (now - meter->activity_start);
     char text[MESSAGE_BYTES];
-    (void)snprintf(text, sizeof text, "%s: %.0f%%, %.3gM rows/s on rank 0", meter->activity, 100 * share, rate * 1e-6);
+    (void)snprintf(text, sizeof text, "%s%s: %.0f%%, %.3gM rows/s on rank 0", meter->iteration, meter->activity,
+                   100 * share, rate * 1e-6);
     ctx->notice(ctx->listener, NOTICE_PROGRESS, text);
 }
 

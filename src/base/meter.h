@@ -12,6 +12,7 @@ typedef struct {
     double phase_start;
     double seconds[PHASE_COUNT];
     const char *activity; // what progress lines name
+    char iteration[64];   // goes before it during a recursion
     double activity_start;
     double last_report;
     double last_listened;

@@ -59,7 +59,8 @@ static void list(PagePool *pool, Slab *slab) {
 }
 
 static bool may_grow_by(const Context *ctx, uint64_t bytes) {
-    return ctx->pages.slab_count * SLAB_BYTES + ctx->pages.block_bytes + bytes <= budget_page_bytes(ctx);
+    return ctx->pages.slab_count * SLAB_BYTES + ctx->pages.block_bytes + ctx->pages.lent_bytes + bytes <=
+           budget_page_bytes(ctx);
 }
 
 bool page_fits(Context *ctx, size_t size) {

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t partial_pages;     // free in the partial slabs
     uint64_t block_bytes;       // in blocks of their own
     uint64_t freed_block_bytes; // which malloc may still hold
+    uint64_t lent_bytes;        // of the pages' budget, to tables that last
     uint64_t pages_taken;
     uint64_t bytes_in_use;
 } PagePool;

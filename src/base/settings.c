@@ -8,7 +8,7 @@
 #include <strings.h>
 
 Settings settings_default(void) {
-    return (Settings){.bucket_bytes = 256 * KIB, .rewrites = true, .combine = true};
+    return (Settings){.bucket_bytes = 256 * KIB, .max_iterations = 100000, .rewrites = true, .combine = true};
 }
 
 bool parse_size(Context *ctx, const char *what, const char *text, uint64_t *size) {
@@ -26,6 +26,13 @@ bool parse_size(Context *ctx, const char *what, const char *text, uint64_t *size
         return fail(ctx, STATUS_USAGE, "%s: '%s' is not a size; write one such as 4096, 64K, 512M or 2G", what, text);
     *size = (uint64_t)value;
     return true;
+}
+
+static bool parse_count(Context *ctx, const char *what, const char *text, uint64_t *count) {
+    char *rest = NULL;
+    *count = strtoull(text, &rest, 10);
+    return (isdigit((unsigned char)*text) && !*rest) ||
+           fail(ctx, STATUS_USAGE, "--set %s: '%s' is not a whole number", what, text);
 }
 
 // Finds `text` among `choices`, which end with NULL.
@@ -59,12 +66,13 @@ typedef enum {
     SETTING_REWRITES,
     SETTING_SKEW,
     SETTING_WORK_BYTES,
-    SETTING_SPILL
+    SETTING_SPILL,
+    SETTING_MAX_ITERATIONS
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join",     "round_bytes", "bucket_bytes", "hash",  "combine",
-                                        "rewrites", "skew",        "work_bytes",   "spill", NULL};
+    static const char *const names[] = {"join", "round_bytes", "bucket_bytes", "hash",           "combine", "rewrites",
+                                        "skew", "work_bytes",  "spill",        "max_iterations", NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -87,6 +95,7 @@ bool settings_apply(Context *ctx, const char *assignment) {
             return false;
         settings->skew = (SkewHandling)chosen;
         return true;
+    case SETTING_MAX_ITERATIONS: return parse_count(ctx, name, value, &settings->max_iterations);
     case SETTING_WORK_BYTES: return parse_size(ctx, "--set work_bytes", value, &settings->work_bytes);
     case SETTING_SPILL: return choose_flag(ctx, name, value, "auto", "always", &settings->always_spill);
     case SETTING_ROUND_BYTES: return parse_size(ctx, "--set round_bytes", value, &settings->round_bytes);

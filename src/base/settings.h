@@ -12,13 +12,14 @@ typedef enum { SKEW_AUTO, SKEW_OFF, SKEW_ALWAYS } SkewHandling;
 typedef struct {
     JoinMethod join;
     SkewHandling skew;
-    uint64_t work_bytes;   // most for one hash table; 0 derives it from the budget
-    bool always_spill;     // every page passes through the scratch file
-    uint64_t round_bytes;  // most that a rank sends or receives in a round; 0 derives it from the rank count
-    uint64_t bucket_bytes; // the size of bucket to aim for
-    bool constant_hash;    // every key collides
-    bool rewrites;         // move filters and reorder joins
-    bool combine;          // fold rows before the shuffle
+    uint64_t work_bytes;     // most for one hash table; 0 derives it from the budget
+    uint64_t max_iterations; // of a recursion
+    bool always_spill;       // every page passes through the scratch file
+    uint64_t round_bytes;    // most that a rank sends or receives in a round; 0 derives it from the rank count
+    uint64_t bucket_bytes;   // the size of bucket to aim for
+    bool constant_hash;      // every key collides
+    bool rewrites;           // move filters and reorder joins
+    bool combine;            // fold rows before the shuffle
 } Settings;
 
 Settings settings_default(void);

@@ -105,3 +105,20 @@ bool spill_for(Context *ctx, size_t size) {
     }
     return true;
 }
+
+bool store_borrow(Context *ctx, uint64_t *borrowed, uint64_t bytes) {
+    if (bytes <= *borrowed)
+        return true;
+    const uint64_t more = bytes - *borrowed;
+    const uint64_t most = ctx->settings.work_bytes ? ctx->settings.work_bytes : budget_page_bytes(ctx) / 2;
+    if (ctx->pages.lent_bytes + more > most || !spill_for(ctx, max_u64(more, PAGE_BYTES + 1)))
+        return false;
+    ctx->pages.lent_bytes += more;
+    *borrowed = bytes;
+    return true;
+}
+
+void store_repay(Context *ctx, uint64_t *borrowed) {
+    ctx->pages.lent_bytes -= *borrowed;
+    *borrowed = 0;
+}

@@ -72,3 +72,8 @@ bool bucket_next(BucketReader *reader);
 
 // Every reader is closed, wherever it stopped. False when the run has failed.
 bool bucket_close(BucketReader *reader);
+
+// Raises `borrowed` to at least `bytes`, for a table that lasts, and spills to make that room. False, with no error,
+// when the pages cannot spare so much.
+bool store_borrow(Context *ctx, uint64_t *borrowed, uint64_t bytes);
+void store_repay(Context *ctx, uint64_t *borrowed);

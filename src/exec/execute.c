@@ -1,28 +1,38 @@
 #include "exec/execute.h"
 
+#include "exec/loop.h"
 #include "exec/stage.h"
+#include "plan/strategy.h"
 #include "shuffle/comm.h"
 
 Producer *producer_open(Run *run, const Node *node) {
     static bool (*const open[])(Producer *) = {
-        [NODE_SCAN] = open_leaf,     [NODE_FILTER] = open_filter, [NODE_PROJECT] = open_project,
-        [NODE_CONCAT] = open_concat, [NODE_SET] = open_set,       [NODE_JOIN] = open_join,
-        [NODE_RANGE] = open_leaf,    [NODE_LIMIT] = open_limit, [NODE_SORT] = open_sort,   [NODE_AGGREGATE] = open_aggregate,
-[NODE_MULTIWAY] = open_multiway, [NODE_RECURSION] = open_recursion, [NODE_NEW_ROWS] = open_new_rows,
+        [NODE_SCAN] = open_leaf,           [NODE_FILTER] = open_filter,     [NODE_PROJECT] = open_project,
+        [NODE_CONCAT] = open_concat,       [NODE_SET] = open_set,           [NODE_JOIN] = open_join,
+        [NODE_RANGE] = open_leaf,          [NODE_LIMIT] = open_limit,       [NODE_SORT] = open_sort,
+        [NODE_AGGREGATE] = open_aggregate, [NODE_MULTIWAY] = open_multiway, [NODE_RECURSION] = open_recursion,
+        [NODE_NEW_ROWS] = open_new_rows,
     };
+    Side fixed = LEFT;
+    if (run->loop && !node->varies)
+        return open_fixed_part(run, node);
+    if (run->loop && node->kind == NODE_JOIN && join_fixed_side(node, &fixed))
+        return open_lasting_join(run, node, fixed);
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, node->input_count);
     Flow *flows = ARENA_NEW(run->arena, Flow, node->input_count);
     if (!producer || !inputs || !flows)
         return NULL;
     *producer = (Producer){.run = run, .node = node, .inputs = inputs, .input_flows = flows};
-    for (uint32_t i = 0; i < node->input_count; i++) {
+    // A recursion opens its step itself, once for each iteration.
+    for (uint32_t i = 0; i < (node->kind == NODE_RECURSION ? 1 : node->input_count); i++) {
         inputs[i] = producer_open(run, node->inputs[i]);
         if (!inputs[i])
             return NULL;
         flows[i] = inputs[i]->flow;
         producer->work += inputs[i]->work;
     }
+    run->opening = node;
     return flow_through(run->arena, node, flows, &producer->flow) && open[node->kind](producer) ? producer : NULL;
 }
 
@@ -66,17 +76,21 @@ static bool run_into(Run *run, const Node *root, Output *output, Stats *stats, u
     return committed;
 }
 
+void run_free(Run *run) {
+    Partition *const *partitions = (Partition *const *)run->partitions.data;
+    for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
+        partition_free(partitions[i]);
+    buffer_free(&run->stages);
+    buffer_free(&run->partitions);
+}
+
 static void end_run(Run *run, Stats *stats) {
     StageStats *const *stages = (StageStats *const *)run->stages.data;
     for (size_t i = 0; i < run->stages.size / sizeof(StageStats *); i++)
         buffer_append(run->ctx, &stats->stages, stages[i], sizeof(StageStats));
-    Partition *const *partitions = (Partition *const *)run->partitions.data;
-    for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
-        partition_free(partitions[i]);
     stats->spilled_bytes += run->ctx->spilled_bytes;
     run->ctx->spilled_bytes = 0;
-    buffer_free(&run->stages);
-    buffer_free(&run->partitions);
+    run_free(run);
 }
 
 bool execute(Planner *planner, const Node *root, const OutputOptions *output, Stats *stats) {

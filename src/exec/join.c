@@ -6,7 +6,6 @@
 #include "base/budget.h"
 #include "exec/join_input.h"
 #include "exec/skew.h"
-#include "plan/conjuncts.h"
 #include "plan/explain.h"
 #include "plan/strategy.h"
 #include "shuffle/comm.h"
@@ -80,25 +79,6 @@ static bool reduce_join(Producer *producer, Sink *sink) {
 
 static bool produce_join(Producer *producer, Sink *sink) {
     return stage_reduce(producer, ((const Join *)producer->state)->stage, reduce_join, sink);
-}
-
-static bool specify(Join *join) {
-    Run *run = join->producer->run;
-    const Node *node = join->producer->node;
-    const Node *pairs =
-        plan_join(&(Planner){.arena = run->arena}, JOIN_INNER, node->inputs[LEFT], node->inputs[RIGHT], NULL);
-    const Expr *residual = join->strategy.residual;
-    join->spec = (JoinSpec){.kind = node->join.kind, .residual = residual, .output = node->schema};
-    if (!pairs || !columns_read(run->arena, &residual, residual != NULL, &pairs->schema, &join->spec.residual_columns))
-        return false;
-    for (Side side = LEFT; side <= RIGHT; side++) {
-        const JoinColumns needs = {join->strategy.keys[side], join->strategy.key_count, node->schema,
-                                   join->spec.residual_columns, join_keeps_unmatched(node->join.kind, side)};
-        if (!join_input_init(&join->inputs[side], join->producer->inputs[side], &needs))
-            return false;
-        join->spec.layouts[side] = join->inputs[side].layout;
-    }
-    return true;
 }
 
 static bool feed_side(void *state, RowSink *router) {
@@ -190,8 +170,10 @@ bool open_join(Producer *producer) {
     producer->produce = produce_join;
     if (!join->stage ||
         !join_strategy(run->arena, producer->node, producer->input_flows, run->ctx->ranks, &join->strategy) ||
-        !specify(join))
+        !join_specify(run->arena, producer->node, &join->strategy, &join->spec, join->inputs))
         return false;
+    for (Side side = LEFT; side <= RIGHT; side++)
+        join->inputs[side].producer = producer->inputs[side];
     join->watching = run->ctx->ranks > 1 && join->strategy.key_count && run->ctx->settings.skew != SKEW_OFF;
     const bool sent = skew_watch_init(run, &join->watch, &join->spec) && send_inputs(join);
     skew_watch_free(&join->watch);

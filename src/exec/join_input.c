@@ -1,12 +1,11 @@
 #include "exec/join_input.h"
 
 #include "data/encoder.h"
+#include "plan/conjuncts.h"
 
 static const ColumnId NO_COLUMN = UINT32_MAX;
 
-bool join_input_init(JoinInput *input, Producer *producer, const JoinColumns *needs) {
-    Arena *arena = producer->run->arena;
-    const Schema *columns = &producer->node->schema;
+bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs) {
     Field *fields = ARENA_NEW(arena, Field, (size_t)needs->key_count + columns->count);
     const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)needs->key_count + columns->count);
     if (!fields || !exprs)
@@ -27,8 +26,25 @@ bool join_input_init(JoinInput *input, Producer *producer, const JoinColumns *ne
         fields[count] = *field;
         exprs[count++] = expr_column(arena, field);
     }
-    *input = (JoinInput){producer, row_layout(arena, &(Schema){fields, count}, needs->key_count), exprs, NULL};
+    *input = (JoinInput){NULL, row_layout(arena, &(Schema){fields, count}, needs->key_count), exprs, NULL};
     return !failed(arena->ctx);
+}
+
+bool join_specify(Arena *arena, const Node *join, const JoinStrategy *strategy, JoinSpec *spec, JoinInput inputs[2]) {
+    const Node *pairs =
+        plan_join(&(Planner){.arena = arena}, JOIN_INNER, join->inputs[LEFT], join->inputs[RIGHT], NULL);
+    const Expr *residual = strategy->residual;
+    *spec = (JoinSpec){.kind = join->join.kind, .residual = residual, .output = join->schema};
+    if (!pairs || !columns_read(arena, &residual, residual != NULL, &pairs->schema, &spec->residual_columns))
+        return false;
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        const JoinColumns needs = {strategy->keys[side], strategy->key_count, join->schema, spec->residual_columns,
+                                   join_keeps_unmatched(join->join.kind, side)};
+        if (!join_input_init(arena, &inputs[side], &join->inputs[side]->schema, &needs))
+            return false;
+        spec->layouts[side] = inputs[side].layout;
+    }
+    return true;
 }
 
 typedef struct {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "exec/producer.h"
+#include "plan/strategy.h"
+#include "reduce/join.h"
 
 typedef struct {
     Producer *producer;
@@ -18,7 +20,11 @@ typedef struct {
     bool keeps_keyless;
 } JoinColumns;
 
-bool join_input_init(JoinInput *input, Producer *producer, const JoinColumns *needs);
+// For an input that has `columns`. Leaves its producer to be set.
+bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs);
+
+// The same for both inputs of a two-way join.
+bool join_specify(Arena *arena, const Node *join, const JoinStrategy *strategy, JoinSpec *spec, JoinInput inputs[2]);
 
 // Pushes the rows of a JoinInput whose keys are not NULL.
 bool join_input_feed(void *input, RowSink *sink);

@@ -1,4 +1,5 @@
 // The producers that need no shuffle: scans, filters, projections and concatenations.
+#include "data/encoder.h"
 #include "exec/producer.h"
 #include "expr/evaluator.h"
 #include "plan/leaf.h"
@@ -104,6 +105,13 @@ bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count,
     ProjectSink project = {{project_batch}, sink, evaluator_create(ctx, &producer->node->schema, exprs, count)};
     const bool done = project.evaluator && producer->produce(producer, &project.sink);
     evaluator_free(project.evaluator);
+    return done;
+}
+
+bool produce_rows(Producer *producer, const RowLayout *layout, RowSink *sink) {
+    Encoder encoder = encoder_for(producer->run->ctx, layout, sink);
+    const bool done = producer->produce(producer, &encoder.sink);
+    encoder_free(&encoder);
     return done;
 }
 

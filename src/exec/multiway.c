@@ -76,9 +76,10 @@ bool open_multiway(Producer *producer) {
         const MultiwayKeys *keys = &node->keys[i];
         const Schema columns = next_run(&node->schema, &node->inputs[i]->schema, &taken);
         GridInput feed = {.grid = &grid, .attributes = keys->attributes};
-        if (!join_input_init(&feed.input, producer->inputs[i],
+        if (!join_input_init(run->arena, &feed.input, &node->inputs[i]->schema,
                              &(JoinColumns){keys->exprs, keys->count, columns, {0}, false}))
             return false;
+        feed.input.producer = producer->inputs[i];
         inputs[i] = (MultiwayInput){feed.input.layout, keys->attributes, columns};
         join.partitions[i] = stage_partition(run, feed.input.layout, 1);
         progress_begin(run->ctx, "map and shuffle for a multiway join", producer->inputs[i]->work);

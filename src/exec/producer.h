@@ -9,15 +9,19 @@
 #include "exec/stats.h"
 #include "plan/flow.h"
 
-// The state of one statement.
+// The state of one statement, or of one iteration of a recursion in it.
 typedef struct {
     Context *ctx;
     Arena *arena;
     Stats *stats;
+    struct Loop *loop; // in an iteration
+    const Node *opening;
     Buffer stages;            // of StageStats *
     Buffer partitions;        // of Partition *, freed at the end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
 } Run;
+
+void run_free(Run *run);
 
 // Lives in the run's arena.
 typedef struct Producer Producer;
@@ -43,9 +47,14 @@ bool open_concat(Producer *producer);
 bool open_set(Producer *producer);
 bool open_join(Producer *producer);
 bool open_multiway(Producer *producer);
+bool open_recursion(Producer *producer);
+bool open_new_rows(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
 bool open_limit(Producer *producer);
 
 // Produces the values of `exprs` over the rows of `producer`.
 bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink);
+
+// Pushes all of a producer's rows to `sink` in `layout`.
+bool produce_rows(Producer *producer, const RowLayout *layout, RowSink *sink);

@@ -1,7 +1,6 @@
 // A set operation: each input is shuffled by the hash of its whole row, into a partition of its own.
 #include "reduce/set.h"
 
-#include "data/encoder.h"
 #include "exec/stage.h"
 #include "plan/explain.h"
 #include "plan/strategy.h"
@@ -24,11 +23,9 @@ static bool feed_input(void *state, RowSink *router) {
     const SetInput *feed = state;
     Context *ctx = feed->input->run->ctx;
     Deduplicator deduplicator;
-    Encoder encoder = encoder_for(ctx, feed->layout, feed->drops_duplicates ? &deduplicator.sink : router);
-    const bool fed =
-        deduplicator_init(ctx, &deduplicator, feed->layout, router) && feed->input->produce(feed->input, &encoder.sink);
+    const bool fed = deduplicator_init(ctx, &deduplicator, feed->layout, router) &&
+                     produce_rows(feed->input, feed->layout, feed->drops_duplicates ? &deduplicator.sink : router);
     combiner_free(&deduplicator.combiner);
-    encoder_free(&encoder);
     return fed;
 }
 

@@ -1,11 +1,24 @@
 #include "exec/stage.h"
 
+#include "exec/loop.h"
+
 #include <stdio.h>
 
 StageStats *stage_begin(Run *run, const char *reducer) {
+    if (run->loop) {
+        // All iterations add to the same stage.
+        LoopEntry *entry = loop_entry(run->loop, run->opening);
+        Run *statement = run;
+        while (statement->loop)
+            statement = statement->loop->outer;
+        if (entry && !entry->stage)
+            entry->stage = stage_begin(statement, reducer);
+        return entry ? entry->stage : NULL;
+    }
     StageStats *stage = ARENA_NEW(run->arena, StageStats, 1);
     if (!stage || !buffer_append(run->ctx, &run->stages, &stage, sizeof(StageStats *)))
         return NULL;
+    stage->number = run->stages.size / sizeof(StageStats *);
     (void)snprintf(stage->reducer, sizeof stage->reducer, "%s", reducer);
     return stage;
 }
@@ -35,8 +48,7 @@ uint32_t stage_buckets(const Run *run, double bytes, uint32_t sharers) {
 static bool shuffle(Run *run, StageStats *stage, const Feeder *feeder, Route route, RankRanges *ranges,
                     RowSink *receiver, const Partition *target) {
     Context *ctx = run->ctx;
-    const char *activity = arena_printf(run->arena, "stage %zu, map and shuffle for %s",
-                                        run->stages.size / sizeof(StageStats *), stage->reducer);
+    const char *activity = arena_printf(run->arena, "stage %zu, map and shuffle for %s", stage->number, stage->reducer);
     if (!activity)
         return false;
     progress_begin(ctx, activity, feeder->work);

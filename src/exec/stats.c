@@ -35,6 +35,8 @@ static bool print_string(Context *ctx, const char *text, Buffer *json) {
 
 bool stats_note_shares(Context *ctx, Stats *stats, StageStats *stage, const char *const *names, const uint32_t *shares,
                        uint32_t count) {
+    if (stage->route == ROUTE_SHARES)
+        return true; // in an earlier iteration
     stage->route = ROUTE_SHARES;
     stage->shares_at = stats->shares.size;
     bool going = true;

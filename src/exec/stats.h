@@ -6,6 +6,7 @@
 
 // One rank's part in one stage.
 typedef struct {
+    size_t number; // in its statement, from 1
     char reducer[32];
     Route route;
     size_t shares_at; // for ROUTE_SHARES: where its JSON object is in Stats.shares

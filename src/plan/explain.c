@@ -24,6 +24,8 @@ const char *reducer_name(const Node *node) {
     static const char *const joins[] = {"inner join", "left join", "right join", "full join", "semi join", "anti join"};
     static const char *const sets[] = {"distinct",      "union all",  "union with provenance", "intersect",
                                        "intersect all", "difference", "difference all"};
+    if (node->kind == NODE_RECURSION)
+        return node->keeps_duplicates ? "recursion" : "recursion with distinct rows";
     if (node->kind == NODE_MULTIWAY)
         return "multiway join";
     if (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT)
@@ -189,6 +191,20 @@ static bool describe_sort(Explainer *explainer, const Node *node, const Pipeline
            end_stage(explainer, node, "", pipeline);
 }
 
+static bool describe_recursion(Explainer *explainer, const Node *node, const Pipeline *inputs, Pipeline *pipeline) {
+    const Route route = node->keeps_duplicates ? ROUTE_NONE : ROUTE_HASH;
+    const char *key =
+        list_columns(explainer->arena, &(Schema){node->schema.fields, node->keeps_duplicates ? 0 : node->schema.count});
+    bool going = begin_stage(explainer, reducer_name(node));
+    for (uint32_t i = 0; going && i < node->input_count; i++)
+        going = print_input(explainer, &inputs[i], key,
+                            node->keeps_duplicates ? "none" : "drop duplicates, while that pays", route,
+                            rows_sent(explainer, &inputs[i], route));
+    return going &&
+           end_stage(explainer, node,
+                     ": repeats the second map, and the stages that read the new rows, until none are new", pipeline);
+}
+
 static const char *limit_words(Arena *arena, const Node *node, const char *input) {
     if (node->limit.offset)
         input = then(arena, input, "skip", arena_printf(arena, "%" PRIu64, node->limit.offset));
@@ -198,6 +214,8 @@ static const char *limit_words(Arena *arena, const Node *node, const char *input
 }
 
 static const char *map_words(Arena *arena, const Node *node, const Pipeline *inputs) {
+    if (node->kind == NODE_NEW_ROWS)
+        return "the last iteration's new rows";
     if (node->kind == NODE_RANGE)
         return arena_printf(arena, "range of %" PRIu64 " rows", node->range.rows);
     if (node->kind == NODE_LIMIT)
@@ -233,6 +251,8 @@ static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline)
         describe_join(explainer, node, inputs, flows, pipeline);
     else if (node->kind == NODE_MULTIWAY)
         describe_multiway(explainer, node, inputs, pipeline);
+    else if (node->kind == NODE_RECURSION)
+        describe_recursion(explainer, node, inputs, pipeline);
     else if (node->kind == NODE_SET)
         describe_set(explainer, node, inputs, flows, pipeline);
     else if (node->kind == NODE_AGGREGATE)

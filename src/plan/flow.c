@@ -123,6 +123,12 @@ static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow 
         flow->most_rows = node->aggregate.key_count ? inputs->most_rows : 1;
         return true;
     case NODE_MULTIWAY: flow->most_rows = MOST_ROWS; return true;
+    case NODE_NEW_ROWS:
+    case NODE_RECURSION:
+        // Nothing is known before it runs. Taking the new rows to be few starts each cascade from them.
+        flow->rows = node->kind == NODE_NEW_ROWS ? 1 : inputs[0].rows + inputs[1].rows;
+        flow->most_rows = MOST_ROWS;
+        return true;
     case NODE_SORT:
         flow->rows = inputs->rows;
         flow->most_rows = inputs->most_rows;

@@ -51,10 +51,11 @@ static const Node *plan_join_run(Planner *planner, const Node *root) {
     const Node *cascade = choice ? plan_cascade(planner, graph, &choice->cascade_cost) : NULL;
     if (!cascade)
         return NULL;
+    // In a recursion only a cascade can keep its fixed sides from one iteration to the next.
     const JoinMethod method = arena->ctx->settings.join;
     const bool cheaper = ONE_ROUND_MARGIN * shares_cost(&choice->graph, choice->shares) < choice->cascade_cost;
     if (graph->attribute_count && graph->attribute_count <= MOST_ATTRIBUTES &&
-        (method == JOIN_METHOD_SHARES || (method == JOIN_METHOD_AUTO && cheaper)))
+        (method == JOIN_METHOD_SHARES || (method == JOIN_METHOD_AUTO && cheaper && !root->varies)))
         return plan_multiway(planner, graph, choice, cascade->sampled_rows);
     Node *last = node_with_inputs(arena, cascade, cascade->inputs);
     if (last)

@@ -17,6 +17,7 @@ Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node 
             return NULL;
         node->depth = (uint32_t)max_u64(node->depth, inputs[i]->depth + 1);
         node->size += inputs[i]->size;
+        node->varies |= inputs[i]->varies && (kind != NODE_RECURSION || i == 0);
         if (node->depth > DEEPEST_PLAN || node->size > LARGEST_PLAN) {
             record_failure(arena->ctx, STATUS_USAGE,
                            "the query is too large: its plan has more than %d steps, or is more than %d deep; "
@@ -36,6 +37,7 @@ Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *in
         node->inputs = linked.inputs;
         node->depth = linked.depth;
         node->size = linked.size;
+        node->varies = linked.varies || node->kind == NODE_NEW_ROWS;
     }
     return node;
 }
@@ -181,6 +183,29 @@ const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uin
     Node *node = input ? node_create(planner->arena, NODE_LIMIT, &input->schema, &input, 1) : NULL;
     if (node)
         node->limit = limit.limit;
+    return node;
+}
+
+static Node *node_shaped(Planner *planner, NodeKind kind, const Schema *shape, const Node *const *inputs,
+                         uint32_t count) {
+    Field *fields = arena_copy(planner->arena, shape->fields, shape->count * sizeof *fields);
+    for (uint32_t i = 0; fields && i < shape->count; i++)
+        fields[i].id = planner->next_id++;
+    return node_create(planner->arena, kind, &(Schema){fields, shape->count}, inputs, count);
+}
+
+const Node *plan_new_rows(Planner *planner, const Schema *shape) {
+    Node *node = node_shaped(planner, NODE_NEW_ROWS, shape, NULL, 0);
+    if (node)
+        node->varies = true;
+    return node;
+}
+
+const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *base, const Node *step,
+                           bool keeps_duplicates) {
+    Node *node = node_shaped(planner, NODE_RECURSION, shape, (const Node *const[]){base, step}, 2);
+    if (node)
+        node->keeps_duplicates = keeps_duplicates;
     return node;
 }
 

@@ -22,6 +22,8 @@ typedef enum {
     NODE_AGGREGATE,
     NODE_SORT,
     NODE_LIMIT,
+    NODE_RECURSION, // its inputs are the base and the step
+    NODE_NEW_ROWS,  // in a step: the rows that the last iteration found
 } NodeKind;
 
 static const uint64_t NO_LIMIT = UINT64_MAX;
@@ -50,6 +52,7 @@ struct Node {
     const Node *const *inputs;
     double sampled_rows;      // an estimate from samples; 0 when there is none
     const JoinChoice *choice; // on a NODE_MULTIWAY, and on the last join of a cascade
+    bool varies;              // reads the new rows of a recursion around it
     uint32_t depth;
     uint32_t size; // nodes in the tree, counting a shared one as often as it is reached
     union {
@@ -65,6 +68,7 @@ struct Node {
         const Expr *predicate;    // NODE_FILTER
         const Expr *const *exprs; // NODE_PROJECT, one for each column
         const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
+        bool keeps_duplicates;    // NODE_RECURSION
         SetOperation set;
         struct {
             JoinKind kind;
@@ -132,6 +136,11 @@ const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, 
 
 // Keeps the columns of `input`, with their ids, and its order. `rows` may be NO_LIMIT.
 const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows);
+
+// Both make new columns like those of `shape`. `base` and `step` have its types, and no NULLs where it has none.
+const Node *plan_new_rows(Planner *planner, const Schema *shape);
+const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *base, const Node *step,
+                           bool keeps_duplicates);
 
 // How many first rows of its input a NODE_LIMIT looks at.
 uint64_t limit_end(const Node *limit);

@@ -115,10 +115,10 @@ static const Node *narrowed(Arena *arena, const Node *node, const Schema *schema
     return node_with_columns(arena, node, schema);
 }
 
-// A concatenation needs only the used positions of its inputs; a set operation compares them all.
+// A concatenation needs only the used positions of its inputs; a set operation or a recursion needs them all.
 static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kept *kept) {
     Arena *arena = pruner->arena;
-    const bool whole = node->kind == NODE_SET;
+    const bool whole = node->kind != NODE_CONCAT;
     const Node **inputs = ARENA_NEW(arena, const Node *, node->input_count);
     for (uint32_t i = 0; inputs && i < node->input_count; i++) {
         const Schema *schema = &node->inputs[i]->schema;
@@ -205,6 +205,8 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_SCAN:
         return node->scan.selection ? narrowed(pruner->arena, node, &kept.schema) : prune_scan(pruner, node, &kept);
     case NODE_PROJECT: return prune_project(pruner, node, &kept);
+    case NODE_NEW_ROWS: return narrowed(pruner->arena, node, &kept.schema);
+    case NODE_RECURSION:
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);

@@ -197,9 +197,16 @@ static const Node *push(Planner *planner, const Node *node, const Conjuncts *con
         const Node *input = push(planner, node->inputs[0], conditions);
         return node_with_inputs(planner->arena, node, &input);
     }
+    case NODE_RECURSION: {
+        // A row that a condition drops may still lead to rows that it keeps.
+        const Node *const inputs[] = {push(planner, node->inputs[0], &(Conjuncts){0}),
+                                      push(planner, node->inputs[1], &(Conjuncts){0})};
+        return filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
+    }
     case NODE_AGGREGATE:
     case NODE_LIMIT: return push_below_groups(planner, node, conditions);
     case NODE_MULTIWAY: // made only after this pass
+    case NODE_NEW_ROWS:
     case NODE_SCAN:
     case NODE_RANGE: break;
     }

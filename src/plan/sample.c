@@ -48,7 +48,7 @@ static const Node *descend(Sampler *sampler, const Node *node) {
             return NULL;
         }
     }
-    return failed(arena->ctx) ? NULL : node;
+    return failed(arena->ctx) || node->varies ? NULL : node;
 }
 
 // A scan of only the columns that the expressions read.

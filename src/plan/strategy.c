@@ -103,12 +103,25 @@ bool join_should_broadcast(const Context *ctx, const Node *join, const Flow *inp
                           ranks);
 }
 
+bool join_fixed_side(const Node *join, Side *fixed) {
+    *fixed = join->inputs[LEFT]->varies ? RIGHT : LEFT;
+    return join->varies && !join->inputs[*fixed]->varies && !join_tracks_matches(join->join.kind, *fixed);
+}
+
 bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t ranks, JoinStrategy *strategy) {
     const Settings *settings = &arena->ctx->settings;
     *strategy = (JoinStrategy){.smaller = flow_bytes(&inputs[LEFT]) < flow_bytes(&inputs[RIGHT]) ? LEFT : RIGHT};
     if (!join_split_condition(arena, join, strategy))
         return false;
     const bool must_broadcast = strategy->key_count == 0 || settings->join == JOIN_METHOD_BROADCAST;
+    Side fixed = LEFT;
+    if (join_fixed_side(join, &fixed)) {
+        // Hashing spreads the work even when the recursion starts from a single row.
+        strategy->smaller = fixed;
+        strategy->routes[fixed] = must_broadcast ? ROUTE_BROADCAST : ROUTE_HASH;
+        strategy->routes[other_side(fixed)] = must_broadcast ? ROUTE_NONE : ROUTE_HASH;
+        return true;
+    }
     if (must_broadcast && join_tracks_matches(join->join.kind, strategy->smaller))
         strategy->smaller = other_side(strategy->smaller);
     const Side small = strategy->smaller;

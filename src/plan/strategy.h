@@ -14,6 +14,9 @@ typedef struct {
 
 bool join_strategy(Arena *arena, const Node *join, const Flow *inputs, uint32_t ranks, JoinStrategy *strategy);
 
+// Whether a join in a recursion has a side that does not vary, and that can be kept as a table.
+bool join_fixed_side(const Node *join, Side *fixed);
+
 // Finds only the keys and the residual condition.
 bool join_split_condition(Arena *arena, const Node *join, JoinStrategy *strategy);
 

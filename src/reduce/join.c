@@ -31,6 +31,7 @@ struct Joiner {
     const Partition *probing; // with `bucket`, the rows that each block of the built side meets
     uint32_t bucket;
     uint64_t blocks_done;
+    ReadMode probing_mode;
     bool last_block;
     Buffer earlier_matches; // a bit for each probing row, when there are several blocks
     uint64_t rows_probed;
@@ -250,10 +251,10 @@ static bool emit_built(Joiner *joiner) {
 static bool probe_block(Joiner *joiner, bool last) {
     joiner->last_block = last;
     joiner->rows_probed = 0;
-    const bool done =
-        (!tracks_built(joiner) || clear_built_flags(joiner)) &&
-        partition_push_bucket(joiner->probing, joiner->bucket, last ? READ_CONSUME : READ_KEEP, &joiner->prober.sink) &&
-        (!tracks_built(joiner) || emit_built(joiner));
+    const bool done = (!tracks_built(joiner) || clear_built_flags(joiner)) &&
+                      partition_push_bucket(joiner->probing, joiner->bucket, last ? joiner->probing_mode : READ_KEEP,
+                                            &joiner->prober.sink) &&
+                      (!tracks_built(joiner) || emit_built(joiner));
     joiner->blocks_done++;
     return done;
 }
@@ -281,21 +282,34 @@ static uint64_t weigh_bucket(const BucketReducer *reducer, const Partition *inpu
     return store_bucket_bytes(inputs[lighter_side(inputs, bucket)].store, bucket);
 }
 
-static bool join_bucket(BucketReducer *reducer, const Partition *inputs, uint32_t bucket) {
-    Joiner *joiner = (Joiner *)reducer;
-    joiner->built_side = lighter_side(inputs, bucket);
-    const Partition *built = &inputs[joiner->built_side];
+static bool build_and_probe(Joiner *joiner, const Partition *built, const Partition *probing, uint32_t bucket) {
     if (store_bucket_bytes(built->store, bucket) == 0 && !tracks_probes(joiner))
         return true;
-    joiner->probing = &inputs[other_side(joiner->built_side)];
+    joiner->probing = probing;
     joiner->bucket = bucket;
     joiner->blocks_done = joiner->earlier_matches.size = 0;
     return key_table_reset(&joiner->table, built->layout, bucket_expected_rows(built, bucket)) &&
            partition_push_bucket(built, bucket, READ_CONSUME, &joiner->builder.sink) && probe_block(joiner, true);
 }
 
+static bool join_bucket(BucketReducer *reducer, const Partition *inputs, uint32_t bucket) {
+    Joiner *joiner = (Joiner *)reducer;
+    joiner->built_side = lighter_side(inputs, bucket);
+    joiner->probing_mode = READ_CONSUME;
+    return build_and_probe(joiner, &inputs[joiner->built_side], &inputs[other_side(joiner->built_side)], bucket);
+}
+
 bool join_partitions(Joiner *joiner, const Partition *inputs) {
     return reduce_buckets(&joiner->reducer, inputs, 2);
+}
+
+bool join_keeping(Joiner *joiner, Side side, const Partition *kept, const Partition *other) {
+    joiner->built_side = other_side(side);
+    joiner->probing_mode = READ_KEEP;
+    for (uint32_t bucket = 0; bucket < other->store->bucket_count; bucket++)
+        if (!build_and_probe(joiner, other, kept, bucket))
+            return false;
+    return true;
 }
 
 RowSink *join_stream(Joiner *joiner, Side side, const Partition *input) {

@@ -25,6 +25,10 @@ void joiner_free(Joiner *joiner);
 // Joins two partitions, the left one first, bucket by bucket, and empties them.
 bool join_partitions(Joiner *joiner, const Partition *inputs);
 
+// The same where the matches of `side` are not tracked, and its rows are `kept` for next time. Skips the buckets in
+// which `other` has none.
+bool join_keeping(Joiner *joiner, Side side, const Partition *kept, const Partition *other);
+
 // Builds all of `input` as `side`, whose matches must not be tracked, and returns the sink for the other side's rows.
 RowSink *join_stream(Joiner *joiner, Side side, const Partition *input);
 

@@ -180,6 +180,24 @@ static bool fail_no_table(const Place *place, const From *from) {
                    name, name);
 }
 
+static bool bind_with_query(const Place *place, const From *from, const WithScope *with, uint32_t position,
+                            Relation *relation) {
+    Binding *binding = place->binding;
+    const NamedQuery *named = &with->query->with[position];
+    for (Recursion *active = binding->recursion; active; active = active->outer)
+        if (active->query == named->query)
+            return bind_self_reference(place, from, active, relation);
+    const bool recursive = with->query->recursive;
+    const WithScope visible = {with->query, with->names, position + recursive, with->outer, with->columns};
+    const Place definition = {binding, place->source, &visible, with->columns};
+    Recursion recursion = {
+        .query = recursive ? named->query : NULL, .columns = &named->columns, .outer = binding->recursion};
+    binding->recursion = &recursion;
+    const bool ok = expand(&definition, from->name, named->query, &named->columns, relation);
+    binding->recursion = recursion.outer;
+    return ok;
+}
+
 bool bind_named_table(const Place *place, const From *from, Relation *relation) {
     const Catalog *catalog = place->binding->catalog;
     if (from->kind == FROM_STRING)
@@ -190,10 +208,7 @@ bool bind_named_table(const Place *place, const From *from, Relation *relation) 
     for (const WithScope *with = place->with; with; with = with->outer) {
         if (name_index_find(with->names, from->name, with->count, &position) != NAME_FOUND)
             continue;
-        const NamedQuery *named = &with->query->with[position];
-        const WithScope earlier = {with->query, with->names, position, with->outer, with->columns};
-        const Place definition = {place->binding, place->source, &earlier, with->columns};
-        return expand(&definition, from->name, named->query, &named->columns, relation);
+        return bind_with_query(place, from, with, position, relation);
     }
     if (name_index_find(&catalog->view_names, from->name, catalog->view_names.count, &position) == NAME_FOUND)
         return bind_view(place, from, &catalog->views[position], relation);

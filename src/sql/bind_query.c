@@ -75,8 +75,6 @@ static bool bind_limit(const Place *place, const Query *query, bool correlated, 
 }
 
 static bool index_with(const Place *place, const Query *query, NameIndex *names) {
-    if (query->recursive)
-        return fail_in(place, query->offset, "WITH RECURSIVE is not supported");
     for (uint32_t i = 0; i < query->with_count; i++) {
         const Name *name = &query->with[i].name;
         uint32_t position = 0;

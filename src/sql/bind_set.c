@@ -71,12 +71,17 @@ bool bind_set_operation(const Place *place, const Query *query, Relation *result
     const Node **nodes = ARENA_NEW(arena, const Node *, query->input_count);
     if (!inputs || !nodes || !bind_relation(place, query->inputs[0], &inputs[0], NULL))
         return false;
+    Recursion *recursion = place->binding->recursion;
+    const bool may_recur = recursion && recursion->query == query && query->kind == QUERY_UNION;
+    *result = (Relation){0};
+    if (may_recur && (!bind_recursion(place, recursion, inputs, result) || result->node))
+        return !failed(arena->ctx);
     const uint32_t count = inputs[0].scope.count;
     ScopeColumn *united = arena_copy(arena, inputs[0].scope.columns, count * sizeof *united);
     if (!united)
         return false;
     for (uint32_t i = 1; i < query->input_count; i++)
-        if (!bind_relation(place, query->inputs[i], &inputs[i], NULL) ||
+        if ((!may_recur && !bind_relation(place, query->inputs[i], &inputs[i], NULL)) ||
             !meet_input(place, query->inputs[i], &inputs[i].scope, united, count))
             return false;
     for (uint32_t i = 0; i < query->input_count; i++)

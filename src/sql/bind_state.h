@@ -33,6 +33,15 @@ typedef struct {
     Reads reads;             // of the query around a subquery
 } Pending;
 
+// A query of a WITH RECURSIVE, while it is being bound.
+typedef struct Recursion {
+    const Query *query;
+    const NameList *columns;
+    Schema shape;  // of its rows; has no fields where it may not use itself
+    uint32_t uses; // by the part that is being bound
+    struct Recursion *outer;
+} Recursion;
+
 // The state of one statement.
 typedef struct {
     Catalog *catalog;
@@ -46,6 +55,8 @@ typedef struct {
     uint32_t repeating; // how many of those being bound now were used before
     uint64_t repeated;  // the work spent on such uses
     uint32_t depth;
+    Recursion *recursion;     // the innermost
+    uint64_t self_references; // in the steps that are being bound
 } Binding;
 
 // The WITH queries in sight: the first `count` of one query's, and then those around it.
@@ -146,6 +157,12 @@ bool bind_join(const Place *place, const From *from, Relation *joined);
 // bind_set.c
 
 bool bind_set_operation(const Place *place, const Query *query, Relation *result);
+
+// bind_recursion.c
+
+// For a UNION whose first input is bound. Binds the others, and sets `result` only if one of them uses the query.
+bool bind_recursion(const Place *place, Recursion *recursion, Relation *inputs, Relation *result);
+bool bind_self_reference(const Place *place, const From *from, Recursion *recursion, Relation *relation);
 
 // bind_select.c
 
