@@ -79,7 +79,19 @@ void store_drop_memory(Store *store, Page *page) {
     page->data = NULL;
 }
 
+// Reading seals a bucket's last page. One that is read and added to in turn would otherwise take a page each time.
+static bool reopen(Store *store, uint32_t bucket, size_t size) {
+    const Page *last = store->buckets[bucket].pages.size ? last_page(store, bucket) : NULL;
+    if (store->cursors[bucket].next || !last || last->offset != NOT_SPILLED || last->size + size > PAGE_BYTES)
+        return false;
+    store->buckets[bucket].sealed_bytes -= last->size;
+    store->cursors[bucket] = (Cursor){last->data + last->size, last->data + PAGE_BYTES};
+    return true;
+}
+
 bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
+    if (reopen(store, bucket, size))
+        return true;
     store_seal(store, bucket);
     Page page = {store_take_page(store, bucket, size), size, NOT_SPILLED};
     if (!page.data)

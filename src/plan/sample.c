@@ -2,22 +2,20 @@
 
 #include "expr/evaluator.h"
 #include "plan/conjuncts.h"
-#include "plan/flow.h"
 #include "plan/leaf.h"
 #include "plan/rewrite.h"
 
 #include <math.h>
 
-// Runs of neighbours, since each place that is read costs a seek or a whole chunk.
-enum { RUNS = 32, RUN_ROWS = 128, SAMPLE_ROWS = RUNS * RUN_ROWS };
+// Rows are read in runs of neighbours, since each place costs a seek or a whole chunk.
+enum { SAMPLE_ROWS = 4096, FEWEST_RUNS = 32, MOST_RUNS = 128, ROWS_PER_RUN = 1 << 16 };
 
-// The node in terms of its leaf.
 typedef struct {
     Sink sink;
     Arena *arena;
-    const Expr **exprs; // each key's hash, whether each key is NULL, and then the condition
     uint32_t key_count;
-    double scale; // the rows that a row of the leaf stands for
+    uint32_t expr_count; // each key's hash, whether each key is NULL, and then the condition
+    double all_rows;     // of the leaves
     Evaluator *evaluator;
     Sink results;
     uint64_t *hashes; // SAMPLE_ROWS for each key
@@ -25,41 +23,28 @@ typedef struct {
     uint64_t rows_read, rows_kept;
 } Sampler;
 
-static bool restate(Sampler *sampler, const Schema *columns, const Expr *const *exprs) {
-    for (uint32_t i = 0; exprs && i < 2 * sampler->key_count + 1; i++)
-        sampler->exprs[i] =
-            sampler->exprs[i] ? expr_substitute(sampler->arena, sampler->exprs[i], columns, exprs) : NULL;
-    return !failed(sampler->arena->ctx);
-}
-
-// The first input of a concatenation stands for them all, and duplicates are taken to be few.
-static const Node *descend(Sampler *sampler, const Node *node) {
-    Arena *arena = sampler->arena;
-    const Expr **condition = &sampler->exprs[2 * (size_t)sampler->key_count];
-    for (; node->input_count && !failed(arena->ctx); node = node->inputs[0]) {
-        if (node->kind == NODE_FILTER) {
-            *condition = expr_binary(arena, OP_AND, node->predicate, *condition);
-        } else if (node->kind == NODE_PROJECT) {
-            restate(sampler, &node->schema, node->exprs);
-        } else if (node->kind == NODE_CONCAT) {
-            sampler->scale *= guess_rows(arena, node) / fmax(1, guess_rows(arena, node->inputs[0]));
-            restate(sampler, &node->schema, column_exprs(arena, &node->inputs[0]->schema));
-        } else if (node->kind != NODE_SORT && !(node->kind == NODE_SET && node->set == SET_UNION)) {
-            return NULL;
-        }
-    }
-    return failed(arena->ctx) || node->varies ? NULL : node;
+// The rows of the leaves below filters, projections and concatenations, or NaN below anything else. Duplicates are
+// taken to be few.
+static double rows_of_leaves(const Node *node) {
+    if (node->kind == NODE_SCAN || node->kind == NODE_RANGE)
+        return (double)leaf_rows(node);
+    const bool passes = node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_CONCAT ||
+                        node->kind == NODE_SORT || (node->kind == NODE_SET && node->set == SET_UNION);
+    double rows = passes ? 0 : NAN;
+    for (uint32_t i = 0; passes && i < node->input_count; i++)
+        rows += rows_of_leaves(node->inputs[i]);
+    return rows;
 }
 
 // A scan of only the columns that the expressions read.
-static const Node *narrowed_leaf(const Sampler *sampler, const Node *leaf) {
+static const Node *narrowed_leaf(const Sampler *sampler, const Node *leaf, const Expr *const *exprs) {
     Arena *arena = sampler->arena;
     if (leaf->kind != NODE_SCAN || leaf->schema.count < 2)
         return leaf;
     const Selection *selection = leaf->scan.selection;
     Schema used;
     Node *scan = node_with_inputs(arena, leaf, NULL);
-    if (!scan || !columns_read(arena, sampler->exprs, 2 * sampler->key_count + 1, &leaf->schema, &used))
+    if (!scan || !columns_read(arena, exprs, sampler->expr_count, &leaf->schema, &used))
         return NULL;
     uint32_t *columns = ARENA_NEW(arena, uint32_t, used.count);
     for (uint32_t i = 0; columns && i < used.count; i++)
@@ -94,55 +79,78 @@ static bool take_rows(Sink *sink, const Batch *batch) {
     return evaluator_push(sampler->evaluator, batch, &sampler->results);
 }
 
+// Each leaf gives its share of the sample, so that all sampled rows weigh the same.
 static bool read_runs(Sampler *sampler, const Node *leaf) {
     Context *ctx = sampler->arena->ctx;
     const uint64_t rows = leaf_rows(leaf);
-    if (rows <= SAMPLE_ROWS)
+    if (sampler->all_rows <= SAMPLE_ROWS)
         return leaf_scan(ctx, leaf, 0, rows, &sampler->sink);
-    for (uint64_t run = 0; run < RUNS; run++) {
-        const uint64_t first = share_start(rows - RUN_ROWS, run, RUNS - 1);
-        if (!leaf_scan(ctx, leaf, first, first + RUN_ROWS, &sampler->sink))
+    const double share = (double)rows / sampler->all_rows;
+    const uint64_t wanted = (uint64_t)(share * (SAMPLE_ROWS - 1));
+    const uint64_t runs =
+        min_u64(wanted, (uint64_t)ceil(share * fmin(MOST_RUNS, fmax(FEWEST_RUNS, sampler->all_rows / ROWS_PER_RUN))));
+    for (uint64_t run = 0; run < runs; run++) {
+        const uint64_t first = share_start(rows - wanted / runs, run, max_u64(1, runs - 1));
+        if (!leaf_scan(ctx, leaf, first, first + wanted / runs, &sampler->sink))
             return false;
     }
     return true;
 }
 
+static bool sample_leaf(Sampler *sampler, const Node *leaf, const Expr *const *exprs) {
+    leaf = narrowed_leaf(sampler, leaf, exprs);
+    sampler->evaluator = leaf ? evaluator_create(sampler->arena->ctx, &leaf->schema, exprs, sampler->expr_count) : NULL;
+    const bool read = sampler->evaluator && read_runs(sampler, leaf);
+    evaluator_free(sampler->evaluator);
+    return read;
+}
+
+// Restates `exprs` in terms of each input, down to the leaves.
+static bool descend(Sampler *sampler, const Node *node, const Expr *const *exprs) {
+    Arena *arena = sampler->arena;
+    const uint32_t count = sampler->expr_count;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Expr **restated = arena_copy(arena, exprs, count * sizeof(const Expr *));
+        const Expr *const *columns = node->kind == NODE_PROJECT  ? node->exprs
+                                     : node->kind == NODE_CONCAT ? column_exprs(arena, &node->inputs[i]->schema)
+                                                                 : NULL;
+        for (uint32_t j = 0; restated && columns && j < count; j++)
+            restated[j] = expr_substitute(arena, exprs[j], &node->schema, columns);
+        if (restated && node->kind == NODE_FILTER)
+            restated[count - 1] = expr_binary(arena, OP_AND, node->predicate, exprs[count - 1]);
+        if (failed(arena->ctx) || !descend(sampler, node->inputs[i], restated))
+            return false;
+    }
+    return node->input_count || sample_leaf(sampler, node, exprs);
+}
+
 static bool draw(Arena *arena, const Node *node, const Expr *const *keys, uint32_t key_count, double *rows,
                  KeyProfile *profiles) {
     const uint32_t count = 2 * key_count + 1;
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, count);
     Sampler sampler = {.sink = {take_rows},
                        .arena = arena,
-                       .exprs = ARENA_NEW(arena, const Expr *, count),
                        .key_count = key_count,
-                       .scale = 1,
+                       .expr_count = count,
+                       .all_rows = rows_of_leaves(node),
                        .results = {take_results},
-                       .hashes =
-                           (uint64_t *)allocate(arena->ctx, (size_t)key_count + 1, SAMPLE_ROWS * sizeof(uint64_t)),
+                       .hashes = ARENA_NEW(arena, uint64_t, ((size_t)key_count + 1) * SAMPLE_ROWS),
                        .counts = ARENA_NEW(arena, size_t, key_count)};
-    const Node *leaf = NULL;
-    if (!failed(arena->ctx)) {
-        for (uint32_t i = 0; i < key_count; i++) {
-            sampler.exprs[i] = expr_unary(arena, OP_HASH, keys[i]);
-            sampler.exprs[key_count + i] = expr_unary(arena, OP_IS_NULL, keys[i]);
-        }
-        sampler.exprs[count - 1] = expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
-        leaf = descend(&sampler, node);
+    if (!exprs || failed(arena->ctx) || isnan(sampler.all_rows))
+        return false;
+    for (uint32_t i = 0; i < key_count; i++) {
+        exprs[i] = expr_unary(arena, OP_HASH, keys[i]);
+        exprs[key_count + i] = expr_unary(arena, OP_IS_NULL, keys[i]);
     }
-    leaf = leaf ? narrowed_leaf(&sampler, leaf) : NULL;
-    sampler.evaluator = leaf ? evaluator_create(arena->ctx, &leaf->schema, sampler.exprs, count) : NULL;
-    const bool drawn = sampler.evaluator && read_runs(&sampler, leaf);
-    if (drawn) {
-        // A condition that no sampled row meets may still hold for rows between the runs.
-        const double kept = fmax(0.5, (double)sampler.rows_kept) / fmax(1, (double)sampler.rows_read);
-        *rows = fmax(0.5, kept * (double)leaf_rows(leaf) * sampler.scale);
-        for (size_t key = 0; key < key_count; key++)
-            profiles[key] =
-                profile_of_sample(sampler.hashes + key * SAMPLE_ROWS, sampler.hashes + (size_t)key_count * SAMPLE_ROWS,
-                                  sampler.counts[key], *rows);
-    }
-    evaluator_free(sampler.evaluator);
-    free(sampler.hashes);
-    return drawn;
+    exprs[count - 1] = expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
+    if (failed(arena->ctx) || !descend(&sampler, node, exprs))
+        return false;
+    // A condition that no sampled row meets may still hold for rows between the runs.
+    *rows = fmax(0.5, fmax(0.5, (double)sampler.rows_kept) / fmax(1, (double)sampler.rows_read) * sampler.all_rows);
+    uint64_t *scratch = sampler.hashes + (size_t)key_count * SAMPLE_ROWS;
+    for (size_t key = 0; key < key_count; key++)
+        profiles[key] = profile_of_sample(sampler.hashes + key * SAMPLE_ROWS, scratch, sampler.counts[key], *rows);
+    return true;
 }
 
 bool sample_node(const Node *node, const Expr *const *keys, uint32_t key_count, double *rows, KeyProfile *profiles) {

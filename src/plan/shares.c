@@ -146,3 +146,20 @@ const uint32_t *choose_shares(Arena *arena, const Hypergraph *graph, uint32_t ra
     descend(&search, 0, ranks);
     return search.best;
 }
+
+// Strips relations whose shared attributes all lie in one other relation; what cannot be stripped is a cycle.
+bool hypergraph_is_cyclic(const Hypergraph *graph) {
+    RelationSet left = ~(RelationSet)0 >> (8 * sizeof left - graph->relation_count);
+    for (RelationSet before = 0; left != before;) {
+        before = left;
+        for (uint32_t relation = 0; relation < graph->relation_count; relation++) {
+            const RelationSet others = left & ~((RelationSet)1 << relation);
+            RelationSet covering = others;
+            for (uint32_t i = 0; i < graph->attribute_count; i++)
+                if (holds(graph->holders[i], relation) && (graph->holders[i] & others))
+                    covering &= graph->holders[i];
+            left = covering ? others : left;
+        }
+    }
+    return (left & (left - 1)) != 0;
+}

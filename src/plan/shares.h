@@ -26,3 +26,6 @@ uint64_t shares_copies(const Hypergraph *graph, const uint32_t *shares, uint32_t
 
 // The rows that are sent in all.
 double shares_cost(const Hypergraph *graph, const uint32_t *shares);
+
+// Whether no order of two-way joins is sure to keep its intermediate results within the inputs and the answer.
+bool hypergraph_is_cyclic(const Hypergraph *graph);
