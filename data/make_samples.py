@@ -11,6 +11,9 @@ PARTICLES = 600
 HALOES = 4
 FIRST_ID = 2**60  # neighbouring IDs are the same float64, so a tool that compares them as floats confuses them
 BOX_SIZE = 100.0
+VERTICES = 60
+HUB_LINKS = 45
+LAST_SNAPSHOT = 99
 
 
 def write_group(file: h5py.File, path: str, columns: dict[str, np.ndarray]) -> h5py.Group:
@@ -64,6 +67,47 @@ def write_snapshots(folder: Path) -> None:
         write_snapshot(folder, number, np.array_split(rng.permutation(present), files), columns)
 
 
+def write_graph(folder: Path) -> None:
+    """A directed graph without loops or repeated edges. Vertex 0 is a hub, linked both ways with most others."""
+    rng = np.random.RandomState(3)
+    linked = rng.uniform(size=(VERTICES, VERTICES)) < 0.025
+    linked[0, :HUB_LINKS] = linked[:HUB_LINKS, 0] = True
+    np.fill_diagonal(linked, False)
+    src, dst = np.nonzero(linked)
+    with h5py.File(folder / "graph.h5", "w") as file:
+        write_group(file, "edges", {"src": src.astype("i4"), "dst": dst.astype("i4")})
+
+
+def write_survey(folder: Path) -> None:
+    """A star schema: each observation refers to a row of each of three small tables."""
+    rng = np.random.RandomState(5)
+    dimensions = {
+        "target": {"kind": text("galaxy", "quasar", "galaxy", "star", "star", "galaxy")},
+        "band": {"name": text("g", "r", "i")},
+        "night": {"seeing": np.array([0.7, 1.4, 0.9, 2.1, 0.6], dtype="f4")},
+    }
+    observations = {"seconds": rng.choice([30, 60, 300], 1000).astype("i4")}
+    with h5py.File(folder / "survey.h5", "w") as file:
+        for key, columns in dimensions.items():
+            (values,) = columns.values()
+            write_group(file, f"{key}s", {key: np.arange(len(values), dtype="i2"), **columns})
+            observations[key] = rng.randint(len(values), size=1000).astype("i2")
+        write_group(file, "observations", observations)
+
+
+def write_merger_trees(folder: Path) -> None:
+    """Three trees, grown back in time: a halo's particles are dealt out among up to three progenitors."""
+    rng = np.random.RandomState(99)
+    haloes = [(halo, -1, LAST_SNAPSHOT, particles) for halo, particles in enumerate((5000, 1200, 300))]
+    for halo, _, snapshot, particles in haloes:  # the list grows as it is read
+        for part in rng.multinomial(int(0.9 * particles), rng.dirichlet(np.ones(rng.randint(1, 4)))):
+            if part >= 50:
+                haloes.append((len(haloes), halo, snapshot - 1, part))
+    table = np.array(haloes, dtype=[("halo", "i8"), ("descendant", "i8"), ("snapshot", "i4"), ("particles", "i4")])
+    with h5py.File(folder / "trees.h5", "w") as file:
+        file.create_dataset("haloes", data=table, track_times=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent)
@@ -72,6 +116,9 @@ def main() -> None:
     write_textbook(folder)
     write_articles(folder)
     write_snapshots(folder)
+    write_graph(folder)
+    write_survey(folder)
+    write_merger_trees(folder)
 
 
 if __name__ == "__main__":

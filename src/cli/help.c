@@ -27,7 +27,9 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                             "  relmr difference before.h5:/stars after.h5:/stars --columns id -o gone.h5\n"},
     [COMMAND_JOIN] = {"TABLE TABLE... [--on KEYS]", "rows matched by their keys",
                       "Keys come first, once, under the left name. A later table's column whose name is taken\n"
-                      "gets that table's position, as in mass_2. --where and --columns apply to the result.",
+                      "gets that table's position, as in mass_2. --where and --columns apply to the result.\n"
+                      "An inner join of three or more tables runs in one shuffle where that sends fewer rows;\n"
+                      "--explain shows the choice, and --set join=shares forces it.",
                       "  mpirun -n 8 relmr join 'l2b.h5:/BEAM*' 'l4a.h5:/BEAM*' --on shot_number -o shots.h5\n"
                       "  relmr join map.h5:/pixels map.h5:/bins --on bin1_id=rowid --columns chrom,count\n"
                       "  relmr join wanted.h5 seen.h5 --on id --kind anti\n"},
@@ -39,7 +41,8 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
          "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery or range(N). A job is queries,\n"
          "CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
-         "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.",
+         "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.\n"
+         "WITH RECURSIVE fails after 100,000 iterations; --set max_iterations=N changes that.",
          "  relmr sql \"SELECT kind, count(*), avg(mass) FROM 'stars.h5' GROUP BY kind\"\n"
          "  srun relmr sql -t a='snap_098.*.h5:/PartType1' -t b='snap_099.*.h5:/PartType1' -o moved.h5 \\\n"
          "      'SELECT a.halo, b.halo, count(*) n FROM a JOIN b USING (ParticleIDs) GROUP BY 1, 2'\n"

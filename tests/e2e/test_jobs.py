@@ -1,9 +1,16 @@
 """The jobs in jobs/, on the samples in data/."""
 
 from collections import Counter
+from itertools import combinations
 
 from harness import RANK_COUNTS, ROOT, RelmrTest, read_result
-from test_samples import EARLIER, LATER, haloes
+from test_samples import DATA, EARLIER, LATER, datasets, haloes
+
+
+def columns(file, *names):
+    """The rows of some datasets of a sample, by h5py."""
+    found = datasets(DATA / file)
+    return list(zip(*(found[name].tolist() for name in names)))
 
 
 class Jobs(RelmrTest):
@@ -15,6 +22,16 @@ class Jobs(RelmrTest):
                 lines = self.succeed("sql", "-f", f"jobs/{job}", ranks=ranks, cwd=ROOT).stdout.splitlines()
                 shown = [line.split() for line in lines if line.strip("- ") and " row" not in line]
                 self.assertEqual(shown, expected)
+
+    def expect_rows(self, job, expected, *values):
+        defines = [word for value in values for word in ("-D", value)]
+        for ranks in RANK_COUNTS:
+            with self.subTest(ranks=ranks):
+                result = self.result("sql", "-f", f"jobs/{job}", *defines, ranks=ranks, cwd=ROOT)
+                self.assert_rows(result, expected, ordered=True)
+
+    def plan(self, job, *options):
+        return self.succeed("sql", "-f", f"jobs/{job}", *options, cwd=ROOT).stdout
 
     def test_algebra(self):
         self.expect_previews(
@@ -46,3 +63,45 @@ class Jobs(RelmrTest):
                 values = ["-D", f"earlier=data/{EARLIER}", "-D", f"later=data/{LATER}", "-D", f"output={output}"]
                 self.succeed("sql", "-f", "jobs/halo_matching.sql", *values, ranks=ranks, cwd=ROOT)
                 self.assert_rows(read_result(output), expected, ordered=True)
+
+    def test_triangles(self):
+        edges = set(columns("graph.h5", "edges/src", "edges/dst"))
+        vertices = sorted({vertex for edge in edges for vertex in edge})
+        rings = [ring for a, b, c in combinations(vertices, 3) for ring in ((a, b, c), (a, c, b))]
+        expected = sorted((a, b, c) for a, b, c in rings if {(a, b), (b, c), (c, a)} <= edges)
+        self.assertGreater(len(expected), 10)
+        self.expect_rows("triangles.sql", expected, "edges=data/graph.h5:/edges")
+        self.assertIn("route shares", self.plan("triangles.sql", "-D", "edges=data/graph.h5:/edges", "--explain=8"))
+
+    def test_star_join(self):
+        kinds = dict(columns("survey.h5", "targets/target", "targets/kind"))
+        bands = dict(columns("survey.h5", "bands/band", "bands/name"))
+        seeing = dict(columns("survey.h5", "nights/night", "nights/seeing"))
+        names = [f"observations/{name}" for name in ("target", "band", "night", "seconds")]
+        exposures = {}
+        for target, band, night, seconds in columns("survey.h5", *names):
+            if seeing[night] < 1:
+                exposures.setdefault((kinds[target].decode(), bands[band].decode()), []).append(seconds)
+        self.expect_rows("star_join.sql", sorted((*key, len(times), sum(times)) for key, times in exposures.items()))
+        self.assertEqual(self.plan("star_join.sql", "--explain=8").count("route broadcast"), 3)
+
+    def test_reachability(self):
+        edges = columns("graph.h5", "edges/src", "edges/dst")
+        reached = [1]
+        for vertex in reached:
+            reached += [dst for src, dst in edges if src == vertex and dst not in reached]
+        self.assertLess(len(reached), len({vertex for edge in edges for vertex in edge}))
+        expected = [(vertex,) for vertex in sorted(reached)]
+        self.expect_rows("reachability.sql", expected, "edges=data/graph.h5:/edges", "start=1")
+
+    def test_main_branch(self):
+        table = datasets(DATA / "trees.h5")["haloes"]
+        expected = []
+        for halo in table[table["descendant"] == -1]:
+            root = int(halo["halo"])
+            while halo is not None:
+                expected.append((root, int(halo["snapshot"]), int(halo["halo"]), int(halo["particles"])))
+                progenitors = table[table["descendant"] == halo["halo"]]
+                halo = min(progenitors, key=lambda row: (-row["particles"], row["halo"]), default=None)
+        self.assertLess(len(expected), len(table) / 2)
+        self.expect_rows("main_branch.sql", expected, "haloes=data/trees.h5:/haloes")
