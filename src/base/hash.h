@@ -8,6 +8,7 @@ typedef enum {
     SEED_RANK,
     SEED_SLOT,
     SEED_BUCKET /* and one more for each split */,
+    SEED_FILTER = 1 << 15 /* and the next */,
     SEED_ATTRIBUTE = 1 << 16 /* and one more for each */
 } HashSeed;
 

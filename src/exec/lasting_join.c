@@ -46,6 +46,7 @@ static bool prepare(Run *run, const Node *node, LastingJoin *join) {
     Run *outer = run->loop->outer;
     const Side fixed = join->fixed;
     Producer *producer = producer_open(outer, node->inputs[fixed]);
+    outer->opening = node;
     join->stage = producer ? stage_begin(outer, reducer_name(node)) : NULL;
     if (!join->stage)
         return false;

@@ -87,7 +87,7 @@ static bool run_to_fixpoint(Recursion *recursion, Loop *loop, Arena *arena) {
         if (iteration > ctx->settings.max_iterations)
             return fail(ctx, STATUS_FAILED,
                         "the recursion still finds new rows after %" PRIu64 " iterations; if the data has a cycle, "
-                        "use UNION or bound the depth, or else raise --set max_iterations",
+                        "use UNION or bound the depth with WHERE, or else raise --set max_iterations",
                         ctx->settings.max_iterations);
         (void)snprintf(ctx->meter.iteration, sizeof ctx->meter.iteration,
                        "iteration %" PRIu64 " on %" PRIu64 " new rows, ", iteration, loop->new_row_count);
@@ -109,9 +109,11 @@ bool open_recursion(Producer *producer) {
         return false;
     Loop loop = {.outer = run};
     Arena arena = {.ctx = run->ctx};
+    char outer_iteration[sizeof run->ctx->meter.iteration];
+    memcpy(outer_iteration, run->ctx->meter.iteration, sizeof outer_iteration);
     const bool done = seen_init(run->ctx, &recursion.seen, recursion.layout) &&
                       take_rows(&recursion, run, producer->inputs[0]) && run_to_fixpoint(&recursion, &loop, &arena);
-    run->ctx->meter.iteration[0] = '\0';
+    memcpy(run->ctx->meter.iteration, outer_iteration, sizeof outer_iteration);
     loop_free(&loop);
     arena_free(&arena);
     partition_free(&recursion.found);

@@ -6,13 +6,13 @@
 
 StageStats *stage_begin(Run *run, const char *reducer) {
     if (run->loop) {
-        // All iterations add to the same stage.
-        LoopEntry *entry = loop_entry(run->loop, run->opening);
-        Run *statement = run;
-        while (statement->loop)
-            statement = statement->loop->outer;
+        // All iterations add to the same stage, also those of a recursion inside another.
+        Loop *outermost = run->loop;
+        while (outermost->outer->loop)
+            outermost = outermost->outer->loop;
+        LoopEntry *entry = loop_entry(outermost, run->opening);
         if (entry && !entry->stage)
-            entry->stage = stage_begin(statement, reducer);
+            entry->stage = stage_begin(outermost->outer, reducer);
         return entry ? entry->stage : NULL;
     }
     StageStats *stage = ARENA_NEW(run->arena, StageStats, 1);

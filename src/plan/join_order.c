@@ -77,5 +77,7 @@ const Node *order_joins(Planner *planner, const Node *root) {
     for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++)
         inputs[i] = order_joins(planner, root->inputs[i]);
     const Node *node = inputs ? node_with_inputs(arena, root, inputs) : NULL;
-    return node && node->kind == NODE_JOIN && node->join.kind == JOIN_FULL ? split_full_join(planner, node) : node;
+    if (!node || node->kind != NODE_JOIN)
+        return node;
+    return node->join.kind == JOIN_FULL ? split_full_join(planner, node) : probe_with_new_rows(planner, node);
 }

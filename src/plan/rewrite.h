@@ -19,5 +19,10 @@ const Node *push_filters(Planner *planner, const Node *root);
 // Collective. Reorders each run of inner joins by the sizes that samples suggest.
 const Node *order_joins(Planner *planner, const Node *root);
 
+// A semi join of a fixed side with a recursion's new rows would read all of that side in each iteration. This makes it
+// an inner join with their distinct keys, for which the fixed side can be kept as a table. Other joins stay as they
+// are.
+const Node *probe_with_new_rows(Planner *planner, const Node *join);
+
 // Leaves each node only the columns that are used above it, and makes each scan's selection.
 const Node *prune_columns(Planner *planner, const Node *root);

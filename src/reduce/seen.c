@@ -8,7 +8,8 @@ typedef struct {
     RowSink *fresh;
     Partition pending; // candidates that wait to meet their buckets
     uint32_t bucket;
-    Buffer known; // a flag for each id of the table
+    bool may_be_known; // of any row in the block at hand
+    Buffer known;      // a flag for each id of the table
 } Admission;
 
 bool seen_init(Context *ctx, Seen *seen, const RowLayout *layout) {
@@ -18,16 +19,30 @@ bool seen_init(Context *ctx, Seen *seen, const RowLayout *layout) {
 
 void seen_finish(Seen *seen) {
     key_table_free(&seen->table);
+    key_filter_free(&seen->filter);
     store_repay(seen->ctx, &seen->borrowed);
+}
+
+typedef struct {
+    RowSink sink;
+    Seen *seen;
+} Mover;
+
+static bool move_to_buckets(RowSink *sink, const RowBatch *batch) {
+    Seen *seen = ((Mover *)sink)->seen;
+    (void)key_filter_test_and_add(&seen->filter, batch);
+    return seen->rows.sink.push(&seen->rows.sink, batch);
 }
 
 static bool drop_index(Seen *seen) {
     Context *ctx = seen->ctx;
     Partition unbucketed = seen->rows;
-    seen_finish(seen);
+    Mover mover = {{move_to_buckets}, seen};
+    key_table_free(&seen->table);
     seen->indexed = false;
     const bool moved = partition_init(ctx, &seen->rows, unbucketed.layout, buckets_for(ctx, 1e18, 2), 0) &&
-                       partition_push_all(&unbucketed, READ_CONSUME, &seen->rows.sink);
+                       key_filter_init(ctx, &seen->filter, unbucketed.layout, seen->borrowed) &&
+                       partition_push_all(&unbucketed, READ_CONSUME, &mover.sink);
     partition_free(&unbucketed);
     return moved;
 }
@@ -76,8 +91,9 @@ static bool admit_block(Admission *admission) {
     if (!buffer_reserve(seen->ctx, &admission->known, bytes))
         return false;
     const uint32_t *known = memset(admission->known.data, 0, bytes);
-    if (!partition_push_bucket(&seen->rows, admission->bucket, READ_KEEP, &marker.sink))
+    if (admission->may_be_known && !partition_push_bucket(&seen->rows, admission->bucket, READ_KEEP, &marker.sink))
         return false;
+    admission->may_be_known = false;
     KeyTableCursor cursor = {0};
     RowBatch batch;
     while (key_table_next(&seen->table, &cursor, &batch)) {
@@ -95,8 +111,10 @@ static bool gather_block(RowSink *sink, const RowBatch *batch) {
     KeyTable *table = &admission->seen->table;
     uint32_t ids[ROW_BATCH];
     RowBatch added;
-    return key_table_intern(table, batch, ids, &added) &&
-           (key_table_bytes(table) <= budget_work_bytes(table->ctx) || admit_block(admission));
+    if (!key_table_intern(table, batch, ids, &added))
+        return false;
+    admission->may_be_known |= key_filter_test_and_add(&admission->seen->filter, &added);
+    return key_table_bytes(table) <= budget_work_bytes(table->ctx) || admit_block(admission);
 }
 
 bool seen_admit(Seen *seen, const Partition *candidates, RowSink *fresh) {

@@ -1,17 +1,20 @@
 // The rows that a recursion has made on this rank, and which of an iteration's rows are new.
 //
 // While it can, it keeps them in a key table too, so that an iteration costs in proportion to its own rows. Past that
-// they lie only in buckets, which may spill, and an iteration reads the buckets that its rows fall in.
+// they lie only in buckets, which may spill, and the table's memory goes to a filter. An iteration then reads only
+// the buckets in which the filter may have seen one of its rows.
 #pragma once
 
 #include "data/partition.h"
+#include "reduce/key_filter.h"
 #include "reduce/key_table.h"
 
 typedef struct {
     Context *ctx;
     Partition rows;
     KeyTable table;
-    uint64_t borrowed; // from the pages' budget, for the table
+    KeyFilter filter;
+    uint64_t borrowed; // from the pages' budget, for the table and then for the filter
     bool indexed;
 } Seen;
 

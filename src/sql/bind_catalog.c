@@ -184,14 +184,16 @@ static bool bind_with_query(const Place *place, const From *from, const WithScop
                             Relation *relation) {
     Binding *binding = place->binding;
     const NamedQuery *named = &with->query->with[position];
+    const Query *body = named->query;
+    while (body->kind == QUERY_NESTED && !body->order_count && !body->limit && !body->skip)
+        body = body->inputs[0];
     for (Recursion *active = binding->recursion; active; active = active->outer)
-        if (active->query == named->query)
+        if (active->query == body)
             return bind_self_reference(place, from, active, relation);
     const bool recursive = with->query->recursive;
     const WithScope visible = {with->query, with->names, position + recursive, with->outer, with->columns};
     const Place definition = {binding, place->source, &visible, with->columns};
-    Recursion recursion = {
-        .query = recursive ? named->query : NULL, .columns = &named->columns, .outer = binding->recursion};
+    Recursion recursion = {.query = recursive ? body : NULL, .columns = &named->columns, .outer = binding->recursion};
     binding->recursion = &recursion;
     const bool ok = expand(&definition, from->name, named->query, &named->columns, relation);
     binding->recursion = recursion.outer;

@@ -2,6 +2,17 @@
 // its base. The step's types depend on those that it reads, so it is bound again until they stop widening.
 #include "sql/bind_state.h"
 
+static bool show_columns(Arena *arena, const Expr *const *bare_nulls, Relation *relation) {
+    for (uint32_t i = 0; relation->node && i < relation->node->schema.count; i++) {
+        const Field *field = &relation->node->schema.fields[i];
+        const ScopeColumn column = {.name = field->name,
+                                    .expr = bare_nulls[i] ? bare_nulls[i] : expr_column(arena, field)};
+        if (!scope_add(arena, &relation->scope, &column))
+            return false;
+    }
+    return !failed(arena->ctx);
+}
+
 bool bind_self_reference(const Place *place, const From *from, Recursion *recursion, Relation *relation) {
     if (!recursion->shape.fields)
         return fail_in(place, from->offset,
@@ -17,13 +28,7 @@ bool bind_self_reference(const Place *place, const From *from, Recursion *recurs
     binding->self_references++;
     *relation = (Relation){plan_new_rows(binding->planner, &recursion->shape),
                            {.owner = arena_printf(binding->arena, "'%s'", from->name)}};
-    for (uint32_t i = 0; relation->node && i < recursion->shape.count; i++) {
-        const Field *field = &relation->node->schema.fields[i];
-        if (!scope_add(binding->arena, &relation->scope,
-                       &(ScopeColumn){.name = field->name, .expr = expr_column(binding->arena, field)}))
-            return false;
-    }
-    return !failed(place_context(place)) &&
+    return show_columns(binding->arena, recursion->bare_nulls, relation) &&
            (recursion->columns->count == 0 || relation_rename(place, relation, NULL, recursion->columns));
 }
 
@@ -33,7 +38,7 @@ typedef struct {
     Relation *inputs;
     bool *is_step;
     Field *fields;
-    bool *untyped; // columns that have held only a bare NULL so far
+    const Expr **bare_nulls;
     bool widened;
 } Parts;
 
@@ -45,11 +50,12 @@ static bool widen_to_hold(Parts *parts, uint32_t input) {
         Field *field = &parts->fields[i];
         field->nullable |= other->nullable;
         if (relation->scope.columns[i].expr->type.kind != TYPE_NULL) {
-            if (!type_unite(parts->untyped[i] ? other->type : before.type, other->type, &field->type))
+            if (!type_unite(parts->bare_nulls[i] ? other->type : before.type, other->type, &field->type))
                 return fail_in(parts->place, parts->query->inputs[input]->offset,
                                "column %u of this query is %s, but \"%s\" before it is %s; cast one of them", i + 1,
                                type_name(other->type).text, field->name, type_name(before.type).text);
-            parts->untyped[i] = false;
+            parts->widened |= parts->bare_nulls[i] != NULL;
+            parts->bare_nulls[i] = NULL;
         }
         parts->widened |= field->nullable != before.nullable || !type_equal(field->type, before.type);
     }
@@ -121,15 +127,17 @@ bool bind_recursion(const Place *place, Recursion *recursion, Relation *inputs, 
                    inputs,
                    ARENA_NEW(arena, bool, query->input_count),
                    arena_copy(arena, inputs[0].node->schema.fields, count * sizeof(Field)),
-                   ARENA_NEW(arena, bool, count),
+                   ARENA_NEW(arena, const Expr *, count),
                    false};
-    if (!parts.is_step || !parts.fields || !parts.untyped)
+    if (!parts.is_step || !parts.fields || !parts.bare_nulls)
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        parts.untyped[i] = inputs[0].scope.columns[i].expr->type.kind == TYPE_NULL;
+        const Expr *first = inputs[0].scope.columns[i].expr;
+        parts.bare_nulls[i] = first->type.kind == TYPE_NULL ? first : NULL;
         parts.fields[i].origin = NULL;
     }
     recursion->shape = (Schema){parts.fields, count};
+    recursion->bare_nulls = parts.bare_nulls;
     bool recursive = false;
     const bool bound = bind_later_parts(&parts, recursion, &recursive);
     const Schema shape = recursion->shape;
@@ -143,10 +151,5 @@ bool bind_recursion(const Place *place, Recursion *recursion, Relation *inputs, 
     *result = (Relation){plan_recursion(planner, &shape, concatenate(&parts, &shape, false),
                                         concatenate(&parts, &shape, true), query->all),
                          {.owner = "the recursion"}};
-    for (uint32_t i = 0; result->node && i < count; i++) {
-        const Field *field = &result->node->schema.fields[i];
-        if (!scope_add(arena, &result->scope, &(ScopeColumn){.name = field->name, .expr = expr_column(arena, field)}))
-            return false;
-    }
-    return result->node != NULL;
+    return result->node && show_columns(arena, parts.bare_nulls, result);
 }

@@ -37,8 +37,9 @@ typedef struct {
 typedef struct Recursion {
     const Query *query;
     const NameList *columns;
-    Schema shape;  // of its rows; has no fields where it may not use itself
-    uint32_t uses; // by the part that is being bound
+    Schema shape;            // of its rows; has no fields where it may not use itself
+    const Expr **bare_nulls; // for each column that has held nothing else so far, and so has no type
+    uint32_t uses;           // by the part that is being bound
     struct Recursion *outer;
 } Recursion;
 

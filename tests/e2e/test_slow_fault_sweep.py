@@ -15,6 +15,12 @@ class Sweep(FaultSweep):
     def test_joins_that_are_reordered_and_broadcast(self):
         self.sweep("SELECT a.v, c.w FROM a, b, b AS c WHERE a.k = b.k AND a.v = c.k AND b.w <> 'name 1'", ranks=[0])
 
+    def test_recursion(self):
+        step = "SELECT a.v % 5, a.s FROM r JOIN a ON a.k = r.n"
+        query = f"WITH RECURSIVE r(n, s) AS (SELECT k, w FROM b WHERE k < 5 UNION {step}) SELECT * FROM r"
+        self.sweep(query, ranks=[0])
+        self.sweep(query, "spill=always", "work_bytes=1K", ranks=[2])
+
     def test_sort_that_spills(self):
         self.sweep("SELECT * FROM a ORDER BY s DESC, v", "spill=always")
 
