@@ -169,8 +169,10 @@ static bool fail_no_table(const Place *place, const From *from) {
     for (const WithScope *with = place->with; with; with = with->outer) {
         uint32_t position = 0;
         if (name_index_find(with->names, name, with->names->count, &position) != NAME_MISSING)
-            return fail_in(place, from->offset, "no table '%.200s' yet: a WITH query can use only those before it",
-                           name);
+            return fail_in(
+                place, from->offset,
+                "no table '%.200s' yet: a WITH query can use only those before it, and itself under WITH RECURSIVE",
+                name);
         nearest = nearer(name, nearest, with->names->names, with->count);
     }
     if (nearest)

@@ -17,7 +17,8 @@ bool bind_self_reference(const Place *place, const From *from, Recursion *recurs
     if (!recursion->shape.fields)
         return fail_in(place, from->offset,
                        "'%.200s' can use itself only after a first query that does not: "
-                       "write WITH RECURSIVE %.200s AS (first query UNION query that uses it)",
+                       "write WITH RECURSIVE %.200s AS (first query UNION query that uses it), "
+                       "and do not mix UNION with UNION ALL after the first use",
                        from->name, from->name);
     if (++recursion->uses > 1)
         return fail_in(place, from->offset,

@@ -3,6 +3,8 @@
 from fault_sweep import FaultSweep
 
 JOIN = "SELECT v, s, w FROM a FULL JOIN b ON a.k = b.k"
+STEP = "SELECT a.v % 5, a.s FROM r JOIN a ON a.k = r.n"
+RECURSION = f"WITH RECURSIVE r(n, s) AS (SELECT k, w FROM b WHERE k < 5 UNION {STEP}) SELECT * FROM r"
 
 
 class Sweep(FaultSweep):
@@ -16,10 +18,10 @@ class Sweep(FaultSweep):
         self.sweep("SELECT a.v, c.w FROM a, b, b AS c WHERE a.k = b.k AND a.v = c.k AND b.w <> 'name 1'", ranks=[0])
 
     def test_recursion(self):
-        step = "SELECT a.v % 5, a.s FROM r JOIN a ON a.k = r.n"
-        query = f"WITH RECURSIVE r(n, s) AS (SELECT k, w FROM b WHERE k < 5 UNION {step}) SELECT * FROM r"
-        self.sweep(query, ranks=[0])
-        self.sweep(query, "spill=always", "work_bytes=1K", ranks=[2])
+        self.sweep(RECURSION, ranks=[0])
+
+    def test_recursion_that_spills(self):
+        self.sweep(RECURSION, "spill=always", "work_bytes=1K", ranks=[2])
 
     def test_sort_that_spills(self):
         self.sweep("SELECT * FROM a ORDER BY s DESC, v", "spill=always")
