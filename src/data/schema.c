@@ -22,6 +22,10 @@ uint64_t schema_row_bytes(const Schema *schema) {
     return bytes;
 }
 
+uint32_t batch_rows_for(uint64_t row_bytes) {
+    return (uint32_t)clamp_u64(BATCH_BYTES / max_u64(1, row_bytes), 1, BATCH_ROWS);
+}
+
 uint32_t schema_batch_rows(const Schema *schema) {
-    return (uint32_t)clamp_u64(BATCH_BYTES / max_u64(1, schema_row_bytes(schema)), 1, BATCH_ROWS);
+    return batch_rows_for(schema_row_bytes(schema));
 }

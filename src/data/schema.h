@@ -38,3 +38,4 @@ uint64_t schema_row_bytes(const Schema *schema);
 
 // The most rows to put in a batch: BATCH_ROWS, or fewer where rows are very wide.
 uint32_t schema_batch_rows(const Schema *schema);
+uint32_t batch_rows_for(uint64_t row_bytes);

@@ -29,11 +29,13 @@ typedef struct {
 
 static bool feed_grid(void *state, Exchange *exchange) {
     GridInput *feed = state;
+    Context *ctx = feed->input.producer->run->ctx;
+    const Phase phase = meter_enter(ctx, PHASE_PARTITION);
     GridRouter router;
-    const bool fed = grid_router_init(feed->input.producer->run->ctx, &router, feed->grid, feed->input.layout,
-                                      feed->attributes, exchange) &&
+    const bool fed = grid_router_init(ctx, &router, feed->grid, feed->input.layout, feed->attributes, exchange) &&
                      join_input_feed(&feed->input, &router.sink);
     grid_router_free(&router);
+    meter_enter(ctx, phase);
     return fed;
 }
 

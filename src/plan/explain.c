@@ -111,6 +111,10 @@ static bool print_choice(Explainer *explainer, const Node *node) {
     for (uint32_t i = 0; going && i < choice->graph.relation_count; i++)
         going = buffer_printf(ctx, explainer->text, "%s %" PRIu64, i ? "," : "",
                               shares_copies(&choice->graph, choice->shares, i));
+    if (going && choice->reread_rows > 0)
+        going =
+            buffer_printf(ctx, explainer->text, "\n  memory   to keep to the budget, one round reads %.0f rows more",
+                          choice->reread_rows);
     return going && buffer_printf(ctx, explainer->text, "\n");
 }
 

@@ -62,7 +62,9 @@ static uint32_t key_for(JoinGraph *graph, const Expr *expr, uint32_t relation) {
 
 static bool add_equality(Builder *builder, const Expr *condition) {
     JoinGraph *graph = builder->graph;
-    if (condition->kind != EXPR_CALL || condition->op != OP_EQUAL)
+    // A column that is only ever NULL compares with any type, and so could unite keys that do not compare.
+    if (condition->kind != EXPR_CALL || condition->op != OP_EQUAL || condition->operands[0]->type.kind == TYPE_NULL ||
+        condition->operands[1]->type.kind == TYPE_NULL)
         return false;
     const uint32_t a = only_relation(relations_read(builder, condition->operands[0]));
     const uint32_t b = only_relation(relations_read(builder, condition->operands[1]));

@@ -4,11 +4,6 @@
 #include "plan/rewrite.h"
 #include "plan/strategy.h"
 
-// A row costs more in a trie than in a hash table, and a cascade has skew handling, so one round must win clearly.
-// Only in a cycle does it get the benefit of the doubt, since there a hub that the sample missed can ruin any cascade.
-static const double ACYCLIC_MARGIN = 1.5;
-static const double CYCLIC_MARGIN = 0.95;
-
 // The multiway join recurses once for each.
 enum { MOST_ATTRIBUTES = 512 };
 
@@ -55,10 +50,9 @@ static const Node *plan_join_run(Planner *planner, const Node *root) {
         return NULL;
     // In a recursion only a cascade can keep its fixed sides from one iteration to the next.
     const JoinMethod method = arena->ctx->settings.join;
-    const double margin = hypergraph_is_cyclic(&choice->graph) ? CYCLIC_MARGIN : ACYCLIC_MARGIN;
-    const bool cheaper = margin * shares_cost(&choice->graph, choice->shares) < choice->cascade_cost;
     if (graph->attribute_count && graph->attribute_count <= MOST_ATTRIBUTES &&
-        (method == JOIN_METHOD_SHARES || (method == JOIN_METHOD_AUTO && cheaper && !root->varies)))
+        (method == JOIN_METHOD_SHARES ||
+         (method == JOIN_METHOD_AUTO && !root->varies && one_round_pays(graph, choice))))
         return plan_multiway(planner, graph, choice, cascade->sampled_rows);
     Node *last = node_with_inputs(arena, cascade, cascade->inputs);
     if (last)

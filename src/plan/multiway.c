@@ -1,9 +1,16 @@
 #include "plan/multiway.h"
 
 #include "plan/conjuncts.h"
+#include "plan/flow.h"
 #include "plan/rewrite.h"
+#include "reduce/multiway.h"
 
 #include <math.h>
+
+// A row costs more in a trie than in a hash table, and a cascade has skew handling, so one round must win clearly.
+// Only in a cycle does it get the benefit of the doubt, since there a hub that the sample missed can ruin any cascade.
+static const double ACYCLIC_MARGIN = 1.5;
+static const double CYCLIC_MARGIN = 0.95;
 
 typedef struct {
     RelationSet holders;
@@ -68,6 +75,55 @@ static const char *name_attribute(Arena *arena, const Attribute *attribute, cons
     return name;
 }
 
+static double sum_over(const double *values, uint32_t count, RelationSet relations) {
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += (relations >> i) & 1 ? values[i] : 0;
+    return sum;
+}
+
+// The relations that join_multiway() would cut next: those of one attribute, or one alone.
+static RelationSet next_cut(const Hypergraph *graph, const double *bytes) {
+    RelationSet best = 0;
+    for (uint32_t i = 0; i < graph->relation_count + graph->attribute_count; i++) {
+        const RelationSet cut =
+            i < graph->attribute_count ? graph->holders[i] : (RelationSet)1 << (i - graph->attribute_count);
+        if (sum_over(bytes, graph->relation_count, cut) > sum_over(bytes, graph->relation_count, best))
+            best = cut;
+    }
+    return best;
+}
+
+// Each cut makes a rank read again the relations that it does not part. In a long cycle that soon outweighs all else.
+static double estimate_rereads(const Context *ctx, const JoinGraph *graph, const JoinChoice *choice) {
+    const uint32_t count = graph->relation_count;
+    const RelationSet all = ~(RelationSet)0;
+    double rows[LIMIT_JOIN_TABLES];  // read by all ranks, for all pieces
+    double bytes[LIMIT_JOIN_TABLES]; // in one piece
+    for (uint32_t i = 0; i < count; i++) {
+        double load = graph->relations[i].rows;
+        uint32_t keys = 0;
+        for (uint32_t attribute = 0; attribute < graph->attribute_count; attribute++)
+            if ((choice->graph.holders[attribute] >> i) & 1) {
+                load /= choice->shares[attribute];
+                keys++;
+            }
+        rows[i] = graph->relations[i].rows * (double)shares_copies(&choice->graph, choice->shares, i);
+        bytes[i] = load * (double)(schema_row_bytes(&graph->relations[i].node->schema) + trie_row_overhead(keys));
+    }
+    const double sent = sum_over(rows, count, all);
+    while (sum_over(bytes, count, all) > (double)multiway_piece_bytes(ctx) &&
+           sum_over(rows, count, all) - sent < MOST_ROWS) {
+        const RelationSet cut = next_cut(&choice->graph, bytes);
+        for (uint32_t i = 0; i < count; i++)
+            if ((cut >> i) & 1)
+                bytes[i] /= MULTIWAY_PIECES;
+            else
+                rows[i] *= MULTIWAY_PIECES;
+    }
+    return sum_over(rows, count, all) - sent;
+}
+
 JoinChoice *weigh_one_round(Planner *planner, const JoinGraph *graph) {
     Arena *arena = planner->arena;
     const uint32_t count = graph->attribute_count;
@@ -89,7 +145,41 @@ JoinChoice *weigh_one_round(Planner *planner, const JoinGraph *graph) {
     }
     *choice = (JoinChoice){.graph = {sizes, graph->relation_count, holders, count}, .order = order, .names = names};
     choice->shares = choose_shares(arena, &choice->graph, planner->ranks ? planner->ranks : arena->ctx->ranks);
-    return choice->shares ? choice : NULL;
+    if (!choice->shares)
+        return NULL;
+    choice->reread_rows = estimate_rereads(arena->ctx, graph, choice);
+    return choice;
+}
+
+// The relations that attributes link, step by step, to those of `start`.
+static RelationSet linked_to(const Hypergraph *graph, RelationSet start) {
+    for (RelationSet before = 0; before != start;) {
+        before = start;
+        for (uint32_t i = 0; i < graph->attribute_count; i++)
+            start |= graph->holders[i] & start ? graph->holders[i] : 0;
+    }
+    return start;
+}
+
+// A two-way join can hash an equality that is no attribute, such as a.x + b.x = c.y. One round would try all pairs.
+static bool crosses_for_an_equality(const JoinGraph *graph, const JoinChoice *choice) {
+    RelationSet single_rows = 0;
+    for (uint32_t i = 0; i < graph->relation_count; i++)
+        single_rows |= (RelationSet)(graph->relations[i].rows <= 1) << i;
+    for (uint32_t i = 0; i < graph->filter_count; i++) {
+        const Expr *condition = graph->filters[i].expr;
+        const RelationSet reads = graph->filters[i].reads & ~single_rows;
+        if (condition->kind == EXPR_CALL && (condition->op == OP_EQUAL || condition->op == OP_NOT_DISTINCT) &&
+            (reads & ~linked_to(&choice->graph, reads & -reads)))
+            return true;
+    }
+    return false;
+}
+
+bool one_round_pays(const JoinGraph *graph, const JoinChoice *choice) {
+    const double margin = hypergraph_is_cyclic(&choice->graph) ? CYCLIC_MARGIN : ACYCLIC_MARGIN;
+    return margin * (shares_cost(&choice->graph, choice->shares) + choice->reread_rows) < choice->cascade_cost &&
+           !crosses_for_an_equality(graph, choice);
 }
 
 static bool list_keys(Arena *arena, const JoinGraph *graph, const JoinChoice *choice, MultiwayKeys *keys) {

@@ -212,9 +212,10 @@ const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *ba
 const Node *plan_optimize(Planner *planner, const Node *root) {
     // Sampling needs the selections that pruning makes, and a new order needs its columns pruned again.
     const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, prune_columns};
-    if (root && !planner->arena->ctx->settings.rewrites)
+    const Settings *settings = &planner->arena->ctx->settings;
+    if (root && !settings->rewrites && settings->join != JOIN_METHOD_SHARES)
         return prune_columns(planner, root);
-    for (size_t i = 0; root && i < COUNT_OF(passes); i++)
+    for (size_t i = settings->rewrites ? 0 : 1; root && i < COUNT_OF(passes); i++)
         root = passes[i](planner, root);
     return root;
 }

@@ -34,6 +34,7 @@ typedef struct {
     const uint32_t *order; // the number of each in the JoinGraph
     const char *const *names;
     const uint32_t *shares;
+    double reread_rows; // in one round, by ranks whose rows exceed the budget
     double cascade_cost;
 } JoinChoice;
 

@@ -111,12 +111,14 @@ static bool descend(Sampler *sampler, const Node *node, const Expr *const *exprs
     const uint32_t count = sampler->expr_count;
     for (uint32_t i = 0; i < node->input_count; i++) {
         const Expr **restated = arena_copy(arena, exprs, count * sizeof(const Expr *));
+        if (!restated)
+            return false;
         const Expr *const *columns = node->kind == NODE_PROJECT  ? node->exprs
                                      : node->kind == NODE_CONCAT ? column_exprs(arena, &node->inputs[i]->schema)
                                                                  : NULL;
-        for (uint32_t j = 0; restated && columns && j < count; j++)
+        for (uint32_t j = 0; columns && j < count; j++)
             restated[j] = expr_substitute(arena, exprs[j], &node->schema, columns);
-        if (restated && node->kind == NODE_FILTER)
+        if (node->kind == NODE_FILTER)
             restated[count - 1] = expr_binary(arena, OP_AND, node->predicate, exprs[count - 1]);
         if (failed(arena->ctx) || !descend(sampler, node->inputs[i], restated))
             return false;

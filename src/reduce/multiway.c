@@ -3,7 +3,7 @@
 #include "base/budget.h"
 #include "base/limits.h"
 
-enum { PIECES = 4, SMALLEST_LIMIT = 16 << 10 };
+enum { PIECES = MULTIWAY_PIECES, SMALLEST_LIMIT = 16 << 10 };
 
 static const uint32_t NO_ATTRIBUTE = UINT32_MAX;
 
@@ -19,6 +19,10 @@ typedef struct {
 } Multiway;
 
 static bool join_parts(Multiway *join, const RelationPart *parts);
+
+uint64_t multiway_piece_bytes(const Context *ctx) {
+    return clamp_u64(2 * budget_work_bytes(ctx), SMALLEST_LIMIT, UINT32_MAX);
+}
 
 static bool join_in_memory(Multiway *join, const RelationPart *parts) {
     const MultiwaySpec *spec = join->spec;
@@ -135,8 +139,7 @@ static bool join_parts(Multiway *join, const RelationPart *parts) {
             largest = i;
         }
     }
-    const uint64_t limit = clamp_u64(2 * budget_work_bytes(join->ctx), SMALLEST_LIMIT, UINT32_MAX);
-    if (most == 0 || bytes_with(spec, parts, NO_ATTRIBUTE) <= limit)
+    if (most == 0 || bytes_with(spec, parts, NO_ATTRIBUTE) <= multiway_piece_bytes(join->ctx))
         return join_in_memory(join, parts);
     // An attribute is worth cutting by only if it parts at least as much as the largest relation.
     uint32_t attribute = NO_ATTRIBUTE;
@@ -155,7 +158,7 @@ bool join_multiway(const MultiwaySpec *spec, Partition *const *inputs, Sink *sin
                      .arena = {.ctx = ctx},
                      .dictionaries = allocate_zeroed(ctx, spec->attribute_count, sizeof(KeyTable)),
                      .uncuttable = allocate_zeroed(ctx, spec->attribute_count, sizeof(bool))};
-    RelationPart parts[LIMIT_JOIN_TABLES];
+    RelationPart parts[LIMIT_JOIN_TABLES] = {0};
     for (uint32_t i = 0; i < spec->input_count; i++)
         parts[i] = (RelationPart){*inputs[i], 0, inputs[i]->rows};
     for (uint32_t i = 0; join.dictionaries && i < spec->attribute_count; i++)

@@ -1,7 +1,5 @@
 #include "reduce/trie.h"
 
-enum { BYTES_PER_ROW = 24, BYTES_PER_KEY = 32 };
-
 typedef struct {
     RowSink sink;
     Arena *arena;
@@ -16,8 +14,11 @@ typedef struct {
 } Loader;
 
 uint64_t trie_bytes(const MultiwayInput *input, const RelationPart *part) {
-    return store_bucket_bytes(part->partition.store, part->bucket) +
-           part->rows * (BYTES_PER_ROW + (uint64_t)BYTES_PER_KEY * input->layout->key_count);
+    // A long key lies in its dictionary, and again in its row if that is kept.
+    const RowLayout *layout = input->layout;
+    const bool twice = input->columns.count && (layout->key_string_count || layout->key_words > layout->key_count);
+    return store_bucket_bytes(part->partition.store, part->bucket) * (twice ? 2 : 1) +
+           part->rows * trie_row_overhead(layout->key_count);
 }
 
 static bool load_rows(RowSink *sink, const RowBatch *batch) {

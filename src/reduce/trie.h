@@ -36,5 +36,10 @@ typedef struct {
 // Loads a part, and leaves it as it is. The trie lives in `arena`. There is a dictionary for each attribute.
 bool trie_build(Arena *arena, const MultiwayInput *input, const RelationPart *part, KeyTable *dictionaries, Trie *trie);
 
+// The bytes for each row beside the row itself.
+static inline uint64_t trie_row_overhead(uint32_t key_count) {
+    return 24 + 32 * (uint64_t)key_count;
+}
+
 // About the memory that a part takes as a trie, with its share of the dictionaries.
 uint64_t trie_bytes(const MultiwayInput *input, const RelationPart *part);

@@ -6,14 +6,15 @@ bool tuple_output_init(Context *ctx, TupleOutput *output, const MultiwayInput *i
                             .input_count = count,
                             .decoders = allocate_zeroed(ctx, count, sizeof(Decoder)),
                             .rows = allocate(ctx, count, BATCH_ROWS * sizeof(const char *)),
-                            .odometer = allocate(ctx, count, sizeof(uint32_t)),
-                            .batch_rows = BATCH_ROWS};
+                            .odometer = allocate(ctx, count, sizeof(uint32_t))};
+    uint64_t row_bytes = 0;
     for (uint32_t i = 0; output->decoders && i < count; i++) {
         if (!decoder_init(ctx, &output->decoders[i], &inputs[i].columns, inputs[i].layout, NULL, NULL))
             return false;
         output->column_count += inputs[i].columns.count;
-        output->batch_rows = (uint32_t)min_u64(output->batch_rows, output->decoders[i].batch_rows);
+        row_bytes += schema_row_bytes(&inputs[i].columns);
     }
+    output->batch_rows = batch_rows_for(row_bytes);
     output->columns = allocate(ctx, output->column_count, sizeof(Vector));
     return !failed(ctx);
 }

@@ -37,6 +37,7 @@ HOSTILE_SETTINGS = (
     "rewrites=off",
     "join=hash",
     "join=broadcast",
+    "join=shares",
     "spill=always",
     "work_bytes=1K",
     "skew=always",

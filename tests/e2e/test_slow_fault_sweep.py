@@ -23,6 +23,10 @@ class Sweep(FaultSweep):
     def test_recursion_that_spills(self):
         self.sweep(RECURSION, "spill=always", "work_bytes=1K", ranks=[2])
 
+    def test_multiway_join_in_pieces(self):
+        query = "SELECT a.v, b.w, c.s FROM a, b, a AS c WHERE a.k = b.k AND b.k = c.v AND c.s = a.s AND a.v <> c.v"
+        self.sweep(query, "join=shares", "spill=always", "work_bytes=1K", ranks=[2])
+
     def test_sort_that_spills(self):
         self.sweep("SELECT * FROM a ORDER BY s DESC, v", "spill=always")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import MPIEXEC, RELMR, TIMEOUT_SECONDS, RelmrTest, environment, read_csv, write_table
+from harness import MPIEXEC, RELMR, TIMEOUT_SECONDS, RelmrTest, environment, read_csv, set_options, write_table
 
 MIB = 1 << 20
 OVERHEAD_MIB = 96
@@ -44,9 +44,10 @@ def texts(rows, size):
 
 @unittest.skipIf(b"__asan_init" in Path(RELMR).read_bytes(), "the sanitizer's own memory would be measured")
 class BudgetTest(RelmrTest):
-    def within(self, budget, query, output="-", spills=True, outside=0):
+    def within(self, budget, query, output="-", spills=True, outside=0, settings=()):
         """Runs the query under `budget` MiB, checks the peaks, and returns what it printed as rows of integers."""
         options = ["--memory", f"{budget}M", "--scratch", ".", "--stats", "stats.json", "--overwrite", "-o", output]
+        options += set_options(settings)
         command = [MPIEXEC, "-n", str(RANKS), sys.executable, "-Sc", WATCHER, RELMR, "sql", query, *options]
         run = subprocess.run(
             command, cwd=self.folder, env=environment(), capture_output=True, text=True, timeout=TIMEOUT_SECONDS
@@ -154,6 +155,20 @@ class BudgetTest(RelmrTest):
         table = texts(300, MILLION)
         query = f"SELECT count(*) FROM {table} a JOIN {table} b ON a.s = b.s JOIN range(100) c ON c.i = a.v"
         self.assertEqual(self.within(16, query), [(100,)])
+
+    def test_multiway_join(self):
+        """Each edge leads a third of the way round, and so starts one triangle."""
+        rows = 3 * MILLION
+        edges = f"(SELECT hash(i) AS u, hash((i + {MILLION}) % {rows}) AS v, i FROM range({rows}))"
+        triangles = f"{edges} r JOIN {edges} s ON r.v = s.u JOIN {edges} t ON s.v = t.u AND t.v = r.u"
+        query = f"SELECT count(*), sum(r.i + s.i + t.i) FROM {triangles}"
+        self.assertEqual(self.within(32, query, settings=["join=shares"]), [(rows, 3 * total(rows))])
+
+    def test_multiway_join_of_long_strings(self):
+        rows, size = 60_000, 10_000
+        table = texts(rows, size)
+        query = f"SELECT count(*), sum(strlen(a.s || b.s)) FROM {table} a JOIN {table} b USING (s)"
+        self.assertEqual(self.within(400, query, settings=["join=shares"]), [(rows, 2 * rows * size)])
 
     def test_csv(self):
         rows = 10 * MILLION

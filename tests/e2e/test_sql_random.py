@@ -28,13 +28,13 @@ def sqlite_database(tables):
 
 
 def sqlite_rows(database, sql):
-    """None if the query is too much work."""
+    """None if the query is too much work, or one of the few valid ones with a RIGHT JOIN that SQLite refuses."""
     thousands = itertools.count()
     database.set_progress_handler(lambda: next(thousands) * 1000 > MOST_STEPS, 1000)
     try:
         return database.execute(sql).fetchall()
     except sqlite3.OperationalError as error:
-        if str(error) != "interrupted":
+        if str(error) not in ("interrupted", "ON clause references tables to its right"):
             raise AssertionError(sql) from error
         return None
 
@@ -105,6 +105,7 @@ class RandomSql(SqlTest):
         self.compare(LARGE, 25, 3, ["join=hash", "round_bytes=4K", "bucket_bytes=256", "rewrites=off"])
         self.compare(LARGE, 25, 2, ["join=broadcast", "combine=off"])
         self.compare(LARGE, 25, 3, ["join=hash", *FORCED])
+        self.compare(LARGE, 25, 4, ["join=shares", "spill=always"])
 
     def test_joins_in_several_blocks(self):
         """Key 0 has more than a batch of rows on both sides, and with work_bytes=1K each batch is a block."""

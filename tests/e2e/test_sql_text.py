@@ -4,10 +4,10 @@ from harness import HOSTILE_SETTINGS, RANK_COUNTS, ROOT, set_options
 from sql_harness import SqlTest, rounded, table_options
 from sql_text import read_script
 
-# Neighbours in HOSTILE_SETTINGS, such as the two join methods, go to different runs.
+# Neighbours in HOSTILE_SETTINGS, such as the join methods, go to different runs.
 MIXES = 3
 RUNS = [(ranks, []) for ranks in RANK_COUNTS] + [(3, HOSTILE_SETTINGS[first::MIXES]) for first in range(MIXES)]
-RUNS.append((3, ["join=hash", "skew=always"]))
+RUNS += [(3, ["join=hash", "skew=always"]), (4, ["join=shares"])]
 
 
 class SqlText(SqlTest):
