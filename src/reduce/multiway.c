@@ -24,6 +24,15 @@ uint64_t multiway_piece_bytes(const Context *ctx) {
     return clamp_u64(2 * budget_work_bytes(ctx), SMALLEST_LIMIT, UINT32_MAX);
 }
 
+// The smallest part without a trie. Loading in this order keeps each dictionary within the smallest part that uses it.
+static uint32_t next_to_load(const RelationPart *parts, const Trie *tries, uint32_t count) {
+    uint32_t next = 0;
+    for (uint32_t i = 1; i < count; i++)
+        if (!tries[i].row_count && (tries[next].row_count || parts[i].rows < parts[next].rows))
+            next = i;
+    return next;
+}
+
 static bool join_in_memory(Multiway *join, const RelationPart *parts) {
     const MultiwaySpec *spec = join->spec;
     arena_free(&join->arena);
@@ -31,8 +40,12 @@ static bool join_in_memory(Multiway *join, const RelationPart *parts) {
     bool going = tries != NULL;
     for (uint32_t i = 0; going && i < spec->attribute_count; i++)
         going = key_table_reset(&join->dictionaries[i], spec->key_layouts[i], 0);
-    for (uint32_t i = 0; going && i < spec->input_count; i++)
-        going = trie_build(&join->arena, &spec->inputs[i], &parts[i], join->dictionaries, &tries[i]);
+    for (uint32_t i = 0; going && i < spec->input_count; i++) {
+        const uint32_t next = next_to_load(parts, tries, spec->input_count);
+        going = trie_build(&join->arena, &spec->inputs[next], &parts[next], join->dictionaries, &tries[next]);
+        if (going && tries[next].row_count == 0)
+            return true;
+    }
     return going && generic_join(&join->arena, spec, tries, join->dictionaries, &join->output);
 }
 

@@ -6,6 +6,7 @@ typedef struct {
     const RowLayout *layout;
     const uint32_t *attributes;
     KeyTable *dictionaries;
+    bool *fills; // for each key column, whether it is the first to use its dictionary
     size_t capacity;
     uint32_t count;
     uint32_t *ids; // `capacity` for each key column
@@ -21,24 +22,54 @@ uint64_t trie_bytes(const MultiwayInput *input, const RelationPart *part) {
            part->rows * trie_row_overhead(layout->key_count);
 }
 
+// Writes the ids of a batch after those of the rows so far. A value that its dictionary lacks gets 0.
+static bool identify(Loader *loader, const RowBatch *batch, uint32_t key) {
+    KeyTable *dictionary = &loader->dictionaries[loader->attributes[key]];
+    uint32_t *ids = loader->ids + key * loader->capacity + loader->count;
+    RowBatch keys;
+    RowBatch added;
+    if (!keys_extract(dictionary->ctx, loader->layout, batch, key, &loader->keys, &keys))
+        return false;
+    if (loader->fills[key])
+        return key_table_intern(dictionary, &keys, ids, &added);
+    key_table_find(dictionary, dictionary->layout, &keys, ids);
+    return true;
+}
+
+// Keeps the rows whose values all have ids, and moves those ids together.
+static void keep_identified(Loader *loader, const RowBatch *batch, RowBatch *kept) {
+    uint32_t *ids = loader->ids + loader->count;
+    const size_t capacity = loader->capacity;
+    const size_t keys = loader->layout->key_count;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        bool identified = true;
+        for (size_t key = 0; key < keys; key++) {
+            const uint32_t id = ids[key * capacity + count] = ids[key * capacity + i];
+            identified &= id != 0;
+        }
+        kept->rows[count] = batch->rows[i];
+        count += identified;
+    }
+    kept->count = count;
+    kept->packed = false;
+}
+
 static bool load_rows(RowSink *sink, const RowBatch *batch) {
     Loader *loader = (Loader *)sink;
-    for (uint32_t key = 0; key < loader->layout->key_count; key++) {
-        KeyTable *dictionary = &loader->dictionaries[loader->attributes[key]];
-        RowBatch keys;
-        RowBatch added;
-        if (!keys_extract(dictionary->ctx, loader->layout, batch, key, &loader->keys, &keys) ||
-            !key_table_intern(dictionary, &keys, loader->ids + key * loader->capacity + loader->count, &added))
+    for (uint32_t key = 0; key < loader->layout->key_count; key++)
+        if (!identify(loader, batch, key))
             return false;
-    }
-    char *copy = loader->rows ? arena_bytes(loader->arena, rows_bytes(loader->layout, batch)) : NULL;
-    for (uint32_t i = 0; copy && i < batch->count; i++) {
-        const size_t size = row_size(loader->layout, batch->rows[i]);
-        copy_row(copy, batch->rows[i], size);
+    RowBatch kept;
+    keep_identified(loader, batch, &kept);
+    char *copy = loader->rows ? arena_bytes(loader->arena, rows_bytes(loader->layout, &kept)) : NULL;
+    for (uint32_t i = 0; copy && i < kept.count; i++) {
+        const size_t size = row_size(loader->layout, kept.rows[i]);
+        copy_row(copy, kept.rows[i], size);
         loader->rows[loader->count + i] = copy;
         copy += size;
     }
-    loader->count += batch->count;
+    loader->count += kept.count;
     return copy || !loader->rows;
 }
 
@@ -104,19 +135,23 @@ bool trie_build(Arena *arena, const MultiwayInput *input, const RelationPart *pa
                      .layout = input->layout,
                      .attributes = input->attributes,
                      .dictionaries = dictionaries,
+                     .fills = ARENA_NEW(arena, bool, depth),
                      .capacity = rows,
                      .ids = ARENA_NEW(arena, uint32_t, rows * depth),
                      .rows = keeps_rows ? ARENA_NEW(arena, const char *, rows) : NULL};
-    *trie = (Trie){ARENA_NEW(arena, TrieLevel, depth), depth, (uint32_t)rows,
-                   keeps_rows ? ARENA_NEW(arena, const char *, rows) : NULL};
+    *trie =
+        (Trie){ARENA_NEW(arena, TrieLevel, depth), depth, 0, keeps_rows ? ARENA_NEW(arena, const char *, rows) : NULL};
     for (uint32_t i = 0; trie->levels && i < depth; i++)
         trie->levels[i] = (TrieLevel){ARENA_NEW(arena, uint32_t, rows + 1), ARENA_NEW(arena, uint32_t, rows + 1), 0};
+    for (uint32_t i = 0; loader.fills && i < depth; i++)
+        loader.fills[i] = dictionaries[input->attributes[i]].count == 0;
     const bool loaded =
         !failed(arena->ctx) && partition_push_bucket(&part->partition, part->bucket, READ_KEEP, &loader.sink);
     buffer_free(&loader.keys);
     const uint32_t *order = loaded ? sort_rows(&loader) : NULL;
     if (!order)
         return false;
+    trie->row_count = loader.count;
     link_levels(&loader, order, trie);
     for (uint32_t i = 0; trie->rows && loader.rows && i < loader.count; i++)
         trie->rows[i] = loader.rows[order[i]];

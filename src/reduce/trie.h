@@ -33,7 +33,8 @@ typedef struct {
     uint64_t rows;
 } RelationPart;
 
-// Loads a part, and leaves it as it is. The trie lives in `arena`. There is a dictionary for each attribute.
+// Loads a part, and leaves it as it is. The trie lives in `arena`. There is a dictionary for each attribute. The
+// first part to use one fills it; later ones leave out the rows whose values it lacks, and so may give an empty trie.
 bool trie_build(Arena *arena, const MultiwayInput *input, const RelationPart *part, KeyTable *dictionaries, Trie *trie);
 
 // The bytes for each row beside the row itself.

@@ -164,6 +164,12 @@ class BudgetTest(RelmrTest):
         query = f"SELECT count(*), sum(r.i + s.i + t.i) FROM {triangles}"
         self.assertEqual(self.within(32, query, settings=["join=shares"]), [(rows, 3 * total(rows))])
 
+    def test_multiway_join_of_many_tables_that_share_few_keys(self):
+        rows, count = 50_000, 100
+        sides = [f"(SELECT CASE WHEN i < 7 THEN i ELSE i + {n * rows} END k FROM range({rows}))" for n in range(count)]
+        query = f"SELECT count(*) FROM {' NATURAL JOIN '.join(f'{side} t{n}' for n, side in enumerate(sides))}"
+        self.assertEqual(self.within(700, query, spills=False, settings=["join=shares"]), [(7,)])
+
     def test_multiway_join_of_long_strings(self):
         rows, size = 60_000, 10_000
         table = texts(rows, size)
