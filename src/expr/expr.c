@@ -82,6 +82,14 @@ const Expr *expr_column(Arena *arena, const Field *field) {
     return seal(arena, (Expr){.kind = EXPR_COLUMN, .type = field->type, .column = field->id, .name = field->name});
 }
 
+const Expr *expr_qualify(Arena *arena, const Expr *expr, const char *qualifier) {
+    if (!expr || expr->kind != EXPR_COLUMN || !qualifier)
+        return expr;
+    Expr column = *expr;
+    column.qualifier = qualifier;
+    return seal(arena, column);
+}
+
 static const Expr *make_constant(Arena *arena, TypeKind kind, Value value, bool is_cast) {
     if (kind == TYPE_NULL)
         return expr_null(arena, scalar_type(kind));

@@ -147,14 +147,15 @@ struct Expr {
     Type type;
     uint32_t operand_count;
     const Expr *const *operands;
-    ColumnId column;  // EXPR_COLUMN
-    const char *name; // EXPR_COLUMN, for messages
-    bool is_null;     // EXPR_CONSTANT
-    Value value;      // EXPR_CONSTANT
-    bool is_cast;     // EXPR_CONSTANT: it comes from a CAST, so it is not rounded as a literal is
-    ConvertMode mode; // EXPR_CONVERT
-    bool is_implicit; // EXPR_CONVERT: inserted by a constructor, and left out of the text
-    Operator op;      // EXPR_CALL
+    ColumnId column;       // EXPR_COLUMN
+    const char *name;      // EXPR_COLUMN, for messages
+    const char *qualifier; // EXPR_COLUMN: the t of t.x, where it was written so
+    bool is_null;          // EXPR_CONSTANT
+    Value value;           // EXPR_CONSTANT
+    bool is_cast;          // EXPR_CONSTANT: it comes from a CAST, so it is not rounded as a literal is
+    ConvertMode mode;      // EXPR_CONVERT
+    bool is_implicit;      // EXPR_CONVERT: inserted by a constructor, and left out of the text
+    Operator op;           // EXPR_CALL
 
     // Summaries of the whole subtree, kept by the constructors so that shared parts are not walked again and again.
     uint32_t depth;
@@ -164,6 +165,10 @@ struct Expr {
 };
 
 const Expr *expr_column(Arena *arena, const Field *field);
+
+// A column that remembers how it was written; any other expression, or NULL, as it is.
+const Expr *expr_qualify(Arena *arena, const Expr *expr, const char *qualifier);
+
 // Copies a string. A number literal is an int64 if it fits, else a uint64, else an int128; or it is a float64.
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
 const Expr *expr_null(Arena *arena, Type type);
@@ -190,3 +195,6 @@ bool expr_visit_columns(Context *ctx, const Expr *expr, bool (*visit)(void *stat
 
 // The expression as SQL, for messages, plans and default column names. Cut short when very long.
 const char *expr_text(Arena *arena, const Expr *expr);
+
+// The same with qualifiers, which tell the tables of a self-join apart.
+const char *expr_qualified_text(Arena *arena, const Expr *expr);

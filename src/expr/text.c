@@ -11,6 +11,7 @@ typedef struct {
     char text[LONGEST_TEXT];
     size_t size;
     bool cut;
+    bool qualifies;
 } Writer;
 
 static void put_bytes(Writer *writer, Bytes bytes) {
@@ -130,7 +131,13 @@ static void put_expr(Writer *writer, const Expr *expr, bool nested) {
     if (writer->cut)
         return;
     switch (expr->kind) {
-    case EXPR_COLUMN: put_name(writer, expr->name ? expr->name : ""); break;
+    case EXPR_COLUMN:
+        if (writer->qualifies && expr->qualifier) {
+            put_name(writer, expr->qualifier);
+            put(writer, ".");
+        }
+        put_name(writer, expr->name ? expr->name : "");
+        break;
     case EXPR_CONSTANT: put_constant(writer, expr); break;
     case EXPR_CALL: put_call(writer, expr, nested); break;
     case EXPR_CONVERT:
@@ -142,10 +149,18 @@ static void put_expr(Writer *writer, const Expr *expr, bool nested) {
     }
 }
 
-const char *expr_text(Arena *arena, const Expr *expr) {
+static const char *spell(Arena *arena, const Expr *expr, bool qualifies) {
     if (!expr)
         return NULL;
-    Writer writer = {0};
+    Writer writer = {.qualifies = qualifies};
     put_expr(&writer, expr, false);
     return arena_printf(arena, "%.*s%s", (int)writer.size, writer.text, writer.cut ? "..." : "");
+}
+
+const char *expr_text(Arena *arena, const Expr *expr) {
+    return spell(arena, expr, false);
+}
+
+const char *expr_qualified_text(Arena *arena, const Expr *expr) {
+    return spell(arena, expr, true);
 }

@@ -43,7 +43,7 @@ static const char *list_exprs(Arena *arena, const Expr *const *exprs, uint32_t c
     Buffer list = {0};
     bool going = true;
     for (uint32_t i = 0; going && i < count; i++) {
-        const char *text = expr_text(arena, exprs[i]);
+        const char *text = expr_qualified_text(arena, exprs[i]);
         going = text && buffer_printf(arena->ctx, &list, "%s%s", i ? ", " : "", text);
     }
     return kept_text(arena, &list, going);
@@ -101,10 +101,10 @@ static bool end_stage(Explainer *explainer, const Node *node, const char *detail
 static bool print_choice(Explainer *explainer, const Node *node) {
     Context *ctx = explainer->arena->ctx;
     const JoinChoice *choice = node->choice;
-    bool going =
-        buffer_printf(ctx, explainer->text, "  choice   %s: one round costs %.0f rows, and a cascade %.0f\n  shares  ",
-                      node->kind == NODE_MULTIWAY ? "one round" : "this cascade",
-                      shares_cost(&choice->graph, choice->shares), choice->cascade_cost);
+    bool going = buffer_printf(ctx, explainer->text,
+                               "  choice   %s; cost in rows: %.0f in one round, %.0f in a cascade\n  shares  ",
+                               node->kind == NODE_MULTIWAY ? "one round" : "this cascade",
+                               shares_cost(&choice->graph, choice->shares), choice->cascade_cost);
     for (uint32_t i = 0; going && i < choice->graph.attribute_count; i++)
         going = buffer_printf(ctx, explainer->text, " %s=%u", choice->names[i], choice->shares[i]);
     going = going && buffer_printf(ctx, explainer->text, "; copies of each relation in one round:");
@@ -141,7 +141,7 @@ static bool describe_join(Explainer *explainer, const Node *node, const Pipeline
         if (!print_input(explainer, &inputs[side], list_exprs(arena, strategy.keys[side], strategy.key_count), "none",
                          strategy.routes[side], rows_sent(explainer, &inputs[side], strategy.routes[side])))
             return false;
-    const char *residual = strategy.residual ? expr_text(arena, strategy.residual) : "";
+    const char *residual = strategy.residual ? expr_qualified_text(arena, strategy.residual) : "";
     return end_stage(explainer, node, residual && *residual ? arena_printf(arena, " where %s", residual) : residual,
                      pipeline);
 }
@@ -225,7 +225,7 @@ static const char *map_words(Arena *arena, const Node *node, const Pipeline *inp
     if (node->kind == NODE_LIMIT)
         return limit_words(arena, node, inputs->words);
     if (node->kind == NODE_FILTER)
-        return then(arena, inputs->words, "filter", expr_text(arena, node->predicate));
+        return then(arena, inputs->words, "filter", expr_qualified_text(arena, node->predicate));
     if (node->kind == NODE_CONCAT)
         return concatenated(arena, inputs, node->input_count);
     if (node->kind == NODE_PROJECT)

@@ -72,7 +72,7 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
     const Scope *scope = binder->scope;
     const Expr *found = binder->clause ? clause_find_name(binder, syntax) : NULL;
     if (found || failed(binder->arena->ctx))
-        return found;
+        return expr_qualify(binder->arena, found, syntax->qualifier);
     const bool known =
         syntax->qualifier ? scope_has_qualifier(scope, syntax->qualifier) : scope_has(scope, syntax->name);
     if (!known && explain_slip(binder, syntax))
@@ -80,7 +80,7 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
     const ScopeColumn *column = scope_resolve(binder->arena, scope, syntax->qualifier, syntax->name);
     if (!known && syntax->quoted)
         add_string_hint(binder->arena->ctx, syntax->name);
-    return column ? column->expr : NULL;
+    return column ? expr_qualify(binder->arena, column->expr, syntax->qualifier) : NULL;
 }
 
 static bool find_function(const Binder *binder, const char *name, Operator *op) {

@@ -146,7 +146,7 @@ class Choice(Measured):
     def choice(self, *args, ranks):
         """What is chosen, the costs of one round and of a cascade, the shares, and the copies."""
         text = self.succeed(*args, f"--explain={ranks}").stdout
-        pattern = r"choice +(.+): one round costs (\d+) rows.*, and a cascade (\d+)\n +shares (.*); copies .*: (.*)"
+        pattern = r"choice +(.+); cost in rows: (\d+) in one round, (\d+) in a cascade\n +shares (.*); copies .*: (.*)"
         ((chosen, one_round, cascade, shares, copies),) = re.findall(pattern, text)
         self.assertEqual("route shares" in text, chosen == "one round")
         shares = sorted(map(int, re.findall(r"=(\d+)", shares)))

@@ -112,6 +112,9 @@ class Explain(RelmrTest):
         text = self.succeed("sql", query, "--explain=8").stdout
         self.assertRegex(text, "(?s:.*)".join(["Plan for 8 ranks", *patterns]))
 
+    def test_a_self_join_keeps_its_aliases(self):
+        self.expect("SELECT a.i FROM range(9) a JOIN range(9) b ON a.i < b.i", r"a\.i < b\.i")
+
     def test_a_grouping(self):
         self.expect(
             f"SELECT i % 10 k, count(*) n FROM range({10**15}) WHERE i > 5 GROUP BY 1",
