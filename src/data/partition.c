@@ -3,7 +3,7 @@
 #include "base/budget.h"
 #include "data/key.h"
 
-enum { PREFETCH_DISTANCE = 128 };
+enum { PREFETCH_DISTANCE = 128, GROUP = 4 };
 
 uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
     // Each bucket has a page open, and a few partitions are filled at once.
@@ -13,24 +13,48 @@ uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
     return (uint32_t)(wanted < (double)most ? wanted : (double)most);
 }
 
+// Takes room for a group of rows before it copies any, so that their cursors are loaded side by side; see base/marks.h.
+// False, with nothing done, when one of their pages could fill.
+ALWAYS_INLINE bool scatter_group(Cursor *cursors, const char *const *rows, const uint32_t *buckets, size_t width) {
+    Cursor *chosen[GROUP];
+    char *targets[GROUP];
+    bool roomy = true;
+#pragma GCC unroll GROUP
+    for (size_t i = 0; i < GROUP; i++) {
+        chosen[i] = &cursors[buckets[i]];
+        roomy &= (size_t)(chosen[i]->end - chosen[i]->next) >= GROUP * width;
+    }
+    if (!roomy)
+        return false;
+#pragma GCC unroll GROUP
+    for (size_t i = 0; i < GROUP; i++) {
+        targets[i] = chosen[i]->next;
+        chosen[i]->next = targets[i] + width;
+    }
+#pragma GCC unroll GROUP
+    for (size_t i = 0; i < GROUP; i++) {
+        __builtin_prefetch(targets[i] + PREFETCH_DISTANCE, 1);
+        copy_row(targets[i], rows[i], width);
+    }
+    return true;
+}
+
 ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, const uint32_t *buckets, size_t width) {
     Store *store = partition->store;
     Cursor *const cursors = store->cursors;
     const size_t count = batch->count;
-    uint64_t bytes = 0;
+    uint64_t bytes = count * width;
     for (size_t i = 0; i < count; i++) {
-        const char *row = batch->rows[i];
-        const size_t size = width ? width : row_size(partition->layout, row);
-        const uint32_t bucket = buckets[i];
-        Cursor *cursor = &cursors[bucket];
-        if (__builtin_expect((size_t)(cursor->end - cursor->next) < size, 0) && !store_turn_page(store, bucket, size))
+        while (width && i + GROUP < count && scatter_group(cursors, batch->rows + i, buckets + i, width))
+            i += GROUP;
+        const size_t size = width ? width : row_size(partition->layout, batch->rows[i]);
+        char *target = store_extend(store, buckets[i], size);
+        if (!target)
             return false;
-        char *target = cursor->next;
-        cursor->next = target + size;
         // The hardware follows only a few streams, and here are hundreds.
         __builtin_prefetch(target + PREFETCH_DISTANCE, 1);
-        copy_row(target, row, size);
-        bytes += size;
+        copy_row(target, batch->rows[i], size);
+        bytes += width ? 0 : size;
     }
     partition->rows += count;
     partition->bytes += bytes;

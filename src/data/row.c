@@ -3,6 +3,8 @@
 // Leaves room for 32-bit offsets.
 static const uint64_t LARGEST_FIXED_BYTES = 1024 * MIB;
 
+enum { READ_AHEAD = 1024 };
+
 typedef struct {
     const Schema *schema;
     RowSlot *slots;
@@ -69,6 +71,7 @@ const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_cou
         length_offsets[layout->string_count++] = slots[i].offset;
         layout->key_string_count += i < key_count;
     }
+    layout->first_length_offset = layout->string_count ? length_offsets[0] : 0;
     layout->all_words = schema->count > 0;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
@@ -93,17 +96,18 @@ uint64_t rows_bytes(const RowLayout *layout, const RowBatch *batch) {
     return bytes;
 }
 
+void rows_pick(const RowBatch *batch, const uint32_t *marks, Mark wanted, RowBatch *picked) {
+    uint32_t positions[ROW_BATCH];
+    const uint32_t count = pick_marked(marks, wanted, NULL, batch->count, positions);
+    for (size_t i = 0; i < count; i++)
+        picked->rows[i] = batch->rows[positions[i]];
+    picked->packed = batch->packed && count == batch->count;
+    picked->count = count;
+}
+
 void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked, RowBatch *marked) {
-    const size_t count = batch->count;
-    size_t marked_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        marked->rows[marked_count] = unmarked->rows[i - marked_count] = batch->rows[i];
-        marked_count += marks[i] != 0;
-    }
-    marked->count = (uint32_t)marked_count;
-    unmarked->count = (uint32_t)(count - marked_count);
-    marked->packed = batch->packed && marked_count == count;
-    unmarked->packed = batch->packed && marked_count == 0;
+    rows_pick(batch, marks, MARK_ZERO, unmarked);
+    rows_pick(batch, marks, MARK_NONZERO, marked);
 }
 
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
@@ -117,8 +121,10 @@ bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
             next += batch.count * width;
         } else {
             uint32_t count = 0;
-            for (; count < ROW_BATCH && next < end; next += row_size(layout, next))
+            for (; count < ROW_BATCH && next < end; next += row_size(layout, next)) {
+                __builtin_prefetch(next + READ_AHEAD);
                 batch.rows[count++] = next;
+            }
             batch.count = count;
             batch.packed = false;
         }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/marks.h"
 #include "data/batch.h"
 
 enum { WORD = 8, ROW_BATCH = 1024, NO_NULLS = 0 };
@@ -34,6 +35,7 @@ typedef struct {
     uint32_t string_count;
     uint32_t key_string_count;
     const uint32_t *length_offsets; // of each string
+    uint32_t first_length_offset;
 } RowLayout;
 
 const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_count);
@@ -65,6 +67,8 @@ static inline uint32_t load_length(const char *at) {
 
 // The text of a row's first `strings` strings.
 static inline size_t row_text_bytes(const RowLayout *layout, const char *row, uint32_t strings) {
+    if (strings == 1)
+        return load_length(row + layout->first_length_offset);
     size_t bytes = 0;
     for (uint32_t i = 0; i < strings; i++)
         bytes += load_length(row + layout->length_offsets[i]);
@@ -110,6 +114,8 @@ ALWAYS_INLINE void copy_row(char *restrict target, const char *restrict row, siz
 void rows_pack(RowBatch *batch, const char *first, size_t width, size_t count);
 
 uint64_t rows_bytes(const RowLayout *layout, const RowBatch *batch);
+
+void rows_pick(const RowBatch *batch, const uint32_t *marks, Mark wanted, RowBatch *picked);
 
 // Parts the rows by whether their mark is zero.
 void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked, RowBatch *marked);

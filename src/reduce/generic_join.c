@@ -80,14 +80,13 @@ static uint32_t look_up(Member *member, const uint32_t *ids, uint32_t *kept, uin
     const uint32_t *places = member->places;
     const uint32_t first = member->list.first;
     const uint32_t length = member->list.end - first;
-    uint32_t survivors = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t candidate = kept[i];
-        const uint32_t node = member->found[candidate] = places[ids[candidate]];
-        kept[survivors] = candidate;
-        survivors += node - first < length;
-    }
-    return survivors;
+    uint32_t inside[CHUNK];
+    for (uint32_t i = 0; i < count; i++)
+        inside[i] = places[ids[kept[i]]] - first < length;
+    count = pick_marked(inside, MARK_NONZERO, kept, count, kept);
+    for (uint32_t i = 0; i < count; i++)
+        member->found[kept[i]] = places[ids[kept[i]]];
+    return count;
 }
 
 // All candidates halve their ranges in step, so that the loads overlap and nothing branches.

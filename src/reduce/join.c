@@ -59,14 +59,12 @@ static bool emit_alone(Joiner *joiner, Side side, const char *const *rows, uint3
 
 // Emits the rows that the join wants alone: those with a partner for a semi join, else those without.
 static bool emit_by_flags(Joiner *joiner, Side side, const RowBatch *batch, const uint8_t *matched) {
-    const uint8_t wanted = joiner->spec->kind == JOIN_SEMI;
-    const char *rows[ROW_BATCH];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        rows[count] = batch->rows[i];
-        count += matched[i] == wanted;
-    }
-    return emit_alone(joiner, side, rows, count);
+    uint32_t marks[ROW_BATCH];
+    for (uint32_t i = 0; i < batch->count; i++)
+        marks[i] = matched[i];
+    RowBatch alone;
+    rows_pick(batch, marks, joiner->spec->kind == JOIN_SEMI ? MARK_NONZERO : MARK_ZERO, &alone);
+    return emit_alone(joiner, side, alone.rows, alone.count);
 }
 
 // Keeps the pairs that meet the residual condition; `probe_rows` runs beside them.
@@ -115,38 +113,23 @@ static bool flush_pairs(Joiner *joiner, const RowBatch *batch) {
                                       : decoder_push_pairs(&joiner->output, probe_rows, pairs->built, count);
 }
 
-// Moves every walking row on by one node, and adds a pair where the keys are equal.
-ALWAYS_INLINE void step(Joiner *joiner, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
-                        KeyShape shape) {
-    const char *nodes = joiner->table.nodes.data;
+static void step(Joiner *joiner, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk) {
     Pairs *pairs = &joiner->pairs;
-    size_t found = pairs->count;
-    size_t walking = 0;
-    for (size_t i = 0, count = walk->count; i < count; i++) {
-        const uint32_t row = walk->rows[i];
-        const KeyNode *node = key_node(nodes, walk->nodes[i]);
-        const uint32_t next = node->next;
-        const bool equal = keys_equal(layout, batch->rows[row], joiner->table.layout, node->row, shape);
-        pairs->probes[found] = row;
-        pairs->built[found] = node->row;
-        found += equal;
-        walk->rows[walking] = row;
-        walk->nodes[walking] = next;
-        walking += next != 0;
-    }
-    pairs->count = (uint32_t)found;
-    walk->count = (uint32_t)walking;
+    uint32_t nodes[ROW_BATCH];
+    const uint32_t found = key_table_step(&joiner->table, layout, batch, walk, pairs->probes + pairs->count, nodes);
+    const char *table = joiner->table.nodes.data;
+    const char **built = pairs->built + pairs->count;
+    for (size_t i = 0; i < found; i++)
+        built[i] = key_node(table, nodes[i])->row;
+    pairs->count += found;
 }
 
 // A row of a semi or anti join needs only one partner.
 static void retire_matched(const Joiner *joiner, ChainWalk *walk) {
-    uint32_t walking = 0;
-    for (uint32_t i = 0; i < walk->count; i++) {
-        walk->rows[walking] = walk->rows[i];
-        walk->nodes[walking] = walk->nodes[i];
-        walking += !joiner->probe_matched[walk->rows[i]];
-    }
-    walk->count = walking;
+    uint32_t unmatched[ROW_BATCH];
+    for (uint32_t i = 0; i < walk->count; i++)
+        unmatched[i] = !joiner->probe_matched[walk->rows[i]];
+    chain_walk_keep(walk, unmatched);
 }
 
 static bool probe_pairs(Joiner *joiner, const RowLayout *layout, const RowBatch *batch) {
@@ -157,7 +140,7 @@ static bool probe_pairs(Joiner *joiner, const RowLayout *layout, const RowBatch 
     key_table_start_walk(&joiner->table, hashes, batch->count, &walk);
     memset(joiner->probe_matched, 0, batch->count);
     while (walk.count) {
-        WITH_KEY_SHAPE(layout, step, joiner, layout, batch, &walk);
+        step(joiner, layout, batch, &walk);
         if (joiner->pairs.count + walk.count <= BATCH_ROWS)
             continue;
         if (!flush_pairs(joiner, batch) || !progress_advance(joiner->ctx, 0))

@@ -1,5 +1,7 @@
 #include "reduce/key_table.h"
 
+#include "base/marks.h"
+
 enum { SLOTS_PER_ROW = 2, FEWEST_SLOTS = 16 };
 
 // Node offsets and slot counts have 32 bits.
@@ -113,104 +115,98 @@ bool key_table_add(KeyTable *table, const RowBatch *batch) {
     return true;
 }
 
+void chain_walk_keep(ChainWalk *walk, const uint32_t *marks) {
+    (void)pick_marked(marks, MARK_NONZERO, walk->rows, walk->count, walk->rows);
+    walk->count = pick_marked(marks, MARK_NONZERO, walk->nodes, walk->count, walk->nodes);
+}
+
+// Starts the rows whose nodes are not 0, out of `count` that stand in the batch's order.
+static void start_from_nodes(ChainWalk *walk, uint32_t count) {
+    (void)pick_marked(walk->nodes, MARK_NONZERO, NULL, count, walk->rows);
+    walk->count = pick_marked(walk->nodes, MARK_NONZERO, walk->nodes, count, walk->nodes);
+}
+
 void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk) {
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
-    size_t walking = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t node = slots[hashes[i] & mask];
-        walk->rows[walking] = i;
-        walk->nodes[walking] = node;
-        walking += node != 0;
-    }
-    walk->count = (uint32_t)walking;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        walk->nodes[i] = slots[hashes[i] & mask];
+    start_from_nodes(walk, count);
 }
 
-ALWAYS_INLINE void find_rows(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
-                             uint32_t *restrict ids, KeyShape shape) {
+// With `first_only`, a row that finds its key walks no further.
+ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
+                                 ChainWalk *restrict walk, uint32_t *restrict hits, bool first_only, KeyShape shape) {
     const char *nodes = table->nodes.data;
-    for (size_t count = walk->count; count;) {
-        size_t walking = 0;
-        for (size_t i = 0; i < count; i++) {
-            const uint32_t row = walk->rows[i];
-            const KeyNode *node = key_node(nodes, walk->nodes[i]);
-            const uint32_t equal = -(uint32_t)keys_equal(layout, batch->rows[row], table->layout, node->row, shape);
-            const uint32_t next = node->next & ~equal;
-            ids[row] = node->id & equal;
-            walk->rows[walking] = row;
-            walk->nodes[walking] = next;
-            walking += next != 0;
-        }
-        count = walking;
+    for (size_t i = 0, count = walk->count; i < count; i++) {
+        const uint32_t at = walk->nodes[i];
+        const KeyNode *node = key_node(nodes, at);
+        const uint32_t equal =
+            -(uint32_t)keys_equal(layout, batch->rows[walk->rows[i]], table->layout, node->row, shape);
+        hits[i] = (first_only ? node->id : at) & equal;
+        walk->nodes[i] = first_only ? node->next & ~equal : node->next;
     }
 }
 
-void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {
-    uint32_t hashes[ROW_BATCH];
-    ChainWalk walk;
-    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
-    memset(ids, 0, batch->count * sizeof *ids);
-    key_table_start_walk(table, hashes, batch->count, &walk);
-    WITH_KEY_SHAPE(layout, find_rows, table, layout, batch, &walk, ids);
+uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
+                        uint32_t *rows, uint32_t *nodes) {
+    WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, walk, nodes, false);
+    (void)pick_marked(nodes, MARK_NONZERO, walk->rows, walk->count, rows);
+    const uint32_t found = pick_marked(nodes, MARK_NONZERO, nodes, walk->count, nodes);
+    chain_walk_keep(walk, walk->nodes);
+    return found;
 }
 
-// The rows of a batch that have no id yet.
-typedef struct {
-    size_t count;
-    uint32_t rows[ROW_BATCH];
-} Missing;
-
-// Most keys head their chains, so one lean pass settles them. It may compare with what follows node 0, which
-// make_room() has reserved; the id is 0 either way.
+// Most keys head their chains, so one lean pass settles them. It may compare with the two words after node 0, which
+// any buffer has; the id is 0 either way.
 ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
-                                 uint32_t *restrict ids, KeyShape shape) {
+                                 uint32_t *restrict ids, uint32_t *restrict next, KeyShape shape) {
     const char *nodes = table->nodes.data;
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
 #pragma GCC unroll 4
     for (size_t i = 0, count = batch->count; i < count; i++) {
         const KeyNode *node = key_node(nodes, slots[hashes[i] & mask]);
-        ids[i] = node->id & -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
+        const uint32_t equal = -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
+        ids[i] = node->id & equal;
+        next[i] = node->next & ~equal;
     }
 }
 
-// Goes by a bit for each row, so that rows with ids cost next to nothing.
-VECTORISED static void list_missing(const uint32_t *ids, uint32_t count, Missing *missing) {
-    size_t missed = 0;
-    for (uint32_t first = 0; first < count; first += 64) {
-        const uint32_t *run = ids + first;
-        uint64_t bits = 0;
-        for (uint64_t i = 0, end = min_u64(64, count - first); i < end; i++)
-            bits |= (uint64_t)(run[i] == 0) << i;
-        for (; bits; bits &= bits - 1)
-            missing->rows[missed++] = first + (uint32_t)__builtin_ctzll(bits);
-    }
-    missing->count = missed;
-}
-
-static void find_past_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes, uint32_t *ids,
-                            Missing *missing) {
-    const uint32_t *slots = slots_of(table);
-    const size_t count = missing->count;
+static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
+                        uint32_t *ids) {
     ChainWalk walk;
-    size_t walking = 0;
-    for (size_t m = 0; m < count; m++) {
-        const uint32_t row = missing->rows[m];
-        const uint32_t next = key_node(table->nodes.data, slots[hashes[row] & table->mask])->next;
-        walk.rows[walking] = row;
-        walk.nodes[walking] = next;
-        walking += next != 0;
+    if (layout->shape == KEY_ONE_WORD || layout->shape == KEY_TWO_WORDS) {
+        if (layout->shape == KEY_ONE_WORD)
+            find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_ONE_WORD);
+        else
+            find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_TWO_WORDS);
+        start_from_nodes(&walk, batch->count);
+    } else {
+        memset(ids, 0, batch->count * sizeof *ids);
+        key_table_start_walk(table, hashes, batch->count, &walk);
     }
-    walk.count = (uint32_t)walking;
-    WITH_KEY_SHAPE(table->layout, find_rows, table, table->layout, batch, &walk, ids);
-    size_t missed = 0;
-    for (size_t m = 0; m < count; m++) {
-        const uint32_t row = missing->rows[m];
-        missing->rows[missed] = row;
-        missed += ids[row] == 0;
+    while (walk.count) {
+        uint32_t hits[ROW_BATCH];
+        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, &walk, hits, true);
+        for (size_t i = 0, count = walk.count; i < count; i++)
+            ids[walk.rows[i]] = hits[i];
+        chain_walk_keep(&walk, walk.nodes);
     }
-    missing->count = missed;
 }
+
+void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {
+    uint32_t hashes[ROW_BATCH];
+    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
+    find_hashed(table, layout, batch, hashes, ids);
+}
+
+// The rows of a batch that have no id yet.
+typedef struct {
+    uint32_t count;
+    uint32_t rows[ROW_BATCH];
+} Missing;
 
 // A row that was not found can only equal a node that this batch added, and those head their chains.
 ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
@@ -246,10 +242,9 @@ bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, Row
         return false;
     uint32_t hashes[ROW_BATCH];
     keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
-    Missing missing = {0};
-    WITH_KEY_SHAPE(table->layout, find_at_heads, table, batch, hashes, ids);
-    list_missing(ids, batch->count, &missing);
-    find_past_heads(table, batch, hashes, ids, &missing);
+    find_hashed(table, table->layout, batch, hashes, ids);
+    Missing missing;
+    missing.count = pick_marked(ids, MARK_ZERO, NULL, batch->count, missing.rows);
     const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, &missing, ids, added);
     table->nodes.size = tail.end;
     table->count = tail.count;

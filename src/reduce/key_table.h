@@ -53,6 +53,14 @@ typedef struct {
 
 void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk);
 
+// Moves every walking row on by one node. Lists the rows whose keys equal the node that they leave, with that node,
+// and returns how many. Both lists need room for all the walking rows.
+uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
+                        uint32_t *rows, uint32_t *nodes);
+
+// Takes the rows whose `marks`, by their place in the walk, are zero out of it.
+void chain_walk_keep(ChainWalk *walk, const uint32_t *marks);
+
 // Start one zeroed.
 typedef struct {
     size_t offset;

@@ -93,12 +93,13 @@ static bool emit_copies(SetReducer *set, RowBatch *batch, uint64_t *copies) {
     const char *rows[BATCH_ROWS];
     uint32_t pending = 0;
     for (uint32_t left = batch->count; left;) {
-        uint32_t kept = 0;
-        for (uint32_t i = 0; i < left; i++) {
-            const uint64_t remaining = copies[i];
-            rows[pending + kept] = batch->rows[kept] = batch->rows[i];
-            copies[kept] = remaining - 1;
-            kept += remaining != 0;
+        uint32_t positions[ROW_BATCH];
+        for (size_t i = 0; i < left; i++)
+            positions[i] = copies[i] != 0;
+        const uint32_t kept = pick_marked(positions, MARK_NONZERO, NULL, left, positions);
+        for (size_t i = 0; i < kept; i++) {
+            rows[pending + i] = batch->rows[i] = batch->rows[positions[i]];
+            copies[i] = copies[positions[i]] - 1;
         }
         pending += kept;
         left = bag ? kept : 0;

@@ -7,7 +7,7 @@ static const uint64_t BYTES_PER_PEER = 256 * KIB;
 static const uint64_t LARGEST_DEFAULT_ROUND = 16 * MIB;
 static const uint64_t LARGEST_ROUND = 1024 * MIB;
 
-enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64 };
+enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64, MOST_RANK_PASSES = 6 };
 
 // What one rank tells another before a round's payload.
 typedef struct {
@@ -143,15 +143,11 @@ static bool send_after_round(Exchange *exchange, uint32_t rank, const char *row,
 static bool send_rows(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
     RowBatch mine;
     uint32_t theirs[ROW_BATCH];
-    size_t kept = 0;
-    for (uint32_t i = 0, count = batch->count, me = exchange->ctx->rank; i < count; i++) {
-        mine.rows[kept] = batch->rows[i];
-        theirs[i - kept] = i;
-        kept += ranks[i] == me;
-    }
-    mine.count = (uint32_t)kept;
-    mine.packed = false;
-    for (size_t i = 0; i < batch->count - kept; i++) {
+    for (size_t i = 0, count = batch->count, me = exchange->ctx->rank; i < count; i++)
+        theirs[i] = ranks[i] ^ (uint32_t)me;
+    rows_pick(batch, theirs, MARK_ZERO, &mine);
+    const uint32_t leaving = pick_marked(theirs, MARK_NONZERO, NULL, batch->count, theirs);
+    for (size_t i = 0; i < leaving; i++) {
         const char *row = batch->rows[theirs[i]];
         const uint32_t rank = ranks[theirs[i]];
         const size_t size = row_size(exchange->layout, row);
@@ -166,26 +162,26 @@ static bool send_rows(Exchange *exchange, const RowBatch *batch, const uint32_t 
     return exchange->receiver->push(exchange->receiver, &mine);
 }
 
-// Between two cursors in memory, each row would wait for the one before. So here they stay in registers.
-ALWAYS_INLINE void copy_to_pair(char **cursors, const RowBatch *batch, const uint32_t *ranks, size_t width) {
-    char *first = cursors[0];
-    char *second = cursors[1];
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        const size_t step = ranks[i] * width;
-        const char *row = batch->rows[i];
-        copy_row(first, row, width);
-        copy_row(second, row, width);
-        first += width - step;
-        second += step;
+// A pass for each rank: its rows are picked, and then copied with no store waiting for another.
+ALWAYS_INLINE void copy_by_rank(char **cursors, uint32_t cursor_count, const RowBatch *batch, const uint32_t *ranks,
+                                size_t width) {
+    for (uint32_t rank = 0; rank < cursor_count; rank++) {
+        uint32_t positions[ROW_BATCH];
+        for (size_t i = 0, count = batch->count; i < count; i++)
+            positions[i] = ranks[i] ^ rank;
+        const size_t count = pick_marked(positions, MARK_ZERO, NULL, batch->count, positions);
+        char *target = cursors[rank];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            copy_row(target + i * width, batch->rows[positions[i]], width);
+        cursors[rank] += count * width;
     }
-    cursors[0] = first;
-    cursors[1] = second;
 }
 
 ALWAYS_INLINE void copy_to_cursors(char **restrict cursors, uint32_t cursor_count, const RowBatch *batch,
                                    const uint32_t *ranks, size_t width) {
-    if (cursor_count == 2) {
-        copy_to_pair(cursors, batch, ranks, width);
+    if (cursor_count <= MOST_RANK_PASSES) {
+        copy_by_rank(cursors, cursor_count, batch, ranks, width);
         return;
     }
     for (size_t i = 0, count = batch->count; i < count; i++) {
@@ -196,7 +192,7 @@ ALWAYS_INLINE void copy_to_cursors(char **restrict cursors, uint32_t cursor_coun
 }
 
 // With few ranks and short rows, every slot can be given room for the whole batch, and then no row needs a test.
-static bool send_unchecked(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t bytes) {
+VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t bytes) {
     const Context *ctx = exchange->ctx;
     char own[ROW_BATCH * WIDEST_UNCHECKED];
     char *cursors[MOST_UNCHECKED_RANKS];
