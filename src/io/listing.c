@@ -42,6 +42,7 @@ static bool print_column(Context *ctx, Buffer *text, const Table *table, uint32_
         return buffer_printf(ctx, text, "  cannot be read: ") && print_text(ctx, text, problem, 0) &&
                buffer_printf(ctx, text, "\n");
     return print_type(ctx, text, &column->field) &&
+           (!facts->note || (buffer_printf(ctx, text, ", ") && print_text(ctx, text, facts->note, 0))) &&
            (facts->rows == rows ||
             buffer_printf(ctx, text, ", %llu row%s", (unsigned long long)facts->rows, plural(facts->rows))) &&
            buffer_printf(ctx, text, "%s\n", column->role == COLUMN_NESTED ? ", not in *" : "");

@@ -239,7 +239,8 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             facts->cause = cause;
             column->problem = piece_problem(arena, column->field.name, piece, cause);
         } else if (stored) {
-            column->field.nullable |= stored->has_fill || stored->mask.suffix;
+            column->field.nullable |= piece_column_is_nullable(stored);
+            facts->note = facts->note ? facts->note : stored->note;
             facts->text_bytes = max_u64(facts->text_bytes, stored->text_bytes);
         }
         previous = stored;

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t length_print; // equal for columns whose lengths are equal in every piece
     uint64_t text_bytes;
     const char *cause; // its problem, without the place
+    const char *note;  // of the first piece that has one
     NullValues null_values;
 } ColumnFacts;
 

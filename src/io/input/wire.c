@@ -55,6 +55,7 @@ static void wire_column(Wire *wire, PieceColumn *column) {
     wire_text(wire, &column->name);
     WIRE_VALUE(wire, column->role);
     wire_text(wire, &column->problem);
+    wire_text(wire, &column->note);
     WIRE_VALUE(wire, column->type.kind);
     WIRE_VALUE(wire, column->type.length);
     wire_bytes(wire, &column->origin.attributes);
