@@ -36,6 +36,7 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 add_subdirectory(faults)
+add_subdirectory(filters)
 
 # The first python3 on PATH is often a private one that does not see the system's h5py.
 if(NOT RELMR_PYTHON)

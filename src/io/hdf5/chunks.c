@@ -1,29 +1,98 @@
 #include "io/hdf5/chunks.h"
 
+#include "io/hdf5/library.h"
+
 #include <libdeflate.h>
 
-bool chunking_describe(hid_t creation, size_t item_size, Chunking *chunking) {
-    *chunking = (Chunking){.bytes = item_size};
+enum { CHECKSUM_BYTES = 4 };
+
+// The size of a type in the file, where a value of variable length is a count, a heap's address and an index.
+// Releases the type.
+static size_t stored_size(hid_t type, size_t address_bytes) {
+    size_t size = H5Tget_size(type);
+    const H5T_class_t kind = H5Tget_class(type);
+    if (kind == H5T_VLEN || (kind == H5T_STRING && H5Tis_variable_str(type) > 0)) {
+        size = 2 * sizeof(uint32_t) + address_bytes;
+    } else if (kind == H5T_ARRAY) {
+        const hid_t item = H5Tget_super(type);
+        const size_t count = size / max_u64(1, H5Tget_size(item));
+        size = count * stored_size(item, address_bytes);
+    } else if (kind == H5T_COMPOUND) {
+        for (int i = H5Tget_nmembers(type); i > 0; i--) {
+            const hid_t member = H5Tget_member_type(type, (unsigned)i - 1);
+            size -= H5Tget_size(member);
+            size += stored_size(member, address_bytes);
+        }
+    }
+    hdf5_release(type);
+    return size;
+}
+
+static size_t address_size(hid_t dataset) {
+    const hid_t file = H5Iget_file_id(dataset);
+    const hid_t creation = H5Fget_create_plist(file);
+    size_t bytes = 0;
+    (void)H5Pget_sizes(creation, &bytes, NULL);
+    hdf5_release(creation);
+    hdf5_release(file);
+    return bytes;
+}
+
+// What our codecs should give, which depends on the filters that ran before them. A chunk may have skipped any.
+static ChunkSizes unpacked_sizes(hid_t dataset, hid_t creation, uint64_t items) {
+    const hid_t type = H5Dget_type(dataset);
+    // The size of a reference in the file differs between kinds and releases.
+    bool known = H5Tdetect_class(type, H5T_REFERENCE) == 0;
+    const uint64_t bytes = items * stored_size(type, address_size(dataset));
+    ChunkSizes sizes = {bytes, bytes};
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        size_t count = 0;
+        const H5Z_filter_t filter = H5Pget_filter2(creation, (unsigned)i, NULL, &count, NULL, 0, NULL, NULL);
+        if (codec_of_filter(filter) && !known)
+            sizes.least = 0;
+        if (filter == H5Z_FILTER_FLETCHER32)
+            sizes.most += CHECKSUM_BYTES;
+        else if (filter != H5Z_FILTER_SHUFFLE)
+            known = false;
+    }
+    return sizes;
+}
+
+bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking) {
+    *chunking = (Chunking){0};
     chunking->rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunking->extents);
     const int filters = H5Pget_nfilters(creation);
     unsigned options = 0;
     if (chunking->rank <= 0 || filters < 0 || H5Pget_chunk_opts(creation, &options) < 0)
         return false;
+    uint64_t items = 1;
     for (int i = 0; i < chunking->rank; i++)
-        chunking->bytes *= chunking->extents[i];
+        items *= chunking->extents[i];
+    const hid_t type = H5Dget_type(dataset);
+    if (type < 0)
+        return false;
+    chunking->bytes = items * H5Tget_size(type);
+    hdf5_release(type);
     chunking->filtered = filters > 0;
     chunking->decodable = options == 0; // otherwise chunks at the edges are not filtered
     for (int i = 0; i < filters; i++) {
         unsigned parameter = 0;
         size_t count = 1;
         const H5Z_filter_t filter = H5Pget_filter2(creation, (unsigned)i, NULL, &count, &parameter, 0, NULL, NULL);
+        const Codec *codec = codec_of_filter(filter);
+        const bool compressed = chunking->deflated || chunking->codec;
+        filter_register(filter);
         if (filter == H5Z_FILTER_SHUFFLE && i == 0 && parameter > 0)
             chunking->shuffle_size = parameter;
-        else if (filter == H5Z_FILTER_DEFLATE && !chunking->deflated)
+        else if (filter == H5Z_FILTER_DEFLATE && !compressed)
             chunking->deflated = true;
+        else if (codec && codec->unpack && !compressed)
+            chunking->codec = codec;
         else
             chunking->decodable = false;
     }
+    if (chunking->filtered)
+        chunking->sizes = unpacked_sizes(dataset, creation, items);
     return chunking->bytes > 0;
 }
 
@@ -91,6 +160,20 @@ static ChunkOutcome inflate_chunk(Context *ctx, ChunkRoom *room, size_t stored_s
                : CHUNK_DAMAGED;
 }
 
+static ChunkOutcome decompress(Context *ctx, const Chunking *chunking, ChunkRoom *room, size_t stored, char *target) {
+    if (chunking->deflated)
+        return inflate_chunk(ctx, room, stored, target, chunking->bytes);
+    size_t size = chunking->bytes;
+    switch (chunking->codec->unpack((Bytes){room->stored.data, stored}, target, &size)) {
+    case UNPACK_DONE: return size == chunking->bytes ? CHUNK_DECODED : CHUNK_DAMAGED;
+    case UNPACK_UNSUPPORTED: return CHUNK_UNAVAILABLE; // the filter says why, unless the program's own can read it
+    case UNPACK_NO_MEMORY:
+        record_failure(ctx, STATUS_FAILED, "out of memory on rank %u, decompressing a chunk", ctx->rank);
+        return CHUNK_FAILED;
+    default: return CHUNK_DAMAGED;
+    }
+}
+
 ChunkOutcome chunk_decode(Context *ctx, hid_t dataset, const Chunking *chunking, const hsize_t *corner, ChunkRoom *room,
                           char *target) {
     hsize_t size = 0;
@@ -105,20 +188,21 @@ ChunkOutcome chunk_decode(Context *ctx, hid_t dataset, const Chunking *chunking,
     if (direct)
         return CHUNK_DECODED;
     const bool shuffled = chunking->shuffle_size > 1 && !(skipped & 1);
-    const bool deflated = chunking->deflated && !(skipped & (chunking->shuffle_size ? 2 : 1));
-    if (deflated && !shuffled)
-        return inflate_chunk(ctx, room, size, target, chunking->bytes);
-    if (deflated) {
+    const bool compressed = (chunking->deflated || chunking->codec) && !(skipped & (chunking->shuffle_size ? 2 : 1));
+    if (compressed && !shuffled)
+        return decompress(ctx, chunking, room, size, target);
+    if (compressed) {
         if (!buffer_reserve(ctx, &room->inflated, chunking->bytes))
             return CHUNK_FAILED;
-        const ChunkOutcome outcome = inflate_chunk(ctx, room, size, room->inflated.data, chunking->bytes);
+        const ChunkOutcome outcome = decompress(ctx, chunking, room, size, room->inflated.data);
         if (outcome != CHUNK_DECODED)
             return outcome;
     } else if (size != chunking->bytes) {
         return CHUNK_DAMAGED;
     }
     if (shuffled)
-        unshuffle(target, deflated ? room->inflated.data : room->stored.data, chunking->bytes, chunking->shuffle_size);
+        unshuffle(target, compressed ? room->inflated.data : room->stored.data, chunking->bytes,
+                  chunking->shuffle_size);
     else
         memcpy(target, room->stored.data, size);
     return CHUNK_DECODED;

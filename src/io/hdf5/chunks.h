@@ -1,7 +1,9 @@
-// Chunks read as they are stored, and inflated and unshuffled here: much less work than HDF5's own path.
+// Chunks read as they are stored, and decompressed and unshuffled here: much less work than HDF5's own path.
 #pragma once
 
 #include "base/memory.h"
+#include "io/hdf5/codecs.h"
+#include "io/hdf5/filters.h"
 
 #include <hdf5.h>
 
@@ -14,9 +16,12 @@ typedef struct {
     bool decodable;      // by chunk_decode()
     size_t shuffle_size; // 0 when not shuffled
     bool deflated;
+    const Codec *codec; // in place of deflate, or NULL
+    ChunkSizes sizes;   // for filters_expect()
 } Chunking;
 
-bool chunking_describe(hid_t creation, size_t item_size, Chunking *chunking);
+// Also registers with HDF5 those of its filters that are ours.
+bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking);
 
 // Room that all datasets of a scan share. A zeroed one is empty.
 typedef struct {

@@ -1,5 +1,6 @@
 #include "io/hdf5/storage.h"
 
+#include "io/hdf5/chunks.h"
 #include "io/hdf5/library.h"
 
 #include <errno.h>
@@ -14,6 +15,7 @@ typedef struct {
     Source *source;
     Names *files;
     int depth; // of virtual datasets
+    uint64_t filtered_sources;
 } Check;
 
 static const char *check_dataset(Check *check, hid_t dataset);
@@ -31,20 +33,18 @@ static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
         if (filter < 0)
             return library_problem(check);
         name[strcspn(name, ";:")] = '\0';
-        if (H5Zfilter_avail(filter) <= 0 && H5Dget_storage_size(dataset) > 0)
-            return arena_printf(check->arena,
-                                "it needs HDF5 filter %d (%s), which is not available; set HDF5_PLUGIN_PATH to a "
-                                "folder with its plugin, or rewrite the file with h5repack",
-                                filter, name[0] ? name : "unnamed");
+        const char *problem = filter_problem(check->arena, filter, name);
+        if (problem && H5Dget_storage_size(dataset) > 0)
+            return problem;
     }
     if (check->depth > 0) {
-        hsize_t chunk[H5S_MAX_RANK];
-        const hid_t type = H5Dget_type(dataset);
-        uint64_t bytes = H5Tget_size(type);
-        hdf5_release(type);
-        for (int i = H5Pget_chunk(creation, H5S_MAX_RANK, chunk); i > 0; i--)
-            bytes *= chunk[i - 1];
-        check->source->cache_bytes = max_u64(check->source->cache_bytes, bytes);
+        Chunking chunking;
+        if (!chunking_describe(dataset, creation, &chunking))
+            return library_problem(check);
+        Source *source = check->source;
+        source->cache_bytes = max_u64(source->cache_bytes, max_u64(chunking.bytes, chunking.sizes.most));
+        if (chunking.filtered && (check->filtered_sources++ == 0 || chunking.sizes.least < source->least_chunk_bytes))
+            source->least_chunk_bytes = chunking.sizes.least;
     }
     return NULL;
 }

@@ -101,11 +101,14 @@ static bool plan_access(Stream *stream, bool indirect) {
     const hid_t creation = H5Dget_create_plist(stream->dataset);
     const H5D_layout_t layout = creation < 0 ? H5D_LAYOUT_ERROR : H5Pget_layout(creation);
     const bool ok = (layout != H5D_LAYOUT_ERROR &&
-                     (layout != H5D_CHUNKED || chunking_describe(creation, stream->record_bytes, &stream->chunking))) ||
+                     (layout != H5D_CHUNKED || chunking_describe(stream->dataset, creation, &stream->chunking))) ||
                     stream_refuse(stream, hdf5_error().text);
     stream->block_rows = rows_in_block(stream);
     if (ok && layout == H5D_CHUNKED) {
         plan_chunks(stream, indirect);
+    } else if (ok && layout == H5D_VIRTUAL) {
+        filter_register_all(); // another rank may have been the one to look at its sources
+        stream->chunking.sizes = (ChunkSizes){stream->source.least_chunk_bytes, stream->source.cache_bytes};
     } else if (ok && layout == H5D_CONTIGUOUS && !indirect && H5Pget_external_count(creation) == 0 &&
                H5Dget_storage_size(stream->dataset) / stream->row_bytes >= stream->extents[0]) {
         stream->address = H5Dget_offset(stream->dataset); // counts the user block

@@ -41,9 +41,11 @@ static bool read_by_library(Stream *stream, uint64_t first, uint64_t end, char *
     const bool indirect = stream->wanted_type >= 0;
     const hid_t stored = H5Dget_space(stream->dataset);
     const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, counts, NULL);
+    filters_expect(stream->chunking.sizes);
     bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, counts, NULL) >= 0 &&
               H5Dread(stream->dataset, indirect ? stream->wanted_type : stream->type, memory, stored,
                       indirect ? stream->transfer : H5P_DEFAULT, target) >= 0;
+    filters_expect((ChunkSizes){0});
     ok = ok || (check_size(stream) && stream_refuse(stream, hdf5_error().text));
     hdf5_release(memory);
     hdf5_release(stored);

@@ -5,10 +5,11 @@
 
 // Where stored values are, relative to their piece, so that pieces can share one description.
 typedef struct {
-    const char *suffix;   // added to the piece's path, it names the dataset; NULL when there is no such source
-    Bytes member;         // the names down to a compound's member, each ending in a NUL; else empty
-    uint64_t cache_bytes; // the largest chunk behind a virtual dataset
-    bool beside_file;     // its external storage is found from the file's folder
+    const char *suffix;         // added to the piece's path, it names the dataset; NULL when there is no such source
+    Bytes member;               // the names down to a compound's member, each ending in a NUL; else empty
+    uint64_t cache_bytes;       // the largest chunk behind a virtual dataset
+    uint64_t least_chunk_bytes; // and the smallest that is filtered, or 0 if that cannot be told
+    bool beside_file;           // its external storage is found from the file's folder
     bool is_virtual;
 } Source;
 

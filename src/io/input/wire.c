@@ -47,6 +47,7 @@ static void wire_source(Wire *wire, Source *source) {
         return;
     wire_bytes(wire, &source->member);
     WIRE_VALUE(wire, source->cache_bytes);
+    WIRE_VALUE(wire, source->least_chunk_bytes);
     WIRE_VALUE(wire, source->beside_file);
     WIRE_VALUE(wire, source->is_virtual);
 }
