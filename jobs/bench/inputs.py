@@ -11,10 +11,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from csv_text import write_csv
 from tables import Table, write_deflated, write_table
 
 SEED = 1
 MILLION = 1_000_000
+DECIMALS = {"x": 6, "y": 6, "z": 6, "weight": 17}  # of the columns that text holds as floats
 Integers = NDArray[np.int64]
 Tables = dict[str, Table]
 Rows = Callable[[int], int]  # from a row count at full size to that at the chosen scale
@@ -104,6 +106,15 @@ def rmat(rng: Generator, vertices: int, draws: int) -> Tables:
     return {"e": {"u": edges >> levels, "v": edges & ((1 << levels) - 1)}}
 
 
+def particles(rng: Generator, rows: int) -> Tables:
+    """r(id, halo, x, y, z, weight), about 81 bytes a row as text. The floats are in units of their last decimal."""
+    table = {"id": scatter(np.arange(rows)), "halo": rng.integers(0, MILLION, rows)}
+    for axis in "xyz":
+        limit = 1000 * 10 ** DECIMALS[axis]
+        table[axis] = rng.integers(1 - limit, limit, rows)
+    return {"r": table | {"weight": rng.integers(0, 10 ** DECIMALS["weight"], rows)}}
+
+
 INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "foreign-key": lambda rng, n: foreign_key(rng, n(20 * MILLION), n(20 * MILLION)),
     "foreign-key-gzip": lambda rng, n: foreign_key(rng, n(20 * MILLION), n(20 * MILLION)),
@@ -124,6 +135,7 @@ INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "unsorted": lambda rng, n: drawn(rng, n(20 * MILLION), 1 << 62),
     "unsorted-large": lambda rng, n: drawn(rng, n(40 * MILLION), 1 << 62),
     "graph": lambda rng, n: rmat(rng, n(1 << 16), n(500_000)),
+    "particles-csv": lambda rng, n: particles(rng, n(12_400_000)),
     "none": lambda rng, n: {},
 }
 
@@ -136,5 +148,8 @@ def make(name: str, scale: float, folder: Path) -> None:
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     for table, columns in tables.items():
-        write(str(partial / f"{table}.h5"), columns)
+        if name.endswith("-csv"):
+            write_csv(str(partial / f"{table}.csv"), columns, DECIMALS)
+        else:
+            write(str(partial / f"{table}.h5"), columns)
     partial.rename(folder)

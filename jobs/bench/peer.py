@@ -1,4 +1,4 @@
-"""One run of a peer, HDF5 to HDF5, on the tables in the current folder: peer.py WORKLOAD THREADS ENGINE OUTPUT STATS"""
+"""One run of a peer, from the tables in the current folder to HDF5: peer.py WORKLOAD THREADS ENGINE OUTPUT STATS"""
 
 import os
 import sys
@@ -94,7 +94,7 @@ def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output
 
 
 def main(name: str, threads: str, engine: str, output: str, stats: str) -> None:
-    tables = {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir()}
+    tables = {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir() if file.endswith(".h5")}
     if engine == "duckdb":
         run_duckdb(WORKLOADS[name], tables, int(threads), output, stats)
     else:

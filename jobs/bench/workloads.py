@@ -13,7 +13,7 @@ MEAN_TARGET = 4
 
 class Workload(NamedTuple):
     name: str
-    inputs: str  # a key of INPUTS in inputs.py; its table r is the file r.h5, and so on
+    inputs: str  # a key of INPUTS in inputs.py; its table r is the file r.h5 or r.csv, and so on
     target: float  # how many times faster than the fastest peer relmr is meant to be
     relmr: list[str]
     duckdb: str
@@ -69,6 +69,23 @@ def group(name: str, inputs: str, target: float, favourite: str) -> Workload:
 def triangles(pl: Any, e: LazyFrame) -> LazyFrame:
     paths = e.join(e.rename({"u": "v", "v": "w"}), on="v")
     return paths.join(e.rename({"v": "w"}), on=["u", "w"], how="semi").select(n=pl.len().cast(pl.Int64))
+
+
+def import_csv() -> Workload:
+    """The peers are told the dialect and the types, which relmr has to find out."""
+    integers, floats = ("id", "halo"), ("x", "y", "z", "weight")
+    columns = dict.fromkeys(integers, "BIGINT") | dict.fromkeys(floats, "DOUBLE")
+    return Workload(
+        "import-csv",
+        inputs="particles-csv",
+        target=1,
+        relmr=["copy", "r.csv"],
+        duckdb=f"SELECT * FROM read_csv('r.csv', auto_detect = false, header = true, columns = {columns})",
+        polars=lambda pl: pl.scan_csv(
+            "r.csv", schema=dict.fromkeys(integers, pl.Int64) | dict.fromkeys(floats, pl.Float64), quote_char=None
+        ),
+        favourite="streaming",
+    )
 
 
 FIFTEEN = {
@@ -154,6 +171,7 @@ EXTRAS = {
             duckdb="SELECT a, count(*) AS n, sum(b)::BIGINT AS total FROM s JOIN r USING (k) GROUP BY a",
             polars=lambda pl, r, s: count_and_sum(pl, r.join(s, on="k", build_side="force_left"), "a", "b"),
         ),
+        import_csv(),
     )
 }
 
