@@ -196,6 +196,10 @@ static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const
     return NULL;
 }
 
+static const char *unit_text(const PieceColumn *stored) {
+    return stored && stored->time_unit ? stored->time_unit : "plain numbers";
+}
+
 static void measure_column(const TablePieces *pieces, uint32_t index) {
     ColumnFacts *facts = &pieces->facts[index];
     bool has_length = false;
@@ -232,6 +236,9 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             first = piece;
             column->field.type = stored->type;
             *origin = stored->origin;
+        } else if (!cause && strcmp(unit_text(stored), unit_text(previous)) != 0) {
+            cause = arena_printf(arena, "it counts in %s there, but in %s in %s:%s", unit_text(stored),
+                                 unit_text(previous), first->file, first->path);
         } else if (!cause) {
             cause = widen(arena, &column->field, origin, stored, first);
         }

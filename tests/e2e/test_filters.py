@@ -178,7 +178,7 @@ class Plugins(RelmrTest):
 
     def test_another_filter(self):
         self.write_inverted(PLUGIN_FILTER)
-        self.refuse("copy", "a.h5", status=1, mentions=['"x"', "filter 300", "HDF5_PLUGIN_PATH"], ranks=2)
+        self.refuse("select", "a.h5", status=1, mentions=['"x"', "filter 300", "HDF5_PLUGIN_PATH"], ranks=2)
         self.expect_read_with("other")
 
     @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_filters"))
@@ -186,7 +186,7 @@ class Plugins(RelmrTest):
         no_plugins = {"HDF5_PLUGIN_PATH": str(self.folder)}
         for codec, library in LIBRARIES.items():
             mentions = ['"whole"', f"built without {library}", "HDF5_PLUGIN_PATH"]
-            self.refuse("copy", f"{FILES / codec}.h5:/alone/whole", status=1, mentions=mentions, env=no_plugins)
+            self.refuse("select", f"{FILES / codec}.h5:/alone/whole", status=1, mentions=mentions, env=no_plugins)
 
     @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_filters"))
     def test_a_plugin_stands_in_for_a_missing_library(self):

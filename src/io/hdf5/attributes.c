@@ -184,3 +184,17 @@ Bytes attributes_first(Bytes captured) {
     return (Bytes){captured.data, sizeof record + strlen(captured.data + sizeof record) + 1 +
                                       record.dimensions * sizeof(hsize_t) + record.type_bytes + record.value_bytes};
 }
+
+Bytes attributes_without(Arena *arena, Bytes captured, const char *const *patterns, size_t count) {
+    char *kept = captured.size > 0 ? arena_bytes(arena, captured.size) : NULL;
+    size_t size = 0;
+    for (size_t done = 0; kept && done < captured.size;) {
+        const Bytes attribute = attributes_first((Bytes){captured.data + done, captured.size - done});
+        if (!matches_any(attribute.data + sizeof(Record), patterns, count)) {
+            memcpy(kept + size, attribute.data, attribute.size);
+            size += attribute.size;
+        }
+        done += attribute.size;
+    }
+    return (Bytes){kept, size};
+}

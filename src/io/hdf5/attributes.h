@@ -1,6 +1,7 @@
 // The attributes of a dataset as plain bytes, which travel with a column from its input to the result.
 #pragma once
 
+#include "base/arena.h"
 #include "base/memory.h"
 
 #include <hdf5.h>
@@ -11,6 +12,9 @@ bool attributes_capture(Context *ctx, hid_t dataset, Buffer *out);
 
 // Puts captured attributes on a dataset or group.
 bool attributes_restore(Context *ctx, Bytes captured, hid_t object);
+
+// Captured attributes without those whose names match one of some fnmatch() patterns.
+Bytes attributes_without(Arena *arena, Bytes captured, const char *const *patterns, size_t count);
 
 // The first of some captured attributes, as captured.
 Bytes attributes_first(Bytes captured);

@@ -1,26 +1,9 @@
 // One stored column of one piece, as vectors of the table's type.
 #pragma once
 
-#include "io/hdf5/stream.h"
+#include "io/hdf5/column_part.h"
+#include "io/hdf5/whole_column.h"
 #include "io/input/null_rules.h"
-
-// The open datasets of one piece. The members of a compound share one stream, so it is read once.
-typedef struct {
-    Arena *arena; // lasts as long as the piece is open
-    const InputFile *file;
-    const char *path;
-    uint64_t stop; // no row from here on is wanted
-    uint64_t share;
-    Stream *streams; // room for all that are needed
-    uint32_t count;
-    ChunkRoom room;
-} PieceStreams;
-
-typedef struct {
-    Stream *stream; // NULL when the column has no such part
-    Element element;
-    Buffer room;
-} ColumnPart;
 
 // Start one zeroed. It can be opened again after closing, and then reuses its memory.
 typedef struct {
@@ -29,10 +12,12 @@ typedef struct {
     ColumnPart values;
     ColumnPart offsets;
     ColumnPart mask;
+    WholeColumn labels;
     Item *null_items;
     uint32_t null_count;
     Buffer nulls;
     Buffer texts;
+    Buffer unpacked;
     Buffer widened;
 } ColumnReader;
 
@@ -51,3 +36,8 @@ bool column_reader_load(ColumnReader *reader, uint64_t row, uint32_t *rows);
 
 // Loaded rows, valid until the next call.
 bool column_reader_view(ColumnReader *reader, uint64_t row, uint32_t rows, Vector *vector);
+
+// Fails with a message about one row. `value` may be empty.
+bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause);
+
+#define VALUE_TOO_LARGE "is larger than the limit of 16 MiB"

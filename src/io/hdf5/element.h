@@ -44,6 +44,11 @@ typedef struct {
 const char *element_describe(Arena *arena, hid_t type, Bytes member, Element *element);
 void element_release(Element *element);
 
+// The unsigned kind of a signed integer's width. Other kinds stay as they are.
+static inline TypeKind unsigned_kind(TypeKind kind) {
+    return kind >= TYPE_INT8 && kind <= TYPE_INT64 ? (TypeKind)(kind - TYPE_INT8 + TYPE_UINT8) : kind;
+}
+
 // Whether values of `type` point to data elsewhere, so that their stored bytes mean nothing on their own.
 bool type_is_indirect(hid_t type);
 

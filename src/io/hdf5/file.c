@@ -102,6 +102,35 @@ bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t gr
     return true;
 }
 
+bool link_is_group(hid_t group, const char *link) {
+    const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
+    const bool found = object >= 0 && H5Iget_type(object) == H5I_GROUP;
+    hdf5_release(object);
+    return found;
+}
+
+typedef struct {
+    Arena *arena;
+    uint64_t left;
+    bool (*test)(Arena *arena, hid_t child);
+    bool found;
+} ChildSearch;
+
+static herr_t test_child(hid_t group, const char *name, const H5L_info_t *info, void *state) {
+    ChildSearch *search = state;
+    const hid_t child = info->type == H5L_TYPE_HARD ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    search->found = child >= 0 && search->test(search->arena, child);
+    search->left -= child >= 0;
+    hdf5_release(child);
+    return search->found || search->left == 0;
+}
+
+bool group_has_child(Arena *arena, hid_t group, uint64_t most, bool (*test)(Arena *arena, hid_t child)) {
+    ChildSearch search = {arena, most, test, false};
+    (void)H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, test_child, &search);
+    return search.found;
+}
+
 // Adds the links of the group at `parent` that match one name of a pattern. What is not a group has none.
 static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, Names *paths) {
     const char *path = parent[0] ? parent : "/";
@@ -172,6 +201,12 @@ ObjectKey object_key(hid_t object) {
     if (H5Oget_info2(object, &info, H5O_INFO_BASIC) < 0)
         return (ObjectKey){0};
     return (ObjectKey){info.fileno, info.addr};
+}
+
+const char *object_path(Arena *arena, hid_t object) {
+    const ssize_t size = H5Iget_name(object, NULL, 0);
+    char *path = size > 0 ? arena_allocate(arena, (size_t)size + 1, 1) : NULL;
+    return path && H5Iget_name(object, path, (size_t)size + 1) > 0 ? path : NULL;
 }
 
 const char *object_file_name(Arena *arena, hid_t object) {

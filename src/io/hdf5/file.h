@@ -29,6 +29,15 @@ bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t gr
 // Adds the paths that match a pattern, in natural order. A name that exists is never taken as a pattern.
 bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths);
 
+bool link_is_group(hid_t group, const char *link);
+
+static inline bool link_exists(hid_t group, const char *link) {
+    return H5Lexists(group, link, H5P_DEFAULT) > 0;
+}
+
+// Whether `test` holds for one of the first `most` objects that a group has hard links to.
+bool group_has_child(Arena *arena, hid_t group, uint64_t most, bool (*test)(Arena *arena, hid_t child));
+
 // Why `name` cannot be opened in `group`, to be called just after that has failed.
 const char *link_problem(Arena *arena, hid_t group, const char *name);
 
@@ -39,6 +48,9 @@ typedef struct {
 } ObjectKey;
 
 ObjectKey object_key(hid_t object);
+
+// The path by which `object` was opened. NULL where it has none, or after a failure.
+const char *object_path(Arena *arena, hid_t object);
 
 // The name under which the file that holds `object` was opened. NULL after a failure.
 const char *object_file_name(Arena *arena, hid_t object);

@@ -50,6 +50,19 @@ static void wire_source(Wire *wire, Source *source) {
     WIRE_VALUE(wire, source->least_chunk_bytes);
     WIRE_VALUE(wire, source->beside_file);
     WIRE_VALUE(wire, source->is_virtual);
+    WIRE_VALUE(wire, source->kind);
+    WIRE_VALUE(wire, source->take);
+    WIRE_VALUE(wire, source->items);
+    WIRE_VALUE(wire, source->item);
+}
+
+static void wire_packing(Wire *wire, Packing *packing) {
+    wire_bytes(wire, &packing->missing);
+    wire_bytes(wire, &packing->lowest);
+    wire_bytes(wire, &packing->highest);
+    WIRE_VALUE(wire, packing->product_kind);
+    WIRE_VALUE(wire, packing->scale);
+    WIRE_VALUE(wire, packing->offset);
 }
 
 static void wire_column(Wire *wire, PieceColumn *column) {
@@ -57,6 +70,7 @@ static void wire_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->role);
     wire_text(wire, &column->problem);
     wire_text(wire, &column->note);
+    wire_text(wire, &column->time_unit);
     WIRE_VALUE(wire, column->type.kind);
     WIRE_VALUE(wire, column->type.length);
     wire_bytes(wire, &column->origin.attributes);
@@ -68,6 +82,14 @@ static void wire_column(Wire *wire, PieceColumn *column) {
     wire_source(wire, &column->mask);
     WIRE_VALUE(wire, column->has_fill);
     wire_bytes(wire, &column->fill);
+    WIRE_VALUE(wire, column->ends_early);
+    wire_packing(wire, &column->packing);
+    bool has_labels = column->labels != NULL;
+    WIRE_VALUE(wire, has_labels);
+    if (has_labels && !wire->out)
+        column->labels = ARENA_NEW(wire->arena, PieceColumn, 1);
+    if (column->labels)
+        wire_column(wire, column->labels);
 }
 
 void wire_shape(Wire *wire, Shape *shape) {

@@ -5,9 +5,11 @@
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/element.h"
 #include "io/hdf5/storage.h"
+#include "io/layout/parts.h"
 #include "io/result/format.h"
 
 #define FILL_ATTRIBUTE "_FillValue"
+#define TOO_LARGE "one of its values is larger than the limit of 16 MiB"
 
 enum { GUESSED_TEXT_BYTES = 32 };
 
@@ -34,11 +36,26 @@ PieceColumn *add_column(Description *description, const char *name, ColumnRole r
     return &shape->columns[shape->count++];
 }
 
+bool dataset_has_rows(hid_t dataset) {
+    const hid_t space = H5Dget_space(dataset);
+    const int rank = H5Sget_simple_extent_ndims(space);
+    hdf5_release(space);
+    return rank > 0;
+}
+
 bool dataset_is_compound(hid_t dataset) {
     const hid_t type = H5Dget_type(dataset);
     const bool is_compound = H5Tget_class(type) == H5T_COMPOUND;
     hdf5_release(type);
     return is_compound;
+}
+
+static const char *take_characters(const Stored *stored, const Element *element, PieceColumn *column) {
+    if (stored->rank != 2 || element->form != FORM_FIXED_TEXT || H5Tget_size(stored->type) != 1)
+        return "it is not a matrix of characters";
+    column->type = scalar_type(TYPE_STRING);
+    column->text_bytes = column->values.items;
+    return column->text_bytes > LIMIT_VALUE_BYTES ? TOO_LARGE : NULL;
 }
 
 // A value is the dataset's extents after the first, then those of an array type.
@@ -54,12 +71,20 @@ static const char *take_type(const Stored *stored, const Element *element, Piece
     }
     if (items == 0)
         return "its arrays have no items";
+    if (items > UINT32_MAX)
+        return TOO_LARGE;
+    column->values.kind = element->kind;
+    column->values.items = (uint32_t)items;
+    if (column->values.take == TAKE_CHARACTERS)
+        return take_characters(stored, element, column);
+    if (column->values.take == TAKE_ITEM)
+        items = 1;
     if (items > 1 && element->kind == TYPE_STRING)
         return "arrays of strings or labels are not supported";
     if (items > element->items && column->values.member.size > 0)
         return "compound datasets of more than one dimension are not supported";
     if ((uint128)items * (element->kind == TYPE_STRING ? element->size : kind_size(element->kind)) > LIMIT_VALUE_BYTES)
-        return "one of its values is larger than the limit of 16 MiB";
+        return TOO_LARGE;
     column->type = (Type){element->kind, items > 1 ? (uint32_t)items : 0};
     if (items > 1 && dimensions > 1 && dimensions < H5S_MAX_RANK)
         column->origin = (ColumnOrigin){.dimensions = dimensions, .shape = shape};
@@ -155,7 +180,7 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
     const char *problem = element_describe(description->arena, stored->type, member, &element);
     if (!problem)
         problem = take_type(stored, &element, column);
-    if (!problem)
+    if (!problem && column->values.take != TAKE_CHARACTERS)
         problem = take_fill(stored, &element, column);
     column->problem = problem ? problem : stored->problem;
     element_release(&element);
@@ -193,10 +218,23 @@ static bool add_unreadable(Description *description, Placement placement, const 
     return !failed(description->arena->ctx);
 }
 
+static bool add_one_member(const Stored *stored, Placement placement) {
+    const int index =
+        H5Tget_class(stored->type) == H5T_COMPOUND ? H5Tget_member_index(stored->type, placement.member) : -1;
+    if (index < 0)
+        return add_unreadable(stored->description, placement,
+                              arena_printf(stored->description->arena, "its member %s is missing", placement.member));
+    const hid_t type = H5Tget_member_type(stored->type, (unsigned)index);
+    const bool ok = add_members(stored, type, placement.name, (Bytes){placement.member, strlen(placement.member) + 1});
+    hdf5_release(type);
+    return ok;
+}
+
 bool add_dataset(Description *description, hid_t dataset, Placement placement) {
     Arena *arena = description->arena;
     Stored stored = {.description = description, .dataset = dataset, .role = placement.role};
     stored.source.suffix = placement.suffix;
+    stored.source.take = placement.take;
     const char *home = object_file_name(arena, dataset);
     if (!home || (strcmp(home, description->file->name) != 0 && !names_add(arena, &description->other_files, home)))
         return false;
@@ -209,7 +247,8 @@ bool add_dataset(Description *description, hid_t dataset, Placement placement) {
         return add_unreadable(description, placement, problem);
     stored.problem = storage_check(arena, dataset, &stored.source, &description->other_files);
     stored.type = H5Dget_type(dataset);
-    const bool ok = add_members(&stored, stored.type, placement.name, bytes_of(""));
+    const bool ok = placement.member ? add_one_member(&stored, placement)
+                                     : add_members(&stored, stored.type, placement.name, bytes_of(""));
     hdf5_release(stored.type);
     return ok && !failed(arena->ctx);
 }
@@ -224,27 +263,8 @@ bool add_linked_dataset(Description *description, hid_t group, const char *link,
     return ok;
 }
 
-static bool mask_fits(const Description *description, uint32_t mask, uint32_t column) {
-    const PieceColumn *columns = description->shape.columns;
-    const TypeKind kind = columns[mask].type.kind;
-    return (kind == TYPE_BOOL || kind == TYPE_INT8 || kind == TYPE_UINT8) &&
-           description->lengths[mask] == description->lengths[column] &&
-           type_items(columns[mask].type) == type_items(columns[column].type);
-}
-
-static void attach_mask(Description *description, uint32_t mask_index, uint32_t index) {
-    PieceColumn *column = &description->shape.columns[index];
-    const PieceColumn *mask = &description->shape.columns[mask_index];
-    column->mask = mask->values;
-    if (!column->problem && mask->problem)
-        column->problem = arena_printf(description->arena, "its mask cannot be read: %s", mask->problem);
-    else if (!column->problem && !mask_fits(description, mask_index, index))
-        column->problem = "its mask is not bools of its own shape";
-}
-
-void take_last_as_mask(Description *description) {
-    const uint32_t last = --description->shape.count;
-    attach_mask(description, last, last - 1);
+static Part part_at(const Description *description, uint32_t index) {
+    return (Part){description->shape.columns[index], description->lengths[index]};
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -271,9 +291,13 @@ bool attach_masks(Description *description) {
         const PieceColumn **found = bsearch(&stem, sorted, shape->count, sizeof(const PieceColumn *), compare_names);
         const uint32_t index = found ? (uint32_t)(*found - shape->columns) : 0;
         // What cannot be opened may be the mask, and the column must not be read without it.
-        is_mask[i] = found && (mask_fits(description, i, index) || description->lengths[i] == NO_LENGTH);
-        if (is_mask[i])
-            attach_mask(description, i, index);
+        Part masked = part_at(description, index);
+        const Part mask = part_at(description, i);
+        is_mask[i] = found && (mask_fits(&masked, &mask) || mask.length == NO_LENGTH);
+        if (is_mask[i]) {
+            part_mask(description, &masked, &mask);
+            shape->columns[index] = masked.column;
+        }
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < shape->count; i++) {

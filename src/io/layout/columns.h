@@ -8,6 +8,8 @@ typedef struct {
     const char *name; // of its column, or what comes before its members' names; NULL for bare members
     const char *suffix;
     ColumnRole role;
+    Take take;          // TAKE_ROW, TAKE_ITEM or TAKE_CHARACTERS
+    const char *member; // the only one to add; or NULL
 } Placement;
 
 // Adds a column, valid until the next is added. NULL after a failure.
@@ -22,10 +24,8 @@ bool add_linked_dataset(Description *description, hid_t group, const char *link,
 // Records the attributes of `object` for the column to pass on.
 bool take_attributes(Description *description, hid_t object, PieceColumn *column);
 
+bool dataset_has_rows(hid_t dataset);
 bool dataset_is_compound(hid_t dataset);
-
-// Removes the last column, and makes it say where the one before it is NULL.
-void take_last_as_mask(Description *description);
 
 // Turns each column NAME.mask that fits a column NAME into its mask.
 bool attach_masks(Description *description);

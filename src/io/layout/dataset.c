@@ -2,7 +2,8 @@
 #include "io/layout/columns.h"
 #include "io/result/format.h"
 
-static bool recognise(hid_t dataset) {
+static bool recognise(Arena *arena, hid_t dataset) {
+    (void)arena;
     (void)dataset;
     return true;
 }
@@ -10,14 +11,15 @@ static bool recognise(hid_t dataset) {
 static bool describe(Description *description, hid_t dataset) {
     const hid_t file = description->file->id;
     const char *mask = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, description->path);
-    if (!mask || !add_dataset(description, dataset, (Placement){strrchr(description->path, '/') + 1, "", COLUMN_PLAIN}))
+    if (!mask ||
+        !add_dataset(description, dataset, (Placement){.name = strrchr(description->path, '/') + 1, .suffix = ""}))
         return false;
     if (H5Lexists(file, mask, H5P_DEFAULT) == 0)
         return true;
-    const Placement placement = {strrchr(mask, '/') + 1, RESULT_MASK_SUFFIX, COLUMN_PLAIN};
+    const Placement placement = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX};
     const bool ok = add_linked_dataset(description, file, mask, placement) && attach_masks(description);
     description->shape.count = 1; // a sibling that is no mask is no column either
     return ok;
 }
 
-const Layout dataset_layout = {"dataset", H5I_DATASET, recognise, describe};
+const Layout dataset_layout = {"dataset", H5I_DATASET, recognise, describe, NULL};

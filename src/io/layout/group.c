@@ -1,6 +1,8 @@
 // A group of parallel datasets. Those in its subgroups are columns too, under names such as geolocation/lat.
+#include "io/layout/group.h"
+
 #include "base/limits.h"
-#include "io/layout/columns.h"
+#include "io/hdf5/attribute_values.h"
 
 // Links can lead to one subgroup along exponentially many ways.
 enum { MOST_NESTED_LINKS = 16 * LIMIT_COLUMNS };
@@ -14,6 +16,7 @@ typedef struct Level {
 
 typedef struct {
     Description *description;
+    ColumnAdder *adder;
     uint32_t nested_links;
 } Walk;
 
@@ -31,14 +34,17 @@ static bool add_link(Walk *walk, hid_t group, const char *link, const Level *lev
     const char *suffix = arena_printf(description->arena, "%s/%s", level->suffix, link);
     if (!suffix)
         return false;
-    Placement placement = {suffix + 1, suffix, level->parent ? COLUMN_NESTED : COLUMN_PLAIN};
+    Placement placement = {.name = suffix + 1, .suffix = suffix, .role = level->parent ? COLUMN_NESTED : COLUMN_PLAIN};
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
     if (object < 0)
         return add_linked_dataset(description, group, link, placement);
     bool ok = true;
-    if (H5Iget_type(object) == H5I_DATASET) {
+    const Child child = walk->adder->classify(description->arena, link, object);
+    if (child == CHILD_COLUMN) {
+        ok = walk->adder->add(walk->adder, description, object, placement);
+    } else if (child == CHILD_OTHER && H5Iget_type(object) == H5I_DATASET) {
         ok = add_dataset(description, object, placement);
-    } else if (H5Iget_type(object) == H5I_GROUP && description->with_subgroups) {
+    } else if (child == CHILD_OTHER && H5Iget_type(object) == H5I_GROUP && description->with_subgroups) {
         const Level inner = {level, object_key(object), suffix, level->depth + 1};
         ok = leads_back(&inner) || add_group(walk, object, &inner);
     }
@@ -65,9 +71,7 @@ static int compare_lengths(const void *left, const void *right) {
     return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
 }
 
-// A compound that runs parallel to plain datasets, such as complex numbers, belongs to their table. Any other is a
-// table of its own, and is treated like a subgroup.
-static bool demote_lone_compounds(Description *description) {
+bool demote_lone_compounds(Description *description) {
     PieceColumn *columns = description->shape.columns;
     uint64_t *lengths = ARENA_NEW(description->arena, uint64_t, description->shape.count);
     if (!lengths)
@@ -83,15 +87,36 @@ static bool demote_lone_compounds(Description *description) {
     return true;
 }
 
-static bool recognise(hid_t group) {
+bool add_children(Description *description, hid_t group, ColumnAdder *adder) {
+    Walk walk = {.description = description, .adder = adder};
+    const Level top = {.key = object_key(group), .suffix = ""};
+    return add_group(&walk, group, &top);
+}
+
+Child classify_plainly(Arena *arena, const char *link, hid_t child) {
+    if (H5Iget_type(child) != H5I_DATASET) // PyTables keeps the indexes of TABLE in a group _i_TABLE
+        return strncmp(link, "_i_", 3) == 0 && attribute_is(arena, child, "CLASS", "TINDEX") ? CHILD_BOOKKEEPING
+                                                                                             : CHILD_OTHER;
+    const char *dot = strrchr(link, '.');
+    if (dot && strcmp(dot + 1, ASTROPY_METADATA) == 0)
+        return CHILD_BOOKKEEPING;
+    return !dataset_is_compound(child) && dataset_has_rows(child) ? CHILD_COLUMN : CHILD_OTHER;
+}
+
+static bool recognise(Arena *arena, hid_t group) {
+    (void)arena;
     (void)group;
     return true;
 }
 
-static bool describe(Description *description, hid_t group) {
-    Walk walk = {.description = description};
-    const Level top = {.key = object_key(group), .suffix = ""};
-    return add_group(&walk, group, &top) && attach_masks(description) && demote_lone_compounds(description);
+static bool add_plainly(ColumnAdder *adder, Description *description, hid_t dataset, Placement placement) {
+    (void)adder;
+    return add_dataset(description, dataset, placement);
 }
 
-const Layout group_layout = {"group of columns", H5I_GROUP, recognise, describe};
+static bool describe(Description *description, hid_t group) {
+    ColumnAdder adder = {classify_plainly, add_plainly};
+    return add_children(description, group, &adder) && attach_masks(description) && demote_lone_compounds(description);
+}
+
+const Layout group_layout = {"group of columns", H5I_GROUP, recognise, describe, classify_plainly};

@@ -1,16 +1,20 @@
 #include "io/layout/layout.h"
 
 #include "base/limits.h"
+#include "io/layout/columns.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 // A writer's own layout comes before the plain one that would also accept it.
-static const Layout *const layouts[] = {&result_layout, &group_layout, &compound_layout, &dataset_layout};
+static const Layout *const layouts[] = {&result_layout, &pandas_fixed_layout,   &pandas_table_layout, &anndata_layout,
+                                        &vaex_layout,   &arkouda_column_layout, &arkouda_layout,      &netcdf_layout,
+                                        &group_layout,  &astropy_layout,        &old_anndata_layout,  &compound_layout,
+                                        &dataset_layout};
 
-static const Layout *layout_of(hid_t object) {
+static const Layout *layout_of(Arena *arena, hid_t object) {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
-        if (layouts[i]->object == H5Iget_type(object) && layouts[i]->recognise(object))
+        if (layouts[i]->object == H5Iget_type(object) && layouts[i]->recognise(arena, object))
             return layouts[i];
     return NULL;
 }
@@ -24,7 +28,7 @@ bool layout_describe(Description *description) {
                     link_problem(arena, file->id, description->path));
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
-    const Layout *layout = layout_of(object);
+    const Layout *layout = layout_of(arena, object);
     description->shape.layout = layout ? layout->name : NULL;
     const bool ok = layout ? layout->describe(description, object)
                            : fail(arena->ctx, STATUS_FAILED, "%s:%s is a named type, not a group or a dataset",
@@ -56,23 +60,16 @@ static bool first_visit(Search *search, hid_t object) {
     return found ? *found == copy : fail(search->arena->ctx, STATUS_FAILED, "out of memory, listing tables");
 }
 
-static bool has_rows(hid_t dataset) {
-    const hid_t space = H5Dget_space(dataset);
-    const int rank = H5Sget_simple_extent_ndims(space);
-    hdf5_release(space);
-    return rank > 0;
-}
-
 static bool is_hard_link(hid_t group, const char *name) {
     H5L_info_t info;
     return H5Lget_info(group, name, &info, H5P_DEFAULT) >= 0 && info.type == H5L_TYPE_HARD;
 }
 
-static bool holds_columns(hid_t group, const Names *links) {
+static bool holds_columns(Arena *arena, const Layout *layout, hid_t group, const Names *links) {
     bool found = false;
     for (uint32_t i = 0; !found && i < links->count; i++) {
         const hid_t child = H5Oopen(group, links->items[i], H5P_DEFAULT);
-        found = child >= 0 && layout_of(child) == &dataset_layout && has_rows(child);
+        found = child >= 0 && layout->classify(arena, links->items[i], child) == CHILD_COLUMN;
         hdf5_release(child);
     }
     return found;
@@ -81,10 +78,10 @@ static bool holds_columns(hid_t group, const Names *links) {
 static bool search_object(Search *search, hid_t object, const char *path, int depth, Names *later);
 
 // Soft and external links wait in `later`, so that a table is listed under its own name and not under an alias.
-static bool search_group(Search *search, hid_t group, const char *path, int depth, Names *later) {
+static bool search_group(Search *search, const Layout *layout, hid_t group, const char *path, int depth, Names *later) {
     Names links = {0};
     bool ok = group_links(search->arena, search->file, path, group, &links) &&
-              (!holds_columns(group, &links) || names_add(search->arena, search->paths, path));
+              (!holds_columns(search->arena, layout, group, &links) || names_add(search->arena, search->paths, path));
     for (uint32_t i = 0; ok && i < links.count; i++) {
         const char *child_path = arena_printf(search->arena, "%s/%s", path_before(path, "/"), links.items[i]);
         if (!child_path || !is_hard_link(group, links.items[i])) {
@@ -93,24 +90,26 @@ static bool search_group(Search *search, hid_t group, const char *path, int dept
         }
         const hid_t child = H5Oopen(group, links.items[i], H5P_DEFAULT);
         // What cannot be opened may be a table, and opening it as one says what is wrong.
-        ok = child < 0 ? names_add(search->arena, search->paths, child_path)
-                       : search_object(search, child, child_path, depth + 1, later);
+        if (child < 0)
+            ok = names_add(search->arena, search->paths, child_path);
+        else if (layout->classify(search->arena, links.items[i], child) == CHILD_OTHER)
+            ok = search_object(search, child, child_path, depth + 1, later);
         hdf5_release(child);
     }
     return ok;
 }
 
 static bool search_object(Search *search, hid_t object, const char *path, int depth, Names *later) {
-    const Layout *layout = layout_of(object);
-    if (!layout || layout == &dataset_layout || (layout->object == H5I_DATASET && !has_rows(object)))
+    const Layout *layout = layout_of(search->arena, object);
+    if (!layout || layout == &dataset_layout || (layout->object == H5I_DATASET && !dataset_has_rows(object)))
         return true;
     if (depth > LIMIT_NESTING)
         return fail(search->arena->ctx, STATUS_FAILED, "groups in %s are nested more than %d deep; name a path",
                     search->file->name, LIMIT_NESTING);
     if (!first_visit(search, object))
         return !failed(search->arena->ctx);
-    return layout == &group_layout ? search_group(search, object, path, depth, later)
-                                   : names_add(search->arena, search->paths, path);
+    return layout->classify ? search_group(search, layout, object, path, depth, later)
+                            : names_add(search->arena, search->paths, path);
 }
 
 bool layout_find_tables(Arena *arena, const InputFile *file, Names *paths) {
