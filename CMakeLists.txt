@@ -10,7 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(RELMR_WERROR "Treat compiler warnings as errors" OFF)
 option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(RELMR_FUZZ "Build the libFuzzer target for SQL; needs clang" OFF)
+option(RELMR_FUZZ "Build the libFuzzer targets for SQL and text; needs clang" OFF)
 include(CTest)
 
 find_package(MPI REQUIRED COMPONENTS C)

@@ -78,10 +78,26 @@ typedef struct {
     size_t parameter_count;
 } relmr_job;
 
+// How to read text files. Each field is the command's option of that name, and NULL leaves it to the guess.
+typedef struct {
+    const char *delimiter;
+    const char *header; // the number of its rows: "1", or "0" for none
+    const char *skip;
+    const char *comment;
+    const char *decimal;
+    const char *quote;
+    const char *ragged;
+    const char *encoding;
+    const char *const *types; // each COLUMN=TYPE
+    size_t type_count;
+    bool keep_empty_rows;
+} relmr_text_options;
+
 // How to read the inputs, and where the result goes. Zero is the default of each field.
 typedef struct {
     const char *const *nulls; // each COLUMN=VALUE
     size_t null_count;
+    relmr_text_options text;
     const char *output; // FILE.h5[:/PATH], FILE.csv, FILE.tsv, "-" for CSV on `stream`, or NULL for a preview there
     FILE *stream;       // rank 0 writes to it
     bool overwrite;
@@ -116,8 +132,9 @@ relmr_status relmr_run(relmr_context *context, const relmr_query *query, const r
 // `options->output` is for the queries that stand outside any COPY.
 relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error);
 
-// Collective. Rank 0 writes to `stream` the tables under FILE[:PATH], with their rows, columns and types.
-relmr_status relmr_list(relmr_context *context, const char *reference, FILE *stream, relmr_error *error);
+// Collective. Rank 0 writes to `options->stream` the tables under FILE[:PATH], with their rows, columns and types.
+relmr_status relmr_list(relmr_context *context, const char *reference, const relmr_options *options,
+                        relmr_error *error);
 
 #ifdef __cplusplus
 }

@@ -125,7 +125,7 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     if (!bind_query(&job->catalog, &planner, &job->source, statement->query, &bound))
         return excuse_unplanned(job, statement);
     if (!job_outputs_check_inputs(&job->outputs, statement->offset, bound.tables, bound.table_count) ||
-        (job->results_begun == job->results && !check_null_rules_used(ctx, &job->catalog.read)))
+        (job->results_begun == job->results && !check_rules_used(ctx, &job->catalog.read)))
         return false;
     OutputOptions output = output_options(job->options, target);
     output.folder_notes = &job->folder_notes;

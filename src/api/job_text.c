@@ -1,5 +1,6 @@
 #include "api/job_text.h"
 
+#include "api/run.h"
 #include "base/limits.h"
 #include "shuffle/comm.h"
 
@@ -94,7 +95,5 @@ bool job_names_load(const relmr_job *job, const relmr_options *options, Catalog 
     catalog->table_count = (uint32_t)job->table_count;
     catalog->parameters = split_definitions(arena, "-D", "NAME=VALUE", job->parameters, job->parameter_count);
     catalog->parameter_count = (uint32_t)job->parameter_count;
-    catalog->read =
-        (ReadOptions){options->nulls, (uint32_t)options->null_count, ARENA_NEW(arena, bool, options->null_count)};
-    return catalog->tables && catalog->parameters && catalog->read.null_rule_used;
+    return catalog->tables && catalog->parameters && read_options(arena, options, &catalog->read);
 }

@@ -113,11 +113,17 @@ relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr
     return conclude(ctx, error);
 }
 
-relmr_status relmr_list(relmr_context *context, const char *reference, FILE *stream, relmr_error *error) {
+relmr_status relmr_list(relmr_context *context, const char *reference, const relmr_options *options,
+                        relmr_error *error) {
     Context *ctx = &context->ctx;
+    Arena arena = {.ctx = ctx};
     Buffer text = {0};
-    if (list_tables(ctx, reference, &(ReadOptions){0}, &text))
-        (void)write_text(ctx, stream, buffer_bytes(&text), "the listing");
+    ReadOptions read;
+    (void)start_clocks(ctx);
+    if (check_stream(ctx, options, NULL) && read_options(&arena, options, &read) &&
+        list_tables(ctx, reference, &read, &text))
+        (void)write_text(ctx, options->stream, buffer_bytes(&text), "the listing");
     buffer_free(&text);
+    arena_free(&arena);
     return conclude(ctx, error);
 }

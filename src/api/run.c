@@ -20,12 +20,23 @@ bool check_stream(Context *ctx, const relmr_options *options, const char *target
     return true;
 }
 
-bool check_null_rules_used(Context *ctx, const ReadOptions *read) {
+bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
+    const relmr_text_options *given = &options->text;
+    const TextWords words = {given->delimiter, given->header,     given->skip,           given->comment,
+                             given->decimal,   given->quote,      given->ragged,         given->encoding,
+                             given->types,     given->type_count, given->keep_empty_rows};
+    TextOptions *text = ARENA_NEW(arena, TextOptions, 1);
+    *read =
+        (ReadOptions){options->nulls, (uint32_t)options->null_count, ARENA_NEW(arena, bool, options->null_count), text};
+    return text && read->null_rule_used && text_options_parse(arena, &words, text);
+}
+
+bool check_rules_used(Context *ctx, const ReadOptions *read) {
     for (uint32_t i = 0; i < read->null_rule_count; i++)
         if (!read->null_rule_used[i] && strncmp(read->null_rules[i], "*=", 2) != 0)
             return fail(ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
                         read->null_rules[i]);
-    return true;
+    return text_options_check_used(ctx, read->text);
 }
 
 OutputOptions output_options(const relmr_options *options, const char *target) {

@@ -10,8 +10,10 @@ bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what);
 // Refuses a result for `target` that needs a stream, when the caller gave none.
 bool check_stream(Context *ctx, const relmr_options *options, const char *target);
 
-// Once all tables are open, refuses a --null that named a column of none.
-bool check_null_rules_used(Context *ctx, const ReadOptions *read);
+bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read);
+
+// Once all tables are open, refuses a --null or --type that named a column of none.
+bool check_rules_used(Context *ctx, const ReadOptions *read);
 
 // Leaves the statement and the inputs to be filled in.
 OutputOptions output_options(const relmr_options *options, const char *target);

@@ -32,6 +32,18 @@ static bool add_each(Context *ctx, Buffer *text, const char *option, const char 
     return true;
 }
 
+static bool add_read_options(Context *ctx, Buffer *text, const relmr_options *options) {
+    const relmr_text_options *given = &options->text;
+    return add_each(ctx, text, "--null", options->nulls, options->null_count) &&
+           add_option(ctx, text, "--delimiter", given->delimiter) &&
+           (!given->header || buffer_printf(ctx, text, " --header=%s", given->header)) &&
+           add_option(ctx, text, "--skip", given->skip) && add_option(ctx, text, "--comment", given->comment) &&
+           add_option(ctx, text, "--decimal", given->decimal) && add_option(ctx, text, "--quote", given->quote) &&
+           add_option(ctx, text, "--ragged", given->ragged) && add_option(ctx, text, "--encoding", given->encoding) &&
+           add_each(ctx, text, "--type", given->types, given->type_count) &&
+           add_flag(ctx, text, "--keep-empty-rows", given->keep_empty_rows);
+}
+
 const char *job_statement_text(Arena *arena, const relmr_job *job, const relmr_options *options, Bytes views,
                                Bytes statement) {
     Context *ctx = arena->ctx;
@@ -40,7 +52,7 @@ const char *job_statement_text(Arena *arena, const relmr_job *job, const relmr_o
     const bool ok = sql && buffer_printf(ctx, &text, "relmr sql") &&
                     add_each(ctx, &text, "-t", job->tables, job->table_count) &&
                     add_each(ctx, &text, "-D", job->parameters, job->parameter_count) &&
-                    add_each(ctx, &text, "--null", options->nulls, options->null_count) && add_word(ctx, &text, sql);
+                    add_read_options(ctx, &text, options) && add_word(ctx, &text, sql);
     const char *command = ok ? arena_copy(arena, text.data, text.size) : NULL;
     buffer_free(&text);
     return command;
@@ -58,7 +70,7 @@ const char *statement_text(Arena *arena, const relmr_query *query, const relmr_o
          add_flag(ctx, &text, "--distinct", query->distinct) && add_flag(ctx, &text, "--all", query->all) &&
          add_flag(ctx, &text, "--by-position", query->by_position) &&
          add_flag(ctx, &text, "--provenance", query->provenance);
-    ok = ok && add_each(ctx, &text, "--null", options->nulls, options->null_count);
+    ok = ok && add_read_options(ctx, &text, options);
     const char *statement = ok ? arena_copy(arena, text.data, text.size) : NULL;
     buffer_free(&text);
     return statement;

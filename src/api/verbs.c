@@ -59,17 +59,16 @@ static bool parse_text(Verb *verb) {
 
 static bool open_tables(Verb *verb, const relmr_options *options) {
     Arena *arena = verb->planner->arena;
-    const ReadOptions read = {options->nulls, (uint32_t)options->null_count,
-                              ARENA_NEW(arena, bool, options->null_count)};
+    ReadOptions read;
     verb->tables = ARENA_NEW(arena, const Table *, verb->table_count);
-    if (!verb->tables || !read.null_rule_used)
+    if (!verb->tables || !read_options(arena, options, &read))
         return false;
     for (uint32_t i = 0; i < verb->table_count; i++) {
         verb->tables[i] = table_open(arena, verb->query->tables[i], &read);
         if (!verb->tables[i])
             return false;
     }
-    return check_null_rules_used(arena->ctx, &read);
+    return check_rules_used(arena->ctx, &read);
 }
 
 // Applies --where and --columns.

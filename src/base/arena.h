@@ -28,3 +28,8 @@ void *arena_grow(Arena *arena, const void *items, size_t count, size_t size);
 // Drops the contents, and keeps the newest block for reuse.
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
+
+// For tdestroy(), where an arena owns the keys.
+static inline void leave_to_arena(void *key) {
+    (void)key;
+}

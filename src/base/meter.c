@@ -35,6 +35,7 @@ void progress_begin(Context *ctx, const char *activity, uint64_t rows) {
     meter->activity = activity;
     meter->activity_start = clock_seconds();
     meter->rows_done = 0;
+    meter->counts_bytes = false;
     meter->rows_expected = rows;
 }
 
@@ -43,8 +44,8 @@ static void report(Context *ctx, double now) {
     const double share = (double)meter->rows_done / (double)max_u64(1, max_u64(meter->rows_done, meter->rows_expected));
     const double rate = (double)meter->rows_done / (now - meter->activity_start);
     char text[MESSAGE_BYTES];
-    (void)snprintf(text, sizeof text, "%s%s: %.0f%%, %.3gM rows/s on rank 0", meter->iteration, meter->activity,
-                   100 * share, rate * 1e-6);
+    (void)snprintf(text, sizeof text, "%s%s: %.0f%%, %.3gM %s/s on rank 0", meter->iteration, meter->activity,
+                   100 * share, rate * 1e-6, meter->counts_bytes ? "bytes" : "rows");
     ctx->notice(ctx->listener, NOTICE_PROGRESS, text);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     double last_listened;
     uint64_t rows_done;
     uint64_t rows_expected;
+    bool counts_bytes; // in place of rows
 } Meter;
 
 double clock_seconds(void);

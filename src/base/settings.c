@@ -67,12 +67,14 @@ typedef enum {
     SETTING_SKEW,
     SETTING_WORK_BYTES,
     SETTING_SPILL,
-    SETTING_MAX_ITERATIONS
+    SETTING_MAX_ITERATIONS,
+    SETTING_TEXT_BYTES,
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join", "round_bytes", "bucket_bytes", "hash",           "combine", "rewrites",
-                                        "skew", "work_bytes",  "spill",        "max_iterations", NULL};
+    static const char *const names[] = {"join",    "round_bytes",    "bucket_bytes", "hash",
+                                        "combine", "rewrites",       "skew",         "work_bytes",
+                                        "spill",   "max_iterations", "text_bytes",   NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -97,6 +99,7 @@ bool settings_apply(Context *ctx, const char *assignment) {
         return true;
     case SETTING_MAX_ITERATIONS: return parse_count(ctx, name, value, &settings->max_iterations);
     case SETTING_WORK_BYTES: return parse_size(ctx, "--set work_bytes", value, &settings->work_bytes);
+    case SETTING_TEXT_BYTES: return parse_size(ctx, "--set text_bytes", value, &settings->text_bytes);
     case SETTING_SPILL: return choose_flag(ctx, name, value, "auto", "always", &settings->always_spill);
     case SETTING_ROUND_BYTES: return parse_size(ctx, "--set round_bytes", value, &settings->round_bytes);
     case SETTING_BUCKET_BYTES: return parse_size(ctx, "--set bucket_bytes", value, &settings->bucket_bytes);

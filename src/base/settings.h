@@ -17,6 +17,7 @@ typedef struct {
     bool always_spill;       // every page passes through the scratch file
     uint64_t round_bytes;    // most that a rank sends or receives in a round; 0 derives it from the rank count
     uint64_t bucket_bytes;   // the size of bucket to aim for
+    uint64_t text_bytes;     // of a range of text that is counted on its own; 0 gives each rank one
     bool constant_hash;      // every key collides
     bool rewrites;           // move filters and reorder joins
     bool combine;            // fold rows before the shuffle

@@ -49,8 +49,26 @@ const OptionSpec OPTIONS[] = {
     [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
     [OPTION_ESCAPE_FORMULAS] = {"escape-formulas", "--escape-formulas", no_argument, FOR_QUERIES,
                                 "keep spreadsheets from running text as formulas"},
-    [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_QUERIES,
+    [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_ALL,
                      "read VALUE as NULL; repeatable; * is every column"},
+    [OPTION_DELIMITER] = {"delimiter", "--delimiter MARK", required_argument, FOR_ALL,
+                          "text: between fields; or tab, blanks, none"},
+    [OPTION_HEADER] = {"header", "--header[=ROWS]", optional_argument, FOR_ALL, "text: the first row holds the names"},
+    [OPTION_NO_HEADER] = {"no-header", "--no-header", no_argument, FOR_ALL, "text: the first row is data"},
+    [OPTION_SKIP] = {"skip", "--skip LINES", required_argument, FOR_ALL, "text: the lines above the table"},
+    [OPTION_COMMENT] = {"comment", "--comment MARK", required_argument, FOR_ALL,
+                        "text: starts a comment (default: #); or none"},
+    [OPTION_DECIMAL] = {"decimal", "--decimal MARK", required_argument, FOR_ALL, "text: point or comma"},
+    [OPTION_QUOTE] = {"quote", "--quote MARK", required_argument, FOR_ALL,
+                      "text: around fields (default: \"); or none"},
+    [OPTION_TYPE] = {"type", "--type COLUMN=TYPE", required_argument, FOR_ALL,
+                     "text: such as id=string; repeatable; * is every column"},
+    [OPTION_RAGGED] = {"ragged", "--ragged ACTION", required_argument, FOR_ALL,
+                       "text: rows of another width: error (default), pad or skip"},
+    [OPTION_ENCODING] = {"encoding", "--encoding NAME", required_argument, FOR_ALL,
+                         "text: if not UTF-8, such as latin1"},
+    [OPTION_KEEP_EMPTY_ROWS] = {"keep-empty-rows", "--keep-empty-rows", no_argument, FOR_ALL,
+                                "text: read rows with no value as NULLs"},
     [OPTION_EXPLAIN] = {"explain", "--explain[=N]", optional_argument, FOR_QUERIES,
                         "print the plan (for N ranks) and run nothing"},
     [OPTION_MEMORY] = {"memory", "--memory SIZE", required_argument, FOR_QUERIES,
@@ -70,6 +88,7 @@ typedef struct {
     const char **nulls;
     const char **named_tables;
     const char **parameters;
+    const char **types;
     relmr_error *error;
 } Reader;
 
@@ -121,8 +140,9 @@ static bool read_explain_ranks(const Reader *reader, const char *text) {
 
 static bool read_option(const Reader *reader, OptionId id, const char *value) {
     Arguments *arguments = reader->arguments;
-    const bool repeatable = id == OPTION_NULL || id == OPTION_SET || id == OPTION_TABLE || id == OPTION_DEFINE ||
-                            OPTIONS[id].argument == no_argument;
+    relmr_text_options *text = &arguments->options.text;
+    const bool repeatable = id == OPTION_NULL || id == OPTION_TYPE || id == OPTION_SET || id == OPTION_TABLE ||
+                            id == OPTION_DEFINE || OPTIONS[id].argument == no_argument;
     if (arguments->given[id] && !repeatable)
         return refuse(reader, "--%s is given twice%s", OPTIONS[id].name,
                       id == OPTION_WHERE ? "; combine the conditions with AND" : "");
@@ -143,6 +163,17 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
     case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;
+    case OPTION_DELIMITER: text->delimiter = value; break;
+    case OPTION_SKIP: text->skip = value; break;
+    case OPTION_COMMENT: text->comment = value; break;
+    case OPTION_DECIMAL: text->decimal = value; break;
+    case OPTION_QUOTE: text->quote = value; break;
+    case OPTION_RAGGED: text->ragged = value; break;
+    case OPTION_ENCODING: text->encoding = value; break;
+    case OPTION_HEADER: text->header = value ? value : "1"; break;
+    case OPTION_NO_HEADER: text->header = "0"; break;
+    case OPTION_TYPE: reader->types[text->type_count++] = value; break;
+    case OPTION_KEEP_EMPTY_ROWS: text->keep_empty_rows = true; break;
     case OPTION_EXPLAIN: arguments->options.explain = true; return !value || read_explain_ranks(reader, value);
     case OPTION_MEMORY: arguments->options.memory = value; break;
     case OPTION_SCRATCH: arguments->options.scratch = value; break;
@@ -222,6 +253,8 @@ static bool check_command(const Reader *reader) {
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (arguments->given[i] && !option_applies(&OPTIONS[i], arguments->command))
             return refuse(reader, "--%s does not apply to %s; see `relmr %s --help`", OPTIONS[i].name, name, name);
+    if (arguments->given[OPTION_HEADER] && arguments->given[OPTION_NO_HEADER])
+        return refuse(reader, "give --header or --no-header, not both");
     if (arguments->command == COMMAND_LS && arguments->query.table_count == 0)
         return refuse(reader, "ls needs a file, such as data.h5 or data.h5:/path");
     if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain)
@@ -231,12 +264,12 @@ static bool check_command(const Reader *reader) {
 
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error) {
     const size_t each = (size_t)argc;
-    const Reader reader = {arguments, room, room + each, room + 2 * each, room + 3 * each, error};
+    const Reader reader = {arguments, room, room + each, room + 2 * each, room + 3 * each, room + 4 * each, error};
     *arguments = (Arguments){.command = COMMAND_NONE,
                              .query.tables = reader.tables,
-                             .options.nulls = reader.nulls,
+                             .options = {.nulls = reader.nulls, .text.types = reader.types},
                              .job = {.tables = reader.named_tables, .parameters = reader.parameters},
-                             .settings = room + 4 * each};
+                             .settings = room + 5 * each};
     struct option options[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++)
         options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};

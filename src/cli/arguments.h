@@ -33,6 +33,17 @@ typedef enum {
     OPTION_OVERWRITE,
     OPTION_ESCAPE_FORMULAS,
     OPTION_NULL,
+    OPTION_DELIMITER,
+    OPTION_HEADER,
+    OPTION_NO_HEADER,
+    OPTION_SKIP,
+    OPTION_COMMENT,
+    OPTION_DECIMAL,
+    OPTION_QUOTE,
+    OPTION_TYPE,
+    OPTION_RAGGED,
+    OPTION_ENCODING,
+    OPTION_KEEP_EMPTY_ROWS,
     OPTION_EXPLAIN,
     OPTION_MEMORY,
     OPTION_SCRATCH,
@@ -69,7 +80,7 @@ typedef struct {
     bool given[OPTION_COUNT];
 } Arguments;
 
-enum { ARGUMENT_LISTS = 5 };
+enum { ARGUMENT_LISTS = 6 };
 
 // `room` holds ARGUMENT_LISTS * argc pointers, and must outlive `arguments`. False for a wrong command line.
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error);

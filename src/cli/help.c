@@ -36,7 +36,8 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
     [COMMAND_COPY] = {"TABLE -o OUTPUT", "a table in another file or format",
                       "Keeps the input's order. A pattern or an @LIST concatenates many files.",
                       "  relmr copy 'snap.*.h5:/PartType1' -o particles.h5\n"
-                      "  relmr copy result.h5 -o result.csv\n"},
+                      "  relmr copy result.h5 -o result.csv\n"
+                      "  relmr copy catalogue.txt --type id=string -o catalogue.h5\n"},
     [COMMAND_SQL] =
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
          "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery or range(N). A job is queries,\n"
@@ -55,7 +56,8 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
 
 static const char TABLES[] =
     "A TABLE is FILE[:PATH], or @LIST for a file with one of those on each line. FILE and PATH\n"
-    "may hold *, ? and [...]; put such a pattern in quotes. Without -o a preview is printed.\n";
+    "may hold *, ? and [...]; put such a pattern in quotes. A FILE is HDF5, or text such as CSV.\n"
+    "Without -o a preview is printed.\n";
 
 static void print_options(Command command) {
     printf("\nOptions:\n");

@@ -47,7 +47,7 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
     arguments->options.stream = stdout;
     if (arguments->command == COMMAND_LS) {
         for (size_t i = 0; status == RELMR_OK && i < arguments->query.table_count; i++)
-            status = relmr_list(context, arguments->query.tables[i], stdout, error);
+            status = relmr_list(context, arguments->query.tables[i], &arguments->options, error);
     } else if (status == RELMR_OK && arguments->command == COMMAND_SQL) {
         status = relmr_sql(context, &arguments->job, &arguments->options, error);
     } else if (status == RELMR_OK) {

@@ -1,8 +1,9 @@
 #include "io/listing.h"
 
 #include "io/input/pieces.h"
-#include "io/input/reference.h"
+#include "io/input/survey.h"
 #include "io/layout/layout.h"
+#include "io/text/heading.h"
 #include "shuffle/comm.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
@@ -81,7 +82,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file,
     Description description = {.arena = &arena, .file = file, .path = path};
     const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
     const bool described = reference && layout_describe(&description);
-    Piece piece = {file->name, path, 0, description.lengths};
+    Piece piece = {file->name, path, 0, description.lengths, NULL};
     const Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
     arena.ctx = ctx;
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
@@ -111,20 +112,28 @@ static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadO
     return ok;
 }
 
+// Collective.
+static bool print_opened(Context *ctx, Buffer *text, const char *reference, const ReadOptions *options) {
+    Arena arena = {.ctx = ctx};
+    const Table *table = table_open(&arena, reference, options);
+    const bool ok = table && (ctx->rank != 0 || ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
+                                                 print_table(ctx, text, table, !table->pieces->survey.pieces[0].text)));
+    arena_free(&arena);
+    return ok;
+}
+
 bool list_tables(Context *ctx, const char *reference, const ReadOptions *options, Buffer *text) {
     Arena arena = {.ctx = ctx};
     Locations locations = {0};
-    const bool is_list = reference[0] == '@';
-    bool ok = ctx->rank != 0 || is_list || reference_expand(&arena, reference, &locations);
-    uint64_t whole_files = ok && locations.count > 0 && !locations.items[0].path;
-    ok = ok && comm_max(ctx, &whole_files, 1);
-    if (ok && whole_files) {
-        for (uint32_t i = 0; ok && i < locations.count; i++)
-            ok = print_file(ctx, text, locations.items[i].file, options);
-    } else if (ok) {
-        const Table *table = table_open(&arena, reference, options);
-        ok = table && (ctx->rank != 0 || print_table(ctx, text, table, true));
+    bool ok = reference[0] == '@' || share_locations(&arena, reference, &locations);
+    const bool whole_files = ok && locations.count > 0 && !locations.items[0].path;
+    for (uint32_t i = 0; ok && whole_files && i < locations.count; i++) {
+        const char *name = locations.items[i].file;
+        uint64_t is_text = ctx->rank == 0 && is_text_file(name);
+        ok = comm_max(ctx, &is_text, 1) && (is_text ? print_opened(ctx, text, name, options)
+                                                    : ctx->rank != 0 || print_file(ctx, text, name, options));
     }
+    ok = ok && (whole_files || print_opened(ctx, text, reference, options));
     arena_free(&arena);
     return comm_agree(ctx) && ok;
 }

@@ -1,6 +1,7 @@
 // Reads a range of rows piece by piece. Each column loads its own blocks, and a batch is what all have at hand.
 #include "io/hdf5/column_reader.h"
 #include "io/input/pieces.h"
+#include "io/text/reader.h"
 
 enum {
     SMALLEST_SHARE = 4 << 10,
@@ -16,6 +17,7 @@ typedef struct {
     PieceStreams piece;
     uint32_t stream_capacity;
     ColumnReader *readers; // one for each column; a hidden one uses only its `texts`
+    TextReader *text;      // in their place, while the piece is a text file
     Vector *vectors;
     uint32_t batch_rows;
 } Scan;
@@ -83,20 +85,42 @@ static bool open_hidden(Scan *scan, uint32_t i, const Piece *piece) {
     return true;
 }
 
-static bool open_piece(Scan *scan, uint32_t index, uint64_t stop) {
+static bool open_text(Scan *scan, uint32_t index, uint64_t first) {
+    const uint32_t count = scan->selection->column_count;
+    const PieceColumn **stored = ARENA_NEW(&scan->arena, const PieceColumn *, count);
+    Type *types = ARENA_NEW(&scan->arena, Type, count);
+    if (!stored || !types)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        stored[i] = is_stored(scan, i) ? stored_at(scan, index, i) : NULL;
+        types[i] = column_at(scan, i)->field.type;
+    }
+    const TextPiece *piece = scan->selection->table->pieces->survey.pieces[index].text;
+    scan->text = text_reader_open(scan->ctx, piece, stored, types, count, first, scan->batch_rows);
+    return scan->text != NULL;
+}
+
+static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t stop) {
     const Piece *piece = &scan->selection->table->pieces->survey.pieces[index];
     scan->piece.path = piece->path;
     scan->piece.stop = stop;
-    bool ok = reserve_streams(scan, index);
-    for (uint32_t i = 0; ok && i < scan->selection->column_count; i++)
-        ok = is_stored(scan, i) ? open_file(scan, piece->file) &&
-                                      column_reader_open(&scan->readers[i], &scan->piece, stored_at(scan, index, i),
-                                                         column_at(scan, i)->field.type, facts_at(scan, i)->null_values)
-                                : open_hidden(scan, i, piece);
+    bool ok = piece->text || reserve_streams(scan, index);
+    for (uint32_t i = 0; ok && i < scan->selection->column_count; i++) {
+        if (!is_stored(scan, i))
+            ok = open_hidden(scan, i, piece);
+        else if (piece->text)
+            ok = scan->text || open_text(scan, index, first);
+        else
+            ok = open_file(scan, piece->file) &&
+                 column_reader_open(&scan->readers[i], &scan->piece, stored_at(scan, index, i),
+                                    column_at(scan, i)->field.type, facts_at(scan, i)->null_values);
+    }
     return ok;
 }
 
 static void close_piece(Scan *scan) {
+    text_reader_close(scan->text);
+    scan->text = NULL;
     for (uint32_t i = 0; i < scan->selection->column_count; i++)
         column_reader_close(&scan->readers[i]);
     for (; scan->piece.count > 0; scan->piece.count--)
@@ -107,12 +131,14 @@ static void close_piece(Scan *scan) {
 // Reads up to `rows` rows from `row` of the open piece, which starts at `start` in the table.
 static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows) {
     const uint32_t count = scan->selection->column_count;
-    for (uint32_t i = 0; i < count; i++)
+    if (scan->text && !text_reader_next(scan->text, rows, scan->vectors))
+        return false;
+    for (uint32_t i = 0; !scan->text && i < count; i++)
         if (is_stored(scan, i) && !column_reader_load(&scan->readers[i], row, rows))
             return false;
     for (uint32_t i = 0; i < count; i++) {
         if (is_stored(scan, i)) {
-            if (!column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
+            if (!scan->text && !column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
                 return false;
         } else if (facts_at(scan, i)->hidden == HIDDEN_ROWID) {
             uint64_t *ids = (void *)scan->readers[i].texts.data;
@@ -125,7 +151,7 @@ static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows)
 
 static bool scan_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end) {
     const uint64_t start = scan->selection->pieces->starts[index];
-    bool ok = open_piece(scan, index, end - start);
+    bool ok = open_piece(scan, index, first - start, end - start);
     for (uint64_t row = first - start; ok && row < end - start;) {
         Batch batch = {scan->vectors, (uint32_t)min_u64(scan->batch_rows, end - start - row)};
         ok = read_batch(scan, start, row, &batch.rows) && scan->sink->push(scan->sink, &batch);

@@ -4,6 +4,7 @@
 #include "io/hdf5/attributes.h"
 #include "io/input/pieces.h"
 #include "io/input/survey.h"
+#include "io/text/survey.h"
 
 #include <search.h>
 
@@ -23,10 +24,6 @@ typedef struct {
 
 static int compare_entries(const void *left, const void *right) {
     return strcmp(((const Entry *)left)->name, ((const Entry *)right)->name);
-}
-
-static void leave_to_arena(void *entry) {
-    (void)entry;
 }
 
 static const Entry *find_column(const Assembly *assembly, const char *name) {
@@ -179,7 +176,8 @@ static bool same_shape(const ColumnOrigin *a, const ColumnOrigin *b) {
 }
 
 static const char *piece_problem(Arena *arena, const char *name, const Piece *piece, const char *cause) {
-    return arena_printf(arena, "cannot read the column \"%s\" of %s:%s: %s", name, piece->file, piece->path, cause);
+    return arena_printf(arena, "cannot read the column \"%s\" of %s%s%s: %s", name, piece->file, piece->text ? "" : ":",
+                        piece->path, cause);
 }
 
 // Returns why the piece's column does not fit those before it, the first of which was in `first`; or NULL.
@@ -247,6 +245,7 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             column->problem = piece_problem(arena, column->field.name, piece, cause);
         } else if (stored) {
             column->field.nullable |= piece_column_is_nullable(stored);
+            column->from_text |= piece->text != NULL;
             facts->note = facts->note ? facts->note : stored->note;
             facts->text_bytes = max_u64(facts->text_bytes, stored->text_bytes);
         }
@@ -300,6 +299,9 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
                      .files = survey->files,
                      .file_count = keep_distinct(survey->files, survey->file_count),
                      .pieces = assembly.pieces};
+    for (uint32_t p = 0; p < survey->piece_count; p++)
+        table->seeks_slowly |=
+            survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->heading.stamp.size > MIB;
     return table->reference ? table : NULL;
 }
 
@@ -319,7 +321,7 @@ static void warn_about_pieces(Context *ctx, const char *reference, const Survey 
 
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options) {
     Survey survey;
-    if (!survey_reference(arena, reference, &survey))
+    if (!survey_reference(arena, reference, options->text, &survey) || !text_survey(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);
     return table_assemble(arena, reference, &survey, options);

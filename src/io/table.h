@@ -3,16 +3,18 @@
 
 #include "base/arena.h"
 #include "data/batch.h"
+#include "io/text/options.h"
 
 typedef struct {
     const char *const *null_rules; // each COLUMN=VALUE, as given to --null
     uint32_t null_rule_count;
     bool *null_rule_used; // unless NULL, set for each rule that names a column of a table
+    const TextOptions *text;
 } ReadOptions;
 
 typedef enum {
     COLUMN_PLAIN,
-    COLUMN_NESTED, // in a subgroup: left out of *
+    COLUMN_NESTED, // left out of *: one in a subgroup, say, or a second name for another
     COLUMN_HIDDEN, // rowid, _file, _path: left out of *
 } ColumnRole;
 
@@ -20,6 +22,7 @@ typedef struct {
     Field field; // its id is unset
     ColumnRole role;
     const char *problem; // the whole error for a query that needs it; NULL when it can be read
+    bool from_text;      // so --null may name any word for it
 } TableColumn;
 
 // Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.
@@ -29,6 +32,7 @@ typedef struct {
     uint32_t column_count;
     const char *const *files; // every file that it reads
     uint32_t file_count;
+    bool seeks_slowly; // starting a scan can cost as much as reading all before it
     const struct TablePieces *pieces;
 } Table;
 

@@ -26,6 +26,8 @@ typedef struct {
 // The rows of the leaves below filters, projections and concatenations, or NaN below anything else. Duplicates are
 // taken to be few.
 static double rows_of_leaves(const Node *node) {
+    if (node->kind == NODE_SCAN && node->scan.selection->table->seeks_slowly)
+        return NAN;
     if (node->kind == NODE_SCAN || node->kind == NODE_RANGE)
         return (double)leaf_rows(node);
     const bool passes = node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_CONCAT ||

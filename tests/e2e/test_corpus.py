@@ -12,7 +12,6 @@ from pathlib import Path
 from harness import RelmrTest
 
 CORPUS = os.environ.get("RELMR_CORPUS")
-FEATURE_LEVEL = 3  # cases with a higher "issue" use features that relmr does not have
 
 
 def field_matches(field, expected):
@@ -33,9 +32,19 @@ class Corpus(RelmrTest):
             self.assertTrue(len(row) == len(expected) and all(map(field_matches, row, expected)), (row, expected))
 
     def test_cases(self):
-        cases = [case for case in json.loads(Path(CORPUS, "cases.json").read_text()) if case["issue"] <= FEATURE_LEVEL]
+        cases = json.loads(Path(CORPUS, "cases.json").read_text())
         self.assertTrue(cases)
         for case in cases:
             for ranks in (1, 3):
                 with self.subTest(case["name"], ranks=ranks):
                     self.check(case, ranks)
+
+    def test_csv_spectrum(self):
+        files = sorted(Path(CORPUS, "csv-spectrum", "csvs").iterdir())
+        self.assertTrue(files)
+        for file in files:
+            expected = json.loads((file.parents[1] / "json" / file.name).with_suffix(".json").read_text())
+            for ranks, settings in ((1, []), (3, []), (3, ["--set", "text_bytes=5"])):
+                with self.subTest(file.name, ranks=ranks):
+                    table = self.csv_result("copy", file, *settings, ranks=ranks)
+                    self.assertEqual([dict(zip(table.names, row)) for row in table.rows], expected)

@@ -8,6 +8,14 @@ file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/sql/pars
 add_executable(fuzz_sql fuzz_sql.c ${parser_sources} ${source}/sql/lexer.c ${source}/sql/source.c)
 target_include_directories(fuzz_sql PRIVATE ${source})
 target_include_directories(fuzz_sql SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_compile_options(fuzz_sql PRIVATE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_link_options(fuzz_sql PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz_sql PRIVATE m)
+
+# The text reader's own copy takes the place of the engine's.
+file(GLOB text_sources CONFIGURE_DEPENDS ${source}/io/text/*.c)
+add_executable(fuzz_text fuzz_text.c ${text_sources})
+target_link_libraries(fuzz_text PRIVATE relmr_engine)
+
+foreach(target IN ITEMS fuzz_sql fuzz_text)
+  target_compile_options(${target} PRIVATE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer,address,undefined)
+endforeach()

@@ -117,7 +117,7 @@ static bool can_hold(TypeKind kind, const char *text) {
                                : item_parse(text, kind, &item);
 }
 
-static bool add_value(Arena *arena, NullValues *values, const char *text) {
+bool null_values_add(Arena *arena, NullValues *values, const char *text) {
     values->texts = arena_grow(arena, values->texts, values->count, sizeof(char *));
     const char *copy = arena_copy(arena, text, strlen(text));
     if (!values->texts || !copy)
@@ -132,7 +132,7 @@ static bool apply_to_all(Arena *arena, const char *value, const TableColumn *col
     for (uint32_t i = 0; i < count; i++) {
         const TypeKind kind = columns[i].field.type.kind;
         const bool applies = kind == TYPE_BOOL ? is_truth(value) : can_hold(kind, value);
-        if (columns[i].role != COLUMN_HIDDEN && applies && !add_value(arena, &values[i], value))
+        if (columns[i].role != COLUMN_HIDDEN && applies && !null_values_add(arena, &values[i], value))
             return false;
     }
     return true;
@@ -141,9 +141,9 @@ static bool apply_to_all(Arena *arena, const char *value, const TableColumn *col
 static bool apply_to_one(Arena *arena, const char *value, const TableColumn *column, NullValues *values) {
     const TypeKind kind = column->field.type.kind;
     if (can_hold(kind, value))
-        return add_value(arena, values, value);
+        return null_values_add(arena, values, value);
     // A number that the column cannot hold is simply not in it. Anything else is a slip.
-    return column->problem || can_hold(TYPE_FLOAT64, value) ||
+    return column->problem || column->from_text || can_hold(TYPE_FLOAT64, value) ||
            fail(arena->ctx, STATUS_USAGE, "--null %s=%s: the column is %s, and '%s' is not a number",
                 column->field.name, value, kind_name(kind), value);
 }

@@ -9,6 +9,8 @@ typedef struct {
     uint32_t count;
 } NullValues;
 
+bool null_values_add(Arena *arena, NullValues *values, const char *text);
+
 // Adds to `values[i]` what each rule means for `columns[i]`.
 bool null_rules_apply(Arena *arena, const ReadOptions *options, const TableColumn *columns, uint32_t count,
                       NullValues *values);

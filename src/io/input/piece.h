@@ -1,4 +1,4 @@
-// A piece is one group or dataset of one file. A table is one or more pieces, end to end.
+// A piece is a text file, or one group or dataset of an HDF5 file. A table is one or more pieces, end to end.
 #pragma once
 
 #include "io/input/shape.h"
@@ -11,6 +11,7 @@ typedef struct {
     const char *path;
     uint32_t shape;
     const uint64_t *lengths; // of each column of its shape
+    struct TextPiece *text;  // NULL in an HDF5 file
 } Piece;
 
 // The pieces behind a reference, in order.

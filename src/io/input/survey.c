@@ -3,23 +3,26 @@
 #include "io/input/survey.h"
 
 #include "io/hdf5/file.h"
-#include "io/input/reference.h"
 #include "io/input/wire.h"
 #include "io/layout/layout.h"
+#include "io/text/piece.h"
 #include "shuffle/comm.h"
 
 typedef enum {
-    RECORD_SHAPE,       // the shape of the pieces that follow
-    RECORD_FIRST_SHAPE, // back to the table's first shape
-    RECORD_PIECE,
-    RECORD_FILE,
-    RECORD_SKIPPED,
-} RecordKind;
+    ENTRY_SHAPE,       // the shape of the pieces that follow
+    ENTRY_FIRST_SHAPE, // back to the table's first shape
+    ENTRY_PIECE,
+    ENTRY_TEXT,
+    ENTRY_FILE,
+    ENTRY_SKIPPED,
+} EntryKind;
 
 enum { TABLES_NAMED = 20 };
 
 typedef struct {
     Context *ctx;
+    const TextOptions *text;
+    bool has_text;
     Arena scratch; // for one file
     Buffer records;
     Buffer first_shape;
@@ -27,13 +30,13 @@ typedef struct {
     Buffer shape;
 } Surveyor;
 
-static Wire begin_record(Surveyor *surveyor, RecordKind kind) {
+static Wire begin_record(Surveyor *surveyor, EntryKind kind) {
     Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
     WIRE_VALUE(&wire, kind);
     return wire;
 }
 
-static void record_text(Surveyor *surveyor, RecordKind kind, const char *text) {
+static void record_text(Surveyor *surveyor, EntryKind kind, const char *text) {
     Wire wire = begin_record(surveyor, kind);
     wire_text(&wire, &text);
 }
@@ -53,7 +56,7 @@ static bool record_shape(Surveyor *surveyor, Shape *shape) {
     surveyor->shape = surveyor->last_shape;
     surveyor->last_shape = newest;
     const bool is_first = same_contents(&newest, &surveyor->first_shape);
-    wire = begin_record(surveyor, is_first ? RECORD_FIRST_SHAPE : RECORD_SHAPE);
+    wire = begin_record(surveyor, is_first ? ENTRY_FIRST_SHAPE : ENTRY_SHAPE);
     if (!is_first)
         wire_raw(&wire, newest.data, newest.size);
     if (ctx->rank == 0 && surveyor->first_shape.size == 0)
@@ -65,13 +68,13 @@ static bool record_piece(Surveyor *surveyor, const InputFile *file, const char *
     Arena arena = {.ctx = surveyor->ctx};
     Description description = {.arena = &arena, .file = file, .path = path, .with_subgroups = true};
     if (layout_describe(&description) && record_shape(surveyor, &description.shape)) {
-        Wire wire = begin_record(surveyor, RECORD_PIECE);
+        Wire wire = begin_record(surveyor, ENTRY_PIECE);
         const char *name = file->name;
         wire_text(&wire, &name);
         wire_text(&wire, &path);
         wire_raw(&wire, description.lengths, description.shape.count * sizeof(uint64_t));
         for (uint32_t i = 0; i < description.other_files.count; i++)
-            record_text(surveyor, RECORD_FILE, description.other_files.items[i]);
+            record_text(surveyor, ENTRY_FILE, description.other_files.items[i]);
     }
     arena_free(&arena);
     return !failed(surveyor->ctx);
@@ -103,19 +106,33 @@ static bool find_paths(Arena *arena, const InputFile *file, const char *pattern,
     return refuse_with_tables(arena->ctx, complaint, paths);
 }
 
+static bool survey_text(Surveyor *surveyor, const char *name) {
+    Heading heading;
+    surveyor->has_text = true;
+    if (!heading_read(&surveyor->scratch, name, surveyor->text, &heading))
+        return false;
+    record_text(surveyor, ENTRY_FILE, name);
+    Wire wire = begin_record(surveyor, ENTRY_TEXT);
+    wire_text(&wire, &name);
+    wire_heading(&wire, &heading);
+    return !failed(surveyor->ctx);
+}
+
 static bool survey_file(Surveyor *surveyor, Location location) {
     Arena *arena = &surveyor->scratch;
     arena_reset(arena);
+    if (!location.path && is_text_file(location.file))
+        return survey_text(surveyor, location.file);
     InputFile file;
     if (!input_file_open(surveyor->ctx, location.file, &file))
         return false;
-    record_text(surveyor, RECORD_FILE, location.file);
+    record_text(surveyor, ENTRY_FILE, location.file);
     Names paths = {0};
     bool ok = find_paths(arena, &file, location.path, &paths);
     for (uint32_t i = 0; ok && i < paths.count; i++)
         ok = record_piece(surveyor, &file, paths.items[i]);
     if (ok && paths.count == 0)
-        record_text(surveyor, RECORD_SKIPPED,
+        record_text(surveyor, ENTRY_SKIPPED,
                     location.path ? arena_printf(arena, "%s:%s", location.file, location.path) : location.file);
     input_file_close(&file);
     return !failed(surveyor->ctx);
@@ -131,8 +148,7 @@ static void wire_locations(Wire *wire, Locations *locations) {
     }
 }
 
-// Only rank 0 lists folders, so that all ranks see the same files.
-static bool share_locations(Arena *arena, const char *reference, Locations *locations) {
+bool share_locations(Arena *arena, const char *reference, Locations *locations) {
     Context *ctx = arena->ctx;
     Buffer bytes = {0};
     Wire wire = wire_writer(ctx, &bytes);
@@ -149,7 +165,8 @@ static bool share_locations(Arena *arena, const char *reference, Locations *loca
 static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     Context *ctx = surveyor->ctx;
     uint64_t surveyed = 0;
-    for (; ctx->rank == 0 && surveyor->first_shape.size == 0 && surveyed < locations->count; surveyed++)
+    for (; ctx->rank == 0 && surveyor->first_shape.size == 0 && !surveyor->has_text && surveyed < locations->count;
+         surveyed++)
         if (!survey_file(surveyor, locations->items[surveyed]))
             return false;
     if (!comm_max(ctx, &surveyed, 1) || !comm_broadcast(ctx, &surveyor->first_shape, 0))
@@ -162,39 +179,54 @@ static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     return true;
 }
 
-static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
+static Piece *read_place(Wire *wire, Survey *survey) {
     survey->pieces = arena_grow(wire->arena, survey->pieces, survey->piece_count, sizeof(Piece));
-    if (!survey->pieces || !survey->shapes)
-        return;
+    if (!survey->pieces)
+        return NULL;
     Piece *piece = &survey->pieces[survey->piece_count++];
-    piece->shape = shape;
+    *piece = (Piece){.path = ""};
     wire_text(wire, &piece->file);
+    return piece;
+}
+
+static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
+    Piece *piece = read_place(wire, survey);
+    if (!piece || !survey->shapes)
+        return;
+    piece->shape = shape;
     wire_text(wire, &piece->path);
     wire_numbers(wire, &piece->lengths, survey->shapes[shape].count);
+}
+
+static void read_text_piece(Wire *wire, Survey *survey) {
+    Piece *piece = read_place(wire, survey);
+    if (piece && (piece->text = ARENA_NEW(wire->arena, TextPiece, 1)))
+        wire_heading(wire, &piece->text->heading);
 }
 
 static bool read_records(Arena *arena, Bytes records, Survey *survey) {
     Wire wire = wire_reader(arena, records);
     uint32_t shape = 0;
     while (wire.in.size > 0 && !failed(arena->ctx)) {
-        RecordKind kind = RECORD_SHAPE;
+        EntryKind kind = ENTRY_SHAPE;
         const char *skipped = NULL;
         WIRE_VALUE(&wire, kind);
         switch (kind) {
-        case RECORD_SHAPE:
+        case ENTRY_SHAPE:
             shape = survey->shape_count;
             survey->shapes = arena_grow(arena, survey->shapes, survey->shape_count++, sizeof(Shape));
             if (survey->shapes)
                 wire_shape(&wire, &survey->shapes[shape]);
             break;
-        case RECORD_FIRST_SHAPE: shape = 0; break;
-        case RECORD_PIECE: read_piece(&wire, survey, shape); break;
-        case RECORD_FILE:
+        case ENTRY_FIRST_SHAPE: shape = 0; break;
+        case ENTRY_PIECE: read_piece(&wire, survey, shape); break;
+        case ENTRY_TEXT: read_text_piece(&wire, survey); break;
+        case ENTRY_FILE:
             survey->files = arena_grow(arena, survey->files, survey->file_count, sizeof(char *));
             if (survey->files)
                 wire_text(&wire, &survey->files[survey->file_count++]);
             break;
-        case RECORD_SKIPPED:
+        case ENTRY_SKIPPED:
             wire_text(&wire, &skipped);
             if (survey->skipped_count++ == 0)
                 survey->first_skipped = skipped;
@@ -228,10 +260,10 @@ static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) 
     return ok;
 }
 
-bool survey_reference(Arena *arena, const char *reference, Survey *survey) {
+bool survey_reference(Arena *arena, const char *reference, const TextOptions *text, Survey *survey) {
     Context *ctx = arena->ctx;
     Arena scratch = {.ctx = ctx};
-    Surveyor surveyor = {.ctx = ctx, .scratch = {.ctx = ctx}};
+    Surveyor surveyor = {.ctx = ctx, .text = text, .scratch = {.ctx = ctx}};
     Locations locations = {0};
     Buffer all = {0};
     *survey = (Survey){0};

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "io/input/piece.h"
+#include "io/input/reference.h"
 
-// Collective. Fills `survey` alike on all ranks, with at least one piece.
-bool survey_reference(Arena *arena, const char *reference, Survey *survey);
+// Collective. Only rank 0 lists folders, so that all ranks see the same files.
+bool share_locations(Arena *arena, const char *reference, Locations *locations);
+
+// Collective. Fills `survey` alike on all ranks, with at least one piece. Text files have only their headings yet.
+bool survey_reference(Arena *arena, const char *reference, const TextOptions *text, Survey *survey);

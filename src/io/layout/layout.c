@@ -48,10 +48,6 @@ static int compare_keys(const void *left, const void *right) {
     return memcmp(left, right, sizeof(ObjectKey));
 }
 
-static void leave_to_arena(void *key) {
-    (void)key;
-}
-
 // False too after a failure.
 static bool first_visit(Search *search, hid_t object) {
     const ObjectKey key = object_key(object);

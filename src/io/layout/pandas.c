@@ -2,8 +2,8 @@
 
 #include "data/number_text.h"
 #include "io/hdf5/attribute_values.h"
+#include "io/input/unique_names.h"
 
-#include <search.h>
 #include <strings.h>
 
 const Pickle *pandas_attribute(Arena *arena, hid_t object, const char *name) {
@@ -171,31 +171,16 @@ bool pandas_add_index(Description *description, const char *name, int64_t level,
     return add_part(description, name, index);
 }
 
-static void leave_to_arena(void *key) {
-    (void)key;
-}
-
-// A repeated name gets _2, _3, ... Each first use counts, in its `place`, the suffixes that were tried.
-static bool make_names_unique(Description *description) {
-    Arena *arena = description->arena;
-    Placed *entries = ARENA_NEW(arena, Placed, description->shape.count);
-    void *seen = NULL;
-    for (uint32_t i = 0; entries && i < description->shape.count && !failed(arena->ctx); i++) {
-        PieceColumn *column = &description->shape.columns[i];
-        Placed *first = NULL;
-        for (entries[i] = (Placed){.name = column->name, .place = 1}; entries[i].name;) {
-            Placed *const *found = tsearch(&entries[i], &seen, compare_names);
-            if (!found)
-                record_failure(arena->ctx, STATUS_FAILED, "out of memory, listing columns");
-            if (!found || *found == &entries[i])
-                break;
-            first = first ? first : *found;
-            entries[i].name = arena_printf(arena, "%s_%u", column->name, ++first->place);
-        }
-        column->name = entries[i].name;
-    }
-    tdestroy(seen, leave_to_arena);
-    return !failed(arena->ctx);
+static bool make_columns_unique(Description *description) {
+    Shape *shape = &description->shape;
+    const char **names = ARENA_NEW(description->arena, const char *, shape->count);
+    for (uint32_t i = 0; names && i < shape->count; i++)
+        names[i] = shape->columns[i].name;
+    if (!names || !make_names_unique(description->arena, names, shape->count))
+        return false;
+    for (uint32_t i = 0; i < shape->count; i++)
+        shape->columns[i].name = names[i];
+    return true;
 }
 
 bool pandas_finish(Description *description, uint32_t levels) {
@@ -203,7 +188,7 @@ bool pandas_finish(Description *description, uint32_t levels) {
     Placed *placed = ARENA_NEW(description->arena, Placed, count);
     for (uint32_t i = 0; placed && i < count; i++)
         placed[i] = (Placed){.place = i + levels < count, .index = i};
-    return placed && make_names_unique(description) && reorder(description, placed) && align_lengths(description);
+    return placed && make_columns_unique(description) && reorder(description, placed) && align_lengths(description);
 }
 
 Child pandas_classify(Arena *arena, const char *link, hid_t child) {

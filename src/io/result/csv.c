@@ -37,7 +37,7 @@ static bool looks_like_number(Bytes text) {
 static bool looks_like_other_value(Bytes text) {
     static const Bytes words[] = {{"nan", 3},  {"inf", 3}, {"infinity", 8}, {"true", 4}, {"false", 5},
                                   {"null", 4}, {"na", 2},  {"n/a", 3},      {"none", 4}, {"\\N", 2}};
-    const size_t sign = is_one_of(text.data[0], "+-");
+    const size_t sign = starts_with(text, "\u2212") ? strlen("\u2212") : is_one_of(text.data[0], "+-");
     text = (Bytes){text.data + sign, text.size - sign};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (text.size == words[i].size && starts_with(text, words[i].data))
@@ -70,7 +70,8 @@ static bool append_string(Context *ctx, const CsvStyle *style, Bytes text, bool 
         return false;
     char *end = out->data + out->size;
     const bool formula = style->escape_formulas && looks_like_formula(text);
-    if (formula ||
+    const bool has_lone_blank = !is_name && style->schema->count == 1 && memchr(text.data, ' ', text.size);
+    if (formula || has_lone_blank ||
         needs_quotes(text, style->separator, is_name || style->schema->count == 1 || style->escape_formulas)) {
         *end++ = '"';
         if (formula)
@@ -94,8 +95,12 @@ static bool append_numbers(Context *ctx, const CsvStyle *style, Type type, Vecto
     for (size_t i = row * items; i < (row + 1) * items; i++) {
         if (out->capacity - out->size < NUMBER_TEXT_BYTES && !buffer_reserve(ctx, out, out->size + NUMBER_TEXT_BYTES))
             return false;
+        char *end = out->data + out->size;
+        // Text reads back as float64, in which a float32's fewest digits would be another number.
         if (!vector.nulls || !vector.nulls[i])
-            out->size += number_text(type.kind, vector.values, i, out->data + out->size);
+            out->size += type.kind == TYPE_FLOAT32
+                             ? number_text(TYPE_FLOAT64, &(double){((const float *)vector.values)[i]}, 0, end)
+                             : number_text(type.kind, vector.values, i, end);
         out->data[out->size++] = style->separator;
     }
     return true;

@@ -42,10 +42,6 @@ static bool take_note(FolderNotes *notes, const struct stat *folder, Bytes stem)
            fail(notes->arena->ctx, STATUS_FAILED, "out of memory on rank 0, listing an output's folder");
 }
 
-static void leave_to_arena(void *note) {
-    (void)note;
-}
-
 void folder_notes_free(FolderNotes *notes) {
     tdestroy(notes->tree, leave_to_arena);
     notes->tree = NULL;

@@ -1,0 +1,92 @@
+// A libFuzzer target: any bytes, as a text table, give an error or rows, and the same ones however the file is cut.
+#include "io/table.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct {
+    Sink sink;
+    Context *ctx;
+    const Table *table;
+    const uint32_t *columns;
+    uint32_t count;
+    Buffer *outcome;
+} Collector;
+
+static bool collect(Sink *sink, const Batch *batch) {
+    const Collector *collector = (const Collector *)sink;
+    for (size_t row = 0; row < batch->rows; row++) {
+        for (uint32_t i = 0; i < collector->count; i++) {
+            const Field *field = &collector->table->columns[collector->columns[i]].field;
+            const Vector vector = batch->columns[i];
+            const size_t size = type_size(field->type);
+            const bool is_null = vector.nulls && vector.nulls[row * type_items(field->type)];
+            if (is_null && !field->nullable)
+                abort();
+            const Bytes value = is_null ? bytes_of("NULL")
+                                : field->type.kind == TYPE_STRING
+                                    ? ((const Bytes *)vector.values)[row]
+                                    : (Bytes){(const char *)vector.values + row * size, size};
+            (void)buffer_append(collector->ctx, collector->outcome, value.data, value.size);
+        }
+    }
+    return true;
+}
+
+// The table's types and values, or the error.
+static Buffer read_file(const char *name, const TextWords *words, uint64_t text_bytes) {
+    Context ctx;
+    context_init(&ctx);
+    ctx.settings.text_bytes = text_bytes;
+    Arena arena = {.ctx = &ctx};
+    Buffer outcome = {0};
+    TextOptions text;
+    const Table *table =
+        text_options_parse(&arena, words, &text) ? table_open(&arena, name, &(ReadOptions){.text = &text}) : NULL;
+    uint32_t *columns = table ? ARENA_NEW(&arena, uint32_t, table->column_count) : NULL;
+    Collector collector = {{collect}, &ctx, table, columns, 0, &outcome};
+    const Selection *selection = columns && table_star(&ctx, table, columns, &collector.count)
+                                     ? table_select(&arena, table, columns, collector.count)
+                                     : NULL;
+    for (uint32_t i = 0; selection && i < collector.count; i++)
+        (void)buffer_printf(&ctx, &outcome, "%s", type_name(table->columns[columns[i]].field.type).text);
+    // Once a file has its types, every row of it must read.
+    const uint64_t middle = selection ? selection->rows * text_bytes / 16 : 0;
+    if (selection && !(selection_scan(&ctx, selection, 0, middle, &collector.sink) &&
+                       selection_scan(&ctx, selection, middle, selection->rows, &collector.sink)))
+        abort();
+    if (failed(&ctx))
+        (void)buffer_printf(&ctx, &outcome, "%s", ctx.message);
+    arena_free(&arena);
+    context_free(&ctx);
+    return outcome;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const TextWords choices[] = {
+        {0},
+        {.ragged = "pad", .keep_empty_rows = true},
+        {.ragged = "skip", .header = "2"},
+        {.encoding = "latin1", .skip = "1"},
+        {.delimiter = ",", .decimal = ",", .header = "0"},
+    };
+    if (size == 0)
+        return 0;
+    char name[64];
+    const int descriptor = memfd_create("fuzz", 0);
+    if (descriptor < 0 || write(descriptor, data + 1, size - 1) != (ssize_t)size - 1)
+        abort();
+    (void)snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+    const TextWords *words = &choices[data[0] % 8 < COUNT_OF(choices) ? data[0] % 8 : 0];
+    Buffer whole = read_file(name, words, 0);
+    Buffer cut = read_file(name, words, 1U + data[0] / 16);
+    if (bytes_compare(buffer_bytes(&whole), buffer_bytes(&cut)) != 0)
+        abort();
+    buffer_free(&whole);
+    buffer_free(&cut);
+    (void)close(descriptor);
+    return 0;
+}
