@@ -117,6 +117,7 @@ class Variants(TextTest):
         self.expect("m,l\nkg,cm\n1,5\n", ["m", "l"], [(1, 5)], "--header=2")
         self.expect("a\tb\n1,234\tx\n", ["a", "b"], [(1234, "x")], "--decimal", "point")
         self.expect("a;b\n1.234;2.000,5\n", ["a", "b"], [(1234, 2000.5)])
+        self.expect("a;b\n1\u00a0234;2\u202f000,5\n", ["a", "b"], [(1234, 2000.5)])
         self.expect("a,b\n1,2\n3\n", ["a", "b"], [(1, 2), (3, None)], "--ragged", "pad")
         self.expect("a,b\n1,2\n3,4\n(2 rows)\n", ["a", "b"], [(1, 2), (3, 4)], "--ragged", "skip")
         self.expect("k,v\n#f00,1\nx,2\n", ["k", "v"], [("#f00", 1), ("x", 2)], "--comment", "none")
@@ -185,7 +186,7 @@ class Types(TextTest):
         self.assert_rows(self.result("sql", query, ranks=3), [(0.5,)])
 
     def test_a_result_reads_back_equal(self):
-        words = ["", " a ", "123", "1,5", "NA", "true", "#x", 'q"q', "l\nm\r", "1 2", "a;b|c", "\u22121", "z\0z", None]
+        words = ["", " a ", "123", "1,5", "NA", "true", "#x", 'q"q', "l\nm\r", "1 2", "a;b|c", "\u22121", "1\u00a0234", "z\0z", None]
         count = len(words)
         columns = {
             "word": words,
@@ -217,6 +218,7 @@ class Messages(TextTest):
             'a,b\n1,2\n3,"x"y\n': ("line 3", "--quote none"),
             "id,2019\n1,5\n2,6\n": ("line 1", "--header", "--no-header"),
             "m,l\nkg,cm\n1,5\n": ("line 2", "--header=2"),
+            "id,m,l\n,kg,cm\n7,1,5\n": ("line 2", "--header=2"),
             "a\tb\n1\t1,234\n": ("line 2", "--decimal"),
             "a;b\n1.5;2\n3;4,5\n": ("line 2", "line 3", "--decimal"),
             "x\n1,5\n2,25\n": ("line 1", "--delimiter none"),

@@ -26,8 +26,8 @@ static bool check(const char *text) {
     PlainNumber plain;
     if (!plain_number(bytes, &plain))
         return false;
-    assert_same_bits(plain_number_real(&plain), expected);
-    assert_same_bits(plain_number_rounded(&plain, true), strtof(text, NULL));
+    assert_same_bits(plain_number_real(&plain, false), expected);
+    assert_same_bits(plain_number_real(&plain, true), strtof(text, NULL));
     return true;
 }
 

@@ -25,7 +25,7 @@ static bool starts_with(Bytes text, const char *prefix) {
 static bool looks_like_number(Bytes text) {
     if (starts_with(text, "0x"))
         return skip(text, 2, "0123456789abcdefABCDEF") == text.size;
-    const size_t end = skip(text, 0, "0123456789.,");
+    const size_t end = skip(text, 0, "0123456789.,\u00A0\u202F");
     if (end == skip(text, 0, ".,"))
         return false;
     if (end == text.size)

@@ -4,6 +4,8 @@
 #include "io/text/number.h"
 #include "shuffle/comm.h"
 
+#include <float.h>
+
 static inline Signs integer_signs(uint64_t magnitude, bool is_negative) {
     const bool is_inexact = magnitude >> 53 >> __builtin_ctzll(magnitude | (uint64_t)1 << 63);
     const bool is_beyond = magnitude > (uint64_t)INT64_MAX + is_negative;
@@ -16,14 +18,15 @@ ALWAYS_INLINE Signs plain_signs(const PlainNumber *number, Bytes text) {
     const bool starts_with_zero = text.data[number->is_negative] == '0';
     if (number->mark) {
         const bool may_be_grouped =
-            number->exponent == -3 && number->whole_digits <= 3 && !starts_with_zero && !number->has_exponent;
+            number->fraction_digits == 3 && number->whole_digits <= 3 && !starts_with_zero && !number->has_exponent;
         return SIGN(NUMBER) | (may_be_grouped & number->is_negative) * SIGN(NEGATIVE) |
                (number->mark == '.' ? SIGN(POINT_REAL) | !may_be_grouped * SIGN(NOT_COMMA)
                                     : SIGN(COMMA_REAL) | !may_be_grouped * SIGN(NOT_POINT));
     }
     if (number->has_exponent)
         return SIGN(NUMBER) | SIGN(REAL);
-    return integer_signs(number->digits, number->is_negative) |
+    const uint64_t magnitude = number->whole_digits > DBL_DIG ? plain_number_digits(number) : 0; // if it can matter
+    return integer_signs(magnitude, number->is_negative) |
            (starts_with_zero & (number->whole_digits > 1)) * SIGN(PADDED);
 }
 
@@ -63,7 +66,8 @@ static void note_first(Evidence *evidence, Signs signs, uint64_t offset) {
     evidence->signs |= signs;
 }
 
-uint32_t evidence_add_row(const TextPiece *piece, const TextField *fields, uint64_t offset, Evidence *columns) {
+VECTORISED uint32_t evidence_add_row(const TextPiece *piece, const TextField *fields, uint64_t offset,
+                                     Evidence *columns) {
     const uint32_t width = piece->heading.width;
     const bool reads_quoted = piece->heading.dialect.starts_all_quoted;
     for (uint32_t i = 0; i < width; i++) {

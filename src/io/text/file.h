@@ -6,7 +6,7 @@
 #include <iconv.h>
 
 // Readers may load this much from any byte of a block, and from the line feed that is kept after it.
-enum { TEXT_SLACK = 32, TEXT_LONGEST_RECORD = 64 << 20 };
+enum { TEXT_SLACK = 64, TEXT_LONGEST_RECORD = 64 << 20 };
 
 // Tells whether a file has changed.
 typedef struct {

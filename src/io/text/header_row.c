@@ -116,8 +116,7 @@ static bool check_second_header(const HeadGuess *guess, uint32_t first) {
     const Sample *sample = &guess->sample;
     const uint32_t second = first + 1;
     if (guess->options->header_rows != TEXT_GUESS || second >= sample->count || sample->rows[second].numbers > 0 ||
-        !sample_row_fits(sample, &sample->rows[second]) || words_over_numbers(sample, first) > 0 ||
-        words_over_numbers(sample, second) < 2)
+        !sample_row_fits(sample, &sample->rows[second]) || words_over_numbers(sample, second) < 2)
         return true;
     return refuse(guess, second,
                   arena_printf(guess->arena,

@@ -19,23 +19,23 @@ static double round_digits(char *digits, size_t count, int64_t exponent, bool na
 }
 
 // An estimate with 64 bits decides, unless it is too near the middle between two floats.
-double plain_number_rounded(const PlainNumber *number, bool narrow) {
+double round_decimal(uint64_t digits, int32_t exponent, bool narrow) {
     static const long double units[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
                                         1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L};
     static const long double scores[] = {1e0L,   1e20L,  1e40L,  1e60L,  1e80L,  1e100L, 1e120L, 1e140L,
                                          1e160L, 1e180L, 1e200L, 1e220L, 1e240L, 1e260L, 1e280L};
-    const unsigned magnitude = (unsigned)abs(number->exponent);
+    const unsigned magnitude = (unsigned)abs(exponent);
     const long double power = units[magnitude % COUNT_OF(units)] * scores[magnitude / COUNT_OF(units)];
-    const long double estimate = number->exponent < 0 ? number->digits / power : number->digits * power;
+    const long double estimate = exponent < 0 ? digits / power : digits * power;
     const long double below = estimate * (1 - 0x1p-61L);
     const long double above = estimate * (1 + 0x1p-61L);
     double value = narrow ? (float)below : (double)below;
     if (LDBL_MANT_DIG < 64 || value != (narrow ? (float)above : (double)above)) {
-        char digits[PLAIN_DIGITS + 1 + EXPONENT_BYTES];
-        const int count = snprintf(digits, sizeof digits, "%llu", (unsigned long long)number->digits);
-        value = round_digits(digits, (size_t)count, number->exponent, narrow);
+        char text[PLAIN_DIGITS + 1 + EXPONENT_BYTES];
+        const int count = snprintf(text, sizeof text, "%llu", (unsigned long long)digits);
+        value = round_digits(text, (size_t)count, exponent, narrow);
     }
-    return value * (1 - 2 * number->is_negative);
+    return value;
 }
 
 static bool is_word(Bytes text, const char *word) {
@@ -103,7 +103,8 @@ static bool take_exponent(Reader *reader) {
 static Number read_unsigned(Reader *reader, char decimal, bool narrow) {
     const bool starts_with_zero = reader->at < reader->end && *reader->at == '0';
     const size_t whole = take_run(reader);
-    while (whole >= 1 && whole <= 3 && !starts_with_zero && take(reader, decimal == '.' ? "," : "."))
+    while (whole >= 1 && whole <= 3 && !starts_with_zero &&
+           (take(reader, decimal == '.' ? "," : ".") || take(reader, "\u00A0") || take(reader, "\u202F")))
         if (take_run(reader) != 3)
             return (Number){0};
     Number number = {.kind = NUMBER_REAL, .has_mark = take(reader, decimal == '.' ? "." : ",")};

@@ -3,82 +3,115 @@
 
 #include "base/bytes.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 // [-]DIGITS[.DIGITS][e[+-]DIGITS] with at most 19 significant digits, and a point or a comma.
 typedef struct {
-    uint64_t digits;
-    int32_t exponent; // of ten, for `digits`
+    const char *whole;
     uint32_t whole_digits;
-    char mark; // '.', ',' or 0
+    uint32_t fraction_digits;
+    int32_t exponent; // of ten, for all the digits as one integer
+    char mark;        // '.', ',' or 0
     bool is_negative;
     bool has_exponent;
 } PlainNumber;
 
-enum { PLAIN_DIGITS = 19, PLAIN_EXPONENT = 280 };
+enum { PLAIN_BYTES = 32, PLAIN_DIGITS = 19, PLAIN_EXPONENT = 280 };
 
-// Appends the digits at `at` to `value`, eight at a time, and returns their end.
-ALWAYS_INLINE const char *take_digits(const char *at, uint64_t *value) {
-    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = 0x0101010101010101U;
-    for (;;) {
-        uint64_t word = 0;
-        memcpy(&word, at, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        word = __builtin_bswap64(word);
+// A bit for each of PLAIN_BYTES bytes that is not a digit.
+ALWAYS_INLINE uint32_t find_non_digits(const char *bytes) {
+    uint32_t found = 0;
+#ifdef __SSE2__
+    for (unsigned i = 0; i < PLAIN_BYTES; i += sizeof(__m128i)) {
+        const __m128i lowest_first =
+            _mm_add_epi8(_mm_loadu_si128((const void *)(bytes + i)), _mm_set1_epi8(0x80 - '0'));
+        found |= (uint32_t)_mm_movemask_epi8(_mm_cmpgt_epi8(lowest_first, _mm_set1_epi8(INT8_MIN + 9))) << i;
+    }
+#else
+    for (unsigned i = 0; i < PLAIN_BYTES; i++)
+        found |= (uint32_t)(bytes[i] < '0' || bytes[i] > '9') << i;
 #endif
-        word ^= ones * '0';
-        const uint64_t others = ((word + ones * (0x80 - 10)) | word) & ones * 0x80;
-        const unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-        word = word << (32 - 4 * count) << (32 - 4 * count);
-        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
-        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
-        *value = *value * powers[count] + ((word * 10000 + (word >> 32)) & UINT32_MAX);
-        if (count < 8)
-            return at + count;
-        at += 8;
-    }
+    return found;
 }
 
-// `text` is a field: no digit follows it, and TEXT_SLACK bytes can be read after it.
+// Of one to eight digits.
+ALWAYS_INLINE uint64_t digits_value(const char *digits, uint32_t count) {
+    uint64_t word = 0;
+    memcpy(&word, digits, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    word = (word & 0x0F0F0F0F0F0F0F0FU) << (64 - 8 * count);
+    word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
+    return word * ((uint64_t)10000 << 32 | 1) >> 32;
+}
+
+ALWAYS_INLINE uint64_t append_digits(uint64_t value, const char *digits, uint32_t count) {
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    for (; count > 8; count -= 8, digits += 8)
+        value = value * powers[8] + digits_value(digits, 8);
+    return value * powers[count] + digits_value(digits, count);
+}
+
+// All the digits as one integer.
+ALWAYS_INLINE uint64_t plain_number_digits(const PlainNumber *number) {
+    const uint64_t whole = append_digits(0, number->whole, number->whole_digits);
+    return number->mark ? append_digits(whole, number->whole + number->whole_digits + 1, number->fraction_digits)
+                        : whole;
+}
+
+// Finds the parts of a field, after whose start PLAIN_BYTES bytes can be read.
 ALWAYS_INLINE bool plain_number(Bytes text, PlainNumber *number) {
-    const char *end = text.data + text.size;
-    *number = (PlainNumber){.is_negative = text.data[0] == '-'};
-    const char *first = text.data + number->is_negative;
-    const char *at = take_digits(first, &number->digits);
-    size_t count = number->whole_digits = (uint32_t)(at - first);
-    if (count == 0)
+    if (text.size >= PLAIN_BYTES)
         return false;
-    if (at < end && (*at == '.' || *at == ',')) {
-        number->mark = *at;
-        const char *fraction = at + 1;
-        at = take_digits(fraction, &number->digits);
-        number->exponent = (int32_t)(fraction - at);
-        count += (size_t)(at - fraction);
-        for (const char *c = first; count > PLAIN_DIGITS && (*c == '0' || *c == number->mark) && c < at; c++)
+    const uint32_t size = (uint32_t)text.size;
+    const bool is_negative = text.data[0] == '-';
+    uint32_t stops = (find_non_digits(text.data) | 1U << size) & ~(uint32_t)is_negative;
+    if (size <= is_negative)
+        return false;
+    uint32_t at = (uint32_t)__builtin_ctz(stops);
+    *number =
+        (PlainNumber){.whole = text.data + is_negative, .whole_digits = at - is_negative, .is_negative = is_negative};
+    uint32_t count = number->whole_digits;
+    if (at < size && (text.data[at] == '.' || text.data[at] == ',')) {
+        number->mark = text.data[at];
+        stops &= stops - 1;
+        number->fraction_digits = (uint32_t)__builtin_ctz(stops) - at - 1;
+        number->exponent = -(int32_t)number->fraction_digits;
+        at += number->fraction_digits + 1;
+        count += number->fraction_digits;
+        for (const char *c = number->whole; count > PLAIN_DIGITS && (*c == '0' || *c == number->mark); c++)
             count -= *c == '0';
-        if (at == fraction || number->exponent < -PLAIN_EXPONENT)
-            return false;
     }
-    if (at == end || (*at | ' ') != 'e')
-        return at == end && count <= PLAIN_DIGITS;
-    const char *power = at + 1 + (at[1] == '-' || at[1] == '+');
-    uint64_t magnitude = 0;
-    if (take_digits(power, &magnitude) != end || end == power || end - power > 3)
+    if (number->whole_digits == 0 || (number->mark && number->fraction_digits == 0) || count > PLAIN_DIGITS)
         return false;
+    if (at == size || (text.data[at] | ' ') != 'e')
+        return at == size;
+    const char sign = text.data[at + 1];
+    const uint32_t power = at + 1 + (sign == '-' || sign == '+');
+    if (power >= size || size - power > 3 || (uint32_t)__builtin_ctz(stops >> power) != size - power)
+        return false;
+    const int32_t magnitude = (int32_t)digits_value(text.data + power, size - power);
     number->has_exponent = true;
-    number->exponent += at[1] == '-' ? -(int32_t)magnitude : (int32_t)magnitude;
-    return count <= PLAIN_DIGITS && number->exponent >= -PLAIN_EXPONENT && number->exponent <= PLAIN_EXPONENT;
+    number->exponent += sign == '-' ? -magnitude : magnitude;
+    return number->exponent >= -PLAIN_EXPONENT && number->exponent <= PLAIN_EXPONENT;
 }
 
-// The nearest float64, or with `narrow` the nearest float32.
-double plain_number_rounded(const PlainNumber *number, bool narrow);
+// The float64 nearest to digits * 10^exponent, or with `narrow` the nearest float32.
+double round_decimal(uint64_t digits, int32_t exponent, bool narrow);
 
-ALWAYS_INLINE double plain_number_real(const PlainNumber *number) {
+ALWAYS_INLINE double plain_number_real(const PlainNumber *number, bool narrow) {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    // Both operands are exact, so the quotient is rounded once.
-    if (number->digits >> 53 || (uint32_t)-number->exponent >= COUNT_OF(powers))
-        return plain_number_rounded(number, false);
-    return (double)(int64_t)number->digits / powers[-number->exponent] * (1 - 2 * number->is_negative);
+    const uint64_t digits = plain_number_digits(number);
+    // Where both operands are exact, the quotient is rounded once.
+    const bool is_exact = !narrow && digits >> 53 == 0 && (uint32_t)-number->exponent < COUNT_OF(powers);
+    return (is_exact ? (double)(int64_t)digits / powers[-number->exponent]
+                     : round_decimal(digits, number->exponent, narrow)) *
+           (1 - 2 * number->is_negative);
 }
 
 typedef enum {
@@ -96,8 +129,8 @@ typedef struct {
     double real;
 } Number;
 
-// Any spelling: a plus or a typeset minus, no digits on one side of the mark, thousands parted by the other mark,
-// Fortran's 1.5D+03, nan and inf. With `narrow`, `real` is rounded to float32.
+// Any spelling: a plus or a typeset minus, no digits on one side of the mark, thousands parted by the other mark or a
+// no-break space, Fortran's 1.5D+03, nan and inf. With `narrow`, `real` is rounded to float32.
 Number number_read(Bytes text, char decimal, bool narrow);
 
 typedef enum { WORD_OTHER, WORD_MISSING, WORD_FALSE, WORD_TRUE } Word;

@@ -94,23 +94,24 @@ static bool read_generally(TextReader *reader, const Column *column, uint32_t in
 // False where the field needs the general way.
 ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *field, void *value) {
     PlainNumber number;
-    if (field->size == 0 || !plain_number(field_bytes(field), &number))
+    if (!plain_number(field_bytes(field), &number))
         return false;
     if (kind_is_float(kind)) {
         if (kind == TYPE_FLOAT64)
-            *(double *)value = plain_number_real(&number);
+            *(double *)value = plain_number_real(&number, false);
         else
-            *(float *)value = (float)plain_number_rounded(&number, true);
+            *(float *)value = (float)plain_number_real(&number, true);
         return (!number.mark || number.mark == decimal) && (kind == TYPE_FLOAT64 || !isinf(*(float *)value));
     }
     if (number.mark || number.has_exponent)
         return false;
+    const uint64_t digits = plain_number_digits(&number);
     if (kind == TYPE_INT64) {
-        *(uint64_t *)value = (number.digits ^ -(uint64_t)number.is_negative) + number.is_negative;
-        return number.digits <= INT64_MAX;
+        *(uint64_t *)value = (digits ^ -(uint64_t)number.is_negative) + number.is_negative;
+        return digits <= INT64_MAX;
     }
     uint8_t inexact = 0;
-    const int128 integer = number.is_negative ? -(int128)number.digits : number.digits;
+    const int128 integer = number.is_negative ? -(int128)digits : digits;
     return convert_exactly(TYPE_INT128, &integer, kind, value, &inexact, 1);
 }
 
