@@ -113,7 +113,10 @@ static bool read_head(Arena *arena, Arena *scratch, TextFile *file, const TextOp
                      &guess.sample))
         return false;
     guess.header_is_usual = has_extension(file->name, ".csv .tsv ");
-    *heading = (Heading){.stamp = file->stamp, .dialect = guess.sample.dialect, .summary = "text"};
+    *heading = (Heading){.stamp = file->stamp,
+                         .dialect = guess.sample.dialect,
+                         .start = text_offset(file) + (uint64_t)(file->end - file->at),
+                         .summary = "text"};
     return guess.sample.count == 0 || header_row_find(&guess, heading);
 }
 

@@ -186,7 +186,8 @@ static double share_of_numbers(const Sample *sample) {
     uint64_t numbers = 0;
     uint64_t filled = 0;
     bool is_first = true;
-    for (const SampleRow *row = sample->rows; row < sample->rows + sample->count; row++) {
+    for (uint32_t i = 0; i < sample->count; i++) {
+        const SampleRow *row = &sample->rows[i];
         if (!sample_row_fits(sample, row))
             continue;
         numbers += row->numbers;

@@ -23,7 +23,7 @@ static bool cut(Segments *segments, TextPiece *const *pieces, uint32_t piece_cou
     const uint64_t shares = max_u64(total / share + 1, given ? 1 : ctx->ranks);
     for (uint64_t p = 0, passed = 0; p < piece_count; p++) {
         TextPiece *piece = pieces[p];
-        for (uint64_t first = piece->heading.start, left = data_bytes(piece); piece->heading.width > 0;) {
+        for (uint64_t first = piece->heading.start, left = data_bytes(piece);;) {
             const uint64_t size = piece->options->encoding ? left : min_u64(left, share - passed % share);
             segments->items = arena_grow(segments->arena, segments->items, segments->count, sizeof(Segment));
             if (!segments->items)
