@@ -17,16 +17,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 
-# HDF5_IS_PARALLEL is empty for some parallel builds, so ask the header.
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
-check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h RELMR_HDF5_IS_PARALLEL)
-if(NOT RELMR_HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is a serial build, and relmr needs one built for MPI. "
-                      "Install libhdf5-openmpi-dev (Debian), load your cluster's parallel HDF5 module, or pass "
-                      "-DCMAKE_PREFIX_PATH=DIR for a folder that holds both MPI and parallel HDF5. "
-                      "Then delete ${CMAKE_BINARY_DIR}/CMakeCache.txt and configure again.")
-endif()
+include(src/api/package/check_stack.cmake)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
@@ -44,6 +35,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 add_library(relmr_engine STATIC ${engine_sources})
+set_target_properties(relmr_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
 target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} m)
@@ -76,8 +68,22 @@ relmr_filter(LZF lzf.h lzf lzf_decompress)
 relmr_filter(BLOSC blosc.h blosc blosc_cbuffer_validate)
 relmr_filter(ZSTD zstd_errors.h zstd ZSTD_getErrorCode)
 
+# The same objects as a shared library. Only the API is exported, so calls inside it need no indirection.
+target_compile_options(relmr_engine PRIVATE -fno-semantic-interposition)
+set(exports ${PROJECT_SOURCE_DIR}/src/api/package/exports.map)
+add_library(relmr_library SHARED $<TARGET_OBJECTS:relmr_engine>)
+add_library(relmr::relmr ALIAS relmr_library)
+set_target_properties(relmr_library PROPERTIES OUTPUT_NAME relmr EXPORT_NAME relmr VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+target_include_directories(relmr_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(relmr_library PRIVATE relmr_engine INTERFACE $<BUILD_INTERFACE:MPI::MPI_C>)
+target_link_options(relmr_library PRIVATE LINKER:--version-script=${exports})
+
+# The command uses only the API, but carries its own copy, so that it can be copied to a node by itself.
 add_executable(relmr ${cli_sources})
 target_link_libraries(relmr PRIVATE relmr_engine)
+
+include(src/api/package/install.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -37,6 +37,7 @@ endforeach()
 
 add_subdirectory(faults)
 add_subdirectory(filters)
+add_subdirectory(library)
 
 # The first python3 on PATH is often a private one that does not see the system's h5py.
 if(NOT RELMR_PYTHON)

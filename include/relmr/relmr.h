@@ -1,35 +1,21 @@
-// relmr: relational algebra on HDF5 files, by MapReduce over MPI.
-//
-// UNSTABLE: anything in this header may change in the next release.
+// relmr: relational algebra on HDF5 files and tables in memory, by MapReduce over MPI.
 //
 // The library never starts or ends MPI, never exits, and writes only to the files and streams that it is given. Every
-// rank of a context makes a collective call with the same arguments, and gets the same status and message from it.
-// Arguments are borrowed for the length of a call.
+// rank of a context makes a collective call with the same arguments, and gets the same status and message from it. A
+// context can be used again after a failure.
+//
+// Arguments are borrowed for the length of a call, unless a declaration says otherwise. `options` and `error` may be
+// NULL. Start every struct zeroed: zero is each field's default, and later releases give the reserved ones a meaning.
 #pragma once
 
+#include "relmr/tables.h"
+
 #include <mpi.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-// The values are the command's exit statuses.
-typedef enum {
-    RELMR_OK = 0,
-    RELMR_FAILED = 1, // data, I/O or resources
-    RELMR_USAGE = 2,  // a wrong command or query
-} relmr_status;
-
-// Owned by the caller. The message is empty after a success.
-typedef struct {
-    char message[4096];
-} relmr_error;
-
-typedef struct relmr_context relmr_context;
 
 typedef enum { RELMR_WARNING, RELMR_PROGRESS } relmr_notice;
 typedef void relmr_listener(void *state, relmr_notice kind, const char *text);
@@ -56,7 +42,7 @@ typedef enum {
 // What to compute. Each field is the command's option of that name, and zero is its default.
 typedef struct {
     relmr_verb verb;
-    const char *const *tables; // each FILE[:PATH] or @LIST
+    const char *const *tables; // each FILE[:PATH], @LIST, or the name of a table in memory
     size_t table_count;
     const char *where;
     const char *columns;
@@ -66,6 +52,7 @@ typedef struct {
     bool all;             // project and the set operations
     bool by_position;     // the set operations
     bool provenance;      // union
+    void *reserved[4];
 } relmr_query;
 
 // SQL statements with semicolons between them. Give either `text` or `file`.
@@ -76,6 +63,7 @@ typedef struct {
     size_t table_count;
     const char *const *parameters; // each NAME=VALUE, for $NAME
     size_t parameter_count;
+    void *reserved[4];
 } relmr_job;
 
 // How to read text files. Each field is the command's option of that name, and NULL leaves it to the guess.
@@ -91,6 +79,7 @@ typedef struct {
     const char *const *types; // each COLUMN=TYPE
     size_t type_count;
     bool keep_empty_rows;
+    void *reserved[4];
 } relmr_text_options;
 
 // How to read the inputs, and where the result goes. Zero is the default of each field.
@@ -99,37 +88,44 @@ typedef struct {
     size_t null_count;
     relmr_text_options text;
     const char *output; // FILE.h5[:/PATH], FILE.csv, FILE.tsv, "-" for CSV on `stream`, or NULL for a preview there
+    const char *into;   // in place of `output`, the name of a table in memory
     FILE *stream;       // rank 0 writes to it
     bool overwrite;
+    bool resume;
     bool escape_formulas;
     bool explain;           // write the plan to `stream`, and run nothing
     uint32_t explain_ranks; // the rank count to plan for; 0 is the context's
     const char *stats;      // a file for the statistics, as JSON
     const char *memory;     // the budget of a rank, such as "512M"; NULL derives it from the limits in force
     const char *scratch;    // the folder to spill to; NULL is TMPDIR
+    void *reserved[8];
 } relmr_options;
 
-// Such as "1.2.3".
+// Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.
 const char *relmr_version(void);
+
+// Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters built in, cut to `size`.
+void relmr_describe_build(char *text, size_t size);
 
 // Collective over `communicator`, which it duplicates. The caller owns `*context`, which is NULL after a failure.
 relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error);
 
-// Collective. Accepts NULL.
+// Collective. Frees the context with its tables, before MPI_Finalize. Accepts NULL.
 void relmr_destroy(relmr_context *context);
 
-// Local. From now on rank 0 passes warnings and progress lines to `listener`, with `state`.
+// Local. From now on rank 0 passes warnings and progress lines to `listener`, with `state`, which stays the
+// caller's. The text lasts until the listener returns.
 void relmr_listen(relmr_context *context, relmr_listener *listener, void *state);
 
 // Collective. Applies one NAME=VALUE of the command's --set.
 relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_error *error);
 
-// Collective. Runs or explains a query. The context can be used again after a failure.
+// Collective. Runs or explains a query.
 relmr_status relmr_run(relmr_context *context, const relmr_query *query, const relmr_options *options,
                        relmr_error *error);
 
 // Collective. Parses the whole job, and then runs or explains its statements in order, up to the first that fails.
-// `options->output` is for the queries that stand outside any COPY.
+// `options->output` or `into` is for the queries that stand outside any COPY.
 relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error);
 
 // Collective. Rank 0 writes to `options->stream` the tables under FILE[:PATH], with their rows, columns and types.

@@ -1,4 +1,4 @@
-"""relmr against itself: what spilling, looking for skew and sheer size cost."""
+"""relmr against itself: what spilling, looking for skew, sheer size and callbacks cost."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +13,7 @@ class Variant(NamedTuple):
     label: str
     relmr: list[str]
     rows: int = 0  # if given, variants are compared by their time per row
+    example: str = ""  # as in Workload
 
 
 class Comparison(NamedTuple):
@@ -53,6 +54,11 @@ def growth(scale: float, _scratch: Path) -> list[Variant]:
     return [range_join(label, max(2, round(rows * scale))) for label, rows in RANGE_ROWS.items()]
 
 
+def by_hand(_scale: float, _scratch: Path) -> list[Variant]:
+    tables = ["r.h5", "s.h5"]
+    return [Variant("relmr join", ["join", *tables]), Variant("tagged_join", tables, example="tagged_join")]
+
+
 COMPARISONS = {
     comparison.name: comparison
     for comparison in (
@@ -62,5 +68,6 @@ COMPARISONS = {
         spilling("spill-sort", "unsorted-large", like="sort"),
         Comparison("skew-detection", "foreign-key", 1.05, skew_detection, own_seconds=True, turns=3),
         Comparison("growth", "none", 1.5, growth, own_seconds=True, all_zero=True),
+        Comparison("hand-written-join", "textbook", 3, by_hand),
     )
 }

@@ -35,13 +35,24 @@ def find_relmr(given: Path | None) -> Path:
     build = source / "build" / "bench" / "release"
     print(f"bench: building relmr in {build}", file=sys.stderr)
     output_of("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF")
-    output_of("cmake", "--build", build, "--target", "relmr", "--parallel", str(len(os.sched_getaffinity(0))))
+    cores = str(len(os.sched_getaffinity(0)))
+    output_of("cmake", "--build", build, "--target", "relmr", "relmr_library", "--parallel", cores)
     return build / "relmr"
 
 
 def build_floor(folder: Path) -> Path:
     output_of("mpicc", "-O2", "-o", folder / "floor", HERE / "floor.c")
     return folder / "floor"
+
+
+def build_example(name: str, relmr: Path, folder: Path) -> Path:
+    """A program of jobs/c, on the library that was built or installed with the command."""
+    found = [*relmr.parent.glob("librelmr.so"), *relmr.parent.parent.glob("lib*/**/librelmr.so")]
+    if not found:
+        raise BenchError(f"there is no librelmr.so beside {relmr}; build the target relmr_library")
+    source, include = HERE.parent / "c" / f"{name}.c", HERE.parent.parent / "include"
+    output_of("mpicc", "-O3", "-I", include, "-o", folder / name, source, found[0], f"-Wl,-rpath,{found[0].parent}")
+    return folder / name
 
 
 def environment() -> dict[str, str]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from comparisons import Comparison
-from entrants import FLOOR, HERE, PEERS, RELMR, environment
+from comparisons import Comparison, Variant
+from entrants import FLOOR, HERE, PEERS, RELMR, build_example, environment
 from measure import BenchError, measure
 from options import Options
 from results import Runs
@@ -50,6 +50,11 @@ class Heat:
 
     def mpirun(self, *command: object) -> list[str]:
         return ["mpirun", "-n", str(self.options.ranks), *map(str, command)]
+
+    def command(self, job: Workload | Variant, *options: object) -> list[str]:
+        if job.example:
+            return self.mpirun(build_example(job.example, self.relmr, self.floor.parent), *job.relmr, self.result)
+        return self.mpirun(self.relmr, *job.relmr, "-o", self.result, *options)
 
     def run(self, name: str, command: list[str], times: int, limit: float | None = None) -> None:
         for _ in range(times):
@@ -91,7 +96,7 @@ class Heat:
                 self.run(name, commands[name], self.options.repeat - 1)
 
     def race(self, workload: Workload) -> None:
-        self.run(RELMR, self.mpirun(self.relmr, *workload.relmr, "-o", self.result), self.options.repeat)
+        self.run(RELMR, self.command(workload), self.options.repeat)
         self.check(RELMR)
         floor = self.mpirun(self.floor, self.result, self.result.stat().st_size, *self.inputs.iterdir())
         self.run(FLOOR, floor, self.options.repeat)
@@ -101,8 +106,7 @@ class Heat:
     def compare(self, comparison: Comparison) -> None:
         for turn in range(comparison.turns if self.options.repeat > 1 else 1):
             for variant in comparison.variants(self.options.scale, self.options.scratch.resolve()):
-                command = self.mpirun(self.relmr, *variant.relmr, "-o", self.result, "--stats", self.stats)
-                self.run(variant.label, command, self.options.repeat)
+                self.run(variant.label, self.command(variant, "--stats", self.stats), self.options.repeat)
                 if turn == 0:
                     self.check(variant.label)
 

@@ -115,6 +115,18 @@ def particles(rng: Generator, rows: int) -> Tables:
     return {"r": table | {"weight": rng.integers(0, 10 ** DECIMALS["weight"], rows)}}
 
 
+def words(rng: Generator, rows: int, vocabulary: int) -> Tables:
+    """Words of 2 to 12 letters, the nth of which has a frequency near 1/n."""
+    letters = rng.integers(ord("a"), ord("z") + 1, (vocabulary, 12), np.uint8)
+    letters[np.arange(12) >= 12 - np.arange(vocabulary)[:, None] % 11] = 0
+    return {"r": {"word": letters.view("S12").ravel()[(vocabulary ** rng.random(rows)).astype(np.int64) - 1]}}
+
+
+def textbook(rng: Generator, rows: int) -> Tables:
+    r, s = foreign_key(rng, rows, rows).values()
+    return {"r": {"A": r["a"], "B": r["k"]}, "s": {"B": s["k"], "C": s["b"]}}
+
+
 INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "foreign-key": lambda rng, n: foreign_key(rng, n(20 * MILLION), n(20 * MILLION)),
     "foreign-key-gzip": lambda rng, n: foreign_key(rng, n(20 * MILLION), n(20 * MILLION)),
@@ -136,6 +148,8 @@ INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "unsorted-large": lambda rng, n: drawn(rng, n(40 * MILLION), 1 << 62),
     "graph": lambda rng, n: rmat(rng, n(1 << 16), n(500_000)),
     "particles-csv": lambda rng, n: particles(rng, n(12_400_000)),
+    "words": lambda rng, n: words(rng, n(20 * MILLION), n(MILLION)),
+    "textbook": lambda rng, n: textbook(rng, n(10 * MILLION)),
     "none": lambda rng, n: {},
 }
 

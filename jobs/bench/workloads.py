@@ -21,6 +21,7 @@ class Workload(NamedTuple):
     favourite: str = "duckdb"  # the peer that runs first, so that slower ones can be cut short
     sorted_by: str = ""
     key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
+    example: str = ""  # a program in jobs/c, which takes the arguments in place of the command
 
 
 def join(name: str, inputs: str, target: float, keys: str = "k", favourite: str = "duckdb") -> Workload:
@@ -172,6 +173,15 @@ EXTRAS = {
             polars=lambda pl, r, s: count_and_sum(pl, r.join(s, on="k", build_side="force_left"), "a", "b"),
         ),
         import_csv(),
+        Workload(
+            "word-count",
+            inputs="words",
+            target=1,
+            relmr=["r.h5", "word"],
+            example="word_count",
+            duckdb="SELECT word, count(*) AS n FROM r GROUP BY word",
+            polars=lambda pl, r: r.group_by("word").agg(n=pl.len()).cast({"n": pl.Int64}),
+        ),
     )
 }
 

@@ -31,10 +31,11 @@ typedef struct {
     size_t results_begun;
 } Job;
 
+// NULL for a query outside COPY.
 static bool find_target(const Job *job, const StatementSyntax *statement, const char **target) {
     const Syntax *output = statement->output;
     if (!output) {
-        *target = job->options->output;
+        *target = NULL;
         return true;
     }
     *target = output->kind == SYNTAX_PARAMETER
@@ -51,10 +52,11 @@ static bool survey_statement(Job *job, const StatementSyntax *statement) {
     const char *target = NULL;
     if (!find_target(job, statement, &target))
         return false;
-    if (statement->kind == STATEMENT_QUERY && ++job->bare_queries > 1 && target && strcmp(target, "-") != 0)
+    const char *shared = job->options->into ? job->options->into : job->options->output;
+    if (statement->kind == STATEMENT_QUERY && ++job->bare_queries > 1 && shared && strcmp(shared, "-") != 0)
         return fail_at(job->ctx, &job->source, statement->offset,
-                       "-o '%s' takes one result, but this is a second query; write COPY (query) TO 'OUTPUT' for each",
-                       target);
+                       "%s '%s' takes one result, but this is a second query; write COPY (query) TO 'OUTPUT' for each",
+                       job->options->into ? "the table" : "-o", shared);
     return true;
 }
 
@@ -89,12 +91,14 @@ static bool print_plan_text(Job *job, const char *text) {
     return text && write_text(job->ctx, job->options->stream, bytes_of(text), "the plan");
 }
 
-static bool print_heading(Job *job, const char *target) {
+static bool print_heading(Job *job, OutputOptions output) {
     if (!job->options->explain || job->results == 1)
         return true;
     return print_plan_text(job, arena_printf(&job->scratch, "%sQuery %zu of %zu, to %s\n",
                                              job->results_begun > 1 ? "\n" : "", job->results_begun, job->results,
-                                             target ? target : "the preview"));
+                                             output.target ? output.target
+                                             : output.into ? output.into
+                                                           : "the preview"));
 }
 
 // Under --explain, a table that cannot be opened may be one that an earlier statement would have written.
@@ -118,7 +122,7 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     Context *ctx = job->ctx;
     const char *target = NULL;
     job->results_begun++;
-    if (!find_target(job, statement, &target) || !print_heading(job, target))
+    if (!find_target(job, statement, &target) || !print_heading(job, output_options(job->options, target)))
         return false;
     Planner planner = {.arena = &job->scratch};
     BoundQuery bound;
@@ -162,13 +166,13 @@ static bool prepare(Job *job) {
         return false;
     if (job->statements == 0)
         return fail(job->ctx, STATUS_USAGE, "%s holds no statement", job->source.label);
-    if (job->options->output && job->bare_queries == 0)
-        return fail(job->ctx, STATUS_USAGE,
-                    "-o '%s' would get nothing, as the job has no query outside COPY and CREATE VIEW",
-                    job->options->output);
+    if ((job->options->output || job->options->into) && job->bare_queries == 0)
+        return fail(
+            job->ctx, STATUS_USAGE, "%s '%s' would get nothing, as the job has no query outside COPY and CREATE VIEW",
+            job->options->into ? "the table" : "-o", job->options->into ? job->options->into : job->options->output);
     if (!each_statement(job, add_output, &job->scratch) || !job_outputs_finish(&job->outputs, job->request->file))
         return false;
-    job->catalog.files_stay = job->outputs.existing == 0;
+    job->catalog.files_stay = job->outputs.existing == 0 && !job->options->into;
     return true;
 }
 

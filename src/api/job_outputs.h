@@ -17,7 +17,8 @@ typedef struct {
     uint64_t first_missing; // where the first statement stands whose file is not; UINT64_MAX for none
 } JobOutputs;
 
-// Collective. Refuses a `target`, of the statement at `offset`, that cannot be written or must not be replaced.
+// Collective. Refuses a `target`, as output_options() takes it, of the statement at `offset`, that cannot be written or
+// must not be replaced.
 bool job_outputs_add(JobOutputs *outputs, Arena *scratch, const char *target, size_t offset);
 
 // Collective, after the last is added. Refuses a file that two statements write, or that is the job's own.

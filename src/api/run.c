@@ -1,8 +1,6 @@
 #include "api/run.h"
 
 #include "api/stats_file.h"
-#include "data/spill_file.h"
-#include "exec/memory_limit.h"
 #include "plan/explain.h"
 
 #include <errno.h>
@@ -13,10 +11,12 @@ bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what) {
     return true;
 }
 
-bool check_stream(Context *ctx, const relmr_options *options, const char *target) {
-    const bool streams = options->explain || !target || strcmp(target, "-") == 0;
+bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
+    const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
+    if (output->target && output->into)
+        return fail(ctx, STATUS_USAGE, "the result goes to `output` or `into` a table, not both");
     if (streams && ctx->rank == 0 && !options->stream)
-        return fail(ctx, STATUS_USAGE, "the result has no output file and no stream to go to");
+        return fail(ctx, STATUS_USAGE, "the result has no output file, table or stream to go to");
     return true;
 }
 
@@ -41,7 +41,8 @@ bool check_rules_used(Context *ctx, const ReadOptions *read) {
 
 OutputOptions output_options(const relmr_options *options, const char *target) {
     return (OutputOptions){
-        .target = target,
+        .target = target ? target : options->output,
+        .into = target ? NULL : options->into,
         .stream = options->stream,
         .overwrite = options->overwrite,
         .escape_formulas = options->escape_formulas,
@@ -71,15 +72,4 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
 
 bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats) {
     return options->explain || !options->stats || stats_file_write(ctx, options->stats, stats);
-}
-
-bool prepare_memory(Context *ctx, const relmr_options *options) {
-    uint64_t wanted = 0;
-    if (options->memory && !parse_size(ctx, "--memory", options->memory, &wanted))
-        return false;
-    ctx->scratch = options->scratch;
-    ctx->scratch_checked = false;
-    // Whoever gives either option expects to spill. For the others, a poor TMPDIR matters only if they do.
-    const bool expects_spill = (options->memory || options->scratch) && !options->explain;
-    return settle_budget(ctx, wanted) && (!expects_spill || scratch_check(ctx));
 }

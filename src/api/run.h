@@ -7,15 +7,15 @@
 // Rank 0 writes and flushes. `what` names the text in an error.
 bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what);
 
-// Refuses a result for `target` that needs a stream, when the caller gave none.
-bool check_stream(Context *ctx, const relmr_options *options, const char *target);
+// Refuses a result that has two places to go, or needs a stream when the caller gave none.
+bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output);
 
 bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read);
 
 // Once all tables are open, refuses a --null or --type that named a column of none.
 bool check_rules_used(Context *ctx, const ReadOptions *read);
 
-// Leaves the statement and the inputs to be filled in.
+// For the `target` of a COPY, or for NULL where the options say. Leaves the statement and the inputs to be filled in.
 OutputOptions output_options(const relmr_options *options, const char *target);
 
 // Collective. Optimises the plan, and then explains or runs it.
@@ -24,6 +24,3 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
 
 // Collective. Writes the file of --stats, if there is to be one.
 bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats);
-
-// Collective. Settles the budget and the scratch folder.
-bool prepare_memory(Context *ctx, const relmr_options *options);

@@ -14,6 +14,7 @@ typedef enum {
     STATUS_OK = 0,
     STATUS_FAILED = 1, // data, I/O or resources
     STATUS_USAGE = 2,  // a wrong command or query
+    STATUS_STOPPED = 75,
 } Status;
 
 typedef enum { NOTICE_WARNING, NOTICE_PROGRESS } NoticeKind;
@@ -34,6 +35,7 @@ struct Context {
     uint64_t budget;     // bytes for this rank; see base/budget.h
     const char *scratch; // the folder to spill to; NULL for TMPDIR
     bool scratch_checked;
+    struct MemoryTable *tables;
     struct Store *stores;
     struct SpillFile *spill_file; // NULL until something spills
     uint64_t spilled_bytes;

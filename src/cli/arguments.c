@@ -79,7 +79,7 @@ const OptionSpec OPTIONS[] = {
                     "tuning, such as join=hash or round_bytes=8M"},
     [OPTION_QUIET] = {"quiet", "-q, --quiet", no_argument, FOR_ALL, "no progress lines"},
     [OPTION_HELP] = {"help", "-h, --help", no_argument, FOR_ALL, "print help"},
-    [OPTION_VERSION] = {"version", "--version", no_argument, FOR_ALL, "print the version"},
+    [OPTION_VERSION] = {"version", "--version", no_argument, FOR_ALL, "print the versions of relmr, MPI and HDF5"},
 };
 
 typedef struct {

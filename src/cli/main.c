@@ -58,24 +58,21 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
 }
 
 static relmr_status print_information(const Arguments *arguments, relmr_error *error) {
-    if (arguments->given[OPTION_HELP])
+    char build[1024];
+    if (arguments->given[OPTION_HELP]) {
         print_help(arguments->command);
-    else
-        printf("relmr %s\n", relmr_version());
+    } else {
+        relmr_describe_build(build, sizeof build);
+        printf("relmr %s\n%s", relmr_version(), build);
+    }
     if (fflush(stdout) == 0)
         return RELMR_OK;
     (void)snprintf(error->message, sizeof error->message, "cannot write to standard output: %s", strerror(errno));
     return RELMR_FAILED;
 }
 
-static relmr_status run(int argc, char **argv, bool prints, relmr_error *error) {
-    const char *room[ARGUMENT_LISTS * argc + 1];
-    Arguments arguments;
-    if (!arguments_parse(argc, argv, room, &arguments, error))
-        return RELMR_USAGE;
-    if (arguments.given[OPTION_HELP] || arguments.given[OPTION_VERSION])
-        return prints ? print_information(&arguments, error) : RELMR_OK;
-    return run_command(&arguments, error);
+static bool wants_information(const Arguments *arguments) {
+    return arguments->given[OPTION_HELP] || arguments->given[OPTION_VERSION];
 }
 
 // As after `relmr ... | head`, which is no failure.
@@ -85,31 +82,41 @@ static bool reader_has_left(void) {
 }
 
 // The network libraries that MPI loads take a thousand short sleeps, and by default Linux stretches each by half.
-static bool start_mpi(int *argc, char ***argv) {
+static bool start_mpi(void) {
     (void)prctl(PR_SET_TIMERSLACK, 1UL);
-    const bool started = MPI_Init(argc, argv) == MPI_SUCCESS;
+    const bool started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
     (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
     return started;
 }
 
 int main(int argc, char **argv) {
+    const char *room[ARGUMENT_LISTS * argc + 1];
+    Arguments arguments;
+    relmr_error error = {""};
+    const bool is_valid = arguments_parse(argc, argv, room, &arguments, &error);
+    // Login nodes may forbid MPI. Under a launcher it is needed even for help, to find the one rank that prints.
+    const bool uses_mpi = under_launcher() || (is_valid && !wants_information(&arguments));
     if (!under_launcher())
         prepare_lone_rank();
     int rank = 0;
-    if (!start_mpi(&argc, &argv) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) {
+    if (uses_mpi && (!start_mpi() || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS)) {
         (void)fprintf(stderr, "relmr: error: MPI did not start\n");
         return RELMR_FAILED;
     }
     // A closed pipe and a file size limit then fail a write, which ends the run in order.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    relmr_error error = {""};
-    relmr_status status = run(argc, argv, rank == 0, &error);
+    relmr_status status = is_valid ? RELMR_OK : RELMR_USAGE;
+    if (is_valid && !wants_information(&arguments))
+        status = run_command(&arguments, &error);
+    else if (is_valid && rank == 0)
+        status = print_information(&arguments, &error);
     if (status == RELMR_FAILED && reader_has_left())
         status = RELMR_OK;
     // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.
     if (status != RELMR_OK && rank == 0)
         (void)fprintf(stderr, "relmr: error: %s\n", error.message);
-    (void)MPI_Finalize();
+    if (uses_mpi)
+        (void)MPI_Finalize();
     return (int)status;
 }

@@ -61,3 +61,29 @@ bool batch_gather(Context *ctx, const Batch *source, const uint32_t *indices, ui
     *gathered = (Batch){buffer->columns, rows};
     return true;
 }
+
+static uint64_t text_bytes(const Schema *schema, const Batch *batch) {
+    uint64_t bytes = 0;
+    for (uint32_t column = 0; column < schema->count; column++) {
+        if (schema->fields[column].type.kind != TYPE_STRING)
+            continue;
+        const Bytes *texts = batch->columns[column].values;
+        for (uint32_t row = 0; row < batch->rows; row++)
+            bytes += texts[row].size;
+    }
+    return bytes;
+}
+
+bool batch_push_by_text(const Schema *schema, const Batch *batch, Vector *room, Sink *sink) {
+    Batch slice = {room, batch->rows};
+    for (uint32_t first = 0; first < batch->rows; first += slice.rows) {
+        for (uint32_t i = 0; i < schema->count; i++)
+            room[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
+        slice.rows = (uint32_t)min_u64(2 * (uint64_t)slice.rows, batch->rows - first);
+        while (slice.rows > 1 && text_bytes(schema, &slice) > MIB)
+            slice.rows /= 2;
+        if (!sink->push(sink, &slice))
+            return false;
+    }
+    return true;
+}

@@ -56,3 +56,7 @@ void batch_buffer_free(BatchBuffer *buffer);
 // Copies the rows `indices[0..rows)` of every column into `buffer`.
 bool batch_gather(Context *ctx, const Batch *source, const uint32_t *indices, uint32_t rows, BatchBuffer *buffer,
                   Batch *gathered);
+
+// Pushes a batch in slices of at most about 1 MiB of text, for a sink that keeps copies: the rows may all point to a
+// few long strings, as after a join. `room` holds a vector for each column.
+bool batch_push_by_text(const Schema *schema, const Batch *batch, Vector *room, Sink *sink);

@@ -13,21 +13,26 @@ typedef struct {
 
 static bool depart(Departures *departures) {
     Context *ctx = departures->store->ctx;
-    if (departures->count && !ctx->spill_file)
+    if (!ctx->spill_file)
         ctx->spill_file = spill_file_open(ctx);
     SpillPiece pieces[MOST_SPILL_PIECES];
-    for (size_t i = 0; i < departures->count; i++) {
-        Page *page = departures->pages[i];
-        pieces[i] = (SpillPiece){page->data, page->size, 0};
-        if (!ctx->spill_file || !spill_file_place(ctx->spill_file, page->size, &pieces[i].offset))
-            return false;
-        page->offset = pieces[i].offset;
+    size_t placed = 0;
+    for (; ctx->spill_file && placed < departures->count; placed++) {
+        pieces[placed] = (SpillPiece){departures->pages[placed]->data, departures->pages[placed]->size, 0};
+        if (!spill_file_place(ctx->spill_file, pieces[placed].size, &pieces[placed].offset))
+            break;
     }
-    if (!spill_file_write(ctx->spill_file, pieces, departures->count))
-        return false;
-    for (size_t i = 0; i < departures->count; i++)
+    const bool written = placed > 0 && placed == departures->count && spill_file_write(ctx->spill_file, pieces, placed);
+    // After a failure the pages stay as they were, since a table in memory outlives it.
+    for (size_t i = 0; i < placed; i++) {
+        if (!written) {
+            spill_file_release(ctx->spill_file, pieces[i].offset, pieces[i].size);
+            continue;
+        }
+        departures->pages[i]->offset = pieces[i].offset;
         store_drop_memory(departures->store, departures->pages[i]);
-    return true;
+    }
+    return written;
 }
 
 static void board(Departures *departures, uint32_t index) {

@@ -11,7 +11,7 @@ Producer *producer_open(Run *run, const Node *node) {
         [NODE_CONCAT] = open_concat,       [NODE_SET] = open_set,           [NODE_JOIN] = open_join,
         [NODE_RANGE] = open_leaf,          [NODE_LIMIT] = open_limit,       [NODE_SORT] = open_sort,
         [NODE_AGGREGATE] = open_aggregate, [NODE_MULTIWAY] = open_multiway, [NODE_RECURSION] = open_recursion,
-        [NODE_NEW_ROWS] = open_new_rows,
+        [NODE_NEW_ROWS] = open_new_rows,   [NODE_USER_JOB] = open_user_job,
     };
     Side fixed = LEFT;
     if (run->loop && !node->varies)

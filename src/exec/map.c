@@ -19,7 +19,9 @@ static bool pass_scanned(Sink *sink, const Batch *batch) {
 }
 
 static uint64_t slice_start(const Producer *producer, uint32_t rank) {
-    return share_start(leaf_rows(producer->node), rank, producer->run->ctx->ranks);
+    const Node *leaf = producer->node;
+    const uint64_t *starts = leaf->kind == NODE_SCAN ? leaf->scan.table->rank_starts : NULL;
+    return starts ? starts[rank] : share_start(leaf_rows(leaf), rank, producer->run->ctx->ranks);
 }
 
 static bool produce_slice(Producer *producer, Sink *sink) {

@@ -52,6 +52,7 @@ bool open_new_rows(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
 bool open_limit(Producer *producer);
+bool open_user_job(Producer *producer);
 
 // Produces the values of `exprs` over the rows of `producer`.
 bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink);

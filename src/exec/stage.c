@@ -32,12 +32,14 @@ void stage_charge(Run *run, StageStats *stage) {
     }
 }
 
+bool stage_keep_partition(Run *run, Partition *partition, const RowLayout *layout, uint32_t buckets) {
+    return layout && partition && buffer_append(run->ctx, &run->partitions, &partition, sizeof(Partition *)) &&
+           partition_init(run->ctx, partition, layout, buckets, 0);
+}
+
 Partition *stage_partition(Run *run, const RowLayout *layout, uint32_t buckets) {
     Partition *partition = ARENA_NEW(run->arena, Partition, 1);
-    const bool made = layout && partition &&
-                      buffer_append(run->ctx, &run->partitions, &partition, sizeof(Partition *)) &&
-                      partition_init(run->ctx, partition, layout, buckets, 0);
-    return made ? partition : NULL;
+    return stage_keep_partition(run, partition, layout, buckets) ? partition : NULL;
 }
 
 uint32_t stage_buckets(const Run *run, double bytes, uint32_t sharers) {

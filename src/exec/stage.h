@@ -9,7 +9,8 @@ StageStats *stage_begin(Run *run, const char *reducer);
 // Charges the time that no stage has yet to `stage`.
 void stage_charge(Run *run, StageStats *stage);
 
-// Freed with the run.
+// Both are freed with the run. The first fills in a zeroed one.
+bool stage_keep_partition(Run *run, Partition *partition, const RowLayout *layout, uint32_t buckets);
 Partition *stage_partition(Run *run, const RowLayout *layout, uint32_t buckets);
 
 // The buckets for `bytes` of rows over all ranks.

@@ -3,6 +3,7 @@
 #include "io/input/pieces.h"
 #include "io/input/survey.h"
 #include "io/layout/layout.h"
+#include "io/memory/table.h"
 #include "io/text/heading.h"
 #include "shuffle/comm.h"
 
@@ -82,7 +83,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file,
     Description description = {.arena = &arena, .file = file, .path = path};
     const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
     const bool described = reference && layout_describe(&description);
-    Piece piece = {file->name, path, 0, description.lengths, NULL};
+    Piece piece = {.file = file->name, .path = path, .lengths = description.lengths};
     const Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
     arena.ctx = ctx;
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
@@ -125,7 +126,8 @@ static bool print_opened(Context *ctx, Buffer *text, const char *reference, cons
 bool list_tables(Context *ctx, const char *reference, const ReadOptions *options, Buffer *text) {
     Arena arena = {.ctx = ctx};
     Locations locations = {0};
-    bool ok = reference[0] == '@' || share_locations(&arena, reference, &locations);
+    bool ok =
+        reference[0] == '@' || memory_table_find(ctx, reference) || share_locations(&arena, reference, &locations);
     const bool whole_files = ok && locations.count > 0 && !locations.items[0].path;
     for (uint32_t i = 0; ok && whole_files && i < locations.count; i++) {
         const char *name = locations.items[i].file;

@@ -67,7 +67,7 @@ static bool check_writable(const WriteJob *job) {
 
 static Writer *create_writer(const WriteJob *job) {
     switch (job->target.kind) {
-    case TARGET_PREVIEW: return preview_writer_create(job);
+    case TARGET_PREVIEW: return job->options->into ? memory_writer_create(job) : preview_writer_create(job);
     case TARGET_HDF5: return hdf5_writer_create(job);
     default: return text_writer_create(job);
     }

@@ -1,4 +1,4 @@
-// Where a result goes: an HDF5 file, a text file, a stream of CSV, or the preview.
+// Where a result goes: an HDF5 file, a text file, a stream of CSV, the preview, or a table in memory.
 //
 // The result is every rank's rows, in rank order. Pushing rows never communicates.
 #pragma once
@@ -19,6 +19,7 @@ void folder_notes_free(FolderNotes *notes);
 
 typedef struct {
     const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
+    const char *into;   // in place of a target, the name of a table in memory
     FILE *stream;       // where rank 0 writes "-" and the preview
     bool overwrite;
     bool escape_formulas;

@@ -1,6 +1,7 @@
 // Reads a range of rows piece by piece. Each column loads its own blocks, and a batch is what all have at hand.
 #include "io/hdf5/column_reader.h"
 #include "io/input/pieces.h"
+#include "io/memory/table.h"
 #include "io/text/reader.h"
 
 enum {
@@ -17,7 +18,8 @@ typedef struct {
     PieceStreams piece;
     uint32_t stream_capacity;
     ColumnReader *readers; // one for each column; a hidden one uses only its `texts`
-    TextReader *text;      // in their place, while the piece is a text file
+    PieceReader *whole;    // in their place, while the piece is not in an HDF5 file
+    ReadRequest request;
     Vector *vectors;
     uint32_t batch_rows;
 } Scan;
@@ -85,31 +87,32 @@ static bool open_hidden(Scan *scan, uint32_t i, const Piece *piece) {
     return true;
 }
 
-static bool open_text(Scan *scan, uint32_t index, uint64_t first) {
+static bool open_whole(Scan *scan, uint32_t index, uint64_t first) {
+    const Piece *piece = &scan->selection->table->pieces->survey.pieces[index];
     const uint32_t count = scan->selection->column_count;
-    const PieceColumn **stored = ARENA_NEW(&scan->arena, const PieceColumn *, count);
-    Type *types = ARENA_NEW(&scan->arena, Type, count);
-    if (!stored || !types)
+    WantedColumn *columns = ARENA_NEW(&scan->arena, WantedColumn, count);
+    if (!columns)
         return false;
-    for (uint32_t i = 0; i < count; i++) {
-        stored[i] = is_stored(scan, i) ? stored_at(scan, index, i) : NULL;
-        types[i] = column_at(scan, i)->field.type;
-    }
-    const TextPiece *piece = scan->selection->table->pieces->survey.pieces[index].text;
-    scan->text = text_reader_open(scan->ctx, piece, stored, types, count, first, scan->batch_rows);
-    return scan->text != NULL;
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (WantedColumn){is_stored(scan, i) ? stored_at(scan, index, i) : NULL,
+                                    column_at(scan, i)->field.type, facts_at(scan, i)->null_values};
+    scan->request = (ReadRequest){columns, count, first, scan->batch_rows};
+    scan->whole = piece->text ? text_reader_open(scan->ctx, piece->text, &scan->request)
+                              : memory_reader_open(piece->memory, &scan->request);
+    return scan->whole != NULL;
 }
 
 static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t stop) {
     const Piece *piece = &scan->selection->table->pieces->survey.pieces[index];
     scan->piece.path = piece->path;
     scan->piece.stop = stop;
-    bool ok = piece->text || reserve_streams(scan, index);
+    const bool is_whole = piece->text || piece->memory;
+    bool ok = is_whole || reserve_streams(scan, index);
     for (uint32_t i = 0; ok && i < scan->selection->column_count; i++) {
         if (!is_stored(scan, i))
             ok = open_hidden(scan, i, piece);
-        else if (piece->text)
-            ok = scan->text || open_text(scan, index, first);
+        else if (is_whole)
+            ok = scan->whole || open_whole(scan, index, first);
         else
             ok = open_file(scan, piece->file) &&
                  column_reader_open(&scan->readers[i], &scan->piece, stored_at(scan, index, i),
@@ -119,8 +122,9 @@ static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t stop
 }
 
 static void close_piece(Scan *scan) {
-    text_reader_close(scan->text);
-    scan->text = NULL;
+    if (scan->whole)
+        scan->whole->close(scan->whole);
+    scan->whole = NULL;
     for (uint32_t i = 0; i < scan->selection->column_count; i++)
         column_reader_close(&scan->readers[i]);
     for (; scan->piece.count > 0; scan->piece.count--)
@@ -131,14 +135,14 @@ static void close_piece(Scan *scan) {
 // Reads up to `rows` rows from `row` of the open piece, which starts at `start` in the table.
 static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows) {
     const uint32_t count = scan->selection->column_count;
-    if (scan->text && !text_reader_next(scan->text, rows, scan->vectors))
+    if (scan->whole && !scan->whole->next(scan->whole, rows, scan->vectors))
         return false;
-    for (uint32_t i = 0; !scan->text && i < count; i++)
+    for (uint32_t i = 0; !scan->whole && i < count; i++)
         if (is_stored(scan, i) && !column_reader_load(&scan->readers[i], row, rows))
             return false;
     for (uint32_t i = 0; i < count; i++) {
         if (is_stored(scan, i)) {
-            if (!scan->text && !column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
+            if (!scan->whole && !column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
                 return false;
         } else if (facts_at(scan, i)->hidden == HIDDEN_ROWID) {
             uint64_t *ids = (void *)scan->readers[i].texts.data;

@@ -4,6 +4,7 @@
 #include "io/hdf5/attributes.h"
 #include "io/input/pieces.h"
 #include "io/input/survey.h"
+#include "io/memory/table.h"
 #include "io/text/survey.h"
 
 #include <search.h>
@@ -299,8 +300,10 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
                      .files = survey->files,
                      .file_count = keep_distinct(survey->files, survey->file_count),
                      .pieces = assembly.pieces};
+    table->rank_starts = survey->pieces->memory ? survey->pieces->memory->starts : NULL;
+    table->resists_sampling = table->rank_starts != NULL;
     for (uint32_t p = 0; p < survey->piece_count; p++)
-        table->seeks_slowly |=
+        table->resists_sampling |=
             survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->heading.stamp.size > MIB;
     return table->reference ? table : NULL;
 }
@@ -319,8 +322,16 @@ static void warn_about_pieces(Context *ctx, const char *reference, const Survey 
     }
 }
 
+bool is_memory_table(const Context *ctx, const char *name) {
+    return memory_table_find(ctx, name) != NULL;
+}
+
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options) {
     Survey survey;
+    MemoryTable *in_memory = memory_table_find(arena->ctx, reference);
+    if (in_memory)
+        return memory_table_survey(arena, in_memory, &survey) ? table_assemble(arena, reference, &survey, options)
+                                                              : NULL;
     if (!survey_reference(arena, reference, options->text, &survey) || !text_survey(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);

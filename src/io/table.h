@@ -32,12 +32,15 @@ typedef struct {
     uint32_t column_count;
     const char *const *files; // every file that it reads
     uint32_t file_count;
-    bool seeks_slowly; // starting a scan can cost as much as reading all before it
+    bool resists_sampling;       // one rank cannot cheaply read a few rows from anywhere
+    const uint64_t *rank_starts; // of a table in memory: where each rank's slice begins, and the last ends
     const struct TablePieces *pieces;
 } Table;
 
-// Collective.
+// Collective. The name of a table in memory wins over a file's.
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options);
+
+bool is_memory_table(const Context *ctx, const char *name);
 
 // The columns that * stands for: the plain ones of the commonest length, in order. `columns` has room for all the
 // table's. Warns about those left out; a tie is an error.
@@ -59,5 +62,6 @@ typedef struct {
 // Uses metadata only. With no stored column among `columns`, the length is that of *.
 const Selection *table_select(Arena *arena, const Table *table, const uint32_t *columns, uint32_t count);
 
-// Pushes rows `first` to `end` of the selection to `sink`, in order. Opens only the files that hold them.
+// Pushes rows `first` to `end` of the selection to `sink`, in order. Opens only the files that hold them. Of a
+// table in memory, they are this rank's slice.
 bool selection_scan(Context *ctx, const Selection *selection, uint64_t first, uint64_t end, Sink *sink);

@@ -26,8 +26,8 @@ const char *reducer_name(const Node *node) {
                                        "intersect all", "difference", "difference all"};
     if (node->kind == NODE_RECURSION)
         return node->keeps_duplicates ? "recursion" : "recursion with distinct rows";
-    if (node->kind == NODE_MULTIWAY)
-        return "multiway join";
+    if (node->kind == NODE_MULTIWAY || node->kind == NODE_USER_JOB)
+        return node->kind == NODE_MULTIWAY ? "multiway join" : "user's reduce";
     if (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT)
         return node->kind == NODE_SORT ? "sort" : "aggregate";
     return node->kind == NODE_JOIN ? joins[node->join.kind] : sets[node->set];
@@ -195,6 +195,19 @@ static bool describe_sort(Explainer *explainer, const Node *node, const Pipeline
            end_stage(explainer, node, "", pipeline);
 }
 
+static bool describe_user_job(Explainer *explainer, const Node *node, Pipeline *inputs, Pipeline *pipeline) {
+    Arena *arena = explainer->arena;
+    bool going = begin_stage(explainer, reducer_name(node));
+    for (uint32_t i = 0; going && i < node->input_count; i++) {
+        const UserInput *input = &node->job->inputs[i];
+        inputs[i].words = input->map.call ? then(arena, inputs[i].words, "user's", "map") : inputs[i].words;
+        going = inputs[i].words &&
+                print_input(explainer, &inputs[i], list_columns(arena, &node->job->key),
+                            input->combine.call ? "user's, while that pays" : "none", ROUTE_HASH, inputs[i].flow.rows);
+    }
+    return going && end_stage(explainer, node, node->job->sorted ? " in the order of the keys" : "", pipeline);
+}
+
 static bool describe_recursion(Explainer *explainer, const Node *node, const Pipeline *inputs, Pipeline *pipeline) {
     const Route route = node->keeps_duplicates ? ROUTE_NONE : ROUTE_HASH;
     const char *key =
@@ -257,6 +270,8 @@ static bool describe(Explainer *explainer, const Node *node, Pipeline *pipeline)
         describe_multiway(explainer, node, inputs, pipeline);
     else if (node->kind == NODE_RECURSION)
         describe_recursion(explainer, node, inputs, pipeline);
+    else if (node->kind == NODE_USER_JOB)
+        describe_user_job(explainer, node, inputs, pipeline);
     else if (node->kind == NODE_SET)
         describe_set(explainer, node, inputs, flows, pipeline);
     else if (node->kind == NODE_AGGREGATE)

@@ -123,6 +123,11 @@ static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow 
         flow->most_rows = node->aggregate.key_count ? inputs->most_rows : 1;
         return true;
     case NODE_MULTIWAY: flow->most_rows = MOST_ROWS; return true;
+    case NODE_USER_JOB:
+        for (uint32_t i = 0; i < node->input_count; i++)
+            flow->rows += inputs[i].rows;
+        flow->most_rows = MOST_ROWS;
+        return true;
     case NODE_NEW_ROWS:
     case NODE_RECURSION:
         // Nothing is known before it runs. Taking the new rows to be few starts each cascade from them.

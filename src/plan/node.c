@@ -201,6 +201,13 @@ const Node *plan_new_rows(Planner *planner, const Schema *shape) {
     return node;
 }
 
+const Node *plan_user_job(Planner *planner, const UserJob *job, const Node *const *inputs, const Schema *result) {
+    Node *node = node_shaped(planner, NODE_USER_JOB, result, inputs, job->input_count);
+    if (node)
+        node->job = job;
+    return node;
+}
+
 const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *base, const Node *step,
                            bool keeps_duplicates) {
     Node *node = node_shaped(planner, NODE_RECURSION, shape, (const Node *const[]){base, step}, 2);

@@ -9,6 +9,7 @@
 #include "io/table.h"
 #include "plan/shares.h"
 #include "reduce/kinds.h"
+#include "reduce/user_job.h"
 
 typedef enum {
     NODE_SCAN,
@@ -22,6 +23,7 @@ typedef enum {
     NODE_AGGREGATE,
     NODE_SORT,
     NODE_LIMIT,
+    NODE_USER_JOB,
     NODE_RECURSION, // its inputs are the base and the step
     NODE_NEW_ROWS,  // in a step: the rows that the last iteration found
 } NodeKind;
@@ -70,6 +72,7 @@ struct Node {
         const Expr *const *exprs; // NODE_PROJECT, one for each column
         const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
         bool keeps_duplicates;    // NODE_RECURSION
+        const UserJob *job;
         SetOperation set;
         struct {
             JoinKind kind;
@@ -142,6 +145,9 @@ const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uin
 const Node *plan_new_rows(Planner *planner, const Schema *shape);
 const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *base, const Node *step,
                            bool keeps_duplicates);
+
+// Makes new columns like those of `result`. Each input has the columns that its map takes. `job` outlives the plan.
+const Node *plan_user_job(Planner *planner, const UserJob *job, const Node *const *inputs, const Schema *result);
 
 // How many first rows of its input a NODE_LIMIT looks at.
 uint64_t limit_end(const Node *limit);

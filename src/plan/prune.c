@@ -115,7 +115,7 @@ static const Node *narrowed(Arena *arena, const Node *node, const Schema *schema
     return node_with_columns(arena, node, schema);
 }
 
-// A concatenation needs only the used positions of its inputs; a set operation or a recursion needs them all.
+// A concatenation needs only the used positions of its inputs; the other nodes need them all.
 static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kept *kept) {
     Arena *arena = pruner->arena;
     const bool whole = node->kind != NODE_CONCAT;
@@ -207,6 +207,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_PROJECT: return prune_project(pruner, node, &kept);
     case NODE_NEW_ROWS: return narrowed(pruner->arena, node, &kept.schema);
     case NODE_RECURSION:
+    case NODE_USER_JOB:
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);

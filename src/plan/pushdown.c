@@ -205,6 +205,7 @@ static const Node *push(Planner *planner, const Node *node, const Conjuncts *con
     }
     case NODE_AGGREGATE:
     case NODE_LIMIT: return push_below_groups(planner, node, conditions);
+    case NODE_USER_JOB: // has only scans below it
     case NODE_MULTIWAY: // made only after this pass
     case NODE_NEW_ROWS:
     case NODE_SCAN:

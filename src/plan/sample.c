@@ -26,7 +26,7 @@ typedef struct {
 // The rows of the leaves below filters, projections and concatenations, or NaN below anything else. Duplicates are
 // taken to be few.
 static double rows_of_leaves(const Node *node) {
-    if (node->kind == NODE_SCAN && node->scan.selection->table->seeks_slowly)
+    if (node->kind == NODE_SCAN && node->scan.selection->table->resists_sampling)
         return NAN;
     if (node->kind == NODE_SCAN || node->kind == NODE_RANGE)
         return (double)leaf_rows(node);

@@ -5,13 +5,13 @@
 // A split costs a pass over the rows, so it pays only well above the size that buckets aim for.
 enum { SPLIT_FACTOR = 8 };
 
-static uint64_t split_above(const Context *ctx) {
+uint64_t largest_bucket(const Context *ctx) {
     return min_u64(min_u64(ctx->settings.bucket_bytes, UINT32_MAX) * SPLIT_FACTOR,
                    max_u64(budget_work_bytes(ctx), MIB));
 }
 
 uint64_t bucket_expected_rows(const Partition *input, uint32_t bucket) {
-    const uint64_t bytes = min_u64(store_bucket_bytes(input->store, bucket), split_above(input->store->ctx));
+    const uint64_t bytes = min_u64(store_bucket_bytes(input->store, bucket), largest_bucket(input->store->ctx));
     return input->rows ? bytes / (input->bytes / input->rows) : 0;
 }
 
@@ -39,7 +39,7 @@ static bool walk(BucketReducer *reducer, const Partition *inputs, uint32_t count
     Context *ctx = inputs->store->ctx;
     for (uint32_t bucket = 0; bucket < inputs->store->bucket_count; bucket++) {
         const uint64_t weight = reducer->weigh(reducer, inputs, bucket);
-        if (weight > split_above(ctx) && weight < heaviest_to_split) {
+        if (weight > largest_bucket(ctx) && weight < heaviest_to_split) {
             if (!split(reducer, inputs, count, bucket, weight))
                 return false;
             continue;

@@ -13,5 +13,8 @@ struct BucketReducer {
 // Empties the inputs.
 bool reduce_buckets(BucketReducer *reducer, const Partition *inputs, uint32_t count);
 
+// The weight above which a bucket is split.
+uint64_t largest_bucket(const Context *ctx);
+
 // How many rows a table should expect from a bucket.
 uint64_t bucket_expected_rows(const Partition *input, uint32_t bucket);

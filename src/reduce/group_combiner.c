@@ -1,7 +1,5 @@
 #include "reduce/group_combiner.h"
 
-enum { SLICE_TEXT_BYTES = 1 << 20 };
-
 bool group_combiner_finish(GroupCombiner *folder) {
     const bool held_rows = folder->holds_rows;
     folder->holds_rows = false;
@@ -40,33 +38,13 @@ static bool fold_or_bypass(Sink *sink, const Batch *batch) {
                                                              : fold_within_bounds(folder, batch);
 }
 
-static uint64_t text_bytes(const Schema *schema, const Batch *batch) {
-    uint64_t bytes = 0;
-    for (uint32_t column = 0; column < schema->count; column++) {
-        if (schema->fields[column].type.kind != TYPE_STRING)
-            continue;
-        const Bytes *texts = batch->columns[column].values;
-        for (uint32_t row = 0; row < batch->rows; row++)
-            bytes += texts[row].size;
-    }
-    return bytes;
+static bool fold_slice(Sink *sink, const Batch *batch) {
+    return fold_or_bypass((Sink *)((char *)sink - offsetof(GroupCombiner, slices)), batch);
 }
 
-// The rows of a batch may all point to a few long strings, as after a join, but each group keeps copies of its own.
 static bool fold_in_slices(Sink *sink, const Batch *batch) {
     GroupCombiner *folder = (GroupCombiner *)sink;
-    const Schema *schema = &folder->raw.layout->schema;
-    Batch slice = {folder->slice, batch->rows};
-    for (uint32_t first = 0; first < batch->rows; first += slice.rows) {
-        for (uint32_t i = 0; i < schema->count; i++)
-            folder->slice[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
-        slice.rows = (uint32_t)min_u64(2 * (uint64_t)slice.rows, batch->rows - first);
-        while (slice.rows > 1 && text_bytes(schema, &slice) > SLICE_TEXT_BYTES)
-            slice.rows /= 2;
-        if (!fold_or_bypass(sink, &slice))
-            return false;
-    }
-    return true;
+    return batch_push_by_text(&folder->raw.layout->schema, batch, folder->slice, &folder->slices);
 }
 
 bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, RowSink *raw,
@@ -74,6 +52,7 @@ bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation 
     const RowLayout *layout = aggregation->raw;
     *folder = (GroupCombiner){.sink = {fold_all},
                               .bypass = {pass_raw},
+                              .slices = {fold_slice},
                               .hot = {fold_hot},
                               .next = raw,
                               .combiner = {.table = {.ctx = ctx}},

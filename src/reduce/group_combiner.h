@@ -8,7 +8,8 @@
 typedef struct {
     Sink sink;
     RowSink bypass; // takes the rows of `raw`
-    Sink hot;       // takes the batches of `hot_rows`
+    Sink slices;
+    Sink hot; // takes the batches of `hot_rows`
     Decoder hot_rows;
     RowSink *next;
     Vector *slice; // the columns of a part of a batch

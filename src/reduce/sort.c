@@ -52,17 +52,23 @@ static bool pass_sorted(RowSink *sink, const RowBatch *batch) {
     return walk->next->push(walk->next, batch) && progress_advance(walk->sorter.ctx, batch->count);
 }
 
-static bool plan_split(Arena *arena, const RangeBuckets *buckets, uint32_t bucket, RangeBuckets *parts) {
+bool range_buckets_plan(Arena *arena, RangeBuckets *parts, const SortOrder *orders, const Partition *inputs,
+                        uint32_t count, uint32_t bucket) {
     Context *ctx = arena->ctx;
-    const SortOrder *order = buckets->splitters.order;
-    const uint64_t bytes = store_bucket_bytes(buckets->partition->store, bucket);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        bytes += store_bucket_bytes(inputs[i].store, bucket);
     KeySample sample =
-        key_sample_for(ctx, order, (uint64_t)MOST_KEYS_PER_BUCKET * buckets_for(ctx, (double)bytes, 1), NULL);
+        key_sample_for(ctx, orders, (uint64_t)MOST_KEYS_PER_BUCKET * buckets_for(ctx, (double)bytes, count), NULL);
+    bool planned = true;
+    for (uint32_t i = 0; planned && i < count; i++) {
+        sample.order = &orders[i];
+        planned = partition_push_bucket(&inputs[i], bucket, READ_KEEP, &sample.sink);
+    }
     Buffer list = {0};
     SortedKeys sorted;
-    const bool planned = partition_push_bucket(buckets->partition, bucket, READ_KEEP, &sample.sink) &&
-                         keys_sort(ctx, buffer_bytes(&sample.keys), &list, &sorted) &&
-                         range_buckets_init(arena, parts, order, sorted, bytes);
+    planned = planned && keys_sort(ctx, buffer_bytes(&sample.keys), &list, &sorted) &&
+              range_buckets_init(arena, parts, orders, sorted, bytes);
     buffer_free(&list);
     key_sample_free(&sample);
     return planned;
@@ -74,7 +80,7 @@ static bool split(Walk *walk, const RangeBuckets *buckets, uint32_t bucket) {
     Arena arena = {.ctx = walk->sorter.ctx};
     RangeBuckets parts;
     Partition partition = {0};
-    bool going = plan_split(&arena, buckets, bucket, &parts) &&
+    bool going = range_buckets_plan(&arena, &parts, buckets->splitters.order, buckets->partition, 1, bucket) &&
                  partition_init(arena.ctx, &partition, buckets->partition->layout, parts.count, 0);
     parts.partition = &partition;
     going = going && partition_push_bucket(buckets->partition, bucket, READ_CONSUME, &parts.sink) &&

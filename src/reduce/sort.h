@@ -17,5 +17,9 @@ typedef struct {
 // For about `bytes` of rows that are like `sample`.
 bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *order, SortedKeys sample, uint64_t bytes);
 
+// The same, to split one bucket of several partitions alike, from a sample of it. Each has its own order.
+bool range_buckets_plan(Arena *arena, RangeBuckets *parts, const SortOrder *orders, const Partition *inputs,
+                        uint32_t count, uint32_t bucket);
+
 // Pushes the rows in order, and empties the buckets.
 bool reduce_sort(const RangeBuckets *buckets, RowSink *sink);

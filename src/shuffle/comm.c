@@ -1,6 +1,7 @@
 #include "shuffle/world.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 // MPI counts are ints, so anything larger goes in pieces.
 enum { PIECE_BYTES = 1 << 30 };
@@ -31,6 +32,32 @@ static void clear_alarms(const Context *ctx, bool raised) {
     MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, ctx->comm->mpi);
     for (int i = raised; i < alarms; i++)
         MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, ctx->comm->mpi, MPI_STATUS_IGNORE);
+}
+
+void comm_library_name(char *text, size_t size) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    char *end = version;
+    for (const char *c = version; *c && *c != ',' && *c != '\n'; c++)
+        if ((*c != ' ' && *c != '\t') || (end > version && end[-1] != ' '))
+            *end++ = (char)(*c == '\t' ? ' ' : *c);
+    (void)snprintf(text, size, "%.*s", (int)(end - version), version);
+}
+
+bool comm_check(Context *ctx, const void *communicator) {
+    MPI_Comm given = *(const MPI_Comm *)communicator;
+    int has_started = 0;
+    int has_ended = 0;
+    int joins_two = 0;
+    MPI_Initialized(&has_started);
+    MPI_Finalized(&has_ended);
+    if (!has_started || has_ended)
+        return fail(ctx, STATUS_USAGE, "MPI is not running; make a context between MPI_Init and MPI_Finalize");
+    if (given != MPI_COMM_NULL)
+        MPI_Comm_test_inter(given, &joins_two);
+    return (given != MPI_COMM_NULL && !joins_two) ||
+           fail(ctx, STATUS_USAGE, "the communicator is MPI_COMM_NULL or an intercommunicator");
 }
 
 bool comm_attach(Context *ctx, const void *communicator) {

@@ -8,6 +8,12 @@
 
 #include "base/memory.h"
 
+// The name and version of the MPI that is loaded. Needs no MPI_Init.
+void comm_library_name(char *text, size_t size);
+
+// Local. Refuses a communicator that cannot be attached.
+bool comm_check(Context *ctx, const void *communicator);
+
 // Collective. Makes `ctx` a rank of a duplicate of the MPI_Comm that `communicator` points to.
 bool comm_attach(Context *ctx, const void *communicator);
 

@@ -221,7 +221,8 @@ bool bind_named_table(const Place *place, const From *from, Relation *relation) 
         return fail_in(place, from->offset, "the table '%.200s' is ambiguous: more than one -t has that name",
                        from->name);
     if (search.matches == 0)
-        return fail_no_table(place, from);
+        return is_memory_table(place->binding->arena->ctx, from->name) ? bind_stored(place, from->name, NULL, relation)
+                                                                       : fail_no_table(place, from);
     const Definition *named = &catalog->tables[search.position];
     return bind_stored(place, named->value, named, relation);
 }

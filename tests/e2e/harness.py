@@ -66,10 +66,10 @@ def environment(extra=None):
     return {**inherited, **MPI_ENVIRONMENT, **(extra or {})}
 
 
-def command_line(args, ranks=None):
-    """relmr with `args`: alone if `ranks` is None, else under the launcher."""
+def command_line(args, ranks=None, program=None):
+    """relmr, or another program, with `args`: alone if `ranks` is None, else under the launcher."""
     launcher = [] if ranks is None else [MPIEXEC, "-n", str(ranks)]
-    return [*launcher, RELMR, *map(str, args)]
+    return [*launcher, str(program or RELMR), *map(str, args)]
 
 
 def set_options(settings):
@@ -189,9 +189,9 @@ class RelmrTest(unittest.TestCase):
         write_table(self.folder / name, path, columns, **dataset_options)
         return f"{name}:{path}"
 
-    def launch(self, *args, ranks=None, cwd=None, env=None, timeout=TIMEOUT_SECONDS, **popen_options):
+    def launch(self, *args, ranks=None, program=None, cwd=None, env=None, timeout=TIMEOUT_SECONDS, **popen_options):
         """Runs relmr, alone or on `ranks` ranks. It may end with any status, but must not hang or crash."""
-        command = command_line(args, ranks)
+        command = command_line(args, ranks, program)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen_options}
         with subprocess.Popen(command, cwd=cwd or self.folder, env=environment(env), **pipes) as process:
             try:

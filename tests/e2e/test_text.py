@@ -186,7 +186,23 @@ class Types(TextTest):
         self.assert_rows(self.result("sql", query, ranks=3), [(0.5,)])
 
     def test_a_result_reads_back_equal(self):
-        words = ["", " a ", "123", "1,5", "NA", "true", "#x", 'q"q', "l\nm\r", "1 2", "a;b|c", "\u22121", "1\u00a0234", "z\0z", None]
+        words = [
+            "",
+            " a ",
+            "123",
+            "1,5",
+            "NA",
+            "true",
+            "#x",
+            'q"q',
+            "l\nm\r",
+            "1 2",
+            "a;b|c",
+            "\u22121",
+            "1\u00a0234",
+            "z\0z",
+            None,
+        ]
         count = len(words)
         columns = {
             "word": words,
@@ -204,7 +220,9 @@ class Types(TextTest):
                 with self.subTest(chosen, output=output):
                     self.succeed("copy", table, "--columns", chosen, "-o", output, "--overwrite")
                     stored = self.result("copy", table, "--columns", chosen)
-                    self.expect((self.folder / output).read_bytes(), stored.names, stored.rows, "--keep-empty-rows", name=output)
+                    self.expect(
+                        (self.folder / output).read_bytes(), stored.names, stored.rows, "--keep-empty-rows", name=output
+                    )
 
 
 class Messages(TextTest):
@@ -250,7 +268,12 @@ class Messages(TextTest):
 
     def test_limits(self):
         self.refuse("select", self.file("a\nb\n" + "x" * (17 << 20)), status=1, mentions=["line 3", "16 MiB"])
-        self.refuse("select", self.file(text(["a,b", *["1,2"] * 9]) + '3,"' + "x\n" * (40 << 20)), status=1, mentions=["line 11", "64 MiB"])
+        self.refuse(
+            "select",
+            self.file(text(["a,b", *["1,2"] * 9]) + '3,"' + "x\n" * (40 << 20)),
+            status=1,
+            mentions=["line 11", "64 MiB"],
+        )
         self.refuse("select", self.file("1," * 70_000 + "1\n"), status=1, mentions="65,536")
 
 

@@ -8,6 +8,26 @@ void hdf5_silence(void) {
     (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
+Hdf5Handler hdf5_take_over(void) {
+    Hdf5Handler handler = {0};
+    handler.is_known = H5Eget_auto2(H5E_DEFAULT, &handler.function, &handler.state) >= 0;
+    hdf5_silence();
+    return handler;
+}
+
+void hdf5_hand_back(Hdf5Handler handler) {
+    if (handler.is_known)
+        (void)H5Eset_auto2(H5E_DEFAULT, handler.function, handler.state);
+}
+
+Hdf5Version hdf5_version(void) {
+    unsigned parts[3] = {0};
+    Hdf5Version version;
+    (void)H5get_libversion(&parts[0], &parts[1], &parts[2]);
+    (void)snprintf(version.text, sizeof version.text, "%u.%u.%u", parts[0], parts[1], parts[2]);
+    return version;
+}
+
 // A failed system call is described with times, addresses and descriptors; only the strerror text in it helps.
 static Bytes essence(const char *description) {
     const char *quoted = strstr(description, SYSTEM_MARKER);

@@ -8,6 +8,21 @@
 // Stops HDF5 from printing its error stack. Call it before any other use of HDF5; repeating it is harmless.
 void hdf5_silence(void);
 
+// A program's own way of reporting HDF5's errors, which is set aside during a call.
+typedef struct {
+    bool is_known;
+    H5E_auto2_t function;
+    void *state;
+} Hdf5Handler;
+Hdf5Handler hdf5_take_over(void);
+void hdf5_hand_back(Hdf5Handler handler);
+
+// Of the library that is loaded, such as "1.10.8".
+typedef struct {
+    char text[40];
+} Hdf5Version;
+Hdf5Version hdf5_version(void);
+
 // The innermost cause of the last failure, by value so that it can stand in an argument list: hdf5_error().text.
 // Any other HDF5 call, even a close, forgets the cause.
 typedef struct {

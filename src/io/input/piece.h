@@ -1,4 +1,5 @@
-// A piece is a text file, or one group or dataset of an HDF5 file. A table is one or more pieces, end to end.
+// A piece is a text file, a table in memory, or one group or dataset of an HDF5 file. A table is one or more pieces,
+// end to end.
 #pragma once
 
 #include "io/input/shape.h"
@@ -11,7 +12,8 @@ typedef struct {
     const char *path;
     uint32_t shape;
     const uint64_t *lengths; // of each column of its shape
-    struct TextPiece *text;  // NULL in an HDF5 file
+    struct TextPiece *text;  // both are NULL in an HDF5 file
+    struct MemoryTable *memory;
 } Piece;
 
 // The pieces behind a reference, in order.

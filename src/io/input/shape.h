@@ -55,8 +55,8 @@ typedef struct PieceColumn {
     Bytes fill;      // the item that stands for NULL: a number of the stored kind, a text, or an enum's 64-bit code
     bool ends_early; // its dataset is shorter than the column, and the rest is NULL
     Packing packing;
-    uint32_t field; // of a text file, the first if it is an array
-    bool has_empty_fields;
+    uint32_t field; // its position in a text file or a table in memory; for an array in text, its first
+    bool has_nulls;
 } PieceColumn;
 
 // All that describes a piece except its lengths.
@@ -69,7 +69,7 @@ typedef struct {
 
 static inline bool piece_column_is_nullable(const PieceColumn *column) {
     const Packing *packing = &column->packing;
-    return column->has_fill || column->has_empty_fields || column->mask.suffix || column->ends_early ||
+    return column->has_fill || column->has_nulls || column->mask.suffix || column->ends_early ||
            packing->missing.size + packing->lowest.size + packing->highest.size > 0 ||
            (column->labels && piece_column_is_nullable(column->labels));
 }

@@ -13,6 +13,12 @@ typedef struct {
     uint64_t exceeds_int64;
 } ColumnTraits;
 
+// Refuses an int128 that fits no 64-bit type.
+bool note_wide_integers(Context *ctx, const Field *field, Vector vector, size_t count, ColumnTraits *traits);
+
+// The 64-bit kind for a column of int128, given the traits of all ranks.
+bool narrow_wide_kind(Context *ctx, const Field *field, const ColumnTraits *traits, TypeKind *kind);
+
 // A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string is a
 // StringSize and then its text, together in one page. Its mask, in another, begins with the first batch that has a
 // NULL.

@@ -127,13 +127,9 @@ static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout 
     const ColumnTraits *traits = &writer->columns.traits[column];
     layout->kind = schema->fields[column].type.kind;
     layout->masked = traits->has_nulls;
-    if (traits->has_negative && traits->exceeds_int64)
-        return fail(writer->job->ctx, STATUS_FAILED,
-                    "the column '%s' holds both negative values and values above 2^63-1, "
-                    "so it fits neither int64 nor uint64; filter or cast it, or write the result as CSV",
-                    schema->fields[column].name);
-    if (layout->kind == TYPE_INT128)
-        layout->kind = traits->exceeds_int64 ? TYPE_UINT64 : TYPE_INT64;
+    if (layout->kind == TYPE_INT128 &&
+        !narrow_wide_kind(writer->job->ctx, &schema->fields[column], traits, &layout->kind))
+        return false;
     layout->item_bytes = kind_size(layout->kind);
     if (layout->kind == TYPE_STRING) {
         const uint64_t width = max_u64(traits->longest, 1); // HDF5 has no strings of width 0

@@ -16,7 +16,8 @@ typedef struct {
     Buffer widened;
 } Column;
 
-struct TextReader {
+typedef struct {
+    PieceReader base;
     Context *ctx;
     const TextPiece *piece;
     TextFile file;
@@ -24,7 +25,7 @@ struct TextReader {
     uint32_t most_rows;
     uint32_t count;
     Column columns[];
-};
+} TextReader;
 
 // Splits up to `most` rows, and keeps their fields if `keeps`. Stops at the block's end, unless it has none yet.
 static bool split_rows(TextReader *reader, uint64_t most, bool keeps, uint64_t *rows) {
@@ -198,12 +199,13 @@ static bool read_column(TextReader *reader, Column *column, uint32_t rows, Vecto
         return false;
     mark_null_values(reader, column, rows);
     *vector = (Vector){column->parsed.values.data, memchr(nulls, 1, count) ? nulls : NULL};
-    if (vector->nulls && !column->stored->has_empty_fields)
+    if (vector->nulls && !column->stored->has_nulls)
         return text_refuse_changed(&reader->file);
     return column->stored->type.kind == column->type.kind || widen(reader, column, rows, vector);
 }
 
-bool text_reader_next(TextReader *reader, uint32_t *rows, Vector *vectors) {
+static bool next(PieceReader *base, uint32_t *rows, Vector *vectors) {
+    TextReader *reader = (TextReader *)base;
     uint64_t split = 0;
     if (!split_rows(reader, min_u64(*rows, reader->most_rows), true, &split))
         return false;
@@ -223,31 +225,8 @@ static bool start_at(TextReader *reader, uint64_t row) {
     return text_seek(&reader->file, mark->offset) && split_rows(reader, row - mark->row, false, &passed);
 }
 
-TextReader *text_reader_open(Context *ctx, const TextPiece *piece, const PieceColumn *const *stored, const Type *types,
-                             uint32_t count, uint64_t row, uint32_t batch_rows) {
-    TextReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + count * sizeof(Column));
-    if (!reader)
-        return NULL;
-    const uint32_t width = piece->heading.width;
-    reader->ctx = ctx;
-    reader->piece = piece;
-    reader->count = count;
-    reader->most_rows = (uint32_t)clamp_u64(max_u64(MOST_FIELDS_AT_ONCE / width, 8), 1, batch_rows);
-    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &reader->file) &&
-              (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
-    for (uint32_t i = 0; ok && i < count; i++) {
-        reader->columns[i] = (Column){.stored = stored[i], .type = types[i]};
-        ok = !stored[i] || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored[i]->type, reader->most_rows);
-    }
-    if (ok && start_at(reader, row))
-        return reader;
-    text_reader_close(reader);
-    return NULL;
-}
-
-void text_reader_close(TextReader *reader) {
-    if (!reader)
-        return;
+static void close_reader(PieceReader *base) {
+    TextReader *reader = (TextReader *)base;
     for (uint32_t i = 0; i < reader->count; i++) {
         vector_buffer_free(&reader->columns[i].parsed);
         buffer_free(&reader->columns[i].widened);
@@ -255,4 +234,28 @@ void text_reader_close(TextReader *reader) {
     text_close(&reader->file);
     free(reader->fields);
     free(reader);
+}
+
+PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRequest *request) {
+    TextReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
+    if (!reader)
+        return NULL;
+    const uint32_t width = piece->heading.width;
+    *reader =
+        (TextReader){.base = {next, close_reader},
+                     .ctx = ctx,
+                     .piece = piece,
+                     .count = request->count,
+                     .most_rows = (uint32_t)clamp_u64(max_u64(MOST_FIELDS_AT_ONCE / width, 8), 1, request->batch_rows)};
+    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &reader->file) &&
+              (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
+    for (uint32_t i = 0; ok && i < request->count; i++) {
+        const PieceColumn *stored = request->columns[i].stored;
+        reader->columns[i] = (Column){.stored = stored, .type = request->columns[i].type};
+        ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->type, reader->most_rows);
+    }
+    if (ok && start_at(reader, request->first_row))
+        return &reader->base;
+    close_reader(&reader->base);
+    return NULL;
 }

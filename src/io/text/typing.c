@@ -90,8 +90,8 @@ static bool describe_column(Typing *typing, const TextPiece *piece, uint32_t ind
         .type = scalar_type(kind),
         .text_bytes = kind == TYPE_STRING ? evidence->bytes / max_u64(typing->rows, 1) : 0,
         .field = field,
-        .has_empty_fields = evidence->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
-                            (given != TYPE_NULL && given != TYPE_STRING && evidence->signs & SIGN(TEXT)),
+        .has_nulls = evidence->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
+                     (given != TYPE_NULL && given != TYPE_STRING && evidence->signs & SIGN(TEXT)),
     };
     if (given == TYPE_NULL && kind == TYPE_FLOAT64 && evidence->signs & SIGN(INEXACT))
         column->problem = inexact_problem(typing, column->name, evidence);
@@ -145,7 +145,7 @@ static bool add_fields(Arena *arena, const TextPiece *piece, PieceColumn *fields
         if (length > 1 && !has_name(piece, array.name)) {
             array.type.length = length;
             for (uint32_t item = i; item < i + length; item++) {
-                array.has_empty_fields |= fields[item].has_empty_fields;
+                array.has_nulls |= fields[item].has_nulls;
                 fields[item].role = COLUMN_NESTED;
             }
             shape->columns[shape->count++] = array;

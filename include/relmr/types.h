@@ -1,0 +1,67 @@
+// The values that a program and relmr hand each other. All of them are views, and own nothing.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The values are the command's exit statuses.
+typedef enum {
+    RELMR_OK = 0,
+    RELMR_FAILED = 1,   // data, I/O or resources
+    RELMR_USAGE = 2,    // a wrong call or query
+    RELMR_STOPPED = 75, // on request; see relmr_watch()
+} relmr_status;
+
+// Owned by the caller. The message is empty after a success.
+typedef struct {
+    char message[4096];
+} relmr_error;
+
+typedef struct relmr_context relmr_context;
+
+// An item is the C type of that name. A bool is one byte, and a string is a relmr_string.
+typedef enum {
+    RELMR_BOOL = 1,
+    RELMR_INT8 = 2,
+    RELMR_INT16 = 3,
+    RELMR_INT32 = 4,
+    RELMR_INT64 = 5,
+    RELMR_UINT8 = 6,
+    RELMR_UINT16 = 7,
+    RELMR_UINT32 = 8,
+    RELMR_UINT64 = 9,
+    RELMR_FLOAT32 = 11,
+    RELMR_FLOAT64 = 12,
+    RELMR_STRING = 13,
+} relmr_type;
+
+// Any bytes, up to 16 MiB. No NUL follows them.
+typedef struct {
+    const char *data;
+    size_t size;
+} relmr_string;
+
+typedef struct {
+    const char *name;
+    relmr_type type;
+    uint32_t length; // 0 for one item a row; else the items of an array of numbers or bools
+    bool nullable;
+} relmr_field;
+
+typedef struct {
+    const relmr_field *fields;
+    size_t count;
+} relmr_schema;
+
+// The items of one column, back to back. `nulls` has a byte for each, nonzero where it is missing; or it is NULL.
+typedef struct {
+    const void *values;
+    const uint8_t *nulls;
+} relmr_vector;
+
+// Rows by column, with a vector for each field of their schema.
+typedef struct {
+    const relmr_vector *columns;
+    size_t rows;
+} relmr_batch;

@@ -1,0 +1,156 @@
+// A cursor's batches as Arrow's. A consumer may move a child out of its parent, so each node owns one block of its own.
+#include "api/arrow_formats.h"
+#include "api/cursor.h"
+#include "relmr/arrow.h"
+
+#include <limits.h>
+
+enum { FORMAT_BYTES = 16, MOST_BUFFERS = 3, ALIGNMENT = 16 };
+
+static void release_schema(struct ArrowSchema *schema) {
+    for (int64_t i = 0; i < schema->n_children; i++)
+        if (schema->children[i]->release)
+            schema->children[i]->release(schema->children[i]);
+    free(schema->private_data);
+    schema->release = NULL;
+}
+
+static bool make_schema(Context *ctx, const char *format, const char *name, bool nullable, size_t children,
+                        struct ArrowSchema *schema) {
+    struct ArrowSchema *nodes =
+        allocate_zeroed(ctx, 1, children * (sizeof *nodes + sizeof(void *)) + FORMAT_BYTES + strlen(name) + 1);
+    if (!nodes)
+        return false;
+    struct ArrowSchema **pointers = (void *)(nodes + children);
+    char *text = (char *)(pointers + children);
+    for (size_t i = 0; i < children; i++)
+        pointers[i] = &nodes[i];
+    *schema = (struct ArrowSchema){.format = memcpy(text, format, strlen(format) + 1),
+                                   .name = memcpy(text + FORMAT_BYTES, name, strlen(name) + 1),
+                                   .flags = nullable ? ARROW_FLAG_NULLABLE : 0,
+                                   .n_children = (int64_t)children,
+                                   .children = pointers,
+                                   .release = release_schema,
+                                   .private_data = nodes};
+    return true;
+}
+
+static bool export_field(Context *ctx, const Field *field, struct ArrowSchema *schema) {
+    const char *format = ARROW_FORMATS[field->type.kind];
+    char list[FORMAT_BYTES];
+    (void)snprintf(list, sizeof list, ARROW_FIXED_LIST "%u", field->type.length);
+    return field->type.length ? make_schema(ctx, list, field->name, false, 1, schema) &&
+                                    make_schema(ctx, format, "item", field->nullable, 0, schema->children[0])
+                              : make_schema(ctx, format, field->name, field->nullable, 0, schema);
+}
+
+relmr_status relmr_cursor_arrow_schema(relmr_cursor *cursor, struct ArrowSchema *schema, relmr_error *error) {
+    Call call;
+    schema->release = NULL;
+    if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
+        return RELMR_USAGE;
+    const Schema *fields = &cursor->table->schema;
+    bool ok = make_schema(call.arena.ctx, ARROW_STRUCT, "", false, fields->count, schema);
+    for (uint32_t i = 0; ok && i < fields->count; i++)
+        ok = export_field(call.arena.ctx, &fields->fields[i], schema->children[i]);
+    if (!ok && schema->release)
+        schema->release(schema);
+    return call_conclude_alone(&call, error);
+}
+
+static void release_array(struct ArrowArray *array) {
+    for (int64_t i = 0; i < array->n_children; i++)
+        if (array->children[i]->release)
+            array->children[i]->release(array->children[i]);
+    free(array->private_data);
+    array->release = NULL;
+}
+
+// Its buffers are zeroed, and one of size 0 is absent.
+static bool make_array(Context *ctx, size_t length, size_t children, const size_t *sizes, size_t buffers,
+                       struct ArrowArray *array) {
+    size_t starts[MOST_BUFFERS + 1] = {
+        round_up(children * (sizeof *array + sizeof(void *)) + buffers * sizeof(void *), ALIGNMENT)};
+    for (size_t i = 0; i < buffers; i++)
+        starts[i + 1] = starts[i] + round_up(sizes[i], ALIGNMENT);
+    struct ArrowArray *nodes = allocate_zeroed(ctx, 1, starts[buffers]);
+    if (!nodes)
+        return false;
+    struct ArrowArray **pointers = (void *)(nodes + children);
+    *array = (struct ArrowArray){.length = (int64_t)length,
+                                 .n_buffers = (int64_t)buffers,
+                                 .n_children = (int64_t)children,
+                                 .buffers = (void *)(pointers + children),
+                                 .children = pointers,
+                                 .release = release_array,
+                                 .private_data = nodes};
+    for (size_t i = 0; i < children; i++)
+        pointers[i] = &nodes[i];
+    for (size_t i = 0; i < buffers; i++)
+        array->buffers[i] = sizes[i] ? (char *)nodes + starts[i] : NULL;
+    return true;
+}
+
+// Sets the bits of the flags that are `wanted`, and returns how many are not.
+static int64_t pack_bits(const uint8_t *flags, uint8_t wanted, size_t count, const void *target) {
+    int64_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        ((uint8_t *)target)[i / CHAR_BIT] |= (uint8_t)((flags[i] == wanted) << i % CHAR_BIT);
+        others += flags[i] != wanted;
+    }
+    return others;
+}
+
+static bool export_items(Context *ctx, TypeKind kind, Vector vector, size_t count, struct ArrowArray *array) {
+    const Bytes *texts = vector.values;
+    const size_t bitmap = count / CHAR_BIT + 1;
+    size_t sizes[] = {vector.nulls ? bitmap : 0,
+                      kind == TYPE_BOOL     ? bitmap
+                      : kind == TYPE_STRING ? (count + 1) * sizeof(int64_t)
+                                            : count * kind_size(kind),
+                      1};
+    for (size_t i = 0; kind == TYPE_STRING && i < count; i++)
+        sizes[2] += texts[i].size;
+    if (!make_array(ctx, count, 0, sizes, kind == TYPE_STRING ? 3 : 2, array))
+        return false;
+    if (vector.nulls)
+        array->null_count = pack_bits(vector.nulls, 0, count, array->buffers[0]);
+    if (kind == TYPE_BOOL)
+        (void)pack_bits(vector.values, 1, count, array->buffers[1]);
+    else if (kind != TYPE_STRING)
+        memcpy((void *)array->buffers[1], vector.values, sizes[1]);
+    uint64_t *offsets = (uint64_t *)array->buffers[1];
+    for (size_t i = 0; kind == TYPE_STRING && i < count; i++) {
+        memcpy((char *)array->buffers[2] + offsets[i], texts[i].data, texts[i].size);
+        offsets[i + 1] = offsets[i] + texts[i].size;
+    }
+    return true;
+}
+
+static bool export_batch(Context *ctx, const Schema *schema, const Batch *batch, struct ArrowArray *array) {
+    static const size_t no_validity[] = {0};
+    bool ok = make_array(ctx, batch->rows, schema->count, no_validity, 1, array);
+    for (uint32_t i = 0; ok && i < schema->count; i++) {
+        const Type type = schema->fields[i].type;
+        struct ArrowArray *column = array->children[i];
+        ok = (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
+             export_items(ctx, type.kind, batch->columns[i], batch->rows * type_items(type),
+                          type.length ? column->children[0] : column);
+    }
+    return ok;
+}
+
+relmr_status relmr_next_arrow(relmr_cursor *cursor, struct ArrowArray *batch, relmr_error *error) {
+    Call call;
+    Batch next;
+    batch->release = NULL;
+    if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
+        return RELMR_USAGE;
+    if (cursor_next(cursor, &next) && next.rows > 0 &&
+        !export_batch(call.arena.ctx, &cursor->table->schema, &next, batch)) {
+        cursor->has_failed = true;
+        if (batch->release)
+            batch->release(batch);
+    }
+    return call_conclude_alone(&call, error);
+}

@@ -1,0 +1,88 @@
+// Batches through the Arrow C data interface.
+#include "check.h"
+#include "relmr/arrow.h"
+
+static void keep_schema(struct ArrowSchema *schema) {
+    schema->release = NULL;
+}
+
+static void keep_array(struct ArrowArray *array) {
+    array->release = NULL;
+}
+
+static struct ArrowArray array_of(int64_t length, int64_t offset, const void **buffers, int64_t count) {
+    return (struct ArrowArray){.length = length,
+                               .null_count = -1,
+                               .offset = offset,
+                               .n_buffers = count,
+                               .buffers = buffers,
+                               .release = keep_array};
+}
+
+// The batch skips a row, and its first column one more.
+static void offsets_and_bitmaps_are_followed(void **state) {
+    struct ArrowSchema fields[] = {{.format = "s", .name = "n"},
+                                   {.format = "b", .name = "flag"},
+                                   {.format = "u", .name = "word"},
+                                   {.format = "vu", .name = "view"},
+                                   {.format = "tsu:UTC", .name = "time"}};
+    struct ArrowSchema *field_list[] = {&fields[0], &fields[1], &fields[2], &fields[3], &fields[4]};
+    const struct ArrowSchema schema = {
+        .format = "+s", .n_children = COUNT(fields), .children = field_list, .release = keep_schema};
+    uint32_t views[3][4] = {{0}, {2}, {14, 0, 0, 1}};
+    memcpy(&views[1][1], "hi", sizeof "hi");
+    struct ArrowArray columns[] = {
+        array_of(3, 1, (const void *[]){(uint8_t[]){0x7}, (int16_t[]){9, 9, -3, 9}}, 2),
+        array_of(3, 0, (const void *[]){NULL, (uint8_t[]){0x5}}, 2),
+        array_of(3, 0, (const void *[]){NULL, (int32_t[]){0, 1, 1, 4}, "xabc"}, 3),
+        array_of(3, 0, (const void *[]){NULL, views, "-a longer value", (int64_t[]){15}}, 4),
+        array_of(3, 0, (const void *[]){NULL, (int64_t[]){0, 10, 20}}, 2),
+    };
+    struct ArrowArray *column_list[] = {&columns[0], &columns[1], &columns[2], &columns[3], &columns[4]};
+    struct ArrowArray batch = array_of(2, 1, (const void *[]){NULL}, 1);
+    batch.n_children = COUNT(columns);
+    batch.children = column_list;
+    succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
+    assert_holds(*state, "t",
+                 "SELECT -3, false, '', 'hi', 10 UNION ALL SELECT NULL, true, 'abc', 'a longer value', 20");
+    batch.length = 3;
+    fails(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error), RELMR_USAGE, "does not fit");
+    fields[1].format = "d:9,2";
+    fails(relmr_register_arrow(*state, "t", &schema, NULL, 0, &error), RELMR_USAGE, "'flag' has the format 'd:9,2'");
+}
+
+static void exported_batches_outlive_their_table_and_read_back_equal(void **state) {
+    static const char query[] = "SELECT i, nullif(i % 7, 0) / 2 AS real, i % 3 = 0 AS flag, nullif(CAST(i % 11 AS "
+                                "VARCHAR), '5') AS word, pair FROM range(3000), pairs";
+    const relmr_column pairs = {{"pair", RELMR_UINT8, 2, true}, (uint8_t[]){1, 2, 3, 4}, 0, (uint8_t[]){0, 0, 1, 0}};
+    struct ArrowSchema schema;
+    struct ArrowArray batches[64];
+    size_t count = 0;
+    relmr_cursor *cursor = NULL;
+    succeeds(relmr_register(*state, "pairs", &pairs, 1, rank == 0 ? 2 : 0, &error));
+    succeeds(keep(*state, "t", query));
+    succeeds(relmr_open(*state, "t", &cursor, &error));
+    succeeds(relmr_cursor_arrow_schema(cursor, &schema, &error));
+    for (succeeds(relmr_next_arrow(cursor, batches, &error)); batches[count].release;)
+        succeeds(relmr_next_arrow(cursor, &batches[++count], &error));
+    relmr_close(cursor);
+    assert_string_equal(schema.children[3]->format, "U");
+    assert_string_equal(schema.children[4]->format, "+w:2");
+    succeeds(relmr_register_arrow(*state, "t", &schema, batches, count, &error));
+    schema.release(&schema);
+    assert_holds(*state, "t", query);
+    succeeds(relmr_drop(*state, "t", &error));
+    for (size_t i = 0; i < count; i++) {
+        struct ArrowArray moved = *batches[i].children[0];
+        batches[i].children[0]->release = NULL;
+        batches[i].release(&batches[i]);
+        assert_in_range(*(const uint64_t *)moved.buffers[1], 0, 2999);
+        moved.release(&moved);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed),
+                                       CHECK(exported_batches_outlive_their_table_and_read_back_equal)};
+    return run_checks(tests, COUNT(tests));
+}
