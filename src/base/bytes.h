@@ -38,6 +38,30 @@ static inline int bytes_compare(Bytes a, Bytes b) {
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+// memcpy() for strings whose lengths vary, which would make it mispredict: from 4 to 16 bytes take one path.
+ALWAYS_INLINE void copy_text(char *restrict target, Bytes text) {
+    if (text.size - 4 > 12) {
+        memcpy(target, text.data, text.size);
+        return;
+    }
+    const size_t last = text.size - 4;
+    const size_t second = text.size / 8 * 4;
+    memcpy(target, text.data, 4);
+    memcpy(target + second, text.data + second, 4);
+    memcpy(target + last - second, text.data + last - second, 4);
+    memcpy(target + last, text.data + last, 4);
+}
+
+// Eight bytes, with the first as the lowest.
+ALWAYS_INLINE uint64_t load_little_endian(const char *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }

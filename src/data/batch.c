@@ -12,11 +12,6 @@ void vector_buffer_free(VectorBuffer *buffer) {
     buffer_free(&buffer->nulls);
 }
 
-Vector vector_slice(Vector vector, Type type, size_t first) {
-    return (Vector){(const char *)vector.values + first * type_size(type),
-                    vector.nulls ? vector.nulls + first * type_items(type) : NULL};
-}
-
 ALWAYS_INLINE void gather_items(char *restrict target, const char *restrict source, const uint32_t *restrict indices,
                                 size_t count, size_t width) {
     for (size_t i = 0; i < count; i++)

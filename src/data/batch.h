@@ -37,7 +37,10 @@ bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t
 void vector_buffer_free(VectorBuffer *buffer);
 
 // The vector without its first `first` rows.
-Vector vector_slice(Vector vector, Type type, size_t first);
+static inline Vector vector_slice(Vector vector, Type type, size_t first) {
+    return (Vector){(const char *)vector.values + first * type_size(type),
+                    vector.nulls ? vector.nulls + first * type_items(type) : NULL};
+}
 
 // Copies the rows `indices[0..rows)` into `buffer`. Strings still point to the source's text.
 bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,

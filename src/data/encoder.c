@@ -63,7 +63,11 @@ static void scatter_strings(const Slice *slice, const RowSlot *slot, Vector vect
     for (size_t row = 0; row < slice->count; row++) {
         const uint32_t length = string_length(vector, row);
         memcpy(slice->rows[row] + slot->offset, &length, sizeof length);
-        copy_row(text[row], ((const Bytes *)vector.values)[row].data, length);
+        const char *data = ((const Bytes *)vector.values)[row].data;
+        if (length <= 2 * WORD)
+            copy_text(text[row], (Bytes){data, length});
+        else
+            copy_row(text[row], data, length);
         text[row] += length;
     }
 }

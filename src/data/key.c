@@ -5,6 +5,15 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+ALWAYS_INLINE uint64_t hash_text(const RowLayout *layout, const char *row, uint64_t hash) {
+    const size_t size = row_text_bytes(layout, row, layout->key_string_count);
+    if (size > SHORT_TEXT)
+        return hash ^ XXH3_64bits(row + layout->fixed_bytes, size);
+    uint64_t words[2];
+    load_short_text(layout, row, size, words);
+    return hash_word(hash_word(hash, words[0]), words[1]);
+}
+
 ALWAYS_INLINE void hash_rows(const RowLayout *layout, const RowBatch *batch, uint64_t start, uint32_t *restrict hashes,
                              size_t words, bool with_text) {
     const size_t count = batch->count;
@@ -13,9 +22,7 @@ ALWAYS_INLINE void hash_rows(const RowLayout *layout, const RowBatch *batch, uin
         uint64_t hash = start;
         for (size_t word = 0; word < words; word++)
             hash = hash_word(hash, load_word(row + word * WORD));
-        if (with_text)
-            hash ^= XXH3_64bits(row + layout->fixed_bytes, row_text_bytes(layout, row, layout->key_string_count));
-        hashes[i] = hash_finish(hash);
+        hashes[i] = hash_finish(with_text ? hash_text(layout, row, hash) : hash);
     }
 }
 
@@ -39,6 +46,8 @@ void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batc
     const uint64_t start = hash_start(seed);
     if (ctx->settings.constant_hash || !layout->key_count)
         memset(hashes, 0, batch->count * sizeof *hashes);
+    else if (layout->key_string_count && layout->value_words == 1)
+        hash_rows(layout, batch, start, hashes, 1, true);
     else if (layout->key_string_count)
         hash_rows(layout, batch, start, hashes, layout->value_words, true);
     else if (batch->packed && batch->count && (layout->value_words == 1 || layout->value_words == 2))

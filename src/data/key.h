@@ -14,6 +14,19 @@ bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, 
 // Turns each hash into an even choice among `choices`.
 void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices);
 
+enum { SHORT_TEXT = 2 * WORD };
+
+// A row's first `size` bytes of text, up to SHORT_TEXT, with zeros after them. Lengths vary, so this takes no branch.
+ALWAYS_INLINE void load_short_text(const RowLayout *layout, const char *row, size_t size, uint64_t words[2]) {
+    static const unsigned char ones_then_zeros[2 * SHORT_TEXT] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                                                  255, 255, 255, 255, 255, 255, 255, 255};
+    const char *mask = (const char *)ones_then_zeros + SHORT_TEXT - size;
+    // A word that the text does not reach may lie past the row, so an earlier one stands in for it.
+    const char *first = row + layout->fixed_bytes - (size == 0) * (size_t)WORD;
+    words[0] = load_word(first) & load_word(mask);
+    words[1] = load_word(first + (size > WORD) * (size_t)WORD) & load_word(mask + WORD);
+}
+
 // The two layouts have the same key columns, and `shape` is theirs. Keys of one or two words take no branch.
 ALWAYS_INLINE bool keys_equal(const RowLayout *a_layout, const char *a, const RowLayout *b_layout, const char *b,
                               KeyShape shape) {
@@ -26,8 +39,14 @@ ALWAYS_INLINE bool keys_equal(const RowLayout *a_layout, const char *a, const Ro
         difference |= load_word(a + at) ^ load_word(b + at);
     if (shape == KEY_WORDS || difference)
         return difference == 0;
-    return memcmp(a + a_layout->fixed_bytes, b + b_layout->fixed_bytes,
-                  row_text_bytes(a_layout, a, a_layout->key_string_count)) == 0;
+    const size_t size = row_text_bytes(a_layout, a, a_layout->key_string_count);
+    if (size > SHORT_TEXT)
+        return memcmp(a + a_layout->fixed_bytes, b + b_layout->fixed_bytes, size) == 0;
+    uint64_t a_words[2];
+    uint64_t b_words[2];
+    load_short_text(a_layout, a, size, a_words);
+    load_short_text(b_layout, b, size, b_words);
+    return ((a_words[0] ^ b_words[0]) | (a_words[1] ^ b_words[1])) == 0;
 }
 
 // Calls `body(..., shape)` with the layout's shape as a constant.

@@ -4,25 +4,14 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    size_t size;
-} KINDS[] = {
-    [TYPE_NULL] = {"null", 1},       [TYPE_BOOL] = {"bool", 1},
-    [TYPE_INT8] = {"int8", 1},       [TYPE_INT16] = {"int16", 2},
-    [TYPE_INT32] = {"int32", 4},     [TYPE_INT64] = {"int64", 8},
-    [TYPE_UINT8] = {"uint8", 1},     [TYPE_UINT16] = {"uint16", 2},
-    [TYPE_UINT32] = {"uint32", 4},   [TYPE_UINT64] = {"uint64", 8},
-    [TYPE_INT128] = {"int128", 16},  [TYPE_FLOAT32] = {"float32", 4},
-    [TYPE_FLOAT64] = {"float64", 8}, [TYPE_STRING] = {"string", sizeof(Bytes)},
-};
-
-size_t kind_size(TypeKind kind) {
-    return KINDS[kind].size;
-}
-
 const char *kind_name(TypeKind kind) {
-    return KINDS[kind].name;
+    static const char *const names[] = {
+        [TYPE_NULL] = "null",       [TYPE_BOOL] = "bool",     [TYPE_INT8] = "int8",     [TYPE_INT16] = "int16",
+        [TYPE_INT32] = "int32",     [TYPE_INT64] = "int64",   [TYPE_UINT8] = "uint8",   [TYPE_UINT16] = "uint16",
+        [TYPE_UINT32] = "uint32",   [TYPE_UINT64] = "uint64", [TYPE_INT128] = "int128", [TYPE_FLOAT32] = "float32",
+        [TYPE_FLOAT64] = "float64", [TYPE_STRING] = "string",
+    };
+    return names[kind];
 }
 
 TypeName type_name(Type type) {

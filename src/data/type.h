@@ -50,7 +50,18 @@ static inline bool kind_is_number(TypeKind kind) {
 }
 
 // Bytes of one item in a vector.
-size_t kind_size(TypeKind kind);
+static inline size_t kind_size(TypeKind kind) {
+    static const uint8_t sizes[] = {
+        [TYPE_NULL] = 1,    [TYPE_BOOL] = 1,
+        [TYPE_INT8] = 1,    [TYPE_INT16] = 2,
+        [TYPE_INT32] = 4,   [TYPE_INT64] = 8,
+        [TYPE_UINT8] = 1,   [TYPE_UINT16] = 2,
+        [TYPE_UINT32] = 4,  [TYPE_UINT64] = 8,
+        [TYPE_INT128] = 16, [TYPE_FLOAT32] = 4,
+        [TYPE_FLOAT64] = 8, [TYPE_STRING] = sizeof(Bytes),
+    };
+    return sizes[kind];
+}
 
 // "int64", "string", ...
 const char *kind_name(TypeKind kind);

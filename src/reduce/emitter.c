@@ -72,24 +72,20 @@ bool emitter_flush(Emitter *emitter) {
     return close_unless(emitter, going);
 }
 
-static bool stage_string(Emitter *emitter, uint32_t column, const void *value) {
-    Bytes text = {"", 0};
-    if (value)
-        memcpy(&text, value, sizeof text);
-    if (text.size > 0) {
-        if (!text.data || text.size > LIMIT_VALUE_BYTES)
-            return refuse_string(emitter->ctx, emitter->owner, &emitter->staged.schema.fields[column], text);
-        char *copy = arena_bytes(&emitter->texts, text.size);
-        if (!copy)
-            return false;
-        text.data = memcpy(copy, text.data, text.size);
-        emitter->text_bytes += text.size;
-    }
-    ((Bytes *)(void *)emitter->staged.buffers[column].values.data)[emitter->rows] = text;
-    return true;
+// The caller has just stored the string's two members. One load of both would have to wait for the stores to finish.
+static inline bool stage_string(Emitter *emitter, uint32_t column, const volatile Bytes *value) {
+    const Bytes text = value ? (Bytes){value->data, value->size} : (Bytes){0};
+    if (text.size > LIMIT_VALUE_BYTES || (!text.data && text.size > 0))
+        return refuse_string(emitter->ctx, emitter->owner, &emitter->staged.schema.fields[column], text);
+    char *copy = arena_bytes(&emitter->texts, text.size);
+    if (copy && text.data)
+        copy_text(copy, text);
+    emitter->text_bytes += text.size;
+    ((Bytes *)(void *)emitter->staged.buffers[column].values.data)[emitter->rows] = (Bytes){copy, text.size};
+    return copy != NULL;
 }
 
-static inline bool stage_value(Emitter *emitter, uint32_t column, const void *value) {
+ALWAYS_INLINE bool stage_value(Emitter *emitter, uint32_t column, const void *value) {
     VectorBuffer *buffer = &emitter->staged.buffers[column];
     const size_t size = emitter->sizes[column];
     char *target = buffer->values.data + emitter->rows * size;
@@ -99,7 +95,7 @@ static inline bool stage_value(Emitter *emitter, uint32_t column, const void *va
         memset(target, 0, size);
     } else if (size == sizeof(uint64_t)) {
         memcpy(target, value, sizeof(uint64_t));
-    } else {
+    } else if (size > 0) {
         memcpy(target, value, size);
     }
     return size > 0 || close_unless(emitter, stage_string(emitter, column, value));

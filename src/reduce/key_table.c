@@ -135,6 +135,8 @@ void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_
     start_from_nodes(walk, count);
 }
 
+enum { PREFETCH_ROWS = 12 };
+
 // With `first_only`, a row that finds its key walks no further.
 ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
                                  ChainWalk *restrict walk, uint32_t *restrict hits, bool first_only, KeyShape shape) {
@@ -142,6 +144,9 @@ ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout,
     for (size_t i = 0, count = walk->count; i < count; i++) {
         const uint32_t at = walk->nodes[i];
         const KeyNode *node = key_node(nodes, at);
+        // Comparing text branches, which would keep the next rows' cache misses from overlapping.
+        if (shape == KEY_WITH_TEXT && i + PREFETCH_ROWS < count)
+            __builtin_prefetch(key_node(nodes, walk->nodes[i + PREFETCH_ROWS])->row + WORD);
         const uint32_t equal =
             -(uint32_t)keys_equal(layout, batch->rows[walk->rows[i]], table->layout, node->row, shape);
         hits[i] = (first_only ? node->id : at) & equal;

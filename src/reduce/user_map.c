@@ -28,8 +28,8 @@ static bool combine_all(UserMapper *mapper) {
 
 static bool hold(UserMapper *mapper, const Batch *batch) {
     Sink *grouper = &mapper->grouper.inputs[mapper->input].sink;
-    // Values are held twice: as they came, and in groups.
-    return grouper->push(grouper, batch) && (!combiner_is_full(&mapper->combiner, 2 * mapper->grouper.value_bytes) ||
+    // Values are only appended, so they weigh less on the cache than keys do.
+    return grouper->push(grouper, batch) && (!combiner_is_full(&mapper->combiner, mapper->grouper.value_bytes / 2) ||
                                              (combine_all(mapper) && combiner_restart(&mapper->combiner)));
 }
 
@@ -55,9 +55,10 @@ static bool fold_in_slices(Sink *sink, const Batch *batch) {
 
 static bool init_combiner(UserMapper *mapper, const RowLayout *keys, const RowLayout *pairs) {
     Context *ctx = mapper->ctx;
-    mapper->combined_encoder = encoder_for(ctx, pairs, mapper->next);
+    mapper->combined_encoder = encoder_for(ctx, pairs, &mapper->parked.sink);
     mapper->slice = allocate(ctx, pairs->schema.count, sizeof(Vector));
-    return mapper->slice && combiner_init(ctx, &mapper->combiner, keys) &&
+    return mapper->slice && partition_init(ctx, &mapper->parked, pairs, 1, 0) &&
+           combiner_init(ctx, &mapper->combiner, keys) &&
            grouper_init(ctx, &mapper->grouper, mapper->job, &mapper->combiner.table) &&
            decoder_init(ctx, &mapper->hot_rows, &pairs->schema, pairs, NULL, &mapper->hot) &&
            emitter_init(ctx, &mapper->combined, mapper->names[NAME_COMBINE], &pairs->schema,
@@ -88,7 +89,8 @@ bool user_mapper_init(Context *ctx, UserMapper *mapper, const UserJob *job, uint
 
 bool user_mapper_finish(UserMapper *mapper) {
     return emitter_flush(&mapper->mapped) && (!mapper->job->inputs[mapper->input].combine.call ||
-                                              (combine_all(mapper) && emitter_flush(&mapper->combined)));
+                                              (combine_all(mapper) && emitter_flush(&mapper->combined) &&
+                                               partition_push_all(&mapper->parked, READ_CONSUME, mapper->next)));
 }
 
 void user_mapper_free(UserMapper *mapper) {
@@ -99,5 +101,6 @@ void user_mapper_free(UserMapper *mapper) {
     decoder_free(&mapper->hot_rows);
     grouper_free(&mapper->grouper);
     combiner_free(&mapper->combiner);
+    partition_free(&mapper->parked);
     free(mapper->slice);
 }

@@ -1,6 +1,7 @@
 // The map side of a program's job: its map, and its combiner over a bounded table, as in reduce/combiner.h.
 #pragma once
 
+#include "data/partition.h"
 #include "reduce/combiner.h"
 #include "reduce/grouper.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     Decoder hot_rows;
     Emitter combined;
     Encoder combined_encoder;
+    Partition parked; // combined pairs come in bursts, and sending each would keep the ranks waiting for one another
     Vector *slice;
 } UserMapper;
 

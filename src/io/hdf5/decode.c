@@ -111,7 +111,20 @@ static const void *decode_numbers(Context *ctx, const Element *element, Records 
 }
 
 // Files call strings null-terminated and then fill the whole width, so the terminator is never counted on.
-static Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
+// Lengths vary, so this takes no branch on them. `width` is at least a word.
+static inline size_t short_unpadded_size(const char *data, size_t width) {
+    size_t size = 0;
+    for (size_t next = 0; next < width; next += sizeof(uint64_t)) {
+        const size_t at = min_u64(next, width - sizeof(uint64_t));
+        const uint64_t word = load_little_endian(data + at);
+        size = max_u64(size, (at + sizeof word - (size_t)__builtin_clzll(word | 1) / 8) & -(size_t)(word != 0));
+    }
+    return size;
+}
+
+static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
+    if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 4 * sizeof(uint64_t))
+        return (Bytes){data, short_unpadded_size(data, size)};
     if (padding == H5T_STR_NULLTERM)
         return (Bytes){data, strnlen(data, size)};
     static const char zeros[sizeof(uint64_t)] = {0};

@@ -38,12 +38,7 @@ ALWAYS_INLINE uint32_t find_non_digits(const char *bytes) {
 
 // Of one to eight digits.
 ALWAYS_INLINE uint64_t digits_value(const char *digits, uint32_t count) {
-    uint64_t word = 0;
-    memcpy(&word, digits, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    word = (word & 0x0F0F0F0F0F0F0F0FU) << (64 - 8 * count);
+    uint64_t word = (load_little_endian(digits) & 0x0F0F0F0F0F0F0F0FU) << (64 - 8 * count);
     word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
     word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
     return word * ((uint64_t)10000 << 32 | 1) >> 32;
