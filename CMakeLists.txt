@@ -40,6 +40,14 @@ target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
 target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} m)
 
+# A prefix may bring GNU libiconv, whose header then hides the C library's.
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
+check_symbol_exists(iconv_open iconv.h ICONV_IN_LIBC)
+if(NOT ICONV_IN_LIBC)
+  find_library(ICONV_LIBRARY iconv REQUIRED)
+  target_link_libraries(relmr_engine PUBLIC ${ICONV_LIBRARY})
+endif()
+
 # relmr_filter(NAME HEADER LIBRARY FUNCTION): a compressor that relmr reads if its library is there and has FUNCTION.
 include(CheckLibraryExists)
 function(relmr_filter name header library function)
