@@ -42,8 +42,9 @@ target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLA
 
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
-check_symbol_exists(iconv_open iconv.h ICONV_IN_LIBC)
-if(NOT ICONV_IN_LIBC)
+include(CheckCSourceCompiles)
+check_c_source_compiles("#include <iconv.h>\nint main(void) { return iconv_close(0); }" ICONV_LINKS_ALONE)
+if(NOT ICONV_LINKS_ALONE)
   find_library(ICONV_LIBRARY iconv REQUIRED)
   target_link_libraries(relmr_engine PUBLIC ${ICONV_LIBRARY})
 endif()

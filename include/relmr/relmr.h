@@ -11,6 +11,7 @@
 #include "relmr/tables.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 
 #ifdef __cplusplus
@@ -91,7 +92,7 @@ typedef struct {
     const char *into;   // in place of `output`, the name of a table in memory
     FILE *stream;       // rank 0 writes to it
     bool overwrite;
-    bool resume;
+    bool resume; // skip an output that the same statement made from unchanged files, and replace a stale one
     bool escape_formulas;
     bool explain;           // write the plan to `stream`, and run nothing
     uint32_t explain_ranks; // the rank count to plan for; 0 is the context's
@@ -116,6 +117,11 @@ void relmr_destroy(relmr_context *context);
 // Local. From now on rank 0 passes warnings and progress lines to `listener`, with `state`, which stays the
 // caller's. The text lasts until the listener returns.
 void relmr_listen(relmr_context *context, relmr_listener *listener, void *state);
+
+// Local. Once `*flag` is nonzero on any rank, as a signal handler may make it, calls that read tables end within
+// seconds with RELMR_STOPPED on all ranks. They keep the outputs that they finished, and write their statistics. The
+// flag stays the caller's, who clears it to go on. NULL ends the watch.
+void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag);
 
 // Collective. Applies one NAME=VALUE of the command's --set.
 relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_error *error);

@@ -47,8 +47,7 @@ relmr_status call_conclude_alone(Call *call, relmr_error *error) {
     const relmr_status status = (relmr_status)ctx->status;
     if (error)
         (void)snprintf(error->message, sizeof error->message, "%s", failed(ctx) ? ctx->message : "");
-    ctx->status = STATUS_OK;
-    ctx->failure_shared = false;
+    context_forgive(ctx);
     stats_free(&call->stats);
     arena_free(&call->arena);
     memory_tables_sweep(ctx, false);

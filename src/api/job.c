@@ -6,6 +6,7 @@
 #include "api/job_text.h"
 #include "api/run.h"
 #include "api/statement.h"
+#include "base/digest.h"
 #include "shuffle/comm.h"
 #include "sql/parser.h"
 
@@ -79,8 +80,8 @@ static bool add_view(Job *job, const StatementSyntax *statement) {
         return false;
     for (uint32_t i = 0; i < view->columns.count; i++)
         columns[i] = view->columns.names[i].text;
-    const ViewDefinition definition = {view->name.text,     view->name.offset, columns,
-                                       view->columns.count, view->query,       statement->replaces};
+    const ViewDefinition definition = {view->name.text, view->name.offset,   columns,        view->columns.count,
+                                       view->query,     statement->replaces, statement->text};
     const bool recorded = job->view_text.size + statement->text.size <= RECORDED_VIEW_BYTES;
     return catalog_add_view(&job->catalog, &job->source, &definition) &&
            (!recorded ||
@@ -109,8 +110,7 @@ static bool excuse_unplanned(Job *job, const StatementSyntax *statement) {
     (void)comm_agree(ctx);
     if (ctx->status != STATUS_FAILED)
         return false;
-    ctx->status = STATUS_OK;
-    ctx->failure_shared = false;
+    context_forgive(ctx);
     return print_plan_text(job, arena_printf(&job->scratch,
                                              "No plan until the statements before it have written their files: %s\n",
                                              ctx->message));
@@ -137,7 +137,10 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     output.input_count = bound.table_count;
     output.statement =
         job_statement_text(&job->scratch, job->request, job->options, buffer_bytes(&job->view_text), statement->text);
-    if (output.statement && run_plan(&planner, bound.node, job->options, &output, job->stats))
+    // The recipe leaves out the views, tables and parameters that the statement does not use.
+    const char *alone = job_statement_text(&job->scratch, &(relmr_job){0}, job->options, bytes_of(""), statement->text);
+    output.recipe = alone ? digest_add(bound.definitions, bytes_of(alone)) : 0;
+    if (alone && output.statement && run_plan(&planner, bound.node, job->options, &output, job->stats))
         return true;
     // All ranks add the same place to the same message.
     if (!comm_agree(ctx) && job->results > 1)

@@ -130,8 +130,7 @@ static bool run_user_job(Call *call, const relmr_mapreduce_job *given, const rel
     output.input_count = job.input_count;
     output.statement = "relmr_mapreduce()";
     return !failed(arena->ctx) && check_rules_used(arena->ctx, &read) &&
-           run_plan(&planner, plan_user_job(&planner, &job, inputs, &result), options, &output, &call->stats) &&
-           write_stats(arena->ctx, options, &call->stats);
+           run_plan(&planner, plan_user_job(&planner, &job, inputs, &result), options, &output, &call->stats);
 }
 
 relmr_status relmr_mapreduce(relmr_context *context, const relmr_mapreduce_job *job, const relmr_options *options,
@@ -141,6 +140,7 @@ relmr_status relmr_mapreduce(relmr_context *context, const relmr_mapreduce_job *
         return RELMR_USAGE;
     options = options_or_defaults(options);
     (void)(call_prepare_memory(&call, options) && run_user_job(&call, job, options));
+    write_stats(&call.arena, options, &call.stats);
     return call_conclude(&call, error);
 }
 

@@ -4,6 +4,7 @@
 #include "api/run.h"
 #include "api/statement.h"
 #include "api/verbs.h"
+#include "base/digest.h"
 #include "io/hdf5/codecs.h"
 #include "io/listing.h"
 #include "io/memory/table.h"
@@ -62,6 +63,10 @@ void relmr_listen(relmr_context *context, relmr_listener *listener, void *state)
     context->ctx.listener = context;
 }
 
+void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag) {
+    context->ctx.stop_flag = flag;
+}
+
 static bool is_given(Context *ctx, const void *argument, const char *what) {
     return argument || fail(ctx, STATUS_USAGE, "%s is NULL", what);
 }
@@ -83,7 +88,10 @@ static bool run_verb(Arena *arena, const relmr_query *query, const relmr_options
     const Node *root = plan_verb(&planner, query, options, &output.inputs);
     output.input_count = (uint32_t)query->table_count;
     output.statement = root ? statement_text(arena, query, options) : NULL;
-    return output.statement && run_plan(&planner, root, options, &output, stats) && write_stats(ctx, options, stats);
+    if (!output.statement)
+        return false;
+    output.recipe = digest_add(0, bytes_of(output.statement));
+    return run_plan(&planner, root, options, &output, stats);
 }
 
 relmr_status relmr_run(relmr_context *context, const relmr_query *query, const relmr_options *options,
@@ -94,6 +102,7 @@ relmr_status relmr_run(relmr_context *context, const relmr_query *query, const r
     options = options_or_defaults(options);
     (void)(is_given(&context->ctx, query, "the query") && call_prepare_memory(&call, options) &&
            run_verb(&call.arena, query, options, &call.stats));
+    write_stats(&call.arena, options, &call.stats);
     return call_conclude(&call, error);
 }
 
@@ -104,7 +113,8 @@ relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr
     Context *ctx = &context->ctx;
     options = options_or_defaults(options);
     (void)(is_given(ctx, job, "the job") && call_prepare_memory(&call, options) &&
-           run_job(ctx, job, options, &call.stats) && write_stats(ctx, options, &call.stats));
+           run_job(ctx, job, options, &call.stats));
+    write_stats(&call.arena, options, &call.stats);
     return call_conclude(&call, error);
 }
 

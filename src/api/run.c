@@ -1,7 +1,9 @@
 #include "api/run.h"
 
 #include "api/stats_file.h"
+#include "io/result/resume.h"
 #include "plan/explain.h"
+#include "shuffle/comm.h"
 
 #include <errno.h>
 
@@ -45,6 +47,7 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
         .into = target ? NULL : options->into,
         .stream = options->stream,
         .overwrite = options->overwrite,
+        .resume = options->resume,
         .escape_formulas = options->escape_formulas,
     };
 }
@@ -58,18 +61,46 @@ static bool explain(Planner *planner, const Node *root, const relmr_options *opt
     return ok;
 }
 
-bool run_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *output,
-              Stats *stats) {
-    planner->ranks = options->explain ? options->explain_ranks : 0;
-    root = plan_optimize(planner, root);
-    if (!root)
+bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats) {
+    Arena *arena = planner->arena;
+    if (!root || !progress_advance(arena->ctx, 0))
         return false;
-    if (options->explain)
-        return explain(planner, root, options);
-    return (!options->stats || stats_file_check(planner->arena, options->stats, output)) &&
-           execute(planner, root, output, stats);
+    if (options->explain) {
+        planner->ranks = options->explain_ranks;
+        root = plan_optimize(planner, root);
+        return root && explain(planner, root, options);
+    }
+    bool is_current = false;
+    if ((options->stats && !stats_file_check(arena, options->stats, output)) ||
+        !resume_assess(arena, output, &is_current))
+        return false;
+    if (is_current) {
+        progress_line(arena->ctx, "'%s' is up to date", output->target);
+        stats->outputs_skipped++;
+        return true;
+    }
+    root = plan_optimize(planner, root);
+    return root && execute(planner, root, output, stats);
 }
 
-bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats) {
-    return options->explain || !options->stats || stats_file_write(ctx, options->stats, stats);
+// The stop may have come before the path was checked against the inputs, so nothing but JSON is replaced.
+static void write_stats_of_stop(Arena *arena, const relmr_options *options, Stats *stats) {
+    Context *ctx = arena->ctx;
+    char message[MESSAGE_BYTES];
+    memcpy(message, ctx->message, sizeof message);
+    context_forgive(ctx);
+    stats->stopped = true;
+    if (stats_file_check(arena, options->stats, &(OutputOptions){.target = options->output}) &&
+        stats_file_write(ctx, options->stats, stats) && comm_agree(ctx))
+        record_failure(ctx, STATUS_STOPPED, "%s", message);
+}
+
+void write_stats(Arena *arena, const relmr_options *options, Stats *stats) {
+    Context *ctx = arena->ctx;
+    if (options->explain || !options->stats)
+        return;
+    if (comm_agree(ctx))
+        (void)stats_file_write(ctx, options->stats, stats);
+    else if (ctx->status == STATUS_STOPPED)
+        write_stats_of_stop(arena, options, stats);
 }

@@ -18,9 +18,8 @@ bool check_rules_used(Context *ctx, const ReadOptions *read);
 // For the `target` of a COPY, or for NULL where the options say. Leaves the statement and the inputs to be filled in.
 OutputOptions output_options(const relmr_options *options, const char *target);
 
-// Collective. Optimises the plan, and then explains or runs it.
-bool run_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *output,
-              Stats *stats);
+// Collective. Optimises the plan, and then explains it, runs it, or finds that its output is up to date.
+bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats);
 
-// Collective. Writes the file of --stats, if there is to be one.
-bool write_stats(Context *ctx, const relmr_options *options, const Stats *stats);
+// Collective. Writes the file of --stats, if there is to be one: after a success, and after a stop on request.
+void write_stats(Arena *arena, const relmr_options *options, Stats *stats);

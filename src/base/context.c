@@ -22,13 +22,25 @@ void record_failure(Context *ctx, Status status, const char *format, ...) {
     va_end(arguments);
 }
 
-void warning(Context *ctx, const char *format, ...) {
+__attribute__((format(printf, 3, 0))) static void notify(const Context *ctx, NoticeKind kind, const char *format,
+                                                         va_list arguments) {
     if (ctx->rank != 0 || !ctx->notice)
         return;
     char text[MESSAGE_BYTES];
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    ctx->notice(ctx->listener, kind, text);
+}
+
+void warning(Context *ctx, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    notify(ctx, NOTICE_WARNING, format, arguments);
     va_end(arguments);
-    ctx->notice(ctx->listener, NOTICE_WARNING, text);
+}
+
+void progress_line(Context *ctx, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    notify(ctx, NOTICE_PROGRESS, format, arguments);
+    va_end(arguments);
 }

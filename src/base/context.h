@@ -9,6 +9,8 @@
 #include "base/pages.h"
 #include "base/settings.h"
 
+#include <signal.h>
+
 // The values are the command's exit statuses.
 typedef enum {
     STATUS_OK = 0,
@@ -39,7 +41,8 @@ struct Context {
     struct Store *stores;
     struct SpillFile *spill_file; // NULL until something spills
     uint64_t spilled_bytes;
-    bool (*hear_alarm)(Context *ctx); // whether another rank has failed; may be NULL
+    bool (*hear_alarm)(Context *ctx);       // whether another rank has failed; may be NULL
+    const volatile sig_atomic_t *stop_flag; // the caller's; may be NULL
     PagePool pages;
     Meter meter;
 };
@@ -62,5 +65,14 @@ static inline bool failed(const Context *ctx) {
     return ctx->status != STATUS_OK;
 }
 
+// Forgets a failure that all ranks have agreed on.
+static inline void context_forgive(Context *ctx) {
+    ctx->status = STATUS_OK;
+    ctx->failure_shared = false;
+}
+
 // Only rank 0's warnings are shown, so warn about what all ranks know.
 void warning(Context *ctx, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Rank 0 passes on a line of progress.
+void progress_line(Context *ctx, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 
-#include <stdio.h>
 #include <time.h>
 
 static const double FIRST_REPORT_SECONDS = 2;
@@ -43,15 +42,15 @@ static void report(Context *ctx, double now) {
     const Meter *meter = &ctx->meter;
     const double share = (double)meter->rows_done / (double)max_u64(1, max_u64(meter->rows_done, meter->rows_expected));
     const double rate = (double)meter->rows_done / (now - meter->activity_start);
-    char text[MESSAGE_BYTES];
-    (void)snprintf(text, sizeof text, "%s%s: %.0f%%, %.3gM %s/s on rank 0", meter->iteration, meter->activity,
-                   100 * share, rate * 1e-6, meter->counts_bytes ? "bytes" : "rows");
-    ctx->notice(ctx->listener, NOTICE_PROGRESS, text);
+    progress_line(ctx, "%s%s: %.0f%%, %.3gM %s/s on rank 0", meter->iteration, meter->activity, 100 * share,
+                  rate * 1e-6, meter->counts_bytes ? "bytes" : "rows");
 }
 
 bool progress_advance(Context *ctx, uint64_t rows) {
     Meter *meter = &ctx->meter;
     meter->rows_done += rows;
+    if (ctx->stop_flag && *ctx->stop_flag)
+        record_failure(ctx, STATUS_STOPPED, "stopped on request; finished outputs are kept, and --resume skips them");
     const double now = clock_seconds();
     if (ctx->hear_alarm && now - meter->last_listened >= LISTENING_SECONDS) {
         meter->last_listened = now;

@@ -31,5 +31,5 @@ Phase meter_enter(Context *ctx, Phase phase);
 void progress_begin(Context *ctx, const char *activity, uint64_t rows);
 
 // Counts rows, and now and then reports them. False when the work should stop, as when another rank has
-// failed. Every long loop calls it, if only with 0 rows.
+// failed or the caller asks. Every long loop calls it, if only with 0 rows.
 bool progress_advance(Context *ctx, uint64_t rows);

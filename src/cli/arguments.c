@@ -47,6 +47,8 @@ const OptionSpec OPTIONS[] = {
     [OPTION_OUTPUT] = {"output", "-o, --output OUTPUT", required_argument, FOR_QUERIES,
                        "FILE.h5[:/PATH], FILE.csv, FILE.tsv, or - for CSV"},
     [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
+    [OPTION_RESUME] = {"resume", "--resume", no_argument, FOR_QUERIES,
+                       "skip outputs that are up to date; redo stale ones"},
     [OPTION_ESCAPE_FORMULAS] = {"escape-formulas", "--escape-formulas", no_argument, FOR_QUERIES,
                                 "keep spreadsheets from running text as formulas"},
     [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_ALL,
@@ -161,6 +163,7 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_FILE: arguments->job.file = value; break;
     case OPTION_OUTPUT: arguments->options.output = value; break;
     case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
+    case OPTION_RESUME: arguments->options.resume = true; break;
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
     case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;
     case OPTION_DELIMITER: text->delimiter = value; break;

@@ -76,7 +76,8 @@ static void print_overview(void) {
     printf("\nExamples:\n%s%s%s%s", COMMANDS[COMMAND_LS].examples, COMMANDS[COMMAND_SELECT].examples,
            COMMANDS[COMMAND_JOIN].examples, COMMANDS[COMMAND_SQL].examples);
     printf("\n`relmr COMMAND --help` shows the options of one command.\n"
-           "Exit status: 0 success, 1 a failure of data, I/O or resources, 2 a wrong command or query.\n");
+           "Exit status: 0 success, 1 a failure of data, I/O or resources, 2 a wrong command or query,\n"
+           "75 stopped by SIGUSR1, with every finished output kept.\n");
 }
 
 void print_help(Command command) {

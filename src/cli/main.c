@@ -28,6 +28,13 @@ static void prepare_lone_rank(void) {
     (void)setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
+static volatile sig_atomic_t stop_requested;
+
+static void request_stop(int number) {
+    (void)number;
+    stop_requested = 1;
+}
+
 static void print_notice(void *state, relmr_notice kind, const char *text) {
     const Arguments *arguments = state;
     if (kind == RELMR_WARNING)
@@ -42,6 +49,7 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
     if (status != RELMR_OK)
         return status;
     relmr_listen(context, print_notice, arguments);
+    relmr_watch(context, &stop_requested);
     for (size_t i = 0; status == RELMR_OK && i < arguments->setting_count; i++)
         status = relmr_set(context, arguments->settings[i], error);
     arguments->options.stream = stdout;
@@ -90,6 +98,7 @@ static bool start_mpi(void) {
 }
 
 int main(int argc, char **argv) {
+    (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
     const char *room[ARGUMENT_LISTS * argc + 1];
     Arguments arguments;
     relmr_error error = {""};
@@ -115,7 +124,7 @@ int main(int argc, char **argv) {
         status = RELMR_OK;
     // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.
     if (status != RELMR_OK && rank == 0)
-        (void)fprintf(stderr, "relmr: error: %s\n", error.message);
+        (void)fprintf(stderr, "relmr: %s%s\n", status == RELMR_STOPPED ? "" : "error: ", error.message);
     if (uses_mpi)
         (void)MPI_Finalize();
     return (int)status;

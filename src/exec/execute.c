@@ -84,9 +84,10 @@ void run_free(Run *run) {
     buffer_free(&run->partitions);
 }
 
+// The ranks may have come to different stages of a statement that did not finish, so those are left out.
 static void end_run(Run *run, Stats *stats) {
     StageStats *const *stages = (StageStats *const *)run->stages.data;
-    for (size_t i = 0; i < run->stages.size / sizeof(StageStats *); i++)
+    for (size_t i = 0; !failed(run->ctx) && i < run->stages.size / sizeof(StageStats *); i++)
         buffer_append(run->ctx, &stats->stages, stages[i], sizeof(StageStats));
     stats->spilled_bytes += run->ctx->spilled_bytes;
     run->ctx->spilled_bytes = 0;
@@ -97,10 +98,13 @@ bool execute(Planner *planner, const Node *root, const OutputOptions *output, St
     Run run = {.ctx = planner->arena->ctx, .arena = planner->arena, .stats = stats};
     Output *result = output_open(run.ctx, output, &root->schema);
     uint64_t rows = 0;
-    if (result && run_into(&run, root, result, stats, &rows))
-        stats->rows_out += rows;
-    end_run(&run, stats);
+    (void)(result && run_into(&run, root, result, stats, &rows));
     const bool agreed = comm_agree(run.ctx);
+    if (agreed) {
+        stats->rows_out += rows;
+        stats->outputs_written += output->target && strcmp(output->target, "-") != 0;
+    }
+    end_run(&run, stats);
     progress_begin(run.ctx, NULL, 0);
     output_close(result);
     return agreed;

@@ -85,10 +85,7 @@ bool settle_budget(Context *ctx, uint64_t wanted) {
     if (wanted && wanted < SMALLEST_BUDGET)
         return fail(ctx, STATUS_USAGE, "--memory is too small to work with: a rank needs at least %uM",
                     (unsigned)(SMALLEST_BUDGET / MIB));
-    uint32_t ranks_on_node = 1;
-    if (!wanted && !comm_ranks_on_node(ctx, &ranks_on_node))
-        return false;
-    uint64_t inverted = ~(wanted ? wanted : default_budget(ranks_on_node));
+    uint64_t inverted = ~(wanted ? wanted : default_budget(comm_node(ctx).ranks));
     if (!comm_max(ctx, &inverted, 1))
         return false;
     ctx->budget = ~inverted;

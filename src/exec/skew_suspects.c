@@ -145,7 +145,7 @@ static bool pool_suspects(const KeyTable *own, Suspects *suspects) {
     Buffer nominees = {0};
     Buffer all = {0};
     SuspectSink enlister = {.sink = {enlist}, .suspects = suspects};
-    const bool pooled = nominate(own, &nominees) && comm_gather_all(own->ctx, buffer_bytes(&nominees), &all, NULL) &&
+    const bool pooled = nominate(own, &nominees) && comm_gather_all(own->ctx, buffer_bytes(&nominees), &all) &&
                         key_table_reset(&suspects->keys, own->layout, ROW_BATCH) &&
                         rows_push_span(own->layout, buffer_bytes(&all), &enlister.sink);
     buffer_free(&nominees);

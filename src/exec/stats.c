@@ -1,5 +1,6 @@
 #include "exec/stats.h"
 
+#include "exec/hosts.h"
 #include "shuffle/comm.h"
 
 #include <inttypes.h>
@@ -64,9 +65,30 @@ static bool print_stage(Context *ctx, const Stats *stats, const StageRanks *stag
            buffer_printf(ctx, json, "}");
 }
 
-static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint64_t spilled_bytes, uint64_t peak_bytes,
-                      Buffer *json) {
-    const StageStats *stages = (const StageStats *)all->data;
+static bool print_hosts(Context *ctx, const Buffer *hosts, Buffer *json) {
+    const Host *host = (const Host *)hosts->data;
+    bool going = buffer_printf(ctx, json, "  \"hosts\": [");
+    for (size_t i = 0; going && i < hosts->size / sizeof *host; i++)
+        going = buffer_printf(ctx, json, "%s{\"name\": ", i ? ", " : "") && print_string(ctx, host[i].name, json) &&
+                buffer_printf(ctx, json, ", \"ranks\": %u, \"cpus\": %d}", host[i].ranks, CPU_COUNT(&host[i].cpus));
+    return going && buffer_printf(ctx, json, "],\n");
+}
+
+static bool print_count(Context *ctx, const char *name, uint64_t count, Buffer *json) {
+    return buffer_printf(ctx, json, "  \"%s\": %" PRIu64 ",\n", name, count);
+}
+
+// What rank 0 has learnt from all.
+typedef struct {
+    double seconds;
+    uint64_t spilled_bytes;
+    uint64_t peak_bytes;
+    Buffer stages;
+    Buffer hosts;
+} Totals;
+
+static bool print_run(Context *ctx, const Stats *stats, const Totals *totals, Buffer *json) {
+    const StageStats *stages = (const StageStats *)totals->stages.data;
     const size_t count = stats->stages.size / sizeof *stages;
     uint64_t rows = 0;
     uint64_t bytes = 0;
@@ -74,13 +96,18 @@ static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint6
         rows += stages[i].rows_received;
         bytes += stages[i].bytes_received;
     }
-    bool going =
-        buffer_printf(ctx, json,
-                      "{\n  \"version\": \"%s\",\n  \"ranks\": %u,\n  \"seconds\": %.6f,\n  \"rows_out\": %" PRIu64
-                      ",\n  \"rows_shuffled\": %" PRIu64 ",\n  \"bytes_shuffled\": %" PRIu64
-                      ",\n  \"spilled_bytes\": %" PRIu64 ",\n  \"peak_memory_bytes\": %" PRIu64 ",\n  \"stages\": [",
-                      RELMR_VERSION, ctx->ranks, clock_seconds() - stats->start, stats->rows_out, rows, bytes,
-                      spilled_bytes, peak_bytes);
+    bool going = buffer_printf(ctx, json, "{\n  \"version\": \"%s\",\n", RELMR_VERSION) &&
+                 print_count(ctx, "ranks", ctx->ranks, json) &&
+                 buffer_printf(ctx, json, "  \"seconds\": %.6f,\n  \"stopped\": %s,\n", totals->seconds,
+                               stats->stopped ? "true" : "false") &&
+                 print_count(ctx, "outputs_written", stats->outputs_written, json) &&
+                 print_count(ctx, "outputs_skipped", stats->outputs_skipped, json) &&
+                 print_count(ctx, "rows_out", stats->rows_out, json) && print_count(ctx, "rows_shuffled", rows, json) &&
+                 print_count(ctx, "bytes_shuffled", bytes, json) &&
+                 print_count(ctx, "spilled_bytes", totals->spilled_bytes, json) &&
+                 print_count(ctx, "peak_memory_bytes", totals->peak_bytes, json) &&
+                 print_count(ctx, "memory_budget_bytes", ctx->budget, json) && print_hosts(ctx, &totals->hosts, json) &&
+                 buffer_printf(ctx, json, "  \"stages\": [");
     for (size_t i = 0; going && i < count; i++)
         going = buffer_printf(ctx, json, "%s\n    ", i ? "," : "") &&
                 print_stage(ctx, stats, &(StageRanks){stages + i, count, ctx->ranks}, json);
@@ -90,13 +117,14 @@ static bool print_run(Context *ctx, const Stats *stats, const Buffer *all, uint6
 bool stats_json(Context *ctx, const Stats *stats, Buffer *json) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
-    uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * KIB;
-    uint64_t spilled_bytes = stats->spilled_bytes;
-    Buffer all = {0};
-    const bool printed = comm_max(ctx, &peak_bytes, 1) && comm_sum(ctx, &spilled_bytes, 1) &&
-                         comm_gather_all(ctx, buffer_bytes(&stats->stages), &all, NULL) &&
-                         print_run(ctx, stats, &all, spilled_bytes, peak_bytes, json);
-    buffer_free(&all);
+    Totals totals = {.seconds = clock_seconds() - stats->start,
+                     .spilled_bytes = stats->spilled_bytes,
+                     .peak_bytes = (uint64_t)usage.ru_maxrss * KIB};
+    const bool printed = comm_max(ctx, &totals.peak_bytes, 1) && comm_sum(ctx, &totals.spilled_bytes, 1) &&
+                         comm_gather_to_first(ctx, buffer_bytes(&stats->stages), &totals.stages) &&
+                         hosts_gather(ctx, &totals.hosts) && (ctx->rank != 0 || print_run(ctx, stats, &totals, json));
+    buffer_free(&totals.stages);
+    buffer_free(&totals.hosts);
     return printed;
 }
 

@@ -22,14 +22,17 @@ typedef struct {
     double start;
     uint64_t rows_out;      // over all ranks
     uint64_t spilled_bytes; // by this rank
-    Buffer stages;          // of StageStats
-    Buffer shares;          // texts, each ended by a NUL
+    uint64_t outputs_written;
+    uint64_t outputs_skipped;
+    bool stopped;
+    Buffer stages; // of StageStats
+    Buffer shares; // texts, each ended by a NUL
 } Stats;
 
 // Makes `stage` one of route `shares`.
 bool stats_note_shares(Context *ctx, Stats *stats, StageStats *stage, const char *const *names, const uint32_t *shares,
                        uint32_t count);
 
-// Collective. Appends the statistics to `json` on every rank.
+// Collective. Appends the statistics to `json` on rank 0.
 bool stats_json(Context *ctx, const Stats *stats, Buffer *json);
 void stats_free(Stats *stats);

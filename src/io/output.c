@@ -60,7 +60,7 @@ static bool check_writable(const WriteJob *job) {
     if (ctx->rank == 0 && !target_check(ctx, &job->target, job->options))
         return false;
     Draft trial;
-    const bool ok = draft_open(ctx, &trial, &job->target, job->options) && (ctx->rank != 0 || remove_leftovers(&trial));
+    const bool ok = draft_try(ctx, &trial, &job->target, job->options) && (ctx->rank != 0 || remove_leftovers(&trial));
     draft_close(&trial);
     return ok;
 }

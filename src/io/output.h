@@ -22,10 +22,13 @@ typedef struct {
     const char *into;   // in place of a target, the name of a table in memory
     FILE *stream;       // where rank 0 writes "-" and the preview
     bool overwrite;
+    bool resume; // a result that relmr made may be replaced
     bool escape_formulas;
     const char *statement;      // recorded in an HDF5 result
     const Table *const *inputs; // recorded too, and never replaced
     uint32_t input_count;
+    uint64_t recipe;           // a digest of all that decides the result but the inputs' contents; 0 if that is unknown
+    uint64_t digest;           // resume_assess() sets it: the same with the state of the input files
     FolderNotes *folder_notes; // NULL for a lone output
 } OutputOptions;
 

@@ -9,29 +9,44 @@ enum { PIECE_BYTES = 1 << 30 };
 typedef enum { TAG_DATA, TAG_ALARM } Tag;
 
 static bool hear_alarm(Context *ctx) {
-    int heard = 0;
-    // The first probe may only fetch the message.
-    for (int attempt = 0; attempt < 2 && !heard; attempt++)
-        MPI_Iprobe(MPI_ANY_SOURCE, TAG_ALARM, ctx->comm->mpi, &heard, MPI_STATUS_IGNORE);
-    return heard;
+    Comm *comm = ctx->comm;
+    // The first probe may only fetch a message.
+    for (int misses = 0; misses < 2;) {
+        int waiting = 0;
+        MPI_Status status;
+        MPI_Iprobe(MPI_ANY_SOURCE, TAG_ALARM, comm->mpi, &waiting, &status);
+        misses += !waiting;
+        if (!waiting)
+            continue;
+        MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, TAG_ALARM, comm->mpi, MPI_STATUS_IGNORE);
+        comm->alarms_received++;
+        comm->heard_lower_rank |= status.MPI_SOURCE < (int)ctx->rank;
+    }
+    return comm->alarms_received > 0;
 }
 
 // The others may be hours from their next collective. The messages are empty, so no buffer has to outlive the call.
-static void raise_alarm(const Context *ctx) {
-    for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
+// When all ranks fail at once, as on a signal, each soon hears from the one before it, and leaves the task to the
+// lowest.
+static void raise_alarm(Context *ctx) {
+    Comm *comm = ctx->comm;
+    for (uint32_t step = 1; step < ctx->ranks && !(hear_alarm(ctx) && comm->heard_lower_rank); step++) {
         MPI_Request request;
-        if (rank == ctx->rank)
-            continue;
-        MPI_Isend(NULL, 0, MPI_BYTE, (int)rank, TAG_ALARM, ctx->comm->mpi, &request);
+        MPI_Isend(NULL, 0, MPI_BYTE, (int)((ctx->rank + step) % ctx->ranks), TAG_ALARM, comm->mpi, &request);
         MPI_Request_free(&request); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): clear_alarms() sees it arrive
+        comm->alarms_sent++;
     }
 }
 
-static void clear_alarms(const Context *ctx, bool raised) {
-    int alarms = raised;
-    MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, ctx->comm->mpi);
-    for (int i = raised; i < alarms; i++)
-        MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, ctx->comm->mpi, MPI_STATUS_IGNORE);
+static void clear_alarms(Context *ctx) {
+    Comm *comm = ctx->comm;
+    for (int64_t under_way = 1; under_way;) {
+        (void)hear_alarm(ctx);
+        under_way = comm->alarms_sent - comm->alarms_received;
+        MPI_Allreduce(MPI_IN_PLACE, &under_way, 1, MPI_INT64_T, MPI_SUM, comm->mpi);
+    }
+    comm->alarms_sent = comm->alarms_received = 0;
+    comm->heard_lower_rank = false;
 }
 
 void comm_library_name(char *text, size_t size) {
@@ -60,6 +75,17 @@ bool comm_check(Context *ctx, const void *communicator) {
            fail(ctx, STATUS_USAGE, "the communicator is MPI_COMM_NULL or an intercommunicator");
 }
 
+static NodePlace find_node_place(MPI_Comm all) {
+    MPI_Comm node;
+    int rank = 0;
+    int ranks = 1;
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &rank);
+    MPI_Comm_size(node, &ranks);
+    MPI_Comm_free(&node);
+    return (NodePlace){(uint32_t)rank, (uint32_t)ranks};
+}
+
 bool comm_attach(Context *ctx, const void *communicator) {
     MPI_Comm given = *(const MPI_Comm *)communicator;
     int rank = 0;
@@ -70,9 +96,10 @@ bool comm_attach(Context *ctx, const void *communicator) {
     ctx->ranks = (uint32_t)ranks;
 
     // A rank that cannot allocate still has to tell the others.
-    Comm duplicate;
+    Comm duplicate = {0};
     MPI_Comm_dup(given, &duplicate.mpi);
     MPI_Comm_set_errhandler(duplicate.mpi, MPI_ERRORS_ARE_FATAL);
+    duplicate.node = find_node_place(duplicate.mpi);
     Comm *kept = allocate(ctx, 1, sizeof *kept);
     ctx->comm = &duplicate;
     const bool attached = comm_agree(ctx) && kept;
@@ -112,15 +139,14 @@ bool comm_agree_any(Context *ctx, bool *flag) {
         return !failed(ctx);
     const bool own_failure = failed(ctx) && !ctx->failure_heard;
     // Before the work starts, all ranks are near a collective, and mostly fail alike.
-    const bool alarming = own_failure && ctx->meter.activity;
-    if (alarming)
+    if (own_failure && (ctx->meter.activity || ctx->status == STATUS_STOPPED))
         raise_alarm(ctx);
     int least[2] = {own_failure ? (int)ctx->rank : INT_MAX, !*flag};
     MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, ctx->comm->mpi);
     *flag = !least[1];
     if (least[0] != INT_MAX) {
         share_failure(ctx, least[0]);
-        clear_alarms(ctx, alarming);
+        clear_alarms(ctx);
     }
     return !failed(ctx);
 }
@@ -130,18 +156,8 @@ bool comm_agree(Context *ctx) {
     return comm_agree_any(ctx, &unused);
 }
 
-bool comm_ranks_on_node(Context *ctx, uint32_t *ranks) {
-    int size = 1;
-    if (!comm_agree(ctx))
-        return false;
-    if (ctx->ranks > 1) {
-        MPI_Comm node;
-        MPI_Comm_split_type(ctx->comm->mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-        MPI_Comm_size(node, &size);
-        MPI_Comm_free(&node);
-    }
-    *ranks = (uint32_t)size;
-    return true;
+NodePlace comm_node(const Context *ctx) {
+    return ctx->comm ? ctx->comm->node : (NodePlace){0, 1};
 }
 
 static bool reduce(Context *ctx, uint64_t *values, size_t count, MPI_Op op) {
@@ -211,7 +227,7 @@ bool comm_send_to_first(Context *ctx, uint32_t source, Buffer *buffer, uint64_t 
 }
 
 // `layout` has room for the ranks' counts and then their displacements.
-static bool gather_into(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes, int *layout) {
+static bool gather_into(Context *ctx, Bytes mine, Buffer *all, bool to_all, int *layout) {
     int *counts = layout;
     int *offsets = layout + ctx->ranks;
     const int my_count = (int)min_u64(mine.size, INT_MAX);
@@ -220,28 +236,35 @@ static bool gather_into(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes, 
     for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
         offsets[rank] = (int)min_u64(total, INT_MAX);
         total += (uint64_t)counts[rank];
-        if (sizes)
-            sizes[rank] = (uint64_t)counts[rank];
     }
     if (total >= INT_MAX)
-        record_failure(ctx, STATUS_FAILED, "more than 2 GiB of metadata would have to go to every rank");
-    else if (buffer_reserve(ctx, all, total))
+        record_failure(ctx, STATUS_FAILED, "more than 2 GiB of metadata would have to go to one rank");
+    else if ((to_all || ctx->rank == 0) && buffer_reserve(ctx, all, total))
         all->size = total;
     if (!comm_agree(ctx))
         return false;
-    MPI_Allgatherv(mine.data, my_count, MPI_BYTE, all->data, counts, offsets, MPI_BYTE, ctx->comm->mpi);
+    if (to_all)
+        MPI_Allgatherv(mine.data, my_count, MPI_BYTE, all->data, counts, offsets, MPI_BYTE, ctx->comm->mpi);
+    else
+        MPI_Gatherv(mine.data, my_count, MPI_BYTE, all->data, counts, offsets, MPI_BYTE, 0, ctx->comm->mpi);
     return true;
 }
 
-bool comm_gather_all(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes) {
+static bool gather(Context *ctx, Bytes mine, Buffer *all, bool to_all) {
     if (ctx->ranks == 1) {
         all->size = 0;
-        if (sizes)
-            sizes[0] = mine.size;
         return comm_agree(ctx) && buffer_append(ctx, all, mine.data, mine.size);
     }
     int *layout = allocate(ctx, 2 * (size_t)ctx->ranks, sizeof *layout);
-    const bool gathered = comm_agree(ctx) && layout && gather_into(ctx, mine, all, sizes, layout);
+    const bool gathered = comm_agree(ctx) && layout && gather_into(ctx, mine, all, to_all, layout);
     free(layout);
     return gathered;
+}
+
+bool comm_gather_all(Context *ctx, Bytes mine, Buffer *all) {
+    return gather(ctx, mine, all, true);
+}
+
+bool comm_gather_to_first(Context *ctx, Bytes mine, Buffer *all) {
+    return gather(ctx, mine, all, false);
 }

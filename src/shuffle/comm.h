@@ -23,8 +23,12 @@ void comm_detach(Context *ctx);
 // Collective. True when no rank has failed.
 bool comm_agree(Context *ctx);
 
-// Collective. How many ranks share this one's machine.
-bool comm_ranks_on_node(Context *ctx, uint32_t *ranks);
+// Local. This rank's place among those that share its machine.
+typedef struct {
+    uint32_t rank;
+    uint32_t ranks;
+} NodePlace;
+NodePlace comm_node(const Context *ctx);
 
 // Collective, in place.
 bool comm_sum(Context *ctx, uint64_t *values, size_t count);
@@ -36,8 +40,11 @@ bool comm_sum_before(Context *ctx, uint64_t *values, size_t count);
 // Collective. Replaces every rank's `buffer` with that of `root`.
 bool comm_broadcast(Context *ctx, Buffer *buffer, uint32_t root);
 
-// Collective. Fills `all` with every rank's bytes in rank order, and `sizes`, unless NULL, with their sizes.
-bool comm_gather_all(Context *ctx, Bytes mine, Buffer *all, uint64_t *sizes);
+// Collective. Fills `all` with every rank's bytes in rank order.
+bool comm_gather_all(Context *ctx, Bytes mine, Buffer *all);
+
+// Collective. The same on rank 0 alone.
+bool comm_gather_to_first(Context *ctx, Bytes mine, Buffer *all);
 
 // Collective. Replaces rank 0's `buffer` with that of `source`, and sets `size` to its size on all ranks.
 bool comm_send_to_first(Context *ctx, uint32_t source, Buffer *buffer, uint64_t *size);

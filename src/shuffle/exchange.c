@@ -4,7 +4,9 @@
 
 // A round stays in cache on few ranks, and keeps its messages large enough for a network on many.
 static const uint64_t BYTES_PER_PEER = 256 * KIB;
-static const uint64_t LARGEST_DEFAULT_ROUND = 16 * MIB;
+static const uint64_t USUAL_ROUND = 16 * MIB;
+static const uint64_t FEWEST_BYTES_PER_PEER = 32 * KIB;
+static const uint64_t LARGEST_DEFAULT_ROUND = 128 * MIB;
 static const uint64_t LARGEST_ROUND = 1024 * MIB;
 
 enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64, MOST_RANK_PASSES = 6 };
@@ -29,9 +31,10 @@ struct Exchange {
 
 static size_t slot_bytes(const Context *ctx) {
     const uint64_t peers = max_u64(1, ctx->ranks - 1);
+    const uint64_t wanted = max_u64(min_u64(peers * BYTES_PER_PEER, USUAL_ROUND), peers * FEWEST_BYTES_PER_PEER);
     const uint64_t round = ctx->settings.round_bytes
                                ? min_u64(ctx->settings.round_bytes, LARGEST_ROUND)
-                               : min_u64(peers * BYTES_PER_PEER, min_u64(LARGEST_DEFAULT_ROUND, ctx->budget / 16));
+                               : min_u64(wanted, min_u64(LARGEST_DEFAULT_ROUND, ctx->budget / 16));
     return max_u64(1, round / peers / WORD) * WORD;
 }
 

@@ -1,8 +1,12 @@
 #include "shuffle/ranges.h"
 
+#include "base/budget.h"
 #include "shuffle/comm.h"
 
 enum { KEYS_PER_RANK = 2048, FEWEST_KEYS_PER_RANK = 4, SMALLEST_SAMPLE = 24576, FRACTION_BITS = 32, TURN_BITS = 16 };
+
+// With fewer keys for each rank, the ranges come out uneven.
+static const uint64_t SAMPLE_BYTES_PER_RANK = 8 * KIB;
 
 // Steps of the golden ratio cover an interval evenly.
 static const uint32_t TURN_STEP = 0x9e3779b9;
@@ -18,6 +22,8 @@ uint64_t ranges_sample_size(const Context *ctx) {
 }
 
 bool ranges_share_sample(Context *ctx, KeySample *sample) {
+    const uint64_t most_bytes =
+        max_u64(MOST_SAMPLE_BYTES, min_u64(SAMPLE_BYTES_PER_RANK * ctx->ranks, budget_work_bytes(ctx) / 4));
     uint64_t stride = sample->stride;
     if (!comm_max(ctx, &stride, 1))
         return false;
@@ -28,11 +34,11 @@ bool ranges_share_sample(Context *ctx, KeySample *sample) {
         if (!comm_sum(ctx, totals, COUNT_OF(totals)))
             return false;
         if (totals[0] <= sample->most &&
-            (totals[1] <= MOST_SAMPLE_BYTES || totals[0] <= 2 * (uint64_t)FEWEST_KEYS_PER_RANK * ctx->ranks))
+            (totals[1] <= most_bytes || totals[0] <= 2 * (uint64_t)FEWEST_KEYS_PER_RANK * ctx->ranks))
             break;
     }
     Buffer all = {0};
-    const bool shared = comm_gather_all(ctx, buffer_bytes(&sample->keys), &all, NULL);
+    const bool shared = comm_gather_all(ctx, buffer_bytes(&sample->keys), &all);
     buffer_free(&sample->keys);
     sample->keys = all;
     return shared;

@@ -7,6 +7,9 @@
 
 typedef struct Comm {
     MPI_Comm mpi;
+    NodePlace node;
+    int64_t alarms_sent, alarms_received; // since the last failure was agreed on
+    bool heard_lower_rank;
 } Comm;
 
 // Collective. comm_agree() that also tells whether `*flag` is set on any rank.

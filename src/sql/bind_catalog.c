@@ -1,4 +1,5 @@
 // What the names of tables and parameters stand for.
+#include "base/digest.h"
 #include "sql/bind_state.h"
 #include "sql/parser.h"
 
@@ -6,6 +7,7 @@ typedef struct View {
     Source source;
     const Query *query;
     NameList columns;
+    uint64_t digest;
     bool in_use;
 } View;
 
@@ -47,11 +49,12 @@ static bool reads_as_number(Bytes text) {
 }
 
 const Expr *bind_parameter(const Binder *binder, const Syntax *syntax) {
-    const Catalog *catalog = binder->clause->block->place.binding->catalog;
-    const char *value = catalog_parameter(catalog, binder->source, syntax->offset, syntax->name);
+    Binding *binding = binder->clause->block->place.binding;
+    const char *value = catalog_parameter(binding->catalog, binder->source, syntax->offset, syntax->name);
     if (!value)
         return NULL;
     const Source source = {"-D", bytes_of(value)};
+    binding->definitions = digest_add(binding->definitions, source.text);
     if (!reads_as_number(source.text))
         return expr_constant(binder->arena, TYPE_STRING, (Value){.string = source.text});
     const Syntax *number = parse_lone_expression(binder->arena, &source);
@@ -81,7 +84,8 @@ bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefiniti
             return false;
         catalog->views = views;
     }
-    catalog->views[position] = (View){*source, definition->query, {definition->column_count, columns}, false};
+    catalog->views[position] =
+        (View){*source, definition->query, {definition->column_count, columns}, digest_add(0, definition->text), false};
     return true;
 }
 
@@ -123,8 +127,12 @@ static const Table *open_once(Binding *binding, const char *reference, const Def
 }
 
 static bool bind_stored(const Place *place, const char *reference, const Definition *named, Relation *relation) {
-    const Table *table = reference ? open_once(place->binding, reference, named) : NULL;
-    return table && relation_of_table(place->binding->planner, table, NULL, relation);
+    if (!reference)
+        return false;
+    Binding *binding = place->binding;
+    binding->definitions = digest_add(binding->definitions, bytes_of(reference));
+    const Table *table = open_once(binding, reference, named);
+    return table && relation_of_table(binding->planner, table, NULL, relation);
 }
 
 // Binds a view or a WITH query anew, at the place of its definition.
@@ -147,6 +155,7 @@ static bool bind_view(const Place *place, const From *from, View *view, Relation
     if (view->in_use)
         return fail_in(place, from->offset, "the view '%.200s' is defined in terms of itself", from->name);
     const Place definition = {.binding = place->binding, .source = &view->source};
+    place->binding->definitions = digest_add_number(place->binding->definitions, view->digest);
     view->in_use = true;
     const bool ok = expand(&definition, from->name, view->query, &view->columns, relation);
     view->in_use = false;

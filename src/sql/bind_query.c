@@ -119,6 +119,6 @@ bool bind_query(Catalog *catalog, Planner *planner, const Source *source, const 
     Relation result = {0};
     const bool ok = bind_relation(&place, query, &result, NULL) && relation_check_readable(ctx, &result);
     memo_free(&binding.expanded);
-    *bound = (BoundQuery){result.node, binding.tables, binding.references.count};
+    *bound = (BoundQuery){result.node, binding.tables, binding.references.count, binding.definitions};
     return ok;
 }

@@ -38,6 +38,7 @@ typedef struct {
     uint32_t column_count;
     const Query *query;
     bool replace; // CREATE OR REPLACE
+    Bytes text;
 } ViewDefinition;
 
 // Opens nothing: the query is bound at each use.
@@ -47,6 +48,7 @@ typedef struct {
     const Node *node;           // not yet optimised; its columns have distinct names
     const Table *const *tables; // each stored table that it names, once
     uint32_t table_count;
+    uint64_t definitions; // a digest of what the views, tables and parameters that it uses stand for
 } BoundQuery;
 
 // Collective, since it opens tables. The result lives in the planner's arena.

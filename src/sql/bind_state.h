@@ -50,6 +50,7 @@ typedef struct {
     Arena *arena;
     NameIndex references; // of the open tables
     const Table **tables;
+    uint64_t definitions; // as in BoundQuery
     const Pending **pending;
     uint32_t pending_count;
     Memo expanded;      // the WITH queries and views that have been used

@@ -121,6 +121,8 @@ static bool survey_text(Surveyor *surveyor, const char *name) {
 static bool survey_file(Surveyor *surveyor, Location location) {
     Arena *arena = &surveyor->scratch;
     arena_reset(arena);
+    if (!progress_advance(surveyor->ctx, 0))
+        return false;
     if (!location.path && is_text_file(location.file))
         return survey_text(surveyor, location.file);
     InputFile file;
@@ -268,7 +270,7 @@ bool survey_reference(Arena *arena, const char *reference, const TextOptions *te
     Buffer all = {0};
     *survey = (Survey){0};
     bool ok = share_locations(&scratch, reference, &locations) && survey_share(&surveyor, &locations) &&
-              comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all, NULL) &&
+              comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all) &&
               read_records(arena, buffer_bytes(&all), survey);
     if (ok && reference[0] == '@')
         ok = count_list_as_input(arena, reference + 1, survey);

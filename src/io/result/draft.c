@@ -2,6 +2,7 @@
 #include "io/result/draft.h"
 
 #include "io/result/huge_pages.h"
+#include "io/result/resume.h"
 #include "shuffle/comm.h"
 
 #include <errno.h>
@@ -76,20 +77,26 @@ static bool create(Draft *draft) {
                 error == ENOENT ? "; make its folder first" : "");
 }
 
-bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+static bool open_on(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options, bool this_rank) {
     *draft = (Draft){.ctx = ctx, .target = target, .options = options, .descriptor = -1};
     if (ctx->rank == 0 && !(find_destination(draft) && create(draft)))
         return false;
     if (!comm_broadcast(ctx, &draft->path, 0))
         return false;
-    if (ctx->rank != 0)
-        draft->descriptor = open(draft->path.data, O_RDWR | O_CLOEXEC);
-    if (draft->descriptor < 0)
+    if (this_rank && ctx->rank != 0 && (draft->descriptor = open(draft->path.data, O_RDWR | O_CLOEXEC)) < 0)
         return fail(ctx, STATUS_FAILED,
                     "rank %u cannot open the output '%s': %s; its folder must be one that all nodes "
                     "share",
                     ctx->rank, target->file, strerror(errno));
     return comm_agree(ctx);
+}
+
+bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+    return open_on(ctx, draft, target, options, true);
+}
+
+bool draft_try(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+    return open_on(ctx, draft, target, options, comm_node(ctx).rank == 0);
 }
 
 void draft_close(Draft *draft) {
@@ -164,10 +171,13 @@ static int rename_without_replacing(const char *from, const char *to) {
 static bool take_name(Draft *draft) {
     const char *destination = draft->destination.data;
     // Hours may have passed since the first look.
-    if (!target_check(draft->ctx, draft->target, draft->options))
+    const OutputOptions *options = draft->options;
+    const bool needs_record = options->resume && draft->target->kind != TARGET_HDF5;
+    if (!target_check(draft->ctx, draft->target, options) ||
+        (needs_record && !resume_record(draft->ctx, draft->target, draft->path.data, options->digest)))
         return false;
     struct stat old;
-    const bool replacing = draft->options->overwrite && stat(destination, &old) == 0;
+    const bool replacing = (options->overwrite || options->resume) && stat(destination, &old) == 0;
     if (replacing)
         (void)fchmod(draft->descriptor, old.st_mode & ACCESSPERMS); // not every file system has modes
     if ((replacing ? rename : rename_without_replacing)(draft->path.data, destination) != 0)

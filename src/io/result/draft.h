@@ -23,6 +23,9 @@ typedef struct {
 // Collective. Whatever it returns, call draft_close().
 bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options);
 
+// The same, but only one rank of each node opens it: enough to learn that all can.
+bool draft_try(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options);
+
 // Removes the draft unless it was published.
 void draft_close(Draft *draft);
 

@@ -49,12 +49,33 @@ static hssize_t attribute_items(hid_t attribute) {
 }
 
 // 0 when it cannot be read.
-static int64_t read_format(hid_t group) {
-    const hid_t attribute = H5Aopen(group, RESULT_FORMAT_ATTRIBUTE, H5P_DEFAULT);
-    int64_t format = 0;
-    const bool ok = attribute_items(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_INT64, &format) >= 0;
+static uint64_t read_number(hid_t group, const char *name) {
+    const hid_t attribute = H5Aopen(group, name, H5P_DEFAULT);
+    uint64_t number = 0;
+    const bool ok = attribute_items(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_UINT64, &number) >= 0;
     hdf5_release(attribute);
-    return ok ? format : 0;
+    return ok ? number : 0;
+}
+
+hid_t result_file_open(const char *name) {
+    hdf5_silence();
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    (void)H5Pset_file_locking(access, true, true); // some cluster file systems have no locks
+    const hid_t file = H5Fopen(name, H5F_ACC_RDONLY, access);
+    const hid_t errors = H5Eget_current_stack(); // the close would forget them
+    hdf5_release(access);
+    (void)H5Eset_current_stack(errors);
+    return file;
+}
+
+bool result_read_digest(const char *name, const char *path, uint64_t *digest) {
+    const hid_t file = result_file_open(name);
+    const hid_t group = H5Gopen2(file, path, H5P_DEFAULT);
+    const bool is_result = result_is_marked(group);
+    *digest = read_number(group, RESULT_DIGEST_ATTRIBUTE);
+    hdf5_release(group);
+    hdf5_release(file);
+    return is_result;
 }
 
 static bool move_to_arena(Arena *arena, char **strings, size_t count) {
@@ -79,12 +100,12 @@ static const char *const *read_strings(Arena *arena, hid_t group, const char *na
 }
 
 bool result_read_columns(Arena *arena, hid_t group, const char *where, const ResultColumn **columns, uint32_t *count) {
-    const int64_t format = read_format(group);
+    const uint64_t format = read_number(group, RESULT_FORMAT_ATTRIBUTE);
     if (format > RESULT_FORMAT)
         return fail(arena->ctx, STATUS_FAILED,
-                    "%s is a result in format %lld, and this relmr reads up to format %d; "
+                    "%s is a result in format %llu, and this relmr reads up to format %d; "
                     "use a later release",
-                    where, (long long)format, RESULT_FORMAT);
+                    where, (unsigned long long)format, RESULT_FORMAT);
     size_t name_count = 0;
     size_t kind_count = 0;
     const char *const *names = read_strings(arena, group, RESULT_COLUMNS_ATTRIBUTE, &name_count);

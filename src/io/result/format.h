@@ -18,6 +18,7 @@ enum { RESULT_FORMAT = 1 };
 #define RESULT_VERSION_ATTRIBUTE "relmr_version"     // of the program that wrote it
 #define RESULT_STATEMENT_ATTRIBUTE "relmr_statement" // one string
 #define RESULT_INPUTS_ATTRIBUTE "relmr_inputs"       // the tables' references
+#define RESULT_DIGEST_ATTRIBUTE "relmr_digest"       // a uint64; see io/result/resume.h
 
 #define RESULT_MASK_SUFFIX ".mask"
 #define RESULT_OFFSETS "offsets"
@@ -37,6 +38,12 @@ typedef struct {
 static inline bool result_is_marked(hid_t group) {
     return H5Aexists(group, RESULT_FORMAT_ATTRIBUTE) > 0;
 }
+
+// Opens an existing output to look at it. Negative, with hdf5_error() to say why, if it cannot.
+hid_t result_file_open(const char *name);
+
+// Whether the file `name` holds a result at `path`. `digest` is 0 if it has none.
+bool result_read_digest(const char *name, const char *path, uint64_t *digest);
 
 // The columns that a marked group was written with, in order. Refuses a later format. `where` names it in errors.
 bool result_read_columns(Arena *arena, hid_t group, const char *where, const ResultColumn **columns, uint32_t *count);

@@ -142,6 +142,7 @@ static bool add_provenance(Layout *layout, hid_t group) {
     return add_attribute(layout, group, RESULT_FORMAT_ATTRIBUTE, H5T_NATIVE_INT64, NULL, &format) &&
            add_attribute(layout, group, RESULT_VERSION_ATTRIBUTE, layout->text_type, NULL, &version) &&
            add_attribute(layout, group, RESULT_STATEMENT_ATTRIBUTE, layout->text_type, NULL, &statement) &&
+           add_attribute(layout, group, RESULT_DIGEST_ATTRIBUTE, H5T_NATIVE_UINT64, NULL, &options->digest) &&
            add_attribute(layout, group, RESULT_INPUTS_ATTRIBUTE, layout->text_type, &count, inputs);
 }
 

@@ -170,7 +170,7 @@ static bool commit(Writer *base) {
     const uint64_t rows = min_u64(preview->rows, PREVIEW_ROWS - min_u64(before, PREVIEW_ROWS)) + (ctx->rank == 0);
     const Bytes mine = {buffer_bytes(&preview->cells).data, rows * preview->job->schema->count * sizeof(Cell)};
     Buffer all = {0};
-    const bool ok = comm_gather_all(ctx, mine, &all, NULL) &&
+    const bool ok = comm_gather_to_first(ctx, mine, &all) &&
                     (ctx->rank != 0 || print_table(preview->job, (const Cell *)all.data, total));
     buffer_free(&all);
     return ok;

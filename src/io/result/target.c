@@ -2,6 +2,7 @@
 
 #include "io/hdf5/library.h"
 #include "io/result/format.h"
+#include "io/result/resume.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -163,12 +164,9 @@ static bool check_holds_only_group(Context *ctx, const Target *target, hid_t fil
 }
 
 static bool check_hdf5_contents(Context *ctx, const Target *target) {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    (void)H5Pset_file_locking(access, true, true); // some cluster file systems have no locks
-    const hid_t file = H5Fopen(target->file, H5F_ACC_RDONLY, access);
+    const hid_t file = result_file_open(target->file);
     const bool ok = file < 0 ? refuse_unreadable(ctx, target) : check_holds_only_group(ctx, target, file);
     hdf5_release(file);
-    hdf5_release(access);
     return ok;
 }
 
@@ -196,7 +194,12 @@ bool target_check(Context *ctx, const Target *target, const OutputOptions *optio
     if (!S_ISREG(status.st_mode))
         return fail(ctx, STATUS_FAILED, "the output '%s' is %s; name a file, or use -o - for standard output",
                     target->file, S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe");
-    if (!options->overwrite)
+    uint64_t digest = 0;
+    if (!options->overwrite && options->resume && !resume_recognise(target, &digest))
+        return fail(ctx, STATUS_FAILED, "the output '%s' already exists, and %s; add --overwrite to replace it",
+                    target->file,
+                    target->kind == TARGET_HDF5 ? "relmr did not make it" : "is not as a run with --resume left it");
+    if (!options->overwrite && !options->resume)
         return fail(ctx, STATUS_FAILED, "the output '%s' already exists; add --overwrite to replace it", target->file);
     return status.st_size == 0 || check_contents(ctx, target);
 }

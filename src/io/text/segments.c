@@ -56,7 +56,7 @@ static bool share_tallies(Segments *segments) {
     for (uint32_t i = 0; i < segments->count; i++)
         if (segments->items[i].census)
             (void)buffer_append(ctx, &mine, &segments->items[i].census->tally, sizeof(Tally));
-    const bool ok = comm_gather_all(ctx, buffer_bytes(&mine), &all, NULL);
+    const bool ok = comm_gather_all(ctx, buffer_bytes(&mine), &all);
     for (uint32_t i = 0; ok && i < segments->count; i++)
         memcpy(&segments->items[i].tally, all.data + i * sizeof(Tally), sizeof(Tally));
     buffer_free(&mine);

@@ -45,7 +45,7 @@ static bool share_marks(TextSurvey *text) {
         if (segment->census)
             (void)buffer_append(ctx, &mine, buffer_bytes(&segment->census->marks).data,
                                 segment->tally.mark_count * sizeof(TextMark));
-    TextMark *marks = comm_gather_all(ctx, buffer_bytes(&mine), &all, NULL)
+    TextMark *marks = comm_gather_all(ctx, buffer_bytes(&mine), &all)
                           ? arena_copy(text->arena, buffer_bytes(&all).data, all.size)
                           : NULL;
     for (const Segment *segment = segments->items; marks && segment < segments->items + segments->count; segment++) {

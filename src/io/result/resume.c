@@ -1,0 +1,122 @@
+#include "io/result/resume.h"
+
+#include "base/digest.h"
+#include "io/result/format.h"
+#include "shuffle/comm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 96 };
+
+// Asks the server of a network file system, whose answers a node may otherwise remember for a minute.
+static bool look_at(const char *file, struct statx *status) {
+    return statx(AT_FDCWD, file, AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MTIME | STATX_CTIME, status) == 0;
+}
+
+static uint64_t add_time(uint64_t digest, struct statx_timestamp time) {
+    return digest_add_number(digest_add_number(digest, (uint64_t)time.tv_sec), time.tv_nsec);
+}
+
+// The time of the last change to its inode shows a replacement that keeps the size and the date, as by `cp -p`.
+static uint64_t add_file(uint64_t digest, const char *file) {
+    struct statx status = {0};
+    (void)look_at(file, &status); // the missing source of a virtual dataset counts as empty
+    digest = digest_add_number(digest_add(digest, bytes_of(file)), status.stx_size);
+    return add_time(add_time(digest, status.stx_mtime), status.stx_ctime);
+}
+
+// The ranks share out the files. A sum does not depend on how.
+static bool find_digest(Context *ctx, OutputOptions *options) {
+    uint64_t sum = 0;
+    uint64_t position = 0;
+    options->digest = 0;
+    for (uint32_t i = 0; i < options->input_count; i++) {
+        const Table *table = options->inputs[i];
+        if (table->rank_starts)
+            return true; // a table in memory may hold anything next time
+        for (uint32_t file = 0; file < table->file_count; file++, position++)
+            sum += position % ctx->ranks == ctx->rank ? add_file(position, table->files[file]) : 0;
+    }
+    if (!comm_sum(ctx, &sum, 1))
+        return false;
+    if (options->recipe)
+        options->digest = digest_add_number(digest_add_number(options->recipe, options->escape_formulas), sum);
+    return true;
+}
+
+static FILE *open_record(const Target *target, const char *mode) {
+    char path[2 * PATH_MAX];
+    const char *name = basename(target->file);
+    (void)snprintf(path, sizeof path, "%.*s.%s.relmr", (int)(name - target->file), target->file, name);
+    return fopen(path, mode);
+}
+
+// What follows the digest on a line of the record.
+static bool describe(const char *file, char text[LINE_BYTES]) {
+    struct statx status;
+    return look_at(file, &status) && snprintf(text, LINE_BYTES, " %llu %lld.%09u\n", status.stx_size,
+                                              status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec) > 0;
+}
+
+static bool find_in_record(const Target *target, uint64_t *digest) {
+    char wanted[LINE_BYTES];
+    FILE *record = describe(target->file, wanted) ? open_record(target, "re") : NULL;
+    if (!record)
+        return false;
+    bool found = false;
+    for (char line[LINE_BYTES]; fgets(line, sizeof line, record);) {
+        char *rest = NULL;
+        const uint64_t noted = strtoull(line, &rest, 16);
+        if (strcmp(rest, wanted) != 0)
+            continue;
+        // Where times are coarse, two versions can look alike, and then neither is trusted.
+        *digest = found && *digest != noted ? 0 : noted;
+        found = true;
+    }
+    (void)fclose(record);
+    return found;
+}
+
+bool resume_recognise(const Target *target, uint64_t *digest) {
+    struct stat status;
+    if (stat(target->file, &status) != 0 || !S_ISREG(status.st_mode))
+        return false; // opening a pipe would hang
+    return target->kind == TARGET_HDF5 ? result_read_digest(target->file, target->group, digest)
+                                       : find_in_record(target, digest);
+}
+
+bool resume_record(Context *ctx, const Target *target, const char *draft, uint64_t digest) {
+    char text[LINE_BYTES];
+    FILE *record = describe(draft, text) ? open_record(target, "ae") : NULL;
+    const bool written = record && fprintf(record, "%016" PRIx64 "%s", digest, text) > 0 && fflush(record) == 0 &&
+                         fsync(fileno(record)) == 0;
+    const int error = errno;
+    if (record)
+        (void)fclose(record);
+    return written || fail(ctx, STATUS_FAILED, "cannot write the record that --resume keeps beside '%s': %s",
+                           target->file, strerror(error));
+}
+
+bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current) {
+    Context *ctx = arena->ctx;
+    Target target;
+    *is_current = false;
+    if (!target_parse(arena, options->target, &target))
+        return false;
+    if (!target.file)
+        return true;
+    if (!find_digest(ctx, options))
+        return false;
+    uint64_t stored = 0;
+    uint64_t same = ctx->rank == 0 && options->resume && options->digest && resume_recognise(&target, &stored) &&
+                    stored == options->digest;
+    if (!comm_max(ctx, &same, 1))
+        return false;
+    *is_current = same;
+    return true;
+}

@@ -1,0 +1,17 @@
+// Whether an output is up to date, for --resume.
+//
+// An output's digest covers its statement and the size and times of each input file. An HDF5 result carries it as an
+// attribute. A text file has a record beside it, .FILE.relmr, with a line "DIGEST BYTES MTIME" for each version. A line
+// is added before the version gets its name, so a crash between the two leaves the old version known.
+#pragma once
+
+#include "io/result/target.h"
+
+// Collective. Sets `options->digest`, and tells whether the output is to be skipped.
+bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current);
+
+// Whether relmr made the target's file, and if so with which digest.
+bool resume_recognise(const Target *target, uint64_t *digest);
+
+// Notes that the finished text file `draft` is about to become the target's.
+bool resume_record(Context *ctx, const Target *target, const char *draft, uint64_t digest);
