@@ -1,32 +1,13 @@
 // The relmr command. Every rank reads the same arguments and comes to the same end; only rank 0 prints.
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/launch.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
-
-static bool under_launcher(void) {
-    static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_STEP_ID"};
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
-        if (getenv(marks[i]))
-            return true;
-    return false;
-}
-
-// On its own, Open MPI would start a daemon, which needs ssh on PATH, and probe networks that one rank has no use for.
-// Under a launcher these settings would shut out the cluster's fast network.
-static void prepare_lone_rank(void) {
-    (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    (void)setenv("OMPI_MCA_pml", "ob1", 0);
-    (void)setenv("OMPI_MCA_btl", "self", 0);
-    // All lone ranks of a user get the same session folder, and one that ends removes it under one that starts.
-    (void)setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-}
 
 static volatile sig_atomic_t stop_requested;
 
@@ -89,42 +70,40 @@ static bool reader_has_left(void) {
     return ferror(stdout) && poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
 }
 
-// The network libraries that MPI loads take a thousand short sleeps, and by default Linux stretches each by half.
-static bool start_mpi(void) {
-    (void)prctl(PR_SET_TIMERSLACK, 1UL);
-    const bool started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
-    (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
-    return started;
-}
-
 int main(int argc, char **argv) {
     (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
     const char *room[ARGUMENT_LISTS * argc + 1];
     Arguments arguments;
     relmr_error error = {""};
-    const bool is_valid = arguments_parse(argc, argv, room, &arguments, &error);
+    bool is_valid = arguments_parse(argc, argv, room, &arguments, &error);
+    const Launch launch = launch_examine();
     // Login nodes may forbid MPI. Under a launcher it is needed even for help, to find the one rank that prints.
-    const bool uses_mpi = under_launcher() || (is_valid && !wants_information(&arguments));
-    if (!under_launcher())
-        prepare_lone_rank();
+    const bool uses_mpi = launch.has_launcher || (is_valid && !wants_information(&arguments));
     int rank = 0;
-    if (uses_mpi && (!start_mpi() || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS)) {
+    int ranks = 1;
+    if (uses_mpi && (!launch_start_mpi(&launch) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
+                     MPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)) {
         (void)fprintf(stderr, "relmr: error: MPI did not start\n");
         return RELMR_FAILED;
     }
+    is_valid = is_valid && (wants_information(&arguments) || launch_check(&launch, ranks, &error));
+    const bool is_copy = ranks == 1 && launch.tasks > 1 && launch.task > 0;
+    const bool speaks = rank == 0 && !is_copy;
     // A closed pipe and a file size limit then fail a write, which ends the run in order.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     relmr_status status = is_valid ? RELMR_OK : RELMR_USAGE;
     if (is_valid && !wants_information(&arguments))
         status = run_command(&arguments, &error);
-    else if (is_valid && rank == 0)
+    else if (is_valid && speaks)
         status = print_information(&arguments, &error);
     if (status == RELMR_FAILED && reader_has_left())
         status = RELMR_OK;
     // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.
-    if (status != RELMR_OK && rank == 0)
+    if (status != RELMR_OK && speaks)
         (void)fprintf(stderr, "relmr: %s%s\n", status == RELMR_STOPPED ? "" : "error: ", error.message);
+    else if (status != RELMR_OK && is_copy)
+        (void)sleep(1); // nothing else makes it wait for the copy that speaks
     if (uses_mpi)
         (void)MPI_Finalize();
     return (int)status;

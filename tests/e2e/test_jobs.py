@@ -33,6 +33,13 @@ class Jobs(RelmrTest):
     def plan(self, job, *options):
         return self.succeed("sql", "-f", f"jobs/{job}", *options, cwd=ROOT).stdout
 
+    def test_scaling_jobs_match_each_row_once(self):
+        rows = 20_000_000
+        for job in ("scaling_strong.sql", "scaling_weak.sql"):
+            result = self.result("sql", "-f", f"jobs/{job}", "-D", "ranks=2", ranks=2, cwd=ROOT)
+            self.assertEqual(sum(result.column("pairs")), rows)
+            self.assertEqual(sum(result.column("total")), 21 * (rows // 7) + sum(range(rows % 7)))
+
     def test_algebra(self):
         self.expect_previews(
             "algebra.sql",

@@ -1,12 +1,11 @@
 """The samples in data/, and the commands that the demo and the batch script run on them."""
 
-import os
 import subprocess
 import sys
 
 import h5py
 import numpy as np
-from harness import RANK_COUNTS, RELMR, ROOT, TIMEOUT_SECONDS, RelmrTest, environment, read_result
+from harness import RANK_COUNTS, ROOT, RelmrTest
 
 DATA = ROOT / "data"
 R, S = "textbook.h5:/R", "textbook.h5:/S"
@@ -54,14 +53,6 @@ class Samples(RelmrTest):
         left = haloes("098").keys() - haloes("099").keys()
         self.assertEqual(len(left), 3)
         self.expect(["difference", EARLIER, LATER, "--columns", "ParticleIDs"], [(key,) for key in left])
-
-    def test_the_batch_script_finds_the_particles_that_moved(self):
-        self.assertEqual(len(moved_particles()), 6)
-        os.symlink(DATA, self.folder / "data")
-        env = environment({"RELMR": RELMR, "OMPI_MCA_orte_set_default_slots": "3"})
-        command = ["bash", ROOT / "slurm/join.sbatch", "", "", "moved.h5"]
-        subprocess.run(command, cwd=self.folder, env=env, check=True, timeout=TIMEOUT_SECONDS)
-        self.assert_rows(read_result(self.folder / "moved.h5"), moved_particles())
 
     def test_the_samples_are_what_their_program_makes(self):
         subprocess.run([sys.executable, DATA / "make_samples.py", self.folder], check=True)

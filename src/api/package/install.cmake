@@ -24,6 +24,13 @@ list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
 configure_file(${package}/relmr.pc.in relmr.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/relmr.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+set(scripts ${CMAKE_INSTALL_DATADIR}/relmr)
+install(DIRECTORY slurm DESTINATION ${scripts} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES jobs/scaling_strong.sql jobs/scaling_weak.sql DESTINATION ${scripts}/jobs)
+file(RELATIVE_PATH scripts_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/relmr)
+file(CREATE_LINK ${scripts_from_command}/slurm/relmr-scale ${PROJECT_BINARY_DIR}/CMakeFiles/relmr-scale SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/CMakeFiles/relmr-scale TYPE BIN)
+
 install(FILES docs/relmr.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES src/cli/completion.bash RENAME relmr DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md TYPE DOC)
@@ -34,6 +41,7 @@ set(CPACK_PACKAGE_CONTACT "The relmr maintainers" CACHE STRING "The maintainer o
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3) # for relmr-scale
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has the package run ldconfig
 # The loader shows neither the launcher, nor the mpi.h that relmr's headers include.

@@ -1,0 +1,33 @@
+#!/bin/bash
+#SBATCH --job-name=relmr-long
+#SBATCH --ntasks=4
+#SBATCH --time=04:00:00
+#SBATCH --signal=B:USR1@120
+#SBATCH --requeue
+#SBATCH --output=relmr-%j.log
+#SBATCH --open-mode=append
+#
+# A job of several statements that may outlast its time limit. Shortly before the limit it stops and goes back in the
+# queue, and its next run skips the outputs that are finished:
+#
+#     slurm/submit --ntasks=256 --time=12:00:00 slurm/requeue.sbatch sql -f pipeline.sql
+
+# Slurm runs a copy of this script, so it is asked where the original is.
+here=${RELMR_SLURM:-$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*$|\1|p' | head -n 1)}
+# shellcheck source=slurm/launch.sh
+source "$here/launch.sh" || exit
+
+status=0
+run_relmr --resume "$@" || status=$?
+((status == 75)) || exit "$status"
+
+# A run that finished nothing would be followed by the same run for ever.
+if ! grep -qs '^ *"outputs_written": [1-9]' "$stats"; then
+    echo "Not requeued: this run finished no statement. Give the job more time or more ranks." >&2
+elif ((${SLURM_RESTART_COUNT:-0} >= RELMR_MOST_REQUEUES)); then
+    echo "Not requeued: the job has been restarted $RELMR_MOST_REQUEUES times, which is RELMR_MOST_REQUEUES." >&2
+else
+    echo "Requeueing job $SLURM_JOB_ID." >&2
+    scontrol requeue "$SLURM_JOB_ID"
+fi
+exit "$status"

@@ -1,0 +1,1 @@
+"""relmr-scale. It needs only Python's standard library, as that is all that some clusters have."""

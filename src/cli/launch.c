@@ -1,0 +1,98 @@
+#include "cli/launch.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// The innermost launcher comes first: mpirun may run inside a step of Slurm's.
+static const char *const COUNTERS[][2] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                                          {"PMI_SIZE", "PMI_RANK"},
+                                          {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
+                                          {NULL, NULL}};
+
+static bool any_is_set(const char *const *names) {
+    while (*names && !getenv(*names))
+        names++;
+    return *names;
+}
+
+static long number_in(const char *name) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+#ifdef OPEN_MPI
+// Asked in a child, since asking fixes the settings that a lone rank has yet to make.
+static bool has_slurm_pmi(void) {
+    static const char *const marks[] = {"pmix_s1_major_version", "pmix_s2_major_version", "pmix_cray_major_version"};
+    const pid_t child = fork();
+    if (child == 0) {
+        int unused = 0;
+        bool found = MPI_T_init_thread(MPI_THREAD_SINGLE, &unused) != MPI_SUCCESS;
+        for (size_t i = 0; !found && i < sizeof marks / sizeof *marks; i++)
+            found = MPI_T_cvar_get_index(marks[i], &unused) == MPI_SUCCESS;
+        _exit(found);
+    }
+    int status = 1;
+    return child < 0 || waitpid(child, &status, 0) != child || status != 0;
+}
+
+// Without PMIx or a PMI that it was built for, Open MPI 4 aborts in every task of srun, and advises a rebuild.
+static bool can_reach_launcher(void) {
+    return any_is_set((const char *[]){"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "FLUX_JOB_ID", NULL}) ||
+           !getenv("SLURM_STEP_ID") || has_slurm_pmi();
+}
+#else
+static bool can_reach_launcher(void) {
+    return true;
+}
+#endif
+
+Launch launch_examine(void) {
+    static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
+                                        "SLURM_STEP_ID",        NULL};
+    Launch launch = {.has_launcher = any_is_set(marks) && can_reach_launcher(), .tasks = 1};
+    for (size_t i = 0; !launch.variable && COUNTERS[i][0] && number_in("RELMR_ALONE") != 1; i++)
+        if (getenv(COUNTERS[i][0]))
+            launch =
+                (Launch){launch.has_launcher, number_in(COUNTERS[i][0]), number_in(COUNTERS[i][1]), COUNTERS[i][0]};
+    return launch;
+}
+
+// On its own, Open MPI would start a daemon, which needs ssh on PATH, and probe networks that one rank has no use for.
+// Under a launcher these settings would shut out the cluster's fast network.
+static void prepare_lone_rank(void) {
+    (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    (void)setenv("OMPI_MCA_pml", "ob1", 0);
+    (void)setenv("OMPI_MCA_btl", "self", 0);
+    // All lone ranks of a user get the same session folder, and one that ends removes it under one that starts.
+    (void)setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    (void)unsetenv("SLURM_STEP_ID"); // by which it would take itself for a task of srun
+}
+
+// The network libraries that MPI loads take a thousand short sleeps, and by default Linux stretches each by half.
+bool launch_start_mpi(const Launch *launch) {
+    if (!launch->has_launcher)
+        prepare_lone_rank();
+    (void)prctl(PR_SET_TIMERSLACK, 1UL);
+    const bool started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
+    (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
+    return started;
+}
+
+bool launch_check(const Launch *launch, int ranks, relmr_error *error) {
+    if (ranks > 1 || launch->tasks <= 1)
+        return true;
+    (void)snprintf(
+        error->message, sizeof error->message,
+        "%ld tasks were started (%s), but MPI sees each as a job of one rank, so all would do the same work. "
+        "Use the mpirun of the MPI that `relmr --version` names, or give srun the plugin for it: --mpi=pmix "
+        "for Open MPI, --mpi=pmi2 for MPICH; `srun --mpi=list` shows the choice. If each task is meant to "
+        "run a job of its own, set RELMR_ALONE=1",
+        launch->tasks, launch->variable);
+    return false;
+}
