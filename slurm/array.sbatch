@@ -9,7 +9,8 @@
 #     slurm/submit --array=0-99 slurm/array.sbatch select 'snap_{3}.*.h5:/PartType1' --where 'halo > 0' -o 'bound_{}.h5'
 
 # Slurm runs a copy of this script, so it is asked where the original is.
-here=${RELMR_SLURM:-$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*$|\1|p' | head -n 1)}
+script=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
+here=${RELMR_SLURM:-$(dirname "${script%%.sbatch*}")}
 # shellcheck source=slurm/launch.sh
 source "$here/launch.sh" || exit
 

@@ -9,7 +9,8 @@
 #     slurm/submit --ntasks=64 slurm/job.sbatch join 'l2b.h5:/BEAM*' 'l4a.h5:/BEAM*' --on shot_number -o shots.h5
 
 # Slurm runs a copy of this script, so it is asked where the original is.
-here=${RELMR_SLURM:-$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*$|\1|p' | head -n 1)}
+script=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
+here=${RELMR_SLURM:-$(dirname "${script%%.sbatch*}")}
 # shellcheck source=slurm/launch.sh
 source "$here/launch.sh" || exit
 

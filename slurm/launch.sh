@@ -7,7 +7,7 @@ load_modules
 set -eu # only now, as few module systems can bear it
 
 case $RELMR_LAUNCHER in
-srun) launcher=(srun "--mpi=$RELMR_MPI" --kill-on-bad-exit) ;;
+srun) launcher=(srun "--mpi=$RELMR_MPI" --wait=30) ;; # the wait ends the others if a rank is killed
 mpirun | mpiexec) launcher=("$RELMR_LAUNCHER") ;;
 *) echo "RELMR_LAUNCHER is '$RELMR_LAUNCHER', and must be srun or mpirun; see site.sh" >&2 && exit 2 ;;
 esac
@@ -42,5 +42,7 @@ run_relmr() {
         interrupted='' status=0
         wait "$child" || status=$?
     done
+    # Where Slurm has KillOnBadExit, it may kill the last ranks of an orderly stop as they exit.
+    if ((status > 128)) && grep -qs '^ *"stopped": true' "$stats"; then status=75; fi
     return "$status"
 }

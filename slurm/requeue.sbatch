@@ -13,7 +13,8 @@
 #     slurm/submit --ntasks=256 --time=12:00:00 slurm/requeue.sbatch sql -f pipeline.sql
 
 # Slurm runs a copy of this script, so it is asked where the original is.
-here=${RELMR_SLURM:-$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*$|\1|p' | head -n 1)}
+script=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
+here=${RELMR_SLURM:-$(dirname "${script%%.sbatch*}")}
 # shellcheck source=slurm/launch.sh
 source "$here/launch.sh" || exit
 
@@ -28,6 +29,7 @@ elif ((${SLURM_RESTART_COUNT:-0} >= RELMR_MOST_REQUEUES)); then
     echo "Not requeued: the job has been restarted $RELMR_MOST_REQUEUES times, which is RELMR_MOST_REQUEUES." >&2
 else
     echo "Requeueing job $SLURM_JOB_ID." >&2
+    sleep 3 # a step that is killed as it tidies up leaves folders of PMIx's, on which the next run would fail
     scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

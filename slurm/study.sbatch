@@ -4,7 +4,8 @@
 # One job of a scaling study. `relmr-scale --slurm` submits it, with the Python to use and the arguments for itself.
 
 # Slurm runs a copy of this script, so it is asked where the original is.
-here=${RELMR_SLURM:-$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*$|\1|p' | head -n 1)}
+script=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
+here=${RELMR_SLURM:-$(dirname "${script%%.sbatch*}")}
 # shellcheck source=slurm/launch.sh
 source "$here/launch.sh" || exit
 

@@ -35,6 +35,9 @@ foreach(source IN LISTS unit_sources)
   relmr_describe_test(unit.${name} unit)
 endforeach()
 
+add_executable(alltoallv network/alltoallv.c)
+target_link_libraries(alltoallv PRIVATE MPI::MPI_C)
+
 add_subdirectory(faults)
 add_subdirectory(filters)
 add_subdirectory(library)

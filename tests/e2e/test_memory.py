@@ -50,7 +50,8 @@ class MemoryTest(RelmrTest):
     def test_missing_scratch_folder(self):
         mentions = ("nowhere", "--scratch")
         self.refuse("sql", "SELECT 1", "--scratch", "nowhere", "-o", "out.h5", status=1, mentions=mentions, ranks=2)
-        self.refuse("sql", "SELECT 1", "--memory", "16M", status=1, mentions=mentions, env={"TMPDIR": "nowhere"})
+        if "Open MPI v5" not in self.succeed("--version").stdout:  # which makes the folder itself
+            self.refuse("sql", "SELECT 1", "--memory", "16M", status=1, mentions=mentions, env={"TMPDIR": "nowhere"})
         self.assertEqual(os.listdir(self.folder), [])
 
     def test_scratch_in_memory_is_warned_of_once(self):

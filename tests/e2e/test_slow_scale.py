@@ -1,5 +1,6 @@
-"""Sizes at which narrow integers overflow: more than 127 ranks, and more than 2 GiB in one column."""
+"""Many ranks, many files, and more than 2 GiB in one column."""
 
+import json
 import shutil
 
 import h5py
@@ -8,10 +9,28 @@ from harness import RelmrTest
 
 
 class Scale(RelmrTest):
-    def test_more_ranks_than_a_signed_byte_counts(self):
-        table = self.table("keys.h5", {"k": np.arange(1000)})
-        result = self.result("join", table, table, "--set", "join=hash", ranks=130, timeout=600)
-        self.assert_rows(result, [(k,) for k in range(1000)])
+    def test_a_join_on_more_ranks_than_a_signed_byte_counts_is_even_and_within_its_budget(self):
+        rows = 4_000_000
+        keys = np.random.default_rng(1).permutation(rows) << 12
+        left = self.table("r.h5", {"k": keys, "a": keys + 1})
+        right = self.table("s.h5", {"k": keys[::-1], "b": keys[::-1] + 2})
+        options = ("--memory", "64M", "--stats", "stats.json", "-o", "out.h5")
+        self.succeed("join", left, right, *options, ranks=130, timeout=600)
+        with h5py.File(self.folder / "out.h5") as file:
+            k, a, b = (file["result"][name][:] for name in "kab")
+        self.assertTrue(np.array_equal(np.sort(k), np.sort(keys)))
+        self.assertTrue(np.array_equal(a, k + 1) and np.array_equal(b, k + 2))
+        stats = json.loads((self.folder / "stats.json").read_text())
+        loads = stats["stages"][0]["rows_received"]
+        self.assertEqual(sum(loads), 2 * rows)
+        self.assertLessEqual(max(loads), 1.1 * np.mean(loads))
+        self.assertLessEqual(stats["peak_memory_bytes"], (64 + 96) << 20)
+
+    def test_a_table_of_4096_files(self):
+        for number in range(4096):
+            self.table(f"part.{number}.h5", {"x": np.arange(3 * number, 3 * number + 3)})
+        result = self.result("copy", "part.*.h5:/t", ranks=4)
+        self.assertEqual(result.column("x"), list(range(3 * 4096)))
 
     def test_one_rank_writes_a_column_of_more_than_2_gib(self):
         rows, step = 2**28 + 1000, 2**23

@@ -60,7 +60,16 @@ class Slurm(RelmrTest):
         for launcher in ("srun", "mpirun"):
             with self.subTest(launcher):
                 output = f"it's {launcher} *.h5"
-                args = ("join", EARLIER, LATER, *moved, "--columns", "ParticleIDs,halo,halo_2", "-o", output)
+                args = (
+                    "join",
+                    f"data/{EARLIER}",
+                    f"data/{LATER}",
+                    *moved,
+                    "--columns",
+                    "ParticleIDs,halo,halo_2",
+                    "-o",
+                    output,
+                )
                 job = self.submit("job.sbatch", *args, env={"RELMR_LAUNCHER": launcher})
                 self.expect_end(job)
                 self.assert_rows(read_result(self.folder / output), moved_particles())
@@ -102,7 +111,7 @@ class Slurm(RelmrTest):
         self.assertFalse((self.folder / "out.h5").exists())
         self.assertIn("42", self.slurm.output("srun", "--mpi=none", "-n", "1", RELMR, "sql", "SELECT 6 * 7"))
 
-    def test_a_stopped_job_is_requeued_and_resumes_on_other_ranks(self):
+    def test_a_stopped_job_is_requeued_and_resumes(self):
         for launcher in ("srun", "mpirun"):
             with self.subTest(launcher):
                 first, second = self.folder / f"{launcher}-1.h5", self.folder / f"{launcher}-2.h5"
@@ -113,13 +122,14 @@ class Slurm(RelmrTest):
                 wait_until(lambda job=job: self.slurm.job(job)["JobState"] == "PENDING", "the requeue")
                 made = first.stat().st_mtime_ns
                 (self.folder / "job.sql").write_text(text.replace("@", f"SELECT sum(i) AS s FROM '{first}'"))
-                self.slurm.output("scontrol", "update", f"jobid={job}", "NumTasks=3", "NumCPUs=3")
                 self.expect_end(job)
                 self.assertEqual(first.stat().st_mtime_ns, made)
                 self.assert_rows(read_result(second), [(499500,)])
-                runs = [self.stats(job, restart) for restart in (0, 1)]
+                again = self.submit("requeue.sbatch", "sql", "-f", "job.sql", options=["--ntasks=3"])
+                self.expect_end(again)
+                runs = [self.stats(job, 0), self.stats(job, 1), self.stats(again)]
                 figures = [[run[name] for name in ("ranks", "stopped", "outputs_skipped")] for run in runs]
-                self.assertEqual(figures, [[4, True, 0], [3, False, 1]])
+                self.assertEqual(figures, [[4, True, 0], [4, False, 1], [3, False, 2]])
 
     def test_a_run_that_finishes_nothing_is_not_requeued(self):
         job = self.submit("requeue.sbatch", "sql", f"COPY (SELECT 1) TO 'a.csv'; COPY ({SLOW}) TO 'b.csv'")
