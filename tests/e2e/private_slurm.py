@@ -108,6 +108,7 @@ class Namespaces:
 class PrivateSlurm(Namespaces):
     def __init__(self):
         require(*PROGRAMS)
+        self.hurried = set()
         self.folder = Path(tempfile.mkdtemp(prefix="relmr-slurm-"))
         for name in ("state", "n1", "n2", "n1-tmp", "n2-tmp"):
             (self.folder / name).mkdir()
@@ -116,23 +117,27 @@ class PrivateSlurm(Namespaces):
         configuration = self.folder / "slurm.conf"
         configuration.write_text(CONFIGURATION.format(host=socket.gethostname().split(".")[0], folder=self.folder))
         super().__init__(START, self.folder, {"SLURM_CONF": str(configuration)})
-        wait_until(lambda: self.run("sinfo", "-h", "-p", "main", "-o", "%D %T").stdout == "2 idle\n", "the nodes", 30)
+        wait_until(lambda: self.run("sinfo", "-h", "-p", "main", "-o", "%D %T").stdout == "2 idle\n", "the nodes")
 
     def job(self, number):
         """The fields of `scontrol show job`."""
         words = self.output("scontrol", "--oneliner", "show", "job", number).split()
         return dict(word.split("=", 1) for word in words if "=" in word)
 
+    def queue(self):
+        """The jobs that have not ended. One that was requeued is spared most of its two minutes of waiting."""
+        jobs = self.output("squeue", "-h", "-o", "%A").split()
+        for number in jobs:
+            fields = self.job(number)
+            waits = (fields["JobState"], fields["Reason"]) == ("PENDING", "BeginTime")
+            if waits and (number, fields["Restarts"]) not in self.hurried:
+                self.hurried.add((number, fields["Restarts"]))
+                # Slurm refuses a start in the second in which it revoked the job's credential.
+                self.output("scontrol", "update", f"jobid={number}", "StartTime=now+3")
+        return jobs
+
     def drain(self):
-        """Waits for all jobs to end. One that was requeued is spared its two minutes of waiting."""
-
-        def is_empty():
-            lines = self.output("squeue", "-h", "-o", "%i %r").splitlines()
-            for number in (line.split()[0] for line in lines if line.endswith("BeginTime")):
-                self.run("scontrol", "update", f"jobid={number}", "StartTime=now")
-            return not lines
-
-        wait_until(is_empty, "the jobs to end", 300)
+        wait_until(lambda: not self.queue(), "the jobs to end", 300)
 
     def close(self):
         super().close()

@@ -47,8 +47,7 @@ class Slurm(RelmrTest):
         """Does what Slurm does before the time limit, once run number `run` of the job reports its progress."""
 
         def is_busy():
-            if self.slurm.job(job)["Reason"] == "BeginTime":
-                self.slurm.run("scontrol", "update", f"jobid={job}", "StartTime=now")
+            self.assertIn(job, self.slurm.queue(), self.log(job))
             runs = self.log(job).split("Requeueing")
             return len(runs) > run and "rows/s" in runs[run]
 

@@ -106,7 +106,9 @@ class Options(RelmrTest):
     def test_help_and_version_print_once(self):
         for ranks in (None, 3):
             self.assertEqual(self.succeed("--help", ranks=ranks).stdout.count("Usage:"), 1)
-            self.assertRegex(self.succeed("--version", ranks=ranks).stdout, r"\Arelmr [.\d]+\nMPI: .+\nHDF5: [.\d]+\nFilters: .+\n\Z")
+            self.assertRegex(
+                self.succeed("--version", ranks=ranks).stdout, r"\Arelmr [.\d]+\nMPI: .+\nHDF5: [.\d]+\nFilters: .+\n\Z"
+            )
         for verb in VERBS:
             text = self.succeed(verb, "--help").stdout
             self.assertIn(f"relmr {verb} ", text[text.index("Examples:") :])

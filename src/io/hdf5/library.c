@@ -30,6 +30,9 @@ Hdf5Version hdf5_version(void) {
 
 // A failed system call is described with times, addresses and descriptors; only the strerror text in it helps.
 static Bytes essence(const char *description) {
+    // HDF5 1.14 drops what the filter itself has said.
+    if (strcmp(description, "filter returned failure during read") == 0)
+        return bytes_of("one of its chunks does not decode, and may be damaged");
     const char *quoted = strstr(description, SYSTEM_MARKER);
     if (!quoted)
         return (Bytes){description, strcspn(description, "\n")};
