@@ -122,7 +122,8 @@ def draw_curve(canvas: Canvas, kind: str, points: list[Point]) -> None:
 def time_by_phase(point: Point) -> Iterator[tuple[str, float]]:
     """Each phase is its slowest rank's, so together they can exceed the run. They are then shrunk to fit it."""
     total = point.median("seconds")
-    phases = {phase: point.median(f"{phase}_seconds") for phase in PHASES}
+    typical = min(point.good, key=lambda row: abs(row["seconds"] - total))
+    phases = {phase: typical[f"{phase}_seconds"] * total / typical["seconds"] for phase in PHASES}
     counted = sum(phases.values())
     yield from ((phase, seconds * total / max(total, counted)) for phase, seconds in phases.items())
     yield "other", max(0, total - counted)

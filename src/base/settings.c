@@ -69,12 +69,13 @@ typedef enum {
     SETTING_SPILL,
     SETTING_MAX_ITERATIONS,
     SETTING_TEXT_BYTES,
+    SETTING_OVERLAP,
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join",    "round_bytes",    "bucket_bytes", "hash",
-                                        "combine", "rewrites",       "skew",         "work_bytes",
-                                        "spill",   "max_iterations", "text_bytes",   NULL};
+    static const char *const names[] = {
+        "join",       "round_bytes", "bucket_bytes",   "hash",       "combine", "rewrites", "skew",
+        "work_bytes", "spill",       "max_iterations", "text_bytes", "overlap", NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -96,6 +97,11 @@ bool settings_apply(Context *ctx, const char *assignment) {
         if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
             return false;
         settings->skew = (SkewHandling)chosen;
+        return true;
+    case SETTING_OVERLAP:
+        if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "on", NULL}, &chosen))
+            return false;
+        settings->overlap = (Overlap)chosen;
         return true;
     case SETTING_MAX_ITERATIONS: return parse_count(ctx, name, value, &settings->max_iterations);
     case SETTING_WORK_BYTES: return parse_size(ctx, "--set work_bytes", value, &settings->work_bytes);

@@ -2,14 +2,15 @@
 
 #include "shuffle/world.h"
 
-// A round stays in cache on few ranks, and keeps its messages large enough for a network on many.
-static const uint64_t BYTES_PER_PEER = 256 * KIB;
+// Within a node, longer rounds even out the ranks' pace. Between nodes, short ones keep the links busy.
+static const uint64_t BYTES_PER_NEAR_PEER = 1 * MIB;
+static const uint64_t BYTES_PER_FAR_PEER = 256 * KIB;
 static const uint64_t USUAL_ROUND = 16 * MIB;
 static const uint64_t FEWEST_BYTES_PER_PEER = 32 * KIB;
-static const uint64_t LARGEST_DEFAULT_ROUND = 128 * MIB;
+static const uint64_t MOST_BUFFER_BYTES = 256 * MIB;
 static const uint64_t LARGEST_ROUND = 1024 * MIB;
 
-enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64, MOST_RANK_PASSES = 6 };
+enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64, MOST_RANK_PASSES = 6, BATCHES_PER_NUDGE = 16 };
 
 // What one rank tells another before a round's payload.
 typedef struct {
@@ -17,25 +18,57 @@ typedef struct {
     uint64_t row_bytes; // 0 for whole rows; else the size of the one row that these bytes are a piece of
 } Parcel;
 
+// The buffers of one round.
+typedef struct {
+    char *outgoing, *incoming;
+    Parcel *received;
+    int *send_counts, *receive_counts;
+} Round;
+
 struct Exchange {
     Context *ctx;
     const RowLayout *layout;
     RowSink *receiver;
     size_t slot_bytes;
-    char *outgoing, *incoming;
-    Parcel *sent, *received;
-    int *send_counts, *receive_counts, *offsets;
+    Round filling;
+    Parcel *sent; // in `filling`
+    int *offsets;
     Buffer *pieces; // for each rank, the part of an oversized row that has come so far
     uint64_t rounds;
+    bool overlaps;
+    Round travelling; // if it overlaps
+    MPI_Request request;
+    uint64_t batches;
 };
+
+// Within a node the ranks' own cores do the copying, so there is nothing to overlap.
+static bool should_overlap(const Context *ctx) {
+    const Overlap wish = ctx->settings.overlap;
+    return ctx->ranks > 1 && (wish == OVERLAP_AUTO ? comm_node(ctx).ranks < ctx->ranks : wish == OVERLAP_ON);
+}
 
 static size_t slot_bytes(const Context *ctx) {
     const uint64_t peers = max_u64(1, ctx->ranks - 1);
-    const uint64_t wanted = max_u64(min_u64(peers * BYTES_PER_PEER, USUAL_ROUND), peers * FEWEST_BYTES_PER_PEER);
-    const uint64_t round = ctx->settings.round_bytes
-                               ? min_u64(ctx->settings.round_bytes, LARGEST_ROUND)
-                               : min_u64(wanted, min_u64(LARGEST_DEFAULT_ROUND, ctx->budget / 16));
+    const uint64_t per_peer = should_overlap(ctx) ? BYTES_PER_FAR_PEER : BYTES_PER_NEAR_PEER;
+    const uint64_t wanted = max_u64(min_u64(peers * per_peer, USUAL_ROUND), peers * FEWEST_BYTES_PER_PEER);
+    const uint64_t most = min_u64(MOST_BUFFER_BYTES, ctx->budget / 8) / (should_overlap(ctx) ? 4 : 2);
+    const uint64_t round =
+        ctx->settings.round_bytes ? min_u64(ctx->settings.round_bytes, LARGEST_ROUND) : min_u64(wanted, most);
     return max_u64(1, round / peers / WORD) * WORD;
+}
+
+static Round round_create(Context *ctx) {
+    return (Round){allocate(ctx, ctx->ranks - 1, slot_bytes(ctx)), allocate(ctx, ctx->ranks - 1, slot_bytes(ctx)),
+                   allocate_zeroed(ctx, ctx->ranks, sizeof(Parcel)), allocate(ctx, ctx->ranks, sizeof(int)),
+                   allocate(ctx, ctx->ranks, sizeof(int))};
+}
+
+static void round_free(Round *round) {
+    free(round->outgoing);
+    free(round->incoming);
+    free(round->received);
+    free(round->send_counts);
+    free(round->receive_counts);
 }
 
 Exchange *exchange_create(Context *ctx, const RowLayout *layout, RowSink *receiver) {
@@ -48,14 +81,13 @@ Exchange *exchange_create(Context *ctx, const RowLayout *layout, RowSink *receiv
         .layout = layout,
         .receiver = receiver,
         .slot_bytes = slot_bytes(ctx),
-        .outgoing = allocate(ctx, ranks - 1, slot_bytes(ctx)),
-        .incoming = allocate(ctx, ranks - 1, slot_bytes(ctx)),
+        .filling = round_create(ctx),
         .sent = allocate_zeroed(ctx, ranks, sizeof(Parcel)),
-        .received = allocate(ctx, ranks, sizeof(Parcel)),
-        .send_counts = allocate(ctx, ranks, sizeof(int)),
-        .receive_counts = allocate(ctx, ranks, sizeof(int)),
         .offsets = allocate(ctx, ranks, sizeof(int)),
         .pieces = allocate_zeroed(ctx, ranks, sizeof(Buffer)),
+        .overlaps = should_overlap(ctx),
+        .travelling = should_overlap(ctx) ? round_create(ctx) : (Round){0},
+        .request = MPI_REQUEST_NULL,
     };
     if (failed(ctx)) {
         exchange_free(exchange);
@@ -66,25 +98,36 @@ Exchange *exchange_create(Context *ctx, const RowLayout *layout, RowSink *receiv
     return exchange;
 }
 
+// Safe after a failure too: all ranks have started the round, and each calls MPI at least to listen for alarms.
+static void await_round(Exchange *exchange) {
+    if (exchange->request != MPI_REQUEST_NULL)
+        MPI_Wait(&exchange->request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): see transfer()
+}
+
+// Most MPIs move a message only while they are called.
+static void nudge_round(Exchange *exchange) {
+    int unused = 0;
+    if (exchange->request != MPI_REQUEST_NULL)
+        MPI_Test(&exchange->request, &unused, MPI_STATUS_IGNORE);
+}
+
 void exchange_free(Exchange *exchange) {
     if (!exchange)
         return;
+    await_round(exchange);
     for (uint32_t rank = 0; exchange->pieces && rank < exchange->ctx->ranks; rank++)
         buffer_free(&exchange->pieces[rank]);
-    free(exchange->outgoing);
-    free(exchange->incoming);
+    round_free(&exchange->filling);
+    round_free(&exchange->travelling);
     free(exchange->sent);
-    free(exchange->received);
-    free(exchange->send_counts);
-    free(exchange->receive_counts);
     free(exchange->offsets);
     free(exchange->pieces);
     free(exchange);
 }
 
-static bool deliver(Exchange *exchange, uint32_t source) {
-    const Parcel parcel = exchange->received[source];
-    const Bytes payload = {exchange->incoming + exchange->offsets[source], parcel.bytes};
+static bool deliver_parcel(Exchange *exchange, const Round *round, uint32_t source) {
+    const Parcel parcel = round->received[source];
+    const Bytes payload = {round->incoming + exchange->offsets[source], parcel.bytes};
     if (!parcel.row_bytes)
         return rows_push_span(exchange->layout, payload, exchange->receiver);
     Buffer *row = &exchange->pieces[source];
@@ -98,16 +141,36 @@ static bool deliver(Exchange *exchange, uint32_t source) {
     return delivered;
 }
 
+static bool deliver(Exchange *exchange, const Round *round) {
+    meter_enter(exchange->ctx, PHASE_PARTITION);
+    for (uint32_t source = 0; source < exchange->ctx->ranks; source++) {
+        if (source != exchange->ctx->rank && !deliver_parcel(exchange, round, source))
+            return false;
+        nudge_round(exchange);
+    }
+    return true;
+}
+
+// Leaves in `filling` a round that has arrived: this one or, if they overlap, the one before.
 static void transfer(Exchange *exchange) {
     const Context *ctx = exchange->ctx;
-    MPI_Alltoall(exchange->sent, 2, MPI_UINT64_T, exchange->received, 2, MPI_UINT64_T, ctx->comm->mpi);
+    const Round round = exchange->filling;
+    MPI_Alltoall(exchange->sent, 2, MPI_UINT64_T, round.received, 2, MPI_UINT64_T, ctx->comm->mpi);
     for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
-        exchange->send_counts[rank] = (int)exchange->sent[rank].bytes;
-        exchange->receive_counts[rank] = (int)exchange->received[rank].bytes;
+        round.send_counts[rank] = (int)exchange->sent[rank].bytes;
+        round.receive_counts[rank] = (int)round.received[rank].bytes;
         exchange->sent[rank] = (Parcel){0};
     }
-    MPI_Alltoallv(exchange->outgoing, exchange->send_counts, exchange->offsets, MPI_BYTE, exchange->incoming,
-                  exchange->receive_counts, exchange->offsets, MPI_BYTE, ctx->comm->mpi);
+    if (!exchange->overlaps) {
+        MPI_Alltoallv(round.outgoing, round.send_counts, exchange->offsets, MPI_BYTE, round.incoming,
+                      round.receive_counts, exchange->offsets, MPI_BYTE, ctx->comm->mpi);
+        return;
+    }
+    await_round(exchange);
+    MPI_Ialltoallv(round.outgoing, round.send_counts, exchange->offsets, MPI_BYTE, round.incoming, round.receive_counts,
+                   exchange->offsets, MPI_BYTE, ctx->comm->mpi, &exchange->request);
+    exchange->filling = exchange->travelling;
+    exchange->travelling = round;
 }
 
 // `more` says whether this rank has more to send, and then whether any has.
@@ -118,9 +181,12 @@ static bool run_round(Exchange *exchange, bool *more) {
     if (going && ctx->ranks > 1)
         transfer(exchange);
     exchange->rounds++;
-    meter_enter(ctx, PHASE_PARTITION);
-    for (uint32_t source = 0; going && source < ctx->ranks; source++)
-        going = source == ctx->rank || deliver(exchange, source);
+    going = going && deliver(exchange, &exchange->filling);
+    if (going && exchange->overlaps && !*more) {
+        meter_enter(ctx, PHASE_EXCHANGE);
+        await_round(exchange);
+        going = deliver(exchange, &exchange->travelling);
+    }
     meter_enter(ctx, phase);
     return going;
 }
@@ -137,7 +203,7 @@ static bool send_after_round(Exchange *exchange, uint32_t rank, const char *row,
         if (exchange->sent[rank].bytes && !make_room(exchange))
             return false;
         const size_t piece = min_u64(size - done, exchange->slot_bytes);
-        memcpy(exchange->outgoing + exchange->offsets[rank], row + done, piece);
+        memcpy(exchange->filling.outgoing + exchange->offsets[rank], row + done, piece);
         exchange->sent[rank] = (Parcel){piece, whole ? 0 : size};
     }
     return whole || make_room(exchange);
@@ -156,7 +222,7 @@ static bool send_rows(Exchange *exchange, const RowBatch *batch, const uint32_t 
         const size_t size = row_size(exchange->layout, row);
         const size_t used = exchange->sent[rank].bytes;
         if (size <= exchange->slot_bytes - used) {
-            copy_row(exchange->outgoing + exchange->offsets[rank] + used, row, size);
+            copy_row(exchange->filling.outgoing + exchange->offsets[rank] + used, row, size);
             exchange->sent[rank].bytes += size;
         } else if (!send_after_round(exchange, rank, row, size)) {
             return false;
@@ -204,15 +270,17 @@ VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch,
             return false;
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)
         cursors[rank] =
-            rank == ctx->rank ? own : exchange->outgoing + exchange->offsets[rank] + exchange->sent[rank].bytes;
+            rank == ctx->rank ? own : exchange->filling.outgoing + exchange->offsets[rank] + exchange->sent[rank].bytes;
     WITH_ROW_WIDTH(exchange->layout, copy_to_cursors, cursors, ctx->ranks, batch, ranks);
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)
         if (rank != ctx->rank)
-            exchange->sent[rank].bytes = (size_t)(cursors[rank] - exchange->outgoing - exchange->offsets[rank]);
+            exchange->sent[rank].bytes = (size_t)(cursors[rank] - exchange->filling.outgoing - exchange->offsets[rank]);
     return rows_push_span(exchange->layout, (Bytes){own, (size_t)(cursors[ctx->rank] - own)}, exchange->receiver);
 }
 
 bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
+    if (++exchange->batches % BATCHES_PER_NUDGE == 0)
+        nudge_round(exchange);
     const size_t width = row_width(exchange->layout);
     const bool unchecked = width && width <= WIDEST_UNCHECKED && exchange->ctx->ranks <= MOST_UNCHECKED_RANKS &&
                            4 * width * ROW_BATCH <= exchange->slot_bytes;

@@ -2,6 +2,7 @@
 //
 // A rank has one slot of fixed size for each other rank, and starts a round when any slot is full; so a round's size is
 // bounded whatever the skew. A rank that has finished joins rounds until all have. A rank's own rows are never sent.
+// Between nodes, a round travels by MPI_Ialltoallv while the last one is delivered and the next is filled.
 // Between creating and finishing an exchange, the ranks make no other collective call.
 #pragma once
 

@@ -41,6 +41,7 @@ HOSTILE_SETTINGS = (
     "spill=always",
     "work_bytes=1K",
     "skew=always",
+    "overlap=on",
 )
 
 MPI_ENVIRONMENT = {
@@ -52,6 +53,8 @@ MPI_ENVIRONMENT = {
     "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_pml": "ob1",  # does not probe for fast networks
     "OMPI_MCA_mpi_yield_when_idle": "1",  # there are more ranks than cores
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",  # the same for MPICH
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",  # a failing run ends at once
     "OMPI_MCA_plm_rsh_agent": "false",  # all ranks are local, so ssh need not be installed
 }
