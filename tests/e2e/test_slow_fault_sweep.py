@@ -11,6 +11,9 @@ class Sweep(FaultSweep):
     def test_join(self):
         self.sweep(JOIN, "skew=off")
 
+    def test_join_whose_rounds_overlap(self):
+        self.sweep(JOIN, "join=hash", "overlap=on", "round_bytes=4K", ranks=[2])
+
     def test_heavy_keys_that_spill(self):
         self.sweep(JOIN, "skew=always", "spill=always", "work_bytes=1K", ranks=[2])
 
