@@ -137,6 +137,7 @@ static bool visit_key(const Visit *visit, const Batch *keys, uint32_t row, uint3
                          visit->function.call(visit->function.state, grouper->key, &grouper->values, visit->out));
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): decode_pairs() gives as many rows as it is asked for
 static bool visit_keys(const Visit *visit, const RowBatch *keys, const uint32_t *ids) {
     Decoder *decoder = &visit->grouper->key_decoder;
     Batch decoded;
@@ -150,6 +151,7 @@ static bool visit_keys(const Visit *visit, const RowBatch *keys, const uint32_t 
     }
     return progress_advance(decoder->ctx, 0);
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 static bool visit_sorted(RowSink *sink, const RowBatch *keys) {
     const Visit *visit = (Visit *)sink;

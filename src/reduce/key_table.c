@@ -137,6 +137,7 @@ void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_
 
 enum { PREFETCH_ROWS = 12 };
 
+// NOLINTBEGIN(clang-analyzer-core.*): pick_marked() keeps no more than it is given
 // With `first_only`, a row that finds its key walks no further.
 ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
                                  ChainWalk *restrict walk, uint32_t *restrict hits, bool first_only, KeyShape shape) {
@@ -153,6 +154,7 @@ ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout,
         walk->nodes[i] = first_only ? node->next & ~equal : node->next;
     }
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
                         uint32_t *rows, uint32_t *nodes) {

@@ -33,8 +33,8 @@ static void raise_alarm(Context *ctx) {
     for (uint32_t step = 1; step < ctx->ranks && !(hear_alarm(ctx) && comm->heard_lower_rank); step++) {
         MPI_Request request;
         MPI_Isend(NULL, 0, MPI_BYTE, (int)((ctx->rank + step) % ctx->ranks), TAG_ALARM, comm->mpi, &request);
-        MPI_Request_free(&request); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): clear_alarms() sees it arrive
-        comm->alarms_sent++;
+        MPI_Request_free(&request);
+        comm->alarms_sent++; // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): clear_alarms() sees it arrive
     }
 }
 

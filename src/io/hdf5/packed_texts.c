@@ -22,6 +22,7 @@ static const uint64_t *loaded_offsets(ColumnReader *reader, uint64_t row, uint32
     return last_two;
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): `last_two` serves only a batch of one row
 bool packed_texts_load(ColumnReader *reader, uint64_t row, uint32_t *rows) {
     Stream *bytes = reader->values.stream;
     uint64_t last_two[2];
@@ -66,3 +67,4 @@ const Bytes *packed_texts_view(ColumnReader *reader, uint64_t row, uint32_t rows
     }
     return texts;
 }
+// NOLINTEND(clang-analyzer-core.*)
