@@ -8,9 +8,12 @@
 #
 #     slurm/submit --array=0-99 slurm/array.sbatch select 'snap_{3}.*.h5:/PartType1' --where 'halo > 0' -o 'bound_{}.h5'
 
-# Slurm runs a copy of this script, so it is asked where the original is.
-script=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
-here=${RELMR_SLURM:-$(dirname "${script%%.sbatch*}")}
+# sbatch runs a copy of this script, so Slurm is asked where the original is.
+here=${RELMR_SLURM:-$(dirname "$0")}
+if [[ ! -f $here/launch.sh ]]; then
+    original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | head -n 1)
+    here=$(dirname "${original%%.sbatch*}")
+fi
 # shellcheck source=slurm/launch.sh
 source "$here/launch.sh" || exit
 

@@ -26,7 +26,7 @@ run_relmr() {
     if [[ ${1:-ls} != ls ]]; then
         [[ -z $scratch ]] || added+=(--scratch "$scratch")
         if [[ -z $stats ]]; then
-            local job=$SLURM_JOB_ID
+            local job=${SLURM_JOB_ID:-$$}
             [[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
             stats=$RELMR_STATS/$job.${SLURM_RESTART_COUNT:-0}.json
             mkdir -p -- "$RELMR_STATS"

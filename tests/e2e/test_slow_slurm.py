@@ -76,6 +76,22 @@ class Slurm(RelmrTest):
                     [(host["name"], host["ranks"]) for host in self.stats(job)["hosts"]], [("n1", 2), ("n2", 2)]
                 )
 
+    def test_a_script_runs_in_an_interactive_allocation(self):
+        words = (
+            "salloc",
+            "-n",
+            "3",
+            self.scripts / "job.sbatch",
+            "sql",
+            "SELECT 6 * 7 AS x",
+            "-o",
+            "-",
+            "--stats",
+            "s.json",
+        )
+        self.assertEqual(self.slurm.output(*words, cwd=self.folder), "x\n42")
+        self.assertEqual(json.loads((self.folder / "s.json").read_text())["ranks"], 3)
+
     def test_the_site_settings_reach_the_job(self):
         site = self.scripts / "site.sh"
         settings = site.read_text().replace("RELMR_PARTITION:=", "RELMR_PARTITION:=other")
