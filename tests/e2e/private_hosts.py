@@ -35,8 +35,7 @@ read -r || true
 """
 
 # Stands in for ssh.
-AGENT = """\
-#!/bin/sh
+AGENT = """#!/bin/sh
 host=$1 && shift
 exec ip netns exec "$host" unshare --uts sh -c "hostname $host; $*"
 """

@@ -44,9 +44,8 @@ def main():
         for _ in range(3):
             rates = {size: round(bare(hosts, size << 10)) for size in (32, 60, 256, 4096)}
             rate = shuffle(hosts)
-            print(
-                f"Mbit/s: bare, by KiB a message, {rates}; relmr {rate:.0f}, {rate / max(rates.values()):.0%} of the best"
-            )
+            share = rate / max(rates.values())
+            print(f"Mbit/s: bare, by KiB a message, {rates}; relmr {rate:.0f}, {share:.0%} of the best")
     finally:
         hosts.close()
 
