@@ -54,7 +54,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add(
         "--repeat", type=lambda text: count(text, MOST_REPEATS), default=3, metavar="N", help="runs a point (default 3)"
     )
-    add("--out", type=os.path.abspath, required=True, metavar="DIR", help="the study's folder")
+    add("--out", required=True, metavar="DIR", help="the study's folder")
     add("--launcher", type=shlex.split, default="mpirun", metavar="COMMAND", help="gets -n N added (default mpirun)")
     add("--scratch", metavar="DIR", help="passed on to relmr")
     add("--slurm", action="store_true", help="submit a job for each point and one that collects, as site.sh says")
@@ -111,7 +111,7 @@ def collect(study: Study) -> int:
 
 
 def conduct(options: argparse.Namespace) -> int:
-    folder = Path(options.out)
+    folder = Path(os.path.abspath(options.out))
     if options.collect:
         return collect(Study.load(folder))
     if options.point:

@@ -99,8 +99,10 @@ void write_stats(Arena *arena, const relmr_options *options, Stats *stats) {
     Context *ctx = arena->ctx;
     if (options->explain || !options->stats)
         return;
+    // A job of nothing but views has not checked the path yet.
     if (comm_agree(ctx))
-        (void)stats_file_write(ctx, options->stats, stats);
+        (void)(stats_file_check(arena, options->stats, &(OutputOptions){.overwrite = options->overwrite}) &&
+               stats_file_write(ctx, options->stats, stats));
     else if (ctx->status == STATUS_STOPPED)
         write_stats_of_stop(arena, options, stats);
 }

@@ -105,6 +105,20 @@ class Resume(RelmrTest):
         self.succeed(*select, "x > 3", "--resume", ranks=2)
         self.assert_rows(read_result(self.folder / "a.h5"), [(4,)])
 
+    def test_text_is_known_by_its_record_or_by_its_attribute(self):
+        copy = ("copy", "t.h5", "-o", "out.csv")
+        output = self.folder / "out.csv"
+        self.succeed(*copy, "--resume")
+        has_attributes = "user.relmr" in os.listxattr(output)
+        if has_attributes:
+            os.removexattr(output, "user.relmr")
+        self.assertIn("up to date", self.succeed(*copy, "--resume").stderr)
+        (self.folder / ".out.csv.relmr").unlink()
+        self.refuse(*copy, "--resume", status=1, mentions="no record")
+        if has_attributes:
+            self.succeed(*copy, "--overwrite")
+            self.assertIn("up to date", self.succeed(*copy, "--resume").stderr)
+
     def test_what_relmr_did_not_make_is_kept(self):
         self.table("plain.h5", {"x": [1]}, path="/result")
         (self.folder / "plain.csv").write_text("mine\n")

@@ -172,9 +172,9 @@ static bool take_name(Draft *draft) {
     const char *destination = draft->destination.data;
     // Hours may have passed since the first look.
     const OutputOptions *options = draft->options;
-    const bool needs_record = options->resume && draft->target->kind != TARGET_HDF5;
+    const bool is_text = draft->target->kind != TARGET_HDF5;
     if (!target_check(draft->ctx, draft->target, options) ||
-        (needs_record && !resume_record(draft->ctx, draft->target, draft->path.data, options->digest)))
+        (is_text && !resume_record(draft->ctx, draft->target, draft->path.data, options)))
         return false;
     struct stat old;
     const bool replacing = (options->overwrite || options->resume) && stat(destination, &old) == 0;

@@ -9,9 +9,12 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 96 };
+enum { STATE_BYTES = 64, LINE_BYTES = 96 };
+
+static const char ATTRIBUTE[] = "user.relmr";
 
 // Asks the server of a network file system, whose answers a node may otherwise remember for a minute.
 static bool look_at(const char *file, struct statx *status) {
@@ -57,22 +60,26 @@ static FILE *open_record(const Target *target, const char *mode) {
 }
 
 // What follows the digest on a line of the record.
-static bool describe(const char *file, char text[LINE_BYTES]) {
+static bool describe(const char *file, char text[STATE_BYTES]) {
     struct statx status;
-    return look_at(file, &status) && snprintf(text, LINE_BYTES, " %llu %lld.%09u\n", status.stx_size,
+    return look_at(file, &status) && snprintf(text, STATE_BYTES, " %llu %lld.%09u\n", status.stx_size,
                                               status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec) > 0;
 }
 
-static bool find_in_record(const Target *target, uint64_t *digest) {
-    char wanted[LINE_BYTES];
-    FILE *record = describe(target->file, wanted) ? open_record(target, "re") : NULL;
+static bool line_matches(const char *line, const char *state, uint64_t *digest) {
+    char *rest = NULL;
+    *digest = strtoull(line, &rest, 16);
+    return strcmp(rest, state) == 0;
+}
+
+static bool find_in_record(const Target *target, const char *state, uint64_t *digest) {
+    FILE *record = open_record(target, "re");
     if (!record)
         return false;
     bool found = false;
+    uint64_t noted = 0;
     for (char line[LINE_BYTES]; fgets(line, sizeof line, record);) {
-        char *rest = NULL;
-        const uint64_t noted = strtoull(line, &rest, 16);
-        if (strcmp(rest, wanted) != 0)
+        if (!line_matches(line, state, &noted))
             continue;
         // Where times are coarse, two versions can look alike, and then neither is trusted.
         *digest = found && *digest != noted ? 0 : noted;
@@ -82,19 +89,33 @@ static bool find_in_record(const Target *target, uint64_t *digest) {
     return found;
 }
 
+static bool recognise_text(const Target *target, uint64_t *digest) {
+    char state[STATE_BYTES];
+    char line[LINE_BYTES] = "";
+    (void)getxattr(target->file, ATTRIBUTE, line, sizeof line - 1);
+    return describe(target->file, state) &&
+           (line_matches(line, state, digest) || find_in_record(target, state, digest));
+}
+
 bool resume_recognise(const Target *target, uint64_t *digest) {
     struct stat status;
     if (stat(target->file, &status) != 0 || !S_ISREG(status.st_mode))
         return false; // opening a pipe would hang
     return target->kind == TARGET_HDF5 ? result_read_digest(target->file, target->group, digest)
-                                       : find_in_record(target, digest);
+                                       : recognise_text(target, digest);
 }
 
-bool resume_record(Context *ctx, const Target *target, const char *draft, uint64_t digest) {
-    char text[LINE_BYTES];
-    FILE *record = describe(draft, text) ? open_record(target, "ae") : NULL;
-    const bool written = record && fprintf(record, "%016" PRIx64 "%s", digest, text) > 0 && fflush(record) == 0 &&
-                         fsync(fileno(record)) == 0;
+bool resume_record(Context *ctx, const Target *target, const char *draft, const OutputOptions *options) {
+    char state[STATE_BYTES];
+    char line[LINE_BYTES];
+    const bool is_described =
+        describe(draft, state) && snprintf(line, sizeof line, "%016" PRIx64 "%s", options->digest, state) > 0;
+    if (is_described)
+        (void)setxattr(draft, ATTRIBUTE, line, strlen(line), 0); // not every file system has them
+    if (!options->resume)
+        return true;
+    FILE *record = is_described ? open_record(target, "ae") : NULL;
+    const bool written = record && fputs(line, record) >= 0 && fflush(record) == 0 && fsync(fileno(record)) == 0;
     const int error = errno;
     if (record)
         (void)fclose(record);

@@ -1,8 +1,9 @@
 // Whether an output is up to date, for --resume.
 //
 // An output's digest covers its statement and the size and times of each input file. An HDF5 result carries it as an
-// attribute. A text file has a record beside it, .FILE.relmr, with a line "DIGEST BYTES MTIME" for each version. A line
-// is added before the version gets its name, so a crash between the two leaves the old version known.
+// attribute. Under --resume a text file gets a record beside it, .FILE.relmr, with a line "DIGEST BYTES MTIME" for each
+// version. A line is added before the version gets its name, so a crash between the two leaves the old version known.
+// Other runs leave no second file, but all put the line in an extended attribute where there are such.
 #pragma once
 
 #include "io/result/target.h"
@@ -14,4 +15,4 @@ bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current);
 bool resume_recognise(const Target *target, uint64_t *digest);
 
 // Notes that the finished text file `draft` is about to become the target's.
-bool resume_record(Context *ctx, const Target *target, const char *draft, uint64_t digest);
+bool resume_record(Context *ctx, const Target *target, const char *draft, const OutputOptions *options);

@@ -196,9 +196,9 @@ bool target_check(Context *ctx, const Target *target, const OutputOptions *optio
                     target->file, S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe");
     uint64_t digest = 0;
     if (!options->overwrite && options->resume && !resume_recognise(target, &digest))
-        return fail(ctx, STATUS_FAILED, "the output '%s' already exists, and %s; add --overwrite to replace it",
-                    target->file,
-                    target->kind == TARGET_HDF5 ? "relmr did not make it" : "is not as a run with --resume left it");
+        return fail(
+            ctx, STATUS_FAILED, "the output '%s' already exists, and %s; add --overwrite to replace it", target->file,
+            target->kind == TARGET_HDF5 ? "relmr did not make it" : "relmr has no record of making it as it is");
     if (!options->overwrite && !options->resume)
         return fail(ctx, STATUS_FAILED, "the output '%s' already exists; add --overwrite to replace it", target->file);
     return status.st_size == 0 || check_contents(ctx, target);
