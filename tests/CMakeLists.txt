@@ -5,8 +5,10 @@ if(RELMR_SANITIZE)
   # MPI has no frame pointers, so whole stacks need the slow unwinder, which adds over a second to each start of MPI.
   # The end-to-end tests start it hundreds of times, and so judge a leak by malloc's direct caller alone.
   set(suppress LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR})
-  set(unit_environment ASAN_OPTIONS=fast_unwind_on_malloc=0 ${suppress}/leaks.supp)
-  list(APPEND e2e_environment ASAN_OPTIONS=malloc_context_size=2:symbolize=0 ${suppress}/leaks-quick.supp)
+  # The leak check of GCC 12 guesses the bounds of a plugin's thread-local storage, and crashes when it guesses wrong.
+  set(asan ASAN_OPTIONS=intercept_tls_get_addr=0)
+  set(unit_environment ${asan}:fast_unwind_on_malloc=0 ${suppress}/leaks.supp)
+  list(APPEND e2e_environment ${asan}:malloc_context_size=2:symbolize=0 ${suppress}/leaks-quick.supp)
   target_sources(relmr PRIVATE keep_plugins.c)
 endif()
 

@@ -108,6 +108,10 @@ const char *relmr_version(void);
 // Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters built in, cut to `size`.
 void relmr_describe_build(char *text, size_t size);
 
+// Local, after MPI_Init, for a program that makes no HDF5 call of its own. relmr silences HDF5 only during its calls;
+// this does so for good. After a damaged file, HDF5 1.10 may otherwise print a complaint as the program ends.
+void relmr_silence_hdf5(void);
+
 // Collective over `communicator`, which it duplicates. The caller owns `*context`, which is NULL after a failure.
 relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error);
 

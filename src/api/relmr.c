@@ -20,6 +20,10 @@ void relmr_describe_build(char *text, size_t size) {
     (void)snprintf(text, size, "MPI: %s\nHDF5: %s\nFilters: %s\n", mpi, hdf5_version().text, codecs_built_in());
 }
 
+void relmr_silence_hdf5(void) {
+    hdf5_silence();
+}
+
 relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error) {
     // On the stack at first, so that a rank with no memory for it can still tell the others.
     Context ctx;

@@ -25,6 +25,7 @@ static void print_notice(void *state, relmr_notice kind, const char *text) {
 }
 
 static relmr_status run_command(Arguments *arguments, relmr_error *error) {
+    relmr_silence_hdf5();
     relmr_context *context = NULL;
     relmr_status status = relmr_create(MPI_COMM_WORLD, &context, error);
     if (status != RELMR_OK)

@@ -33,6 +33,11 @@ typedef struct {
     relmr_error error;
 } Outcome;
 
+// HDF5 1.10 loses memory of its own when it fails to read an object's header.
+const char *__lsan_default_suppressions(void) {
+    return "leak:libhdf5";
+}
+
 static void require(const Sweep *sweep, bool holds, const char *complaint) {
     if (holds)
         return;
@@ -108,6 +113,7 @@ int main(int argc, char **argv) {
                    .suffix = argv[2],
                    .victim = (int)strtol(argv[3], NULL, 10),
                    .settings = argv + FIRST_SETTING};
+    relmr_silence_hdf5();
     MPI_Comm_rank(MPI_COMM_WORLD, &sweep.rank);
     (void)snprintf(sweep.old, sizeof sweep.old, "old.%s", sweep.suffix);
     (void)snprintf(sweep.output, sizeof sweep.output, "work/out.%s", sweep.suffix);
