@@ -81,6 +81,16 @@ class FaultTest(RelmrTest):
 
 
 class Space(FaultTest):
+    def test_huge_pages_hold_the_right_bytes_and_fill_a_disk_cleanly(self):
+        self.mount(self.out, "size=80m")
+        query = "SELECT i, lpad(CAST(i AS VARCHAR), 11, '0') AS s FROM range({})"
+        output = ("-o", self.out / "r.h5", "--overwrite")
+        self.succeed("sql", query.format(2_000_003), *output, ranks=3)
+        with h5py.File(self.out / "r.h5") as file:
+            self.assertTrue(np.array_equal(file["result/i"][:], np.arange(2_000_003)))
+            self.assertTrue(np.array_equal(file["result/s"][:].astype(int), np.arange(2_000_003)))
+        self.fail_cleanly("sql", query.format(3_000_000), *output, mentions="No space left")
+
     def test_the_output_fills_its_disk(self):
         self.mount(self.out, "size=6m")
         for name in ("r.h5", "r.csv"):

@@ -1,7 +1,6 @@
 // Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
 #include "io/result/draft.h"
 
-#include "io/result/huge_pages.h"
 #include "io/result/resume.h"
 #include "shuffle/comm.h"
 
@@ -137,6 +136,21 @@ bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes) {
     return write_spans(draft, &offset, &bytes, 1);
 }
 
+bool draft_write_on(const Draft *draft, HugePages *huge, uint64_t *offset, const Bytes *spans, size_t count) {
+    if (!huge->end)
+        return write_spans(draft, offset, spans, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t done = 0; done < spans[i].size;) {
+            Bytes part = {spans[i].data + done, spans[i].size - done};
+            if (!huge_pages_copy(huge, *offset, &part) && !draft_write(draft, *offset, part))
+                return false;
+            *offset += part.size;
+            done += part.size;
+        }
+    }
+    return true;
+}
+
 bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
     const uint64_t start = offset;
     const uint64_t size = max_u64(1, store_bucket_bytes(store, bucket));
@@ -144,17 +158,14 @@ bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint3
     BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
     bool ok = true;
     while (ok && bucket_next(&reader)) {
-        uint64_t end = offset;
-        for (size_t i = 0; i < reader.span_count; i++)
-            end += reader.spans[i].size;
         // The file's cache can then have the memory that the rows have left.
         if (size > TRIMMING_BYTES)
             page_pool_trim(&draft->ctx->pages);
-        huge_pages_reach(&huge, end);
         const uint64_t reported = share_start(rows, offset - start, size);
-        ok = write_spans(draft, &offset, reader.spans, reader.span_count) &&
+        ok = draft_write_on(draft, &huge, &offset, reader.spans, reader.span_count) &&
              progress_advance(draft->ctx, share_start(rows, offset - start, size) - reported);
     }
+    huge_pages_close(&huge);
     return bucket_close(&reader) && ok;
 }
 

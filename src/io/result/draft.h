@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/store.h"
+#include "io/result/huge_pages.h"
 #include "io/result/target.h"
 
 #include <dirent.h>
@@ -36,6 +37,9 @@ DIR *draft_folder(const Draft *draft);
 bool draft_fail(const Draft *draft, int error);
 
 bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes);
+
+// Writes the next spans, at most READER_SPANS, of the stretch that `huge` was made for, and advances `offset`.
+bool draft_write_on(const Draft *draft, HugePages *huge, uint64_t *offset, const Bytes *spans, size_t count);
 
 // Moves the whole of a bucket into the file, and reports that as the progress of `rows` rows.
 bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows);

@@ -31,9 +31,7 @@ typedef struct {
 static bool run_flush(Run *run) {
     const Bytes bytes = buffer_bytes(&run->pending);
     run->pending.size = 0;
-    run->offset += bytes.size;
-    huge_pages_reach(&run->huge, run->offset);
-    return draft_write(run->draft, run->offset - bytes.size, bytes) && progress_advance(run->draft->ctx, 0);
+    return draft_write_on(run->draft, &run->huge, &run->offset, &bytes, 1) && progress_advance(run->draft->ctx, 0);
 }
 
 // Adds `size` bytes, and zeros after them up to `width`.
@@ -47,6 +45,7 @@ static bool run_add(Run *run, const void *data, size_t size, size_t width) {
 
 static bool run_finish(Run *run) {
     const bool ok = !failed(run->draft->ctx) && run_flush(run);
+    huge_pages_close(&run->huge);
     buffer_free(&run->pending);
     return ok;
 }
