@@ -60,7 +60,14 @@ MPI_ENVIRONMENT = {
 }
 
 # Text that must never reach a user, whether the run succeeds or fails.
-CRASH_MARKS = ("HDF5-DIAG", "HDF5: infinite loop", "Sanitizer", "runtime error:", "Segmentation fault", "Process received signal")
+CRASH_MARKS = (
+    "HDF5-DIAG",
+    "HDF5: infinite loop",
+    "Sanitizer",
+    "runtime error:",
+    "Segmentation fault",
+    "Process received signal",
+)
 
 
 def environment(extra=None):
