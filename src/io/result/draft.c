@@ -18,15 +18,10 @@ enum { NAME_BYTES_KEPT = 200, CREATE_ATTEMPTS = 16 };
 
 enum { TRIMMING_BYTES = 4 << 20 };
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 DIR *draft_folder(const Draft *draft) {
     char folder[PATH_MAX];
     const char *path = draft->path.data;
-    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(base_name(path) - path), path);
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
     return opendir(folder);
 }
 
@@ -38,7 +33,7 @@ static bool find_destination(Draft *draft) {
 
 static bool choose_name(Draft *draft) {
     const char *destination = draft->destination.data;
-    const char *name = base_name(destination);
+    const char *name = basename(destination);
     size_t kept = strnlen(name, NAME_BYTES_KEPT);
     while (kept > 0 && ((unsigned char)name[kept] & 0xC0) == 0x80)
         kept--; // some file systems refuse half a character

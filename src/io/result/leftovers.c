@@ -87,10 +87,9 @@ bool remove_leftovers(const Draft *draft) {
     DIR *folder = draft_folder(draft);
     if (!folder)
         return true; // one may write to a folder without the right to list it
-    const char *slash = strrchr(draft->path.data, '/');
     struct stat status;
     const bool ok = fstat(dirfd(folder), &status) != 0 ||
-                    sweep(folder, &status, slash ? slash + 1 : draft->path.data, draft->options->folder_notes);
+                    sweep(folder, &status, basename(draft->path.data), draft->options->folder_notes);
     (void)closedir(folder);
     return ok;
 }
