@@ -12,15 +12,15 @@ BUILD = Path(RELMR).parent
 
 
 class LibraryTest(RelmrTest):
-    def run_program(self, name, *args, ranks):
-        return self.succeed(*args, ranks=ranks, program=BUILD / "library" / name, timeout=600)
+    def run_program(self, name, *args, ranks, env=None):
+        return self.succeed(*args, ranks=ranks, program=BUILD / "library" / name, env=env, timeout=600)
 
 
 class Checks(LibraryTest):
-    def check(self, name, *rank_counts):
+    def check(self, name, *rank_counts, env=None):
         for ranks in rank_counts:
             with self.subTest(ranks=ranks):
-                self.assertEqual(self.run_program(name, ranks=ranks).stderr.count("PASSED"), ranks)
+                self.assertEqual(self.run_program(name, ranks=ranks, env=env).stderr.count("PASSED"), ranks)
 
     def test_tables(self):
         self.check("check_tables", 1, 3)
@@ -33,7 +33,7 @@ class Checks(LibraryTest):
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_host(self):
-        self.check("check_host", 4)
+        self.check("check_host", 1, 4, env={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"})
 
     def test_only_the_api_is_exported(self):
         symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "librelmr.so"], text=True)

@@ -55,6 +55,7 @@ static size_t entries_in(const char *path) {
     return count;
 }
 
+// Exact only under GLIBC_TUNABLES=glibc.malloc.tcache_count=0, since blocks in that cache count as in use.
 static size_t heap_bytes(void) {
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
@@ -108,23 +109,33 @@ static void query_in_turn(relmr_context *context, int turn) {
     }
 }
 
+// A leak grows the heap in every lap. MPI's free lists grow too, but in rare steps: when more messages than ever
+// before arrive early, which depends on timing and needs several ranks.
 static void a_thousand_queries_leak_nothing_and_do_not_grow(void **state) {
-    enum { WARMING = 100, QUERIES = 1000 };
-    for (int turn = 0; turn < WARMING; turn++)
-        query_in_turn(*state, turn);
+    enum { LAPS = 10, LAP_QUERIES = 100, LAP_NOISE = 256, TOTAL_NOISE = 2 << 10, MPI_LISTS = 1 << 20 };
+    int turn = 0;
+    while (turn < LAP_QUERIES)
+        query_in_turn(*state, turn++);
     const size_t heap = heap_bytes();
     const size_t pages = mapped_pages();
     const size_t descriptors = entries_in("/proc/self/fd");
-    for (int turn = WARMING; turn < WARMING + QUERIES; turn++)
-        query_in_turn(*state, turn);
+    int growing_laps = 0;
+    for (int lap = 0; lap < LAPS; lap++) {
+        const size_t before = heap_bytes();
+        for (int query = 0; query < LAP_QUERIES; query++)
+            query_in_turn(*state, turn++);
+        growing_laps += heap_bytes() > before + LAP_NOISE;
+    }
     assert_int_equal(entries_in("/proc/self/fd"), descriptors);
     assert_int_equal(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 0);
-    // The sanitizer holds freed memory back, and looks for leaks itself. The slack is for MPI's own free lists.
+    print_message("heap %zu to %zu bytes, growing in %d laps; %zu to %zu pages\n", heap, heap_bytes(), growing_laps,
+                  pages, mapped_pages());
+    // The sanitizer holds freed memory back, and looks for leaks itself.
 #ifndef __SANITIZE_ADDRESS__
-    assert_in_range(heap_bytes(), 0, heap + (32 << 10));
+    assert_in_range(growing_laps, 0, LAPS / 2);
+    assert_in_range(heap_bytes(), 0, heap + (ranks == 1 ? TOTAL_NOISE : MPI_LISTS));
     assert_in_range(mapped_pages(), 0, pages + 1024);
 #endif
-    print_message("heap %zu to %zu bytes, %zu to %zu pages\n", heap, heap_bytes(), pages, mapped_pages());
 }
 
 int main(void) {
