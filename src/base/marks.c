@@ -1,7 +1,7 @@
 #include "base/marks.h"
 
-VECTORISED uint32_t pick_marked_portably(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
-                                         uint32_t *kept) {
+static uint32_t pick_by_bits(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
+                             uint32_t *kept) {
     uint32_t picked = 0;
     for (uint32_t first = 0; first < count; first += 32) {
         const uint32_t *run = marks + first;
@@ -19,7 +19,64 @@ VECTORISED uint32_t pick_marked_portably(const uint32_t *marks, Mark wanted, con
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { LANES = 16 };
+enum { LANES = 16, NARROW_LANES = 8, RUN = 64 };
+
+// For each choice of eight lanes, a nibble for each chosen lane with its number.
+#define NIBBLE(choice, lane) (((choice) >> (lane)&1U) * (lane) << 4 * __builtin_popcount((choice) % (1U << (lane))))
+#define ORDER(c)                                                                                                       \
+    (NIBBLE(c, 1) | NIBBLE(c, 2) | NIBBLE(c, 3) | NIBBLE(c, 4) | NIBBLE(c, 5) | NIBBLE(c, 6) | NIBBLE(c, 7))
+#define ORDERS_4(c) ORDER(c), ORDER((c) + 1), ORDER((c) + 2), ORDER((c) + 3)
+#define ORDERS_16(c) ORDERS_4(c), ORDERS_4((c) + 4), ORDERS_4((c) + 8), ORDERS_4((c) + 12)
+#define ORDERS_64(c) ORDERS_16(c), ORDERS_16((c) + 16), ORDERS_16((c) + 32), ORDERS_16((c) + 48)
+static const uint32_t ORDERS[1 << NARROW_LANES] = {ORDERS_64(0U), ORDERS_64(64U), ORDERS_64(128U), ORDERS_64(192U)};
+
+#define AVX2 __attribute__((target("avx2,popcnt")))
+
+AVX2 ALWAYS_INLINE __m256i load_lanes(const uint32_t *at) {
+    return _mm256_loadu_si256((const __m256i *)at);
+}
+
+// A bit for each of 32 marks that is zero. Packing saturates, so what is not zero stays so.
+AVX2 ALWAYS_INLINE uint64_t find_zeros(const uint32_t *marks) {
+    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(load_lanes(marks), load_lanes(marks + 8)),
+                                             _mm256_packs_epi32(load_lanes(marks + 16), load_lanes(marks + 24)));
+    const __m256i in_order = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(in_order, _mm256_setzero_si256()));
+}
+
+// A whole run's marks are read first, so that the places of its stores are known early.
+AVX2 static uint32_t pick_by_permuting(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
+                                       uint32_t *kept) {
+    const uint64_t flip = wanted == MARK_ZERO ? 0 : UINT64_MAX;
+    const __m256i nibbles = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+    __m256i positions = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    size_t picked = 0;
+    size_t first = 0;
+    for (; first + RUN <= count; first += RUN) {
+        const uint64_t chosen = (find_zeros(marks + first) | find_zeros(marks + first + RUN / 2) << RUN / 2) ^ flip;
+        if (!chosen) {
+            positions = _mm256_add_epi32(positions, _mm256_set1_epi32(RUN));
+            continue;
+        }
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < RUN; lane += NARROW_LANES) {
+            const uint8_t choice = (uint8_t)(chosen >> lane);
+            const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)ORDERS[choice]), nibbles);
+            const __m256i items = values ? load_lanes(values + first + lane) : positions;
+            _mm256_storeu_si256((__m256i *)(kept + picked), _mm256_permutevar8x32_epi32(items, order));
+            picked += (size_t)__builtin_popcount(choice);
+            positions = _mm256_add_epi32(positions, _mm256_set1_epi32(NARROW_LANES));
+        }
+    }
+    uint64_t chosen = 0;
+    for (size_t i = first; i < count; i++)
+        chosen |= (uint64_t)((marks[i] != 0) == (wanted == MARK_NONZERO)) << (i - first);
+    for (; chosen; chosen &= chosen - 1) {
+        const size_t position = first + (size_t)__builtin_ctzll(chosen);
+        kept[picked++] = values ? values[position] : (uint32_t)position;
+    }
+    return (uint32_t)picked;
+}
 
 __attribute__((target("avx512f,popcnt"))) static uint32_t
 pick_by_compressing(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count, uint32_t *kept) {
@@ -41,10 +98,17 @@ pick_by_compressing(const uint32_t *marks, Mark wanted, const uint32_t *values, 
 }
 #endif
 
-uint32_t pick_marked(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count, uint32_t *kept) {
+Picker picker_for(uint32_t most_bits) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f"))
-        return pick_by_compressing(marks, wanted, values, count, kept);
+    if (most_bits >= 512 && __builtin_cpu_supports("avx512f"))
+        return pick_by_compressing;
+    if (most_bits >= 256 && __builtin_cpu_supports("avx2"))
+        return pick_by_permuting;
 #endif
-    return pick_marked_portably(marks, wanted, values, count, kept);
+    (void)most_bits;
+    return pick_by_bits;
+}
+
+uint32_t pick_marked(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count, uint32_t *kept) {
+    return picker_for(UINT32_MAX)(marks, wanted, values, count, kept);
 }

@@ -9,10 +9,10 @@
 
 typedef enum { MARK_ZERO, MARK_NONZERO } Mark;
 
-// Copies the `values` whose marks are as `wanted`, or with NULL their positions, and returns how many. `kept` may be
-// `values` or `marks` itself.
+// Copies the `values` whose marks are as `wanted`, or with NULL their positions, and returns how many. `kept` needs
+// room for `count`, all of which may be written, and may be `values` or `marks` itself.
 uint32_t pick_marked(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count, uint32_t *kept);
 
-// The same without vector instructions.
-uint32_t pick_marked_portably(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
-                              uint32_t *kept);
+// The best form of pick_marked() for this processor whose vectors have at most so many bits.
+typedef uint32_t (*Picker)(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count, uint32_t *kept);
+Picker picker_for(uint32_t most_bits);

@@ -3,9 +3,7 @@
 #include "base/hash.h"
 #include "base/marks.h"
 
-enum { MOST = 100, GUARD = 0xdead };
-
-typedef uint32_t (*Picker)(const uint32_t *, Mark, const uint32_t *, uint32_t, uint32_t *);
+enum { MOST = 200, GUARD = 0xdead };
 
 static void check(Picker pick, const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count) {
     uint32_t kept[MOST + 1];
@@ -24,12 +22,12 @@ static void check(Picker pick, const uint32_t *marks, Mark wanted, const uint32_
         expected++;
     }
     assert_int_equal(picked, expected);
-    assert_int_equal(kept[picked], GUARD);
+    assert_int_equal(kept[count], GUARD);
 }
 
-static void both_forms_equal_the_plain_loop(void **state) {
+static void every_form_equals_the_plain_loop(void **state) {
     (void)state;
-    const Picker pickers[] = {pick_marked, pick_marked_portably};
+    const Picker pickers[] = {picker_for(0), picker_for(256), pick_marked};
     uint32_t marks[MOST];
     uint32_t values[MOST];
     for (uint32_t count = 0; count <= MOST; count++)
@@ -47,6 +45,6 @@ static void both_forms_equal_the_plain_loop(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(both_forms_equal_the_plain_loop)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_equals_the_plain_loop)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
