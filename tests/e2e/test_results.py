@@ -90,6 +90,15 @@ class Format(RelmrTest):
             table = self.table(f"{rows}.h5", {"s": np.zeros(rows, "S4"), "pos": np.zeros((rows, 2))})
             self.assert_rows(self.result("copy", table, ranks=3), [("", (0, 0))] * rows)
 
+    def test_a_nul_byte_is_seen_at_any_place_in_a_string(self):
+        places = [(size, at) for size in range(2, 19) for at in range(size - 1)]
+        columns = {f"c{size}_{at}": np.array([b"\x01" * at + b"\0" + b"x" * (size - at - 1)]) for size, at in places}
+        columns |= {f"whole{size}": np.array([b"\x01" * size]) for size in range(1, 19)}
+        result = self.result("copy", self.table("in.h5", columns))
+        self.assertEqual(dict(zip(result.names, result.rows[0])), {name: v[0].decode() for name, v in columns.items()})
+        for name, dtype in result.dtypes.items():
+            self.assertEqual(dtype.kind, "S" if name.startswith("whole") else "O", name)
+
     def test_attributes_come_along(self):
         table = self.table("in.h5", {"v": [1, -9]})
         kept = {"units": "M☉", "fixed": np.bytes_("km"), "range": [0.5, 2], "labels": ["a", ""], "NAME": "mine"}

@@ -111,7 +111,7 @@ static const void *decode_numbers(Context *ctx, const Element *element, Records 
 }
 
 // Files call strings null-terminated and then fill the whole width, so the terminator is never counted on.
-// Lengths vary, so this takes no branch on them. `width` is at least a word.
+// The lengths of padded strings vary, so this takes no branch on them. `width` is at least a word.
 static inline size_t short_unpadded_size(const char *data, size_t width) {
     size_t size = 0;
     for (size_t next = 0; next < width; next += sizeof(uint64_t)) {
@@ -124,7 +124,7 @@ static inline size_t short_unpadded_size(const char *data, size_t width) {
 
 static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
     if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 4 * sizeof(uint64_t))
-        return (Bytes){data, short_unpadded_size(data, size)};
+        return (Bytes){data, data[size - 1] ? size : short_unpadded_size(data, size)};
     if (padding == H5T_STR_NULLTERM)
         return (Bytes){data, strnlen(data, size)};
     static const char zeros[sizeof(uint64_t)] = {0};
@@ -140,9 +140,10 @@ static const void *decode_texts(Context *ctx, const Element *element, Records re
         return NULL;
     Bytes *texts = (void *)room->data;
     const char *item = records.data + element->offset;
+    const Element stored = *element; // which the stores below then cannot change
     for (size_t i = 0; i < records.count; i++, item += records.stride) {
-        if (element->form == FORM_FIXED_TEXT) {
-            texts[i] = fixed_text(item, element->size, element->padding);
+        if (stored.form == FORM_FIXED_TEXT) {
+            texts[i] = fixed_text(item, stored.size, stored.padding);
         } else {
             const char *text = NULL;
             memcpy(&text, item, sizeof text);

@@ -18,19 +18,32 @@ void result_columns_free(ResultColumns *columns) {
     buffer_free(&columns->scratch);
 }
 
+// Short strings are spared the call.
+static inline bool has_nul_byte(Bytes text) {
+    if (text.size < sizeof(uint64_t) || text.size > 2 * sizeof(uint64_t))
+        return memchr(text.data, '\0', text.size) != NULL;
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    const uint64_t head = load_little_endian(text.data);
+    const uint64_t tail = load_little_endian(text.data + text.size - sizeof tail);
+    return (((head - ones) & ~head) | ((tail - ones) & ~tail)) & ones << 7;
+}
+
 static bool append_strings(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
-    ColumnTraits *traits = &columns->traits[column];
+    ColumnTraits traits = columns->traits[column];
+    Store *store = columns->store;
     const Bytes *strings = vector.values;
     for (size_t i = 0; i < count; i++) {
         const StringSize size = vector.nulls && vector.nulls[i] ? 0 : (StringSize)strings[i].size;
-        char *record = store_extend(columns->store, values_bucket(column), sizeof size + size);
+        const Bytes text = {strings[i].data, size};
+        traits.longest = max_u64(traits.longest, size);
+        traits.has_nul_bytes |= has_nul_byte(text);
+        char *record = store_extend(store, values_bucket(column), sizeof size + size);
         if (!record)
             return false;
         memcpy(record, &size, sizeof size);
-        memcpy(record + sizeof size, strings[i].data, size);
-        traits->longest = max_u64(traits->longest, size);
-        traits->has_nul_bytes |= memchr(strings[i].data, '\0', size) != NULL;
+        copy_text(record + sizeof size, text);
     }
+    columns->traits[column] = traits;
     return true;
 }
 

@@ -8,7 +8,7 @@
 // Strings are padded to one width unless the padding would exceed both of these.
 enum { PADDING_BYTES_ALLOWED = 64 << 20, PADDING_TO_TEXT_ALLOWED = 8 };
 
-enum { RUN_BYTES = 1 << 19 };
+enum { RUN_BYTES = 1 << 19, PADDED_AT_ONCE = 4096 };
 
 typedef struct {
     Writer writer;
@@ -57,21 +57,41 @@ typedef struct {
     uint64_t text_end;
 } StringDrain;
 
-static bool drain_page(StringDrain *drain, Bytes page) {
+static Bytes take_string(const char **next) {
+    StringSize size = 0;
+    memcpy(&size, *next, sizeof size);
+    *next += sizeof size + size;
+    return (Bytes){*next - size, size};
+}
+
+static bool drain_ragged(StringDrain *drain, Bytes page) {
     bool ok = true;
     for (const char *next = page.data; ok && next < page.data + page.size;) {
-        StringSize size = 0;
-        memcpy(&size, next, sizeof size);
-        const char *text = next + sizeof size;
-        next = text + size;
-        drain->text_end += size;
-        if (drain->layout->ragged)
-            ok = run_add(&drain->text, text, size, size) &&
-                 run_add(&drain->values, &drain->text_end, sizeof(int64_t), sizeof(int64_t));
-        else
-            ok = run_add(&drain->values, text, size, drain->layout->item_bytes);
+        const Bytes text = take_string(&next);
+        drain->text_end += text.size;
+        ok = run_add(&drain->text, text.data, text.size, text.size) &&
+             run_add(&drain->values, &drain->text_end, sizeof(int64_t), sizeof(int64_t));
     }
     return ok;
+}
+
+// Room is taken and zeroed for many strings at a time.
+static bool drain_padded(StringDrain *drain, Bytes page) {
+    Run *run = &drain->values;
+    const size_t width = drain->layout->item_bytes;
+    const size_t room = round_up(PADDED_AT_ONCE, width);
+    for (const char *next = page.data, *end = page.data + page.size; next < end;) {
+        if (!buffer_reserve(run->draft->ctx, &run->pending, run->pending.size + room))
+            return false;
+        char *target = memset(run->pending.data + run->pending.size, 0, room);
+        size_t used = 0;
+        for (; used < room && next < end; used += width)
+            copy_text(target + used, take_string(&next));
+        run->pending.size += used;
+        if (run->pending.size >= RUN_BYTES && !run_flush(run))
+            return false;
+    }
+    return true;
 }
 
 static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayout *layout, uint64_t first_row) {
@@ -90,7 +110,7 @@ static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayou
     BucketReader reader = bucket_reader(writer->columns.store, values_bucket(column), READ_CONSUME);
     while (ok && bucket_next(&reader))
         for (size_t i = 0; ok && i < reader.span_count; i++)
-            ok = drain_page(&drain, reader.spans[i]);
+            ok = (layout->ragged ? drain_ragged : drain_padded)(&drain, reader.spans[i]);
     ok = bucket_close(&reader) && ok;
     ok = run_finish(&drain.values) && ok;
     return run_finish(&drain.text) && ok;
