@@ -23,6 +23,9 @@ __extension__ typedef unsigned __int128 uint128;
 #define VECTORISED
 #endif
 
+// For x86 intrinsics, in a function that runs only once the processor is known to have them.
+#define AVX2 __attribute__((target("avx2,popcnt")))
+
 // A view that owns nothing. As a value of a string column, `data` is never NULL and is not NUL-terminated.
 typedef struct {
     const char *data;

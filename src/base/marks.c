@@ -30,8 +30,6 @@ enum { LANES = 16, NARROW_LANES = 8, RUN = 64 };
 #define ORDERS_64(c) ORDERS_16(c), ORDERS_16((c) + 16), ORDERS_16((c) + 32), ORDERS_16((c) + 48)
 static const uint32_t ORDERS[1 << NARROW_LANES] = {ORDERS_64(0U), ORDERS_64(64U), ORDERS_64(128U), ORDERS_64(192U)};
 
-#define AVX2 __attribute__((target("avx2,popcnt")))
-
 AVX2 ALWAYS_INLINE __m256i load_lanes(const uint32_t *at) {
     return _mm256_loadu_si256((const __m256i *)at);
 }
@@ -44,38 +42,48 @@ AVX2 ALWAYS_INLINE uint64_t find_zeros(const uint32_t *marks) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(in_order, _mm256_setzero_si256()));
 }
 
-// A whole run's marks are read first, so that the places of its stores are known early.
-AVX2 static uint32_t pick_by_permuting(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
-                                       uint32_t *kept) {
-    const uint64_t flip = wanted == MARK_ZERO ? 0 : UINT64_MAX;
+// Writes eight lanes at `kept`, the chosen items from `first` on at their head, and returns how many those are.
+AVX2 ALWAYS_INLINE size_t keep_lanes(uint8_t choice, const uint32_t *values, size_t first, uint32_t *kept) {
     const __m256i nibbles = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
-    __m256i positions = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)ORDERS[choice]), nibbles);
+    _mm256_storeu_si256((__m256i *)kept,
+                        values ? _mm256_permutevar8x32_epi32(load_lanes(values + first), order)
+                               : _mm256_add_epi32(_mm256_and_si256(order, _mm256_set1_epi32(NARROW_LANES - 1)),
+                                                  _mm256_set1_epi32((int)first)));
+    return (size_t)__builtin_popcount(choice);
+}
+
+// A whole run's marks are read first, so that the places of its stores are known early.
+AVX2 ALWAYS_INLINE size_t pick_runs(const uint32_t *marks, Mark wanted, const uint32_t *values, size_t count,
+                                    uint32_t *kept) {
+    const uint64_t flip = wanted == MARK_ZERO ? 0 : UINT64_MAX;
     size_t picked = 0;
     size_t first = 0;
     for (; first + RUN <= count; first += RUN) {
         const uint64_t chosen = (find_zeros(marks + first) | find_zeros(marks + first + RUN / 2) << RUN / 2) ^ flip;
-        if (!chosen) {
-            positions = _mm256_add_epi32(positions, _mm256_set1_epi32(RUN));
+        if (!chosen)
             continue;
-        }
 #pragma GCC unroll 8
-        for (size_t lane = 0; lane < RUN; lane += NARROW_LANES) {
-            const uint8_t choice = (uint8_t)(chosen >> lane);
-            const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)ORDERS[choice]), nibbles);
-            const __m256i items = values ? load_lanes(values + first + lane) : positions;
-            _mm256_storeu_si256((__m256i *)(kept + picked), _mm256_permutevar8x32_epi32(items, order));
-            picked += (size_t)__builtin_popcount(choice);
-            positions = _mm256_add_epi32(positions, _mm256_set1_epi32(NARROW_LANES));
-        }
+        for (size_t lane = 0; lane < RUN; lane += NARROW_LANES)
+            picked += keep_lanes((uint8_t)(chosen >> lane), values, first + lane, kept + picked);
     }
-    uint64_t chosen = 0;
-    for (size_t i = first; i < count; i++)
-        chosen |= (uint64_t)((marks[i] != 0) == (wanted == MARK_NONZERO)) << (i - first);
-    for (; chosen; chosen &= chosen - 1) {
-        const size_t position = first + (size_t)__builtin_ctzll(chosen);
-        kept[picked++] = values ? values[position] : (uint32_t)position;
+    for (; first + NARROW_LANES <= count; first += NARROW_LANES) {
+        const __m256i zeros = _mm256_cmpeq_epi32(load_lanes(marks + first), _mm256_setzero_si256());
+        const uint64_t chosen = (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(zeros)) ^ flip;
+        picked += keep_lanes((uint8_t)chosen, values, first, kept + picked);
     }
-    return (uint32_t)picked;
+    for (; first < count; first++) {
+        const bool chosen = (marks[first] != 0) == (wanted == MARK_NONZERO);
+        kept[picked] = values ? values[first] : (uint32_t)first;
+        picked += chosen;
+    }
+    return picked;
+}
+
+AVX2 static uint32_t pick_by_permuting(const uint32_t *marks, Mark wanted, const uint32_t *values, uint32_t count,
+                                       uint32_t *kept) {
+    return (uint32_t)(values ? pick_runs(marks, wanted, values, count, kept)
+                             : pick_runs(marks, wanted, NULL, count, kept));
 }
 
 __attribute__((target("avx512f,popcnt"))) static uint32_t

@@ -9,6 +9,7 @@ typedef struct ColumnPlace {
 
 ALWAYS_INLINE void collect_items(char *restrict target, const char *const *restrict rows, size_t count, size_t offset,
                                  size_t width) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         memcpy(target + i * width, rows[i] + offset, width);
 }

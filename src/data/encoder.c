@@ -12,6 +12,7 @@ typedef struct {
     const Batch *batch;
     uint32_t first;
     uint32_t count;
+    size_t width; // 0 when the rows differ
     char *const *rows;
 } Slice;
 
@@ -19,14 +20,23 @@ static Vector column_of(const Slice *slice, uint32_t column) {
     return vector_slice(slice->batch->columns[column], slice->layout->schema.fields[column].type, slice->first);
 }
 
-ALWAYS_INLINE void scatter_items(char *const *restrict rows, size_t count, size_t offset, const char *restrict source,
-                                 size_t width) {
-    for (size_t i = 0; i < count; i++)
-        memcpy(rows[i] + offset, source + i * width, width);
+// Addresses that need no load let the stores go side by side; see base/marks.h.
+ALWAYS_INLINE void scatter_items(const Slice *slice, size_t offset, const char *restrict source, size_t size) {
+    char *const *restrict rows = slice->rows;
+    const size_t count = slice->count;
+    const size_t width = slice->width;
+    if (width) {
+        char *target = rows[0] + offset;
+        for (size_t i = 0; i < count; i++)
+            memcpy(target + i * width, source + i * size, size);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            memcpy(rows[i] + offset, source + i * size, size);
+    }
 }
 
-static void scatter(const Slice *slice, size_t offset, const void *source, size_t width) {
-    WITH_ITEM_WIDTH(width, scatter_items, slice->rows, slice->count, offset, source)
+static void scatter(const Slice *slice, size_t offset, const void *source, size_t size) {
+    WITH_ITEM_WIDTH(size, scatter_items, slice, offset, source)
 }
 
 // Adding zero turns -0.0 into 0.0.
@@ -60,15 +70,18 @@ static uint32_t string_length(Vector vector, size_t row) {
 }
 
 static void scatter_strings(const Slice *slice, const RowSlot *slot, Vector vector, char **text) {
-    for (size_t row = 0; row < slice->count; row++) {
+    char *const *rows = slice->rows;
+    for (size_t row = 0, count = slice->count, offset = slot->offset; row < count; row++) {
         const uint32_t length = string_length(vector, row);
-        memcpy(slice->rows[row] + slot->offset, &length, sizeof length);
         const char *data = ((const Bytes *)vector.values)[row].data;
-        if (length <= 2 * WORD)
-            copy_text(text[row], (Bytes){data, length});
+        char *start = rows[row];
+        char *target = text[row];
+        text[row] = target + length;
+        memcpy(start + offset, &length, sizeof length);
+        if (length < 2 * WORD)
+            copy_text(target, (Bytes){data, length});
         else
-            copy_row(text[row], data, length);
-        text[row] += length;
+            copy_row(target, data, length);
     }
 }
 
@@ -129,12 +142,15 @@ static size_t measure_rows(Slice *slice, size_t *sizes) {
             sizes[row] += string_length(vector, row);
     }
     size_t total = 0;
+    size_t widest = 0;
     uint32_t count = 0;
     for (; count < slice->count && total < STAGING_BYTES; count++) {
         sizes[count] = round_up(sizes[count], WORD);
         total += sizes[count];
+        widest = max_u64(widest, sizes[count]);
     }
     slice->count = count;
+    slice->width = total == count * widest ? widest : 0;
     return total;
 }
 
@@ -143,7 +159,7 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     const size_t width = row_width(layout);
     char **rows = (char **)encoded->rows;
     const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, 1, ROW_BATCH);
-    Slice slice = {layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), rows};
+    Slice slice = {layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), width, rows};
     size_t sizes[ROW_BATCH];
     char *text[ROW_BATCH];
     const size_t total = width ? width * slice.count : measure_rows(&slice, sizes);
@@ -153,9 +169,10 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     if (layout->padded || !width)
         memset(next, 0, total);
     const size_t count = slice.count;
-    encoded->packed = false;
-    if (width)
-        rows_pack(encoded, next, width, count);
+    if (slice.width)
+        rows_pack(encoded, next, slice.width, count);
+    else
+        rows_set_count(encoded, slice.count);
     for (size_t row = 0; !width && row < count; next += sizes[row++]) {
         rows[row] = next;
         text[row] = next + layout->fixed_bytes;
@@ -165,7 +182,6 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     else
         for (uint32_t column = 0; column < layout->schema.count; column++)
             encode_column(&slice, column, width ? NULL : text);
-    encoded->count = slice.count;
     return true;
 }
 

@@ -62,7 +62,7 @@ ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, con
 }
 
 bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32_t *buckets) {
-    return WITH_ROW_WIDTH(partition->layout, scatter_rows, partition, batch, buckets);
+    return WITH_ROW_WIDTH(batch_row_width(partition->layout, batch), scatter_rows, partition, batch, buckets);
 }
 
 void partition_find_buckets(const Partition *partition, const RowLayout *layout, const RowBatch *batch,

@@ -83,15 +83,17 @@ const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_cou
 }
 
 VECTORISED void rows_pack(RowBatch *batch, const char *first, size_t width, size_t count) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++, first += width)
         batch->rows[i] = first;
     batch->count = (uint32_t)count;
+    batch->width = width;
     batch->packed = true;
 }
 
 uint64_t rows_bytes(const RowLayout *layout, const RowBatch *batch) {
-    uint64_t bytes = batch->count * row_width(layout);
-    for (uint32_t i = 0; layout->string_count && i < batch->count; i++)
+    uint64_t bytes = batch->count * batch_row_width(layout, batch);
+    for (uint32_t i = 0; !batch_row_width(layout, batch) && i < batch->count; i++)
         bytes += row_size(layout, batch->rows[i]);
     return bytes;
 }
@@ -101,8 +103,7 @@ void rows_pick(const RowBatch *batch, const uint32_t *marks, Mark wanted, RowBat
     const uint32_t count = pick_marked(marks, wanted, NULL, batch->count, positions);
     for (size_t i = 0; i < count; i++)
         picked->rows[i] = batch->rows[positions[i]];
-    picked->packed = batch->packed && count == batch->count;
-    picked->count = count;
+    rows_set_picked(picked, batch, count);
 }
 
 void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked, RowBatch *marked) {
@@ -110,24 +111,36 @@ void rows_split(const RowBatch *batch, const uint32_t *marks, RowBatch *unmarked
     rows_pick(batch, marks, MARK_NONZERO, marked);
 }
 
+// Counts the rows that are as wide as the first. Their places are known ahead, so no load waits for another.
+static size_t count_as_wide(const RowLayout *layout, const char *first, size_t width, size_t most) {
+    size_t count = 1;
+    for (const char *row = first + width; count < most && row_size(layout, row) == width; count++, row += width)
+        __builtin_prefetch(row + READ_AHEAD);
+    return count;
+}
+
+// Returns the end of the rows that it took.
+static const char *take_rows(const RowLayout *layout, const char *next, const char *end, RowBatch *batch) {
+    const size_t width = row_size(layout, next);
+    const size_t most = min_u64(ROW_BATCH, (size_t)(end - next) / width);
+    const size_t alike = row_width(layout) ? most : count_as_wide(layout, next, width, most);
+    rows_pack(batch, next, width, alike);
+    next += alike * width;
+    if (alike == ROW_BATCH || next == end)
+        return next;
+    uint32_t count = batch->count;
+    for (; count < ROW_BATCH && next < end; next += row_size(layout, next)) {
+        __builtin_prefetch(next + READ_AHEAD);
+        batch->rows[count++] = next;
+    }
+    rows_set_count(batch, count);
+    return next;
+}
+
 bool rows_push_span(const RowLayout *layout, Bytes span, RowSink *sink) {
-    const size_t width = row_width(layout);
-    const char *next = span.data;
-    const char *end = span.data + span.size;
     RowBatch batch;
-    while (next < end) {
-        if (width) {
-            rows_pack(&batch, next, width, min_u64(ROW_BATCH, (size_t)(end - next) / width));
-            next += batch.count * width;
-        } else {
-            uint32_t count = 0;
-            for (; count < ROW_BATCH && next < end; next += row_size(layout, next)) {
-                __builtin_prefetch(next + READ_AHEAD);
-                batch.rows[count++] = next;
-            }
-            batch.count = count;
-            batch.packed = false;
-        }
+    for (const char *next = span.data, *end = span.data + span.size; next < end;) {
+        next = take_rows(layout, next, end, &batch);
         if (!sink->push(sink, &batch))
             return false;
     }

@@ -40,12 +40,27 @@ typedef struct {
 
 const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_count);
 
-// Borrowed rows, valid only during the call that they are passed to.
+// Borrowed rows, valid only during the call that they are passed to. malloc() does not align one well enough.
 typedef struct {
     uint32_t count;
-    bool packed; // the rows have one width and lie back to back, which vector loops can use
-    const char *rows[ROW_BATCH];
+    size_t width; // of every row, as rows with strings often have one too; 0 if it varies or is not known
+    bool packed;  // the rows have one width and lie back to back
+    _Alignas(64) const char *rows[ROW_BATCH];
 } RowBatch;
+
+// For rows of which nothing more is known.
+static inline void rows_set_count(RowBatch *batch, uint32_t count) {
+    batch->count = count;
+    batch->width = 0;
+    batch->packed = false;
+}
+
+// For rows that were picked out of `all`, in their order.
+static inline void rows_set_picked(RowBatch *picked, const RowBatch *all, uint32_t count) {
+    picked->width = all->width;
+    picked->packed = all->packed && count == all->count;
+    picked->count = count;
+}
 
 // As a Sink, for rows.
 typedef struct RowSink RowSink;
@@ -89,13 +104,17 @@ static inline size_t row_width(const RowLayout *layout) {
     return layout->string_count ? 0 : layout->fixed_bytes;
 }
 
-// Calls `body(..., width)` with row_width(), as a constant for the common ones.
-#define WITH_ROW_WIDTH(layout, body, ...)                                                                              \
-    (row_width(layout) == 8    ? body(__VA_ARGS__, 8)                                                                  \
-     : row_width(layout) == 16 ? body(__VA_ARGS__, 16)                                                                 \
-     : row_width(layout) == 24 ? body(__VA_ARGS__, 24)                                                                 \
-     : row_width(layout) == 32 ? body(__VA_ARGS__, 32)                                                                 \
-                               : body(__VA_ARGS__, row_width(layout)))
+static inline size_t batch_row_width(const RowLayout *layout, const RowBatch *batch) {
+    return layout->string_count ? batch->width : layout->fixed_bytes;
+}
+
+// Calls `body(..., width)`, with a constant for the common widths.
+#define WITH_ROW_WIDTH(width, body, ...)                                                                               \
+    ((width) == 8    ? body(__VA_ARGS__, 8)                                                                            \
+     : (width) == 16 ? body(__VA_ARGS__, 16)                                                                           \
+     : (width) == 24 ? body(__VA_ARGS__, 24)                                                                           \
+     : (width) == 32 ? body(__VA_ARGS__, 32)                                                                           \
+                     : body(__VA_ARGS__, width))
 
 // memcpy() for whole words, which spares short rows the call.
 ALWAYS_INLINE void copy_row(char *restrict target, const char *restrict row, size_t size) {

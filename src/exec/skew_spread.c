@@ -96,11 +96,10 @@ static bool receive(RowSink *sink, const RowBatch *batch) {
     uint32_t fates[ROW_BATCH];
     find_fates(spreader, batch, ids, fates);
     for (RowFate fate = FATE_HASHED; fate < FATE_DROPPED; fate++) {
-        RowBatch others;
         RowBatch these;
         for (uint32_t i = 0; i < batch->count; i++)
             ids[i] = fates[i] == fate;
-        rows_split(batch, ids, &others, &these);
+        rows_pick(batch, ids, MARK_NONZERO, &these);
         if (these.count && !spreader->targets[fate]->sink.push(&spreader->targets[fate]->sink, &these))
             return false;
     }

@@ -64,7 +64,7 @@ static bool take_rows(RowSink *sink, const RowBatch *batch) {
         if (digits[i] < threshold->digits[0] ||
             (digits[i] == threshold->digits[0] && sort_place(best->held.order, batch->rows[i], &threshold, 1) == 0))
             better.rows[better.count++] = batch->rows[i];
-    better.packed = batch->packed && better.count == batch->count;
+    rows_set_picked(&better, batch, better.count);
     return hold(best, &better);
 }
 

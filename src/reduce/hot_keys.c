@@ -42,7 +42,6 @@ static bool suspect(HotKeys *hot, const RowLayout *layout, const char *row) {
     RowBatch added;
     uint32_t id = 0;
     rows_pack(&key, hot->key.data, size, 1);
-    key.packed = false;
     return key_table_intern(&hot->suspects, &key, &id, &added);
 }
 
@@ -53,8 +52,7 @@ static void draw_sample(HotKeys *hot, const RowBatch *batch, RowBatch *sample) {
     uint64_t next = hot->rows_to_skip;
     for (; next < batch->count; next += 1 + (uint64_t)hash_choose(hash_finish(hash_word(0, ++hot->draws)), choices))
         sample->rows[count++] = batch->rows[next];
-    sample->count = count;
-    sample->packed = false;
+    rows_set_picked(sample, batch, count);
     hot->rows_to_skip = next - batch->count;
     hot->rows_seen += batch->count;
 }

@@ -300,6 +300,8 @@ RowSink *join_stream(Joiner *joiner, Side side, const Partition *input) {
     joiner->last_block = true;
     const bool built = key_table_reset(&joiner->table, input->layout, input->rows) &&
                        partition_push_all(input, READ_CONSUME, &joiner->builder.sink);
+    if (built && !only_presence_matters(joiner->spec))
+        key_table_study(&joiner->table);
     return built ? &joiner->prober.sink : NULL;
 }
 

@@ -2,13 +2,19 @@
 
 #include "base/marks.h"
 
-enum { SLOTS_PER_ROW = 2, FEWEST_SLOTS = 16 };
+enum { SLOTS_PER_ROW = 2, FEWEST_SLOTS = 16, GROUP = 4, AHEAD = 24, TWICE_AHEAD = 2 * AHEAD, CACHED_BYTES = 192 << 10 };
 
 // Node offsets and slot counts have 32 bits.
 static const uint64_t MOST_NODE_BYTES = 16384 * MIB;
 
 static uint32_t *slots_of(const KeyTable *table) {
     return (uint32_t *)table->slots.data;
+}
+
+// Left alone, a processor overlaps few of the cache misses of a large table. So the rows before the one returned
+// prefetch for later rows. In a small table that would only cost time.
+static size_t end_of_prefetching(const KeyTable *table, size_t count) {
+    return key_table_bytes(table) > CACHED_BYTES && count > TWICE_AHEAD ? count - TWICE_AHEAD : 0;
 }
 
 static bool clear_slots(KeyTable *table, uint64_t rows) {
@@ -24,6 +30,7 @@ bool key_table_reset(KeyTable *table, const RowLayout *layout, uint64_t expected
     const KeyNode end = {0};
     table->layout = layout;
     table->count = 0;
+    table->keys_differ = false;
     table->nodes.size = 0;
     return buffer_append(table->ctx, &table->nodes, &end, sizeof end) && clear_slots(table, expected);
 }
@@ -42,8 +49,7 @@ bool key_table_next(const KeyTable *table, KeyTableCursor *cursor, RowBatch *bat
         batch->rows[i] = row;
         row += sizeof(KeyNode) + (width ? width : row_size(table->layout, row));
     }
-    batch->count = (uint32_t)count;
-    batch->packed = false;
+    rows_set_count(batch, (uint32_t)count);
     *cursor = (KeyTableCursor){(size_t)(row - first_row), cursor->given + 1, cursor->given + batch->count};
     return count > 0;
 }
@@ -109,56 +115,75 @@ bool key_table_add(KeyTable *table, const RowBatch *batch) {
         return false;
     uint32_t hashes[ROW_BATCH];
     keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
-    const Tail tail = WITH_ROW_WIDTH(table->layout, add_rows, table, batch, hashes);
+    const size_t width = batch_row_width(table->layout, batch);
+    const Tail tail = WITH_ROW_WIDTH(width, add_rows, table, batch, hashes);
+    table->keys_differ = false;
     table->nodes.size = tail.end;
     table->count = tail.count;
     return true;
 }
 
+// The `count` nodes follow their rows, unless none are left or none have gone.
+static void keep_nodes(ChainWalk *walk, const uint32_t *marks, uint32_t count) {
+    if (walk->count && walk->count < count)
+        (void)pick_marked(marks, MARK_NONZERO, walk->nodes, count, walk->nodes);
+}
+
 void chain_walk_keep(ChainWalk *walk, const uint32_t *marks) {
-    (void)pick_marked(marks, MARK_NONZERO, walk->rows, walk->count, walk->rows);
-    walk->count = pick_marked(marks, MARK_NONZERO, walk->nodes, walk->count, walk->nodes);
+    const uint32_t count = walk->count;
+    walk->count = pick_marked(marks, MARK_NONZERO, walk->rows, count, walk->rows);
+    keep_nodes(walk, marks, count);
 }
 
 // Starts the rows whose nodes are not 0, out of `count` that stand in the batch's order.
 static void start_from_nodes(ChainWalk *walk, uint32_t count) {
-    (void)pick_marked(walk->nodes, MARK_NONZERO, NULL, count, walk->rows);
-    walk->count = pick_marked(walk->nodes, MARK_NONZERO, walk->nodes, count, walk->nodes);
+    walk->count = pick_marked(walk->nodes, MARK_NONZERO, NULL, count, walk->rows);
+    keep_nodes(walk, walk->nodes, count);
 }
 
 void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk) {
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
+    const size_t prefetching = end_of_prefetching(table, count);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i < prefetching)
+            __builtin_prefetch(&slots[hashes[i + TWICE_AHEAD] & mask]);
         walk->nodes[i] = slots[hashes[i] & mask];
+    }
     start_from_nodes(walk, count);
 }
 
-enum { PREFETCH_ROWS = 12 };
+// What a row notes of a node with its key. After the first, it walks no further.
+typedef enum { EVERY_NODE, FIRST_NODE, FIRST_ID } Hit;
 
 // NOLINTBEGIN(clang-analyzer-core.*): pick_marked() keeps no more than it is given
-// With `first_only`, a row that finds its key walks no further.
 ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
-                                 ChainWalk *restrict walk, uint32_t *restrict hits, bool first_only, KeyShape shape) {
+                                 ChainWalk *restrict walk, uint32_t *restrict hits, Hit hit, KeyShape shape) {
     const char *nodes = table->nodes.data;
+    const size_t last_byte = table->layout->fixed_bytes + (shape == KEY_WITH_TEXT ? WORD : 0) - 1;
+    const size_t prefetching = end_of_prefetching(table, walk->count);
     for (size_t i = 0, count = walk->count; i < count; i++) {
         const uint32_t at = walk->nodes[i];
         const KeyNode *node = key_node(nodes, at);
-        // Comparing text branches, which would keep the next rows' cache misses from overlapping.
-        if (shape == KEY_WITH_TEXT && i + PREFETCH_ROWS < count)
-            __builtin_prefetch(key_node(nodes, walk->nodes[i + PREFETCH_ROWS])->row + WORD);
+        if (i < prefetching) {
+            __builtin_prefetch(key_node(nodes, walk->nodes[i + AHEAD]));
+            __builtin_prefetch(key_node(nodes, walk->nodes[i + AHEAD])->row + last_byte);
+        }
         const uint32_t equal =
             -(uint32_t)keys_equal(layout, batch->rows[walk->rows[i]], table->layout, node->row, shape);
-        hits[i] = (first_only ? node->id : at) & equal;
-        walk->nodes[i] = first_only ? node->next & ~equal : node->next;
+        hits[i] = (hit == FIRST_ID ? node->id : at) & equal;
+        walk->nodes[i] = hit == EVERY_NODE ? node->next : node->next & ~equal;
     }
 }
 // NOLINTEND(clang-analyzer-core.*)
 
 uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
                         uint32_t *rows, uint32_t *nodes) {
-    WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, walk, nodes, false);
+    if (table->keys_differ)
+        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, walk, nodes, FIRST_NODE);
+    else
+        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, walk, nodes, EVERY_NODE);
     (void)pick_marked(nodes, MARK_NONZERO, walk->rows, walk->count, rows);
     const uint32_t found = pick_marked(nodes, MARK_NONZERO, nodes, walk->count, nodes);
     chain_walk_keep(walk, walk->nodes);
@@ -172,8 +197,13 @@ ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, c
     const char *nodes = table->nodes.data;
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
+    const size_t prefetching = end_of_prefetching(table, batch->count);
 #pragma GCC unroll 4
     for (size_t i = 0, count = batch->count; i < count; i++) {
+        if (i < prefetching) {
+            __builtin_prefetch(&slots[hashes[i + TWICE_AHEAD] & mask]);
+            __builtin_prefetch(key_node(nodes, slots[hashes[i + AHEAD] & mask])->row);
+        }
         const KeyNode *node = key_node(nodes, slots[hashes[i] & mask]);
         const uint32_t equal = -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
         ids[i] = node->id & equal;
@@ -183,21 +213,24 @@ ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, c
 
 static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
                         uint32_t *ids) {
+    const uint32_t count = batch->count;
+    if (!count)
+        return;
     ChainWalk walk;
     if (layout->shape == KEY_ONE_WORD || layout->shape == KEY_TWO_WORDS) {
         if (layout->shape == KEY_ONE_WORD)
             find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_ONE_WORD);
         else
             find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_TWO_WORDS);
-        start_from_nodes(&walk, batch->count);
+        start_from_nodes(&walk, count);
     } else {
-        memset(ids, 0, batch->count * sizeof *ids);
-        key_table_start_walk(table, hashes, batch->count, &walk);
+        memset(ids, 0, count * sizeof *ids);
+        key_table_start_walk(table, hashes, count, &walk);
     }
     while (walk.count) {
         uint32_t hits[ROW_BATCH];
-        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, &walk, hits, true);
-        for (size_t i = 0, count = walk.count; i < count; i++)
+        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, &walk, hits, FIRST_ID);
+        for (size_t i = 0, walking = walk.count; i < walking; i++)
             ids[walk.rows[i]] = hits[i];
         chain_walk_keep(&walk, walk.nodes);
     }
@@ -209,13 +242,38 @@ void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBat
     find_hashed(table, layout, batch, hashes, ids);
 }
 
+void key_table_study(KeyTable *table) {
+    KeyTableCursor cursor = {0};
+    RowBatch batch;
+    uint32_t ids[ROW_BATCH];
+    while (key_table_next(table, &cursor, &batch)) {
+        key_table_find(table, table->layout, &batch, ids);
+        for (uint32_t i = 0; i < batch.count; i++)
+            if (ids[i] != cursor.first_id + i)
+                return;
+    }
+    table->keys_differ = true;
+}
+
 // The rows of a batch that have no id yet.
 typedef struct {
     uint32_t count;
     uint32_t rows[ROW_BATCH];
 } Missing;
 
-// A row that was not found can only equal a node that this batch added, and those head their chains.
+// A row that was not found can only equal a node from `first_new` on, and those head their chains. Gives its id, or 0.
+ALWAYS_INLINE uint32_t find_among_new(const RowLayout *layout, const char *nodes, uint32_t node, uint32_t first_new,
+                                      const char *row) {
+    while (__builtin_expect(node >= first_new, 0)) {
+        if (keys_equal(layout, row, layout, key_node(nodes, node)->row, layout->shape))
+            return key_node(nodes, node)->id;
+        node = key_node(nodes, node)->next;
+    }
+    return 0;
+}
+
+// The places of a group of rows are loaded before any is stored; see base/marks.h. The last row fills up the last
+// group, and then finds itself.
 ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
                                const Missing *missing, uint32_t *ids, RowBatch *added, size_t width) {
     const RowLayout *layout = table->layout;
@@ -223,24 +281,32 @@ ALWAYS_INLINE Tail add_missing(const KeyTable *table, const RowBatch *batch, con
     const uint32_t first_new = (uint32_t)(tail.end / WORD);
     uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
-    size_t added_count = 0;
-    for (size_t m = 0; m < missing->count; m++) {
-        const uint32_t i = missing->rows[m];
-        const char *row = batch->rows[i];
-        uint32_t *slot = &slots[hashes[i] & mask];
-        uint32_t node = *slot;
-        while (node >= first_new && !keys_equal(layout, row, layout, key_node(tail.nodes, node)->row, layout->shape))
-            node = key_node(tail.nodes, node)->next;
-        if (node >= first_new) {
-            ids[i] = key_node(tail.nodes, node)->id;
-            continue;
+    const size_t count = missing->count;
+    const size_t prefetching = end_of_prefetching(table, count);
+    const char **next_added = added->rows;
+    for (size_t first = 0; first < count; first += GROUP) {
+        uint32_t positions[GROUP];
+        uint32_t *chosen[GROUP];
+#pragma GCC unroll GROUP
+        for (size_t i = 0; i < GROUP; i++) {
+            positions[i] = missing->rows[min_u64(first + i, count - 1)];
+            chosen[i] = &slots[hashes[positions[i]] & mask];
+            if (first < prefetching)
+                __builtin_prefetch(&slots[hashes[missing->rows[first + i + AHEAD]] & mask]);
         }
-        append_node(&tail, slot, row, width ? width : row_size(layout, row));
-        ids[i] = tail.count;
-        added->rows[added_count++] = row;
+#pragma GCC unroll GROUP
+        for (size_t i = 0; i < GROUP; i++) {
+            const char *row = batch->rows[positions[i]];
+            uint32_t id = find_among_new(layout, tail.nodes, *chosen[i], first_new, row);
+            if (!id) {
+                append_node(&tail, chosen[i], row, width ? width : row_size(layout, row));
+                id = tail.count;
+                *next_added++ = row;
+            }
+            ids[positions[i]] = id;
+        }
     }
-    added->count = (uint32_t)added_count;
-    added->packed = batch->packed && added_count == batch->count;
+    rows_set_picked(added, batch, tail.count - table->count);
     return tail;
 }
 
@@ -252,7 +318,8 @@ bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, Row
     find_hashed(table, table->layout, batch, hashes, ids);
     Missing missing;
     missing.count = pick_marked(ids, MARK_ZERO, NULL, batch->count, missing.rows);
-    const Tail tail = WITH_ROW_WIDTH(table->layout, add_missing, table, batch, hashes, &missing, ids, added);
+    const size_t width = batch_row_width(table->layout, batch);
+    const Tail tail = WITH_ROW_WIDTH(width, add_missing, table, batch, hashes, &missing, ids, added);
     table->nodes.size = tail.end;
     table->count = tail.count;
     return true;

@@ -21,6 +21,7 @@ typedef struct {
     Buffer slots;
     uint32_t mask;
     uint32_t count;
+    bool keys_differ; // known only after key_table_study()
 } KeyTable;
 
 // Empties the table, keeps its memory, and sizes it for about `expected` rows. It grows past that.
@@ -43,6 +44,9 @@ void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBat
 
 // Gives the id of each row's key, adding the rows whose keys are new. `added` lists those, in the order of their ids.
 bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, RowBatch *added);
+
+// Finds out whether all keys differ, so that walks can end at their first match. It costs a lookup of every row.
+void key_table_study(KeyTable *table);
 
 // The rows of a batch that are still walking their chains, and where each stands.
 typedef struct {

@@ -15,7 +15,7 @@ static bool copy_rows(RowSink *sink, const RowBatch *batch) {
     const RowLayout *layout = sorter->order->layout;
     sorter->count += batch->count;
     if (batch->packed && batch->count)
-        return buffer_append(sorter->ctx, &sorter->copies, batch->rows[0], batch->count * row_width(layout));
+        return buffer_append(sorter->ctx, &sorter->copies, batch->rows[0], batch->count * batch->width);
     for (uint32_t i = 0; i < batch->count; i++)
         if (!buffer_append(sorter->ctx, &sorter->copies, batch->rows[i], row_size(layout, batch->rows[i])))
             return false;
@@ -173,9 +173,8 @@ bool sorter_sort(Sorter *sorter) {
 
 bool sorter_push(const Sorter *sorter, uint32_t count, RowSink *sink) {
     RowBatch batch;
-    batch.packed = false;
     for (uint32_t done = 0; done < count; done += batch.count) {
-        batch.count = (uint32_t)min_u64(ROW_BATCH, count - done);
+        rows_set_count(&batch, (uint32_t)min_u64(ROW_BATCH, count - done));
         memcpy((void *)batch.rows, sorter->rows.data + done * sizeof *batch.rows, batch.count * sizeof *batch.rows);
         if (!sink->push(sink, &batch))
             return false;

@@ -51,8 +51,7 @@ static void keep_identified(Loader *loader, const RowBatch *batch, RowBatch *kep
         kept->rows[count] = batch->rows[i];
         count += identified;
     }
-    kept->count = count;
-    kept->packed = false;
+    rows_set_picked(kept, batch, count);
 }
 
 static bool load_rows(RowSink *sink, const RowBatch *batch) {

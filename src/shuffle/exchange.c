@@ -263,8 +263,9 @@ ALWAYS_INLINE void copy_to_cursors(char **restrict cursors, uint32_t cursor_coun
 }
 
 // With few ranks and short rows, every slot can be given room for the whole batch, and then no row needs a test.
-VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t bytes) {
+VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks, size_t width) {
     const Context *ctx = exchange->ctx;
+    const size_t bytes = width * batch->count;
     char own[ROW_BATCH * WIDEST_UNCHECKED];
     char *cursors[MOST_UNCHECKED_RANKS];
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)
@@ -273,7 +274,7 @@ VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch,
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)
         cursors[rank] =
             rank == ctx->rank ? own : exchange->filling.outgoing + exchange->offsets[rank] + exchange->sent[rank].bytes;
-    WITH_ROW_WIDTH(exchange->layout, copy_to_cursors, cursors, ctx->ranks, batch, ranks);
+    WITH_ROW_WIDTH(width, copy_to_cursors, cursors, ctx->ranks, batch, ranks);
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)
         if (rank != ctx->rank)
             exchange->sent[rank].bytes = (size_t)(cursors[rank] - exchange->filling.outgoing - exchange->offsets[rank]);
@@ -283,10 +284,10 @@ VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch,
 bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
     if (++exchange->batches % BATCHES_PER_NUDGE == 0)
         nudge_round(exchange);
-    const size_t width = row_width(exchange->layout);
+    const size_t width = batch_row_width(exchange->layout, batch);
     const bool unchecked = width && width <= WIDEST_UNCHECKED && exchange->ctx->ranks <= MOST_UNCHECKED_RANKS &&
                            4 * width * ROW_BATCH <= exchange->slot_bytes;
-    return unchecked ? send_unchecked(exchange, batch, ranks, width * batch->count) : send_rows(exchange, batch, ranks);
+    return unchecked ? send_unchecked(exchange, batch, ranks, width) : send_rows(exchange, batch, ranks);
 }
 
 bool exchange_finish(Exchange *exchange, uint64_t *rounds) {

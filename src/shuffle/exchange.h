@@ -29,8 +29,7 @@ typedef struct {
 
 static inline void outbox_init(Outbox *outbox, Exchange *exchange) {
     outbox->exchange = exchange;
-    outbox->rows.count = 0;
-    outbox->rows.packed = false;
+    rows_set_count(&outbox->rows, 0);
 }
 
 static inline bool outbox_flush(Outbox *outbox) {

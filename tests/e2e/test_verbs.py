@@ -18,6 +18,15 @@ class Verbs(RelmrTest):
                 self.assertEqual(result.names, names)
                 self.assert_rows(result, rows)
 
+    def test_strings_of_one_width_meet_their_equals_among_those_of_many(self):
+        even = [f"{i:012x}" for i in range(30_000)]
+        uneven = [key if i % 3 else key[i % 12 :] + "z" * (i % 11) for i, key in enumerate(even)]
+        left, right = self.table("l.h5", {"k": np.array(even, "S")}), self.table("r.h5", {"k": np.array(uneven, "S")})
+        expected = [(key,) for key in set(even) & set(uneven)]
+        for ranks in (1, 3):
+            self.assert_rows(self.result("intersect", left, right, ranks=ranks), expected)
+            self.assert_rows(self.result("join", left, right, "--set", "join=hash", ranks=ranks), expected)
+
     def test_columns_as_people_type_them(self):
         pos = np.array([[1.0, 2.0], [3.0, 4.0]])
         t = self.table("t.h5", {"Mass": [5, 6], "a,b": [7, 8], "mean.z": [1, 2], "pos": pos, "geo/lat": [9, 10]})

@@ -3,7 +3,6 @@
 #include "data/convert.h"
 #include "data/decoder.h"
 #include "data/encoder.h"
-#include "data/key.h"
 #include "data/partition.h"
 
 #include <math.h>
@@ -70,6 +69,7 @@ enum { ROWS = 1500, LONG_TEXT = 3 * PAGE_BYTES };
 typedef struct {
     Sink sink;
     const Bytes *texts;
+    const uint8_t *nulls;
     uint32_t rows;
 } RowChecker;
 
@@ -78,15 +78,15 @@ static bool check_rows(Sink *sink, const Batch *batch) {
     for (uint32_t i = 0; i < batch->rows; i++, checker->rows++) {
         const int16_t number = ((const int16_t *)batch->columns[1].values)[i];
         const bool is_null = batch->columns[0].nulls && batch->columns[0].nulls[i];
-        assert_int_equal(is_null, number % 7 == 1);
+        assert_int_equal(is_null, checker->nulls[number]);
         if (!is_null)
             assert_int_equal(bytes_compare(((const Bytes *)batch->columns[0].values)[i], checker->texts[number]), 0);
     }
     return true;
 }
 
-static void rows_survive_a_partition(void **state) {
-    (void)state;
+// Every `odd`th text has a length of its own, and the others are about `usual` bytes.
+static void check_partition(size_t usual, size_t odd) {
     Context ctx;
     context_init(&ctx);
     Arena arena = {.ctx = &ctx};
@@ -97,8 +97,8 @@ static void rows_survive_a_partition(void **state) {
     uint8_t nulls[ROWS];
     int16_t numbers[ROWS];
     for (size_t i = 0; i < ROWS; i++) {
-        texts[i] = (Bytes){letters + i, i % 500 ? i % 80 : LONG_TEXT};
-        nulls[i] = i % 7 == 1;
+        texts[i] = (Bytes){letters + i, (i + 1) % odd ? usual + i % 3 : i % 500 == 499 ? LONG_TEXT : i % 80};
+        nulls[i] = i % odd == 0 && i % 7 == 1;
         numbers[i] = (int16_t)i;
     }
     const Field fields[] = {{0, "text", {TYPE_STRING, 0}, true, NULL}, {1, "number", {TYPE_INT16, 0}, false, NULL}};
@@ -108,7 +108,7 @@ static void rows_survive_a_partition(void **state) {
     assert_true(partition_init(&ctx, &partition, layout, 5, 0));
     Encoder encoder = encoder_for(&ctx, layout, &partition.sink);
     assert_true(encoder.sink.push(&encoder.sink, &(Batch){(const Vector[]){{texts, nulls}, {numbers, NULL}}, ROWS}));
-    RowChecker checker = {{check_rows}, texts, 0};
+    RowChecker checker = {{check_rows}, texts, nulls, 0};
     Decoder decoder;
     assert_true(decoder_init(&ctx, &decoder, &layout->schema, layout, NULL, &checker.sink));
     assert_true(partition_push_all(&partition, READ_CONSUME, &decoder.sink));
@@ -121,22 +121,12 @@ static void rows_survive_a_partition(void **state) {
     context_free(&ctx);
 }
 
-// Counters, and counters in the high bits, are what particle ids look like.
-static void patterned_keys_spread_evenly(void **state) {
+static void rows_survive_a_partition(void **state) {
     (void)state;
-    enum { CHOICES = 64, EACH = 1024 };
-    for (unsigned shift = 0; shift <= 48; shift += 4) {
-        uint32_t by_rank[CHOICES] = {0};
-        uint32_t by_slot[CHOICES] = {0};
-        for (uint64_t i = 0; i < (uint64_t)CHOICES * EACH; i++) {
-            by_rank[hash_choose(hash_finish(hash_word(hash_start(SEED_RANK), i << shift)), CHOICES)]++;
-            by_slot[hash_finish(hash_word(hash_start(SEED_SLOT), i << shift)) % CHOICES]++;
-        }
-        for (size_t i = 0; i < CHOICES; i++) {
-            assert_in_range(by_rank[i], EACH * 8 / 10, EACH * 12 / 10);
-            assert_in_range(by_slot[i], EACH * 8 / 10, EACH * 12 / 10);
-        }
-    }
+    const size_t odd[] = {1, 2, 300, 1025, ROWS, ROWS + 1};
+    for (size_t i = 0; i < COUNT_OF(odd); i++)
+        for (size_t usual = 1; usual < 100; usual += 12)
+            check_partition(usual, odd[i]);
 }
 
 int main(void) {
@@ -145,7 +135,6 @@ int main(void) {
         cmocka_unit_test(types_unite_and_meet),
         cmocka_unit_test(a_bucket_gives_back_its_bytes_and_its_pages),
         cmocka_unit_test(rows_survive_a_partition),
-        cmocka_unit_test(patterned_keys_spread_evenly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,8 @@ typedef struct {
 
 static int set_up(void **state) {
     static const Field key = {0, "key", {TYPE_UINT64, 0}, false, NULL};
-    Fixture *fixture = test_calloc(1, sizeof *fixture);
+    static Fixture room; // since a batch needs more alignment than the heap gives
+    Fixture *fixture = memset(&room, 0, sizeof room);
     context_init(&fixture->ctx);
     fixture->arena.ctx = &fixture->ctx;
     fixture->layout = row_layout(&fixture->arena, &(Schema){&key, 1}, 1);
@@ -24,7 +25,6 @@ static int tear_down(void **state) {
     Fixture *fixture = *state;
     arena_free(&fixture->arena);
     context_free(&fixture->ctx);
-    test_free(fixture);
     return 0;
 }
 
@@ -34,7 +34,7 @@ static const RowBatch *counted_keys(Fixture *fixture, uint64_t first, uint64_t m
         fixture->keys[i] = (first + i) % modulus;
         fixture->batch.rows[i] = (const char *)&fixture->keys[i];
     }
-    fixture->batch.count = ROW_BATCH;
+    rows_set_count(&fixture->batch, ROW_BATCH);
     return &fixture->batch;
 }
 
@@ -64,6 +64,37 @@ static void ids_hold_when_every_key_collides(void **state) {
     Fixture *fixture = *state;
     fixture->ctx.settings.constant_hash = true;
     check_ids(fixture, 1500);
+}
+
+static uint32_t count_matches(const KeyTable *table, const RowBatch *batch) {
+    uint32_t hashes[ROW_BATCH];
+    uint32_t rows[ROW_BATCH];
+    uint32_t nodes[ROW_BATCH];
+    uint32_t matches = 0;
+    ChainWalk walk;
+    keys_hash(table->ctx, table->layout, batch, SEED_SLOT, hashes);
+    key_table_start_walk(table, hashes, batch->count, &walk);
+    while (walk.count)
+        matches += key_table_step(table, table->layout, batch, &walk, rows, nodes);
+    return matches;
+}
+
+static void walks_end_early_only_while_all_keys_differ(void **state) {
+    enum { KEYS = 40 * ROW_BATCH };
+    Fixture *fixture = *state;
+    KeyTable table = {.ctx = &fixture->ctx};
+    assert_true(key_table_reset(&table, fixture->layout, 0));
+    for (uint64_t first = 0; first < KEYS; first += ROW_BATCH)
+        assert_true(key_table_add(&table, counted_keys(fixture, first, UINT64_MAX)));
+    key_table_study(&table);
+    assert_true(table.keys_differ);
+    assert_int_equal(count_matches(&table, counted_keys(fixture, KEYS - 100, UINT64_MAX)), 100);
+
+    assert_true(key_table_add(&table, counted_keys(fixture, KEYS - 1, UINT64_MAX)));
+    assert_int_equal(count_matches(&table, counted_keys(fixture, KEYS - 100, UINT64_MAX)), ROW_BATCH + 1);
+    key_table_study(&table);
+    assert_false(table.keys_differ);
+    key_table_free(&table);
 }
 
 typedef struct {
@@ -100,6 +131,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(ids_count_distinct_keys_as_the_table_grows, set_up, tear_down),
         cmocka_unit_test_setup_teardown(ids_hold_when_every_key_collides, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(walks_end_early_only_while_all_keys_differ, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_combiner_turns_off_on_distinct_keys_and_on_again, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
