@@ -41,10 +41,22 @@ static inline int bytes_compare(Bytes a, Bytes b) {
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-// memcpy() for strings whose lengths vary, which would make it mispredict: from 4 to 16 bytes take one path.
+enum { SHORT_TEXT = 16 };
+
+static inline bool text_is_short(Bytes text) {
+    return text.size > 0 && text.size <= SHORT_TEXT;
+}
+
+// memcpy() for strings whose lengths vary, which would make it mispredict. Short ones take no call, and two paths.
 ALWAYS_INLINE void copy_text(char *restrict target, Bytes text) {
-    if (text.size - 4 > 12) {
+    if (!text_is_short(text)) {
         memcpy(target, text.data, text.size);
+        return;
+    }
+    if (text.size < 4) {
+        target[0] = text.data[0];
+        target[text.size / 2] = text.data[text.size / 2];
+        target[text.size - 1] = text.data[text.size - 1];
         return;
     }
     const size_t last = text.size - 4;

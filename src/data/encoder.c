@@ -69,6 +69,13 @@ static uint32_t string_length(Vector vector, size_t row) {
     return vector.nulls && vector.nulls[row] ? 0 : (uint32_t)((const Bytes *)vector.values)[row].size;
 }
 
+ALWAYS_INLINE void copy_string(char *restrict target, const char *restrict data, size_t length) {
+    if (length < SHORT_TEXT)
+        copy_text(target, (Bytes){data, length});
+    else
+        copy_row(target, data, length);
+}
+
 static void scatter_strings(const Slice *slice, const RowSlot *slot, Vector vector, char **text) {
     char *const *rows = slice->rows;
     for (size_t row = 0, count = slice->count, offset = slot->offset; row < count; row++) {
@@ -78,25 +85,23 @@ static void scatter_strings(const Slice *slice, const RowSlot *slot, Vector vect
         char *target = text[row];
         text[row] = target + length;
         memcpy(start + offset, &length, sizeof length);
-        if (length < 2 * WORD)
-            copy_text(target, (Bytes){data, length});
-        else
-            copy_row(target, data, length);
+        copy_string(target, data, length);
     }
 }
 
+// `text` is where each row's next string goes, or NULL if the strings are in place.
 static void encode_column(const Slice *slice, uint32_t column, char **text) {
     const RowLayout *layout = slice->layout;
     const RowSlot *slot = &layout->slots[column];
     const Type type = layout->schema.fields[column].type;
     const Vector vector = column_of(slice, column);
     const bool is_key = column < layout->key_count;
-    if (text && type.kind == TYPE_STRING)
-        scatter_strings(slice, slot, vector, text);
-    else if (is_key && kind_is_float(type.kind))
+    if (is_key && kind_is_float(type.kind))
         scatter_float_keys(slice, slot->offset, vector.values, type);
-    else
+    else if (type.kind != TYPE_STRING)
         scatter(slice, slot->offset, vector.values, type_size(type));
+    else if (text)
+        scatter_strings(slice, slot, vector, text);
     if (slot->null_offset == NO_NULLS)
         return;
     if (!vector.nulls) {
@@ -154,34 +159,82 @@ static size_t measure_rows(Slice *slice, size_t *sizes) {
     return total;
 }
 
-static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, RowBatch *encoded) {
-    const RowLayout *layout = encoder->layout;
+// Cuts the slice to the rows that fit the staging area, and gives each a cleared place there. `text` is where their
+// strings begin.
+static bool place_rows(Encoder *encoder, Slice *slice, RowBatch *encoded, char **text) {
+    const RowLayout *layout = slice->layout;
     const size_t width = row_width(layout);
-    char **rows = (char **)encoded->rows;
-    const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, 1, ROW_BATCH);
-    Slice slice = {layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), width, rows};
     size_t sizes[ROW_BATCH];
-    char *text[ROW_BATCH];
-    const size_t total = width ? width * slice.count : measure_rows(&slice, sizes);
+    const size_t total = width ? width * slice->count : measure_rows(slice, sizes);
     if (!buffer_reserve(encoder->ctx, &encoder->staging, total))
         return false;
     char *next = encoder->staging.data;
     if (layout->padded || !width)
         memset(next, 0, total);
-    const size_t count = slice.count;
-    if (slice.width)
-        rows_pack(encoded, next, slice.width, count);
+    const size_t count = slice->count;
+    if (slice->width)
+        rows_pack(encoded, next, slice->width, count);
     else
-        rows_set_count(encoded, slice.count);
+        rows_set_count(encoded, slice->count);
     for (size_t row = 0; !width && row < count; next += sizes[row++]) {
-        rows[row] = next;
+        encoded->rows[row] = next;
         text[row] = next + layout->fixed_bytes;
     }
+    return true;
+}
+
+ALWAYS_INLINE void place_each_with_string(Slice *slice, Vector vector, char *room, RowBatch *encoded, size_t fixed) {
+    const size_t offset = slice->layout->first_length_offset;
+    size_t total = 0;
+    size_t widest = 0;
+    uint32_t count = 0;
+    for (const uint32_t most = slice->count; count < most; count++) {
+        const uint32_t length = string_length(vector, count);
+        const size_t size = fixed + round_up(length, WORD);
+        if (total + size > STAGING_BYTES && count > 0)
+            break;
+        char *row = room + total;
+        encoded->rows[count] = row;
+        memset(row, 0, fixed);
+        memset(row + size - WORD, 0, WORD);
+        memcpy(row + offset, &length, sizeof length);
+        copy_string(row + fixed, ((const Bytes *)vector.values)[count].data, length);
+        total += size;
+        widest = max_u64(widest, size);
+    }
+    slice->count = encoded->count = count;
+    encoded->packed = total == count * widest;
+    slice->width = encoded->width = encoded->packed ? widest : 0;
+}
+
+// For rows with one string, a single pass does what place_rows() and scatter_strings() do.
+static bool place_rows_with_string(Encoder *encoder, Slice *slice, RowBatch *encoded) {
+    const size_t fixed = slice->layout->fixed_bytes;
+    uint32_t column = 0;
+    while (slice->layout->schema.fields[column].type.kind != TYPE_STRING)
+        column++;
+    const Vector vector = column_of(slice, column);
+    const size_t first_size = fixed + round_up(string_length(vector, 0), WORD);
+    if (!buffer_reserve(encoder->ctx, &encoder->staging, max_u64(first_size, STAGING_BYTES)))
+        return false;
+    WITH_ROW_WIDTH(fixed, place_each_with_string, slice, vector, encoder->staging.data, encoded);
+    return true;
+}
+
+static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, RowBatch *encoded) {
+    const RowLayout *layout = encoder->layout;
+    const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, 1, ROW_BATCH);
+    Slice slice = {
+        layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), row_width(layout), (char **)encoded->rows};
+    char *text[ROW_BATCH];
+    if (!(layout->string_count == 1 ? place_rows_with_string(encoder, &slice, encoded)
+                                    : place_rows(encoder, &slice, encoded, text)))
+        return false;
     if (layout->all_words && layout->schema.count <= MOST_INTERLEAVED)
         interleave(&slice);
     else
         for (uint32_t column = 0; column < layout->schema.count; column++)
-            encode_column(&slice, column, width ? NULL : text);
+            encode_column(&slice, column, layout->string_count > 1 ? text : NULL);
     return true;
 }
 

@@ -4,8 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-ALWAYS_INLINE uint64_t hash_text(const RowLayout *layout, const char *row, uint64_t hash) {
-    const size_t size = row_text_bytes(layout, row, layout->key_string_count);
+ALWAYS_INLINE uint64_t hash_text(const RowLayout *layout, const char *row, size_t size, uint64_t hash) {
     if (size > SHORT_TEXT)
         return hash ^ XXH3_64bits(row + layout->fixed_bytes, size);
     uint64_t words[2];
@@ -14,13 +13,14 @@ ALWAYS_INLINE uint64_t hash_text(const RowLayout *layout, const char *row, uint6
 }
 
 ALWAYS_INLINE void hash_rows(const RowLayout *layout, const RowBatch *batch, size_t first, uint64_t start,
-                             uint32_t *restrict hashes, size_t words, bool with_text) {
+                             uint32_t *restrict hashes, size_t words, uint32_t strings) {
+    const RowLayout local = *layout; // which the stores below cannot change
     for (size_t i = first, count = batch->count; i < count; i++) {
         const char *row = batch->rows[i];
         uint64_t hash = start;
         for (size_t word = 0; word < words; word++)
             hash = hash_word(hash, load_word(row + word * WORD));
-        hashes[i] = hash_finish(with_text ? hash_text(layout, row, hash) : hash);
+        hashes[i] = hash_finish(strings ? hash_text(&local, row, row_text_bytes(&local, row, strings), hash) : hash);
     }
 }
 
@@ -107,14 +107,14 @@ void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batc
     if (__builtin_cpu_supports("avx2"))
         done = hash_by_vectors(layout, batch, start, hashes);
 #endif
-    if (layout->key_string_count && layout->value_words == 1)
-        hash_rows(layout, batch, done, start, hashes, 1, true);
+    if (layout->key_string_count == 1 && layout->value_words == 1)
+        hash_rows(layout, batch, done, start, hashes, 1, 1);
     else if (layout->key_string_count)
-        hash_rows(layout, batch, done, start, hashes, layout->value_words, true);
+        hash_rows(layout, batch, done, start, hashes, layout->value_words, layout->key_string_count);
     else if (layout->value_words == 1)
-        hash_rows(layout, batch, done, start, hashes, 1, false);
+        hash_rows(layout, batch, done, start, hashes, 1, 0);
     else
-        hash_rows(layout, batch, done, start, hashes, layout->value_words, false);
+        hash_rows(layout, batch, done, start, hashes, layout->value_words, 0);
 }
 
 VECTORISED void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices) {

@@ -37,7 +37,7 @@ static uint32_t pad_to_words(Placer *placer) {
 
 static KeyShape key_shape(const RowLayout *layout) {
     if (layout->key_string_count)
-        return KEY_WITH_TEXT;
+        return layout->key_count == 1 && layout->key_words == 1 ? KEY_ONE_STRING : KEY_WITH_TEXT;
     return layout->key_words == 1 ? KEY_ONE_WORD : layout->key_words == 2 ? KEY_TWO_WORDS : KEY_WORDS;
 }
 

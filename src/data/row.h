@@ -20,7 +20,7 @@ typedef struct {
 } RowSlot;
 
 // What comparing two keys takes.
-typedef enum { KEY_ONE_WORD, KEY_TWO_WORDS, KEY_WORDS, KEY_WITH_TEXT } KeyShape;
+typedef enum { KEY_ONE_WORD, KEY_TWO_WORDS, KEY_WORDS, KEY_ONE_STRING, KEY_WITH_TEXT } KeyShape;
 
 typedef struct {
     Schema schema; // the key columns come first

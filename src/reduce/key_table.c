@@ -161,8 +161,11 @@ typedef enum { EVERY_NODE, FIRST_NODE, FIRST_ID } Hit;
 ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
                                  ChainWalk *restrict walk, uint32_t *restrict hits, Hit hit, KeyShape shape) {
     const char *nodes = table->nodes.data;
-    const size_t last_byte = table->layout->fixed_bytes + (shape == KEY_WITH_TEXT ? WORD : 0) - 1;
+    const size_t last_byte =
+        table->layout->fixed_bytes + (shape == KEY_ONE_STRING || shape == KEY_WITH_TEXT ? WORD : 0) - 1;
     const size_t prefetching = end_of_prefetching(table, walk->count);
+    const RowLayout theirs = *layout; // copies, which the stores below cannot change
+    const RowLayout ours = *table->layout;
     for (size_t i = 0, count = walk->count; i < count; i++) {
         const uint32_t at = walk->nodes[i];
         const KeyNode *node = key_node(nodes, at);
@@ -170,8 +173,7 @@ ALWAYS_INLINE void compare_nodes(const KeyTable *table, const RowLayout *layout,
             __builtin_prefetch(key_node(nodes, walk->nodes[i + AHEAD]));
             __builtin_prefetch(key_node(nodes, walk->nodes[i + AHEAD])->row + last_byte);
         }
-        const uint32_t equal =
-            -(uint32_t)keys_equal(layout, batch->rows[walk->rows[i]], table->layout, node->row, shape);
+        const uint32_t equal = -(uint32_t)keys_equal(&theirs, batch->rows[walk->rows[i]], &ours, node->row, shape);
         hits[i] = (hit == FIRST_ID ? node->id : at) & equal;
         walk->nodes[i] = hit == EVERY_NODE ? node->next : node->next & ~equal;
     }

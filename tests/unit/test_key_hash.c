@@ -71,6 +71,44 @@ static void vectors_hash_as_single_rows_do(void **state) {
     assert_int_equal(check_layout("sn", 1, 8, 16), 0);
 }
 
+typedef struct {
+    RowSink sink;
+    const RowLayout *layout;
+    const Bytes *texts;
+} EqualityChecker;
+
+static bool check_equality(RowSink *sink, const RowBatch *batch) {
+    const EqualityChecker *checker = (EqualityChecker *)sink;
+    const RowLayout *layout = checker->layout;
+    assert_int_equal(layout->shape, KEY_ONE_STRING);
+    for (uint32_t a = 0; a < batch->count; a++)
+        for (uint32_t b = 0; b < batch->count; b++) {
+            const bool equal = bytes_compare(checker->texts[a], checker->texts[b]) == 0;
+            assert_int_equal(keys_equal(layout, batch->rows[a], layout, batch->rows[b], KEY_ONE_STRING), equal);
+            assert_int_equal(keys_equal(layout, batch->rows[a], layout, batch->rows[b], KEY_WITH_TEXT), equal);
+        }
+    return true;
+}
+
+// Zeros of every length, which look like padding, and the same with a one in each place.
+static void one_string_compares_as_any_key_with_text_does(void **state) {
+    (void)state;
+    static const char one_among_zeros[2 * LONGEST] = {[LONGEST] = 1};
+    Bytes texts[LONGEST * LONGEST];
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        texts[i] = (Bytes){one_among_zeros + i / LONGEST + 1, i % LONGEST};
+    Context ctx;
+    context_init(&ctx);
+    Arena arena = {.ctx = &ctx};
+    const Field field = {0, "text", {TYPE_STRING, 0}, false, NULL};
+    EqualityChecker checker = {{check_equality}, row_layout(&arena, &(Schema){&field, 1}, 1), texts};
+    Encoder encoder = encoder_for(&ctx, checker.layout, &checker.sink);
+    assert_true(encoder.sink.push(&encoder.sink, &(Batch){&(Vector){texts, NULL}, COUNT_OF(texts)}));
+    encoder_free(&encoder);
+    arena_free(&arena);
+    context_free(&ctx);
+}
+
 static uint32_t hash_pair(uint32_t seed, uint64_t first, uint64_t second) {
     return hash_finish(hash_word(hash_word(hash_start(seed), first), second));
 }
@@ -114,6 +152,7 @@ static void patterned_keys_spread_evenly(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vectors_hash_as_single_rows_do),
+        cmocka_unit_test(one_string_compares_as_any_key_with_text_does),
         cmocka_unit_test(ranks_buckets_and_slots_are_independent),
         cmocka_unit_test(patterned_keys_spread_evenly),
     };
