@@ -30,9 +30,7 @@ static bool add_block(Arena *arena, size_t size) {
 char *arena_bytes(Arena *arena, size_t size) {
     if ((!arena->cursor || size > arena->left) && !add_block(arena, size))
         return NULL;
-    arena->cursor += size;
-    arena->left -= size;
-    return arena->cursor - size;
+    return arena_take(arena, size);
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {

@@ -18,6 +18,13 @@ void *arena_allocate(Arena *arena, size_t count, size_t size);
 // Neither zeroed nor aligned.
 char *arena_bytes(Arena *arena, size_t size);
 
+// The same, where `left` is known to be enough.
+static inline char *arena_take(Arena *arena, size_t size) {
+    arena->cursor += size;
+    arena->left -= size;
+    return arena->cursor - size;
+}
+
 // An aligned copy with a NUL after it.
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));

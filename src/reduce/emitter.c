@@ -17,6 +17,7 @@ bool emitter_init(Context *ctx, Emitter *emitter, const char *owner, const Schem
         const Type type = schema->fields[i].type;
         VectorBuffer *buffer = &emitter->staged.buffers[i];
         emitter->sizes[i] = type.kind == TYPE_STRING ? 0 : type_size(type);
+        emitter->has_bools |= type.kind == TYPE_BOOL;
         if (!vector_buffer_reserve(ctx, buffer, type, emitter->capacity))
             return false;
         memset(buffer->nulls.data, 0, emitter->capacity * type_items(type));
@@ -43,6 +44,10 @@ bool emit_failure(Emitter *emitter, const char *message) {
     return close_unless(emitter, false);
 }
 
+static bool push_batch(Emitter *emitter, const Batch *batch) {
+    return emitter->next->push(emitter->next, batch) && progress_advance(emitter->ctx, 0);
+}
+
 static bool push_columns(Emitter *emitter, const Vector *columns, size_t rows) {
     BatchBuffer *direct = &emitter->direct;
     for (size_t first = 0; first < rows; first += emitter->capacity) {
@@ -52,29 +57,43 @@ static bool push_columns(Emitter *emitter, const Vector *columns, size_t rows) {
                              (ForeignColumn){columns[i].values, 0, columns[i].nulls}, first, batch.rows,
                              &direct->buffers[i], &direct->columns[i]))
                 return false;
-        if (!emitter->next->push(emitter->next, &batch) || !progress_advance(emitter->ctx, 0))
+        if (!push_batch(emitter, &batch))
             return false;
     }
     return true;
+}
+
+// Staged strings have been checked, so only NULLs and bools are left for the intake.
+static bool push_staged(Emitter *emitter) {
+    BatchBuffer *staged = &emitter->staged;
+    const bool needs_intake = emitter->has_nulls || emitter->has_bools;
+    for (uint32_t i = 0; i < staged->schema.count; i++)
+        staged->columns[i] = (Vector){staged->buffers[i].values.data,
+                                      emitter->has_nulls ? (const uint8_t *)staged->buffers[i].nulls.data : NULL};
+    return needs_intake ? push_columns(emitter, staged->columns, emitter->rows)
+                        : push_batch(emitter, &(Batch){staged->columns, emitter->rows});
 }
 
 bool emitter_flush(Emitter *emitter) {
     BatchBuffer *staged = &emitter->staged;
     if (emitter->is_closed || emitter->rows == 0)
         return !emitter->is_closed;
-    for (uint32_t i = 0; i < staged->schema.count; i++)
-        staged->columns[i] = (Vector){staged->buffers[i].values.data, (const uint8_t *)staged->buffers[i].nulls.data};
-    const bool going = push_columns(emitter, staged->columns, emitter->rows);
-    for (uint32_t i = 0; i < staged->schema.count; i++)
+    const bool going = push_staged(emitter);
+    for (uint32_t i = 0; emitter->has_nulls && i < staged->schema.count; i++)
         memset(staged->buffers[i].nulls.data, 0, emitter->rows * type_items(staged->schema.fields[i].type));
     arena_reset(&emitter->texts);
     emitter->text_bytes = emitter->rows = 0;
+    emitter->has_nulls = false;
     return close_unless(emitter, going);
 }
 
 // The caller has just stored the string's two members. One load of both would have to wait for the stores to finish.
-static inline bool stage_string(Emitter *emitter, uint32_t column, const volatile Bytes *value) {
-    const Bytes text = value ? (Bytes){value->data, value->size} : (Bytes){0};
+static inline Bytes load_string(const volatile Bytes *value) {
+    return (Bytes){value->data, value->size};
+}
+
+static inline bool stage_string(Emitter *emitter, uint32_t column, const Bytes *value) {
+    const Bytes text = value ? load_string(value) : (Bytes){0};
     if (text.size > LIMIT_VALUE_BYTES || (!text.data && text.size > 0))
         return refuse_string(emitter->ctx, emitter->owner, &emitter->staged.schema.fields[column], text);
     char *copy = arena_bytes(&emitter->texts, text.size);
@@ -93,6 +112,7 @@ ALWAYS_INLINE bool stage_value(Emitter *emitter, uint32_t column, const void *va
         const size_t items = type_items(emitter->staged.schema.fields[column].type);
         memset(buffer->nulls.data + emitter->rows * items, 1, items);
         memset(target, 0, size);
+        emitter->has_nulls = true;
     } else if (size == sizeof(uint64_t)) {
         memcpy(target, value, sizeof(uint64_t));
     } else if (size > 0) {
@@ -105,12 +125,40 @@ static inline bool end_row(Emitter *emitter) {
     return (++emitter->rows < emitter->capacity && emitter->text_bytes < MOST_STAGED_TEXT) || emitter_flush(emitter);
 }
 
+// Kept apart, so that emit_row() makes no call but its last, and saves few registers.
+__attribute__((noinline)) static bool emit_rest(Emitter *emitter, const void *const *values, uint32_t first) {
+    for (uint32_t i = first, count = emitter->staged.schema.count; i < count; i++)
+        if (!stage_value(emitter, i, values[i]))
+            return false;
+    return end_row(emitter);
+}
+
+// Does what stage_value() does for a word or a short string, and declines any other value.
+ALWAYS_INLINE bool stage_plain_value(Emitter *emitter, uint32_t column, const void *value) {
+    void *staged = emitter->staged.buffers[column].values.data;
+    const size_t size = emitter->sizes[column];
+    if (value && size == sizeof(uint64_t)) {
+        memcpy((uint64_t *)staged + emitter->rows, value, sizeof(uint64_t));
+        return true;
+    }
+    if (!value || size > 0)
+        return false;
+    const Bytes text = load_string(value);
+    if (!text_is_short(text) || !text.data || text.size > emitter->texts.left)
+        return false;
+    char *copy = arena_take(&emitter->texts, text.size);
+    emitter->text_bytes += text.size;
+    ((Bytes *)staged)[emitter->rows] = (Bytes){copy, text.size};
+    copy_text(copy, text);
+    return true;
+}
+
 bool emit_row(Emitter *emitter, const void *const *values) {
     if (emitter->is_closed)
         return false;
-    for (uint32_t i = 0, count = emitter->staged.schema.count; i < count; i++)
-        if (!stage_value(emitter, i, values[i]))
-            return false;
+    for (uint32_t i = 0; i < emitter->staged.schema.count; i++)
+        if (!stage_plain_value(emitter, i, values[i]))
+            return emit_rest(emitter, values, i);
     return end_row(emitter);
 }
 
@@ -120,9 +168,11 @@ static bool stage_row_of(Emitter *emitter, const Vector *columns, size_t row) {
         const Vector vector = vector_slice(columns[i], type, row);
         if (!stage_value(emitter, i, vector.nulls && vector.nulls[0] && !type.length ? NULL : vector.values))
             return false;
-        if (vector.nulls && type.length)
+        if (vector.nulls && type.length) {
             memcpy(emitter->staged.buffers[i].nulls.data + (size_t)emitter->rows * type.length, vector.nulls,
                    type.length);
+            emitter->has_nulls = true;
+        }
     }
     return end_row(emitter);
 }

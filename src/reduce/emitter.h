@@ -15,6 +15,8 @@ struct Emitter {
     size_t text_bytes;
     uint32_t rows;
     uint32_t capacity;
+    bool has_nulls; // among the staged rows
+    bool has_bools;
     bool is_closed; // by a failure, or because no more rows are wanted
 };
 
