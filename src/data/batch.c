@@ -2,6 +2,8 @@
 
 #include "data/width.h"
 
+enum { SCATTER_AHEAD = 32 };
+
 bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t rows) {
     return buffer_reserve(ctx, &buffer->values, rows * type_size(type)) &&
            buffer_reserve(ctx, &buffer->nulls, rows * type_items(type));
@@ -30,6 +32,29 @@ bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indic
     if (source.nulls)
         gather(buffer->nulls.data, source.nulls, indices, rows, type_items(type));
     *gathered = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
+    return true;
+}
+
+ALWAYS_INLINE void scatter_items(char *restrict target, const char *restrict source, const uint32_t *places,
+                                 size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(target + places[min_u64(i + SCATTER_AHEAD, count - 1)] * width, 1);
+        memcpy(target + places[i] * width, source + i * width, width);
+    }
+}
+
+static void scatter(char *target, const void *source, const uint32_t *places, size_t count, size_t width) {
+    WITH_ITEM_WIDTH(width, scatter_items, target, source, places, count)
+}
+
+bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *places, uint32_t rows, VectorBuffer *buffer,
+                    Vector *scattered) {
+    if (!vector_buffer_reserve(ctx, buffer, type, rows))
+        return false;
+    scatter(buffer->values.data, source.values, places, rows, type_size(type));
+    if (source.nulls)
+        scatter(buffer->nulls.data, source.nulls, places, rows, type_items(type));
+    *scattered = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
     return true;
 }
 

@@ -46,6 +46,10 @@ static inline Vector vector_slice(Vector vector, Type type, size_t first) {
 bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,
                    Vector *gathered);
 
+// The inverse: row `i` goes to `places[i]`, which are a permutation.
+bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *places, uint32_t rows, VectorBuffer *buffer,
+                    Vector *scattered);
+
 // Reusable room for a batch of one schema.
 typedef struct {
     Schema schema;

@@ -2,8 +2,7 @@
 
 #include "base/budget.h"
 
-// The table's size, in buckets: beyond the cache, folding a row costs more than sending it.
-enum { TABLE_BUCKETS = 16, FIRST_BYPASS = 16, LONGEST_BYPASS = 256 };
+enum { FIRST_BYPASS = 16, LONGEST_BYPASS = 256 };
 
 // The table is sized for at least so many keys, so a few keys lie sparse and nearly all head their chains.
 enum { FEWEST_EXPECTED = 8192 };
@@ -11,8 +10,8 @@ enum { FEWEST_EXPECTED = 8192 };
 // A key that is not yet hot adds at most about an eighth of the mean to its rank's load.
 enum { SAMPLE_GAP = 128, FEWEST_VOTES = 8, RAREST_PER_RANK = 8 };
 
-bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout) {
-    *combiner = (Combiner){.table = {.ctx = ctx}, .next_bypass = FIRST_BYPASS};
+bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout, CombinerSize size) {
+    *combiner = (Combiner){.table = {.ctx = ctx}, .size = size, .next_bypass = FIRST_BYPASS};
     combiner->rows_to_bypass = ctx->settings.combine ? 0 : UINT64_MAX;
     const Suspicion suspicion = {SAMPLE_GAP, FEWEST_VOTES, (uint64_t)RAREST_PER_RANK * ctx->ranks};
     return key_table_reset(&combiner->table, layout, FEWEST_EXPECTED) && hot_keys_init(ctx, &combiner->hot, layout) &&
@@ -50,7 +49,7 @@ bool combiner_pass(Combiner *combiner, const RowLayout *layout, const RowBatch *
 bool combiner_is_full(const Combiner *combiner, uint64_t extra_bytes) {
     const Context *ctx = combiner->table.ctx;
     const uint64_t bytes = combiner->table.nodes.size + extra_bytes;
-    return bytes / TABLE_BUCKETS >= ctx->settings.bucket_bytes || bytes >= budget_work_bytes(ctx);
+    return bytes / combiner->size >= ctx->settings.bucket_bytes || bytes >= budget_work_bytes(ctx);
 }
 
 bool combiner_restart(Combiner *combiner) {
@@ -79,5 +78,5 @@ static bool deduplicate(RowSink *sink, const RowBatch *batch) {
 
 bool deduplicator_init(Context *ctx, Deduplicator *deduplicator, const RowLayout *layout, RowSink *next) {
     *deduplicator = (Deduplicator){.sink = {deduplicate}, .next = next};
-    return combiner_init(ctx, &deduplicator->combiner, layout);
+    return combiner_init(ctx, &deduplicator->combiner, layout, COMBINER_IN_CACHE);
 }

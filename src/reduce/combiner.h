@@ -7,8 +7,13 @@
 
 #include "reduce/hot_keys.h"
 
+// In buckets. Beyond the cache, folding a row costs more than sending it, unless each row that is sent has cost calls
+// of a program's functions.
+typedef enum { COMBINER_IN_CACHE = 16, COMBINER_FOR_CALLS = 96 } CombinerSize;
+
 typedef struct {
     KeyTable table;
+    CombinerSize size;
     HotKeys hot;        // among the rows that bypass the table
     uint64_t rows_seen; // since it was emptied
     uint64_t rows_to_bypass;
@@ -16,7 +21,7 @@ typedef struct {
 } Combiner;
 
 // Free it even when this fails.
-bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout);
+bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout, CombinerSize size);
 void combiner_free(Combiner *combiner);
 
 // Counts `rows` that are about to come, and tells whether they should go past the table.

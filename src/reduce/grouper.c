@@ -75,7 +75,6 @@ void grouper_free(Grouper *grouper) {
     encoder_free(&grouper->key_encoder);
     decoder_free(&grouper->key_decoder);
     arena_free(&grouper->texts);
-    buffer_free(&grouper->order);
     free(grouper->inputs);
     free(grouper->values.inputs);
     free(grouper->key);
@@ -85,25 +84,24 @@ void grouper_free(Grouper *grouper) {
 static bool group_input(Grouper *grouper, GroupedInput *input) {
     const size_t keys = grouper->table->count;
     const uint32_t rows = (uint32_t)(input->ids.size / sizeof(uint32_t));
-    if (!buffer_reserve(grouper->ctx, &input->ends, (keys + 2) * sizeof(uint32_t)) ||
-        !buffer_reserve(grouper->ctx, &grouper->order, input->ids.size))
+    if (!buffer_reserve(grouper->ctx, &input->ends, (keys + 2) * sizeof(uint32_t)))
         return false;
-    const uint32_t *ids = (const void *)input->ids.data;
+    uint32_t *ids = (void *)input->ids.data;
     uint32_t *ends = memset(input->ends.data, 0, (keys + 2) * sizeof *ends);
-    uint32_t *order = (void *)grouper->order.data;
     for (uint32_t row = 0; row < rows; row++)
         ends[ids[row] + 1]++;
     for (size_t id = 1; id <= keys; id++)
         ends[id + 1] += ends[id];
+    uint32_t *places = ids;
     for (uint32_t row = 0; row < rows; row++)
-        order[ends[ids[row]]++] = row;
+        places[row] = ends[ids[row]]++;
     input->ids.size = 0;
     for (uint32_t i = 0; i < input->schema.count; i++) {
         VectorBuffer *arrived = &input->arrived.buffers[i];
         const Vector vector = {arrived->values.data, arrived->nulls.size ? (const uint8_t *)arrived->nulls.data : NULL};
         arrived->values.size = arrived->nulls.size = 0;
-        if (rows > 0 && !vector_gather(grouper->ctx, vector, input->schema.fields[i].type, order, rows,
-                                       &input->grouped.buffers[i], &input->grouped.columns[i]))
+        if (rows > 0 && !vector_scatter(grouper->ctx, vector, input->schema.fields[i].type, places, rows,
+                                        &input->grouped.buffers[i], &input->grouped.columns[i]))
             return false;
     }
     return true;

@@ -30,7 +30,6 @@ struct Grouper {
     Encoder key_encoder;
     Decoder key_decoder;
     Arena texts;
-    Buffer order;
     uint64_t value_bytes;
     KeyValues values;
     Vector *key;

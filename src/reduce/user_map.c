@@ -28,8 +28,7 @@ static bool combine_all(UserMapper *mapper) {
 
 static bool hold(UserMapper *mapper, const Batch *batch) {
     Sink *grouper = &mapper->grouper.inputs[mapper->input].sink;
-    // Values are only appended, so they weigh less on the cache than keys do.
-    return grouper->push(grouper, batch) && (!combiner_is_full(&mapper->combiner, mapper->grouper.value_bytes / 2) ||
+    return grouper->push(grouper, batch) && (!combiner_is_full(&mapper->combiner, mapper->grouper.value_bytes) ||
                                              (combine_all(mapper) && combiner_restart(&mapper->combiner)));
 }
 
@@ -58,7 +57,7 @@ static bool init_combiner(UserMapper *mapper, const RowLayout *keys, const RowLa
     mapper->combined_encoder = encoder_for(ctx, pairs, &mapper->parked.sink);
     mapper->slice = allocate(ctx, pairs->schema.count, sizeof(Vector));
     return mapper->slice && partition_init(ctx, &mapper->parked, pairs, 1, 0) &&
-           combiner_init(ctx, &mapper->combiner, keys) &&
+           combiner_init(ctx, &mapper->combiner, keys, COMBINER_FOR_CALLS) &&
            grouper_init(ctx, &mapper->grouper, mapper->job, &mapper->combiner.table) &&
            decoder_init(ctx, &mapper->hot_rows, &pairs->schema, pairs, NULL, &mapper->hot) &&
            emitter_init(ctx, &mapper->combined, mapper->names[NAME_COMBINE], &pairs->schema,
