@@ -20,20 +20,8 @@ ALWAYS_INLINE void gather_items(char *restrict target, const char *restrict sour
         memcpy(target + i * width, source + indices[i] * width, width);
 }
 
-static void gather(char *target, const void *source, const uint32_t *indices, size_t count, size_t width) {
-    WITH_ITEM_WIDTH(width, gather_items, target, source, indices, count)
-}
-
-bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,
-                   Vector *gathered) {
-    if (!vector_buffer_reserve(ctx, buffer, type, rows))
-        return false;
-    gather(buffer->values.data, source.values, indices, rows, type_size(type));
-    if (source.nulls)
-        gather(buffer->nulls.data, source.nulls, indices, rows, type_items(type));
-    *gathered = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
-    return true;
-}
+static void gather(char *target, const void *source, const uint32_t *indices, size_t count,
+                   size_t width){WITH_ITEM_WIDTH(width, gather_items, target, source, indices, count)}
 
 ALWAYS_INLINE void scatter_items(char *restrict target, const char *restrict source, const uint32_t *places,
                                  size_t count, size_t width) {
@@ -47,15 +35,27 @@ static void scatter(char *target, const void *source, const uint32_t *places, si
     WITH_ITEM_WIDTH(width, scatter_items, target, source, places, count)
 }
 
-bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *places, uint32_t rows, VectorBuffer *buffer,
-                    Vector *scattered) {
+typedef void Mover(char *target, const void *source, const uint32_t *indices, size_t count, size_t width);
+
+static bool move_rows(Context *ctx, Mover *move, Vector source, Type type, const uint32_t *indices, uint32_t rows,
+                      VectorBuffer *buffer, Vector *moved) {
     if (!vector_buffer_reserve(ctx, buffer, type, rows))
         return false;
-    scatter(buffer->values.data, source.values, places, rows, type_size(type));
+    move(buffer->values.data, source.values, indices, rows, type_size(type));
     if (source.nulls)
-        scatter(buffer->nulls.data, source.nulls, places, rows, type_items(type));
-    *scattered = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
+        move(buffer->nulls.data, source.nulls, indices, rows, type_items(type));
+    *moved = (Vector){buffer->values.data, source.nulls ? (const uint8_t *)buffer->nulls.data : NULL};
     return true;
+}
+
+bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indices, uint32_t rows, VectorBuffer *buffer,
+                   Vector *gathered) {
+    return move_rows(ctx, gather, source, type, indices, rows, buffer, gathered);
+}
+
+bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *places, uint32_t rows, VectorBuffer *buffer,
+                    Vector *scattered) {
+    return move_rows(ctx, scatter, source, type, places, rows, buffer, scattered);
 }
 
 bool batch_buffer_init(Context *ctx, BatchBuffer *buffer, const Schema *schema) {
