@@ -17,9 +17,10 @@ class Slurm(RelmrTest):
     def setUpClass(cls):
         cls.slurm = PrivateSlurm()
         cls.addClassCleanup(cls.slurm.close)
-        cls.slurm.env.update(
-            RELMR=RELMR, RELMR_MPI="pmix" if "Open MPI" in cls.slurm.output(RELMR, "--version") else "pmi2"
-        )
+        version = cls.slurm.output(RELMR, "--version")
+        cls.slurm.env.update(RELMR=RELMR, RELMR_MPI="pmix" if "Open MPI" in version else "pmi2")
+        # These nodes share their addresses, so the mpirun of Open MPI 5 starts all ranks on the first.
+        cls.launchers_on_both_nodes = ("srun",) if "Open MPI v5" in version else ("srun", "mpirun")
         cls.slurm.env["PATH"] = f"{shutil.which(MPIEXEC).rpartition('/')[0]}:{cls.slurm.env['PATH']}"
 
     def setUp(self):
@@ -72,9 +73,9 @@ class Slurm(RelmrTest):
                 job = self.submit("job.sbatch", *args, env={"RELMR_LAUNCHER": launcher})
                 self.expect_end(job)
                 self.assert_rows(read_result(self.folder / output), moved_particles())
-                self.assertEqual(
-                    [(host["name"], host["ranks"]) for host in self.stats(job)["hosts"]], [("n1", 2), ("n2", 2)]
-                )
+                hosts = [(host["name"], host["ranks"]) for host in self.stats(job)["hosts"]]
+                on_both = launcher in self.launchers_on_both_nodes
+                self.assertEqual(hosts, [("n1", 2), ("n2", 2)] if on_both else [("n1", 4)])
 
     def test_a_script_runs_in_an_interactive_allocation(self):
         words = (
@@ -105,7 +106,7 @@ class Slurm(RelmrTest):
 
     def test_the_budget_follows_the_memory_options(self):
         for option, rank_mib in (("--mem=1000M", 500), ("--mem-per-cpu=300M", 300)):
-            for launcher in ("srun", "mpirun"):
+            for launcher in self.launchers_on_both_nodes:
                 job = self.submit("job.sbatch", "sql", "SELECT 1", options=[option], env={"RELMR_LAUNCHER": launcher})
                 self.expect_end(job)
                 self.assertAlmostEqual(self.stats(job)["memory_budget_bytes"] / MIB, 0.7 * (rank_mib - 96), 2)
