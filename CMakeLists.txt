@@ -13,9 +13,10 @@ option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(RELMR_FUZZ "Build the libFuzzer targets for SQL and text; needs clang" OFF)
 include(CTest)
 
+find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 
 include(src/api/package/check_stack.cmake)
 
@@ -38,7 +39,7 @@ add_library(relmr_engine STATIC ${engine_sources})
 set_target_properties(relmr_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})
-target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} m)
+target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} Threads::Threads m)
 
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR})

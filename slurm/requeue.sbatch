@@ -31,8 +31,11 @@ if ! grep -qs '^ *"outputs_written": [1-9]' "$stats"; then
 elif ((${SLURM_RESTART_COUNT:-0} >= RELMR_MOST_REQUEUES)); then
     echo "Not requeued: the job has been restarted $RELMR_MOST_REQUEUES times, which is RELMR_MOST_REQUEUES." >&2
 else
-    echo "Requeueing job $SLURM_JOB_ID." >&2
+    # One task of an array has the array's own number, which would requeue them all.
+    job=$SLURM_JOB_ID
+    [[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+    echo "Requeueing job $job." >&2
     sleep 3 # a step that is killed as it tidies up leaves folders of PMIx's, on which the next run would fail
-    scontrol requeue "$SLURM_JOB_ID"
+    scontrol requeue "$job"
 fi
 exit "$status"

@@ -38,7 +38,8 @@ struct ArrowArray {
 relmr_status relmr_register_arrow(relmr_context *context, const char *name, const struct ArrowSchema *schema,
                                   const struct ArrowArray *batches, size_t batch_count, relmr_error *error);
 
-// Local. The caller owns `schema`, and releases it.
+// Local. The caller owns `schema`, and releases it. It reads this rank's strings: a column with one that is not UTF-8
+// is a large binary.
 relmr_status relmr_cursor_arrow_schema(relmr_cursor *cursor, struct ArrowSchema *schema, relmr_error *error);
 
 // Local. As relmr_next(), but the caller owns `batch`, which may outlive the context. At the end its `release` is NULL.

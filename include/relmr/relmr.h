@@ -92,14 +92,18 @@ typedef struct {
     const char *into;   // in place of `output`, the name of a table in memory
     FILE *stream;       // rank 0 writes to it
     bool overwrite;
-    bool resume; // skip an output that the same statement made from unchanged files, and replace a stale one
-    bool escape_formulas;
+    bool resume;            // skip an output that the same statement made from unchanged files, and replace a stale one
+    bool escape_formulas;   // on `stream` too, and every string that begins with a sign
     bool explain;           // write the plan to `stream`, and run nothing
     uint32_t explain_ranks; // the rank count to plan for; 0 is the context's
     const char *stats;      // a file for the statistics, as JSON
     const char *memory;     // the budget of a rank, such as "512M"; NULL derives it from the limits in force
     const char *scratch;    // the folder to spill to; NULL is TMPDIR
-    void *reserved[8];
+    const char *const *same_units; // each SPELLING=SPELLING
+    size_t same_unit_count;
+    bool no_escape_formulas; // text files get the exact bytes of strings
+    bool allow_external;     // read external storage wherever an input names it
+    void *reserved[5];
 } relmr_options;
 
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.
@@ -126,6 +130,16 @@ void relmr_listen(relmr_context *context, relmr_listener *listener, void *state)
 // seconds with RELMR_STOPPED on all ranks. They keep the outputs that they finished, and write their statistics. The
 // flag stays the caller's, who clears it to go on. NULL ends the watch.
 void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag);
+
+// The file that this rank has HDF5 at work on. A damaged one can crash that library, or keep it in one step for ever.
+typedef struct {
+    const char *file; // NULL for none
+    uint64_t step;    // changes as the work goes on
+    uint64_t bytes;   // that the step may have to go through
+} relmr_reading;
+
+// Local, and safe in a signal handler, which can then name the file as the command does.
+relmr_reading relmr_now_reading(const relmr_context *context);
 
 // Collective. Applies one NAME=VALUE of the command's --set.
 relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_error *error);

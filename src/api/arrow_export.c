@@ -1,6 +1,7 @@
 // A cursor's batches as Arrow's. A consumer may move a child out of its parent, so each node owns one block of its own.
 #include "api/arrow_formats.h"
 #include "api/cursor.h"
+#include "base/utf8_valid.h"
 #include "relmr/arrow.h"
 
 #include <limits.h>
@@ -35,8 +36,40 @@ static bool make_schema(Context *ctx, const char *format, const char *name, bool
     return true;
 }
 
-static bool export_field(Context *ctx, const Field *field, struct ArrowSchema *schema) {
-    const char *format = ARROW_FORMATS[field->type.kind];
+// Our strings are any bytes, and Arrow's are UTF-8. Sets `is_binary` for each column whose slice holds anything else.
+static bool find_binary_columns(Arena *arena, const relmr_cursor *cursor, bool *is_binary) {
+    ReadRequest request = cursor->request;
+    WantedColumn *wanted = arena_copy(arena, request.columns, request.count * sizeof *wanted);
+    Vector *vectors = ARENA_NEW(arena, Vector, request.count);
+    if (!wanted || !vectors)
+        return false;
+    bool has_strings = false;
+    for (uint32_t i = 0; i < request.count; i++) {
+        wanted[i].stored = wanted[i].type.kind == TYPE_STRING ? wanted[i].stored : NULL;
+        has_strings |= wanted[i].stored != NULL;
+    }
+    request.columns = wanted;
+    PieceReader *reader = has_strings ? memory_reader_open(cursor->table, &request) : NULL;
+    for (uint64_t left = reader ? relmr_cursor_rows(cursor) : 0; left > 0;) {
+        uint32_t rows = (uint32_t)min_u64(left, request.batch_rows);
+        if (!reader->next(reader, &rows, vectors))
+            break;
+        for (uint32_t i = 0; i < request.count; i++)
+            for (uint32_t row = 0; wanted[i].stored && !is_binary[i] && row < rows; row++)
+                is_binary[i] = !(vectors[i].nulls && vectors[i].nulls[row]) &&
+                               !utf8_is_valid(((const Bytes *)vectors[i].values)[row]);
+        left -= rows;
+    }
+    if (reader)
+        reader->close(reader);
+    return !failed(arena->ctx);
+}
+
+static bool export_field(Context *ctx, const Field *field, bool is_binary, struct ArrowSchema *schema) {
+    if (!utf8_is_valid(bytes_of(field->name)))
+        return fail(ctx, STATUS_FAILED, "the name of the column '%s' is not UTF-8, as Arrow needs; rename it with AS",
+                    field->name);
+    const char *format = is_binary ? ARROW_LARGE_BINARY : ARROW_FORMATS[field->type.kind];
     char list[FORMAT_BYTES];
     (void)snprintf(list, sizeof list, ARROW_FIXED_LIST "%u", field->type.length);
     return field->type.length ? make_schema(ctx, list, field->name, false, 1, schema) &&
@@ -50,9 +83,11 @@ relmr_status relmr_cursor_arrow_schema(relmr_cursor *cursor, struct ArrowSchema 
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
         return RELMR_USAGE;
     const Schema *fields = &cursor->table->schema;
-    bool ok = make_schema(call.arena.ctx, ARROW_STRUCT, "", false, fields->count, schema);
+    bool *is_binary = ARENA_NEW(&call.arena, bool, fields->count);
+    bool ok = is_binary && find_binary_columns(&call.arena, cursor, is_binary) &&
+              make_schema(call.arena.ctx, ARROW_STRUCT, "", false, fields->count, schema);
     for (uint32_t i = 0; ok && i < fields->count; i++)
-        ok = export_field(call.arena.ctx, &fields->fields[i], schema->children[i]);
+        ok = export_field(call.arena.ctx, &fields->fields[i], is_binary[i], schema->children[i]);
     if (!ok && schema->release)
         schema->release(schema);
     return call_conclude_alone(&call, error);

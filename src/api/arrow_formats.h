@@ -11,3 +11,4 @@ static const char *const ARROW_FORMATS[] = {
 
 #define ARROW_STRUCT "+s"
 #define ARROW_FIXED_LIST "+w:"
+#define ARROW_LARGE_BINARY "Z"

@@ -5,6 +5,7 @@
 #include "io/memory/table.h"
 #include "relmr/arrow.h"
 
+#include <limits.h>
 #include <strings.h>
 
 typedef struct {
@@ -72,6 +73,15 @@ static Validity validity_of(const struct ArrowArray *array, uint64_t first) {
     return (Validity){array->null_count != 0 && array->n_buffers > 0 ? array->buffers[0] : NULL, first};
 }
 
+// A count of -1 has not been computed.
+static bool has_missing_rows(const struct ArrowArray *batch) {
+    const Validity validity = validity_of(batch, (uint64_t)batch->offset);
+    bool missing = batch->null_count > 0;
+    for (uint64_t row = 0; validity.bits && !missing && row < (uint64_t)batch->length; row++)
+        missing = !(validity.bits[(validity.first + row) / CHAR_BIT] >> (validity.first + row) % CHAR_BIT & 1);
+    return missing;
+}
+
 static uint64_t text_bytes(const HeldColumn *held, uint64_t rows) {
     const void *offsets = held->plain.values;
     const uint64_t first = held->first_item;
@@ -115,7 +125,7 @@ static bool hold_batch(MemoryTable *table, const struct ArrowSchema *schema, con
     HeldColumn *held = ARENA_NEW(&table->arena, HeldColumn, table->schema.count);
     *chunk = (HeldChunk){(uint64_t)batch->length, held};
     bool fits =
-        batch->release && batch->length >= 0 && batch->n_children == schema->n_children && batch->null_count <= 0;
+        batch->release && batch->length >= 0 && batch->n_children == schema->n_children && !has_missing_rows(batch);
     for (uint32_t i = 0; held && fits && chunk->rows > 0 && i < table->schema.count; i++) {
         fits = hold_column(schema->children[i], batch->children[i], fields[i].type, (uint64_t)batch->offset,
                            chunk->rows, &held[i]);

@@ -89,7 +89,7 @@ static bool add_view(Job *job, const StatementSyntax *statement) {
 }
 
 static bool print_plan_text(Job *job, const char *text) {
-    return text && write_text(job->ctx, job->options->stream, bytes_of(text), "the plan");
+    return text && output_print(job->ctx, job->options->stream, bytes_of(text));
 }
 
 static bool print_heading(Job *job, OutputOptions output) {

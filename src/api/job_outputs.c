@@ -2,7 +2,7 @@
 
 #include "api/run.h"
 #include "api/stats_file.h"
-#include "io/result/target.h"
+#include "io/result/existing.h"
 #include "shuffle/comm.h"
 
 #include <errno.h>

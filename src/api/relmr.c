@@ -71,6 +71,11 @@ void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag) {
     context->ctx.stop_flag = flag;
 }
 
+relmr_reading relmr_now_reading(const relmr_context *context) {
+    const Reading *reading = &context->ctx.reading;
+    return (relmr_reading){reading->file, reading->step, reading->bytes};
+}
+
 static bool is_given(Context *ctx, const void *argument, const char *what) {
     return argument || fail(ctx, STATUS_USAGE, "%s is NULL", what);
 }
@@ -133,7 +138,7 @@ relmr_status relmr_list(relmr_context *context, const char *reference, const rel
     options = options_or_defaults(options);
     if (is_given(ctx, reference, "the table") && (ctx->rank != 0 || is_given(ctx, options->stream, "the stream")) &&
         read_options(&call.arena, options, &read) && list_tables(ctx, reference, &read, &text))
-        (void)write_text(ctx, options->stream, buffer_bytes(&text), "the listing");
+        (void)output_print(ctx, options->stream, buffer_bytes(&text));
     buffer_free(&text);
     return call_conclude(&call, error);
 }

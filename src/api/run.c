@@ -5,18 +5,12 @@
 #include "plan/explain.h"
 #include "shuffle/comm.h"
 
-#include <errno.h>
-
-bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what) {
-    if (ctx->rank == 0 && (fwrite(text.data, 1, text.size, stream) != text.size || fflush(stream) != 0))
-        return fail(ctx, STATUS_FAILED, "cannot write %s: %s", what, strerror(errno));
-    return true;
-}
-
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
     const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
     if (output->target && output->into)
         return fail(ctx, STATUS_USAGE, "the result goes to `output` or `into` a table, not both");
+    if (options->escape_formulas && options->no_escape_formulas)
+        return fail(ctx, STATUS_USAGE, "give --escape-formulas or --no-escape-formulas, not both");
     if (streams && ctx->rank == 0 && !options->stream)
         return fail(ctx, STATUS_USAGE, "the result has no output file, table or stream to go to");
     return true;
@@ -28,8 +22,17 @@ bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read)
                              given->decimal,   given->quote,      given->ragged,         given->encoding,
                              given->types,     given->type_count, given->keep_empty_rows};
     TextOptions *text = ARENA_NEW(arena, TextOptions, 1);
-    *read =
-        (ReadOptions){options->nulls, (uint32_t)options->null_count, ARENA_NEW(arena, bool, options->null_count), text};
+    *read = (ReadOptions){.null_rules = options->nulls,
+                          .null_rule_count = (uint32_t)options->null_count,
+                          .null_rule_used = ARENA_NEW(arena, bool, options->null_count),
+                          .text = text,
+                          .same_units = options->same_units,
+                          .same_unit_count = (uint32_t)options->same_unit_count,
+                          .allow_external = options->allow_external};
+    for (uint32_t i = 0; i < read->same_unit_count; i++)
+        if (!strchr(read->same_units[i], '='))
+            return fail(arena->ctx, STATUS_USAGE, "--same-unit takes two spellings, such as kilogram=kg, not '%s'",
+                        read->same_units[i]);
     return text && read->null_rule_used && text_options_parse(arena, &words, text);
 }
 
@@ -48,7 +51,9 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
         .stream = options->stream,
         .overwrite = options->overwrite,
         .resume = options->resume,
-        .escape_formulas = options->escape_formulas,
+        .escaping = options->escape_formulas      ? ESCAPE_SIGNS
+                    : options->no_escape_formulas ? ESCAPE_NOTHING
+                                                  : ESCAPE_FORMULAS,
     };
 }
 
@@ -56,7 +61,7 @@ static bool explain(Planner *planner, const Node *root, const relmr_options *opt
     Context *ctx = planner->arena->ctx;
     Buffer text = {0};
     const bool ok = plan_explain(planner, root, options->explain_ranks ? options->explain_ranks : ctx->ranks, &text) &&
-                    write_text(ctx, options->stream, buffer_bytes(&text), "the plan");
+                    output_print(ctx, options->stream, buffer_bytes(&text));
     buffer_free(&text);
     return ok;
 }
@@ -83,15 +88,14 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
     return root && execute(planner, root, output, stats);
 }
 
-// The stop may have come before the path was checked against the inputs, so nothing but JSON is replaced.
+// The stop may have come before the path was checked against the inputs, so nothing but statistics is replaced.
 static void write_stats_of_stop(Arena *arena, const relmr_options *options, Stats *stats) {
     Context *ctx = arena->ctx;
     char message[MESSAGE_BYTES];
     memcpy(message, ctx->message, sizeof message);
     context_forgive(ctx);
     stats->stopped = true;
-    if (stats_file_check(arena, options->stats, &(OutputOptions){.target = options->output}) &&
-        stats_file_write(ctx, options->stats, stats) && comm_agree(ctx))
+    if (stats_file_write(arena, options->stats, &(OutputOptions){.target = options->output}, stats) && comm_agree(ctx))
         record_failure(ctx, STATUS_STOPPED, "%s", message);
 }
 
@@ -99,10 +103,8 @@ void write_stats(Arena *arena, const relmr_options *options, Stats *stats) {
     Context *ctx = arena->ctx;
     if (options->explain || !options->stats)
         return;
-    // A job of nothing but views has not checked the path yet.
     if (comm_agree(ctx))
-        (void)(stats_file_check(arena, options->stats, &(OutputOptions){.overwrite = options->overwrite}) &&
-               stats_file_write(ctx, options->stats, stats));
+        (void)stats_file_write(arena, options->stats, &(OutputOptions){.overwrite = options->overwrite}, stats);
     else if (ctx->status == STATUS_STOPPED)
         write_stats_of_stop(arena, options, stats);
 }

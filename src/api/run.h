@@ -4,9 +4,6 @@
 #include "exec/execute.h"
 #include "relmr/relmr.h"
 
-// Rank 0 writes and flushes. `what` names the text in an error.
-bool write_text(Context *ctx, FILE *stream, Bytes text, const char *what);
-
 // Refuses a result that has two places to go, or needs a stream when the caller gave none.
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output);
 

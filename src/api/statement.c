@@ -35,6 +35,7 @@ static bool add_each(Context *ctx, Buffer *text, const char *option, const char 
 static bool add_read_options(Context *ctx, Buffer *text, const relmr_options *options) {
     const relmr_text_options *given = &options->text;
     return add_each(ctx, text, "--null", options->nulls, options->null_count) &&
+           add_each(ctx, text, "--same-unit", options->same_units, options->same_unit_count) &&
            add_option(ctx, text, "--delimiter", given->delimiter) &&
            (!given->header || buffer_printf(ctx, text, " --header=%s", given->header)) &&
            add_option(ctx, text, "--skip", given->skip) && add_option(ctx, text, "--comment", given->comment) &&

@@ -1,5 +1,7 @@
 #include "api/stats_file.h"
 
+#include "io/result/draft.h"
+#include "io/result/existing.h"
 #include "shuffle/comm.h"
 
 #include <errno.h>
@@ -23,12 +25,12 @@ static bool same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-static bool check_not_output(Arena *arena, const char *path, const char *folder, const char *target) {
-    if (!target)
-        return true;
-    const char *inside = strstr(target, ":/");
-    const char *file = inside ? arena_copy(arena, target, (size_t)(inside - target)) : target;
-    const char *file_folder = file ? folder_of(arena, file) : NULL;
+static bool check_not_output(Arena *arena, const char *path, const char *folder, const char *output) {
+    Target target;
+    if (!target_parse(arena, output, &target) || !target.file)
+        return !failed(arena->ctx);
+    const char *file = target.file;
+    const char *file_folder = folder_of(arena, file);
     if (!file_folder)
         return false;
     if (same_file(path, file) || (same_file(folder, file_folder) && strcmp(basename(path), basename(file)) == 0))
@@ -37,13 +39,10 @@ static bool check_not_output(Arena *arena, const char *path, const char *folder,
     return true;
 }
 
-static bool begins_as_json(const char *path) {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return false;
-    const bool json = fgetc(file) == '{';
-    (void)fclose(file);
-    return json;
+// Such as /dev/stderr, which has no contents to lose.
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
 }
 
 static bool check_path(Arena *arena, const char *path, const OutputOptions *output) {
@@ -53,36 +52,32 @@ static bool check_path(Arena *arena, const char *path, const OutputOptions *outp
     const char *folder = folder_of(arena, path);
     if (!folder || !check_not_output(arena, path, folder, output->target))
         return false;
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return (errno == ENOENT && access(folder, W_OK | X_OK) == 0) || cannot_write(ctx, path, errno);
-    if (S_ISDIR(status.st_mode))
-        return cannot_write(ctx, path, EISDIR);
-    if (access(path, W_OK) != 0)
-        return cannot_write(ctx, path, errno);
-    // A rerun replaces its statistics, but a slip such as `--stats data.h5` must cost nothing.
-    if (S_ISREG(status.st_mode) && status.st_size > 0 && !output->overwrite && !begins_as_json(path))
-        return fail(ctx, STATUS_FAILED, "--stats: '%s' exists and is not JSON; add --overwrite to replace it", path);
-    return true;
+    if (is_stream(path))
+        return access(path, W_OK) == 0 || cannot_write(ctx, path, errno);
+    return target_check(ctx, &(Target){.kind = TARGET_STATS, .file = path}, output) &&
+           (access(folder, W_OK | X_OK) == 0 || cannot_write(ctx, path, errno));
 }
 
 bool stats_file_check(Arena *arena, const char *path, const OutputOptions *output) {
-    Context *ctx = arena->ctx;
-    return output_check_not_input(ctx, path, output->inputs, output->input_count) &&
-           (ctx->rank != 0 || check_path(arena, path, output)) && comm_agree(ctx);
+    return (arena->ctx->rank != 0 || check_path(arena, path, output)) && comm_agree(arena->ctx);
 }
 
-static bool write_file(Context *ctx, const char *path, Bytes text) {
-    FILE *file = fopen(path, "w");
+static bool write_file(Context *ctx, const char *path, const OutputOptions *output, Bytes text) {
+    if (!is_stream(path))
+        return draft_write_alone(ctx, &(Target){.kind = TARGET_STATS, .file = path}, output, text);
+    FILE *file = fopen(path, "we");
     if (!file)
         return cannot_write(ctx, path, errno);
     const bool written = fwrite(text.data, 1, text.size, file) == text.size || cannot_write(ctx, path, errno);
     return (fclose(file) == 0 || cannot_write(ctx, path, errno)) && written;
 }
 
-bool stats_file_write(Context *ctx, const char *path, const Stats *stats) {
+bool stats_file_write(Arena *arena, const char *path, const OutputOptions *output, const Stats *stats) {
+    Context *ctx = arena->ctx;
     Buffer json = {0};
-    const bool ok = stats_json(ctx, stats, &json) && (ctx->rank != 0 || write_file(ctx, path, buffer_bytes(&json)));
+    // A job of nothing but views has not checked the path yet.
+    const bool ok = stats_file_check(arena, path, output) && stats_json(ctx, stats, &json) &&
+                    (ctx->rank != 0 || write_file(ctx, path, output, buffer_bytes(&json)));
     buffer_free(&json);
     return ok;
 }

@@ -8,4 +8,4 @@
 bool stats_file_check(Arena *arena, const char *path, const OutputOptions *output);
 
 // Collective.
-bool stats_file_write(Context *ctx, const char *path, const Stats *stats);
+bool stats_file_write(Arena *arena, const char *path, const OutputOptions *output, const Stats *stats);

@@ -23,6 +23,13 @@ typedef enum { NOTICE_WARNING, NOTICE_PROGRESS } NoticeKind;
 
 enum { MESSAGE_BYTES = 4096 };
 
+// The file that HDF5 is at work on, for a signal handler: a damaged one can crash that library, or loop it for ever.
+typedef struct {
+    const char *volatile file; // NULL for none
+    volatile uint64_t bytes;   // that one step may have to go through
+    volatile uint64_t step;
+} Reading;
+
 struct Context {
     struct Comm *comm; // NULL for a lone rank without MPI
     uint32_t rank;
@@ -43,6 +50,7 @@ struct Context {
     uint64_t spilled_bytes;
     bool (*hear_alarm)(Context *ctx);       // whether another rank has failed; may be NULL
     const volatile sig_atomic_t *stop_flag; // the caller's; may be NULL
+    Reading reading;
     PagePool pages;
     Meter meter;
 };
@@ -69,6 +77,20 @@ static inline bool failed(const Context *ctx) {
 static inline void context_forgive(Context *ctx) {
     ctx->status = STATUS_OK;
     ctx->failure_shared = false;
+}
+
+static inline void reading_step(Context *ctx) {
+    ctx->reading.step++;
+}
+
+static inline void reading_begin(Context *ctx, const char *file, uint64_t bytes) {
+    reading_step(ctx);
+    ctx->reading.bytes = bytes;
+    ctx->reading.file = file;
+}
+
+static inline void reading_end(Context *ctx) {
+    ctx->reading.file = NULL;
 }
 
 // Only rank 0's warnings are shown, so warn about what all ranks know.

@@ -60,3 +60,7 @@ const char *name_nearest(const char *wanted, const char *const *names, size_t co
     }
     return nearest;
 }
+
+bool name_is_slip(const char *typed, const char *meant) {
+    return edit_distance(typed, meant) <= 1;
+}

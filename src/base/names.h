@@ -10,3 +10,6 @@ NameMatch name_find(const char *wanted, const char *const *names, size_t count, 
 
 // The name that `wanted` is most likely a misspelling of, or NULL when none is near.
 const char *name_nearest(const char *wanted, const char *const *names, size_t count);
+
+// Whether `typed` is one keystroke from `meant`.
+bool name_is_slip(const char *typed, const char *meant);

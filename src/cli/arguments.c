@@ -50,9 +50,15 @@ const OptionSpec OPTIONS[] = {
     [OPTION_RESUME] = {"resume", "--resume", no_argument, FOR_QUERIES,
                        "skip outputs that are up to date; redo stale ones"},
     [OPTION_ESCAPE_FORMULAS] = {"escape-formulas", "--escape-formulas", no_argument, FOR_QUERIES,
-                                "keep spreadsheets from running text as formulas"},
+                                "put ' before all text that begins with =, +, - or @"},
+    [OPTION_NO_ESCAPE_FORMULAS] = {"no-escape-formulas", "--no-escape-formulas", no_argument, FOR_QUERIES,
+                                   "write formulas to .csv and .tsv files as they are"},
     [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_ALL,
                      "read VALUE as NULL; repeatable; * is every column"},
+    [OPTION_SAME_UNIT] = {"same-unit", "--same-unit A=B", required_argument, FOR_ALL,
+                          "take these as two spellings of one unit; repeatable"},
+    [OPTION_ALLOW_EXTERNAL] = {"allow-external", "--allow-external", no_argument, FOR_ALL,
+                               "read external storage outside an input's folder"},
     [OPTION_DELIMITER] = {"delimiter", "--delimiter MARK", required_argument, FOR_ALL,
                           "text: between fields; or tab, blanks, none"},
     [OPTION_HEADER] = {"header", "--header[=ROWS]", optional_argument, FOR_ALL, "text: the first row holds the names"},
@@ -91,6 +97,7 @@ typedef struct {
     const char **named_tables;
     const char **parameters;
     const char **types;
+    const char **same_units;
     relmr_error *error;
 } Reader;
 
@@ -144,7 +151,7 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     Arguments *arguments = reader->arguments;
     relmr_text_options *text = &arguments->options.text;
     const bool repeatable = id == OPTION_NULL || id == OPTION_TYPE || id == OPTION_SET || id == OPTION_TABLE ||
-                            id == OPTION_DEFINE || OPTIONS[id].argument == no_argument;
+                            id == OPTION_DEFINE || id == OPTION_SAME_UNIT || OPTIONS[id].argument == no_argument;
     if (arguments->given[id] && !repeatable)
         return refuse(reader, "--%s is given twice%s", OPTIONS[id].name,
                       id == OPTION_WHERE ? "; combine the conditions with AND" : "");
@@ -166,6 +173,9 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_RESUME: arguments->options.resume = true; break;
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
     case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;
+    case OPTION_NO_ESCAPE_FORMULAS: arguments->options.no_escape_formulas = true; break;
+    case OPTION_SAME_UNIT: reader->same_units[arguments->options.same_unit_count++] = value; break;
+    case OPTION_ALLOW_EXTERNAL: arguments->options.allow_external = true; break;
     case OPTION_DELIMITER: text->delimiter = value; break;
     case OPTION_SKIP: text->skip = value; break;
     case OPTION_COMMENT: text->comment = value; break;
@@ -267,12 +277,14 @@ static bool check_command(const Reader *reader) {
 
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error) {
     const size_t each = (size_t)argc;
-    const Reader reader = {arguments, room, room + each, room + 2 * each, room + 3 * each, room + 4 * each, error};
-    *arguments = (Arguments){.command = COMMAND_NONE,
-                             .query.tables = reader.tables,
-                             .options = {.nulls = reader.nulls, .text.types = reader.types},
-                             .job = {.tables = reader.named_tables, .parameters = reader.parameters},
-                             .settings = room + 5 * each};
+    const Reader reader = {arguments,       room, room + each, room + 2 * each, room + 3 * each, room + 4 * each,
+                           room + 5 * each, error};
+    *arguments =
+        (Arguments){.command = COMMAND_NONE,
+                    .query.tables = reader.tables,
+                    .options = {.nulls = reader.nulls, .text.types = reader.types, .same_units = reader.same_units},
+                    .job = {.tables = reader.named_tables, .parameters = reader.parameters},
+                    .settings = room + 6 * each};
     struct option options[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++)
         options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};

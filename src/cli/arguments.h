@@ -33,7 +33,10 @@ typedef enum {
     OPTION_OVERWRITE,
     OPTION_RESUME,
     OPTION_ESCAPE_FORMULAS,
+    OPTION_NO_ESCAPE_FORMULAS,
     OPTION_NULL,
+    OPTION_SAME_UNIT,
+    OPTION_ALLOW_EXTERNAL,
     OPTION_DELIMITER,
     OPTION_HEADER,
     OPTION_NO_HEADER,
@@ -81,7 +84,7 @@ typedef struct {
     bool given[OPTION_COUNT];
 } Arguments;
 
-enum { ARGUMENT_LISTS = 6 };
+enum { ARGUMENT_LISTS = 7 };
 
 // `room` holds ARGUMENT_LISTS * argc pointers, and must outlive `arguments`. False for a wrong command line.
 bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error);

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { PROC_BYTES = 1024 };
+
 // The innermost launcher comes first: mpirun may run inside a step of Slurm's.
 static const char *const COUNTERS[][2] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
                                           {"PMI_SIZE", "PMI_RANK"},
@@ -52,7 +54,56 @@ static bool can_reach_launcher(void) {
 }
 #endif
 
+// The start of a file of /proc/PROCESS, with a NUL after it. Returns its size.
+static size_t read_proc(long process, const char *name, char text[PROC_BYTES]) {
+    (void)snprintf(text, PROC_BYTES, "/proc/%ld/%s", process, name);
+    FILE *file = fopen(text, "re");
+    const size_t size = file ? fread(text, 1, PROC_BYTES - 1, file) : 0;
+    if (file)
+        (void)fclose(file);
+    text[size] = '\0';
+    return size;
+}
+
+// Whether a task of Slurm's is a script that has started us, as the other tasks will have. A shell that takes commands
+// has no operand, or gives each job a process group. In a container the task's number may be another process's.
+static bool is_our_script(long task) {
+    char text[PROC_BYTES];
+    const char *parent = read_proc(task, "status", text) ? strstr(text, "\nPPid:") : NULL;
+    if (!parent || getpgid((pid_t)task) != getpgrp() ||
+        !read_proc(strtol(parent + strlen("\nPPid:"), NULL, 10), "comm", text) || strcmp(text, "slurmstepd\n") != 0)
+        return false;
+    const char *end = text + read_proc(task, "cmdline", text);
+    const char *word = text + strlen(text) + 1;
+    while (word < end && *word == '-')
+        word += strlen(word) + 1;
+    return word < end;
+}
+
+// Under `srun -n 4 --pty bash` only task 0 has the terminal, and the other shells have ended. What is typed there
+// inherits the variables of a step of four. So do steps and launchers that are started from there.
+static bool is_typed_in_a_step(void) {
+    const long task = number_in("SLURM_TASK_PID");
+    return getenv("SLURM_PTY_PORT") && number_in("SLURM_PROCID") == 0 &&
+           !any_is_set((const char *[]){"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS", NULL}) && task != getpid() &&
+           !is_our_script(task);
+}
+
+// By these MPI would look for the step's other tasks.
+static void forget_launcher(void) {
+    for (char **entry = environ; *entry;) {
+        char name[PROC_BYTES];
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        const bool is_pmi = strncmp(name, "PMI_", strlen("PMI_")) == 0 || strncmp(name, "PMIX_", strlen("PMIX_")) == 0;
+        entry = is_pmi && getenv(name) && unsetenv(name) == 0 ? environ : entry + 1;
+    }
+}
+
 Launch launch_examine(void) {
+    if (is_typed_in_a_step()) {
+        forget_launcher();
+        return (Launch){.tasks = 1};
+    }
     static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
                                         "SLURM_STEP_ID",        NULL};
     Launch launch = {.has_launcher = any_is_set(marks) && can_reach_launcher(), .tasks = 1};

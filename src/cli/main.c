@@ -1,10 +1,11 @@
 // The relmr command. Every rank reads the same arguments and comes to the same end; only rank 0 prints.
 #include "cli/arguments.h"
+#include "cli/guard.h"
 #include "cli/help.h"
 #include "cli/launch.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,15 +17,23 @@ static void request_stop(int number) {
     stop_requested = 1;
 }
 
-static void print_notice(void *state, relmr_notice kind, const char *text) {
-    const Arguments *arguments = state;
-    if (kind == RELMR_WARNING)
-        (void)fprintf(stderr, "relmr: warning: %s\n", text);
-    else if (!arguments->given[OPTION_QUIET])
-        (void)fprintf(stderr, "relmr: %s\n", text);
+// Messages quote names and values from files, which must not be able to steer a terminal.
+static void print_message(const char *kind, const char *text) {
+    relmr_error shown;
+    (void)snprintf(shown.message, sizeof shown.message, "%s", text);
+    for (char *c = shown.message; *c; c++)
+        if (iscntrl((unsigned char)*c) && *c != '\n' && *c != '\t')
+            *c = '?';
+    (void)fprintf(stderr, "relmr: %s%s\n", kind, shown.message);
 }
 
-static relmr_status run_command(Arguments *arguments, relmr_error *error) {
+static void print_notice(void *state, relmr_notice kind, const char *text) {
+    const Arguments *arguments = state;
+    if (kind == RELMR_WARNING || !arguments->given[OPTION_QUIET])
+        print_message(kind == RELMR_WARNING ? "warning: " : "", text);
+}
+
+static relmr_status run_command(Arguments *arguments, int rank, relmr_error *error) {
     relmr_silence_hdf5();
     relmr_context *context = NULL;
     relmr_status status = relmr_create(MPI_COMM_WORLD, &context, error);
@@ -32,6 +41,7 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
         return status;
     relmr_listen(context, print_notice, arguments);
     relmr_watch(context, &stop_requested);
+    guard_start(context, rank);
     for (size_t i = 0; status == RELMR_OK && i < arguments->setting_count; i++)
         status = relmr_set(context, arguments->settings[i], error);
     arguments->options.stream = stdout;
@@ -43,6 +53,7 @@ static relmr_status run_command(Arguments *arguments, relmr_error *error) {
     } else if (status == RELMR_OK) {
         status = relmr_run(context, &arguments->query, &arguments->options, error);
     }
+    guard_stop();
     relmr_destroy(context);
     return status;
 }
@@ -55,7 +66,7 @@ static relmr_status print_information(const Arguments *arguments, relmr_error *e
         relmr_describe_build(build, sizeof build);
         printf("relmr %s\n%s", relmr_version(), build);
     }
-    if (fflush(stdout) == 0)
+    if (fflush(stdout) == 0 || errno == EPIPE)
         return RELMR_OK;
     (void)snprintf(error->message, sizeof error->message, "cannot write to standard output: %s", strerror(errno));
     return RELMR_FAILED;
@@ -63,12 +74,6 @@ static relmr_status print_information(const Arguments *arguments, relmr_error *e
 
 static bool wants_information(const Arguments *arguments) {
     return arguments->given[OPTION_HELP] || arguments->given[OPTION_VERSION];
-}
-
-// As after `relmr ... | head`, which is no failure.
-static bool reader_has_left(void) {
-    struct pollfd output = {.fd = STDOUT_FILENO};
-    return ferror(stdout) && poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
 }
 
 int main(int argc, char **argv) {
@@ -90,19 +95,17 @@ int main(int argc, char **argv) {
     is_valid = is_valid && (wants_information(&arguments) || launch_check(&launch, ranks, &error));
     const bool is_copy = ranks == 1 && launch.tasks > 1 && launch.task > 0;
     const bool speaks = rank == 0 && !is_copy;
-    // A closed pipe and a file size limit then fail a write, which ends the run in order.
+    // A closed pipe and a file size limit then fail a write, and do not kill the process.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     relmr_status status = is_valid ? RELMR_OK : RELMR_USAGE;
     if (is_valid && !wants_information(&arguments))
-        status = run_command(&arguments, &error);
+        status = run_command(&arguments, rank, &error);
     else if (is_valid && speaks)
         status = print_information(&arguments, &error);
-    if (status == RELMR_FAILED && reader_has_left())
-        status = RELMR_OK;
     // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.
     if (status != RELMR_OK && speaks)
-        (void)fprintf(stderr, "relmr: %s%s\n", status == RELMR_STOPPED ? "" : "error: ", error.message);
+        print_message(status == RELMR_STOPPED ? "" : "error: ", error.message);
     else if (status != RELMR_OK && is_copy)
         (void)sleep(1); // nothing else makes it wait for the copy that speaks
     if (uses_mpi)

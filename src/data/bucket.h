@@ -26,9 +26,6 @@ static inline size_t bucket_page_count(const Bucket *bucket) {
     return bucket->pages.size / sizeof(Page);
 }
 
-// Ends the page that is being filled, if there is one.
-void store_seal(Store *store, uint32_t bucket);
-
 // Memory for a page of `size` bytes. Spills others first if the budget asks for it.
 char *store_take_page(Store *store, uint32_t bucket, size_t size);
 void store_drop_memory(Store *store, Page *page);

@@ -45,6 +45,9 @@ static inline char *store_extend(Store *store, uint32_t bucket, size_t size) {
 // Adds bytes that may be cut between pages. In a bucket of items of one kind, no item is ever cut.
 bool store_append(Store *store, uint32_t bucket, const void *data, size_t size);
 
+// Ends the page that is being filled, if there is one, so that it is free to spill.
+void store_seal(Store *store, uint32_t bucket);
+
 uint64_t store_bucket_bytes(const Store *store, uint32_t bucket);
 uint64_t store_bytes(const Store *store);
 

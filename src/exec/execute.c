@@ -1,6 +1,7 @@
 #include "exec/execute.h"
 
 #include "exec/loop.h"
+#include "exec/pipeline.h"
 #include "exec/stage.h"
 #include "plan/strategy.h"
 #include "shuffle/comm.h"
@@ -11,7 +12,7 @@ Producer *producer_open(Run *run, const Node *node) {
         [NODE_CONCAT] = open_concat,       [NODE_SET] = open_set,           [NODE_JOIN] = open_join,
         [NODE_RANGE] = open_leaf,          [NODE_LIMIT] = open_limit,       [NODE_SORT] = open_sort,
         [NODE_AGGREGATE] = open_aggregate, [NODE_MULTIWAY] = open_multiway, [NODE_RECURSION] = open_recursion,
-        [NODE_NEW_ROWS] = open_new_rows,   [NODE_USER_JOB] = open_user_job,
+        [NODE_NEW_ROWS] = open_new_rows,   [NODE_USER_JOB] = open_user_job, [NODE_EXPAND] = open_expand,
     };
     Side fixed = LEFT;
     if (run->loop && !node->varies)
@@ -33,7 +34,10 @@ Producer *producer_open(Run *run, const Node *node) {
         producer->work += inputs[i]->work;
     }
     run->opening = node;
-    return flow_through(run->arena, node, flows, &producer->flow) && open[node->kind](producer) ? producer : NULL;
+    return flow_through(run->arena, node, flows, &producer->flow) && open[node->kind](producer) &&
+                   pipeline_fit_stack(producer)
+               ? producer
+               : NULL;
 }
 
 typedef struct {

@@ -152,8 +152,10 @@ static bool send_inputs(Join *join) {
         return false;
     producer->work = producer->inputs[large]->work;
     const bool broadcast = routes[small] == ROUTE_BROADCAST;
-    if (broadcast && has_room_to_stream(producer->run, join->partitions[small]))
+    if (broadcast && has_room_to_stream(producer->run, join->partitions[small])) {
+        producer->streamed = producer->inputs[large];
         return true;
+    }
     if (!send_side(join, large, broadcast ? 1 : buckets))
         return false;
     producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;

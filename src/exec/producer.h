@@ -19,6 +19,7 @@ typedef struct {
     Buffer stages;            // of StageStats *
     Buffer partitions;        // of Partition *, freed at the end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
+    uintptr_t stack_end;      // the lowest address of the thread's stack, once it has been asked for
 } Run;
 
 void run_free(Run *run);
@@ -32,7 +33,9 @@ struct Producer {
     Producer **inputs;
     const Flow *input_flows;
     Flow flow;
-    uint64_t work; // rows that producing will count as progress on this rank
+    uint64_t work;            // rows that producing will count as progress on this rank
+    const Producer *streamed; // of a join: the input that it has not shuffled, and runs as it produces
+    uint64_t stack_bytes;     // that a push may take through its whole pipeline
     void *state;
 };
 
@@ -43,6 +46,7 @@ Producer *producer_open(Run *run, const Node *node);
 bool open_leaf(Producer *producer);
 bool open_filter(Producer *producer);
 bool open_project(Producer *producer);
+bool open_expand(Producer *producer);
 bool open_concat(Producer *producer);
 bool open_set(Producer *producer);
 bool open_join(Producer *producer);

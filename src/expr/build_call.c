@@ -186,8 +186,28 @@ static bool check_count(Context *ctx, Operator op, uint32_t count) {
                 info->most > info->fewest ? "at least " : "", info->fewest, info->fewest == 1 ? "" : "s", count);
 }
 
+// Whether there is a bool among them, and nothing else but bare NULLs.
+static bool are_bools(const Expr *const *operands, uint32_t count) {
+    bool has_bool = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const bool is_bool = type_equal(operands[i]->type, scalar_type(TYPE_BOOL));
+        if (!is_bool && operands[i]->type.kind != TYPE_NULL)
+            return false;
+        has_bool |= is_bool;
+    }
+    return has_bool;
+}
+
 static const Expr *build_by_rule(Arena *arena, Operator op, const Expr **operands, uint32_t count) {
     const Expr *first = operands[0];
+    // As in NumPy.
+    if ((op == OP_BIT_NOT || op == OP_BIT_AND || op == OP_BIT_OR) && are_bools(operands, count))
+        op = op == OP_BIT_NOT ? OP_NOT : op == OP_BIT_AND ? OP_AND : OP_OR;
+    if (op == OP_POWER && first->type.kind == TYPE_BOOL && operands[1]->type.kind == TYPE_BOOL) {
+        record_failure(arena->ctx, STATUS_USAGE,
+                       "^ is a power, which two bools do not have; for exclusive or, write <>");
+        return NULL;
+    }
     if (op == OP_LENGTH && first->type.length)
         return null_where(arena, expr_unary(arena, OP_IS_NULL, first),
                           expr_constant(arena, TYPE_INT64, (Value){.integer = first->type.length}));

@@ -45,6 +45,8 @@ static bool call_can_fail(const Expr *expr) {
     if (info->kernel == kernel_like)
         return expr->operand_count > 2;
     if (info->kernel == kernel_arithmetic || info->kernel == kernel_round) {
+        if (expr->type.kind == TYPE_FLOAT32)
+            return expr->operand_count > 1 && (info->can_fail || expr->op == OP_DIVIDE);
         const bool safe_divisor = expr->op == OP_INTEGER_DIVIDE && is_value(last) && last->value.integer != -1;
         return info->can_fail && !kind_is_float(expr->type.kind) && !safe_divisor;
     }

@@ -1,6 +1,8 @@
 #include "io/listing.h"
 
+#include "io/byte_masks.h"
 #include "io/input/pieces.h"
+#include "io/input/signature.h"
 #include "io/input/survey.h"
 #include "io/layout/layout.h"
 #include "io/memory/table.h"
@@ -78,13 +80,15 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
 // Subgroups are left to their own entries. A table that cannot be described is listed with the reason.
 static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file, const char *path,
                               const ReadOptions *options) {
-    Context trial = {.ranks = 1};
+    Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
     Arena arena = {.ctx = &trial};
-    Description description = {.arena = &arena, .file = file, .path = path};
+    Description description = {.arena = &arena, .file = file, .path = path, .allow_external = options->allow_external};
     const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
-    const bool described = reference && layout_describe(&description);
-    Piece piece = {.file = file->name, .path = path, .lengths = description.lengths};
-    const Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
+    reading_begin(ctx, file->name, file->stamp.size);
+    bool described = reference && layout_describe(&description);
+    Piece piece = {.file = file->name, .path = path, .stamp = file->stamp, .lengths = description.lengths};
+    Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
+    described = described && byte_masks_settle(&arena, &survey, true);
     arena.ctx = ctx;
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
     if (described) {
@@ -99,11 +103,9 @@ static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file,
 
 static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadOptions *options) {
     InputFile file;
-    if (!input_file_open(ctx, name, &file))
-        return false;
     Arena arena = {.ctx = ctx};
     Names paths = {0};
-    bool ok = layout_find_tables(&arena, &file, &paths);
+    bool ok = input_file_open(ctx, name, &file) && layout_find_tables(&arena, &file, &paths);
     for (uint32_t i = 0; ok && i < paths.count; i++)
         ok = print_found_table(ctx, text, &file, paths.items[i], options);
     if (ok && paths.count == 0)
@@ -131,7 +133,7 @@ bool list_tables(Context *ctx, const char *reference, const ReadOptions *options
     const bool whole_files = ok && locations.count > 0 && !locations.items[0].path;
     for (uint32_t i = 0; ok && whole_files && i < locations.count; i++) {
         const char *name = locations.items[i].file;
-        uint64_t is_text = ctx->rank == 0 && is_text_file(name);
+        uint64_t is_text = ctx->rank == 0 && signature_check(ctx, name) && is_text_file(name);
         ok = comm_max(ctx, &is_text, 1) && (is_text ? print_opened(ctx, text, name, options)
                                                     : ctx->rank != 0 || print_file(ctx, text, name, options));
     }

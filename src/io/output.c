@@ -1,9 +1,12 @@
 #include "io/output.h"
 
 #include "base/limits.h"
+#include "io/result/existing.h"
 #include "io/result/leftovers.h"
 #include "io/result/writer.h"
 #include "shuffle/comm.h"
+
+#include <errno.h>
 
 struct Output {
     Sink sink;
@@ -111,8 +114,7 @@ void output_close(Output *output) {
     free(output);
 }
 
-bool output_check_not_input(Context *ctx, const char *path, const Table *const *inputs, uint32_t input_count) {
-    if (ctx->rank == 0)
-        (void)target_check_not_input(ctx, path, inputs, input_count);
-    return comm_agree(ctx);
+bool output_print(Context *ctx, FILE *stream, Bytes text) {
+    return ctx->rank != 0 || (fwrite(text.data, 1, text.size, stream) == text.size && fflush(stream) == 0) ||
+           errno == EPIPE || fail(ctx, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
 }

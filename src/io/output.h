@@ -17,13 +17,20 @@ typedef struct {
 
 void folder_notes_free(FolderNotes *notes);
 
+// Which strings of a text result get an apostrophe before them; see io/text/formula.h.
+typedef enum {
+    ESCAPE_FORMULAS, // those that a spreadsheet would run; on a stream, none
+    ESCAPE_NOTHING,
+    ESCAPE_SIGNS, // all that begin as a formula does
+} Escaping;
+
 typedef struct {
     const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
     const char *into;   // in place of a target, the name of a table in memory
     FILE *stream;       // where rank 0 writes "-" and the preview
     bool overwrite;
     bool resume; // a result that relmr made may be replaced
-    bool escape_formulas;
+    Escaping escaping;
     const char *statement;      // recorded in an HDF5 result
     const Table *const *inputs; // recorded too, and never replaced
     uint32_t input_count;
@@ -45,5 +52,5 @@ bool output_commit(Output *output);
 // Removes whatever was not committed. Accepts NULL.
 void output_close(Output *output);
 
-// Collective. Refuses `path` as a further file for a run to write, such as its statistics, when it is an input.
-bool output_check_not_input(Context *ctx, const char *path, const Table *const *inputs, uint32_t input_count);
+// Rank 0 writes to the stream and flushes it. Text for a reader that has left, as `head` does, is dropped.
+bool output_print(Context *ctx, FILE *stream, Bytes text);

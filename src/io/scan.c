@@ -107,6 +107,8 @@ static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t stop
     scan->piece.path = piece->path;
     scan->piece.stop = stop;
     const bool is_whole = piece->text || piece->memory;
+    if (is_whole)
+        input_file_close(&scan->file);
     bool ok = is_whole || reserve_streams(scan, index);
     for (uint32_t i = 0; ok && i < scan->selection->column_count; i++) {
         if (!is_stored(scan, i))
@@ -129,6 +131,7 @@ static void close_piece(Scan *scan) {
         column_reader_close(&scan->readers[i]);
     for (; scan->piece.count > 0; scan->piece.count--)
         stream_close(&scan->piece.streams[scan->piece.count - 1]);
+    heap_cache_clear(&scan->piece.room.heap);
     arena_reset(&scan->arena);
 }
 
@@ -153,16 +156,27 @@ static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows)
     return true;
 }
 
+static void resume_reading(const Scan *scan) {
+    reading_begin(scan->ctx, scan->whole ? NULL : scan->file.name, scan->file.stamp.size);
+}
+
 static bool scan_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end) {
     const uint64_t start = scan->selection->pieces->starts[index];
+    const Piece *piece = &scan->selection->table->pieces->survey.pieces[index];
+    resume_reading(scan);
     bool ok = open_piece(scan, index, first - start, end - start);
     for (uint64_t row = first - start; ok && row < end - start;) {
         Batch batch = {scan->vectors, (uint32_t)min_u64(scan->batch_rows, end - start - row)};
-        ok = read_batch(scan, start, row, &batch.rows) && scan->sink->push(scan->sink, &batch);
+        ok = read_batch(scan, start, row, &batch.rows);
+        reading_end(scan->ctx);
+        ok = ok && scan->sink->push(scan->sink, &batch);
+        resume_reading(scan);
         row += batch.rows;
     }
     close_piece(scan);
-    return ok;
+    // A sink that has enough stops the scan without a failure, and its rows count too.
+    const bool from_hdf5 = !failed(scan->ctx) && scan->file.id >= 0 && strcmp(scan->file.name, piece->file) == 0;
+    return (!from_hdf5 || input_file_check_unchanged(&scan->file, piece->stamp)) && ok;
 }
 
 static uint32_t rows_in_batch(const Scan *scan) {

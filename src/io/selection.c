@@ -82,36 +82,47 @@ static bool find_commonest(Context *ctx, const Table *table, Length *commonest) 
     return found;
 }
 
-static bool warn_left_out(Context *ctx, const Table *table, const Length *commonest) {
+static bool is_left_out(const Table *table, uint32_t index, const Length *commonest, LeftOut reason) {
+    const TableColumn *column = &table->columns[index];
+    const Length length = length_of(table, index);
+    if (reason == LEFT_OUT_FOR_LENGTH)
+        return column->role == COLUMN_PLAIN && !same_length(&length, commonest);
+    // The others that * leaves out are second names and row labels.
+    return column->role == COLUMN_NESTED && !column->from_text && strchr(column->field.name, '/');
+}
+
+// A table's columns are asked for several times while a query is planned, and each warning is heard once.
+static bool warn_left_out(Context *ctx, const Table *table, const Length *commonest, LeftOut reason) {
+    bool *warned = &table->pieces->star_warned[reason];
+    if (*warned || !ctx->notice) // a warning that nobody hears is still due
+        return true;
+    *warned = true;
     Buffer list = {0};
     uint32_t count = 0;
     bool ok = true;
     for (uint32_t i = 0; ok && i < table->column_count; i++) {
         const Length length = length_of(table, i);
-        if (table->columns[i].role != COLUMN_PLAIN || same_length(&length, commonest) || ++count > COLUMNS_NAMED)
+        if (!is_left_out(table, i, commonest, reason) || ++count > COLUMNS_NAMED)
             continue;
         ok = buffer_printf(ctx, &list, "%s\"%s\"", count > 1 ? ", " : "", table->columns[i].field.name) &&
-             (length.rows == NO_LENGTH ? buffer_printf(ctx, &list, " (unreadable; see relmr ls)")
-                                       : buffer_printf(ctx, &list, " (%llu)", (unsigned long long)length.rows));
+             (reason != LEFT_OUT_FOR_LENGTH ||
+              (length.rows == NO_LENGTH ? buffer_printf(ctx, &list, " (unreadable; see relmr ls)")
+                                        : buffer_printf(ctx, &list, " (%llu)", (unsigned long long)length.rows)));
     }
     if (ok && count > COLUMNS_NAMED)
         ok = buffer_printf(ctx, &list, " and %u more", count - COLUMNS_NAMED);
-    if (ok && count > 0)
+    if (ok && count > 0 && reason == LEFT_OUT_FOR_LENGTH)
         warning(ctx, "%s: taking the columns of %llu rows, and leaving out %s", table->reference,
                 (unsigned long long)commonest->rows, list.data);
+    else if (ok && count > 0)
+        warning(ctx, "%s: leaving out %s, which lie in subgroups; name those that you want beside *", table->reference,
+                list.data);
     buffer_free(&list);
     return ok;
 }
 
-// A table's columns are asked for several times while a query is planned, and the warning is heard once.
 static bool star_length(Context *ctx, const Table *table, Length *commonest) {
-    if (!find_commonest(ctx, table, commonest))
-        return false;
-    if (!ctx->notice) // a warning that nobody hears is still due
-        return true;
-    const bool warned = *table->pieces->star_warned;
-    *table->pieces->star_warned = warned || ctx->notice;
-    return warned || warn_left_out(ctx, table, commonest);
+    return find_commonest(ctx, table, commonest) && warn_left_out(ctx, table, commonest, LEFT_OUT_FOR_LENGTH);
 }
 
 static uint32_t columns_of_length(const Table *table, const Length *wanted, uint32_t *columns) {
@@ -126,7 +137,7 @@ static uint32_t columns_of_length(const Table *table, const Length *wanted, uint
 
 bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count) {
     Length commonest = {0};
-    if (!star_length(ctx, table, &commonest))
+    if (!star_length(ctx, table, &commonest) || !warn_left_out(ctx, table, &commonest, LEFT_OUT_FOR_SUBGROUP))
         return false;
     *count = columns_of_length(table, &commonest, columns);
     return true;

@@ -1,6 +1,7 @@
 // Joins pieces into one table: columns meet by name, and take a type that holds every piece's values.
 #include "io/table.h"
 
+#include "io/byte_masks.h"
 #include "io/hdf5/attributes.h"
 #include "io/input/pieces.h"
 #include "io/input/survey.h"
@@ -11,6 +12,7 @@
 
 typedef struct {
     Arena *arena;
+    const ReadOptions *options;
     TablePieces *pieces;
     TableColumn *columns;
     uint32_t count;
@@ -97,7 +99,8 @@ static bool declare_columns(Assembly *assembly) {
         const bool is_empty = assembly->has_rows && assembly->pieces->usual_rows[p] == 0;
         for (uint32_t i = 0; !declared[piece->shape] && i < shape->count; i++) {
             const PieceColumn *column = &shape->columns[i];
-            const bool counts = !is_empty || (piece->lengths[i] > 0 && piece->lengths[i] != NO_LENGTH);
+            const bool counts =
+                !is_empty || column->is_damaged || (piece->lengths[i] > 0 && piece->lengths[i] != NO_LENGTH);
             if (counts && !declare_column(assembly, column->name, column->type, column->role))
                 return false;
         }
@@ -140,37 +143,6 @@ static bool locate_columns(Assembly *assembly) {
     return pieces->positions != NULL;
 }
 
-static Bytes after(Bytes all, Bytes first) {
-    return (Bytes){all.data + first.size, all.size - first.size};
-}
-
-static bool has_attribute(Bytes attributes, Bytes wanted) {
-    for (; attributes.size > 0; attributes = after(attributes, attributes_first(attributes)))
-        if (bytes_compare(attributes_first(attributes), wanted) == 0)
-            return true;
-    return false;
-}
-
-// Keeps the attributes that both have with the same value.
-static void narrow_attributes(Arena *arena, Bytes *kept, Bytes other) {
-    if (kept->size == 0 || bytes_compare(*kept, other) == 0)
-        return;
-    char *shared = NULL; // made once one is dropped
-    size_t size = 0;
-    for (Bytes rest = *kept; rest.size > 0; rest = after(rest, attributes_first(rest))) {
-        const Bytes attribute = attributes_first(rest);
-        if (has_attribute(other, attribute)) {
-            if (shared)
-                memcpy(shared + size, attribute.data, attribute.size);
-            size += attribute.size;
-        } else if (!shared) {
-            shared = arena_copy(arena, kept->data, kept->size);
-        }
-    }
-    if (shared)
-        *kept = (Bytes){shared, size};
-}
-
 static bool same_shape(const ColumnOrigin *a, const ColumnOrigin *b) {
     return a->dimensions == b->dimensions &&
            (a->dimensions == 0 || memcmp(a->shape, b->shape, a->dimensions * sizeof *a->shape) == 0);
@@ -191,12 +163,38 @@ static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const
     if (!same_shape(origin, &stored->origin))
         return arena_printf(arena, "its arrays have another shape there than in %s:%s", first->file, first->path);
     field->type = united;
-    narrow_attributes(arena, &origin->attributes, stored->origin.attributes);
+    attributes_narrow(arena, &origin->attributes, stored->origin.attributes, origin->unit && stored->origin.unit);
     return NULL;
 }
 
 static const char *unit_text(const PieceColumn *stored) {
     return stored && stored->time_unit ? stored->time_unit : "plain numbers";
+}
+
+// After --same-unit A=B, A is spelt B. A unit may hold an = itself.
+static const char *respelt(const ReadOptions *options, const char *unit) {
+    for (uint32_t round = 0; unit && round < options->same_unit_count; round++)
+        for (const char *const *rule = options->same_units; rule < options->same_units + options->same_unit_count;
+             rule++)
+            if (strncmp(*rule, unit, strlen(unit)) == 0 && (*rule)[strlen(unit)] == '=')
+                unit = *rule + strlen(unit) + 1;
+    return unit;
+}
+
+// Returns why a piece's unit is not the column's, which was first seen in `*source`; or NULL.
+static const char *match_unit(const Assembly *assembly, ColumnOrigin *origin, const PieceColumn *stored,
+                              const Piece *piece, const Piece **source) {
+    const char *unit = respelt(assembly->options, stored->origin.unit ? stored->origin.unit : stored->time_unit);
+    if (unit && !*source) {
+        origin->unit = unit;
+        *source = piece;
+    }
+    if (!unit || strcmp(unit, origin->unit) == 0)
+        return NULL;
+    return arena_printf(assembly->arena,
+                        "its unit is '%s' there, but '%s' in %s:%s; read the pieces as separate tables and convert "
+                        "one, or if those are two spellings of one unit, add --same-unit '%s=%s'",
+                        unit, origin->unit, (*source)->file, (*source)->path, unit, origin->unit);
 }
 
 static void measure_column(const TablePieces *pieces, uint32_t index) {
@@ -206,7 +204,8 @@ static void measure_column(const TablePieces *pieces, uint32_t index) {
         const Piece *piece = &pieces->survey.pieces[p];
         const uint32_t position = pieces->positions[piece->shape][index];
         const uint64_t length = piece_length(pieces, p, index);
-        has_length |= position != NO_POSITION && piece->lengths[position] != NO_LENGTH;
+        has_length |= position != NO_POSITION &&
+                      (piece->lengths[position] != NO_LENGTH || piece_column(pieces, p, index)->is_damaged);
         facts->rows += length;
         facts->length_print = (facts->length_print ^ facts->length_print >> 29 ^ length) * 0x9E3779B97F4A7C15U;
     }
@@ -223,11 +222,12 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
     measure_column(pieces, index);
     const bool all_count = facts->rows == 0 || facts->rows == NO_LENGTH;
     const Piece *first = NULL;
+    const Piece *first_with_unit = NULL;
     const PieceColumn *previous = NULL;
     for (uint32_t p = 0; origin && !column->problem && p < pieces->survey.piece_count; p++) {
         const Piece *piece = &pieces->survey.pieces[p];
         const PieceColumn *stored = piece_column(pieces, p, index);
-        if (stored ? stored == previous || (!all_count && piece_length(pieces, p, index) == 0)
+        if (stored ? stored == previous || (!all_count && !stored->is_damaged && piece_length(pieces, p, index) == 0)
                    : all_count || pieces->usual_rows[p] == 0)
             continue;
         const char *cause = stored ? stored->problem : "other pieces of the table have it, but this one does not";
@@ -241,10 +241,11 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
         } else if (!cause) {
             cause = widen(arena, &column->field, origin, stored, first);
         }
+        cause = cause ? cause : match_unit(assembly, origin, stored, piece, &first_with_unit);
         if (cause) {
             facts->cause = cause;
             column->problem = piece_problem(arena, column->field.name, piece, cause);
-        } else if (stored) {
+        } else {
             column->field.nullable |= piece_column_is_nullable(stored);
             column->from_text |= piece->text != NULL;
             facts->note = facts->note ? facts->note : stored->note;
@@ -282,11 +283,11 @@ static uint32_t keep_distinct(const char **texts, uint32_t count) {
 
 const Table *table_assemble(Arena *arena, const char *reference, const Survey *survey, const ReadOptions *options) {
     Table *table = ARENA_NEW(arena, Table, 1);
-    Assembly assembly = {.arena = arena, .pieces = ARENA_NEW(arena, TablePieces, 1)};
+    Assembly assembly = {.arena = arena, .options = options, .pieces = ARENA_NEW(arena, TablePieces, 1)};
     if (!table || !assembly.pieces)
         return NULL;
     assembly.pieces->survey = *survey;
-    assembly.pieces->star_warned = ARENA_NEW(arena, bool, 1);
+    assembly.pieces->star_warned = ARENA_NEW(arena, bool, LEFT_OUT_REASONS);
     bool ok = assembly.pieces->star_warned && measure_pieces(&assembly) && declare_columns(&assembly) &&
               declare_hidden(&assembly) && locate_columns(&assembly);
     tdestroy(assembly.by_name, leave_to_arena);
@@ -309,11 +310,8 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
 }
 
 static void warn_about_pieces(Context *ctx, const char *reference, const Survey *survey) {
-    if (survey->skipped_count == 1)
-        warning(ctx, "skipped %s, since that file has no such table", survey->first_skipped);
-    else if (survey->skipped_count > 1)
-        warning(ctx, "skipped %s and %u more, since those files have no such table", survey->first_skipped,
-                survey->skipped_count - 1);
+    warn_of_skipped(ctx, survey->skipped_files.first, survey->skipped_files.count, "file", "table");
+    warn_of_skipped(ctx, survey->skipped_groups.first, survey->skipped_groups.count, "group", "table");
     for (uint32_t i = 0; i < survey->shape_count; i++) {
         if (survey->shapes[i].warning) {
             warning(ctx, "%s: %s", reference, survey->shapes[i].warning);
@@ -332,7 +330,8 @@ const Table *table_open(Arena *arena, const char *reference, const ReadOptions *
     if (in_memory)
         return memory_table_survey(arena, in_memory, &survey) ? table_assemble(arena, reference, &survey, options)
                                                               : NULL;
-    if (!survey_reference(arena, reference, options->text, &survey) || !text_survey(arena, options, &survey))
+    if (!survey_reference(arena, reference, options, &survey) || !byte_masks_settle(arena, &survey, false) ||
+        !text_survey(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);
     return table_assemble(arena, reference, &survey, options);

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t null_rule_count;
     bool *null_rule_used; // unless NULL, set for each rule that names a column of a table
     const TextOptions *text;
+    const char *const *same_units; // each A=B, as given to --same-unit
+    uint32_t same_unit_count;
+    bool allow_external;
 } ReadOptions;
 
 typedef enum {

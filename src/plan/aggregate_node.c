@@ -3,6 +3,9 @@
 #include "plan/rewrite.h"
 #include "reduce/aggregate_function.h"
 
+// Each branch runs the input, and has a column for every other.
+enum { MOST_BRANCHES = 8 };
+
 typedef struct {
     const Expr *expr;
     bool distinct;
@@ -74,10 +77,6 @@ static const Node *all_branches(const Grouping *grouping) {
     return count == 1 ? branches[0] : plan_set(grouping->planner, SET_UNION_ALL, branches, count);
 }
 
-static bool needs_distinct_stage(const AggregateCall *call) {
-    return call->distinct && call->function != AGGREGATE_MIN && call->function != AGGREGATE_MAX;
-}
-
 static bool add_call(Grouping *grouping, const AggregateCall *call, bool branched, Aggregate *aggregate, Field *field) {
     Arena *arena = grouping->planner->arena;
     const bool counts_rows = call->function == AGGREGATE_COUNT_ROWS;
@@ -127,6 +126,11 @@ const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *cons
     for (uint32_t i = 0; i < call_count; i++)
         if (!add_call(&grouping, &calls[i], branched, &aggregates[i], &fields[key_count + i]))
             return NULL;
+    uint32_t branches = 0;
+    for (uint32_t i = 0; i < grouping.argument_count; i++)
+        branches += grouping.arguments[i].distinct;
+    if (branches > MOST_BRANCHES && !failed(arena->ctx))
+        return aggregate_many_distinct(planner, input, keys, key_count, calls, call_count);
     const Node *rows = failed(arena->ctx) ? NULL : all_branches(&grouping);
     if (!rows)
         return NULL;

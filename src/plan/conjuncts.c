@@ -1,6 +1,57 @@
 #include "plan/conjuncts.h"
 
+// Expressions share their parts, so a walk without a memo needs bounds.
+enum { MOST_TERMS_TRIED = 64, DEEPEST_FACTORED = 16 };
+
+static bool is_same_term(const Expr *a, const Expr *b) {
+    return expr_equal(a, b) ||
+           (expr_is_equality(a) && expr_is_call(b, a->op) && expr_equal(a->operands[0], b->operands[1]) &&
+            expr_equal(a->operands[1], b->operands[0]));
+}
+
+// Whether `term` is a part of every branch of `condition`.
+static bool demands(const Expr *condition, const Expr *term) {
+    const bool is_or = expr_is_call(condition, OP_OR);
+    if (!is_or && !expr_is_call(condition, OP_AND))
+        return is_same_term(condition, term);
+    for (uint32_t i = 0; i < condition->operand_count; i++)
+        if (demands(condition->operands[i], term) != is_or)
+            return !is_or;
+    return is_or;
+}
+
+// `condition`, given that `term` is true.
+static const Expr *assuming(Arena *arena, const Expr *condition, const Expr *term) {
+    if (is_same_term(condition, term))
+        return expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
+    if (!expr_is_call(condition, OP_OR) && !expr_is_call(condition, OP_AND))
+        return condition;
+    const Expr **operands = ARENA_NEW(arena, const Expr *, condition->operand_count);
+    for (uint32_t i = 0; operands && i < condition->operand_count; i++)
+        operands[i] = assuming(arena, condition->operands[i], term);
+    return operands ? expr_call(arena, condition->op, operands, condition->operand_count) : NULL;
+}
+
+// An equality that every branch of a disjunction has, or NULL. One that can fail stays behind the guards of its branch.
+static const Expr *common_term(const Expr *disjunction) {
+    const Expr *const *first = disjunction->operands;
+    const bool is_list = expr_is_call(*first, OP_AND);
+    for (uint32_t i = 0; i < (is_list ? min_u64((*first)->operand_count, MOST_TERMS_TRIED) : 1); i++) {
+        const Expr *term = is_list ? (*first)->operands[i] : *first;
+        if (expr_is_equality(term) && !expr_can_fail(term) && demands(disjunction, term))
+            return term;
+    }
+    return NULL;
+}
+
 bool conjuncts_add(Arena *arena, Conjuncts *list, const Expr *condition) {
+    // (k AND p) OR (k AND q) is k AND (p OR q), in which k can be a key.
+    while (condition && expr_is_call(condition, OP_OR) && condition->depth <= DEEPEST_FACTORED) {
+        const Expr *term = common_term(condition);
+        if (!term)
+            break;
+        condition = conjuncts_add(arena, list, term) ? assuming(arena, condition, term) : NULL;
+    }
     if (!condition)
         return !failed(arena->ctx);
     if (condition->kind == EXPR_CONSTANT && !condition->is_null && condition->value.integer)

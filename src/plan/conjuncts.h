@@ -9,7 +9,16 @@ typedef struct {
     uint32_t count;
 } Conjuncts;
 
-// Adds the parts of `condition`. False when it is NULL because its constructor failed; otherwise NULL adds nothing.
+static inline bool expr_is_call(const Expr *expr, Operator op) {
+    return expr->kind == EXPR_CALL && expr->op == op;
+}
+
+static inline bool expr_is_equality(const Expr *expr) {
+    return expr_is_call(expr, OP_EQUAL) || expr_is_call(expr, OP_NOT_DISTINCT);
+}
+
+// Adds the parts of `condition`, among them the equalities that all branches of an OR share.
+// False when it is NULL because its constructor failed; otherwise NULL adds nothing.
 bool conjuncts_add(Arena *arena, Conjuncts *list, const Expr *condition);
 
 // NULL for an empty list, or after a failure.

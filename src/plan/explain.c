@@ -239,6 +239,9 @@ static const char *map_words(Arena *arena, const Node *node, const Pipeline *inp
         return limit_words(arena, node, inputs->words);
     if (node->kind == NODE_FILTER)
         return then(arena, inputs->words, "filter", expr_qualified_text(arena, node->predicate));
+    if (node->kind == NODE_EXPAND)
+        return then(arena, inputs->words, "copy",
+                    arena_printf(arena, "each row for %u alternatives", node->expand.count));
     if (node->kind == NODE_CONCAT)
         return concatenated(arena, inputs, node->input_count);
     if (node->kind == NODE_PROJECT)

@@ -151,6 +151,10 @@ static bool guess_flow(Arena *arena, const Node *node, const Flow *inputs, Flow 
         flow->rows = inputs->rows;
         flow->most_rows = inputs->most_rows;
         return place_projection(arena, node, &inputs->placement, &flow->placement);
+    case NODE_EXPAND:
+        flow->rows = inputs->rows * node->expand.count;
+        flow->most_rows = inputs->most_rows * node->expand.count;
+        return true;
     case NODE_CONCAT:
     case NODE_SET: size_set(node, inputs, flow); return true;
     case NODE_JOIN: size_join(node, inputs, flow); return true;

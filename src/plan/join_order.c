@@ -2,44 +2,9 @@
 #include "plan/cascade.h"
 #include "plan/multiway.h"
 #include "plan/rewrite.h"
-#include "plan/strategy.h"
 
 // The multiway join recurses once for each.
 enum { MOST_ATTRIBUTES = 512 };
-
-// `columns` of `input` as new ones, with NULL for those that it lacks.
-static const Node *padded(Planner *planner, const Node *input, const Schema *columns) {
-    Arena *arena = planner->arena;
-    const Expr **exprs = column_exprs(arena, columns);
-    const char **names = ARENA_NEW(arena, const char *, columns->count);
-    if (!input || !exprs || !names)
-        return NULL;
-    for (uint32_t i = 0; i < columns->count; i++) {
-        names[i] = columns->fields[i].name;
-        if (!schema_has(&input->schema, columns->fields[i].id))
-            exprs[i] = expr_null(arena, columns->fields[i].type);
-    }
-    return plan_project(planner, input, exprs, names, columns->count);
-}
-
-// Without keys a join has to broadcast a side, which a full join cannot. A left join and an anti join can.
-static const Node *split_full_join(Planner *planner, const Node *join) {
-    JoinStrategy strategy = {0};
-    if (!join_split_condition(planner->arena, join, &strategy))
-        return NULL;
-    if (strategy.key_count)
-        return join;
-    const Node *left = join->inputs[LEFT];
-    const Node *right = join->inputs[RIGHT];
-    const Node *const halves[] = {
-        padded(planner, plan_join(planner, JOIN_LEFT, left, right, join->join.condition), &join->schema),
-        padded(planner, plan_join(planner, JOIN_ANTI, right, left, join->join.condition), &join->schema),
-    };
-    Node *both = node_create(planner->arena, NODE_CONCAT, &join->schema, halves, 2);
-    if (both)
-        both->set = SET_UNION_ALL;
-    return both;
-}
 
 static const Node *plan_join_run(Planner *planner, const Node *root) {
     Arena *arena = planner->arena;
@@ -71,7 +36,5 @@ const Node *order_joins(Planner *planner, const Node *root) {
     for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++)
         inputs[i] = order_joins(planner, root->inputs[i]);
     const Node *node = inputs ? node_with_inputs(arena, root, inputs) : NULL;
-    if (!node || node->kind != NODE_JOIN)
-        return node;
-    return node->join.kind == JOIN_FULL ? split_full_join(planner, node) : probe_with_new_rows(planner, node);
+    return node && node->kind == NODE_JOIN ? probe_with_new_rows(planner, node) : node;
 }

@@ -161,7 +161,8 @@ static RelationSet linked_to(const Hypergraph *graph, RelationSet start) {
     return start;
 }
 
-// A two-way join can hash an equality that is no attribute, such as a.x + b.x = c.y. One round would try all pairs.
+// A two-way join can hash an equality that is no attribute, such as a.x + b.x = c.y, and a disjunction of
+// equalities. One round would try all pairs.
 static bool crosses_for_an_equality(const JoinGraph *graph, const JoinChoice *choice) {
     RelationSet single_rows = 0;
     for (uint32_t i = 0; i < graph->relation_count; i++)
@@ -169,7 +170,7 @@ static bool crosses_for_an_equality(const JoinGraph *graph, const JoinChoice *ch
     for (uint32_t i = 0; i < graph->filter_count; i++) {
         const Expr *condition = graph->filters[i].expr;
         const RelationSet reads = graph->filters[i].reads & ~single_rows;
-        if (condition->kind == EXPR_CALL && (condition->op == OP_EQUAL || condition->op == OP_NOT_DISTINCT) &&
+        if ((expr_is_equality(condition) || expr_is_call(condition, OP_OR)) &&
             (reads & ~linked_to(&choice->graph, reads & -reads)))
             return true;
     }

@@ -49,6 +49,20 @@ const Node *node_with_columns(Arena *arena, const Node *input, const Schema *col
     return project && project->exprs ? project : NULL;
 }
 
+const Node *node_padded(Planner *planner, const Node *input, const Schema *columns) {
+    Arena *arena = planner->arena;
+    const Expr **exprs = column_exprs(arena, columns);
+    const char **names = ARENA_NEW(arena, const char *, columns->count);
+    if (!input || !exprs || !names)
+        return NULL;
+    for (uint32_t i = 0; i < columns->count; i++) {
+        names[i] = columns->fields[i].name;
+        if (!schema_has(&input->schema, columns->fields[i].id))
+            exprs[i] = expr_null(arena, columns->fields[i].type);
+    }
+    return plan_project(planner, input, exprs, names, columns->count);
+}
+
 const Expr **column_exprs(Arena *arena, const Schema *schema) {
     const Expr **exprs = ARENA_NEW(arena, const Expr *, schema->count);
     for (uint32_t i = 0; exprs && i < schema->count; i++) {
@@ -218,7 +232,8 @@ const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *ba
 
 const Node *plan_optimize(Planner *planner, const Node *root) {
     // Sampling needs the selections that pruning makes, and a new order needs its columns pruned again.
-    const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, prune_columns};
+    const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, reshape_joins,
+                                                              prune_columns};
     const Settings *settings = &planner->arena->ctx->settings;
     if (root && !settings->rewrites && settings->join != JOIN_METHOD_SHARES)
         return prune_columns(planner, root);

@@ -16,6 +16,7 @@ typedef enum {
     NODE_RANGE,
     NODE_FILTER,
     NODE_PROJECT,
+    NODE_EXPAND, // gives each row once for each alternative
     NODE_CONCAT,
     NODE_SET,
     NODE_JOIN,
@@ -47,6 +48,12 @@ typedef struct {
     uint32_t count;
 } MultiwayKeys;
 
+// One copy of the rows of a NODE_EXPAND, in which the column `slot` has the values of the column `source`.
+typedef struct {
+    ColumnId source;
+    ColumnId slot;
+} Alternative;
+
 typedef struct Node Node;
 struct Node {
     NodeKind kind;
@@ -74,6 +81,11 @@ struct Node {
         bool keeps_duplicates;    // NODE_RECURSION
         const UserJob *job;
         SetOperation set;
+        struct {
+            ColumnId tag; // an int32, which takes the number of the alternative
+            uint32_t count;
+            const Alternative *alternatives;
+        } expand; // has columns of its input, with their ids
         struct {
             JoinKind kind;
             const Expr *condition; // NULL joins every pair

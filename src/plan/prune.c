@@ -115,11 +115,19 @@ static const Node *narrowed(Arena *arena, const Node *node, const Schema *schema
     return node_with_columns(arena, node, schema);
 }
 
+static bool check_united(Context *ctx, const Schema *needed) {
+    for (const Field *field = needed->fields; field < needed->fields + needed->count; field++)
+        if (field->origin && field->origin->problem)
+            return fail(ctx, STATUS_FAILED, "%s", field->origin->problem);
+    return true;
+}
+
 // A concatenation needs only the used positions of its inputs; the other nodes need them all.
 static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kept *kept) {
     Arena *arena = pruner->arena;
     const bool whole = node->kind != NODE_CONCAT;
-    const Node **inputs = ARENA_NEW(arena, const Node *, node->input_count);
+    const bool is_sound = check_united(arena->ctx, whole ? &node->schema : &kept->schema);
+    const Node **inputs = is_sound ? ARENA_NEW(arena, const Node *, node->input_count) : NULL;
     for (uint32_t i = 0; inputs && i < node->input_count; i++) {
         const Schema *schema = &node->inputs[i]->schema;
         const Expr **columns = column_exprs(arena, schema);
@@ -187,6 +195,18 @@ static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept
     return narrowed(arena, sort, &kept->schema);
 }
 
+static const Node *prune_expand(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Schema *before = &node->inputs[0]->schema;
+    const Expr **sources = ARENA_NEW(pruner->arena, const Expr *, node->expand.count);
+    for (uint32_t i = 0; sources && i < node->expand.count; i++) {
+        const Alternative alternative = node->expand.alternatives[i];
+        if (pruner->uses[alternative.slot] > 0)
+            sources[i] = expr_column(pruner->arena, &before->fields[schema_position(before, alternative.source)]);
+    }
+    const Node *input = prune_for(pruner, node->inputs[0], sources, node->expand.count);
+    return rebuilt(pruner->arena, node, &input, &kept->schema);
+}
+
 static const Node *prune_multiway(Pruner *pruner, const Node *node, const Kept *kept) {
     const Node **inputs = ARENA_NEW(pruner->arena, const Node *, node->input_count);
     for (uint32_t i = 0; inputs && i < node->input_count; i++)
@@ -211,6 +231,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_CONCAT:
     case NODE_SET: return prune_by_position(pruner, node, &kept);
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
+    case NODE_EXPAND: return prune_expand(pruner, node, &kept);
     case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
     case NODE_SORT: return prune_sort(pruner, node, &kept);
     case NODE_RANGE: break;

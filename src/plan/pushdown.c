@@ -162,7 +162,7 @@ static const Node *push_into_join(Planner *planner, const Node *join, const Conj
     return filtered(planner, joined, &placed.above);
 }
 
-// A condition on the keys alone drops whole groups, and so may as well drop their rows. A limit has no keys.
+// A condition on the keys alone drops whole groups, and so may as well drop their rows. Other nodes have no keys.
 static const Node *push_below_groups(Planner *planner, const Node *node, const Conjuncts *conditions) {
     Arena *arena = planner->arena;
     const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE ? node->aggregate.key_count : 0};
@@ -204,6 +204,7 @@ static const Node *push(Planner *planner, const Node *node, const Conjuncts *con
         return filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
     }
     case NODE_AGGREGATE:
+    case NODE_EXPAND:
     case NODE_LIMIT: return push_below_groups(planner, node, conditions);
     case NODE_USER_JOB: // has only scans below it
     case NODE_MULTIWAY: // made only after this pass

@@ -13,6 +13,22 @@ const Node *node_with_columns(Arena *arena, const Node *input, const Schema *col
 // One expression for each column.
 const Expr **column_exprs(Arena *arena, const Schema *schema);
 
+// `columns` of `input` as new ones, with NULL for those that it lacks.
+const Node *node_padded(Planner *planner, const Node *input, const Schema *columns);
+
+// Copies each row once for each of `count` values. The columns are those of `input`, then the copy's number, and then
+// the slots. Copy i has `values[i]` in the slot `slots[i]`, and NULL in the others. Slots are first used in order.
+const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,
+                          uint32_t count);
+
+// plan_aggregate() for many DISTINCT arguments.
+const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                                    const AggregateCall *calls, uint32_t call_count);
+
+static inline bool needs_distinct_stage(const AggregateCall *call) {
+    return call->distinct && call->function != AGGREGATE_MIN && call->function != AGGREGATE_MAX;
+}
+
 // Moves each condition as close to the scans as it can go.
 const Node *push_filters(Planner *planner, const Node *root);
 
@@ -23,6 +39,9 @@ const Node *order_joins(Planner *planner, const Node *root);
 // an inner join with their distinct keys, for which the fixed side can be kept as a table. Other joins stay as they
 // are.
 const Node *probe_with_new_rows(Planner *planner, const Node *join);
+
+// Rewrites the joins that would otherwise try every pair, or meet on one rank.
+const Node *reshape_joins(Planner *planner, const Node *root);
 
 // Leaves each node only the columns that are used above it, and makes each scan's selection.
 const Node *prune_columns(Planner *planner, const Node *root);

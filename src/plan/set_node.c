@@ -1,15 +1,36 @@
 // Builds set operations, whose inputs are first brought to the same types.
 #include "plan/rewrite.h"
 
+#include <strings.h>
+
 static bool is_union(SetOperation operation) {
     return operation == SET_UNION || operation == SET_UNION_ALL || operation == SET_PROVENANCE;
 }
 
-// Attributes such as units describe a united column only if all inputs agree on them.
-static const ColumnOrigin *shared_origin(Arena *arena, const ColumnOrigin *a, const ColumnOrigin *b) {
-    if (!a || !a->attributes.size || (b && b->attributes.size && bytes_compare(a->attributes, b->attributes) == 0))
-        return a;
-    return arena_copy(arena, &(ColumnOrigin){{"", 0}, a->dimensions, a->shape}, sizeof *a);
+// Two columns of one name in different units would be taken for one quantity. Other names show that it is meant.
+static const char *unit_clash(Arena *arena, const Field *a, const Field *b, uint32_t position) {
+    if (!a->origin || !b->origin || !a->origin->unit || !b->origin->unit ||
+        strcmp(a->origin->unit, b->origin->unit) == 0 || strcasecmp(a->name, b->name) != 0)
+        return NULL;
+    return arena_printf(arena,
+                        "the unit of the column \"%s\" is '%s' in input %u of a set operation, but '%s' before it; "
+                        "convert one in SQL, or if those are two spellings of one unit, add --same-unit '%s=%s'",
+                        b->name, b->origin->unit, position + 1, a->origin->unit, b->origin->unit, a->origin->unit);
+}
+
+// Attributes describe a united column only if all inputs agree on them.
+static const ColumnOrigin *shared_origin(Arena *arena, SetOperation operation, const Field *a, const Field *b,
+                                         uint32_t position) {
+    if (!a->origin && !b->origin)
+        return NULL;
+    const ColumnOrigin other = b->origin ? *b->origin : (ColumnOrigin){0};
+    ColumnOrigin shared = a->origin ? *a->origin : (ColumnOrigin){0};
+    if (is_union(operation) && shared.attributes.size &&
+        (!other.attributes.size || bytes_compare(shared.attributes, other.attributes) != 0))
+        shared.attributes = bytes_of("");
+    shared.unit = shared.unit ? shared.unit : other.unit;
+    shared.problem = shared.problem ? shared.problem : unit_clash(arena, a, b, position);
+    return arena_copy(arena, &shared, sizeof shared);
 }
 
 static bool match_columns(Arena *arena, SetOperation operation, Field *fields, uint32_t count, const Schema *input,
@@ -27,10 +48,9 @@ static bool match_columns(Arena *arena, SetOperation operation, Field *fields, u
                 "cannot compare column \"%s\" (%s) with \"%s\" (%s) of input %u; cast one of them, or leave them out",
                 fields[i].name, type_name(fields[i].type).text, other->name, type_name(other->type).text, position + 1);
         fields[i].nullable |= other->nullable;
-        if (is_union(operation)) {
+        fields[i].origin = shared_origin(arena, operation, &fields[i], other, position);
+        if (is_union(operation))
             fields[i].type = united;
-            fields[i].origin = shared_origin(arena, fields[i].origin, other->origin);
-        }
     }
     return !failed(arena->ctx);
 }

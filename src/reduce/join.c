@@ -6,6 +6,9 @@
 #include "reduce/buckets.h"
 #include "reduce/key_table.h"
 
+// A walk of more steps is taken for that of a hot key.
+enum { LONG_WALK = 32 };
+
 typedef struct {
     RowSink sink;
     Joiner *joiner;
@@ -132,23 +135,47 @@ static void retire_matched(const Joiner *joiner, ChainWalk *walk) {
     chain_walk_keep(walk, unmatched);
 }
 
-static bool probe_pairs(Joiner *joiner, const RowLayout *layout, const RowBatch *batch) {
+// Leaves in `walk` the rows that have not come to their chain's end after `steps`.
+static bool walk_chains(Joiner *joiner, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,
+                        uint64_t steps) {
     const bool one_is_enough = !join_makes_pairs(joiner->spec->kind) && tracks_probes(joiner);
+    for (; walk->count && steps; steps--) {
+        step(joiner, layout, batch, walk);
+        if (joiner->pairs.count + walk->count <= BATCH_ROWS)
+            continue;
+        if (!flush_pairs(joiner, batch) || !progress_advance(joiner->ctx, 0))
+            return false;
+        if (one_is_enough)
+            retire_matched(joiner, walk);
+    }
+    return flush_pairs(joiner, batch);
+}
+
+// A built row of a semi or anti join needs only one partner too, and then leaves its chain. Rows that walk side by side
+// all meet it first, so on long chains they start again in groups, of one row at first.
+__attribute__((noinline)) static bool walk_in_groups(Joiner *joiner, const RowLayout *layout, const RowBatch *batch,
+                                                     const uint32_t *hashes, const ChainWalk *slow) {
+    for (uint32_t first = 0, size = 1; first < slow->count; first += size, size *= 2) {
+        const uint32_t count = (uint32_t)min_u64(size, slow->count - first);
+        ChainWalk walk;
+        key_table_restart_walk(&joiner->table, hashes, slow->rows + first, count, &walk);
+        if (!walk_chains(joiner, layout, batch, &walk, UINT64_MAX))
+            return false;
+        for (uint32_t i = first; i < first + count; i++)
+            key_table_unlink(&joiner->table, hashes[slow->rows[i]], (const uint8_t *)joiner->built_matched.data);
+    }
+    return true;
+}
+
+static bool probe_pairs(Joiner *joiner, const RowLayout *layout, const RowBatch *batch) {
+    const bool unlinks = !join_makes_pairs(joiner->spec->kind) && tracks_built(joiner);
     uint32_t hashes[ROW_BATCH];
     ChainWalk walk;
     keys_hash(joiner->ctx, layout, batch, SEED_SLOT, hashes);
     key_table_start_walk(&joiner->table, hashes, batch->count, &walk);
     memset(joiner->probe_matched, 0, batch->count);
-    while (walk.count) {
-        step(joiner, layout, batch, &walk);
-        if (joiner->pairs.count + walk.count <= BATCH_ROWS)
-            continue;
-        if (!flush_pairs(joiner, batch) || !progress_advance(joiner->ctx, 0))
-            return false;
-        if (one_is_enough)
-            retire_matched(joiner, &walk);
-    }
-    return flush_pairs(joiner, batch);
+    return walk_chains(joiner, layout, batch, &walk, unlinks ? LONG_WALK : UINT64_MAX) &&
+           (!walk.count || walk_in_groups(joiner, layout, batch, hashes, &walk));
 }
 
 // Without pairs to make or test, only the presence of a key matters, however many rows share it.

@@ -57,6 +57,13 @@ typedef struct {
 
 void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk);
 
+// Starts only the `count` listed rows of the batch that has `hashes`.
+void key_table_restart_walk(const KeyTable *table, const uint32_t *hashes, const uint32_t *rows, uint32_t count,
+                            ChainWalk *walk);
+
+// Takes the nodes whose ids are flagged out of the chain of `hash`. key_table_next() still gives them.
+void key_table_unlink(KeyTable *table, uint32_t hash, const uint8_t *flags);
+
 // Moves every walking row on by one node. Lists the rows whose keys equal the node that they leave, with that node,
 // and returns how many. Both lists need room for all the walking rows.
 uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk,

@@ -160,20 +160,29 @@ NodePlace comm_node(const Context *ctx) {
     return ctx->comm ? ctx->comm->node : (NodePlace){0, 1};
 }
 
-static bool reduce(Context *ctx, uint64_t *values, size_t count, MPI_Op op) {
+static bool reduce(Context *ctx, uint64_t *values, size_t count, MPI_Datatype type, MPI_Op op) {
     if (!comm_agree(ctx))
         return false;
     if (ctx->ranks > 1 && count)
-        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, ctx->comm->mpi);
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, op, ctx->comm->mpi);
     return true;
 }
 
 bool comm_sum(Context *ctx, uint64_t *values, size_t count) {
-    return reduce(ctx, values, count, MPI_SUM);
+    return reduce(ctx, values, count, MPI_UINT64_T, MPI_SUM);
 }
 
+static void flip_top_bits(uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] ^= (uint64_t)1 << 63;
+}
+
+// MPICH 4.0 compares unsigned values as signed. With the top bit flipped, the signed order is the unsigned one.
 bool comm_max(Context *ctx, uint64_t *values, size_t count) {
-    return reduce(ctx, values, count, MPI_MAX);
+    flip_top_bits(values, count);
+    const bool reduced = reduce(ctx, values, count, MPI_INT64_T, MPI_MAX);
+    flip_top_bits(values, count);
+    return reduced;
 }
 
 bool comm_sum_before(Context *ctx, uint64_t *values, size_t count) {

@@ -68,6 +68,28 @@ static void add_string_hint(Context *ctx, const char *name) {
                    "\n  Double quotes make a name. For a string, use single quotes: '%.200s'", name);
 }
 
+// Records an error for a name that a table of the statement has, but that * has not passed on.
+static bool explain_left_out(const Binder *binder, const Syntax *syntax) {
+    const Binding *binding = binder->clause ? binder->clause->block->place.binding : NULL;
+    const ScopeColumn *found = NULL;
+    if (!binding || scope_find(binder->scope, syntax->qualifier, syntax->name, &found) != NAME_MISSING)
+        return false;
+    for (uint32_t t = 0; t < binding->references.count; t++) {
+        const Table *table = binding->tables[t];
+        bool is_in_sight = false;
+        for (uint32_t i = 0; i < binder->scope->count; i++)
+            is_in_sight |= binder->scope->columns[i].table == table;
+        for (uint32_t i = 0; !is_in_sight && i < table->column_count; i++)
+            if (table->columns[i].role != COLUMN_PLAIN && strcasecmp(table->columns[i].field.name, syntax->name) == 0)
+                return !fail(
+                    binder->arena->ctx, STATUS_USAGE,
+                    "no column '%.200s' in %s; '%s' has it, but * leaves it out, so name it where that table is "
+                    "read: SELECT *, \"%s\"",
+                    syntax->name, binder->scope->owner, table->reference, table->columns[i].field.name);
+    }
+    return false;
+}
+
 static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
     const Scope *scope = binder->scope;
     const Expr *found = binder->clause ? clause_find_name(binder, syntax) : NULL;
@@ -75,12 +97,22 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
         return expr_qualify(binder->arena, found, syntax->qualifier);
     const bool known =
         syntax->qualifier ? scope_has_qualifier(scope, syntax->qualifier) : scope_has(scope, syntax->name);
-    if (!known && explain_slip(binder, syntax))
+    if ((!known && explain_slip(binder, syntax)) || explain_left_out(binder, syntax))
         return NULL;
     const ScopeColumn *column = scope_resolve(binder->arena, scope, syntax->qualifier, syntax->name);
     if (!known && syntax->quoted)
         add_string_hint(binder->arena->ctx, syntax->name);
     return column ? expr_qualify(binder->arena, column->expr, syntax->qualifier) : NULL;
+}
+
+// Real functions of other systems, which are no misspelling of one of ours.
+static bool is_foreign_function(const char *name) {
+    static const char *const names[] = {
+        "median", "mode", "corr", "std",  "var",   "mad",  "rank",  "lag",   "lead", "first",  "last",  "list", "any",
+        "all",    "now",  "day",  "date", "time",  "year", "month", "hour",  "rand", "random", "md5",   "erf",  "chr",
+        "ord",    "hex",  "bin",  "int",  "float", "sinc", "log1p", "expm1", "exp2", "argmin", "argmax"};
+    size_t index = 0;
+    return name_find(name, names, COUNT_OF(names), &index) != NAME_MISSING;
 }
 
 static bool find_function(const Binder *binder, const char *name, Operator *op) {
@@ -91,7 +123,8 @@ static bool find_function(const Binder *binder, const char *name, Operator *op) 
     const char *nearest = names ? name_nearest(name, names, count) : NULL;
     if (binder->clause)
         nearest = aggregate_or_nearer(name, nearest);
-    if (nearest)
+    // Another function gives another number, so only a plain slip of the finger gets a suggestion.
+    if (nearest && name_is_slip(name, nearest) && !is_foreign_function(name))
         return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'; did you mean %s?", name, nearest);
     return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'", name);
 }
@@ -129,15 +162,57 @@ static bool check_scalar_call(const Binder *binder, const Syntax *syntax) {
                 syntax->name);
 }
 
+static bool is_bool(const Expr *expr) {
+    return type_equal(expr->type, scalar_type(TYPE_BOOL)) || expr->type.kind == TYPE_NULL;
+}
+
+// Among integers & and | go from left to right, as in DuckDB. Among bools & comes first, as in NumPy and as AND does.
+static const Expr *bind_chain(const Binder *binder, const Syntax *syntax) {
+    Arena *arena = binder->arena;
+    uint32_t count = 1;
+    for (const Syntax *link = syntax; link->continues_chain; link = link->operands[0])
+        count++;
+    const Syntax **links = ARENA_NEW(arena, const Syntax *, count);
+    const Expr **operands = ARENA_NEW(arena, const Expr *, count);
+    if (!links || !operands)
+        return NULL;
+    for (uint32_t i = count; i > 0; syntax = syntax->operands[0])
+        links[--i] = syntax;
+    const Expr *last = bind_expression(binder, syntax);
+    bool all_bools = last && is_bool(last);
+    for (uint32_t i = 0; last && i < count; i++) {
+        operands[i] = bind_expression(binder, links[i]->operands[1]);
+        if (!operands[i])
+            return NULL;
+        all_bools &= is_bool(operands[i]);
+    }
+    const Expr *before = NULL; // the last |, among bools
+    for (uint32_t i = 0; last && i < count; i++) {
+        if (all_bools && links[i]->op == OP_BIT_OR) {
+            before = before ? expr_binary(arena, OP_BIT_OR, before, last) : last;
+            last = before ? operands[i] : NULL;
+        } else {
+            last = placed(binder, links[i], expr_binary(arena, links[i]->op, last, operands[i]));
+        }
+    }
+    return before ? expr_binary(arena, OP_BIT_OR, before, last) : last;
+}
+
 static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
     Arena *arena = binder->arena;
     Operator op = syntax->op;
     if (syntax->kind == SYNTAX_FUNCTION &&
         !(find_function(binder, syntax->name, &op) && check_scalar_call(binder, syntax)))
         return NULL;
+    if (syntax->continues_chain)
+        return bind_chain(binder, syntax);
     const Expr **operands = bind_operands(binder, syntax, op);
     if (!operands)
         return NULL;
+    if (syntax->leads_arithmetic && operands[0] && !is_bool(operands[0])) {
+        record_failure(arena->ctx, STATUS_USAGE, "SQL and NumPy differ on how far ~ reaches here; use parentheses");
+        return NULL;
+    }
     if (syntax->kind == SYNTAX_SIMPLE_CASE)
         return bind_simple_case(binder, syntax, operands);
     if (syntax->kind != SYNTAX_CAST)

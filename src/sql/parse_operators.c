@@ -1,4 +1,5 @@
-// Operators, by precedence climbing. The precedence is that of PostgreSQL and DuckDB.
+// Operators, by precedence climbing. The precedence is that of PostgreSQL and DuckDB, but a sign and ~ stand between a
+// product and a power, as in mathematics and NumPy.
 #include "sql/parser.h"
 
 typedef enum {
@@ -13,7 +14,6 @@ typedef enum {
     LEVEL_ADD,
     LEVEL_MULTIPLY,
     LEVEL_POWER,
-    LEVEL_SIGN,
 } Level;
 
 typedef struct {
@@ -85,24 +85,33 @@ static const Syntax *parse_nested(Parser *parser, Level level) {
     return node;
 }
 
-// -1 is one literal, so that the most negative integer can be written; but a cast binds more tightly than the sign.
+static Level level_of(const Token *token) {
+    const Infix *infix = infix_of(token);
+    return infix ? infix->level : LEVEL_NONE;
+}
+
+// -1 is one literal, so that the most negative integer can be written; but a cast and a power bind more tightly.
 static bool at_plain_number(const Parser *parser) {
     const Token after = parser_peek(parser);
-    return parser->token.kind == TOKEN_NUMBER && !token_is(&after, "::");
+    return parser->token.kind == TOKEN_NUMBER && !token_is(&after, "::") && level_of(&after) != LEVEL_POWER;
 }
 
 static const Syntax *parse_prefixed(Parser *parser) {
     const size_t offset = parser->token.offset;
     if (parser_accept(parser, "NOT"))
         return operation(parser, OP_NOT, offset, parse_nested(parser, LEVEL_NOT));
-    if (parser_accept(parser, "~"))
-        return operation(parser, OP_BIT_NOT, offset, parse_nested(parser, LEVEL_BITS));
+    if (parser_accept(parser, "~")) {
+        Syntax *node = operation(parser, OP_BIT_NOT, offset, parse_nested(parser, LEVEL_MULTIPLY));
+        if (node)
+            node->leads_arithmetic = level_of(&parser->token) >= LEVEL_ADD;
+        return node;
+    }
     if (parser_accept(parser, "+"))
-        return parse_nested(parser, LEVEL_SIGN);
+        return parse_nested(parser, LEVEL_MULTIPLY);
     if (!parser_accept(parser, "-"))
         return parse_operand(parser);
     return at_plain_number(parser) ? parse_number(parser, true)
-                                   : operation(parser, OP_NEGATE, offset, parse_nested(parser, LEVEL_SIGN));
+                                   : operation(parser, OP_NEGATE, offset, parse_nested(parser, LEVEL_MULTIPLY));
 }
 
 static const Syntax *parse_is(Parser *parser, size_t offset, const Syntax *left) {
@@ -139,12 +148,19 @@ static const Syntax *parse_in(Parser *parser, Syntax *node) {
     return parser_expect(parser, ")") ? node : NULL;
 }
 
-static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Syntax *left) {
+static bool is_and_or_or(Operator op) {
+    return op == OP_BIT_AND || op == OP_BIT_OR;
+}
+
+// `previous` made `left`, unless it is NULL.
+static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Infix *previous, const Syntax *left) {
     const size_t offset = parser->token.offset;
     parser_advance(parser);
     if (infix->level == LEVEL_IS)
         return parse_is(parser, offset, left);
     Syntax *node = operation(parser, infix->op, offset, left);
+    if (node)
+        node->continues_chain = previous && is_and_or_or(previous->op) && is_and_or_or(infix->op);
     if (infix->op == OP_IN)
         return node && parser_expect(parser, "(") ? parse_in(parser, node) : NULL;
     node = add_parsed(parser, node, infix->level);
@@ -161,22 +177,25 @@ static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Synta
 // An expression of the operators that bind more tightly than `level`.
 static const Syntax *parse_above(Parser *parser, Level level) {
     const Syntax *left = parse_prefixed(parser);
-    Level previous = LEVEL_NONE;
+    const Infix *previous = NULL;
     while (left) {
         const bool negated = token_is(&parser->token, "NOT");
         const Token token = negated ? parser_peek(parser) : parser->token;
         const Infix *infix = infix_of(&token);
         if (!infix || infix->level <= level || (negated && infix->level != LEVEL_MEMBER))
             break;
-        if (infix->level == LEVEL_COMPARE && previous == LEVEL_COMPARE) {
-            (void)fail_at(parser->arena->ctx, parser->source, token.offset,
-                          "syntax error: comparisons do not chain; put AND between them, or use BETWEEN");
+        if (previous && previous->level == infix->level &&
+            (infix->level == LEVEL_COMPARE || infix->level == LEVEL_POWER)) {
+            (void)fail_at(parser->arena->ctx, parser->source, token.offset, "syntax error: %s",
+                          infix->level == LEVEL_POWER
+                              ? "languages group a chain of powers differently; use parentheses"
+                              : "comparisons do not chain; put AND between them, or use BETWEEN");
             return NULL;
         }
         if (negated)
             parser_advance(parser);
-        left = negate_if(parser, negated, parse_infix(parser, infix, left));
-        previous = infix->level;
+        left = negate_if(parser, negated, parse_infix(parser, infix, previous, left));
+        previous = infix;
     }
     return left;
 }

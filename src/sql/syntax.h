@@ -30,6 +30,8 @@ struct Syntax {
     const char *qualifier; // SYNTAX_NAME: all that stands before the last dot, or NULL
     bool quoted;           // SYNTAX_NAME
     Operator op;           // SYNTAX_OPERATOR
+    bool continues_chain;  // & or |: its left operand is one too, without parentheses
+    bool leads_arithmetic; // ~: its operand is followed by +, * or the like
     TypeKind type;         // SYNTAX_LITERAL and SYNTAX_CAST
     Value value;           // SYNTAX_LITERAL
     bool star;             // SYNTAX_FUNCTION: count(*), which has no operands

@@ -12,6 +12,11 @@ if(NOT RELMR_HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is a serial build, and relmr needs one built for MPI. ${remedy}")
 endif()
 
+# 1.10.7 and 1.12.1 brought H5Pset_file_locking.
+if(HDF5_VERSION VERSION_EQUAL 1.12.0)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is 1.12.0, and relmr needs 1.10.7, 1.12.1 or later. ${remedy}")
+endif()
+
 # Two MPIs can link into one program, which then fails only when it runs. So ask the loader what it would load.
 set(probe ${CMAKE_BINARY_DIR}/CMakeFiles/stack_probe)
 file(WRITE ${probe}.c "#include <hdf5.h>\n"

@@ -139,7 +139,8 @@ bool kernel_extreme(Call *call) {
     start_blank(call);
     for (uint32_t i = 0; i < call->count; i++) {
         const Operand *operand = &call->operands[i];
-        compare_operands(call->expr->op == OP_LEAST ? OP_LESS : OP_GREATER, operand, &best, rows, take);
+        const bool least = call->expr->op == OP_LEAST;
+        order_operands(least ? operand : &best, least ? &best : operand, rows, take);
         find_present(operand, rows, present);
         for (size_t row = 0; row < rows; row++) {
             take[row] = (take[row] | empty[row]) & present[row];

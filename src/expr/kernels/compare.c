@@ -1,22 +1,24 @@
-// Comparisons by exact value, with NaN equal to itself and above every number.
+// Comparisons by exact value. NaN equals itself, so that it can be a key; but <, <=, > and >= are false beside it.
 #include "data/convert.h"
 #include "expr/kernels/kernel.h"
 
-// The six comparisons are these three and their negations.
-typedef enum { TEST_EQUAL, TEST_LESS, TEST_GREATER } Test;
+#include <math.h>
+
+// Without NaN, the six comparisons are the first three and their negations. Floats need the last two as well.
+typedef enum { TEST_EQUAL, TEST_LESS, TEST_GREATER, TEST_AT_MOST, TEST_AT_LEAST } Test;
 
 typedef struct {
     Test test;
     uint8_t negate;
 } Comparison;
 
-static Comparison comparison_of(Operator op) {
+static Comparison comparison_of(Operator op, bool has_floats) {
     switch (op) {
     case OP_NOT_EQUAL: return (Comparison){TEST_EQUAL, 1};
     case OP_LESS: return (Comparison){TEST_LESS, 0};
-    case OP_GREATER_EQUAL: return (Comparison){TEST_LESS, 1};
+    case OP_GREATER_EQUAL: return has_floats ? (Comparison){TEST_AT_LEAST, 0} : (Comparison){TEST_LESS, 1};
     case OP_GREATER: return (Comparison){TEST_GREATER, 0};
-    case OP_LESS_EQUAL: return (Comparison){TEST_GREATER, 1};
+    case OP_LESS_EQUAL: return has_floats ? (Comparison){TEST_AT_MOST, 0} : (Comparison){TEST_GREATER, 1};
     default: return (Comparison){TEST_EQUAL, 0};
     }
 }
@@ -24,7 +26,7 @@ static Comparison comparison_of(Operator op) {
 #define EQUAL_INTEGERS(a, b) ((a) == (b))
 #define LESS_INTEGERS(a, b) ((a) < (b))
 #define EQUAL_FLOATS(a, b) (((a) == (b)) | (((a) != (a)) & ((b) != (b))))
-#define LESS_FLOATS(a, b) (!((a) >= (b)) & ((a) == (a)))
+#define LESS_FLOATS(a, b) ((a) < (b))
 #define EQUAL_STRINGS(a, b) ((a).size == (b).size && memcmp((a).data, (b).data, (a).size) == 0)
 #define LESS_STRINGS(a, b) (bytes_compare((a), (b)) < 0)
 
@@ -32,13 +34,19 @@ static Comparison comparison_of(Operator op) {
     for (size_t i = 0; i < rows; i++)                                                                                  \
     result[i] = (uint8_t)((condition) ^ how.negate)
 
+#define INCLUSIVE_INTEGERS(other)
+#define INCLUSIVE_STRINGS(other)
+#define INCLUSIVE_FLOATS(other)                                                                                        \
+    if (how.test == TEST_AT_MOST)                                                                                      \
+        FILL(a[i] <= (other));                                                                                         \
+    else if (how.test == TEST_AT_LEAST)                                                                                \
+        FILL(a[i] >= (other));                                                                                         \
+    else
+
 #define COMPARE_WITH(FAMILY, other)                                                                                    \
-    if (how.test == TEST_EQUAL)                                                                                        \
-        FILL(EQUAL_##FAMILY(a[i], other));                                                                             \
-    else if (how.test == TEST_LESS)                                                                                    \
-        FILL(LESS_##FAMILY(a[i], other));                                                                              \
-    else                                                                                                               \
-        FILL(LESS_##FAMILY(other, a[i]))
+    INCLUSIVE_##FAMILY(other) if (how.test == TEST_EQUAL) FILL(EQUAL_##FAMILY(a[i], other));                           \
+    else if (how.test == TEST_LESS) FILL(LESS_##FAMILY(a[i], other));                                                  \
+    else FILL(LESS_##FAMILY(other, a[i]))
 
 #define DEFINE_COMPARE(KIND, T, FAMILY)                                                                                \
     VECTORISED static void compare_##KIND(Comparison how, const T *a, const T *b, bool constant, size_t rows,          \
@@ -97,24 +105,40 @@ static int compare_items(const Operand *left, const Operand *right, size_t item)
     return value_compare(left->type.kind, operand_value(left, item), right->type.kind, operand_value(right, item));
 }
 
+static bool is_nan(const Operand *operand, size_t item) {
+    return kind_is_float(operand->type.kind) && isnan(operand_value(operand, item).real);
+}
+
+static bool holds_for(Test test, const Operand *left, const Operand *right, size_t row) {
+    const int order = compare_items(left, right, row);
+    if (test == TEST_EQUAL || is_nan(left, row) || is_nan(right, row))
+        return test == TEST_EQUAL && order == 0;
+    return test == TEST_LESS      ? order < 0
+           : test == TEST_GREATER ? order > 0
+           : test == TEST_AT_MOST ? order <= 0
+                                  : order >= 0;
+}
+
 void compare_operands(Operator op, const Operand *left, const Operand *right, size_t rows, uint8_t *result) {
-    Comparison how = comparison_of(op);
+    static const Test mirrored[] = {TEST_EQUAL, TEST_GREATER, TEST_LESS, TEST_AT_LEAST, TEST_AT_MOST};
+    Comparison how = comparison_of(op, kind_is_float(left->type.kind) || kind_is_float(right->type.kind));
     if (!left->mask) {
         const Operand *constant = left;
         left = right;
         right = constant;
-        if (how.test != TEST_EQUAL)
-            how.test = how.test == TEST_LESS ? TEST_GREATER : TEST_LESS;
+        how.test = mirrored[how.test];
     }
-    if (left->mask && left->type.kind == right->type.kind) {
+    if (left->mask && left->type.kind == right->type.kind)
         compare_alike(how, left->type.kind, left->values, right->values, !right->mask, rows, result);
-    } else if (!left->mask || !compare_widened(how, left, right, rows, result)) {
-        for (size_t row = 0; row < rows; row++) {
-            const int order = compare_items(left, right, row);
-            const bool holds = how.test == TEST_EQUAL ? order == 0 : how.test == TEST_LESS ? order < 0 : order > 0;
-            result[row] = (uint8_t)(holds ^ how.negate);
-        }
-    }
+    else if (!left->mask || !compare_widened(how, left, right, rows, result))
+        for (size_t row = 0; row < rows; row++)
+            result[row] = (uint8_t)(holds_for(how.test, left, right, row) ^ how.negate);
+}
+
+void order_operands(const Operand *left, const Operand *right, size_t rows, uint8_t *result) {
+    compare_operands(OP_LESS, left, right, rows, result);
+    for (size_t row = 0; kind_is_float(right->type.kind) && row < rows; row++)
+        result[row] |= is_nan(right, row) && !is_nan(left, row);
 }
 
 // Item by item, with NULL equal to NULL.

@@ -107,6 +107,9 @@ void operand_null_rows(const Operand *operand, size_t rows, uint8_t *result);
 // Applies a comparison to scalars, without regard to NULLs.
 void compare_operands(Operator op, const Operand *left, const Operand *right, size_t rows, uint8_t *result);
 
+// Whether `left` sorts before `right`, as every number does before NaN.
+void order_operands(const Operand *left, const Operand *right, size_t rows, uint8_t *result);
+
 // The constants of an IN list, for lookup by hash.
 typedef struct ValueSet ValueSet;
 enum { SHORT_LIST = 8 }; // up to here, comparing with each item is faster

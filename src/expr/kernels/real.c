@@ -59,7 +59,29 @@ static Value divide_by_integer(Call *call, size_t row) {
     return (Value){.real = operand_value(&call->operands[0], row).real / real};
 }
 
-// These never fail, so operands that are all constant have been folded, as one row.
+VECTORISED static bool has_infinity(const float *values, size_t rows) {
+    unsigned found = 0;
+    for (size_t i = 0; i < rows; i++)
+        found |= fabsf(values[i]) == INFINITY;
+    return found;
+}
+
+// Physical quantities pass a float32's 3.4e38 with ease. A division by zero is no overflow.
+static void refuse_overflows(Call *call) {
+    const Operator op = call->expr->op;
+    const float *result = call->values;
+    if (!has_infinity(result, call->rows))
+        return;
+    const Operand *last = &call->operands[call->count - 1];
+    for (size_t row = 0; row < call->rows; row++) {
+        const double b = last->type.kind == TYPE_FLOAT32 ? operand_value(last, row).real : 1;
+        if (isinf(result[row]) && isfinite(operand_value(&call->operands[0], row).real) && isfinite(b) &&
+            !(b == 0 && (op == OP_DIVIDE || op == OP_INTEGER_DIVIDE)) && !call_skips(call, row))
+            call_fault(call, row, "float32 overflow (cast an operand to DOUBLE for more range)");
+    }
+}
+
+// The unary operators never fail, so a constant operand of theirs has been folded, as one row.
 bool kernel_arithmetic(Call *call) {
     const Operand *left = &call->operands[0];
     const Operand *right = &call->operands[call->count - 1];
@@ -67,10 +89,13 @@ bool kernel_arithmetic(Call *call) {
         return kernel_integer(call);
     if (!kind_is_float(right->type.kind))
         return call_each_row(call, divide_by_integer);
-    if (call->expr->type.kind == TYPE_FLOAT32)
-        arithmetic_TYPE_FLOAT32(call->expr->op, left, right, call->rows, call->values);
-    else
+    if (call->expr->type.kind == TYPE_FLOAT64) {
         arithmetic_TYPE_FLOAT64(call->expr->op, left, right, call->rows, call->values);
+        return true;
+    }
+    arithmetic_TYPE_FLOAT32(call->expr->op, left, right, call->rows, call->values);
+    if (call->count > 1)
+        refuse_overflows(call);
     return true;
 }
 
@@ -86,7 +111,13 @@ static Value round_row(Call *call, size_t row) {
 }
 
 bool kernel_round(Call *call) {
-    return kind_is_float(call->expr->type.kind) ? call_each_row(call, round_row) : kernel_integer(call);
+    if (!kind_is_float(call->expr->type.kind))
+        return kernel_integer(call);
+    if (!call_each_row(call, round_row))
+        return false;
+    if (call->expr->type.kind == TYPE_FLOAT32)
+        refuse_overflows(call);
+    return true;
 }
 
 VECTORISED static void classify(Operator op, const double *x, size_t rows, int8_t *restrict result) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "data/convert.h"
 #include "io/hdf5/element.h"
+#include "io/hdf5/global_heap.h"
 
 typedef struct {
     hid_t id;
@@ -35,7 +36,7 @@ static const void *read_values(Arena *arena, const Opened *opened, const Element
     char *stored = arena_allocate(arena, opened->count, element->size);
     if (!stored || opened->count == 0)
         return stored;
-    if (H5Aread(opened->id, opened->type, stored) < 0)
+    if (attribute_fetch(arena->ctx, opened->id, opened->type, stored) < 0)
         return NULL;
     Buffer room = {0};
     const void *decoded = element_decode(arena->ctx, element, (Records){stored, element->size, opened->count}, &room);
@@ -89,7 +90,7 @@ int64_t attribute_integer(Arena *arena, hid_t object, const char *name, int64_t 
 static bool read_first_listed(Arena *arena, const Opened *opened, hobj_ref_t *reference) {
     hvl_t *lists = ARENA_NEW(arena, hvl_t, opened->count);
     const hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
-    const bool found = lists && H5Aread(opened->id, type, lists) >= 0 && lists[0].len > 0;
+    const bool found = lists && attribute_fetch(arena->ctx, opened->id, type, lists) >= 0 && lists[0].len > 0;
     if (found)
         *reference = *(const hobj_ref_t *)lists[0].p;
     for (size_t i = 0; lists && i < opened->count; i++)

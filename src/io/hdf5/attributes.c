@@ -3,7 +3,7 @@
 #include "io/hdf5/attributes.h"
 
 #include "base/limits.h"
-#include "io/hdf5/library.h"
+#include "io/hdf5/global_heap.h"
 
 #include <fnmatch.h>
 
@@ -58,7 +58,7 @@ static bool capture_strings(Capture *capture, hid_t attribute, hid_t type, size_
     char **strings = allocate_zeroed(capture->ctx, count, sizeof(char *));
     if (!strings)
         return false;
-    bool ok = H5Aread(attribute, type, (void *)strings) >= 0;
+    bool ok = attribute_fetch(capture->ctx, attribute, type, (void *)strings) >= 0;
     for (size_t i = 0; i < count; i++) {
         const char *text = strings[i] ? strings[i] : "";
         ok = ok && buffer_append(capture->ctx, capture->out, text, strlen(text) + 1);
@@ -178,7 +178,7 @@ bool attributes_restore(Context *ctx, Bytes captured, hid_t object) {
     return true;
 }
 
-Bytes attributes_first(Bytes captured) {
+static Bytes attributes_first(Bytes captured) {
     Record record;
     memcpy(&record, captured.data, sizeof record);
     return (Bytes){captured.data, sizeof record + strlen(captured.data + sizeof record) + 1 +
@@ -197,4 +197,34 @@ Bytes attributes_without(Arena *arena, Bytes captured, const char *const *patter
         done += attribute.size;
     }
     return (Bytes){kept, size};
+}
+
+static Bytes after(Bytes all, Bytes first) {
+    return (Bytes){all.data + first.size, all.size - first.size};
+}
+
+static bool has_attribute(Bytes attributes, Bytes wanted) {
+    for (; attributes.size > 0; attributes = after(attributes, attributes_first(attributes)))
+        if (bytes_compare(attributes_first(attributes), wanted) == 0)
+            return true;
+    return false;
+}
+
+void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit) {
+    if (kept->size == 0 || bytes_compare(*kept, other) == 0)
+        return;
+    char *shared = NULL; // made once one is dropped
+    size_t size = 0;
+    for (Bytes rest = *kept; rest.size > 0; rest = after(rest, attributes_first(rest))) {
+        const Bytes attribute = attributes_first(rest);
+        if (has_attribute(other, attribute) || (same_unit && strcmp(attribute.data + sizeof(Record), "units") == 0)) {
+            if (shared)
+                memcpy(shared + size, attribute.data, attribute.size);
+            size += attribute.size;
+        } else if (!shared) {
+            shared = arena_copy(arena, kept->data, kept->size);
+        }
+    }
+    if (shared)
+        *kept = (Bytes){shared, size};
 }

@@ -16,5 +16,5 @@ bool attributes_restore(Context *ctx, Bytes captured, hid_t object);
 // Captured attributes without those whose names match one of some fnmatch() patterns.
 Bytes attributes_without(Arena *arena, Bytes captured, const char *const *patterns, size_t count);
 
-// The first of some captured attributes, as captured.
-Bytes attributes_first(Bytes captured);
+// Keeps the attributes that `other` has with the same value; with `same_unit`, the unit however that spells it.
+void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit);

@@ -4,7 +4,7 @@
 
 #include <libdeflate.h>
 
-enum { CHECKSUM_BYTES = 4 };
+enum { CHECKSUM_BYTES = 4, CHUNKS_IN_ONE_READ = 256 };
 
 // The size of a type in the file, where a value of variable length is a count, a heap's address and an index.
 // Releases the type.
@@ -36,6 +36,14 @@ static size_t address_size(hid_t dataset) {
     hdf5_release(creation);
     hdf5_release(file);
     return bytes;
+}
+
+uint64_t stored_item_bytes(hid_t dataset) {
+    const hid_t type = H5Dget_type(dataset);
+    const bool known = H5Tdetect_class(type, H5T_REFERENCE) == 0;
+    const bool is_plain = H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
+    const size_t size = stored_size(type, is_plain ? 0 : address_size(dataset));
+    return known ? size : 0;
 }
 
 // What our codecs should give, which depends on the filters that ran before them. A chunk may have skipped any.
@@ -96,11 +104,20 @@ bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking) {
     return chunking->bytes > 0;
 }
 
+uint64_t chunking_library_rows(const Chunking *chunking, const hsize_t *extents) {
+    uint64_t bands = CHUNKS_IN_ONE_READ;
+    for (int i = 1; i < chunking->rank; i++)
+        bands /= max_u64(1, round_up(extents[i], chunking->extents[i]) / chunking->extents[i]);
+    return max_u64(1, bands) * chunking->extents[0];
+}
+
 void chunk_room_free(ChunkRoom *room) {
     libdeflate_free_decompressor(room->inflater);
     buffer_free(&room->stored);
     buffer_free(&room->inflated);
     buffer_free(&room->whole);
+    buffer_free(&room->ids);
+    heap_cache_clear(&room->heap);
     room->inflater = NULL;
 }
 

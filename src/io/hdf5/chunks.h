@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "io/hdf5/codecs.h"
 #include "io/hdf5/filters.h"
+#include "io/hdf5/global_heap.h"
 
 #include <hdf5.h>
 
@@ -20,8 +21,15 @@ typedef struct {
     ChunkSizes sizes;   // for filters_expect()
 } Chunking;
 
+// The bytes of one item of a dataset in its file. 0 where references keep that from being known.
+uint64_t stored_item_bytes(hid_t dataset);
+
 // Also registers with HDF5 those of its filters that are ours.
 bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking);
+
+// The most rows to ask of H5Dread at once, which takes some KiB for each chunk that it touches. `extents` are the
+// dataset's.
+uint64_t chunking_library_rows(const Chunking *chunking, const hsize_t *extents);
 
 // Room that all datasets of a scan share. A zeroed one is empty.
 typedef struct {
@@ -29,6 +37,8 @@ typedef struct {
     Buffer stored;
     Buffer inflated;
     Buffer whole; // for callers that want only part of a chunk
+    Buffer ids;   // of strings in the global heap
+    HeapCache heap;
 } ChunkRoom;
 
 void chunk_room_free(ChunkRoom *room);

@@ -31,7 +31,7 @@ static bool take_from_rows(ColumnPart *part, const Source *source) {
             return false;
         element->size = stream->row_bytes;
     } else if (source->take == TAKE_UNSIGNED) {
-        element->kind = unsigned_kind(element->kind);
+        element->kind = element->kind == TYPE_BOOL ? TYPE_UINT8 : unsigned_kind(element->kind);
     }
     return element->kind == source->kind;
 }

@@ -200,6 +200,8 @@ static bool read_mask(ColumnReader *reader, uint64_t row, uint32_t rows, size_t 
         return true;
     }
     const uint8_t *mask = part_decode(&reader->mask, row, rows);
+    if (mask && reader->mask.element.kind == TYPE_BOOL && any_bits(mask, count) > 1)
+        return stream_refuse(reader->mask.stream, "a value of this mask " NOT_A_BOOL);
     for (size_t i = 0; mask && i < count; i++)
         nulls[i] = mask[i] != 0;
     return mask != NULL;

@@ -2,17 +2,17 @@
 
 #include "base/memory.h"
 #include "io/hdf5/library.h"
-#include "io/input/reference.h"
+#include "io/input/pattern.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-hid_t input_file_try(const char *name) {
+static hid_t open_file(const char *name, bool locks) {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    // Readers rely on this driver's file descriptor. Some cluster file systems have no locks.
-    const bool ready = access >= 0 && H5Pset_fapl_sec2(access) >= 0 && H5Pset_file_locking(access, true, true) >= 0;
+    // Readers rely on this driver's file descriptor.
+    const bool ready = access >= 0 && H5Pset_fapl_sec2(access) >= 0 && H5Pset_file_locking(access, locks, true) >= 0;
     const hid_t file = ready ? H5Fopen(name, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
     const hid_t errors = H5Eget_current_stack(); // any further call would clear them
     hdf5_release(access);
@@ -20,20 +20,35 @@ hid_t input_file_try(const char *name) {
     return file;
 }
 
+// HDF5 excuses only ENOSYS from flock(). NFS without its lock daemon gives ENOLCK, and Cray's DVS 524.
+hid_t input_file_try(const char *name) {
+    hdf5_silence();
+    const hid_t file = open_file(name, true);
+    return file < 0 && hdf5_error().cause == CAUSE_NO_LOCKS ? open_file(name, false) : file;
+}
+
+int file_descriptor(hid_t object) {
+    const hid_t file = H5Iget_file_id(object);
+    void *handle = NULL;
+    const bool found = file >= 0 && H5Fget_vfd_handle(file, H5P_DEFAULT, &handle) >= 0 && handle;
+    const int descriptor = found ? *(const int *)handle : -1;
+    hdf5_release(file);
+    return descriptor;
+}
+
 static bool refuse_file(Context *ctx, const char *name) {
     const Hdf5Error error = hdf5_error();
     if (strstr(error.text, "truncated file"))
         return fail(ctx, STATUS_FAILED, "%s is cut short; copy or write it again (%s)", name, error.text);
-    if (strstr(error.text, "unable to lock") || strstr(error.text, "already open for write"))
-        return fail(ctx, STATUS_FAILED, "%s is open for writing in another program, or was never closed (%s)", name,
-                    error.text);
+    if (error.cause != CAUSE_OTHER)
+        return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, error.text);
     if (H5Fis_hdf5(name) == 0)
         return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file", name);
     return fail(ctx, STATUS_FAILED, "cannot open %s, which may be damaged or cut short: %s", name, error.text);
 }
 
 bool input_file_open(Context *ctx, const char *name, InputFile *file) {
-    *file = (InputFile){name, H5I_INVALID_HID};
+    *file = (InputFile){.name = name, .id = H5I_INVALID_HID};
     struct stat status;
     if (stat(name, &status) != 0 || access(name, R_OK) != 0)
         return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
@@ -42,14 +57,30 @@ bool input_file_open(Context *ctx, const char *name, InputFile *file) {
                     name);
     if (!S_ISREG(status.st_mode))
         return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file, nor any regular file", name);
-    hdf5_silence();
+    file->ctx = ctx;
+    reading_begin(ctx, name, (uint64_t)status.st_size);
     file->id = input_file_try(name);
-    return file->id >= 0 || refuse_file(ctx, name);
+    if (file->id < 0)
+        return refuse_file(ctx, name);
+    file->descriptor = file_descriptor(file->id);
+    if (fstat(file->descriptor, &status) != 0)
+        return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
+    file->stamp = stamp_of(&status);
+    return true;
+}
+
+bool input_file_check_unchanged(const InputFile *file, FileStamp expected) {
+    struct stat status;
+    return (fstat(file->descriptor, &status) == 0 && stamp_equal(stamp_of(&status), expected)) ||
+           fail(file->ctx, STATUS_FAILED,
+                "%s changed or shrank while it was being read; run again once nothing writes to it", file->name);
 }
 
 void input_file_close(InputFile *file) {
     hdf5_release(file->id);
-    file->id = H5I_INVALID_HID;
+    if (file->ctx)
+        reading_end(file->ctx);
+    *file = (InputFile){.id = H5I_INVALID_HID};
 }
 
 bool names_add(Arena *arena, Names *names, const char *name) {
@@ -75,6 +106,7 @@ typedef struct {
 static herr_t collect_link(hid_t group, const char *name, const H5L_info_t *info, void *state) {
     (void)group;
     Links *links = state;
+    reading_step(links->arena->ctx);
     links->items = arena_grow(links->arena, links->items, links->count, sizeof(Link));
     const char *copy = arena_copy(links->arena, name, strlen(name));
     if (!links->items || !copy)
@@ -100,6 +132,11 @@ bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t gr
         if (!names_add(arena, links, found.items[i].name))
             return false;
     return true;
+}
+
+bool link_is_hard(hid_t group, const char *link) {
+    H5L_info_t info;
+    return H5Lget_info(group, link, &info, H5P_DEFAULT) >= 0 && info.type == H5L_TYPE_HARD;
 }
 
 bool link_is_group(hid_t group, const char *link) {
@@ -132,7 +169,9 @@ bool group_has_child(Arena *arena, hid_t group, uint64_t most, bool (*test)(Aren
 }
 
 // Adds the links of the group at `parent` that match one name of a pattern. What is not a group has none.
-static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, Names *paths) {
+static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, Names *paths,
+                           Names *skipped) {
+    const uint32_t before = paths->count;
     const char *path = parent[0] ? parent : "/";
     const hid_t group = H5Oopen(file->id, path, H5P_DEFAULT);
     if (group < 0)
@@ -140,7 +179,8 @@ static bool match_in_group(Arena *arena, const InputFile *file, const char *pare
                     link_problem(arena, file->id, path));
     Names links = {0};
     bool ok = true;
-    if (H5Iget_type(group) == H5I_GROUP) {
+    const bool is_group = H5Iget_type(group) == H5I_GROUP;
+    if (is_group) {
         const htri_t exists = strcmp(name, ".") == 0 ? 1 : H5Lexists(group, name, H5P_DEFAULT);
         if (exists > 0)
             ok = names_add(arena, paths, arena_printf(arena, "%s/%s", parent, name));
@@ -154,10 +194,11 @@ static bool match_in_group(Arena *arena, const InputFile *file, const char *pare
     for (uint32_t i = 0; ok && i < links.count; i++)
         if (fnmatch(name, links.items[i], 0) == 0)
             ok = names_add(arena, paths, arena_printf(arena, "%s/%s", parent, links.items[i]));
-    return ok;
+    return ok && (!is_group || paths->count > before ||
+                  names_add(arena, skipped, arena_printf(arena, "%s/%s", parent, name)));
 }
 
-bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths) {
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths, Names *skipped) {
     char *names = arena_copy(arena, pattern, strlen(pattern));
     if (!names || !names_add(arena, paths, strcmp(pattern, "/") == 0 ? "/" : ""))
         return false;
@@ -166,13 +207,14 @@ bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, 
         const Names parents = *paths;
         *paths = (Names){0};
         for (uint32_t i = 0; i < parents.count; i++)
-            if (!match_in_group(arena, file, parents.items[i], name, paths))
+            if (!match_in_group(arena, file, parents.items[i], name, paths, skipped))
                 return false;
     }
     return true;
 }
 
-static const char *describe_link(Arena *arena, hid_t group, const char *name, const char *cause) {
+static const char *describe_link(Arena *arena, hid_t group, const char *name, const Hdf5Error *error) {
+    const char *cause = error->text;
     H5L_info_t info;
     if (H5Lget_info(group, name, &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD) {
         const bool too_new = strstr(cause, "bad version") != NULL;
@@ -187,12 +229,13 @@ static const char *describe_link(Arena *arena, hid_t group, const char *name, co
     if (!value || H5Lget_val(group, name, value, info.u.val_size, H5P_DEFAULT) < 0 ||
         (info.type == H5L_TYPE_EXTERNAL && H5Lunpack_elink_val(value, info.u.val_size, NULL, &file, &path) < 0))
         return arena_printf(arena, "%s", cause);
-    return arena_printf(arena, "it is a link to %s%s%s, which cannot be opened", file ? file : "", file ? ":" : "",
-                        path);
+    return arena_printf(arena, "it is a link to %s%s%s, which cannot be opened%s%s", file ? file : "", file ? ":" : "",
+                        path, error->cause == CAUSE_OTHER ? "" : ": ", error->cause == CAUSE_OTHER ? "" : cause);
 }
 
 const char *link_problem(Arena *arena, hid_t group, const char *name) {
-    const char *problem = describe_link(arena, group, name, hdf5_error().text);
+    const Hdf5Error error = hdf5_error();
+    const char *problem = describe_link(arena, group, name, &error);
     return problem ? problem : "out of memory";
 }
 

@@ -3,14 +3,25 @@
 
 #include "base/arena.h"
 #include "io/hdf5/library.h"
+#include "io/input/stamp.h"
 
 typedef struct {
     const char *name;
     hid_t id;
+    Context *ctx;
+    int descriptor;
+    FileStamp stamp; // when it was opened
 } InputFile;
 
+// Close it whatever the outcome. Until then it is the context's reading, unless that is ended or moved.
 bool input_file_open(Context *ctx, const char *name, InputFile *file);
 void input_file_close(InputFile *file);
+
+// Refuses a file that is no longer as it was stamped. Ranks would otherwise mix rows of two versions.
+bool input_file_check_unchanged(const InputFile *file, FileStamp expected);
+
+// Of the file that holds `object`, for as long as that is open. Negative when it cannot be had.
+int file_descriptor(hid_t object);
 
 // Opens a file with no message of its own; negative when that fails.
 hid_t input_file_try(const char *name);
@@ -27,9 +38,11 @@ bool names_add(Arena *arena, Names *names, const char *name);
 bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, Names *links);
 
 // Adds the paths that match a pattern, in natural order. A name that exists is never taken as a pattern.
-bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths);
+// `skipped` gets what was looked for in groups that match only the start of the pattern.
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths, Names *skipped);
 
 bool link_is_group(hid_t group, const char *link);
+bool link_is_hard(hid_t group, const char *link);
 
 static inline bool link_exists(hid_t group, const char *link) {
     return H5Lexists(group, link, H5P_DEFAULT) > 0;

@@ -1,7 +1,10 @@
 #include "io/hdf5/library.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#define LOCK_MARKER "unable to lock file, errno = "
 #define SYSTEM_MARKER "error message = '"
 
 void hdf5_silence(void) {
@@ -40,17 +43,28 @@ static Bytes essence(const char *description) {
     return (Bytes){quoted, strcspn(quoted, "'")};
 }
 
+static Hdf5Cause cause_of(const char *description) {
+    const char *lock = strstr(description, LOCK_MARKER);
+    if (lock)
+        return strtol(lock + strlen(LOCK_MARKER), NULL, 10) == EWOULDBLOCK ? CAUSE_LOCKED : CAUSE_NO_LOCKS;
+    return strstr(description, "already open for write") ? CAUSE_LOCKED : CAUSE_OTHER;
+}
+
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *result) {
     Hdf5Error *error = result;
     if (depth == 0 && entry->desc) {
-        const Bytes cause = essence(entry->desc);
+        error->cause = cause_of(entry->desc);
+        const Bytes cause =
+            error->cause == CAUSE_LOCKED
+                ? bytes_of("it is locked by a program that has it open for writing, or that never closed it")
+                : essence(entry->desc);
         (void)snprintf(error->text, sizeof error->text, "%.*s", (int)cause.size, cause.data);
     }
     return 0;
 }
 
 Hdf5Error hdf5_error(void) {
-    Hdf5Error error = {"the HDF5 library gave no reason"};
+    Hdf5Error error = {"the HDF5 library gave no reason", CAUSE_OTHER};
     (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &error);
     return error;
 }

@@ -23,10 +23,17 @@ typedef struct {
 } Hdf5Version;
 Hdf5Version hdf5_version(void);
 
+typedef enum {
+    CAUSE_OTHER,
+    CAUSE_LOCKED,   // by a writer
+    CAUSE_NO_LOCKS, // on that file system
+} Hdf5Cause;
+
 // The innermost cause of the last failure, by value so that it can stand in an argument list: hdf5_error().text.
 // Any other HDF5 call, even a close, forgets the cause.
 typedef struct {
     char text[256];
+    Hdf5Cause cause;
 } Hdf5Error;
 Hdf5Error hdf5_error(void);
 

@@ -14,8 +14,10 @@ typedef struct {
     Arena *arena;
     Source *source;
     Names *files;
-    int depth; // of virtual datasets
+    const char *input; // outside whose folder external storage is refused; NULL allows it anywhere
+    int depth;         // of virtual datasets
     uint64_t filtered_sources;
+    uint64_t relative_files; // of external storage
 } Check;
 
 static const char *check_dataset(Check *check, hid_t dataset);
@@ -42,6 +44,12 @@ static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
         if (!chunking_describe(dataset, creation, &chunking))
             return library_problem(check);
         Source *source = check->source;
+        hsize_t extents[H5S_MAX_RANK] = {0};
+        const hid_t space = H5Dget_space(dataset);
+        (void)H5Sget_simple_extent_dims(space, extents, NULL);
+        hdf5_release(space);
+        const uint64_t rows = chunking_library_rows(&chunking, extents);
+        source->library_rows = source->library_rows ? min_u64(source->library_rows, rows) : rows;
         source->cache_bytes = max_u64(source->cache_bytes, max_u64(chunking.bytes, chunking.sizes.most));
         if (chunking.filtered && (check->filtered_sources++ == 0 || chunking.sizes.least < source->least_chunk_bytes))
             source->least_chunk_bytes = chunking.sizes.least;
@@ -49,11 +57,15 @@ static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
     return NULL;
 }
 
-// The folder of the file that holds `dataset`, without a last slash.
-static const char *folder_of(Arena *arena, hid_t dataset) {
-    const char *file = object_file_name(arena, dataset);
+// Without a last slash.
+static const char *parent_of(Arena *arena, const char *file) {
     const char *slash = file ? strrchr(file, '/') : NULL;
     return slash ? arena_copy(arena, file, (size_t)(slash - file)) : file ? "." : NULL;
+}
+
+// Of the file that holds `dataset`.
+static const char *folder_of(Arena *arena, hid_t dataset) {
+    return parent_of(arena, object_file_name(arena, dataset));
 }
 
 static const char *in_prefix(Arena *arena, Bytes prefix, const char *folder, const char *name) {
@@ -77,6 +89,28 @@ static uint64_t dataset_bytes(hid_t dataset) {
     return bytes;
 }
 
+// Past all links. NULL where that cannot be found.
+static const char *real_name(Arena *arena, const char *name) {
+    char *real = name ? realpath(*name ? name : "/", NULL) : NULL;
+    const char *copy = real ? arena_copy(arena, real, strlen(real)) : NULL;
+    free(real);
+    return copy;
+}
+
+// Hidden files do not count, since an input that lies in the home folder could otherwise name .ssh/id_rsa.
+static bool lies_in(const char *folder, const char *file) {
+    const size_t size = folder && strcmp(folder, "/") != 0 ? strlen(folder) : 0;
+    return folder && file && strncmp(file, folder, size) == 0 && file[size] == '/' && !strstr(file + size, "/.");
+}
+
+// External storage is raw bytes, so a file from a stranger could put any of the user's into the result.
+static bool is_allowed(const Check *check, const char *file) {
+    Arena *arena = check->arena;
+    const char *real = check->input ? real_name(arena, file) : NULL;
+    return !check->input || lies_in(real_name(arena, parent_of(arena, check->input)), real) ||
+           lies_in(parent_of(arena, real_name(arena, check->input)), real);
+}
+
 static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
     Arena *arena = check->arena;
     const char *folder = folder_of(arena, dataset);
@@ -89,17 +123,25 @@ static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
         if (H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, &offset, &size) < 0)
             return library_problem(check);
         const char *file = arena_printf(arena, "%s", name);
+        const char *beside = in_prefix(arena, bytes_of(folder), folder, name);
         if (name[0] != '/' && prefix && prefix[0]) {
             file = in_prefix(arena, bytes_of(prefix), folder, name);
-        } else if (name[0] != '/' && check->depth == 0 && (i == 0 ? !exists(name) : check->source->beside_file)) {
-            file = in_prefix(arena, bytes_of(folder), folder, name);
-            check->source->beside_file = true;
+        } else if (name[0] != '/') {
+            // One choice holds for the whole read. HDF5's own is the working directory, where a namesake may lie.
+            if (check->relative_files++ == 0)
+                check->source->beside_file = exists(beside) || !exists(name);
+            file = check->source->beside_file ? beside : file;
         }
         if (!names_add(arena, check->files, file))
             return NULL;
         struct stat status;
         if (stat(file, &status) != 0)
             return arena_printf(arena, "its values are in %s: %s", name, strerror(errno));
+        if (!is_allowed(check, file))
+            return arena_printf(arena,
+                                "its values are in %s, which is hidden or outside the folder of %s; if you trust "
+                                "that input, add --allow-external",
+                                file, check->input);
         size = min_u64(size, left);
         if ((uint64_t)status.st_size < (uint64_t)offset + size)
             return arena_printf(arena, "its values are in %s, which is cut short", name);
@@ -151,6 +193,7 @@ static const char *source_name(Arena *arena, const char *pattern, uint64_t block
 
 static const char *check_source(Check *check, hid_t dataset, const char *file_name, const char *path, bool *missing) {
     Arena *arena = check->arena;
+    reading_step(arena->ctx);
     const bool own = strcmp(file_name, ".") == 0;
     const char *found = own ? NULL : find_source_file(arena, dataset, file_name);
     *missing = !own && !found;
@@ -231,7 +274,22 @@ static const char *check_dataset(Check *check, hid_t dataset) {
     return problem;
 }
 
-const char *storage_check(Arena *arena, hid_t dataset, Source *source, Names *files) {
-    Check check = {.arena = arena, .source = source, .files = files};
+const char *storage_check(Arena *arena, hid_t dataset, const char *input, Source *source, Names *files) {
+    Check check = {.arena = arena, .source = source, .files = files, .input = input};
     return check_dataset(&check, dataset);
+}
+
+bool storage_fits_extents(hid_t dataset, hid_t space) {
+    hsize_t extents[H5S_MAX_RANK];
+    hsize_t most[H5S_MAX_RANK];
+    const int rank = H5Sget_simple_extent_dims(space, extents, most);
+    uint128 items = 1;
+    for (int i = 0; i < rank; i++) {
+        items *= extents[i];
+        if (extents[i] > most[i] || items > INT64_MAX)
+            return false;
+    }
+    const uint64_t stored = H5Dget_offset(dataset) == HADDR_UNDEF ? 0 : H5Dget_storage_size(dataset);
+    const uint64_t item_bytes = stored ? stored_item_bytes(dataset) : 0;
+    return item_bytes == 0 || items * item_bytes == stored;
 }

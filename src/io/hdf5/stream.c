@@ -21,14 +21,9 @@ bool stream_refuse(const Stream *stream, const char *cause) {
 
 // A link may have led to another file than the piece's. The open dataset keeps its descriptor valid.
 static bool find_descriptor(Stream *stream) {
-    const hid_t file = H5Iget_file_id(stream->dataset);
-    void *handle = NULL;
-    const bool ok =
-        (file >= 0 && H5Fget_vfd_handle(file, H5P_DEFAULT, &handle) >= 0) || stream_refuse(stream, hdf5_error().text);
-    stream->descriptor = ok && handle ? *(const int *)handle : -1;
-    hdf5_release(file);
+    stream->descriptor = file_descriptor(stream->dataset);
     struct stat status;
-    if (!ok || fstat(stream->descriptor, &status) != 0)
+    if (fstat(stream->descriptor, &status) != 0)
         return stream_refuse(stream, strerror(errno));
     stream->file_size = max_u64(stream->file_size, (uint64_t)status.st_size);
     return true;
@@ -106,6 +101,7 @@ static bool plan_access(Stream *stream, bool indirect) {
     stream->block_rows = rows_in_block(stream);
     if (ok && layout == H5D_CHUNKED) {
         plan_chunks(stream, indirect);
+        stream->source.library_rows = chunking_library_rows(&stream->chunking, stream->extents);
     } else if (ok && layout == H5D_VIRTUAL) {
         filter_register_all(); // another rank may have been the one to look at its sources
         stream->chunking.sizes = (ChunkSizes){stream->source.least_chunk_bytes, stream->source.cache_bytes};
@@ -133,6 +129,8 @@ static void heap_leave(void *memory, void *state) {
 
 static bool prepare_indirect(Stream *stream) {
     stream->block_rows = FIRST_INDIRECT_ROWS;
+    if (!global_heap_find(stream->dataset, &stream->global_heap))
+        return stream_refuse(stream, hdf5_error().text);
     stream->transfer = H5Pcreate(H5P_DATASET_XFER);
     if (stream->transfer < 0 ||
         H5Pset_vlen_mem_manager(stream->transfer, heap_take, &stream->heap, heap_leave, NULL) < 0)
@@ -153,6 +151,7 @@ bool stream_open(Context *ctx, Stream *stream, const StreamOptions *options) {
                        .dataset = H5I_INVALID_HID,
                        .type = H5I_INVALID_HID,
                        .wanted_type = H5I_INVALID_HID,
+                       .id_type = H5I_INVALID_HID,
                        .transfer = H5I_INVALID_HID,
                        .access = ACCESS_LIBRARY,
                        .cache_bytes = 4 * options->source.cache_bytes,
@@ -181,7 +180,8 @@ bool stream_want(Stream *stream, Bytes member) {
 }
 
 void stream_close(Stream *stream) {
-    hid_t *const handles[] = {&stream->transfer, &stream->wanted_type, &stream->type, &stream->dataset};
+    hid_t *const handles[] = {&stream->transfer, &stream->id_type, &stream->wanted_type, &stream->type,
+                              &stream->dataset};
     for (size_t i = 0; stream->ctx && i < COUNT_OF(handles); i++) {
         hdf5_release(*handles[i]);
         *handles[i] = H5I_INVALID_HID;

@@ -14,7 +14,7 @@ typedef enum {
     ACCESS_LIBRARY, // H5Dread
 } Access;
 
-// Where HDF5 puts the variable-length strings of a block.
+// Where we or HDF5 put the variable-length strings of a block.
 typedef struct {
     Arena arena;
     uint64_t bytes; // asked for
@@ -31,9 +31,10 @@ typedef struct {
     ChunkRoom *room;
     uint64_t share;     // the memory that it should stay near
     uint64_t stop;      // no row from here on is wanted
-    hid_t dataset;      // negative when closed, as are the next three
+    hid_t dataset;      // negative when closed, as are the next four
     hid_t type;         // as stored
     hid_t wanted_type;  // the members to read, when the type is indirect
+    hid_t id_type;      // their strings as heap IDs, from the first load on
     hid_t transfer;     // for an indirect type
     int descriptor;     // of its file
     uint64_t file_size; // when opened
@@ -52,6 +53,7 @@ typedef struct {
     uint64_t first; // the block holds the rows from `first` to `end`
     uint64_t end;
     Heap heap;
+    GlobalHeap global_heap; // for an indirect type
 } Stream;
 
 typedef struct {

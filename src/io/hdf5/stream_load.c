@@ -32,19 +32,17 @@ static bool check_size(const Stream *stream) {
     return (uint64_t)status.st_size >= stream->file_size || stream_refuse(stream, CUT_SHORT);
 }
 
-static bool read_by_library(Stream *stream, uint64_t first, uint64_t end, char *target) {
+static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
     hsize_t corner[H5S_MAX_RANK] = {first};
     hsize_t counts[H5S_MAX_RANK];
     memcpy(counts, stream->extents, sizeof counts);
     counts[0] = end - first;
-    memset(target, 0, counts[0] * stream->row_bytes); // what has no storage and no fill value is left untouched
-    const bool indirect = stream->wanted_type >= 0;
     const hid_t stored = H5Dget_space(stream->dataset);
     const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, counts, NULL);
     filters_expect(stream->chunking.sizes);
     bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, counts, NULL) >= 0 &&
-              H5Dread(stream->dataset, indirect ? stream->wanted_type : stream->type, memory, stored,
-                      indirect ? stream->transfer : H5P_DEFAULT, target) >= 0;
+              H5Dread(stream->dataset, type, memory, stored, stream->transfer >= 0 ? stream->transfer : H5P_DEFAULT,
+                      target) >= 0;
     filters_expect((ChunkSizes){0});
     ok = ok || (check_size(stream) && stream_refuse(stream, hdf5_error().text));
     hdf5_release(memory);
@@ -52,8 +50,80 @@ static bool read_by_library(Stream *stream, uint64_t first, uint64_t end, char *
     return ok;
 }
 
+static size_t row_bytes_as(const Stream *stream, hid_t type) {
+    return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
+}
+
+static bool read_as(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
+    const size_t row_bytes = row_bytes_as(stream, type);
+    const uint64_t most = stream->source.library_rows;
+    memset(target, 0, (end - first) * row_bytes); // what has no storage and no fill value is left untouched
+    for (uint64_t row = first, next = 0; row < end; row = next) {
+        next = most ? min_u64(end, round_up(row + 1, most)) : end;
+        reading_step(stream->ctx);
+        if (!read_slab(stream, type, row, next, target + (row - first) * row_bytes))
+            return false;
+    }
+    return true;
+}
+
+static bool read_by_library(Stream *stream, uint64_t first, uint64_t end, char *target) {
+    return read_as(stream, stream->wanted_type >= 0 ? stream->wanted_type : stream->type, first, end, target);
+}
+
+// Leaves the heap IDs of the rows' strings in the room.
+static bool read_ids(Stream *stream, uint64_t first, uint64_t end) {
+    Buffer *ids = &stream->room->ids;
+    ids->size = 0;
+    return buffer_extend(stream->ctx, ids, (end - first) * row_bytes_as(stream, stream->id_type)) &&
+           read_as(stream, stream->id_type, first, end, ids->data);
+}
+
+static bool fetch_string(Stream *stream, const char *id, Bytes *text) {
+    const char *problem = heap_fetch(stream->ctx, &stream->global_heap, &stream->room->heap, id, 1, text);
+    return !problem || stream_refuse(stream, problem);
+}
+
+// For the members of a compound, which HDF5 then reads.
+static bool check_strings(Stream *stream, uint64_t first, uint64_t end) {
+    const Buffer *ids = &stream->room->ids;
+    bool ok = read_ids(stream, first, end);
+    Bytes text;
+    for (size_t at = 0; ok && at < ids->size; at += heap_id_bytes(&stream->global_heap))
+        ok = fetch_string(stream, ids->data + at, &text);
+    return ok;
+}
+
+// For a dataset of one string a row. Ends the block where its text fills the stream's share.
+static bool read_strings(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+    Arena *arena = &stream->heap.arena;
+    arena_reset(arena);
+    if (!read_ids(stream, first, *end))
+        return false;
+    char **strings = (void *)stream->block.data;
+    uint64_t rows = 0;
+    for (uint64_t bytes = 0; first + rows < *end && (rows < least || bytes < stream->share); rows++) {
+        Bytes text;
+        if (!fetch_string(stream, stream->room->ids.data + rows * heap_id_bytes(&stream->global_heap), &text) ||
+            !(strings[rows] = arena_bytes(arena, text.size + 1)))
+            return false;
+        *(char *)mempcpy(strings[rows], text.data, text.size) = '\0';
+        bytes += text.size + 1 + sizeof *strings;
+    }
+    stream->block_rows = first + rows < *end ? next_power_of_two(rows + 1) / 2 : min_u64(4 * rows, MOST_INDIRECT_ROWS);
+    *end = first + rows;
+    return true;
+}
+
 // The sizes of strings are not known ahead, so the number of rows follows what the last block took.
 static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+    // The IDs of a virtual dataset do not say which of its files they belong to.
+    if (stream->id_type < 0 && !stream->source.is_virtual)
+        stream->id_type = heap_id_type(&stream->global_heap, stream->wanted_type);
+    if (stream->id_type >= 0 && H5Tis_variable_str(stream->type) > 0 && stream->row_bytes == stream->record_bytes)
+        return read_strings(stream, first, least, end);
+    if (stream->id_type >= 0 && !check_strings(stream, first, *end))
+        return false;
     Heap *heap = &stream->heap;
     for (;;) {
         const uint64_t rows = *end - first;
@@ -134,6 +204,7 @@ static bool read_band(Stream *stream, uint64_t first, uint64_t end, char *target
     char *decoded = in_place ? target : stream->room->whole.data;
     const size_t skipped = (first - corner[0]) * (chunking->bytes / chunking->extents[0]);
     do {
+        reading_step(stream->ctx);
         switch (chunk_decode(stream->ctx, stream->dataset, chunking, corner, stream->room, decoded)) {
         case CHUNK_DECODED: break;
         case CHUNK_UNAVAILABLE: return read_by_library(stream, first, end, target);
@@ -169,6 +240,8 @@ bool stream_load(Stream *stream, uint64_t row, uint64_t least) {
     uint64_t end = min_u64(stream->stop, max_u64(usual_end, round_up(row + least, stream->band_rows)));
     const uint64_t bytes = (end - row) * stream->row_bytes;
     stream->first = stream->end = 0;
+    reading_begin(stream->ctx, stream->file->name,
+                  stream->file_size + stream->chunking.bytes + stream->source.cache_bytes);
     if (!buffer_reserve(stream->ctx, &stream->block, bytes) || !limit_open_sources(stream, bytes))
         return false;
     bool ok = false;

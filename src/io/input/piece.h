@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/input/shape.h"
+#include "io/input/stamp.h"
 
 // The length of what has none: a scalar dataset, or a link that leads nowhere.
 #define NO_LENGTH UINT64_MAX
@@ -10,11 +11,18 @@
 typedef struct {
     const char *file;
     const char *path;
+    FileStamp stamp; // of an HDF5 file, when it was described
     uint32_t shape;
     const uint64_t *lengths; // of each column of its shape
     struct TextPiece *text;  // both are NULL in an HDF5 file
     struct MemoryTable *memory;
 } Piece;
+
+// What a pattern matched, but that lacks the rest of the path.
+typedef struct {
+    const char *first; // as FILE:PATH
+    uint32_t count;
+} SkippedPlaces;
 
 // The pieces behind a reference, in order.
 typedef struct {
@@ -24,8 +32,8 @@ typedef struct {
     uint32_t piece_count;
     const char **files; // also those behind links, virtual datasets and external storage; may repeat
     uint32_t file_count;
-    const char *first_skipped; // of the files without the path, as FILE:PATH
-    uint32_t skipped_count;
+    SkippedPlaces skipped_files;
+    SkippedPlaces skipped_groups;
 } Survey;
 
 // For messages, as "%s%s%s": a path and a suffix without a doubled slash.

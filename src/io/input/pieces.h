@@ -19,12 +19,15 @@ typedef struct {
     NullValues null_values;
 } ColumnFacts;
 
+// Why * leaves a column out.
+typedef enum { LEFT_OUT_FOR_LENGTH, LEFT_OUT_FOR_SUBGROUP, LEFT_OUT_REASONS } LeftOut;
+
 typedef struct TablePieces {
     Survey survey;
     uint32_t **positions; // [shape][column of the table]: where it is in that shape, or NO_POSITION
     uint64_t *usual_rows; // [piece]: the commonest length there
     ColumnFacts *facts;
-    bool *star_warned; // that * leaves columns out
+    bool *star_warned; // [LeftOut]
 } TablePieces;
 
 typedef struct SelectionPieces {

@@ -4,50 +4,23 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-#define DIGITS "0123456789"
-
-// Unlike strverscmp, this takes 09 as nine and not as a fraction, so that 9 < 010 and 02 < 010.
-static int compare_naturally(const void *left, const void *right) {
-    const char *a = *(const char *const *)left;
-    const char *b = *(const char *const *)right;
-    while (*a && *b) {
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            const size_t a_digits = strspn(a, DIGITS);
-            const size_t b_digits = strspn(b, DIGITS);
-            const int order = a_digits == b_digits ? memcmp(a, b, a_digits) : (a_digits > b_digits ? 1 : -1);
-            if (order != 0)
-                return order;
-            a += a_digits;
-            b += b_digits;
-        } else if (*a == *b) {
-            a++;
-            b++;
-        } else {
-            break;
-        }
-    }
-    return *a != *b ? (unsigned char)*a - (unsigned char)*b
-                    : strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-void sort_naturally(const char **names, size_t count) {
-    if (count > 1)
-        qsort(names, count, sizeof *names, compare_naturally);
-}
 
 static bool add_location(Arena *arena, Locations *locations, const char *file, const char *path) {
     locations->items = arena_grow(arena, locations->items, locations->count, sizeof(Location));
     const char *copy = arena_copy(arena, file, strlen(file));
     if (!locations->items || !copy)
         return false;
-    locations->items[locations->count++] = (Location){copy, path};
+    locations->items[locations->count++] = (Location){copy, path, 0};
     return true;
+}
+
+void warn_of_skipped(Context *ctx, const char *first, uint32_t count, const char *place, const char *wanted) {
+    if (count == 1)
+        warning(ctx, "skipped %s, since that %s has no such %s", first, place, wanted);
+    else if (count > 1)
+        warning(ctx, "skipped %s and %u more, since those %ss have no such %s", first, count - 1, place, wanted);
 }
 
 // Adds the files that `name` means. A file of that very name wins over reading it as a pattern.
@@ -57,16 +30,12 @@ static bool add_files(Arena *arena, Locations *locations, const char *name, cons
         return add_location(arena, locations, name, path);
     if (!is_pattern(name) && name[0] != '~')
         return true;
-    glob_t matches = {0};
-    const int outcome = glob(name, GLOB_NOSORT | GLOB_TILDE, NULL, &matches);
-    bool ok = outcome != GLOB_NOSPACE || fail(arena->ctx, STATUS_FAILED, "out of memory while matching %s", name);
-    if (outcome == 0) {
-        sort_naturally((const char **)matches.gl_pathv, matches.gl_pathc);
-        for (size_t i = 0; ok && i < matches.gl_pathc; i++)
-            if (stat(matches.gl_pathv[i], &status) == 0 ? !S_ISDIR(status.st_mode) : is_pattern(name))
-                ok = add_location(arena, locations, matches.gl_pathv[i], path);
-    }
-    globfree(&matches);
+    Matches matches = {0};
+    bool ok = pattern_match(arena, name, &matches);
+    for (uint32_t i = 0; ok && i < matches.count; i++)
+        ok = add_location(arena, locations, matches.files[i], path);
+    if (ok && matches.count > 0)
+        warn_of_skipped(arena->ctx, matches.first_skipped, matches.skipped_count, "folder", "file");
     return ok;
 }
 
@@ -123,18 +92,24 @@ static char *trim(char *line) {
     return line + strspn(line, " \t");
 }
 
+bool blame_list_line(Context *ctx, const char *list, uint64_t line) {
+    const size_t size = strlen(ctx->message);
+    (void)snprintf(ctx->message + size, sizeof ctx->message - size, " (line %llu of %s)", (unsigned long long)line,
+                   list);
+    return false;
+}
+
 static bool expand_line(Arena *arena, const char *list, uint64_t number, char *line, Locations *locations) {
-    Context *ctx = arena->ctx;
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
         line += strlen(byte_order_mark);
     line = trim(line);
-    if (!line[0] || line[0] == '#' || expand_one(arena, line, locations))
-        return true;
-    const size_t size = strlen(ctx->message);
-    (void)snprintf(ctx->message + size, sizeof ctx->message - size, " (line %llu of %s)", (unsigned long long)number,
-                   list);
-    return false;
+    const uint32_t before = locations->count;
+    if (line[0] && line[0] != '#' && !expand_one(arena, line, locations))
+        return blame_list_line(arena->ctx, list, number);
+    for (uint32_t i = before; i < locations->count; i++)
+        locations->items[i].line = number;
+    return true;
 }
 
 static bool expand_list(Arena *arena, const char *list, Locations *locations) {

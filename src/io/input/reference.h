@@ -1,11 +1,12 @@
 // From a TABLE as typed, FILE[:PATH] or @LIST, to the files that it means.
 #pragma once
 
-#include "base/arena.h"
+#include "io/input/pattern.h"
 
 typedef struct {
     const char *file; // exists
     const char *path; // starts with a slash, and may be a pattern; NULL for the file's only table
+    uint64_t line;    // of the list that names it; else 0
 } Location;
 
 typedef struct {
@@ -16,9 +17,8 @@ typedef struct {
 // Adds the reference's files in order. A pattern that matches none is an error.
 bool reference_expand(Arena *arena, const char *reference, Locations *locations);
 
-static inline bool is_pattern(const char *text) {
-    return strpbrk(text, "*?[") != NULL;
-}
+// Adds the place to the error that is recorded, and returns false.
+bool blame_list_line(Context *ctx, const char *list, uint64_t line);
 
-// Sorts names so that .2 comes before .10.
-void sort_naturally(const char **names, size_t count);
+// Of the `count` places, such as "file", that a pattern matched and that lack what is `wanted`.
+void warn_of_skipped(Context *ctx, const char *first, uint32_t count, const char *place, const char *wanted);

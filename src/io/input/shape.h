@@ -8,7 +8,7 @@ typedef enum {
     TAKE_ROW,
     TAKE_ITEM,       // one of its items, as in a matrix that holds several columns
     TAKE_CHARACTERS, // its bytes, as one string
-    TAKE_UNSIGNED,   // its signed integers, as unsigned ones
+    TAKE_UNSIGNED,   // its signed integers or 8-bit bitfields, as unsigned integers
     TAKE_BITS,       // for a mask: a stored byte serves eight rows, lowest bit first, and 0 means NULL
     TAKE_STARTS,     // for offsets: there is none after the last string, and each string ends in a NUL
 } Take;
@@ -19,6 +19,7 @@ typedef struct {
     Bytes member;               // the names down to a compound's member, each ending in a NUL; else empty
     uint64_t cache_bytes;       // the largest chunk behind a virtual dataset
     uint64_t least_chunk_bytes; // and the smallest that is filtered, or 0 if that cannot be told
+    uint64_t library_rows;      // as chunking_library_rows() gives them; 0 for any number
     bool beside_file;           // its external storage is found from the file's folder
     bool is_virtual;
     TypeKind kind; // of what is taken
@@ -57,6 +58,9 @@ typedef struct PieceColumn {
     Packing packing;
     uint32_t field; // its position in a text file or a table in memory; for an array in text, its first
     bool has_nulls;
+    bool is_damaged;  // it has no length, but may well be a column
+    bool is_bitfield; // its bools are bytes that could hold more
+    bool may_be_mask; // until masks_settle() has seen its values
 } PieceColumn;
 
 // All that describes a piece except its lengths.

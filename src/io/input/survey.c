@@ -3,6 +3,7 @@
 #include "io/input/survey.h"
 
 #include "io/hdf5/file.h"
+#include "io/input/signature.h"
 #include "io/input/wire.h"
 #include "io/layout/layout.h"
 #include "io/text/piece.h"
@@ -14,14 +15,15 @@ typedef enum {
     ENTRY_PIECE,
     ENTRY_TEXT,
     ENTRY_FILE,
-    ENTRY_SKIPPED,
+    ENTRY_SKIPPED_FILE,
+    ENTRY_SKIPPED_GROUP,
 } EntryKind;
 
 enum { TABLES_NAMED = 20 };
 
 typedef struct {
     Context *ctx;
-    const TextOptions *text;
+    const ReadOptions *options;
     bool has_text;
     Arena scratch; // for one file
     Buffer records;
@@ -66,12 +68,18 @@ static bool record_shape(Surveyor *surveyor, Shape *shape) {
 
 static bool record_piece(Surveyor *surveyor, const InputFile *file, const char *path) {
     Arena arena = {.ctx = surveyor->ctx};
-    Description description = {.arena = &arena, .file = file, .path = path, .with_subgroups = true};
+    Description description = {.arena = &arena,
+                               .file = file,
+                               .path = path,
+                               .with_subgroups = true,
+                               .allow_external = surveyor->options->allow_external};
     if (layout_describe(&description) && record_shape(surveyor, &description.shape)) {
         Wire wire = begin_record(surveyor, ENTRY_PIECE);
         const char *name = file->name;
         wire_text(&wire, &name);
         wire_text(&wire, &path);
+        FileStamp stamp = file->stamp;
+        WIRE_VALUE(&wire, stamp);
         wire_raw(&wire, description.lengths, description.shape.count * sizeof(uint64_t));
         for (uint32_t i = 0; i < description.other_files.count; i++)
             record_text(surveyor, ENTRY_FILE, description.other_files.items[i]);
@@ -94,9 +102,9 @@ static bool refuse_with_tables(Context *ctx, const char *complaint, const Names 
     return false;
 }
 
-static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths) {
+static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths, Names *skipped) {
     if (pattern)
-        return file_match_paths(arena, file, pattern, paths);
+        return file_match_paths(arena, file, pattern, paths, skipped);
     if (!layout_find_tables(arena, file, paths))
         return false;
     if (paths->count <= 1)
@@ -109,7 +117,7 @@ static bool find_paths(Arena *arena, const InputFile *file, const char *pattern,
 static bool survey_text(Surveyor *surveyor, const char *name) {
     Heading heading;
     surveyor->has_text = true;
-    if (!heading_read(&surveyor->scratch, name, surveyor->text, &heading))
+    if (!heading_read(&surveyor->scratch, name, surveyor->options->text, &heading))
         return false;
     record_text(surveyor, ENTRY_FILE, name);
     Wire wire = begin_record(surveyor, ENTRY_TEXT);
@@ -118,26 +126,38 @@ static bool survey_text(Surveyor *surveyor, const char *name) {
     return !failed(surveyor->ctx);
 }
 
-static bool survey_file(Surveyor *surveyor, Location location) {
+static bool survey_hdf5(Surveyor *surveyor, const InputFile *file, const char *pattern, uint32_t location) {
     Arena *arena = &surveyor->scratch;
-    arena_reset(arena);
-    if (!progress_advance(surveyor->ctx, 0))
+    Names paths = {0};
+    Names skipped = {0};
+    record_text(surveyor, ENTRY_FILE, file->name);
+    bool ok = find_paths(arena, file, pattern, &paths, &skipped);
+    for (uint32_t i = 0; ok && i < paths.count; i++)
+        ok = record_piece(surveyor, file, paths.items[i]);
+    for (uint32_t i = 0; ok && paths.count > 0 && i < skipped.count; i++)
+        record_text(surveyor, ENTRY_SKIPPED_GROUP, arena_printf(arena, "%s:%s", file->name, skipped.items[i]));
+    if (ok && paths.count == 0) {
+        record_text(surveyor, ENTRY_SKIPPED_FILE,
+                    pattern ? arena_printf(arena, "%s:%s", file->name, pattern) : file->name);
+        Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
+        WIRE_VALUE(&wire, location);
+    }
+    return !failed(surveyor->ctx);
+}
+
+static bool survey_file(Surveyor *surveyor, const Locations *locations, uint64_t index) {
+    Context *ctx = surveyor->ctx;
+    const Location location = locations->items[index];
+    arena_reset(&surveyor->scratch);
+    if (!progress_advance(ctx, 0) || !signature_check(ctx, location.file))
         return false;
     if (!location.path && is_text_file(location.file))
         return survey_text(surveyor, location.file);
     InputFile file;
-    if (!input_file_open(surveyor->ctx, location.file, &file))
-        return false;
-    record_text(surveyor, ENTRY_FILE, location.file);
-    Names paths = {0};
-    bool ok = find_paths(arena, &file, location.path, &paths);
-    for (uint32_t i = 0; ok && i < paths.count; i++)
-        ok = record_piece(surveyor, &file, paths.items[i]);
-    if (ok && paths.count == 0)
-        record_text(surveyor, ENTRY_SKIPPED,
-                    location.path ? arena_printf(arena, "%s:%s", location.file, location.path) : location.file);
+    const bool ok =
+        input_file_open(ctx, location.file, &file) && survey_hdf5(surveyor, &file, location.path, (uint32_t)index);
     input_file_close(&file);
-    return !failed(surveyor->ctx);
+    return ok;
 }
 
 static void wire_locations(Wire *wire, Locations *locations) {
@@ -147,6 +167,7 @@ static void wire_locations(Wire *wire, Locations *locations) {
     for (uint32_t i = 0; i < locations->count && !failed(wire->ctx); i++) {
         wire_text(wire, &locations->items[i].file);
         wire_text(wire, &locations->items[i].path);
+        WIRE_VALUE(wire, locations->items[i].line);
     }
 }
 
@@ -169,14 +190,14 @@ static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     uint64_t surveyed = 0;
     for (; ctx->rank == 0 && surveyor->first_shape.size == 0 && !surveyor->has_text && surveyed < locations->count;
          surveyed++)
-        if (!survey_file(surveyor, locations->items[surveyed]))
+        if (!survey_file(surveyor, locations, surveyed))
             return false;
     if (!comm_max(ctx, &surveyed, 1) || !comm_broadcast(ctx, &surveyor->first_shape, 0))
         return false;
     const uint64_t left = locations->count - surveyed;
     const uint64_t end = surveyed + share_start(left, ctx->rank + 1, ctx->ranks);
     for (uint64_t i = surveyed + share_start(left, ctx->rank, ctx->ranks); i < end; i++)
-        if (!survey_file(surveyor, locations->items[i]))
+        if (!survey_file(surveyor, locations, i))
             return false;
     return true;
 }
@@ -197,6 +218,7 @@ static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
         return;
     piece->shape = shape;
     wire_text(wire, &piece->path);
+    WIRE_VALUE(wire, piece->stamp);
     wire_numbers(wire, &piece->lengths, survey->shapes[shape].count);
 }
 
@@ -206,12 +228,20 @@ static void read_text_piece(Wire *wire, Survey *survey) {
         wire_heading(wire, &piece->text->heading);
 }
 
-static bool read_records(Arena *arena, Bytes records, Survey *survey) {
+static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
+    const char *place = NULL;
+    wire_text(wire, &place);
+    if (skipped->count++ == 0)
+        skipped->first = place;
+}
+
+// Sets `is_empty` for each location that has no piece.
+static bool read_records(Arena *arena, Bytes records, Survey *survey, bool *is_empty) {
     Wire wire = wire_reader(arena, records);
     uint32_t shape = 0;
     while (wire.in.size > 0 && !failed(arena->ctx)) {
         EntryKind kind = ENTRY_SHAPE;
-        const char *skipped = NULL;
+        uint32_t location = 0;
         WIRE_VALUE(&wire, kind);
         switch (kind) {
         case ENTRY_SHAPE:
@@ -228,11 +258,12 @@ static bool read_records(Arena *arena, Bytes records, Survey *survey) {
             if (survey->files)
                 wire_text(&wire, &survey->files[survey->file_count++]);
             break;
-        case ENTRY_SKIPPED:
-            wire_text(&wire, &skipped);
-            if (survey->skipped_count++ == 0)
-                survey->first_skipped = skipped;
+        case ENTRY_SKIPPED_FILE:
+            read_skipped(&wire, &survey->skipped_files);
+            WIRE_VALUE(&wire, location);
+            is_empty[location] = true;
             break;
+        case ENTRY_SKIPPED_GROUP: read_skipped(&wire, &survey->skipped_groups); break;
         }
     }
     return !failed(arena->ctx);
@@ -241,17 +272,33 @@ static bool read_records(Arena *arena, Bytes records, Survey *survey) {
 static bool refuse_no_match(Arena *arena, Location first, uint32_t file_count) {
     InputFile file;
     Names tables = {0};
-    if (!input_file_open(arena->ctx, first.file, &file))
-        return false;
+    const bool is_open = input_file_open(arena->ctx, first.file, &file);
     const char *others = file_count > 1 ? " or the other files" : "";
     const char *complaint =
         first.path ? arena_printf(arena, "%s %s in %s%s", is_pattern(first.path) ? "nothing matches" : "there is no",
                                   first.path, first.file, others)
                    : arena_printf(arena, "nothing to read in %s%s", first.file, others);
-    if (layout_find_tables(arena, &file, &tables))
+    if (is_open && layout_find_tables(arena, &file, &tables))
         (void)refuse_with_tables(arena->ctx, complaint, &tables);
     input_file_close(&file);
     return false;
+}
+
+// The reference, or each line of a list, must have a piece. So only a pattern can skip a file.
+static bool check_each_found(Arena *arena, const char *reference, const Locations *locations, const bool *is_empty) {
+    Context *ctx = arena->ctx;
+    for (uint32_t first = 0, end = 0; first < locations->count; first = end) {
+        const Location location = locations->items[first];
+        bool found = false;
+        for (; end < locations->count && locations->items[end].line == location.line; end++)
+            found |= !is_empty[end];
+        if (!found && ctx->rank != 0)
+            return comm_agree(ctx);
+        if (!found)
+            return refuse_no_match(arena, location, end - first) ||
+                   (location.line && blame_list_line(ctx, reference + 1, location.line));
+    }
+    return true;
 }
 
 static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) {
@@ -262,20 +309,19 @@ static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) 
     return ok;
 }
 
-bool survey_reference(Arena *arena, const char *reference, const TextOptions *text, Survey *survey) {
+bool survey_reference(Arena *arena, const char *reference, const ReadOptions *options, Survey *survey) {
     Context *ctx = arena->ctx;
     Arena scratch = {.ctx = ctx};
-    Surveyor surveyor = {.ctx = ctx, .text = text, .scratch = {.ctx = ctx}};
+    Surveyor surveyor = {.ctx = ctx, .options = options, .scratch = {.ctx = ctx}};
     Locations locations = {0};
     Buffer all = {0};
     *survey = (Survey){0};
     bool ok = share_locations(&scratch, reference, &locations) && survey_share(&surveyor, &locations) &&
-              comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all) &&
-              read_records(arena, buffer_bytes(&all), survey);
-    if (ok && reference[0] == '@')
-        ok = count_list_as_input(arena, reference + 1, survey);
-    if (ok && survey->piece_count == 0)
-        ok = ctx->rank == 0 ? refuse_no_match(&scratch, locations.items[0], locations.count) : comm_agree(ctx);
+              comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all);
+    bool *is_empty = ok ? ARENA_NEW(&scratch, bool, locations.count) : NULL;
+    ok = is_empty && read_records(arena, buffer_bytes(&all), survey, is_empty) &&
+         check_each_found(&scratch, reference, &locations, is_empty) &&
+         (reference[0] != '@' || count_list_as_input(arena, reference + 1, survey));
     buffer_free(&all);
     buffer_free(&surveyor.records);
     buffer_free(&surveyor.first_shape);

@@ -8,4 +8,4 @@
 bool share_locations(Arena *arena, const char *reference, Locations *locations);
 
 // Collective. Fills `survey` alike on all ranks, with at least one piece. Text files have only their headings yet.
-bool survey_reference(Arena *arena, const char *reference, const TextOptions *text, Survey *survey);
+bool survey_reference(Arena *arena, const char *reference, const ReadOptions *options, Survey *survey);

@@ -48,6 +48,7 @@ static void wire_source(Wire *wire, Source *source) {
     wire_bytes(wire, &source->member);
     WIRE_VALUE(wire, source->cache_bytes);
     WIRE_VALUE(wire, source->least_chunk_bytes);
+    WIRE_VALUE(wire, source->library_rows);
     WIRE_VALUE(wire, source->beside_file);
     WIRE_VALUE(wire, source->is_virtual);
     WIRE_VALUE(wire, source->kind);
@@ -74,6 +75,7 @@ static void wire_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->type.kind);
     WIRE_VALUE(wire, column->type.length);
     wire_bytes(wire, &column->origin.attributes);
+    wire_text(wire, &column->origin.unit);
     WIRE_VALUE(wire, column->origin.dimensions);
     wire_numbers(wire, &column->origin.shape, column->origin.dimensions);
     WIRE_VALUE(wire, column->text_bytes);
@@ -83,6 +85,8 @@ static void wire_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->has_fill);
     wire_bytes(wire, &column->fill);
     WIRE_VALUE(wire, column->ends_early);
+    WIRE_VALUE(wire, column->is_damaged);
+    WIRE_VALUE(wire, column->may_be_mask);
     wire_packing(wire, &column->packing);
     bool has_labels = column->labels != NULL;
     WIRE_VALUE(wire, has_labels);

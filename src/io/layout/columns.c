@@ -4,9 +4,9 @@
 #include "data/convert.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/element.h"
+#include "io/hdf5/global_heap.h"
 #include "io/hdf5/storage.h"
-#include "io/layout/parts.h"
-#include "io/result/format.h"
+#include "io/layout/units.h"
 
 #define FILL_ATTRIBUTE "_FillValue"
 #define TOO_LARGE "one of its values is larger than the limit of 16 MiB"
@@ -21,12 +21,14 @@ typedef struct {
     Source source;
     ColumnRole role;
     const char *problem;
+    const char *unit;
     int rank;
     hsize_t extents[H5S_MAX_RANK];
 } Stored;
 
 PieceColumn *add_column(Description *description, const char *name, ColumnRole role, uint64_t length) {
     Shape *shape = &description->shape;
+    reading_step(description->arena->ctx);
     shape->columns = arena_grow(description->arena, shape->columns, shape->count, sizeof(PieceColumn));
     description->lengths = arena_grow(description->arena, description->lengths, shape->count, sizeof(uint64_t));
     if (!name || !shape->columns || !description->lengths)
@@ -126,7 +128,7 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
     const bool usable = !element_describe(arena, type, is_compound ? column->values.member : (Bytes){0}, &element);
     char *stored = usable && element.items == 1 ? arena_allocate(arena, 1, H5Tget_size(type)) : NULL;
     const char *problem = NULL;
-    if (stored && H5Aread(attribute, type, stored) < 0) {
+    if (stored && attribute_fetch(arena->ctx, attribute, type, stored) < 0) {
         problem = arena_printf(arena, "its " FILL_ATTRIBUTE " cannot be read: %s", hdf5_error().text);
     } else if (stored) {
         Buffer room = {0};
@@ -183,6 +185,8 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
     if (!problem && column->values.take != TAKE_CHARACTERS)
         problem = take_fill(stored, &element, column);
     column->problem = problem ? problem : stored->problem;
+    column->origin.unit = stored->unit;
+    column->is_bitfield = element.kind == TYPE_BOOL && element.label_count == 0;
     element_release(&element);
     // A compound's attributes describe the table, not any one member.
     return member.size > 0 ? !failed(description->arena->ctx) : take_attributes(description, stored->dataset, column);
@@ -218,6 +222,14 @@ static bool add_unreadable(Description *description, Placement placement, const 
     return !failed(description->arena->ctx);
 }
 
+// What is damaged may well be a column, so it stays in *.
+static bool add_damaged(Description *description, Placement placement, const char *problem) {
+    if (!add_unreadable(description, placement, problem))
+        return false;
+    description->shape.columns[description->shape.count - 1].is_damaged = true;
+    return true;
+}
+
 static bool add_one_member(const Stored *stored, Placement placement) {
     const int index =
         H5Tget_class(stored->type) == H5T_COMPOUND ? H5Tget_member_index(stored->type, placement.member) : -1;
@@ -240,12 +252,18 @@ bool add_dataset(Description *description, hid_t dataset, Placement placement) {
         return false;
     const hid_t space = H5Dget_space(dataset);
     stored.rank = space < 0 ? -1 : H5Sget_simple_extent_dims(space, stored.extents, NULL);
-    const char *problem = stored.rank < 0 ? arena_printf(arena, "its extent cannot be read: %s", hdf5_error().text)
-                                          : "it is a scalar dataset, which has no rows";
+    const char *damage = stored.rank < 0 ? arena_printf(arena, "its extent cannot be read: %s", hdf5_error().text)
+                         : stored.rank > 0 && !storage_fits_extents(dataset, space)
+                             ? "its extent does not fit its storage, so the file is damaged"
+                             : NULL;
     hdf5_release(space);
+    if (damage)
+        return add_damaged(description, placement, damage);
     if (stored.rank <= 0)
-        return add_unreadable(description, placement, problem);
-    stored.problem = storage_check(arena, dataset, &stored.source, &description->other_files);
+        return add_unreadable(description, placement, "it is a scalar dataset, which has no rows");
+    stored.problem = storage_check(arena, dataset, description->allow_external ? NULL : description->file->name,
+                                   &stored.source, &description->other_files);
+    stored.unit = unit_of(arena, dataset);
     stored.type = H5Dget_type(dataset);
     const bool ok = placement.member ? add_one_member(&stored, placement)
                                      : add_members(&stored, stored.type, placement.name, bytes_of(""));
@@ -255,56 +273,14 @@ bool add_dataset(Description *description, hid_t dataset, Placement placement) {
 
 bool add_linked_dataset(Description *description, hid_t group, const char *link, Placement placement) {
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
-    if (object < 0)
-        return add_unreadable(description, placement, link_problem(description->arena, group, link));
+    if (object < 0) {
+        // A link that leads nowhere is no damage, but one to a file that a writer holds leads somewhere.
+        const bool is_locked = hdf5_error().cause != CAUSE_OTHER;
+        const char *problem = link_problem(description->arena, group, link);
+        return (is_locked || link_is_hard(group, link) ? add_damaged : add_unreadable)(description, placement, problem);
+    }
     const bool ok = H5Iget_type(object) == H5I_DATASET ? add_dataset(description, object, placement)
                                                        : add_unreadable(description, placement, "it is not a dataset");
     hdf5_release(object);
     return ok;
-}
-
-static Part part_at(const Description *description, uint32_t index) {
-    return (Part){description->shape.columns[index], description->lengths[index]};
-}
-
-static int compare_names(const void *left, const void *right) {
-    return strcmp((*(const PieceColumn *const *)left)->name, (*(const PieceColumn *const *)right)->name);
-}
-
-bool attach_masks(Description *description) {
-    Shape *shape = &description->shape;
-    const PieceColumn **sorted = ARENA_NEW(description->arena, const PieceColumn *, shape->count);
-    bool *is_mask = ARENA_NEW(description->arena, bool, shape->count);
-    if (!sorted || !is_mask)
-        return false;
-    for (uint32_t i = 0; i < shape->count; i++)
-        sorted[i] = &shape->columns[i];
-    qsort(sorted, shape->count, sizeof(const PieceColumn *), compare_names);
-    for (uint32_t i = 0; i < shape->count; i++) {
-        const char *name = shape->columns[i].name;
-        const char *dot = strrchr(name, '.');
-        if (!dot || strcmp(dot, RESULT_MASK_SUFFIX) != 0)
-            continue;
-        const PieceColumn *stem = &(PieceColumn){.name = arena_copy(description->arena, name, (size_t)(dot - name))};
-        if (!stem->name)
-            return false;
-        const PieceColumn **found = bsearch(&stem, sorted, shape->count, sizeof(const PieceColumn *), compare_names);
-        const uint32_t index = found ? (uint32_t)(*found - shape->columns) : 0;
-        // What cannot be opened may be the mask, and the column must not be read without it.
-        Part masked = part_at(description, index);
-        const Part mask = part_at(description, i);
-        is_mask[i] = found && (mask_fits(&masked, &mask) || mask.length == NO_LENGTH);
-        if (is_mask[i]) {
-            part_mask(description, &masked, &mask);
-            shape->columns[index] = masked.column;
-        }
-    }
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < shape->count; i++) {
-        shape->columns[kept] = shape->columns[i];
-        description->lengths[kept] = description->lengths[i];
-        kept += !is_mask[i];
-    }
-    shape->count = kept;
-    return !failed(description->arena->ctx);
 }

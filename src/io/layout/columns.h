@@ -26,6 +26,3 @@ bool take_attributes(Description *description, hid_t object, PieceColumn *column
 
 bool dataset_has_rows(hid_t dataset);
 bool dataset_is_compound(hid_t dataset);
-
-// Turns each column NAME.mask that fits a column NAME into its mask.
-bool attach_masks(Description *description);

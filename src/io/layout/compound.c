@@ -1,5 +1,7 @@
 // A compound dataset: a column for each member, and for each member of a nested compound.
 #include "io/layout/columns.h"
+#include "io/layout/masks.h"
+#include "io/layout/units.h"
 
 static bool recognise(Arena *arena, hid_t dataset) {
     (void)arena;
@@ -7,7 +9,8 @@ static bool recognise(Arena *arena, hid_t dataset) {
 }
 
 static bool describe(Description *description, hid_t dataset) {
-    return add_dataset(description, dataset, (Placement){.suffix = ""}) && attach_masks(description);
+    return add_dataset(description, dataset, (Placement){.suffix = ""}) && take_member_units(description, dataset) &&
+           attach_masks(description);
 }
 
 const Layout compound_layout = {"compound dataset", H5I_DATASET, recognise, describe, NULL};

@@ -1,5 +1,6 @@
 // A lone dataset: one column, named after it.
 #include "io/layout/columns.h"
+#include "io/layout/masks.h"
 #include "io/result/format.h"
 
 static bool recognise(Arena *arena, hid_t dataset) {
@@ -16,9 +17,10 @@ static bool describe(Description *description, hid_t dataset) {
         return false;
     if (H5Lexists(file, mask, H5P_DEFAULT) == 0)
         return true;
-    const Placement placement = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX};
+    const Placement placement = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX, .role = COLUMN_NESTED};
     const bool ok = add_linked_dataset(description, file, mask, placement) && attach_masks(description);
-    description->shape.count = 1; // a sibling that is no mask is no column either
+    // A sibling that is no mask is no part of the table either.
+    description->shape.count = 1U + (description->shape.count > 1 && description->shape.columns[1].may_be_mask);
     return ok;
 }
 

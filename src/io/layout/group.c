@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "io/hdf5/attribute_values.h"
+#include "io/layout/masks.h"
 
 // Links can lead to one subgroup along exponentially many ways.
 enum { MOST_NESTED_LINKS = 16 * LIMIT_COLUMNS };

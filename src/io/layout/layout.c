@@ -56,11 +56,6 @@ static bool first_visit(Search *search, hid_t object) {
     return found ? *found == copy : fail(search->arena->ctx, STATUS_FAILED, "out of memory, listing tables");
 }
 
-static bool is_hard_link(hid_t group, const char *name) {
-    H5L_info_t info;
-    return H5Lget_info(group, name, &info, H5P_DEFAULT) >= 0 && info.type == H5L_TYPE_HARD;
-}
-
 static bool holds_columns(Arena *arena, const Layout *layout, hid_t group, const Names *links) {
     bool found = false;
     for (uint32_t i = 0; !found && i < links->count; i++) {
@@ -80,7 +75,7 @@ static bool search_group(Search *search, const Layout *layout, hid_t group, cons
               (!holds_columns(search->arena, layout, group, &links) || names_add(search->arena, search->paths, path));
     for (uint32_t i = 0; ok && i < links.count; i++) {
         const char *child_path = arena_printf(search->arena, "%s/%s", path_before(path, "/"), links.items[i]);
-        if (!child_path || !is_hard_link(group, links.items[i])) {
+        if (!child_path || !link_is_hard(group, links.items[i])) {
             ok = names_add(search->arena, later, child_path);
             continue;
         }
@@ -96,6 +91,7 @@ static bool search_group(Search *search, const Layout *layout, hid_t group, cons
 }
 
 static bool search_object(Search *search, hid_t object, const char *path, int depth, Names *later) {
+    reading_step(search->arena->ctx);
     const Layout *layout = layout_of(search->arena, object);
     if (!layout || layout == &dataset_layout || (layout->object == H5I_DATASET && !dataset_has_rows(object)))
         return true;

@@ -4,12 +4,13 @@
 #include "io/hdf5/file.h"
 #include "io/input/piece.h"
 
-// A piece as it is being described. Set the first four members.
+// A piece as it is being described. Set the first five members.
 typedef struct {
     Arena *arena;
     const InputFile *file;
     const char *path;
     bool with_subgroups;
+    bool allow_external;
     Shape shape;
     uint64_t *lengths; // of each column
     Names other_files; // that reading it opens

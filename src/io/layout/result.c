@@ -1,4 +1,5 @@
 // A result that relmr wrote; see result/format.h.
+#include "io/layout/masks.h"
 #include "io/layout/parts.h"
 #include "io/result/format.h"
 
@@ -23,14 +24,18 @@ static bool add_result_column(Description *description, hid_t group, const Resul
     if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)
         type->length = 1;
     *links += 1;
-    if (H5Lexists(group, mask_link, H5P_DEFAULT) != 0) {
-        const Part mask = part_inside(description, group, "", mask_link);
+    const bool has_mask = H5Lexists(group, mask_link, H5P_DEFAULT) != 0;
+    Part mask = has_mask ? part_inside(description, group, "", mask_link) : (Part){0};
+    // relmr writes masks of bools, so one of bytes was added later.
+    const bool is_open = has_mask && mask_fits(&part, &mask) && mask_mark_bytes(&mask.column);
+    if (has_mask && !is_open)
         part_mask(description, &part, &mask);
-        *links += 1;
-    }
+    *links += has_mask;
     if (part.length == NO_LENGTH)
         part.length = description->shape.count ? description->lengths[0] : 0; // so that * does not leave it out
-    return add_part(description, stored->name, &part);
+    return add_part(description, stored->name, &part) &&
+           (!is_open ||
+            add_part(description, arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->name), &mask));
 }
 
 static bool is_listed(const char *link, const ResultColumn *columns, uint32_t count) {

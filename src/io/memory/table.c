@@ -9,6 +9,8 @@ static const ColumnOrigin *copy_origin(Arena *arena, const ColumnOrigin *origin)
     ColumnOrigin *copy = origin ? arena_copy(arena, origin, sizeof *origin) : NULL;
     if (copy && origin->attributes.size)
         copy->attributes.data = arena_copy(arena, origin->attributes.data, origin->attributes.size);
+    if (copy && origin->unit)
+        copy->unit = arena_copy(arena, origin->unit, strlen(origin->unit));
     if (copy && origin->dimensions)
         copy->shape = arena_copy(arena, origin->shape, origin->dimensions * sizeof *origin->shape);
     return copy;

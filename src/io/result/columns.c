@@ -1,21 +1,73 @@
 #include "io/result/columns.h"
 
+#include "base/budget.h"
 #include "data/number_text.h"
 
 #include <math.h>
 
+// Enough for a write to the scratch file to be worth its call, and far less than a column is allowed.
+enum { WAITING_BYTES = 4 << 10 };
+
 bool result_columns_init(Context *ctx, ResultColumns *columns, const Schema *schema) {
+    const uint32_t buckets = values_bucket(schema->count);
+    const bool is_wide = (uint64_t)buckets * PAGE_BYTES > budget_page_bytes(ctx) / 2;
     *columns = (ResultColumns){.ctx = ctx,
                                .schema = schema,
-                               .store = store_create(ctx, values_bucket(schema->count)),
+                               .store = store_create(ctx, buckets),
+                               .waiting = is_wide ? allocate_zeroed(ctx, buckets, sizeof(Buffer)) : NULL,
                                .traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
-    return columns->store && columns->traits;
+    return columns->store && columns->traits && (columns->waiting || !is_wide);
 }
 
 void result_columns_free(ResultColumns *columns) {
+    for (uint32_t i = 0; columns->waiting && i < values_bucket(columns->schema->count); i++)
+        buffer_free(&columns->waiting[i]);
+    free(columns->waiting);
     store_free(columns->store);
     free(columns->traits);
     buffer_free(&columns->scratch);
+}
+
+static bool store_waiting(ResultColumns *columns, uint32_t bucket) {
+    Buffer *waiting = &columns->waiting[bucket];
+    char *target = waiting->size ? store_extend(columns->store, bucket, waiting->size) : NULL;
+    if (target)
+        memcpy(target, waiting->data, waiting->size);
+    waiting->size = 0;
+    store_seal(columns->store, bucket);
+    return !failed(columns->ctx);
+}
+
+static char *extend_waiting(ResultColumns *columns, uint32_t bucket, size_t size) {
+    Buffer *waiting = &columns->waiting[bucket];
+    if (waiting->size + size > WAITING_BYTES && !store_waiting(columns, bucket))
+        return NULL;
+    return size > WAITING_BYTES ? store_extend(columns->store, bucket, size)
+                                : buffer_extend(columns->ctx, waiting, size);
+}
+
+// As store_extend().
+static inline char *extend(ResultColumns *columns, uint32_t bucket, size_t size) {
+    return columns->waiting ? extend_waiting(columns, bucket, size) : store_extend(columns->store, bucket, size);
+}
+
+// As store_append().
+static bool append(ResultColumns *columns, uint32_t bucket, const void *data, size_t size) {
+    if (!columns->waiting)
+        return store_append(columns->store, bucket, data, size);
+    if (size > WAITING_BYTES)
+        return store_waiting(columns, bucket) && store_append(columns->store, bucket, data, size);
+    char *target = extend_waiting(columns, bucket, size);
+    return target && memcpy(target, data, size);
+}
+
+bool result_columns_finish(ResultColumns *columns) {
+    for (uint32_t i = 0; columns->waiting && i < values_bucket(columns->schema->count); i++) {
+        if (!store_waiting(columns, i))
+            return false;
+        buffer_free(&columns->waiting[i]);
+    }
+    return true;
 }
 
 // Short strings are spared the call.
@@ -30,14 +82,13 @@ static inline bool has_nul_byte(Bytes text) {
 
 static bool append_strings(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
     ColumnTraits traits = columns->traits[column];
-    Store *store = columns->store;
     const Bytes *strings = vector.values;
     for (size_t i = 0; i < count; i++) {
         const StringSize size = vector.nulls && vector.nulls[i] ? 0 : (StringSize)strings[i].size;
         const Bytes text = {strings[i].data, size};
         traits.longest = max_u64(traits.longest, size);
         traits.has_nul_bytes |= has_nul_byte(text);
-        char *record = store_extend(store, values_bucket(column), sizeof size + size);
+        char *record = extend(columns, values_bucket(column), sizeof size + size);
         if (!record)
             return false;
         memcpy(record, &size, sizeof size);
@@ -80,7 +131,7 @@ static bool append_wide_integers(ResultColumns *columns, uint32_t column, Vector
     uint64_t *narrow = (uint64_t *)columns->scratch.data;
     for (size_t i = 0; i < count; i++)
         narrow[i] = vector.nulls && vector.nulls[i] ? 0 : (uint64_t)((const int128 *)vector.values)[i];
-    return store_append(columns->store, values_bucket(column), narrow, count * sizeof *narrow);
+    return append(columns, values_bucket(column), narrow, count * sizeof *narrow);
 }
 
 #define COPY_WITH_BLANKS(Item, blank)                                                                                  \
@@ -114,11 +165,11 @@ static bool append_values(ResultColumns *columns, uint32_t column, Vector vector
         return append_wide_integers(columns, column, vector, count);
     const size_t size = count * kind_size(kind);
     if (!vector.nulls)
-        return store_append(columns->store, values_bucket(column), vector.values, size);
+        return append(columns, values_bucket(column), vector.values, size);
     if (!buffer_reserve(columns->ctx, &columns->scratch, size))
         return false;
     copy_with_blanks(kind, vector, count, columns->scratch.data);
-    return store_append(columns->store, values_bucket(column), columns->scratch.data, size);
+    return append(columns, values_bucket(column), columns->scratch.data, size);
 }
 
 static bool append_mask(ResultColumns *columns, uint32_t column, const uint8_t *nulls, size_t count) {
@@ -128,7 +179,7 @@ static bool append_mask(ResultColumns *columns, uint32_t column, const uint8_t *
         return true;
     else if (buffer_reserve(columns->ctx, &columns->scratch, count))
         nulls = memset(columns->scratch.data, 0, count);
-    return nulls && store_append(columns->store, mask_bucket(column), nulls, count);
+    return nulls && append(columns, mask_bucket(column), nulls, count);
 }
 
 bool result_columns_append(ResultColumns *columns, const Batch *batch) {

@@ -26,6 +26,8 @@ typedef struct {
     Context *ctx;
     const Schema *schema;
     Store *store;
+    // Where the budget cannot keep a page open for each bucket: its newest bytes, until they are worth storing.
+    Buffer *waiting;
     uint64_t rows;
     ColumnTraits *traits;
     Buffer scratch;
@@ -45,6 +47,9 @@ static inline uint32_t mask_bucket(uint32_t column) {
 bool result_columns_init(Context *ctx, ResultColumns *columns, const Schema *schema);
 void result_columns_free(ResultColumns *columns);
 bool result_columns_append(ResultColumns *columns, const Batch *batch);
+
+// Call it after the last batch, before the store is read.
+bool result_columns_finish(ResultColumns *columns);
 
 // Bytes of text in a column; 0 unless it holds strings.
 uint64_t result_columns_text_bytes(const ResultColumns *columns, uint32_t column);

@@ -1,6 +1,7 @@
 #include "io/result/csv.h"
 
 #include "data/number_text.h"
+#include "io/text/formula.h"
 
 #include <strings.h>
 
@@ -59,9 +60,9 @@ static bool needs_quotes(Bytes text, char separator, bool any_separator) {
     return special || looks_like_other_value(text);
 }
 
-static bool looks_like_formula(Bytes text) {
-    const size_t first = skip(text, 0, " \t\r\n");
-    return (first < text.size && is_one_of(text.data[first], "=+-@")) || (text.size && is_one_of(text.data[0], "\t\r"));
+static bool is_escaped(Escaping escaping, Bytes text) {
+    return escaping != ESCAPE_NOTHING &&
+           (formula_needs_escape(text) || (escaping == ESCAPE_SIGNS && formula_has_sign(text)));
 }
 
 // Appends the field and a separator.
@@ -69,10 +70,10 @@ static bool append_string(Context *ctx, const CsvStyle *style, Bytes text, bool 
     if (!buffer_reserve(ctx, out, out->size + 2 * text.size + sizeof "\"'\","))
         return false;
     char *end = out->data + out->size;
-    const bool formula = style->escape_formulas && looks_like_formula(text);
+    const bool formula = is_escaped(style->escaping, text);
     const bool has_lone_blank = !is_name && style->schema->count == 1 && memchr(text.data, ' ', text.size);
     if (formula || has_lone_blank ||
-        needs_quotes(text, style->separator, is_name || style->schema->count == 1 || style->escape_formulas)) {
+        needs_quotes(text, style->separator, is_name || style->schema->count == 1 || style->escaping == ESCAPE_SIGNS)) {
         *end++ = '"';
         if (formula)
             *end++ = '\'';

@@ -1,12 +1,12 @@
 // Rows as lines of CSV or TSV that read back as they were.
 #pragma once
 
-#include "data/batch.h"
+#include "io/output.h"
 
 typedef struct {
     const Schema *schema;
     char separator;
-    bool escape_formulas;
+    Escaping escaping;
 } CsvStyle;
 
 bool csv_append_header(Context *ctx, const CsvStyle *style, Buffer *out);

@@ -1,6 +1,8 @@
 // Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
 #include "io/result/draft.h"
 
+#include "data/store.h"
+#include "io/result/existing.h"
 #include "io/result/resume.h"
 #include "shuffle/comm.h"
 
@@ -15,8 +17,6 @@
 
 // The output's name is cut so that the draft's stays legal.
 enum { NAME_BYTES_KEPT = 200, CREATE_ATTEMPTS = 16 };
-
-enum { TRIMMING_BYTES = 4 << 20 };
 
 DIR *draft_folder(const Draft *draft) {
     char folder[PATH_MAX];
@@ -51,12 +51,16 @@ static bool claim(const Draft *draft) {
     return access(draft->path.data, F_OK) == 0;
 }
 
+// The draft of a file that exists is private until it gets that file's permissions.
 static bool create(Draft *draft) {
+    if (!find_destination(draft) || !permissions_read(draft->ctx, draft->destination.data, &draft->permissions))
+        return false;
+    const mode_t mode = draft->permissions.is_known ? S_IRUSR | S_IWUSR : DEFFILEMODE;
     int error = EEXIST;
     for (int attempt = 0; attempt < CREATE_ATTEMPTS && error == EEXIST; attempt++) {
         if (!choose_name(draft))
             return false;
-        draft->descriptor = open(draft->path.data, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        draft->descriptor = open(draft->path.data, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (draft->descriptor < 0) {
             error = errno;
             continue;
@@ -73,7 +77,7 @@ static bool create(Draft *draft) {
 
 static bool open_on(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options, bool this_rank) {
     *draft = (Draft){.ctx = ctx, .target = target, .options = options, .descriptor = -1};
-    if (ctx->rank == 0 && !(find_destination(draft) && create(draft)))
+    if (ctx->rank == 0 && !create(draft))
         return false;
     if (!comm_broadcast(ctx, &draft->path, 0))
         return false;
@@ -100,6 +104,7 @@ void draft_close(Draft *draft) {
         (void)unlink(draft->path.data);
     buffer_free(&draft->path);
     buffer_free(&draft->destination);
+    buffer_free(&draft->permissions.acl);
 }
 
 bool draft_fail(const Draft *draft, int error) {
@@ -107,8 +112,8 @@ bool draft_fail(const Draft *draft, int error) {
                 error == ENOSPC || error == EDQUOT ? "; free some space or write elsewhere" : "");
 }
 
-// Advances `offset`. A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
-static bool write_spans(const Draft *draft, uint64_t *offset, const Bytes *spans, size_t count) {
+// A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
+bool draft_write(const Draft *draft, uint64_t offset, const Bytes *spans, size_t count) {
     struct iovec parts[READER_SPANS];
     for (size_t i = 0; i < count; i++)
         parts[i] = (struct iovec){(void *)spans[i].data, spans[i].size};
@@ -119,76 +124,50 @@ static bool write_spans(const Draft *draft, uint64_t *offset, const Bytes *spans
         if (first == count)
             return true;
         parts[first] = (struct iovec){(char *)parts[first].iov_base + done, parts[first].iov_len - done};
-        const ssize_t written = pwritev(draft->descriptor, parts + first, (int)(count - first), (off_t)*offset);
+        const ssize_t written = pwritev(draft->descriptor, parts + first, (int)(count - first), (off_t)offset);
         if (written == 0 || (written < 0 && errno != EINTR))
             return draft_fail(draft, written ? errno : EIO);
         done = written < 0 ? 0 : (size_t)written;
-        *offset += done;
+        offset += done;
     }
 }
 
-bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes) {
-    return write_spans(draft, &offset, &bytes, 1);
-}
-
-bool draft_write_on(const Draft *draft, HugePages *huge, uint64_t *offset, const Bytes *spans, size_t count) {
-    if (!huge->end)
-        return write_spans(draft, offset, spans, count);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t done = 0; done < spans[i].size;) {
-            Bytes part = {spans[i].data + done, spans[i].size - done};
-            if (!huge_pages_copy(huge, *offset, &part) && !draft_write(draft, *offset, part))
-                return false;
-            *offset += part.size;
-            done += part.size;
-        }
-    }
-    return true;
-}
-
-bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
-    const uint64_t start = offset;
-    const uint64_t size = max_u64(1, store_bucket_bytes(store, bucket));
-    HugePages huge = huge_pages_for(draft->descriptor, offset, size);
-    BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
-    bool ok = true;
-    while (ok && bucket_next(&reader)) {
-        // The file's cache can then have the memory that the rows have left.
-        if (size > TRIMMING_BYTES)
-            page_pool_trim(&draft->ctx->pages);
-        const uint64_t reported = share_start(rows, offset - start, size);
-        ok = draft_write_on(draft, &huge, &offset, reader.spans, reader.span_count) &&
-             progress_advance(draft->ctx, share_start(rows, offset - start, size) - reported);
-    }
-    huge_pages_close(&huge);
-    return bucket_close(&reader) && ok;
-}
-
+// NFS and Lustre lack the flag, but a hard link does not replace either. FAT and some FUSE and SMB mounts have neither;
+// there an empty file holds the name for an instant.
 static int rename_without_replacing(const char *from, const char *to) {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
         return 0;
-    // NFS and Lustre lack the flag, but a hard link does not replace either.
-    if ((errno != EINVAL && errno != ENOSYS) || link(from, to) != 0)
+    if (errno != EEXIST && link(from, to) == 0) {
+        (void)unlink(from);
+        return 0;
+    }
+    const int holder = errno == EEXIST ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (holder < 0)
         return -1;
-    (void)unlink(from);
-    return 0;
+    (void)close(holder);
+    if (rename(from, to) == 0)
+        return 0;
+    const int error = errno;
+    (void)unlink(to);
+    errno = error;
+    return -1;
 }
 
 static bool take_name(Draft *draft) {
+    Context *ctx = draft->ctx;
     const char *destination = draft->destination.data;
+    const Target *target = draft->target;
+    // Whatever appears after this look has not been checked, and so is not replaced.
+    const bool replacing = access(destination, F_OK) == 0;
     // Hours may have passed since the first look.
-    const OutputOptions *options = draft->options;
-    const bool is_text = draft->target->kind != TARGET_HDF5;
-    if (!target_check(draft->ctx, draft->target, options) ||
-        (is_text && !resume_record(draft->ctx, draft->target, draft->path.data, options)))
+    if (!target_check(ctx, target, draft->options) || !permissions_read(ctx, destination, &draft->permissions) ||
+        (target->kind != TARGET_STATS && !resume_record(ctx, target, draft->path.data, draft->options)))
         return false;
-    struct stat old;
-    const bool replacing = (options->overwrite || options->resume) && stat(destination, &old) == 0;
-    if (replacing)
-        (void)fchmod(draft->descriptor, old.st_mode & ACCESSPERMS); // not every file system has modes
+    if (draft->permissions.is_known && !permissions_apply(&draft->permissions, draft->descriptor))
+        warning(ctx, "the new '%s' cannot have the owner, group or ACL of the old one, so fewer people may read it",
+                target->file);
     if ((replacing ? rename : rename_without_replacing)(draft->path.data, destination) != 0)
-        return fail(draft->ctx, STATUS_FAILED, "cannot give the result the name '%s': %s", draft->target->file,
-                    strerror(errno));
+        return fail(ctx, STATUS_FAILED, "cannot give the result the name '%s': %s", target->file, strerror(errno));
     draft->owned = false;
     return true;
 }
@@ -204,19 +183,27 @@ static bool sync_folder(const Draft *draft) {
                 strerror(error));
 }
 
-bool draft_sync(const Draft *draft) {
-    return fsync(draft->descriptor) == 0 || draft_fail(draft, errno);
+// Puts this rank's writes on stable storage.
+static bool settle(Draft *draft) {
+    if (fsync(draft->descriptor) != 0)
+        return draft_fail(draft, errno);
+    // Rank 0 keeps its lock until the draft has its name, so it closes a duplicate to hear of a late error.
+    const int closing = draft->owned ? dup(draft->descriptor) : draft->descriptor;
+    if (!draft->owned)
+        draft->descriptor = -1;
+    return (closing >= 0 && close(closing) == 0) || draft_fail(draft, errno);
 }
 
 bool draft_publish(Draft *draft) {
     Context *ctx = draft->ctx;
-    if (!draft_sync(draft))
-        return false;
-    // Rank 0 keeps its lock until the draft has its name, so it closes a duplicate to hear of a late error.
-    const int closing = ctx->rank == 0 ? dup(draft->descriptor) : draft->descriptor;
-    if (ctx->rank != 0)
-        draft->descriptor = -1;
-    if (closing < 0 || close(closing) != 0)
-        return draft_fail(draft, errno);
-    return comm_agree(ctx) && (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) && comm_agree(ctx);
+    return settle(draft) && comm_agree(ctx) && (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) &&
+           comm_agree(ctx);
+}
+
+bool draft_write_alone(Context *ctx, const Target *target, const OutputOptions *options, Bytes contents) {
+    Draft draft = {.ctx = ctx, .target = target, .options = options, .descriptor = -1};
+    const bool ok = create(&draft) && draft_write(&draft, 0, &contents, 1) && settle(&draft) && take_name(&draft) &&
+                    sync_folder(&draft);
+    draft_close(&draft);
+    return ok;
 }

@@ -1,8 +1,7 @@
 // A hidden file beside the output, which all ranks write and which takes the output's name once it is whole.
 #pragma once
 
-#include "data/store.h"
-#include "io/result/huge_pages.h"
+#include "io/result/permissions.h"
 #include "io/result/target.h"
 
 #include <dirent.h>
@@ -16,9 +15,10 @@ typedef struct {
     const Target *target;
     const OutputOptions *options;
     int descriptor;
-    Buffer path;        // of the draft, with its NUL
-    Buffer destination; // on rank 0: the output's path, past any symbolic link
-    bool owned;         // this rank has to remove it
+    Buffer path;             // of the draft, with its NUL
+    Buffer destination;      // on rank 0: the output's path, past any symbolic link
+    Permissions permissions; // on rank 0: of the file that it replaces
+    bool owned;              // this rank has to remove it
 } Draft;
 
 // Collective. Whatever it returns, call draft_close().
@@ -36,16 +36,11 @@ DIR *draft_folder(const Draft *draft);
 // Records that writing failed with the errno value `error`, and returns false.
 bool draft_fail(const Draft *draft, int error);
 
-bool draft_write(const Draft *draft, uint64_t offset, Bytes bytes);
-
-// Writes the next spans, at most READER_SPANS, of the stretch that `huge` was made for, and advances `offset`.
-bool draft_write_on(const Draft *draft, HugePages *huge, uint64_t *offset, const Bytes *spans, size_t count);
-
-// Moves the whole of a bucket into the file, and reports that as the progress of `rows` rows.
-bool draft_write_bucket(const Draft *draft, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows);
-
-// Puts this rank's writes on stable storage.
-bool draft_sync(const Draft *draft);
+// Writes at most READER_SPANS spans, end to end. Ranks that share a draft go through io/result/stretch.h.
+bool draft_write(const Draft *draft, uint64_t offset, const Bytes *spans, size_t count);
 
 // Collective. Syncs the draft, renames it and syncs its folder.
 bool draft_publish(Draft *draft);
+
+// Rank 0 writes and publishes a whole file, and the other ranks take no part.
+bool draft_write_alone(Context *ctx, const Target *target, const OutputOptions *options, Bytes contents);

@@ -1,7 +1,7 @@
 #include "io/result/format.h"
 
 #include "base/limits.h"
-#include "io/hdf5/library.h"
+#include "io/hdf5/global_heap.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -57,19 +57,8 @@ static uint64_t read_number(hid_t group, const char *name) {
     return ok ? number : 0;
 }
 
-hid_t result_file_open(const char *name) {
-    hdf5_silence();
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    (void)H5Pset_file_locking(access, true, true); // some cluster file systems have no locks
-    const hid_t file = H5Fopen(name, H5F_ACC_RDONLY, access);
-    const hid_t errors = H5Eget_current_stack(); // the close would forget them
-    hdf5_release(access);
-    (void)H5Eset_current_stack(errors);
-    return file;
-}
-
 bool result_read_digest(const char *name, const char *path, uint64_t *digest) {
-    const hid_t file = result_file_open(name);
+    const hid_t file = input_file_try(name);
     const hid_t group = H5Gopen2(file, path, H5P_DEFAULT);
     const bool is_result = result_is_marked(group);
     *digest = read_number(group, RESULT_DIGEST_ATTRIBUTE);
@@ -93,7 +82,8 @@ static const char *const *read_strings(Arena *arena, hid_t group, const char *na
     const hid_t type = H5Aget_type(attribute);
     *count = (size_t)attribute_items(attribute);
     char **strings = *count <= LIMIT_COLUMNS && H5Tis_variable_str(type) > 0 ? ARENA_NEW(arena, char *, *count) : NULL;
-    const bool ok = strings && H5Aread(attribute, type, (void *)strings) >= 0 && move_to_arena(arena, strings, *count);
+    const bool ok = strings && attribute_fetch(arena->ctx, attribute, type, (void *)strings) >= 0 &&
+                    move_to_arena(arena, strings, *count);
     hdf5_release(type);
     hdf5_release(attribute);
     return ok ? (const char *const *)strings : NULL;

@@ -6,9 +6,7 @@
 // with NULLs has a sibling, its link followed by RESULT_MASK_SUFFIX: bools of its own shape, true where missing.
 #pragma once
 
-#include "base/arena.h"
-
-#include <hdf5.h>
+#include "io/hdf5/file.h"
 
 enum { RESULT_FORMAT = 1 };
 
@@ -39,8 +37,8 @@ static inline bool result_is_marked(hid_t group) {
     return H5Aexists(group, RESULT_FORMAT_ATTRIBUTE) > 0;
 }
 
-// Opens an existing output to look at it. Negative, with hdf5_error() to say why, if it cannot.
-hid_t result_file_open(const char *name);
+// In words, something in the file besides a result at `path` as relmr wrote it; or NULL. Check the context too.
+const char *result_find_foreign(Arena *arena, const InputFile *file, const char *path);
 
 // Whether the file `name` holds a result at `path`. `digest` is 0 if it has none.
 bool result_read_digest(const char *name, const char *path, uint64_t *digest);

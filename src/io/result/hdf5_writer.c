@@ -1,7 +1,6 @@
 // Writes result format 1. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
 #include "io/result/columns.h"
-#include "io/result/huge_pages.h"
 #include "io/result/layout.h"
 #include "shuffle/comm.h"
 
@@ -17,26 +16,29 @@ typedef struct {
     uint64_t *totals; // each column's bytes of text, and last the rows, over all ranks
     uint64_t *before; // the same over the lower ranks
     Buffer layouts;
-    Draft draft;
+    SharedFile file;
 } Hdf5Writer;
 
-// Consecutive bytes of the file, gathered into large writes.
+// A stretch that is gathered into large writes.
 typedef struct {
-    const Draft *draft;
-    uint64_t offset;
+    Context *ctx;
+    Stretch stretch;
     Buffer pending;
-    HugePages huge;
 } Run;
+
+static Run run_open(Hdf5Writer *writer, uint64_t offset, uint64_t size) {
+    return (Run){writer->job->ctx, stretch_open(&writer->file, offset, size), {0}};
+}
 
 static bool run_flush(Run *run) {
     const Bytes bytes = buffer_bytes(&run->pending);
     run->pending.size = 0;
-    return draft_write_on(run->draft, &run->huge, &run->offset, &bytes, 1) && progress_advance(run->draft->ctx, 0);
+    return stretch_write(&run->stretch, &bytes, 1) && progress_advance(run->ctx, 0);
 }
 
 // Adds `size` bytes, and zeros after them up to `width`.
 static bool run_add(Run *run, const void *data, size_t size, size_t width) {
-    char *target = buffer_extend(run->draft->ctx, &run->pending, width);
+    char *target = buffer_extend(run->ctx, &run->pending, width);
     if (!target)
         return false;
     memset(mempcpy(target, data, size), 0, width - size);
@@ -44,8 +46,8 @@ static bool run_add(Run *run, const void *data, size_t size, size_t width) {
 }
 
 static bool run_finish(Run *run) {
-    const bool ok = !failed(run->draft->ctx) && run_flush(run);
-    huge_pages_close(&run->huge);
+    const bool ok = !failed(run->ctx) && run_flush(run);
+    stretch_close(&run->stretch);
     buffer_free(&run->pending);
     return ok;
 }
@@ -81,7 +83,7 @@ static bool drain_padded(StringDrain *drain, Bytes page) {
     const size_t width = drain->layout->item_bytes;
     const size_t room = round_up(PADDED_AT_ONCE, width);
     for (const char *next = page.data, *end = page.data + page.size; next < end;) {
-        if (!buffer_reserve(run->draft->ctx, &run->pending, run->pending.size + room))
+        if (!buffer_reserve(run->ctx, &run->pending, run->pending.size + room))
             return false;
         char *target = memset(run->pending.data + run->pending.size, 0, room);
         size_t used = 0;
@@ -95,18 +97,16 @@ static bool drain_padded(StringDrain *drain, Bytes page) {
 }
 
 static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayout *layout, uint64_t first_row) {
-    StringDrain drain = {layout,
-                         {.draft = &writer->draft, .offset = layout->values_at + first_row * layout->item_bytes},
-                         {.draft = &writer->draft, .offset = layout->text_at + writer->before[column]},
-                         writer->before[column]};
-    bool ok = true;
     // Each row writes the offset of its end, so rank 0 also writes the 0 before them all.
-    if (layout->ragged && writer->job->ctx->rank == 0)
-        ok = run_add(&drain.values, "", 0, sizeof(int64_t));
-    else if (layout->ragged)
-        drain.values.offset += sizeof(int64_t);
-    drain.values.huge =
-        huge_pages_for(writer->draft.descriptor, drain.values.offset, writer->columns.rows * layout->item_bytes);
+    const bool leads = layout->ragged && writer->job->ctx->rank == 0;
+    const uint64_t first = first_row + (layout->ragged && !leads);
+    const uint64_t text_bytes = layout->ragged ? result_columns_text_bytes(&writer->columns, column) : 0;
+    StringDrain drain = {layout,
+                         run_open(writer, layout->values_at + first * layout->item_bytes,
+                                  (writer->columns.rows + leads) * layout->item_bytes),
+                         run_open(writer, layout->text_at + writer->before[column], text_bytes),
+                         writer->before[column]};
+    bool ok = !leads || run_add(&drain.values, "", 0, sizeof(int64_t));
     BucketReader reader = bucket_reader(writer->columns.store, values_bucket(column), READ_CONSUME);
     while (ok && bucket_next(&reader))
         for (size_t i = 0; ok && i < reader.span_count; i++)
@@ -119,12 +119,12 @@ static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayou
 static bool write_mask(Hdf5Writer *writer, uint32_t column, uint64_t offset, uint64_t items) {
     Store *store = writer->columns.store;
     const uint64_t unrecorded = items - store_bucket_bytes(store, mask_bucket(column));
-    Run zeros = {.draft = &writer->draft, .offset = offset};
+    Run zeros = run_open(writer, offset, unrecorded);
     bool ok = true;
     for (uint64_t done = 0; ok && done < unrecorded; done += RUN_BYTES)
         ok = run_add(&zeros, "", 0, min_u64(RUN_BYTES, unrecorded - done));
     return run_finish(&zeros) && ok &&
-           draft_write_bucket(&writer->draft, offset + unrecorded, store, mask_bucket(column), 0);
+           shared_file_write_bucket(&writer->file, offset + unrecorded, store, mask_bucket(column), 0);
 }
 
 static bool write_column(Hdf5Writer *writer, uint32_t column) {
@@ -136,8 +136,8 @@ static bool write_column(Hdf5Writer *writer, uint32_t column) {
     const uint64_t progress = share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count);
     const bool ok = layout->kind == TYPE_STRING
                         ? write_strings(writer, column, layout, first) && progress_advance(writer->job->ctx, progress)
-                        : draft_write_bucket(&writer->draft, layout->values_at + first * layout->item_bytes,
-                                             writer->columns.store, values_bucket(column), progress);
+                        : shared_file_write_bucket(&writer->file, layout->values_at + first * layout->item_bytes,
+                                                   writer->columns.store, values_bucket(column), progress);
     return ok && (!layout->masked || write_mask(writer, column, layout->mask_at + first, rows * items));
 }
 
@@ -182,10 +182,7 @@ static bool agree_on_forms(Hdf5Writer *writer) {
 static bool fill_draft(Hdf5Writer *writer) {
     const WriteJob *job = writer->job;
     const uint64_t rows = writer->totals[job->schema->count];
-    if (job->ctx->rank == 0 && !layout_write(job, &writer->draft, rows, (ColumnLayout *)writer->layouts.data))
-        return false;
-    // A network file system may cache the zeros around the metadata, and write them over other ranks' rows later.
-    if (job->ctx->rank == 0 && job->ctx->ranks > 1 && !draft_sync(&writer->draft))
+    if (job->ctx->rank == 0 && !layout_write(job, &writer->file, rows, (ColumnLayout *)writer->layouts.data))
         return false;
     bool ok = comm_broadcast(job->ctx, &writer->layouts, 0);
     for (uint32_t column = 0; ok && column < job->schema->count; column++)
@@ -196,11 +193,11 @@ static bool fill_draft(Hdf5Writer *writer) {
 static bool commit(Writer *base) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
     const WriteJob *job = writer->job;
-    if (!agree_on_forms(writer))
+    if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer))
         return false;
-    const bool ok = draft_open(job->ctx, &writer->draft, &job->target, job->options) && fill_draft(writer) &&
-                    draft_publish(&writer->draft);
-    draft_close(&writer->draft);
+    const bool ok = shared_file_open(job->ctx, &writer->file, &job->target, job->options) && fill_draft(writer) &&
+                    shared_file_publish(&writer->file);
+    shared_file_close(&writer->file);
     return ok;
 }
 

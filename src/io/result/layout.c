@@ -1,5 +1,5 @@
 // HDF5 crashes at shutdown once a file has failed to close, as it does on a full disk. So it never sees the disk: it
-// lays the result out in a sparse file in memory, and the parts that it wrote are copied to the draft.
+// lays the result out in a sparse file in memory, and all but the columns' places is copied to the draft.
 #include "io/result/layout.h"
 
 #include "io/hdf5/attributes.h"
@@ -230,33 +230,60 @@ static bool build_image(const WriteJob *job, int image, uint64_t rows, ColumnLay
     return added && closed;
 }
 
-static bool copy_range(const Draft *draft, int image, off_t start, off_t end) {
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} Extent;
+
+static bool copy_extent(SharedFile *file, int image, Extent extent) {
     char block[COPY_BYTES];
-    while (start < end) {
-        const ssize_t size = pread(image, block, min_u64(sizeof block, (uint64_t)(end - start)), start);
-        if (size <= 0)
-            return draft_fail(draft, size ? errno : EIO);
-        if (!draft_write(draft, (uint64_t)start, (Bytes){block, (size_t)size}))
-            return false;
-        start += size;
+    Stretch stretch = stretch_open(file, extent.start, extent.end - extent.start);
+    bool ok = true;
+    while (ok && stretch.offset < extent.end) {
+        const ssize_t size =
+            pread(image, block, min_u64(sizeof block, extent.end - stretch.offset), (off_t)stretch.offset);
+        ok = size > 0 ? stretch_write(&stretch, &(Bytes){block, (size_t)size}, 1)
+                      : draft_fail(&file->draft, size ? errno : EIO);
     }
-    return true;
+    stretch_close(&stretch);
+    return ok;
 }
 
-static bool copy_image(const Draft *draft, int image) {
-    const off_t size = lseek(image, 0, SEEK_END);
-    if (size < 0 || ftruncate(draft->descriptor, size) != 0)
-        return draft_fail(draft, errno);
-    for (off_t end = 0;;) {
-        const off_t start = lseek(image, end, SEEK_DATA);
-        if (start < 0)
-            return errno == ENXIO || draft_fail(draft, errno);
-        end = lseek(image, start, SEEK_HOLE);
-        if (end < 0)
-            return draft_fail(draft, errno);
-        if (!copy_range(draft, image, start, end))
-            return false;
+static int compare_extents(const void *left, const void *right) {
+    return (((const Extent *)left)->start > ((const Extent *)right)->start) -
+           (((const Extent *)left)->start < ((const Extent *)right)->start);
+}
+
+enum { PLACES_OF_A_COLUMN = 3 };
+
+// The places that the ranks will fill, in order. An empty one lies at offset 0.
+static void list_places(const Schema *schema, uint64_t rows, const ColumnLayout *columns, Extent *places) {
+    for (size_t i = 0; i < schema->count; i++) {
+        const ColumnLayout *column = &columns[i];
+        const uint64_t items = rows * type_items(schema->fields[i].type);
+        Extent *own = places + i * PLACES_OF_A_COLUMN;
+        own[0] = (Extent){column->values_at, column->values_at + (items + column->ragged) * column->item_bytes};
+        own[1] = (Extent){column->text_at, column->text_at + (column->ragged ? column->text_bytes : 0)};
+        own[2] = (Extent){column->mask_at, column->mask_at + (column->masked ? items : 0)};
     }
+    qsort(places, (size_t)schema->count * PLACES_OF_A_COLUMN, sizeof *places, compare_extents);
+}
+
+static bool copy_image(const WriteJob *job, SharedFile *file, int image, uint64_t rows, const ColumnLayout *columns) {
+    const off_t size = lseek(image, 0, SEEK_END);
+    if (size < 0 || ftruncate(file->draft.descriptor, size) != 0)
+        return draft_fail(&file->draft, errno);
+    const size_t count = (size_t)job->schema->count * PLACES_OF_A_COLUMN;
+    Extent *places = allocate(job->ctx, count, sizeof *places);
+    if (!places)
+        return false;
+    list_places(job->schema, rows, columns, places);
+    bool ok = true;
+    for (size_t i = 0; ok && i <= count; i++)
+        ok =
+            copy_extent(file, image, (Extent){i ? places[i - 1].end : 0, i < count ? places[i].start : (uint64_t)size});
+    free(places);
+    return ok;
 }
 
 // Somewhat more than the file will take.
@@ -275,13 +302,14 @@ static uint64_t size_bound(const WriteJob *job, uint64_t rows, const ColumnLayou
     return data + 4 * metadata;
 }
 
-bool layout_write(const WriteJob *job, const Draft *draft, uint64_t rows, ColumnLayout *columns) {
+bool layout_write(const WriteJob *job, SharedFile *file, uint64_t rows, ColumnLayout *columns) {
+    const Draft *draft = &file->draft;
     const int image = memfd_create("relmr-layout", MFD_CLOEXEC);
     if (image < 0)
         return draft_fail(draft, errno);
     // A limit on the size of files holds in memory too, and must be met here and not inside HDF5.
     const bool ok = (ftruncate(image, (off_t)size_bound(job, rows, columns)) == 0 || draft_fail(draft, errno)) &&
-                    build_image(job, image, rows, columns) && copy_image(draft, image);
+                    build_image(job, image, rows, columns) && copy_image(job, file, image, rows, columns);
     (void)close(image);
     return ok;
 }

@@ -1,7 +1,7 @@
 // Everything in a result file but the columns' values, and the places that it leaves for those.
 #pragma once
 
-#include "io/result/draft.h"
+#include "io/result/stretch.h"
 #include "io/result/writer.h"
 
 // Holds no pointers, so that it can be broadcast.
@@ -17,4 +17,4 @@ typedef struct {
 } ColumnLayout;
 
 // Gives the draft its size and metadata, and fills in each column's offsets. For rank 0.
-bool layout_write(const WriteJob *job, const Draft *draft, uint64_t rows, ColumnLayout *columns);
+bool layout_write(const WriteJob *job, SharedFile *file, uint64_t rows, ColumnLayout *columns);

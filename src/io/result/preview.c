@@ -154,7 +154,7 @@ static bool print_table(const WriteJob *job, const Cell *cells, uint64_t total) 
         ok = print_row(job, cells + row * columns, widths, &out);
     ok = ok && buffer_printf(job->ctx, &out, "(%" PRIu64 " row%s", total, total == 1 ? "" : "s") &&
          (shown == total || buffer_printf(job->ctx, &out, ", the first %zu shown", shown)) &&
-         buffer_printf(job->ctx, &out, ")\n") && write_to_stream(job, buffer_bytes(&out));
+         buffer_printf(job->ctx, &out, ")\n") && output_print(job->ctx, job->options->stream, buffer_bytes(&out));
     buffer_free(&out);
     free(widths);
     return ok;

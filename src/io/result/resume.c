@@ -47,16 +47,24 @@ static bool find_digest(Context *ctx, OutputOptions *options) {
     }
     if (!comm_sum(ctx, &sum, 1))
         return false;
+    // Another release may give the same statement another meaning.
     if (options->recipe)
-        options->digest = digest_add_number(digest_add_number(options->recipe, options->escape_formulas), sum);
+        options->digest = digest_add(digest_add_number(digest_add_number(options->recipe, options->escaping), sum),
+                                     bytes_of(RELMR_VERSION));
     return true;
 }
 
-static FILE *open_record(const Target *target, const char *mode) {
+// Never through a link, which someone else may have put in a shared folder.
+static FILE *open_record(const Target *target, bool appends) {
     char path[2 * PATH_MAX];
     const char *name = basename(target->file);
     (void)snprintf(path, sizeof path, "%.*s.%s.relmr", (int)(name - target->file), target->file, name);
-    return fopen(path, mode);
+    const int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | (appends ? O_WRONLY | O_APPEND | O_CREAT : O_RDONLY);
+    const int descriptor = open(path, flags, DEFFILEMODE);
+    FILE *record = descriptor < 0 ? NULL : fdopen(descriptor, appends ? "a" : "r");
+    if (!record && descriptor >= 0)
+        (void)close(descriptor);
+    return record;
 }
 
 // What follows the digest on a line of the record.
@@ -73,7 +81,7 @@ static bool line_matches(const char *line, const char *state, uint64_t *digest) 
 }
 
 static bool find_in_record(const Target *target, const char *state, uint64_t *digest) {
-    FILE *record = open_record(target, "re");
+    FILE *record = open_record(target, false);
     if (!record)
         return false;
     bool found = false;
@@ -89,7 +97,7 @@ static bool find_in_record(const Target *target, const char *state, uint64_t *di
     return found;
 }
 
-static bool recognise_text(const Target *target, uint64_t *digest) {
+static bool recognise_by_state(const Target *target, uint64_t *digest) {
     char state[STATE_BYTES];
     char line[LINE_BYTES] = "";
     (void)getxattr(target->file, ATTRIBUTE, line, sizeof line - 1);
@@ -97,12 +105,20 @@ static bool recognise_text(const Target *target, uint64_t *digest) {
            (line_matches(line, state, digest) || find_in_record(target, state, digest));
 }
 
-bool resume_recognise(const Target *target, uint64_t *digest) {
+// Whether relmr made the target's file, and if so with which digest.
+static bool recognise(const Target *target, uint64_t *digest) {
     struct stat status;
     if (stat(target->file, &status) != 0 || !S_ISREG(status.st_mode))
         return false; // opening a pipe would hang
     return target->kind == TARGET_HDF5 ? result_read_digest(target->file, target->group, digest)
-                                       : recognise_text(target, digest);
+                                       : recognise_by_state(target, digest);
+}
+
+bool resume_is_untouched(const Target *target) {
+    uint64_t digest = 0;
+    // An HDF5 result keeps its own digest through any edit, which only the extended attribute can show.
+    return recognise(target, &digest) &&
+           (getxattr(target->file, ATTRIBUTE, NULL, 0) <= 0 || recognise_by_state(target, &digest));
 }
 
 bool resume_record(Context *ctx, const Target *target, const char *draft, const OutputOptions *options) {
@@ -112,9 +128,9 @@ bool resume_record(Context *ctx, const Target *target, const char *draft, const 
         describe(draft, state) && snprintf(line, sizeof line, "%016" PRIx64 "%s", options->digest, state) > 0;
     if (is_described)
         (void)setxattr(draft, ATTRIBUTE, line, strlen(line), 0); // not every file system has them
-    if (!options->resume)
+    if (!options->resume || target->kind == TARGET_HDF5)
         return true;
-    FILE *record = is_described ? open_record(target, "ae") : NULL;
+    FILE *record = is_described ? open_record(target, true) : NULL;
     const bool written = record && fputs(line, record) >= 0 && fflush(record) == 0 && fsync(fileno(record)) == 0;
     const int error = errno;
     if (record)
@@ -134,7 +150,7 @@ bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current) {
     if (!find_digest(ctx, options))
         return false;
     uint64_t stored = 0;
-    uint64_t same = ctx->rank == 0 && options->resume && options->digest && resume_recognise(&target, &stored) &&
+    uint64_t same = ctx->rank == 0 && options->resume && options->digest && recognise(&target, &stored) &&
                     stored == options->digest;
     if (!comm_max(ctx, &same, 1))
         return false;

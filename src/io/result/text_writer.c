@@ -1,11 +1,9 @@
 // Each rank formats its own rows. It writes them at their place in a file, or sends them to rank 0 for the stream.
 // Nothing is written before the commit, so a run that fails prints no part of a result.
 #include "io/result/csv.h"
-#include "io/result/draft.h"
+#include "io/result/stretch.h"
 #include "io/result/writer.h"
 #include "shuffle/comm.h"
-
-#include <errno.h>
 
 enum { TEXT_BUCKET = 0, PENDING_BYTES = 1 << 15 };
 
@@ -17,12 +15,6 @@ typedef struct {
     Buffer pending;
     uint64_t rows;
 } TextWriter;
-
-bool write_to_stream(const WriteJob *job, Bytes text) {
-    FILE *stream = job->options->stream;
-    return (fwrite(text.data, 1, text.size, stream) == text.size && fflush(stream) == 0) ||
-           fail(job->ctx, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
-}
 
 static bool store_pending(TextWriter *writer) {
     const Bytes text = buffer_bytes(&writer->pending);
@@ -43,11 +35,11 @@ static bool push(Writer *base, const Batch *batch) {
 static bool commit_to_file(TextWriter *writer) {
     const WriteJob *job = writer->job;
     uint64_t offset = store_bucket_bytes(writer->store, TEXT_BUCKET);
-    Draft draft;
-    const bool ok = draft_open(job->ctx, &draft, &job->target, job->options) && comm_sum_before(job->ctx, &offset, 1) &&
-                    draft_write_bucket(&draft, offset, writer->store, TEXT_BUCKET, writer->rows) &&
-                    draft_publish(&draft);
-    draft_close(&draft);
+    SharedFile file;
+    const bool ok =
+        shared_file_open(job->ctx, &file, &job->target, job->options) && comm_sum_before(job->ctx, &offset, 1) &&
+        shared_file_write_bucket(&file, offset, writer->store, TEXT_BUCKET, writer->rows) && shared_file_publish(&file);
+    shared_file_close(&file);
     return ok;
 }
 
@@ -70,7 +62,7 @@ static bool commit_to_stream(TextWriter *writer) {
         uint64_t size = 0;
         ok = (ctx->rank != source || read_block(ctx, &reader, block)) &&
              comm_send_to_first(ctx, source, block, &size) &&
-             (ctx->rank != 0 || write_to_stream(writer->job, buffer_bytes(block)));
+             (ctx->rank != 0 || output_print(ctx, writer->job->options->stream, buffer_bytes(block)));
         source += size == 0;
     }
     return bucket_close(&reader) && ok;
@@ -93,7 +85,8 @@ Writer *text_writer_create(const WriteJob *job) {
     TextWriter *writer = allocate(ctx, 1, sizeof *writer);
     if (!writer)
         return NULL;
-    const CsvStyle style = {job->schema, job->target.kind == TARGET_TSV ? '\t' : ',', job->options->escape_formulas};
+    const CsvStyle style = {job->schema, job->target.kind == TARGET_TSV ? '\t' : ',',
+                            target_escaping(&job->target, job->options)};
     *writer =
         (TextWriter){.writer = {push, commit, destroy}, .job = job, .style = style, .store = store_create(ctx, 1)};
     if (writer->store && (ctx->rank != 0 || csv_append_header(ctx, &style, &writer->pending)))

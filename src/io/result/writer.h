@@ -23,6 +23,3 @@ Writer *hdf5_writer_create(const WriteJob *job);
 Writer *text_writer_create(const WriteJob *job);
 Writer *memory_writer_create(const WriteJob *job);
 Writer *preview_writer_create(const WriteJob *job);
-
-// Writes to the job's stream, and flushes it.
-bool write_to_stream(const WriteJob *job, Bytes text);

@@ -16,8 +16,8 @@ bool text_open(Context *ctx, const char *name, const char *encoding, const FileS
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
-    file->stamp = (FileStamp){(uint64_t)status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    if (expected && memcmp(expected, &file->stamp, sizeof *expected) != 0)
+    file->stamp = stamp_of(&status);
+    if (expected && !stamp_equal(*expected, file->stamp))
         return text_refuse_changed(file);
     if (encoding && (file->converter = iconv_open("UTF-8", encoding)) == (iconv_t)-1)
         return fail(ctx, STATUS_FAILED, "cannot convert %s from %s: %s", name, encoding, strerror(errno));

@@ -2,18 +2,12 @@
 #pragma once
 
 #include "base/memory.h"
+#include "io/input/stamp.h"
 
 #include <iconv.h>
 
 // Readers may load this much from any byte of a block, and from the line feed that is kept after it.
 enum { TEXT_SLACK = 64, TEXT_LONGEST_RECORD = 64 << 20 };
-
-// Tells whether a file has changed.
-typedef struct {
-    uint64_t size;
-    int64_t seconds;
-    int64_t nanoseconds;
-} FileStamp;
 
 typedef struct {
     Context *ctx;

@@ -24,4 +24,4 @@ void wire_heading(Wire *wire, Heading *heading);
 // As --delimiter takes it.
 const char *delimiter_name(Arena *arena, int delimiter);
 
-#define NOT_TEXT_REMEDY "unpack the file if it is compressed, or name its encoding, as in --encoding latin1 or UTF-16"
+#define NOT_TEXT_REMEDY "if it is text in another encoding, name that, as in --encoding latin1 or UTF-16"

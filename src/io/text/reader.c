@@ -146,7 +146,7 @@ static void read_strings(TextReader *reader, Column *column, uint32_t rows) {
     Bytes *values = (void *)column->parsed.values.data;
     TextField *field = reader->fields + column->stored->field;
     for (uint32_t row = 0; row < rows; row++, field += piece->heading.width) {
-        if (field->quoting == FIELD_ESCAPED)
+        if (field->quoting != FIELD_BARE)
             field_unescape(&piece->heading.dialect, field);
         values[row] = field_bytes(field);
         column->parsed.nulls.data[row] =

@@ -1,5 +1,8 @@
 #include "io/text/record.h"
 
+#include "base/utf8_valid.h"
+#include "io/text/formula.h"
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -115,6 +118,10 @@ RecordKind record_split(const Dialect *dialect, char *at, const char *end, bool 
 }
 
 void field_unescape(const Dialect *dialect, TextField *field) {
+    if (field->quoting != FIELD_BARE && formula_is_escaped(field_bytes(field))) {
+        field->data++;
+        field->size--;
+    }
     if (field->quoting != FIELD_ESCAPED)
         return;
     uint32_t size = 0;
@@ -124,26 +131,7 @@ void field_unescape(const Dialect *dialect, TextField *field) {
     field->quoting = FIELD_QUOTED;
 }
 
-// The length of the character at `bytes`, which is not ASCII; 0 where that is not valid UTF-8.
-static uint32_t character_size(const unsigned char *bytes, uint32_t left) {
-    const unsigned lead = bytes[0];
-    const uint32_t size = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
-    if (size == 0 || size > left)
-        return 0;
-    for (uint32_t i = 1; i < size; i++)
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-    const unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    return bytes[1] >= least && bytes[1] <= most ? size : 0;
-}
-
 bool field_is_text(const TextField *field, bool any_bytes) {
-    const unsigned char *bytes = (const unsigned char *)field->data;
-    for (uint32_t i = 0, size = 0; i < field->size; i += size) {
-        size = bytes[i] < 0x80 || any_bytes ? 1 : character_size(bytes + i, field->size - i);
-        if (size == 0 || (bytes[i] == 0 && field->quoting == FIELD_BARE))
-            return false;
-    }
-    return true;
+    return (any_bytes || utf8_is_valid(field_bytes(field))) &&
+           (field->quoting != FIELD_BARE || !memchr(field->data, '\0', field->size));
 }

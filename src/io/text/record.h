@@ -54,7 +54,7 @@ static inline Bytes field_bytes(const TextField *field) {
     return (Bytes){field->data, field->size};
 }
 
-// Undoubles quotes in place.
+// Undoubles quotes in place, and drops the apostrophe before a formula.
 void field_unescape(const Dialect *dialect, TextField *field);
 
 // A bare field may not hold a NUL, which would be a sign of a binary file.

@@ -1,0 +1,53 @@
+#include "exec/pipeline.h"
+
+#include "exec/loop.h"
+#include "exec/stage.h"
+
+#include <pthread.h>
+
+// What one step may take, with room for other compilers and for sanitizers.
+enum { JOIN_STACK_BYTES = 96 << 10, FILTER_STACK_BYTES = 12 << 10, MAP_STACK_BYTES = 2 << 10 };
+
+// For a pipeline's two ends: a scan or reducer, the kernels, a shuffle or writer, and the libraries below them.
+enum { RESERVED_STACK_BYTES = 512 << 10 };
+
+// This much is assumed without asking, which reads /proc on the main thread.
+enum { ALWAYS_FITTING_BYTES = 256 << 10 };
+
+static uint64_t stack_left(Run *run) {
+    pthread_attr_t attributes;
+    if (!run->stack_end && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *end = NULL;
+        size_t size = 0;
+        run->stack_end = pthread_attr_getstack(&attributes, &end, &size) == 0 ? (uintptr_t)end : 0;
+        (void)pthread_attr_destroy(&attributes);
+    }
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return run->stack_end && run->stack_end < here ? here - run->stack_end : 0;
+}
+
+static uint64_t stack_need(const Producer *producer) {
+    const NodeKind kind = producer->node->kind;
+    if (producer->streamed)
+        return producer->streamed->stack_bytes + JOIN_STACK_BYTES;
+    if (kind != NODE_FILTER && kind != NODE_PROJECT && kind != NODE_EXPAND && kind != NODE_CONCAT)
+        return 0;
+    uint64_t below = 0;
+    for (uint32_t i = 0; i < producer->node->input_count; i++)
+        below = max_u64(below, producer->inputs[i]->stack_bytes);
+    return below + (kind == NODE_FILTER ? FILTER_STACK_BYTES : MAP_STACK_BYTES);
+}
+
+bool pipeline_fit_stack(Producer *producer) {
+    Run *run = producer->run;
+    producer->stack_bytes = stack_need(producer);
+    if (producer->stack_bytes <= ALWAYS_FITTING_BYTES ||
+        producer->stack_bytes + RESERVED_STACK_BYTES <= stack_left(run))
+        return true;
+    Partition *rows = stage_partition(run, row_layout(run->arena, &producer->node->schema, 0), 1);
+    if (!rows || !produce_rows(producer, rows->layout, &rows->sink))
+        return false;
+    produce_from(producer, rows, READ_CONSUME);
+    producer->stack_bytes = 0;
+    return true;
+}

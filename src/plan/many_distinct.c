@@ -1,0 +1,169 @@
+// Many DISTINCT aggregates, in time that grows with their number and not with its square.
+//
+// The input runs once, and each row is copied for each call as (keys, the call's number, its argument). One distinct
+// stage and one aggregation then give a row for each group and call. Those rows are turned into columns in levels: each
+// level merges FAN_IN rows of a group into one that is FAN_IN times as wide, with max() picking the one value that is
+// not NULL. So no level handles more than FAN_IN values for each call and group.
+#include "plan/rewrite.h"
+
+enum { FAN_IN = 16 };
+
+typedef struct {
+    Planner *planner;
+    uint32_t key_count;
+    const AggregateCall *calls; // the DISTINCT ones
+    uint32_t count;
+    const Node *node;  // has the keys, the number of a block of calls, and then their results
+    uint64_t block;    // calls in one row
+    uint32_t *columns; // of each call's result, among those results
+} Pivot;
+
+static const Expr *column_at(const Pivot *pivot, const Node *node, uint32_t position) {
+    return node ? expr_column(pivot->planner->arena, &node->schema.fields[position]) : NULL;
+}
+
+static const Expr *number(const Pivot *pivot, uint64_t value) {
+    return expr_constant(pivot->planner->arena, TYPE_INT64, (Value){.integer = value});
+}
+
+// Calls of one function on one type share a slot. Fills `columns` with their slots, and lists the first call of each.
+static uint32_t share_slots(const Pivot *pivot, AggregateCall *firsts) {
+    uint32_t slots = 0;
+    for (uint32_t i = 0; i < pivot->count; i++) {
+        const AggregateCall *call = &pivot->calls[i];
+        uint32_t slot = 0;
+        while (slot < slots && (firsts[slot].function != call->function ||
+                                !type_equal(firsts[slot].argument->type, call->argument->type)))
+            slot++;
+        if (slot == slots)
+            firsts[slots++] = *call;
+        pivot->columns[i] = slot;
+    }
+    return slots;
+}
+
+static const Node *aggregate_each_call(const Pivot *pivot, const Node *input, const Expr *const *keys) {
+    Planner *planner = pivot->planner;
+    Arena *arena = planner->arena;
+    const size_t most = (size_t)pivot->key_count + 1 + pivot->count;
+    AggregateCall *folds = ARENA_NEW(arena, AggregateCall, pivot->count);
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, most);
+    const char **names = ARENA_NEW(arena, const char *, most);
+    if (!folds || !exprs || !names)
+        return NULL;
+    const uint32_t slots = share_slots(pivot, folds);
+    for (uint32_t i = 0; i < pivot->count; i++)
+        exprs[i] = pivot->calls[i].argument;
+    const Node *copies = node_expanded(planner, input, exprs, pivot->columns, pivot->count);
+    const uint32_t width = pivot->key_count + 1 + slots;
+    for (uint32_t i = 0; copies && i < width; i++) {
+        exprs[i] =
+            i < pivot->key_count ? keys[i] : column_at(pivot, copies, input->schema.count + i - pivot->key_count);
+        names[i] = exprs[i] ? expr_text(arena, exprs[i]) : NULL;
+    }
+    const Node *distinct = plan_distinct(planner, plan_project(planner, copies, exprs, names, width));
+    const Expr **columns = distinct ? column_exprs(arena, &distinct->schema) : NULL;
+    for (uint32_t slot = 0; columns && slot < slots; slot++)
+        folds[slot] = (AggregateCall){folds[slot].function, columns[pivot->key_count + 1 + slot], false};
+    return columns ? plan_aggregate(planner, distinct, columns, pivot->key_count + 1, folds, slots) : NULL;
+}
+
+// The last level has no number among its keys, and its results are in the order of the calls.
+static bool merge_level(Pivot *pivot) {
+    Arena *arena = pivot->planner->arena;
+    const uint32_t first = pivot->key_count + 1;
+    const Expr **columns = column_exprs(arena, &pivot->node->schema);
+    AggregateCall *picks = ARENA_NEW(arena, AggregateCall, pivot->count);
+    uint32_t *places = ARENA_NEW(arena, uint32_t, (size_t)(pivot->node->schema.count - first) * FAN_IN); // from 1
+    if (!columns || !picks || !places)
+        return false;
+    const Expr *digit = expr_binary(arena, OP_MODULO, columns[pivot->key_count], number(pivot, FAN_IN));
+    uint32_t width = 0;
+    for (uint32_t i = 0; i < pivot->count; i++) {
+        const uint64_t own_digit = i / pivot->block % FAN_IN;
+        uint32_t *place = &places[(size_t)pivot->columns[i] * FAN_IN + own_digit];
+        if (!*place) {
+            const Expr *is_own = expr_binary(arena, OP_EQUAL, digit, number(pivot, own_digit));
+            picks[width++] = (AggregateCall){
+                AGGREGATE_MAX, expr_binary(arena, OP_CASE, is_own, columns[first + pivot->columns[i]]), false};
+            *place = width;
+        }
+        pivot->columns[i] = *place - 1;
+    }
+    pivot->block *= FAN_IN;
+    columns[pivot->key_count] = expr_binary(arena, OP_INTEGER_DIVIDE, columns[pivot->key_count], number(pivot, FAN_IN));
+    pivot->node =
+        plan_aggregate(pivot->planner, pivot->node, columns, first - (pivot->block >= pivot->count), picks, width);
+    return pivot->node != NULL;
+}
+
+// One row for each group from two relations that have the keys first. Its columns are the keys, and the rest of each.
+static const Node *side_by_side(Planner *planner, const Node *const parts[2], uint32_t keys) {
+    Arena *arena = planner->arena;
+    const uint32_t width = parts[0]->schema.count + parts[1]->schema.count - keys;
+    Field *fields = ARENA_NEW(arena, Field, width);
+    AggregateCall *picks = ARENA_NEW(arena, AggregateCall, width);
+    if (!fields || !picks)
+        return NULL;
+    memcpy(mempcpy(fields, parts[0]->schema.fields, parts[0]->schema.count * sizeof *fields),
+           parts[1]->schema.fields + keys, (parts[1]->schema.count - keys) * sizeof *fields);
+    const Node *padded[2];
+    for (size_t i = 0; i < COUNT_OF(padded); i++) {
+        memcpy(fields, parts[i]->schema.fields, keys * sizeof *fields);
+        padded[i] = node_padded(planner, parts[i], &(Schema){fields, width});
+    }
+    const Node *both = plan_set(planner, SET_UNION_ALL, padded, COUNT_OF(padded));
+    const Expr **columns = both ? column_exprs(arena, &both->schema) : NULL;
+    for (uint32_t i = keys; columns && i < width; i++)
+        picks[i - keys] = (AggregateCall){AGGREGATE_MAX, columns[i], false};
+    return columns ? plan_aggregate(planner, both, columns, keys, picks, width - keys) : NULL;
+}
+
+static const Node *in_order_of_calls(const Pivot *pivot, const Node *results, const AggregateCall *calls,
+                                     uint32_t count) {
+    Arena *arena = pivot->planner->arena;
+    const uint32_t width = pivot->key_count + count;
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, width);
+    const char **names = ARENA_NEW(arena, const char *, width);
+    if (!results || !exprs || !names)
+        return NULL;
+    uint32_t next_distinct = pivot->key_count;
+    uint32_t next_plain = pivot->key_count + pivot->count;
+    for (uint32_t i = 0; i < width; i++) {
+        const AggregateCall *call = i < pivot->key_count ? NULL : &calls[i - pivot->key_count];
+        const uint32_t position = !call ? i : needs_distinct_stage(call) ? next_distinct++ : next_plain++;
+        names[i] = results->schema.fields[position].name;
+        exprs[i] = column_at(pivot, results, position);
+        if (call && (call->function == AGGREGATE_COUNT || call->function == AGGREGATE_COUNT_ROWS))
+            exprs[i] = expr_binary(arena, OP_COALESCE, exprs[i], number(pivot, 0));
+    }
+    return plan_project(pivot->planner, results, exprs, names, width);
+}
+
+const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                                    const AggregateCall *calls, uint32_t call_count) {
+    Arena *arena = planner->arena;
+    AggregateCall *distinct = ARENA_NEW(arena, AggregateCall, call_count);
+    AggregateCall *plain = ARENA_NEW(arena, AggregateCall, call_count);
+    Pivot pivot = {planner, key_count, distinct, 0, NULL, 1, ARENA_NEW(arena, uint32_t, call_count)};
+    if (!distinct || !plain || !pivot.columns)
+        return NULL;
+    uint32_t plain_count = 0;
+    for (uint32_t i = 0; i < call_count; i++) {
+        AggregateCall *call = needs_distinct_stage(&calls[i]) ? &distinct[pivot.count++] : &plain[plain_count++];
+        *call = calls[i];
+        if (call->argument && call->argument->type.kind == TYPE_NULL)
+            call->argument = expr_null(arena, scalar_type(TYPE_INT32));
+    }
+    pivot.node = failed(arena->ctx) ? NULL : aggregate_each_call(&pivot, input, keys);
+    while (pivot.node && pivot.block < pivot.count)
+        if (!merge_level(&pivot))
+            return NULL;
+    const Node *const parts[] = {
+        pivot.node, plain_count ? plan_aggregate(planner, input, keys, key_count, plain, plain_count) : NULL};
+    return in_order_of_calls(&pivot,
+                             parts[0] && parts[1] ? side_by_side(planner, parts, key_count)
+                             : failed(arena->ctx) ? NULL
+                                                  : parts[0],
+                             calls, call_count);
+}
