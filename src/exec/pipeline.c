@@ -3,28 +3,14 @@
 #include "exec/loop.h"
 #include "exec/stage.h"
 
-#include <pthread.h>
-
 // What one step may take, with room for other compilers and for sanitizers.
 enum { JOIN_STACK_BYTES = 96 << 10, FILTER_STACK_BYTES = 12 << 10, MAP_STACK_BYTES = 2 << 10 };
 
 // For a pipeline's two ends: a scan or reducer, the kernels, a shuffle or writer, and the libraries below them.
 enum { RESERVED_STACK_BYTES = 512 << 10 };
 
-// This much is assumed without asking, which reads /proc on the main thread.
-enum { ALWAYS_FITTING_BYTES = 256 << 10 };
-
-static uint64_t stack_left(Run *run) {
-    pthread_attr_t attributes;
-    if (!run->stack_end && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *end = NULL;
-        size_t size = 0;
-        run->stack_end = pthread_attr_getstack(&attributes, &end, &size) == 0 ? (uintptr_t)end : 0;
-        (void)pthread_attr_destroy(&attributes);
-    }
-    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return run->stack_end && run->stack_end < here ? here - run->stack_end : 0;
-}
+// This much is assumed without asking; and no more is taken of a stack that is unlimited or unknown.
+enum { ALWAYS_FITTING_BYTES = 256 << 10, MOST_STACK_BYTES = 6 << 20 };
 
 static uint64_t stack_need(const Producer *producer) {
     const NodeKind kind = producer->node->kind;
@@ -42,7 +28,7 @@ bool pipeline_fit_stack(Producer *producer) {
     Run *run = producer->run;
     producer->stack_bytes = stack_need(producer);
     if (producer->stack_bytes <= ALWAYS_FITTING_BYTES ||
-        producer->stack_bytes + RESERVED_STACK_BYTES <= stack_left(run))
+        producer->stack_bytes + RESERVED_STACK_BYTES <= min_u64(stack_left(&run->stack), MOST_STACK_BYTES))
         return true;
     Partition *rows = stage_partition(run, row_layout(run->arena, &producer->node->schema, 0), 1);
     if (!rows || !produce_rows(producer, rows->layout, &rows->sink))

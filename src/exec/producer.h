@@ -5,6 +5,7 @@
 // last sink of a pipeline communicates.
 #pragma once
 
+#include "base/stack.h"
 #include "data/partition.h"
 #include "exec/stats.h"
 #include "plan/flow.h"
@@ -19,7 +20,7 @@ typedef struct {
     Buffer stages;            // of StageStats *
     Buffer partitions;        // of Partition *, freed at the end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
-    uintptr_t stack_end;      // the lowest address of the thread's stack, once it has been asked for
+    Stack stack;
 } Run;
 
 void run_free(Run *run);

@@ -4,6 +4,8 @@
 enum {
     QUERY_WEIGHT = 8, // an operator weighs 1
     DEEPEST_BINDING = 3 * LIMIT_NESTING * QUERY_WEIGHT,
+    SHALLOW_BINDING = LIMIT_NESTING,    // fits any stack
+    EXPRESSION_STACK_BYTES = 192 << 10, // for a walk over the deepest expression
     MOST_REPEATED_WORK = 500000,
 };
 
@@ -16,7 +18,8 @@ bool binding_spend(Binding *binding, uint64_t work) {
 }
 
 bool binding_enter(Binding *binding, uint32_t weight) {
-    if (binding->depth + weight > DEEPEST_BINDING)
+    if (binding->depth + weight > DEEPEST_BINDING ||
+        (binding->depth > SHALLOW_BINDING && stack_left(&binding->stack) < EXPRESSION_STACK_BYTES))
         return fail(binding->arena->ctx, STATUS_USAGE,
                     "the query nests too deeply once its views and WITH queries are written out; "
                     "write a part of it to a file first");

@@ -5,6 +5,7 @@
 // puts their real columns in. The result of any query is a Relation whose scope matches its node column by column.
 #pragma once
 
+#include "base/stack.h"
 #include "expr/memo.h"
 #include "sql/bind_query.h"
 #include "sql/binder.h"
@@ -57,6 +58,7 @@ typedef struct {
     uint32_t repeating; // how many of those being bound now were used before
     uint64_t repeated;  // the work spent on such uses
     uint32_t depth;
+    Stack stack;
     Recursion *recursion;     // the innermost
     uint64_t self_references; // in the steps that are being bound
 } Binding;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import CRASH_MARKS, MPIEXEC, RELMR, RelmrTest, environment, read_csv, read_result
+from harness import CRASH_MARKS, KEEP_FREED_MEMORY, MPIEXEC, RELMR, RelmrTest, environment, read_csv, read_result
 
 RANKS = 4
 SWEEP = Path(RELMR).with_name("fault_sweep")
@@ -23,6 +23,8 @@ B = {"k": [7 if i < 3 else i for i in range(120)], "w": [f"name {i}" for i in ra
 
 class FaultSweep(RelmrTest):
     """Queries read `a`, which is contiguous, and `b`, which has deflated chunks and variable-length strings."""
+
+    in_memory = True
 
     def setUp(self):
         super().setUp()
@@ -44,7 +46,8 @@ class FaultSweep(RelmrTest):
         """Each run as (kind, n, status, message)."""
         views = "".join(f"CREATE VIEW {name} AS SELECT * FROM '{name}.h5:/t'; " for name in "ab")
         command = [MPIEXEC, "-n", str(RANKS), SWEEP, views + query, suffix, str(rank), *settings]
-        done = subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True, text=True, check=False)
+        env = environment(KEEP_FREED_MEMORY)
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
         lines = done.stdout.splitlines()
         report = f"after {lines[-1:]}\n{done.stderr}"
         self.assertEqual(done.returncode, 0, report)

@@ -5,6 +5,8 @@ RELMR names the command (default build/relmr), and MPIEXEC the launcher.
 """
 
 import csv
+import ctypes
+import fcntl
 import io
 import math
 import os
@@ -22,6 +24,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 RELMR = os.path.abspath(os.environ.get("RELMR", ROOT / "build" / "relmr"))
+ON_MOCK = Path(RELMR).with_name("relmr_on_mock")  # see tests/faults/mock_file_system.c
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec")
 SKIPPED_STATUS = 77  # SKIP_RETURN_CODE in tests/CMakeLists.txt
 TIMEOUT_SECONDS = 120
@@ -52,12 +55,18 @@ MPI_ENVIRONMENT = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # the same two for Open MPI 5
     "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_pml": "ob1",  # does not probe for fast networks
+    "HWLOC_COMPONENTS": "-linuxio,-pci,-opencl,-gl,-x86",  # nor for devices, which is half of a launch's work
+    "HWLOC_PLUGINS_PATH": os.devnull,
     "OMPI_MCA_mpi_yield_when_idle": "1",  # there are more ranks than cores
     "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",  # the same for MPICH
     "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",  # a failing run ends at once
     "OMPI_MCA_plm_rsh_agent": "false",  # all ranks are local, so ssh need not be installed
 }
+
+# Otherwise each statement gives its memory back and faults it in again, which is a third of a small one's time.
+KEEP_FREED_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432"}
+ROOM_IN_MEMORY = 2 << 30
 
 # Text that must never reach a user, whether the run succeeds or fails.
 CRASH_MARKS = (
@@ -80,6 +89,13 @@ def command_line(args, ranks=None, program=None):
     """relmr, or another program, with `args`: alone if `ranks` is None, else under the launcher."""
     launcher = [] if ranks is None else [MPIEXEC, "-n", str(ranks)]
     return [*launcher, str(program or RELMR), *map(str, args)]
+
+
+def drop_privileges():
+    """For `preexec_fn`: root then meets permissions and ownership as any user does."""
+    pr_capbset_drop, cap_chown, cap_dac_override, cap_dac_read_search = 24, 0, 1, 2
+    for capability in (cap_chown, cap_dac_override, cap_dac_read_search):
+        ctypes.CDLL(None).prctl(pr_capbset_drop, capability, 0, 0, 0)
 
 
 def set_options(settings):
@@ -190,8 +206,11 @@ def canonical(value):
 class RelmrTest(unittest.TestCase):
     """Each test has an empty folder of its own, in which the command runs."""
 
+    in_memory = False  # for thousands of small results, each of which a disk would have to sync
+
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="relmr-test-"))
+        roomy = self.in_memory and os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > ROOM_IN_MEMORY
+        self.folder = Path(tempfile.mkdtemp(prefix="relmr-test-", dir="/dev/shm" if roomy else None))
         self.addCleanup(shutil.rmtree, self.folder)
 
     def table(self, name, columns, path="/t", **dataset_options):
@@ -261,8 +280,24 @@ class RelmrTest(unittest.TestCase):
                 self.assertTrue(row == wanted_row, f"row {position} is {row}, expected {wanted_row}")
 
 
+def claim_cpu():
+    """Keeps this test and its ranks on a CPU that no other test has, if there is one. Ranks wait by spinning, so two
+    tests that share their CPUs take three times as long as one. The lock lasts as long as the process."""
+    for cpu in sorted(os.sched_getaffinity(0)):
+        lock = os.open(Path(tempfile.gettempdir(), f"relmr-test-cpu-{os.getuid()}-{cpu}"), os.O_CREAT | os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            os.close(lock)
+            continue
+        os.sched_setaffinity(0, {cpu})
+        return
+
+
 def main(file, *unittest_options):
     """Runs one test file, and returns its exit status. A file that skips all its tests counts as skipped."""
+    if os.environ.get("RELMR_TEST_ONE_CPU"):
+        claim_cpu()
     program = unittest.main(Path(file).stem, argv=[file, *unittest_options], exit=False, verbosity=2)
     outcome = program.result
     if not outcome.wasSuccessful() or not (outcome.testsRun or outcome.skipped):

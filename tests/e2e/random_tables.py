@@ -80,11 +80,13 @@ COMPARISONS = {
 }
 
 
-def _rank(value):
-    """A key that orders as relmr does: NaN above every number, and strings by their bytes."""
-    if isinstance(value, str):
-        return value.encode()
-    return (1, 0) if math.isnan(value) else (0, value)
+def _compare(symbol, a, b):
+    """NaN equals itself, and like Python's is in no order. Strings compare as bytes."""
+    if isinstance(a, str):
+        a, b = a.encode(), b.encode()
+    elif math.isnan(a) and math.isnan(b) and COMPARISONS[symbol] in (operator.eq, operator.ne):
+        a = b = 0
+    return COMPARISONS[symbol](a, b)
 
 
 def _strict(function, *operands):
@@ -102,12 +104,12 @@ def _atom(rng, kinds):
         return f"{name} IS NOT NULL", lambda row: get(row) is not None
     if kind == "bool":
         return name, get
-    symbol, compare = rng.choice(list(COMPARISONS.items()))
+    symbol = rng.choice(list(COMPARISONS))
     if kind == "string":
         if form < 0.4:
             return f"{name} LIKE 'a%'", _strict(lambda value: value.startswith("a"), get)
         word = rng.choice(WORDS)
-        return f"{name} {symbol} '{word}'", _strict(lambda value: compare(_rank(value), _rank(word)), get)
+        return f"{name} {symbol} '{word}'", _strict(lambda value: _compare(symbol, value, word), get)
     if form < 0.3:
         return f"{name} BETWEEN 1 AND 128", _strict(lambda value: 1 <= value <= 128, get)
     if form < 0.45:
@@ -119,7 +121,7 @@ def _atom(rng, kinds):
     else:
         other = rng.choice((0, 1, 2, -1, 0.5, 256))  # exact in float32, so rounding to a column's type changes none
         get_other = lambda row: other  # noqa: E731
-    return f"{name} {symbol} {other}", _strict(lambda a, b: compare(_rank(a), _rank(b)), get, get_other)
+    return f"{name} {symbol} {other}", _strict(lambda a, b: _compare(symbol, a, b), get, get_other)
 
 
 def condition(rng, kinds, depth=2):

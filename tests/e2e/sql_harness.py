@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 
-from harness import RelmrTest, Table, decode, read_result
+from harness import KEEP_FREED_MEMORY, RelmrTest, Table, decode, read_result
 
 MOST_FAILURES = 5  # finding each takes several launches
 FIELD = re.compile(r'"((?:[^"]|"")*)"([,\n])|([^,\n]*)([,\n])')
@@ -48,8 +48,11 @@ def table_options(tables):
 
 
 class SqlTest(RelmrTest):
+    in_memory = True
+
     def answers(self, queries, *options, prelude="", suffix="csv", **launch_options):
         """The position and the Table of each query. One that fails is reported by its text, and left out."""
+        launch_options.setdefault("env", KEEP_FREED_MEMORY)
         outputs = self.folder / "answers"
         shutil.rmtree(outputs, ignore_errors=True)
         outputs.mkdir()

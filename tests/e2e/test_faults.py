@@ -166,6 +166,18 @@ class Inputs(FaultTest):
                 self.assertIn("shrank", stderr)
                 self.assertEqual(self.contents(), before)
 
+    def test_an_input_is_rewritten_in_place_while_it_is_read(self):
+        table = self.table("in.h5", {"v": np.arange(1_000_000)})
+        query = f"SELECT {', '.join(f'v + {i}' for i in range(32))} FROM '{table}'"
+        process = self.start("sql", query, "--memory", "16M", "--scratch", self.out, "-o", "out/r.h5", ranks=None)
+        pid = self.stop_when(process, lambda pid: has_spilled(pid, self.out))
+        with open(self.folder / "in.h5", "r+b") as file:
+            file.seek(4_000_000)
+            file.write(bytes(800))
+        os.kill(pid, signal.SIGCONT)
+        self.assertIn("in.h5 changed", process.communicate(timeout=TIMEOUT_SECONDS)[1])
+        self.assertEqual((process.returncode, self.contents()), (1, {}))
+
 
 def has_spilled(pid, scratch):
     links = Path(f"/proc/{pid}/fd").iterdir()

@@ -150,6 +150,32 @@ class Text(RelmrTest):
         self.assertEqual(result.names, ["s", "'=n"])
         self.assertEqual(result.rows, [(f"'{text}", "-1") for text in formulas] + [("a=b", "-1")])
 
+    def test_files_keep_formulas_text_and_read_back_unchanged(self):
+        formulas = ["=cmd(1)", " =a", "\t=a", '=a&"b"', "@SUM(A1)", "+cmd|'x'!A0", "-2+3", "-A1", "'=a", "''-1*2"]
+        plain = ["=", "+", "-", "@", "-3.5", "-1e-3", "+44 20", "-strand", "+/-", "--", "'a", "'-1", "a=b"]
+        table = self.table("in.h5", {"=n": [*formulas, *plain], "-x": [-1] * len(formulas + plain)})
+        exact = self.succeed("copy", table, "-o", "-").stdout
+        self.assertEqual(read_csv(exact).column("=n"), formulas + plain)
+        for name, delimiter in (("out.csv", ","), ("out.tsv", "\t")):
+            self.succeed("copy", table, "-o", name, ranks=2)
+            written = read_csv((self.folder / name).read_text(), delimiter)
+            self.assertEqual(written.names, ["'=n", "-x"])
+            self.assertEqual(written.column("'=n"), [f"'{text}" for text in formulas] + plain)
+            self.assertEqual(self.succeed("copy", name, "-o", "-").stdout, exact)
+        self.succeed("copy", table, "-o", "exact.csv", "--no-escape-formulas")
+        self.assertEqual((self.folder / "exact.csv").read_text(), exact)
+
+    def test_a_job_goes_on_when_its_reader_has_left(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        job = "SELECT * FROM range(100000); SELECT 1; COPY (SELECT 2 AS x) TO 'out.csv'"
+        for options in (("-o", "-"), ("--overwrite",)):
+            self.succeed("sql", job, *options, stdout=writer)
+            self.assertEqual((self.folder / "out.csv").read_text(), "x\n2\n")
+            (self.folder / "out.csv").unlink()
+        self.refuse("sql", "SELECT 1; SELECT * FROM 'missing.h5'", stdout=writer, status=1, mentions="missing.h5")
+
     def test_tsv_and_a_lone_null(self):
         table = self.table("in.h5", {"s": ["a,b", "a\tb", None], "n": [1, 2, 3]})
         self.succeed("copy", table, "-o", "out.TSV", ranks=7)
@@ -214,6 +240,7 @@ class ExistingFiles(RelmrTest):
             self.refuse_output(name, "--overwrite", status=2, mentions="input")
 
     def test_other_data_is_never_replaced(self):
+        self.table("raw.h5", {"events": [1], "calibration": [2]}, "/run")
         self.table("two.h5", {"v": [1]}, "/a/result")
         self.table("two.h5", {"v": [1]}, "/a/precious")
         self.table("noted.h5", {"v": [1]}, "/result")
@@ -223,6 +250,7 @@ class ExistingFiles(RelmrTest):
         (self.folder / "text.h5").write_text("notes")
         (self.folder / "folder.h5").mkdir()
         causes = {
+            "raw.h5:/run": "'events'",
             "two.h5:/a/result": "precious",
             "two.h5": "'a'",
             "two.h5:/": "'a'",
@@ -233,6 +261,45 @@ class ExistingFiles(RelmrTest):
         }
         for target, cause in causes.items():
             self.refuse_output(target, "--overwrite", mentions=cause)
+            self.assertNotIn("add --overwrite", self.launch("copy", self.input, "-o", target).stderr)
+
+    def test_what_was_added_to_a_result_is_never_replaced(self):
+        additions = {
+            "'mine'": lambda group: group.create_dataset("mine", data=[1]),
+            "'plots'": lambda group: group.create_group("plots"),
+            "'alias'": lambda group: group.update(alias=h5py.SoftLink("v")),
+            "'note'": lambda group: group.attrs.create("note", 1),
+        }
+        for cause, add in additions.items():
+            self.succeed("sql", "SELECT 1 AS v", "-o", "out.h5")
+            with h5py.File(self.folder / "out.h5", "a") as file:
+                add(file["result"])
+            for option in ("--resume", "--overwrite"):
+                self.refuse_output("out.h5", option, mentions=cause)
+            (self.folder / "out.h5").unlink()
+
+    def test_resuming_keeps_a_result_that_was_edited(self):
+        output = self.folder / "out.h5"
+        self.succeed("sql", "SELECT 1 AS v", "-o", output)
+        if "user.relmr" not in os.listxattr(output):
+            self.skipTest("the file system has no extended attributes")
+        with h5py.File(output, "a") as file:
+            file["result/v"].attrs["units"] = "kg"
+        self.refuse_output("out.h5", "--resume", mentions="add --overwrite")
+        self.succeed("copy", self.input, "-o", "out.h5", "--resume", "--overwrite")
+
+    def test_statistics_replace_only_their_own(self):
+        (self.folder / "config.json").write_text('{\n  "version": "1",\n  "ranks": 2\n}\n')
+        (self.folder / "data.bin").write_bytes(b"{\0\1")
+        self.table("other.h5", {"v": [1]})
+        self.refuse_output("-", "--stats", "config.json", mentions="add --overwrite")
+        for name in ("other.h5", "data.bin"):
+            self.refuse_output("-", "--stats", name, "--overwrite", mentions="not even --overwrite")
+        self.refuse_output("new.h5:/a", "--stats", "./new.h5", status=2, mentions="both name")
+        for options in (["--overwrite"], []):
+            self.succeed("copy", self.input, "-o", "-", "--stats", "config.json", *options)
+        self.assertIn("rows_out", (self.folder / "config.json").read_text())
+        self.assertIn("rows_out", self.succeed("copy", self.input, "-o", "-", "--stats", "/dev/stderr").stderr)
 
     def test_the_root_as_the_result(self):
         for _ in range(2):

@@ -180,3 +180,10 @@ class WrongLaunch(RelmrTest):
         self.assertEqual(os.listdir(self.folder), [])
         self.succeed(*query, env={**task, "RELMR_ALONE": "1"})
         self.succeed(*query, "--overwrite", env=task, ranks=1)
+
+    def test_a_command_typed_in_the_shell_of_a_step_runs_alone(self):
+        shell = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "4000"}
+        pmix = {"PMIX_RANK": "0", "PMIX_NAMESPACE": "slurm.pmix.1.0", "SLURM_TASK_PID": str(os.getpid())}
+        for launcher in ({}, pmix, {"PMI_SIZE": "4", "PMI_RANK": "0", "PMI_FD": "99"}):
+            self.assertEqual(self.succeed("sql", "SELECT 1 AS x", "-o", "-", env=shell | launcher).stdout, "x\n1\n")
+        self.assertIn("Plan for 2 ranks", self.succeed("sql", "SELECT 1", "--explain", env=shell, ranks=2).stdout)

@@ -19,7 +19,7 @@ class SqlCommandTest(RelmrTest):
 
     def test_statistics_replace_no_data_even_if_no_statement_runs(self):
         (self.folder / "mine.csv").write_text("mine\n")
-        self.refuse("sql", "CREATE VIEW v AS SELECT 1", "--stats", "mine.csv", status=1, mentions="not JSON")
+        self.refuse("sql", "CREATE VIEW v AS SELECT 1", "--stats", "mine.csv", status=1, mentions="not relmr's")
         self.assertEqual((self.folder / "mine.csv").read_text(), "mine\n")
 
     def test_a_job_reads_its_own_outputs_and_can_be_run_again(self):

@@ -1,10 +1,15 @@
-# Built beside relmr, where the end-to-end tests look for it.
-add_executable(fault_sweep sweep.c inject.c)
-set_target_properties(fault_sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(fault_sweep PRIVATE relmr_engine)
-foreach(call IN ITEMS malloc calloc realloc libdeflate_alloc_decompressor mmap64 munmap preadv64 pwritev64 ftruncate64 fsync)
-  target_link_options(fault_sweep PRIVATE LINKER:--wrap=${call})
-endforeach()
-if(RELMR_SANITIZE)
-  target_sources(fault_sweep PRIVATE ../keep_plugins.c)
-endif()
+# Built beside relmr, where the end-to-end tests look for them.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# relmr_wrapping(NAME SOURCES... WRAP CALLS...): a program in which the engine's CALLS go to __wrap_CALL.
+function(relmr_wrapping name)
+  cmake_parse_arguments(given "" "" WRAP ${ARGN})
+  add_executable(${name} ${given_UNPARSED_ARGUMENTS} $<$<BOOL:${RELMR_SANITIZE}>:../keep_plugins.c>)
+  target_link_libraries(${name} PRIVATE relmr_engine)
+  list(TRANSFORM given_WRAP PREPEND LINKER:--wrap=)
+  target_link_options(${name} PRIVATE ${given_WRAP})
+endfunction()
+
+relmr_wrapping(fault_sweep sweep.c inject.c
+               WRAP malloc calloc realloc libdeflate_alloc_decompressor mmap64 munmap preadv64 pwritev64 ftruncate64 fsync)
+relmr_wrapping(relmr_on_mock ${cli_sources} mock_file_system.c WRAP renameat2 link pwritev64)

@@ -45,6 +45,11 @@ static void offsets_and_bitmaps_are_followed(void **state) {
     succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
     assert_holds(*state, "t",
                  "SELECT -3, false, '', 'hi', 10 UNION ALL SELECT NULL, true, 'abc', 'a longer value', 20");
+    batch.buffers = (const void *[]){(uint8_t[]){0x06}}; // a count of -1 leaves it to the bitmap
+    succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
+    batch.buffers = (const void *[]){(uint8_t[]){0x0B}};
+    fails(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error), RELMR_USAGE, "missing rows");
+    batch.buffers[0] = NULL;
     batch.length = 3;
     fails(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error), RELMR_USAGE, "does not fit");
     fields[1].format = "d:9,2";
@@ -81,8 +86,23 @@ static void exported_batches_outlive_their_table_and_read_back_equal(void **stat
     }
 }
 
+static void only_utf8_is_exported_as_text(void **state) {
+    const relmr_string text[] = {{"Z\xC3\xBCrich", 7}, {"\xFF", 1}};
+    const relmr_column columns[] = {{{"masked", RELMR_STRING, 0, true}, text, 0, (uint8_t[]){0, 1}},
+                                    {{"bytes", RELMR_STRING, 0, false}, text, 0, NULL}};
+    struct ArrowSchema schema;
+    relmr_cursor *cursor = NULL;
+    succeeds(relmr_register(*state, "t", columns, COUNT(columns), COUNT(text), &error));
+    succeeds(relmr_open(*state, "t", &cursor, &error));
+    succeeds(relmr_cursor_arrow_schema(cursor, &schema, &error));
+    relmr_close(cursor);
+    assert_string_equal(schema.children[0]->format, "U");
+    assert_string_equal(schema.children[1]->format, "Z");
+    schema.release(&schema);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed),
+    const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed), CHECK(only_utf8_is_exported_as_text),
                                        CHECK(exported_batches_outlive_their_table_and_read_back_equal)};
     return run_checks(tests, COUNT(tests));
 }

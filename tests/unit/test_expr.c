@@ -121,7 +121,9 @@ static void selects_by_exact_value_for_all_pairs_of_kinds(void **state) {
             const int128 a = rank_at(&pair, 0, row);
             const int128 b = rank_at(&pair, 1, row);
             const bool holds[] = {a == b, a != b, (a < b), a <= b, (a > b), a >= b};
-            if (holds[which] && !has_null(&pair, row))
+            const int128 nan = rank_of(TYPE_FLOAT64, (Value){.real = NAN});
+            const bool is_unordered = OP_EQUAL + which >= OP_LESS && (a == nan || b == nan);
+            if (holds[which] && !is_unordered && !has_null(&pair, row))
                 assert_int_equal(selected[expected++], row);
         }
         assert_int_equal(count, expected);

@@ -41,13 +41,19 @@ static bool refuse_unreadable(Context *ctx, const Target *target, const char *ca
                 target->file, cause);
 }
 
-static bool check_hdf5_contents(Context *ctx, const Target *target) {
-    reading_begin(ctx, target->file, 0);
+static bool check_hdf5_contents(Context *ctx, const Target *target, uint64_t size) {
+    reading_begin(ctx, target->file, size);
     InputFile file = {.name = target->file, .id = input_file_try(target->file), .ctx = ctx};
-    Arena arena = {.ctx = ctx};
     const bool is_open = file.id >= 0 || refuse_unreadable(ctx, target, hdf5_error().text);
+    // What goes wrong on the way is the cause of a refusal, and not an error of its own.
+    Context trial = {.rank = ctx->rank, .ranks = 1};
+    Arena arena = {.ctx = &trial};
+    Hdf5Error refusal;
+    hdf5_watch_reads(&refusal);
     const char *foreign = is_open ? result_find_foreign(&arena, &file, target->group) : NULL;
-    if (foreign)
+    if (!hdf5_end_watch(&trial, target->file, &refusal) || failed(&trial))
+        (void)refuse_unreadable(ctx, target, refusal.text[0] ? refusal.text : trial.message);
+    else if (foreign)
         record_failure(ctx, STATUS_FAILED,
                        "'%s' already exists and holds %s, which is no part of a result of relmr's at %s, so not even "
                        "--overwrite replaces it; remove it or write to another file",
@@ -58,7 +64,7 @@ static bool check_hdf5_contents(Context *ctx, const Target *target) {
 }
 
 // Refuses what not even --overwrite replaces.
-static bool check_contents(Context *ctx, const Target *target) {
+static bool check_contents(Context *ctx, const Target *target, uint64_t size) {
     hdf5_silence();
     const htri_t is_hdf5 = H5Fis_hdf5(target->file);
     if (is_hdf5 < 0)
@@ -68,7 +74,7 @@ static bool check_contents(Context *ctx, const Target *target) {
                     "'%s' already exists and is %s HDF5 file, so not even --overwrite replaces it; "
                     "remove it or write to another file",
                     target->file, is_hdf5 ? "an" : "not an");
-    return !is_hdf5 || check_hdf5_contents(ctx, target);
+    return !is_hdf5 || check_hdf5_contents(ctx, target, size);
 }
 
 // A rerun replaces its statistics. No extension guards this name, so a slip must not cost a data file of any format.
@@ -105,7 +111,7 @@ bool target_check(Context *ctx, const Target *target, const OutputOptions *optio
                     S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe",
                     target->kind == TARGET_STATS ? "" : ", or use -o - for standard output");
     // First, so that --overwrite is advised only where it works.
-    if (status.st_size > 0 && !check_contents(ctx, target))
+    if (status.st_size > 0 && !check_contents(ctx, target, (uint64_t)status.st_size))
         return false;
     if (target->kind == TARGET_STATS)
         return status.st_size == 0 || check_old_statistics(ctx, target, options->overwrite);

@@ -1,0 +1,103 @@
+"""Flips one bit at a time in small files of each layout. A run must give rows or one message, and never crash or hang."""
+
+import os
+import random
+import shutil
+
+import h5py
+import numpy as np
+from harness import ROOT, RelmrTest
+
+SEED = os.environ.get("RELMR_TEST_SEED", "1")
+ROWS = 40
+WORDS = np.array([f"word {i}" * (i % 4) for i in range(ROWS)], dtype=h5py.string_dtype())
+NUMBERS = {"n": np.arange(ROWS), "x": np.arange(ROWS, dtype="f4") / 4, "s": np.arange(ROWS).astype("S")}
+HANG_SECONDS = 60
+
+
+def write_group(file, columns=NUMBERS, **options):
+    for name, values in columns.items():
+        file.create_dataset(f"t/{name}", data=values, **options).attrs["units"] = np.bytes_("kg")
+
+
+def write_strings(file):
+    write_group(file, {"n": np.arange(ROWS), "w": WORDS})
+    file["t/n"].attrs["note"] = "of variable length"
+
+
+def write_compound(file):
+    file["t"] = np.array(list(zip(range(ROWS), WORDS)), dtype=[("n", "i4"), ("w", h5py.string_dtype())])
+
+
+def write_virtual(file):
+    layout = h5py.VirtualLayout((ROWS,), "i8")
+    layout[:] = h5py.VirtualSource(file.create_dataset("source", data=np.arange(ROWS)))
+    file.create_virtual_dataset("t/v", layout)
+
+
+# Each is (how to write it, HDF5's format). The last has a checksum on every byte that matters.
+WRITTEN = {
+    "contiguous": (write_group, None),
+    "deflated": (lambda file: write_group(file, chunks=(16,), compression="gzip", shuffle=True), None),
+    "strings": (write_strings, None),
+    "chunked strings": (lambda file: write_group(file, {"w": WORDS}, chunks=(16,), compression="gzip"), None),
+    "compound": (write_compound, None),
+    "virtual": (write_virtual, None),
+    "checked": (lambda file: write_group(file, chunks=(16,), fletcher32=True), ("v110", "v110")),
+}
+STORED = {
+    "result": "formats/result-1.h5:/result",
+    "anndata": "producers/anndata.h5ad:/obs",
+    "astropy": "producers/astropy.h5:/catalogue",
+    "netcdf": "producers/netcdf.nc:/",
+    "pandas": "producers/pandas_alone.h5",
+    "pandas fixed": "producers/pandas_fixed.h5:/frame",
+}
+
+
+class FlippedBits(RelmrTest):
+    in_memory = True
+
+    def make(self, layout):
+        """Writes the sound file, and returns its TABLE."""
+        if layout in STORED:
+            file, colon, path = STORED[layout].partition(":")
+            shutil.copy(ROOT / "tests" / file, self.folder / "f.h5")
+            return f"f.h5{colon}{path}"
+        write, versions = WRITTEN[layout]
+        with h5py.File(self.folder / "f.h5", "w", libver=versions) as file:
+            write(file)
+        return "f.h5:/t"
+
+    def flip_each(self, table, bits, exact):
+        """Where a flip need not be seen (not `exact`), it may change values. Returns how many were refused."""
+        file = self.folder / "f.h5"
+        sound = file.read_bytes()
+        rows = self.succeed("copy", table, "-o", "-").stdout
+        refused = 0
+        for bit in bits:
+            damaged = bytearray(sound)
+            damaged[bit // 8] ^= 1 << bit % 8
+            file.write_bytes(damaged)
+            with self.subTest(table, bit=bit):
+                run = self.launch("copy", table, "-o", "-", timeout=HANG_SECONDS)
+                errors = run.messages("error")
+                self.assertEqual((run.status, len(errors)), (1, 1) if run.status else (0, 0), run.stderr)
+                self.assertTrue(not errors or "f.h5" in errors[0], errors)
+                self.assertTrue(errors or not exact or run.stdout == rows, run.stderr)
+                refused += len(errors)
+        file.write_bytes(sound)
+        return refused
+
+    def sweep(self, flips):
+        """Most bytes of a small file are unused zeros, so the flips go to those near other bytes."""
+        refused = 0
+        for layout in (*WRITTEN, *STORED):
+            table = self.make(layout)
+            data = np.frombuffer((self.folder / "f.h5").read_bytes(), "u1")
+            used = np.flatnonzero(np.convolve(data != 0, np.ones(9), "same"))
+            rng = random.Random(f"{SEED} {layout}")
+            with self.subTest(layout, seed=SEED):
+                bits = [8 * int(rng.choice(used)) + rng.randrange(8) for _ in range(flips)]
+                refused += self.flip_each(table, bits, exact=layout == "checked")
+        self.assertGreater(refused, flips)

@@ -1,0 +1,44 @@
+"""Damaged HDF5 files. test_slow_flipped_bits.py has the long sweep."""
+
+import struct
+
+import h5py
+import numpy as np
+from flipped_bits import ROWS, FlippedBits
+
+
+class Damage(FlippedBits):
+    def bits_at(self, pattern, offsets):
+        """Bits 0, 3 and 7 of the bytes at `offsets` from where `pattern` first stands."""
+        start = (self.folder / "f.h5").read_bytes().index(pattern)
+        return [8 * (start + offset) + bit for offset in offsets for bit in (0, 3, 7)]
+
+    def test_each_layout(self):
+        self.sweep(10)
+
+    def test_the_sizes_in_a_heap_of_strings(self):
+        sizes = (8, 9, 12, 16, 24, 25, 31, 40, 41)  # the collection's, and the index and size of its first objects
+        for layout in ("strings", "compound"):
+            table = self.make(layout)
+            self.assertGreater(self.flip_each(table, self.bits_at(b"GCOL", sizes), exact=True), len(sizes))
+
+    def test_the_extent_of_one_column(self):
+        for layout in ("contiguous", "deflated"):
+            table = self.make(layout)
+            bits = self.bits_at(struct.pack("<QQ", ROWS, ROWS), (1, 4, 7))
+            self.assertEqual(self.flip_each(table, bits, exact=True), len(bits))
+
+    def test_a_crash_or_loop_inside_hdf5_is_one_message(self):
+        """HDF5 itself reads the strings of a virtual dataset."""
+        with h5py.File(self.folder / "f.h5", "w") as file:
+            source = file.create_dataset("source", data=np.array(["word"] * 4, dtype=h5py.string_dtype()))
+            layout = h5py.VirtualLayout((4,), source.dtype)
+            layout[:] = h5py.VirtualSource(source)
+            file.create_virtual_dataset("t/w", layout)
+        sound = (self.folder / "f.h5").read_bytes()
+        at = sound.index(b"word") - 16
+        for index, size, ranks in ((1, 1 << 40, 2), (0, 0, None)):
+            header = struct.pack("<HHIQ", index, 0, 0, size)
+            (self.folder / "f.h5").write_bytes(sound[:at] + header + sound[at + len(header) :])
+            self.refuse("copy", "f.h5:/t", "-o", "out.h5", status=1, mentions="f.h5", ranks=ranks)
+        self.assertEqual([file.name for file in self.folder.iterdir()], ["f.h5"])
