@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/resource.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 // One stage on all ranks.
 typedef struct {
@@ -114,12 +115,23 @@ static bool print_run(Context *ctx, const Stats *stats, const Totals *totals, Bu
     return going && buffer_printf(ctx, json, "\n  ]\n}\n");
 }
 
+// getrusage() would also count the program that started this one, such as a large Python.
+static uint64_t peak_memory_bytes(void) {
+    static const char label[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "re");
+    uint64_t kib = 0;
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            kib = strtoull(line + strlen(label), NULL, 10);
+    if (status)
+        (void)fclose(status);
+    return kib * KIB;
+}
+
 bool stats_json(Context *ctx, const Stats *stats, Buffer *json) {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
     Totals totals = {.seconds = clock_seconds() - stats->start,
                      .spilled_bytes = stats->spilled_bytes,
-                     .peak_bytes = (uint64_t)usage.ru_maxrss * KIB};
+                     .peak_bytes = peak_memory_bytes()};
     const bool printed = comm_max(ctx, &totals.peak_bytes, 1) && comm_sum(ctx, &totals.spilled_bytes, 1) &&
                          comm_gather_to_first(ctx, buffer_bytes(&stats->stages), &totals.stages) &&
                          hosts_gather(ctx, &totals.hosts) && (ctx->rank != 0 || print_run(ctx, stats, &totals, json));

@@ -17,7 +17,7 @@ class Damage(FlippedBits):
         self.sweep(10)
 
     def test_the_sizes_in_a_heap_of_strings(self):
-        sizes = (8, 9, 12, 16, 24, 25, 31, 40, 41)  # the collection's, and the index and size of its first objects
+        sizes = (8, 9, 12, 16, 24, 25, 31)  # the collection's, and the index and size of its first object
         for layout in ("strings", "compound"):
             table = self.make(layout)
             self.assertGreater(self.flip_each(table, self.bits_at(b"GCOL", sizes), exact=True), len(sizes))

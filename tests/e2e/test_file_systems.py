@@ -75,10 +75,13 @@ class Limitations(MockTest):
         table = self.table("in.h5", {"x": [1]})
         with h5py.File(self.folder / "in.h5", "a") as file:
             file["t/y"] = h5py.ExternalLink("far.h5", "/t/y")
+            layout = h5py.VirtualLayout((1,), "i8")
+            layout[:] = h5py.VirtualSource("far.h5", "/t/y", (1,))
+            file.create_virtual_dataset("t/z", layout)
         for error in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524):
             env = {"MOCK_FLOCK_ERRNO": str(error)}
-            self.succeed("copy", table, "-o", "out.h5", "--overwrite", program=ON_MOCK, env=env)
-            self.assert_rows(read_result(self.folder / "out.h5"), [(1, 3)])
+            self.succeed("copy", table, "-o", "out.h5", "--overwrite", program=ON_MOCK, env=env, ranks=2)
+            self.assert_rows(read_result(self.folder / "out.h5"), [(1, 3, 3)])
 
     def test_a_file_that_a_writer_holds_is_called_locked(self):
         self.succeed("sql", "SELECT 1 AS x", "-o", "held.h5")

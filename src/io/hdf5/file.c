@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "io/hdf5/library.h"
+#include "io/hdf5/linked_file.h"
 #include "io/input/pattern.h"
 
 #include <errno.h>
@@ -9,22 +10,31 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static hid_t open_file(const char *name, bool locks) {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    // Readers rely on this driver's file descriptor.
-    const bool ready = access >= 0 && H5Pset_fapl_sec2(access) >= 0 && H5Pset_file_locking(access, locks, true) >= 0;
-    const hid_t file = ready ? H5Fopen(name, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
+hid_t file_open_with(const char *name, hid_t access) {
+    const hid_t file = H5Fopen(name, H5F_ACC_RDONLY, access);
     const hid_t errors = H5Eget_current_stack(); // any further call would clear them
     hdf5_release(access);
     (void)H5Eset_current_stack(errors);
     return file;
 }
 
+static hid_t open_file(const char *name, bool locks) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    // Readers rely on this driver's file descriptor.
+    if (access >= 0 && H5Pset_fapl_sec2(access) >= 0 && H5Pset_file_locking(access, locks, true) >= 0)
+        return file_open_with(name, access);
+    hdf5_release(access);
+    return H5I_INVALID_HID;
+}
+
 // HDF5 excuses only ENOSYS from flock(). NFS without its lock daemon gives ENOLCK, and Cray's DVS 524.
 hid_t input_file_try(const char *name) {
     hdf5_silence();
     const hid_t file = open_file(name, true);
-    return file < 0 && hdf5_error().cause == CAUSE_NO_LOCKS ? open_file(name, false) : file;
+    if (file >= 0 || hdf5_error().cause != CAUSE_NO_LOCKS)
+        return file;
+    hdf5_lock_linked_files(false);
+    return open_file(name, false);
 }
 
 int file_descriptor(hid_t object) {
@@ -176,7 +186,7 @@ static bool match_in_group(Arena *arena, const InputFile *file, const char *pare
     const hid_t group = H5Oopen(file->id, path, H5P_DEFAULT);
     if (group < 0)
         return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, path,
-                    link_problem(arena, file->id, path));
+                    link_fault(arena, file->id, path).problem);
     Names links = {0};
     bool ok = true;
     const bool is_group = H5Iget_type(group) == H5I_GROUP;
@@ -213,30 +223,40 @@ bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, 
     return true;
 }
 
-static const char *describe_link(Arena *arena, hid_t group, const char *name, const Hdf5Error *error) {
-    const char *cause = error->text;
+// Why the file that an external link names cannot be opened. NULL if it can, or is nowhere.
+static const char *target_problem(Arena *arena, hid_t group, const char *name) {
+    const char *found = linked_file_find(arena, group, LINKED_EXTERNAL, name);
+    const hid_t file = found ? linked_file_open(group, found) : H5I_INVALID_HID;
+    hdf5_release(file);
+    return found && file < 0 ? arena_printf(arena, "%s", hdf5_error().text) : NULL;
+}
+
+static LinkFault describe_link(Arena *arena, hid_t group, const char *name) {
+    const Hdf5Error error = hdf5_error();
     H5L_info_t info;
     if (H5Lget_info(group, name, &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD) {
-        const bool too_new = strstr(cause, "bad version") != NULL;
-        return arena_printf(arena, "%s%s", cause,
-                            too_new ? "; it may have been written by a newer HDF5 library than this one, " H5_VERS_INFO
-                                      ", so write it without libver='latest' or build relmr on a newer one"
-                                    : "");
+        const char *advice = strstr(error.text, "bad version")
+                                 ? "; it may have been written by a newer HDF5 library than this one, " H5_VERS_INFO
+                                   ", so write it without libver='latest' or build relmr on a newer one"
+                                 : "";
+        return (LinkFault){.problem = arena_printf(arena, "%s%s", error.text, advice)};
     }
     char *value = arena_allocate(arena, info.u.val_size + 1, 1);
     const char *file = NULL;
     const char *path = value;
     if (!value || H5Lget_val(group, name, value, info.u.val_size, H5P_DEFAULT) < 0 ||
         (info.type == H5L_TYPE_EXTERNAL && H5Lunpack_elink_val(value, info.u.val_size, NULL, &file, &path) < 0))
-        return arena_printf(arena, "%s", cause);
-    return arena_printf(arena, "it is a link to %s%s%s, which cannot be opened%s%s", file ? file : "", file ? ":" : "",
-                        path, error->cause == CAUSE_OTHER ? "" : ": ", error->cause == CAUSE_OTHER ? "" : cause);
+        return (LinkFault){.problem = arena_printf(arena, "%s", error.text)};
+    const char *cause = file ? target_problem(arena, group, file) : NULL;
+    return (LinkFault){.problem =
+                           arena_printf(arena, "it is a link to %s%s%s, which cannot be opened%s%s", file ? file : "",
+                                        file ? ":" : "", path, cause ? ": " : "", cause ? cause : ""),
+                       .leads_nowhere = !cause};
 }
 
-const char *link_problem(Arena *arena, hid_t group, const char *name) {
-    const Hdf5Error error = hdf5_error();
-    const char *problem = describe_link(arena, group, name, &error);
-    return problem ? problem : "out of memory";
+LinkFault link_fault(Arena *arena, hid_t group, const char *name) {
+    const LinkFault fault = describe_link(arena, group, name);
+    return fault.problem ? fault : (LinkFault){.problem = "out of memory"};
 }
 
 ObjectKey object_key(hid_t object) {

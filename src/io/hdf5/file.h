@@ -26,6 +26,9 @@ int file_descriptor(hid_t object);
 // Opens a file with no message of its own; negative when that fails.
 hid_t input_file_try(const char *name);
 
+// The same with the given properties, which it releases.
+hid_t file_open_with(const char *name, hid_t access);
+
 typedef struct {
     const char **items;
     uint32_t count;
@@ -51,8 +54,13 @@ static inline bool link_exists(hid_t group, const char *link) {
 // Whether `test` holds for one of the first `most` objects that a group has hard links to.
 bool group_has_child(Arena *arena, hid_t group, uint64_t most, bool (*test)(Arena *arena, hid_t child));
 
+typedef struct {
+    const char *problem;
+    bool leads_nowhere; // as opposed to something that is damaged, locked or forbidden
+} LinkFault;
+
 // Why `name` cannot be opened in `group`, to be called just after that has failed.
-const char *link_problem(Arena *arena, hid_t group, const char *name);
+LinkFault link_fault(Arena *arena, hid_t group, const char *name);
 
 // Tells objects apart, whichever links lead to them.
 typedef struct {

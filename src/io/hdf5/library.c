@@ -12,13 +12,24 @@ void hdf5_silence(void) {
 }
 
 Hdf5Handler hdf5_take_over(void) {
-    Hdf5Handler handler = {0};
+    Hdf5Handler handler = {.locks = true};
     handler.is_known = H5Eget_auto2(H5E_DEFAULT, &handler.function, &handler.state) >= 0;
     hdf5_silence();
+    hbool_t excuses = false;
+    (void)H5Pget_file_locking(H5P_FILE_ACCESS_DEFAULT, &handler.locks, &excuses);
     return handler;
 }
 
+// Later releases pass a file's own setting on to the files that it links to, and may refuse this change.
+void hdf5_lock_linked_files(bool locks) {
+    hbool_t now = false;
+    hbool_t excuses = false;
+    if (H5Pget_file_locking(H5P_FILE_ACCESS_DEFAULT, &now, &excuses) >= 0 && now != locks)
+        (void)H5Pset_file_locking(H5P_FILE_ACCESS_DEFAULT, locks, excuses);
+}
+
 void hdf5_hand_back(Hdf5Handler handler) {
+    hdf5_lock_linked_files(handler.locks);
     if (handler.is_known)
         (void)H5Eset_auto2(H5E_DEFAULT, handler.function, handler.state);
 }
@@ -57,7 +68,8 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *re
         const Bytes cause =
             error->cause == CAUSE_LOCKED
                 ? bytes_of("it is locked by a program that has it open for writing, or that never closed it")
-                : essence(entry->desc);
+            : error->cause == CAUSE_NO_LOCKS ? bytes_of("its file system has no locks; set HDF5_USE_FILE_LOCKING=FALSE")
+                                             : essence(entry->desc);
         (void)snprintf(error->text, sizeof error->text, "%.*s", (int)cause.size, cause.data);
     }
     return 0;

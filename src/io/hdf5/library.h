@@ -8,14 +8,18 @@
 // Stops HDF5 from printing its error stack. Call it before any other use of HDF5; repeating it is harmless.
 void hdf5_silence(void);
 
-// A program's own way of reporting HDF5's errors, which is set aside during a call.
+// A program's own way of reporting HDF5's errors, and its default for locks, which are set aside during a call.
 typedef struct {
     bool is_known;
     H5E_auto2_t function;
     void *state;
+    hbool_t locks;
 } Hdf5Handler;
 Hdf5Handler hdf5_take_over(void);
 void hdf5_hand_back(Hdf5Handler handler);
+
+// HDF5 1.10 opens linked files with its default for locks, and reads a virtual dataset as zeros where that fails.
+void hdf5_lock_linked_files(bool locks);
 
 // Of the library that is loaded, such as "1.10.8".
 typedef struct {

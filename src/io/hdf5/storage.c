@@ -2,6 +2,7 @@
 
 #include "io/hdf5/chunks.h"
 #include "io/hdf5/library.h"
+#include "io/hdf5/linked_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,28 +58,6 @@ static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
     return NULL;
 }
 
-// Without a last slash.
-static const char *parent_of(Arena *arena, const char *file) {
-    const char *slash = file ? strrchr(file, '/') : NULL;
-    return slash ? arena_copy(arena, file, (size_t)(slash - file)) : file ? "." : NULL;
-}
-
-// Of the file that holds `dataset`.
-static const char *folder_of(Arena *arena, hid_t dataset) {
-    return parent_of(arena, object_file_name(arena, dataset));
-}
-
-static const char *in_prefix(Arena *arena, Bytes prefix, const char *folder, const char *name) {
-    const Bytes origin = bytes_of("${ORIGIN}");
-    const size_t skip = prefix.size >= origin.size && !memcmp(prefix.data, origin.data, origin.size) ? origin.size : 0;
-    return arena_printf(arena, "%s%.*s/%s", skip ? folder : "", (int)(prefix.size - skip), prefix.data + skip, name);
-}
-
-static bool exists(const char *file) {
-    struct stat status;
-    return file && stat(file, &status) == 0;
-}
-
 static uint64_t dataset_bytes(hid_t dataset) {
     const hid_t type = H5Dget_type(dataset);
     const hid_t space = H5Dget_space(dataset);
@@ -129,7 +108,7 @@ static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
         } else if (name[0] != '/') {
             // One choice holds for the whole read. HDF5's own is the working directory, where a namesake may lie.
             if (check->relative_files++ == 0)
-                check->source->beside_file = exists(beside) || !exists(name);
+                check->source->beside_file = file_exists(beside) || !file_exists(name);
             file = check->source->beside_file ? beside : file;
         }
         if (!names_add(arena, check->files, file))
@@ -148,32 +127,6 @@ static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
         left -= size;
     }
     return NULL;
-}
-
-// Looks where HDF5 does, in the same order. NULL when the file is nowhere.
-static const char *find_source_file(Arena *arena, hid_t dataset, const char *name) {
-    if (name[0] == '/' && exists(name))
-        return name;
-    name = name[0] == '/' ? strrchr(name, '/') + 1 : name;
-    const char *folder = folder_of(arena, dataset);
-    if (!folder)
-        return NULL;
-    for (const char *prefix = getenv("HDF5_VDS_PREFIX"); prefix && *prefix; prefix += *prefix == ':') {
-        const Bytes one = {prefix, strcspn(prefix, ":")};
-        const char *file = in_prefix(arena, one, folder, name);
-        if (exists(file))
-            return file;
-        prefix += one.size;
-    }
-    const char *beside = arena_printf(arena, "%s/%s", folder, name);
-    if (exists(beside) || exists(name))
-        return exists(beside) ? beside : name;
-    char target[PATH_MAX];
-    const char *own = object_file_name(arena, dataset);
-    if (!own || !realpath(own, target))
-        return NULL;
-    beside = arena_printf(arena, "%.*s/%s", (int)(strrchr(target, '/') - target), target, name);
-    return exists(beside) ? beside : NULL;
 }
 
 // In the name of a source, %% is a percent sign and %b is the number of a block.
@@ -195,13 +148,13 @@ static const char *check_source(Check *check, hid_t dataset, const char *file_na
     Arena *arena = check->arena;
     reading_step(arena->ctx);
     const bool own = strcmp(file_name, ".") == 0;
-    const char *found = own ? NULL : find_source_file(arena, dataset, file_name);
+    const char *found = own ? NULL : linked_file_find(arena, dataset, LINKED_VIRTUAL, file_name);
     *missing = !own && !found;
     if (*missing)
         return arena_printf(arena, "it is a virtual dataset whose source file %s is missing", file_name);
     if (found && !names_add(arena, check->files, found))
         return NULL;
-    const hid_t file = found ? input_file_try(found) : H5Iget_file_id(dataset);
+    const hid_t file = found ? linked_file_open(dataset, found) : H5Iget_file_id(dataset);
     if (file < 0)
         return arena_printf(arena, "it is a virtual dataset whose source file %s cannot be opened: %s", file_name,
                             hdf5_error().text);

@@ -274,10 +274,8 @@ bool add_dataset(Description *description, hid_t dataset, Placement placement) {
 bool add_linked_dataset(Description *description, hid_t group, const char *link, Placement placement) {
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
     if (object < 0) {
-        // A link that leads nowhere is no damage, but one to a file that a writer holds leads somewhere.
-        const bool is_locked = hdf5_error().cause != CAUSE_OTHER;
-        const char *problem = link_problem(description->arena, group, link);
-        return (is_locked || link_is_hard(group, link) ? add_damaged : add_unreadable)(description, placement, problem);
+        const LinkFault fault = link_fault(description->arena, group, link);
+        return (fault.leads_nowhere ? add_unreadable : add_damaged)(description, placement, fault.problem);
     }
     const bool ok = H5Iget_type(object) == H5I_DATASET ? add_dataset(description, object, placement)
                                                        : add_unreadable(description, placement, "it is not a dataset");

@@ -25,7 +25,7 @@ bool layout_describe(Description *description) {
     const hid_t object = H5Oopen(file->id, description->path, H5P_DEFAULT);
     if (object < 0)
         return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, description->path,
-                    link_problem(arena, file->id, description->path));
+                    link_fault(arena, file->id, description->path).problem);
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
     const Layout *layout = layout_of(arena, object);

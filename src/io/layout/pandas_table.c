@@ -119,8 +119,8 @@ static bool describe(Description *description, hid_t group) {
     Arena *arena = description->arena;
     const hid_t table = H5Oopen(group, TABLE, H5P_DEFAULT);
     if (table < 0)
-        return refuse_layout(description,
-                             arena_printf(arena, "its table cannot be opened: %s", link_problem(arena, group, TABLE)));
+        return refuse_layout(description, arena_printf(arena, "its table cannot be opened: %s",
+                                                       link_fault(arena, group, TABLE).problem));
     const char *missing_text = pickle_text(pandas_attribute(arena, group, "nan_rep"));
     const Frame frame = {.description = description,
                          .arena = arena,

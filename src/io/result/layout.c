@@ -198,6 +198,7 @@ static hid_t create_file(const Layout *layout, int image) {
     hid_t file = H5I_INVALID_HID;
     // The default driver wants a real path behind the name. The format of 1.8 is the oldest with large attributes.
     if (track_order(layout, creation) && succeeded(layout, H5Pset_fapl_stdio(access)) &&
+        succeeded(layout, H5Pset_file_locking(access, false, true)) &&
         succeeded(layout, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
         succeeded(layout, H5Pset_alignment(access, ALIGNED_FROM_BYTES, ALIGNMENT))) {
         file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
