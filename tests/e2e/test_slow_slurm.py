@@ -1,7 +1,9 @@
 """The scripts in slurm/, on a private Slurm of two nodes."""
 
 import json
+import os
 import shutil
+import subprocess
 
 from harness import MPIEXEC, RELMR, ROOT, RelmrTest, read_result
 from private_slurm import PrivateSlurm, wait_until
@@ -93,6 +95,24 @@ class Slurm(RelmrTest):
         self.assertEqual(self.slurm.output(*words, cwd=self.folder), "x\n42")
         self.assertEqual(json.loads((self.folder / "s.json").read_text())["ranks"], 3)
 
+    def test_the_shell_of_a_step_of_four(self):
+        plugin = f"--mpi={self.slurm.env['RELMR_MPI']}"
+        typed = (
+            '"$RELMR" sql "SELECT 1" --stats alone.json\n'
+            f'srun --overlap {plugin} -n 2 "$RELMR" sql "SELECT 1" --stats step.json </dev/null; exit\n'
+        )
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        command = self.slurm.command(("srun", plugin, "-n", "4", "--pty", "bash"), self.folder)
+        with subprocess.Popen(command, env=self.slurm.env, stdin=terminal, stdout=terminal, stderr=terminal) as shell:
+            os.close(terminal)
+            self.addCleanup(shell.kill)
+            os.read(keyboard, 1)  # srun drops what is typed before the prompt
+            os.write(keyboard, typed.encode())
+            self.assertEqual(shell.wait(60), 0)
+        ranks = [json.loads((self.folder / f"{name}.json").read_text())["ranks"] for name in ("alone", "step")]
+        self.assertEqual(ranks, [1, 2])
+
     def test_the_site_settings_reach_the_job(self):
         site = self.scripts / "site.sh"
         settings = site.read_text().replace("RELMR_PARTITION:=", "RELMR_PARTITION:=other")
@@ -146,6 +166,19 @@ class Slurm(RelmrTest):
                 runs = [self.stats(job, 0), self.stats(job, 1), self.stats(again)]
                 figures = [[run[name] for name in ("ranks", "stopped", "outputs_skipped")] for run in runs]
                 self.assertEqual(figures, [[4, True, 0], [4, False, 1], [3, False, 2]])
+
+    def test_a_task_of_an_array_requeues_only_itself(self):
+        query = f"COPY (SELECT 1) TO 'a.csv'; COPY ({SLOW}) TO 'b.csv'"
+        script = self.folder / "task.sbatch"
+        script.write_text(
+            f'#!/bin/bash\n[[ $SLURM_ARRAY_TASK_ID == 2 ]] || exec sleep 600\nexec "{self.scripts}/requeue.sbatch" "$@"\n'
+        )
+        job = self.submit(script, "sql", query, options=["--array=1-2", "--requeue", "--output=relmr-%A_%a.log"])
+        wait_until(lambda: "rows/s" in self.log(f"{job}_2"), "progress in the log")
+        self.assertEqual(self.slurm.job(f"{job}_2")["JobId"], job, "the last task has the array's own number")
+        self.slurm.output("scancel", "--batch", "--signal=USR1", f"{job}_2")
+        wait_until(lambda: self.slurm.job(f"{job}_2")["Restarts"] == "1", "the requeue")
+        self.assertEqual(self.slurm.job(f"{job}_1")["Restarts"], "0")
 
     def test_a_run_that_finishes_nothing_is_not_requeued(self):
         job = self.submit("requeue.sbatch", "sql", f"COPY (SELECT 1) TO 'a.csv'; COPY ({SLOW}) TO 'b.csv'")

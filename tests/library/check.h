@@ -64,7 +64,8 @@ static inline int destroy_context(void **state) {
 
 static inline int run_checks(const struct CMUnitTest *tests, size_t count) {
     (void)setenv("CMOCKA_TEST_ABORT", "1", 1);
-    MPI_Init(NULL, NULL);
+    int threading = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     const int failures = _cmocka_run_group_tests("library", tests, count, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <hdf5.h>
 #include <malloc.h>
+#include <pthread.h>
 
 static void contexts_work_at_once_on_split_communicators(void **state) {
     MPI_Comm half;
@@ -44,6 +45,25 @@ static void hdf5_errors_go_to_the_program_only_for_its_own_calls(void **state) {
     assert_int_equal(count, 0);
     assert_true(H5Fopen("absent.h5", H5F_ACC_RDONLY, H5P_DEFAULT) < 0);
     assert_int_equal(count, 1);
+}
+
+static void *join_the_most_tables(void *context) {
+    enum { TABLES = 128 };
+    char query[TABLES * 48] = "SELECT * FROM range(50) t0";
+    for (int i = 1; i < TABLES; i++)
+        (void)snprintf(query + strlen(query), sizeof query - strlen(query), " LEFT JOIN range(3) t%d USING (i)", i);
+    assert_int_equal(count_rows(context, query), 50);
+    return NULL;
+}
+
+static void a_thread_with_a_small_stack_will_do(void **state) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    assert_int_equal(pthread_attr_init(&attributes), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, 1 << 20), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, join_the_most_tables, *state), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(pthread_attr_destroy(&attributes), 0);
 }
 
 static size_t entries_in(const char *path) {
@@ -142,6 +162,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CHECK(contexts_work_at_once_on_split_communicators),
         CHECK(hdf5_errors_go_to_the_program_only_for_its_own_calls),
+        CHECK(a_thread_with_a_small_stack_will_do),
         CHECK(a_thousand_queries_leak_nothing_and_do_not_grow),
     };
     return run_checks(tests, COUNT(tests));
