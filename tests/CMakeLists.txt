@@ -14,10 +14,13 @@ endif()
 
 function(relmr_describe_test test kind)
   set(labels ${kind})
+  set(environment ${${kind}_environment})
   if(test MATCHES "test_slow_")
     list(APPEND labels slow)
+  else()
+    list(APPEND environment RELMR_TEST_ONE_CPU=1) # see claim_cpu() in e2e/harness.py
   endif()
-  set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${${kind}_environment}"
+  set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${environment}"
                        TIMEOUT 1200 SKIP_RETURN_CODE 77)
 endfunction()
 

@@ -33,8 +33,8 @@ install(FILES ${PROJECT_BINARY_DIR}/CMakeFiles/relmr-scale TYPE BIN)
 
 install(FILES docs/relmr.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES src/cli/completion.bash RENAME relmr DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC PATTERN relmr.1 EXCLUDE)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN relmr.1 EXCLUDE PATTERN .clang-format EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The relmr maintainers" CACHE STRING "The maintainer of the Debian package")
