@@ -28,6 +28,21 @@ class Damage(FlippedBits):
             bits = self.bits_at(struct.pack("<QQ", ROWS, ROWS), (1, 4, 7))
             self.assertEqual(self.flip_each(table, bits, exact=True), len(bits))
 
+    def test_a_header_that_has_lost_its_extent(self):
+        table = self.make("contiguous")
+        bits = self.bits_at(struct.pack("<QQ", ROWS, ROWS), (-16, -15))  # the type of the message
+        self.assertEqual(self.flip_each(table, bits, exact=True), len(bits))
+
+    def test_an_index_that_has_lost_a_chunk(self):
+        for layout in ("deflated", "chunked strings"):
+            table = self.make(layout)
+            bits = self.bits_at(b"TREE\1", (32, 33, 64, 65, 96, 97))  # the first rows of the three chunks
+            self.assertGreater(self.flip_each(table, bits, exact=True), len(bits) // 2)
+
+    def test_the_item_size_of_the_shuffle_filter(self):
+        table = self.make("deflated")
+        self.assertEqual(self.flip_each(table, self.bits_at(b"shuffle\0", (8, 9)), exact=True), 6)
+
     def test_a_crash_or_loop_inside_hdf5_is_one_message(self):
         """HDF5 itself reads the strings of a virtual dataset."""
         with h5py.File(self.folder / "f.h5", "w") as file:

@@ -69,7 +69,8 @@ class Rows(SqlTest):
             calls[3:3] = ["count(*)", "min(s)", "max(DISTINCT x)"] * plain
             groups = f" GROUP BY {keys}" if keys else ""
             queries.append(f"SELECT {', '.join(filter(None, [keys, *calls]))} FROM a WHERE {where}{groups}")
-        queries.append(f"SELECT c4 FROM (SELECT {', '.join(f'count(DISTINCT i % {n}) c{n}' for n in range(1, 12))} FROM a)")
+        counts = ", ".join(f"count(DISTINCT i % {n}) c{n}" for n in range(1, 12))
+        queries.append(f"SELECT c4 FROM (SELECT {counts} FROM a)")
         self.compare(queries)
 
     def test_nan_among_the_values_that_exist(self):
@@ -80,7 +81,10 @@ class Rows(SqlTest):
             self.assert_rows(table, list(cases.values())[position])
 
     def test_a_guard_still_protects_the_key_of_its_branch(self):
-        tables = {"a": self.table("a.h5", {"s": ["1", "x"], "k": [1, 0]}), "b": self.table("b.h5", {"s": ["x"], "i": [1]})}
+        tables = {
+            "a": self.table("a.h5", {"s": ["1", "x"], "k": [1, 0]}),
+            "b": self.table("b.h5", {"s": ["x"], "i": [1]}),
+        }
         query = "SELECT count(*) FROM a {} JOIN b ON (a.k = 1 AND a.s::INT = b.i) OR a.s = b.s"
         for _, table in self.answers([query.format(kind) for kind in ("", "FULL", "SEMI")], *table_options(tables)):
             self.assert_rows(table, [(2,)])

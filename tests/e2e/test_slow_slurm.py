@@ -170,9 +170,8 @@ class Slurm(RelmrTest):
     def test_a_task_of_an_array_requeues_only_itself(self):
         query = f"COPY (SELECT 1) TO 'a.csv'; COPY ({SLOW}) TO 'b.csv'"
         script = self.folder / "task.sbatch"
-        script.write_text(
-            f'#!/bin/bash\n[[ $SLURM_ARRAY_TASK_ID == 2 ]] || exec sleep 600\nexec "{self.scripts}/requeue.sbatch" "$@"\n'
-        )
+        first_waits = "[[ $SLURM_ARRAY_TASK_ID == 2 ]] || exec sleep 600"
+        script.write_text(f'#!/bin/bash\n{first_waits}\nexec "{self.scripts}/requeue.sbatch" "$@"\n')
         job = self.submit(script, "sql", query, options=["--array=1-2", "--requeue", "--output=relmr-%A_%a.log"])
         wait_until(lambda: "rows/s" in self.log(f"{job}_2"), "progress in the log")
         self.assertEqual(self.slurm.job(f"{job}_2")["JobId"], job, "the last task has the array's own number")

@@ -111,6 +111,22 @@ uint64_t chunking_library_rows(const Chunking *chunking, const hsize_t *extents)
     return max_u64(1, bands) * chunking->extents[0];
 }
 
+bool chunk_is_stored(hid_t dataset, const hsize_t *corner) {
+    hsize_t size = 0;
+    return H5Dget_chunk_storage_size(dataset, corner, &size) >= 0 && size > 0;
+}
+
+bool chunks_all_written(hid_t dataset, const Chunking *chunking, const hsize_t *extents) {
+    uint64_t covering = 1;
+    for (int i = 0; i < chunking->rank; i++)
+        covering *= round_up(extents[i], chunking->extents[i]) / chunking->extents[i];
+    const hid_t space = H5Dget_space(dataset);
+    hsize_t count = 0;
+    const bool counted = H5Dget_num_chunks(dataset, space, &count) >= 0;
+    hdf5_release(space);
+    return counted && count == covering;
+}
+
 void chunk_room_free(ChunkRoom *room) {
     libdeflate_free_decompressor(room->inflater);
     buffer_free(&room->stored);

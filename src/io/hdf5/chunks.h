@@ -31,6 +31,11 @@ bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking);
 // dataset's.
 uint64_t chunking_library_rows(const Chunking *chunking, const hsize_t *extents);
 
+bool chunk_is_stored(hid_t dataset, const hsize_t *corner);
+
+// Whether the index counts as many chunks as cover `extents`. This walks the whole index.
+bool chunks_all_written(hid_t dataset, const Chunking *chunking, const hsize_t *extents);
+
 // Room that all datasets of a scan share. A zeroed one is empty.
 typedef struct {
     struct libdeflate_decompressor *inflater;

@@ -266,6 +266,13 @@ ObjectKey object_key(hid_t object) {
     return (ObjectKey){info.fileno, info.addr};
 }
 
+bool object_is_maimed_dataset(hid_t object) {
+    enum { LAYOUT_MESSAGE = 8 }; // its number in the file format
+    H5O_info_t info;
+    return H5Iget_type(object) == H5I_DATATYPE && H5Oget_info2(object, &info, H5O_INFO_HDR) >= 0 &&
+           (info.hdr.mesg.present >> LAYOUT_MESSAGE & 1);
+}
+
 const char *object_path(Arena *arena, hid_t object) {
     const ssize_t size = H5Iget_name(object, NULL, 0);
     char *path = size > 0 ? arena_allocate(arena, (size_t)size + 1, 1) : NULL;

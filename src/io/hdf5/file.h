@@ -70,6 +70,9 @@ typedef struct {
 
 ObjectKey object_key(hid_t object);
 
+// HDF5 takes a dataset whose header has lost its extent for a named type.
+bool object_is_maimed_dataset(hid_t object);
+
 // The path by which `object` was opened. NULL where it has none, or after a failure.
 const char *object_path(Arena *arena, hid_t object);
 

@@ -27,14 +27,27 @@ static const char *library_problem(const Check *check) {
     return arena_printf(check->arena, "its storage cannot be read: %s", hdf5_error().text);
 }
 
+// HDF5 sets the filter's item size itself. Only for these types is that the same in memory and in the file.
+static bool shuffle_fits(hid_t dataset, unsigned item_bytes) {
+    const hid_t type = H5Dget_type(dataset);
+    const H5T_class_t kind = H5Tget_class(type);
+    const bool is_plain = kind == H5T_INTEGER || kind == H5T_FLOAT || (kind == H5T_STRING && !H5Tis_variable_str(type));
+    const bool fits = !is_plain || item_bytes == H5Tget_size(type);
+    hdf5_release(type);
+    return fits;
+}
+
 static const char *check_chunks(Check *check, hid_t dataset, hid_t creation) {
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char name[64] = "";
-        size_t parameters = 0;
+        size_t parameters = 1;
+        unsigned first_parameter = 0;
         const H5Z_filter_t filter =
-            H5Pget_filter2(creation, (unsigned)i, NULL, &parameters, NULL, sizeof name, name, NULL);
+            H5Pget_filter2(creation, (unsigned)i, NULL, &parameters, &first_parameter, sizeof name, name, NULL);
         if (filter < 0)
             return library_problem(check);
+        if (filter == H5Z_FILTER_SHUFFLE && !shuffle_fits(dataset, first_parameter))
+            return "its shuffle filter does not fit its type, so the file is damaged";
         name[strcspn(name, ";:")] = '\0';
         const char *problem = filter_problem(check->arena, filter, name);
         if (problem && H5Dget_storage_size(dataset) > 0)

@@ -45,6 +45,7 @@ typedef struct {
     size_t row_bytes;
     Access access;
     Chunking chunking;     // its rank is 0 when there are no chunks
+    uint64_t indexed_rows; // the chunks of the rows before this need no looking up; all, if some were never written
     uint64_t cache_bytes;  // of HDF5's chunk cache
     uint64_t virtual_read; // bytes since a virtual dataset was last opened
     uint64_t block_rows;

@@ -50,6 +50,41 @@ static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, 
     return ok;
 }
 
+static bool next_tile(const Stream *stream, hsize_t *corner) {
+    for (int i = stream->rank - 1; i > 0; i--) {
+        corner[i] += stream->chunking.extents[i];
+        if (corner[i] < stream->extents[i])
+            return true;
+        corner[i] = 0;
+    }
+    return false;
+}
+
+static bool refuse_chunk(const Stream *stream, uint64_t row) {
+    char cause[64];
+    (void)snprintf(cause, sizeof cause, "the chunk at row %llu is damaged", (unsigned long long)row);
+    return check_size(stream) && stream_refuse(stream, cause);
+}
+
+// HDF5 takes a chunk that a damaged index has lost for one that was never written, and gives fill values.
+static bool check_index(Stream *stream, uint64_t first, uint64_t end) {
+    const uint64_t rows = stream->chunking.extents[0];
+    hsize_t corner[H5S_MAX_RANK] = {max_u64(stream->indexed_rows, first - first % rows)};
+    for (; corner[0] < end; stream->indexed_rows = corner[0] += rows) {
+        do {
+            if (chunk_is_stored(stream->dataset, corner))
+                continue;
+            if (!chunks_all_written(stream->dataset, &stream->chunking, stream->extents)) {
+                stream->indexed_rows = UINT64_MAX;
+                return true;
+            }
+            if (!chunk_is_stored(stream->dataset, corner)) // the first try may have met a failing read
+                return refuse_chunk(stream, corner[0]);
+        } while (next_tile(stream, corner));
+    }
+    return true;
+}
+
 static size_t row_bytes_as(const Stream *stream, hid_t type) {
     return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
 }
@@ -61,7 +96,8 @@ static bool read_as(Stream *stream, hid_t type, uint64_t first, uint64_t end, ch
     for (uint64_t row = first, next = 0; row < end; row = next) {
         next = most ? min_u64(end, round_up(row + 1, most)) : end;
         reading_step(stream->ctx);
-        if (!read_slab(stream, type, row, next, target + (row - first) * row_bytes))
+        if ((stream->chunking.rank > 0 && !check_index(stream, row, next)) ||
+            !read_slab(stream, type, row, next, target + (row - first) * row_bytes))
             return false;
     }
     return true;
@@ -174,22 +210,6 @@ static void copy_tile(const Stream *stream, const hsize_t *corner, int dimension
         else
             memcpy(target, source, size);
     }
-}
-
-static bool next_tile(const Stream *stream, hsize_t *corner) {
-    for (int i = stream->rank - 1; i > 0; i--) {
-        corner[i] += stream->chunking.extents[i];
-        if (corner[i] < stream->extents[i])
-            return true;
-        corner[i] = 0;
-    }
-    return false;
-}
-
-static bool refuse_chunk(const Stream *stream, uint64_t row) {
-    char cause[64];
-    (void)snprintf(cause, sizeof cause, "the chunk at row %llu is damaged", (unsigned long long)row);
-    return check_size(stream) && stream_refuse(stream, cause);
 }
 
 // Reads rows that lie in one band of chunks.

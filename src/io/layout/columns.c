@@ -278,6 +278,7 @@ bool add_linked_dataset(Description *description, hid_t group, const char *link,
         return (fault.leads_nowhere ? add_unreadable : add_damaged)(description, placement, fault.problem);
     }
     const bool ok = H5Iget_type(object) == H5I_DATASET ? add_dataset(description, object, placement)
+                    : object_is_maimed_dataset(object) ? add_damaged(description, placement, "its header is damaged")
                                                        : add_unreadable(description, placement, "it is not a dataset");
     hdf5_release(object);
     return ok;

@@ -37,8 +37,10 @@ static bool add_link(Walk *walk, hid_t group, const char *link, const Level *lev
         return false;
     Placement placement = {.name = suffix + 1, .suffix = suffix, .role = level->parent ? COLUMN_NESTED : COLUMN_PLAIN};
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
-    if (object < 0)
+    if (object < 0 || object_is_maimed_dataset(object)) {
+        hdf5_release(object);
         return add_linked_dataset(description, group, link, placement);
+    }
     bool ok = true;
     const Child child = walk->adder->classify(description->arena, link, object);
     if (child == CHILD_COLUMN) {
