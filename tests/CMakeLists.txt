@@ -12,6 +12,12 @@ if(RELMR_SANITIZE)
   target_sources(relmr PRIVATE keep_plugins.c)
 endif()
 
+if(MPI_C_LIBRARIES MATCHES "libmpich" AND NOT RELMR_SANITIZE)
+  add_library(yield_when_idle MODULE yield_when_idle.c)
+  target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
+  list(APPEND e2e_environment LD_PRELOAD=$<TARGET_FILE:yield_when_idle>)
+endif()
+
 function(relmr_describe_test test kind)
   set(labels ${kind})
   set(environment ${${kind}_environment})

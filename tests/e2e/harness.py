@@ -60,6 +60,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_mpi_yield_when_idle": "1",  # there are more ranks than cores
     "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",  # the same for MPICH
     "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
+    "UCX_TLS": "self,sm",  # Debian's MPICH then probes no network either
     "OMPI_MCA_odls_base_sigkill_timeout": "0",  # a failing run ends at once
     "OMPI_MCA_plm_rsh_agent": "false",  # all ranks are local, so ssh need not be installed
 }
