@@ -43,6 +43,7 @@ run_relmr() {
         wait "$child" || status=$?
     done
     # Where Slurm has KillOnBadExit, it may kill the last ranks of an orderly stop as they exit.
-    if ((status > 128)) && grep -qs '^ *"stopped": true' "$stats"; then status=75; fi
+    # The mpirun of MPICH 4.0 often ends with 0 once it has passed a signal on.
+    if ((status > 128 || status == 0)) && grep -qs '^ *"stopped": true' "$stats"; then status=75; fi
     return "$status"
 }

@@ -92,6 +92,12 @@ def command_line(args, ranks=None, program=None):
     return [*launcher, str(program or RELMR), *map(str, args)]
 
 
+def launcher_loses_statuses():
+    """Once it has passed a signal on, that of MPICH 4.0 often ends with 0, whatever program it runs."""
+    version = subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True, check=False).stdout
+    return "HYDRA" in version and " 4.0" in version
+
+
 def drop_privileges():
     """For `preexec_fn`: root then meets permissions and ownership as any user does."""
     pr_capbset_drop, cap_chown, cap_dac_override, cap_dac_read_search = 24, 0, 1, 2

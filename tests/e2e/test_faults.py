@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import RELMR, TIMEOUT_SECONDS, RelmrTest, command_line, environment, read_result
+from harness import RELMR, TIMEOUT_SECONDS, RelmrTest, command_line, environment, launcher_loses_statuses, read_result
 
 LARGE = ("sql", "SELECT * FROM range(4000000)")  # 32 MB
 ENDLESS = 10**15
@@ -217,7 +217,7 @@ class Signals(FaultTest):
             os.kill(self.stop_when(process, lambda pid: has_spilled(pid, self.out)), signal.SIGCONT)
             process.send_signal(number)
             process.communicate(timeout=TIMEOUT_SECONDS)
-            self.assertNotEqual(process.returncode, 0)
+            self.assertTrue(process.returncode != 0 or launcher_loses_statuses())
             self.assertEqual(self.contents(), {})
 
     def test_a_job_clears_the_drafts_of_its_own_outputs_only(self):

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import h5py
-from harness import RelmrTest, command_line, environment, read_csv, read_result
+from harness import RELMR, ROOT, RelmrTest, command_line, environment, launcher_loses_statuses, read_csv, read_result
 
 JOB = """
 CREATE VIEW big AS SELECT * FROM t WHERE x >= $least;
@@ -144,12 +144,14 @@ class Stop(RelmrTest):
         with subprocess.Popen(command, cwd=self.folder, env=environment(), stderr=subprocess.PIPE, text=True) as run:
             self.addCleanup(run.terminate)
             self.assertRegex(next(line for line in run.stderr if "%" in line), r"^relmr: .*\d+%, .* rows/s")
-            os.kill(choose_target(run.pid), signal.SIGUSR1)
+            target = choose_target(run.pid)
+            os.kill(target, signal.SIGUSR1)
             try:
                 messages = run.communicate(timeout=60)[1]
             finally:
                 run.terminate()
-        self.assertEqual(run.returncode, 75, messages)
+        may_be_lost = ranks and target == run.pid and launcher_loses_statuses()
+        self.assertIn(run.returncode, (75, 0) if may_be_lost else (75,), messages)
         self.assertEqual(messages.count("relmr: stopped"), 1, messages)
         self.assertEqual(sorted(os.listdir(self.folder)), ["first.h5", "stats.json"])
         return json.loads((self.folder / "stats.json").read_text())
@@ -168,6 +170,18 @@ class Stop(RelmrTest):
             return youngest_descendant(int(children[-1])) if children else pid
 
         self.assertTrue(self.stop(ENDLESS[0], 3, youngest_descendant)["stopped"])
+
+    def test_a_batch_script_sees_a_stop_whose_status_the_launcher_lost(self):
+        launcher = self.folder / "mpirun"
+        launcher.write_text('#!/bin/bash\n"$@" &\ntrap "kill -USR1 $!" USR1\nwait\nwait\nexit 0\n')
+        launcher.chmod(0o755)
+        env = environment({"PATH": f"{self.folder}:{os.environ['PATH']}", "RELMR_LAUNCHER": "mpirun", "RELMR": RELMR})
+        command = [ROOT / "slurm" / "job.sbatch", "sql", ENDLESS[0]]
+        with subprocess.Popen(command, cwd=self.folder, env=env, stderr=subprocess.PIPE, text=True) as run:
+            next(line for line in run.stderr if "%" in line)
+            run.send_signal(signal.SIGUSR1)
+            self.assertIn("relmr: stopped", run.communicate(timeout=60)[1])
+        self.assertEqual(run.returncode, 75)
 
 
 class WrongLaunch(RelmrTest):
