@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Rows are made a few at a time, so that they are still in cache when they are routed.
-enum { STAGING_BYTES = 128 << 10, MOST_INTERLEAVED = 4 };
+enum { STAGING_BYTES = 128 << 10, FEWEST_ROWS = 16, MOST_INTERLEAVED = 4 };
 
 typedef struct {
     const RowLayout *layout;
@@ -223,7 +223,9 @@ static bool place_rows_with_string(Encoder *encoder, Slice *slice, RowBatch *enc
 
 static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, RowBatch *encoded) {
     const RowLayout *layout = encoder->layout;
-    const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, 1, ROW_BATCH);
+    // Each slice has a cost for each column, which a few rows of very many would not repay.
+    const uint64_t least = min_u64(FEWEST_ROWS, batch_rows_for(layout->fixed_bytes));
+    const uint64_t most = clamp_u64(STAGING_BYTES / layout->fixed_bytes, least, ROW_BATCH);
     Slice slice = {
         layout, batch, first, (uint32_t)min_u64(batch->rows - first, most), row_width(layout), (char **)encoded->rows};
     char *text[ROW_BATCH];

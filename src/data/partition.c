@@ -3,7 +3,7 @@
 #include "base/budget.h"
 #include "data/key.h"
 
-enum { PREFETCH_DISTANCE = 128, GROUP = 4 };
+enum { PREFETCH_DISTANCE = 128, GROUP = 4, FEW_ROWS = 16 };
 
 uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
     // Each bucket has a page open, and a few partitions are filled at once.
@@ -92,12 +92,38 @@ void partition_free(Partition *partition) {
     partition->store = NULL;
 }
 
+// A page holds only a few rows of very many columns, and each batch has a cost for each column.
+static bool push_gathered(const RowLayout *layout, const BucketReader *reader, RowSink *sink) {
+    RowBatch batch;
+    uint32_t count = 0;
+    for (const Bytes *span = reader->spans; span < reader->spans + reader->span_count; span++)
+        for (const char *row = span->data; row < span->data + span->size; row += row_size(layout, row)) {
+            batch.rows[count++] = row;
+            if (count < ROW_BATCH)
+                continue;
+            rows_set_count(&batch, count);
+            count = 0;
+            if (!sink->push(sink, &batch))
+                return false;
+        }
+    rows_set_count(&batch, count);
+    return count == 0 || sink->push(sink, &batch);
+}
+
+static bool push_spans(const RowLayout *layout, const BucketReader *reader, RowSink *sink) {
+    if (layout->fixed_bytes > PAGE_BYTES / FEW_ROWS)
+        return push_gathered(layout, reader, sink);
+    for (size_t i = 0; i < reader->span_count; i++)
+        if (!rows_push_span(layout, reader->spans[i], sink))
+            return false;
+    return true;
+}
+
 bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink) {
     BucketReader reader = bucket_reader(partition->store, bucket, mode);
     bool going = true;
     while (going && bucket_next(&reader) && progress_advance(partition->store->ctx, 0))
-        for (size_t i = 0; going && i < reader.span_count; i++)
-            going = rows_push_span(partition->layout, reader.spans[i], sink);
+        going = push_spans(partition->layout, &reader, sink);
     return bucket_close(&reader) && going;
 }
 
