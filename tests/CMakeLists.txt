@@ -23,7 +23,8 @@ function(relmr_describe_test test kind)
   set(environment ${${kind}_environment})
   if(test MATCHES "test_slow_")
     list(APPEND labels slow)
-  else()
+  endif()
+  if(NOT test MATCHES "test_slow_(hosts|scale|slurm)")
     list(APPEND environment RELMR_TEST_ONE_CPU=1) # see claim_cpu() in e2e/harness.py
   endif()
   set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${environment}"

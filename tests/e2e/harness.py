@@ -62,6 +62,7 @@ MPI_ENVIRONMENT = {
     "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
     "UCX_TLS": "self,sm",  # Debian's MPICH then probes no network either
     "OMPI_MCA_odls_base_sigkill_timeout": "0",  # a failing run ends at once
+    "OMPI_MCA_orte_allowed_exit_without_sync": "1",  # a busy mpiexec can see a rank's exit before its MPI_Finalize
     "OMPI_MCA_plm_rsh_agent": "false",  # all ranks are local, so ssh need not be installed
 }
 
