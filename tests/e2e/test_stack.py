@@ -1,10 +1,11 @@
 """Queries at the stated limits, on a stack of 1 MiB."""
 
+import os
 import resource
 
 from harness import RelmrTest, read_csv
 
-STACK_BYTES = 1 << 20
+STACK_BYTES = (4 if "ASAN_OPTIONS" in os.environ else 1) << 20  # the sanitizer's frames are several times as large
 TABLES, NESTING, EXPRESSION_DEPTH = 128, 200, 1000
 
 
