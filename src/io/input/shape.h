@@ -60,7 +60,7 @@ typedef struct PieceColumn {
     bool has_nulls;
     bool is_damaged;  // it has no length, but may well be a column
     bool is_bitfield; // its bools are bytes that could hold more
-    bool may_be_mask; // until masks_settle() has seen its values
+    bool may_be_mask; // until byte_masks_settle() has seen its values
 } PieceColumn;
 
 // All that describes a piece except its lengths.
