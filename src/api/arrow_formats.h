@@ -1,7 +1,7 @@
 // Arrow's format strings for relmr's types.
 #pragma once
 
-#include "data/type.h"
+#include "types/type.h"
 
 static const char *const ARROW_FORMATS[] = {
     [TYPE_BOOL] = "b",   [TYPE_INT8] = "c",    [TYPE_INT16] = "s",   [TYPE_INT32] = "i",

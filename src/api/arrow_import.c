@@ -2,7 +2,7 @@
 #include "api/arrow_formats.h"
 #include "api/call.h"
 #include "api/fields.h"
-#include "io/memory/table.h"
+#include "formats/memory/table.h"
 #include "relmr/arrow.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 
 #include "data/spill_file.h"
 #include "exec/memory_limit.h"
-#include "io/memory/table.h"
+#include "formats/memory/table.h"
 #include "shuffle/comm.h"
 
 _Static_assert((int)RELMR_FAILED == (int)STATUS_FAILED && (int)RELMR_USAGE == (int)STATUS_USAGE &&

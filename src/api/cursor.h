@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "io/memory/table.h"
+#include "formats/memory/table.h"
 #include "relmr/tables.h"
 
 struct relmr_cursor {

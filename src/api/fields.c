@@ -1,7 +1,7 @@
 #include "api/fields.h"
 
 #include "base/limits.h"
-#include "io/input/unique_names.h"
+#include "table/unique_names.h"
 
 static const char *field_problem(const relmr_field *field) {
     if (!field->name)

@@ -3,11 +3,11 @@
 
 #include "api/call.h"
 #include "api/fields.h"
-#include "api/run.h"
 #include "base/limits.h"
 #include "base/names.h"
-#include "reduce/emitter.h"
-#include "reduce/key_values.h"
+#include "front/run.h"
+#include "reduce/user/emitter.h"
+#include "reduce/user/key_values.h"
 
 static bool call_map(const void *state, const Batch *rows, Emitter *out) {
     const relmr_input *input = state;

@@ -1,14 +1,14 @@
 // The functions of relmr/relmr.h.
 #include "api/call.h"
-#include "api/job.h"
-#include "api/run.h"
-#include "api/statement.h"
-#include "api/verbs.h"
 #include "base/digest.h"
-#include "io/hdf5/codecs.h"
-#include "io/listing.h"
-#include "io/memory/table.h"
+#include "formats/hdf5/codecs.h"
+#include "formats/memory/table.h"
+#include "front/job/job.h"
+#include "front/run.h"
+#include "front/statement.h"
+#include "front/verbs/verbs.h"
 #include "shuffle/comm.h"
+#include "table/listing.h"
 
 const char *relmr_version(void) {
     return RELMR_VERSION;

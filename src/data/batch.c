@@ -107,3 +107,11 @@ bool batch_push_by_text(const Schema *schema, const Batch *batch, Vector *room, 
     }
     return true;
 }
+
+uint32_t batch_rows_for(uint64_t row_bytes) {
+    return (uint32_t)clamp_u64((1 << 20) / max_u64(1, row_bytes), 1, BATCH_ROWS);
+}
+
+uint32_t schema_batch_rows(const Schema *schema) {
+    return batch_rows_for(schema_row_bytes(schema));
+}

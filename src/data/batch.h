@@ -2,9 +2,13 @@
 #pragma once
 
 #include "base/memory.h"
-#include "data/schema.h"
+#include "types/schema.h"
 
 enum { BATCH_ROWS = 2048 };
+
+// The most rows to put in a batch: BATCH_ROWS, or fewer where they would take over 1 MiB.
+uint32_t schema_batch_rows(const Schema *schema);
+uint32_t batch_rows_for(uint64_t row_bytes);
 
 // One column of a batch. `values` holds type_items() items a row, in native byte order and aligned for their type.
 // `nulls` holds a 0 or 1 for each item, or is NULL when none is missing. The value under a NULL means nothing, but is

@@ -1,12 +1,12 @@
 // An aggregation: rows that bypass the combiner are shuffled as they come. Only one exchange can be open, so folded
 // groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0.
-#include "reduce/aggregate.h"
+#include "reduce/group/aggregate.h"
 
 #include "exec/stage.h"
-#include "plan/explain.h"
-#include "plan/strategy.h"
-#include "reduce/group_combiner.h"
+#include "optimize/strategy.h"
+#include "reduce/group/group_combiner.h"
 #include "shuffle/comm.h"
+#include "stages/explain.h"
 
 #include <math.h>
 

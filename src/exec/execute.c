@@ -3,7 +3,7 @@
 #include "exec/loop.h"
 #include "exec/pipeline.h"
 #include "exec/stage.h"
-#include "plan/strategy.h"
+#include "optimize/strategy.h"
 #include "shuffle/comm.h"
 
 Producer *producer_open(Run *run, const Node *node) {

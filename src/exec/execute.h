@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/stats.h"
-#include "io/output.h"
+#include "output/output.h"
 #include "plan/node.h"
 
 // Collective. Runs an optimised plan into its output, and ends in agreement.

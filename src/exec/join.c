@@ -1,14 +1,14 @@
 // A join of two inputs. The side that looks smaller goes first. If it is, or turns out to be, small enough, every rank
 // gets all of it and the other side streams past it unshuffled. Otherwise both are hashed into buckets,
 // and the rows of heavy keys are joined apart from them.
-#include "reduce/join.h"
+#include "reduce/join/join.h"
 
 #include "base/budget.h"
 #include "exec/join_input.h"
 #include "exec/skew.h"
-#include "plan/explain.h"
-#include "plan/strategy.h"
+#include "optimize/strategy.h"
 #include "shuffle/comm.h"
+#include "stages/explain.h"
 
 typedef struct {
     Producer *producer;

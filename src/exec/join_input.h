@@ -2,8 +2,8 @@
 #pragma once
 
 #include "exec/producer.h"
-#include "plan/strategy.h"
-#include "reduce/join.h"
+#include "optimize/strategy.h"
+#include "reduce/join/join.h"
 
 typedef struct {
     Producer *producer;

@@ -3,8 +3,8 @@
 #include "exec/join_input.h"
 #include "exec/loop.h"
 #include "exec/stage.h"
-#include "plan/explain.h"
-#include "reduce/key_table.h"
+#include "reduce/table/key_table.h"
+#include "stages/explain.h"
 
 typedef struct LastingJoin {
     Context *ctx;

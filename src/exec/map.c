@@ -1,8 +1,9 @@
 // The producers that need no shuffle: scans, filters, projections and concatenations.
 #include "data/encoder.h"
 #include "exec/producer.h"
-#include "expr/evaluator.h"
-#include "plan/leaf.h"
+#include "expr/filter.h"
+#include "optimize/leaf.h"
+#include "table/scan.h"
 
 typedef struct {
     Sink sink;
@@ -26,8 +27,12 @@ static uint64_t slice_start(const Producer *producer, uint32_t rank) {
 
 static bool produce_slice(Producer *producer, Sink *sink) {
     Context *ctx = producer->run->ctx;
-    ScanSink scan = {{pass_scanned}, ctx, sink};
+    const Node *node = producer->node;
     const uint64_t first = slice_start(producer, ctx->rank);
+    if (node->kind == NODE_SCAN)
+        return table_scan(ctx, &(ScanSpec){node->scan.projection, &node->schema, NULL, &node->schema}, first,
+                          first + producer->work, sink);
+    ScanSink scan = {{pass_scanned}, ctx, sink};
     const Phase phase = meter_enter(ctx, PHASE_READ);
     const bool done = leaf_scan(ctx, producer->node, first, first + producer->work, &scan.sink);
     meter_enter(ctx, phase);
@@ -41,48 +46,19 @@ bool open_leaf(Producer *producer) {
     return true;
 }
 
-typedef struct {
-    Sink sink;
-    Context *ctx;
-    Sink *next;
-    Evaluator *evaluator;
-    uint32_t *positions; // of the output's columns in the input
-    Vector *columns;
-    BatchBuffer kept;
-} FilterSink;
-
-static bool filter_batch(Sink *sink, const Batch *batch) {
-    FilterSink *filter = (FilterSink *)sink;
-    uint32_t selected[BATCH_ROWS];
-    uint32_t count = 0;
-    if (!evaluator_select(filter->evaluator, batch, selected, &count))
-        return false;
-    if (count == 0)
-        return true;
-    for (uint32_t i = 0; i < filter->kept.schema.count; i++)
-        filter->columns[i] = batch->columns[filter->positions[i]];
-    const Batch all = {filter->columns, batch->rows};
-    Batch kept = all;
-    return (count == batch->rows || batch_gather(filter->ctx, &all, selected, count, &filter->kept, &kept)) &&
-           filter->next->push(filter->next, &kept);
-}
-
 static bool produce_filtered(Producer *producer, Sink *sink) {
-    Context *ctx = producer->run->ctx;
-    const Schema *output = &producer->node->schema;
+    const Node *node = producer->node;
     Producer *input = producer->inputs[0];
-    FilterSink filter = {.sink = {filter_batch}, .ctx = ctx, .next = sink};
-    filter.evaluator = evaluator_create(ctx, &input->node->schema, &producer->node->predicate, 1);
-    filter.positions = allocate(ctx, output->count, sizeof *filter.positions);
-    filter.columns = allocate(ctx, output->count, sizeof *filter.columns);
-    for (uint32_t i = 0; filter.positions && i < output->count; i++)
-        filter.positions[i] = schema_position(&input->node->schema, output->fields[i].id);
-    const bool done =
-        !failed(ctx) && batch_buffer_init(ctx, &filter.kept, output) && input->produce(input, &filter.sink);
-    evaluator_free(filter.evaluator);
-    free(filter.positions);
-    free(filter.columns);
-    batch_buffer_free(&filter.kept);
+    Context *ctx = producer->run->ctx;
+    if (input->node->kind == NODE_SCAN) {
+        const ScanSpec scan = {input->node->scan.projection, &input->node->schema, node->predicate, &node->schema};
+        const uint64_t first = slice_start(input, ctx->rank);
+        return table_scan(ctx, &scan, first, first + input->work, sink);
+    }
+    FilterSink filter;
+    const bool done = filter_sink_init(ctx, &filter, &input->node->schema, &node->predicate, &node->schema, sink) &&
+                      input->produce(input, &filter.sink);
+    filter_sink_free(&filter);
     return done;
 }
 

@@ -1,10 +1,10 @@
 // A multiway join in one round: every input goes to its cells of the grid, and each rank joins what it got.
-#include "reduce/multiway.h"
+#include "reduce/join/multiway.h"
 
 #include "exec/join_input.h"
 #include "exec/stage.h"
-#include "plan/explain.h"
 #include "shuffle/grid.h"
+#include "stages/explain.h"
 
 typedef struct {
     StageStats *stage;

@@ -8,7 +8,7 @@
 #include "base/stack.h"
 #include "data/partition.h"
 #include "exec/stats.h"
-#include "plan/flow.h"
+#include "optimize/flow.h"
 
 // The state of one statement, or of one iteration of a recursion in it.
 typedef struct {

@@ -2,10 +2,10 @@
 // are none. Under UNION, rows are hashed to the rank that knows whether it has seen them.
 #include "exec/loop.h"
 #include "exec/stage.h"
-#include "plan/explain.h"
-#include "reduce/combiner.h"
-#include "reduce/seen.h"
+#include "reduce/set/seen.h"
+#include "reduce/table/combiner.h"
 #include "shuffle/comm.h"
+#include "stages/explain.h"
 
 #include <inttypes.h>
 #include <stdio.h>

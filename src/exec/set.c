@@ -1,10 +1,10 @@
 // A set operation: each input is shuffled by the hash of its whole row, into a partition of its own.
-#include "reduce/set.h"
+#include "reduce/set/set.h"
 
 #include "exec/stage.h"
-#include "plan/explain.h"
-#include "plan/strategy.h"
-#include "reduce/combiner.h"
+#include "optimize/strategy.h"
+#include "reduce/table/combiner.h"
+#include "stages/explain.h"
 
 #include <math.h>
 

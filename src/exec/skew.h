@@ -3,14 +3,14 @@
 // 1. While it shuffles, each rank samples its rows, and holds back those of any key that looks hot.
 // 2. Each rank also looks through its fullest buckets, for keys that make many pairs out of few rows.
 // 3. The ranks pool these suspects and count their rows exactly. With no suspect, that is the end.
-// 4. Each key gets its plan (plan/heavy_key.h). Rows of heavy keys that were sent already leave their buckets again,
+// 4. Each key gets its plan (stages/heavy_key.h). Rows of heavy keys that were sent already leave their buckets again,
 //    and a second shuffle takes them and the held rows to their places.
 #pragma once
 
 #include "exec/stage.h"
-#include "plan/heavy_key.h"
-#include "reduce/hot_keys.h"
-#include "reduce/join.h"
+#include "reduce/join/join.h"
+#include "reduce/table/hot_keys.h"
+#include "stages/heavy_key.h"
 
 typedef struct {
     RowSink sink; // takes one side's rows on their way to the router

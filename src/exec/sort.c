@@ -1,10 +1,10 @@
 // ORDER BY, as a sample sort. The input can run only once, so its rows are parked while they are sampled; the pages
 // that the shuffle empties then take the rows that it brings.
-#include "reduce/sort.h"
+#include "reduce/sort/sort.h"
 
 #include "data/decoder.h"
 #include "exec/stage.h"
-#include "reduce/best_rows.h"
+#include "reduce/sort/best_rows.h"
 #include "shuffle/comm.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/producer.h"
-#include "reduce/sort.h"
+#include "reduce/sort/sort.h"
 
 StageStats *stage_begin(Run *run, const char *reducer);
 

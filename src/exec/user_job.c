@@ -1,8 +1,8 @@
 // A program's MapReduce job: each input is mapped and shuffled by the hash of its key, and the ranks reduce.
 #include "exec/stage.h"
-#include "plan/explain.h"
-#include "reduce/user_map.h"
-#include "reduce/user_reduce.h"
+#include "reduce/user/user_map.h"
+#include "reduce/user/user_reduce.h"
+#include "stages/explain.h"
 
 typedef struct {
     StageStats *stage;

@@ -1,8 +1,8 @@
 // The nodes of expressions: their summaries, and the folding of constants.
-#include "data/convert.h"
 #include "expr/build.h"
 #include "expr/memo.h"
 #include "expr/operators.h"
+#include "types/convert.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

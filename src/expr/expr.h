@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/limits.h"
-#include "data/schema.h"
+#include "types/schema.h"
 
 // Constructors refuse a deeper expression, so walks may recurse. A chain a + b + c + ... is as deep as it is long.
 enum { EXPR_MAX_DEPTH = 5 * LIMIT_NESTING };

@@ -1,7 +1,7 @@
 // Expressions as SQL.
-#include "data/number_text.h"
 #include "expr/kernels/utf8.h"
 #include "expr/operators.h"
+#include "types/number_text.h"
 
 #include <ctype.h>
 

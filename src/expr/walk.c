@@ -1,8 +1,8 @@
 // Walks over expressions. Parts may be shared, so each walk has a memo or a budget.
-#include "data/convert.h"
 #include "expr/build.h"
 #include "expr/memo.h"
 #include "expr/operators.h"
+#include "types/convert.h"
 
 // After this many parts the answer is "nullable", which is always safe.
 enum { NULLABLE_BUDGET = 1 << 16 };

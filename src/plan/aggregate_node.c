@@ -1,7 +1,7 @@
 // Builds aggregations. A DISTINCT aggregate is a distinct stage and then an ordinary one; with several kinds of
 // argument, each kind has a branch of its own, in which the other kinds' columns are NULL.
-#include "plan/rewrite.h"
-#include "reduce/aggregate_function.h"
+#include "plan/build.h"
+#include "reduce/group/aggregate_function.h"
 
 // Each branch runs the input, and has a column for every other.
 enum { MOST_BRANCHES = 8 };

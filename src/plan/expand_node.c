@@ -1,5 +1,5 @@
 // Builds a NODE_EXPAND, over a projection that computes its values and the NULLs of its slots.
-#include "plan/rewrite.h"
+#include "plan/build.h"
 
 const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,
                           uint32_t count) {

@@ -4,7 +4,7 @@
 // stage and one aggregation then give a row for each group and call. Those rows are turned into columns in levels: each
 // level merges FAN_IN rows of a group into one that is FAN_IN times as wide, with max() picking the one value that is
 // not NULL. So no level handles more than FAN_IN values for each call and group.
-#include "plan/rewrite.h"
+#include "plan/build.h"
 
 enum { FAN_IN = 16 };
 

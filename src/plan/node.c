@@ -1,9 +1,9 @@
 #include "plan/node.h"
 
-#include "plan/rewrite.h"
+#include "plan/build.h"
 
-// Walks over a plan recurse, and visit a shared node once for each use.
-enum { DEEPEST_PLAN = 10 * LIMIT_NESTING, LARGEST_PLAN = 100000 };
+// Walks over a plan recurse.
+enum { DEEPEST_PLAN = 10 * LIMIT_NESTING };
 
 Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count) {
     Node *node = ARENA_NEW(arena, Node, 1);
@@ -16,13 +16,13 @@ Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node 
         if (!inputs[i])
             return NULL;
         node->depth = (uint32_t)max_u64(node->depth, inputs[i]->depth + 1);
-        node->size += inputs[i]->size;
+        node->size = (uint32_t)min_u64((uint64_t)node->size + inputs[i]->size, UINT32_MAX);
         node->varies |= inputs[i]->varies && (kind != NODE_RECURSION || i == 0);
-        if (node->depth > DEEPEST_PLAN || node->size > LARGEST_PLAN) {
+        if (node->depth > DEEPEST_PLAN) {
             record_failure(arena->ctx, STATUS_USAGE,
-                           "the query is too large: its plan has more than %d steps, or is more than %d deep; "
+                           "the query is too large: its plan is more than %d steps deep; "
                            "write a part of it to a file first",
-                           LARGEST_PLAN, DEEPEST_PLAN);
+                           DEEPEST_PLAN);
             return NULL;
         }
     }
@@ -228,16 +228,4 @@ const Node *plan_recursion(Planner *planner, const Schema *shape, const Node *ba
     if (node)
         node->keeps_duplicates = keeps_duplicates;
     return node;
-}
-
-const Node *plan_optimize(Planner *planner, const Node *root) {
-    // Sampling needs the selections that pruning makes, and a new order needs its columns pruned again.
-    const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, reshape_joins,
-                                                              prune_columns};
-    const Settings *settings = &planner->arena->ctx->settings;
-    if (root && !settings->rewrites && settings->join != JOIN_METHOD_SHARES)
-        return prune_columns(planner, root);
-    for (size_t i = settings->rewrites ? 0 : 1; root && i < COUNT_OF(passes); i++)
-        root = passes[i](planner, root);
-    return root;
 }

@@ -1,15 +1,15 @@
-// Plans: immutable trees of relational operators, the same on all ranks.
+// Logical plans: immutable graphs of relational operators, the same on all ranks.
 //
-// A node may be the input of several others, if a plan_project() above each use gives it columns of its own; it then
-// runs once for each. Given a NULL input or expression, a constructor returns NULL, so a caller can nest them and check
-// once.
+// A node may be the input of several others, if a plan_project() above each use gives it columns of its own. It runs
+// once, and all its readers see the same rows. Given a NULL input or expression, a constructor returns NULL, so a
+// caller can nest them and check once.
 #pragma once
 
 #include "expr/expr.h"
-#include "io/table.h"
 #include "plan/shares.h"
 #include "reduce/kinds.h"
-#include "reduce/user_job.h"
+#include "reduce/user/user_job.h"
+#include "table/table.h"
 
 typedef enum {
     NODE_SCAN,
@@ -27,6 +27,11 @@ typedef enum {
     NODE_USER_JOB,
     NODE_RECURSION, // its inputs are the base and the step
     NODE_NEW_ROWS,  // in a step: the rows that the last iteration found
+    NODE_SHARED,    // the rows of a part of the plan that has several readers; only the optimiser makes these
+
+    // Only the binder makes these, and optimize/unnest removes them.
+    NODE_DEPENDENT_JOIN, // its right input is a subquery, which stands for one run for each row of the left
+    NODE_OUTER_ROW,      // in such a subquery: one row, with the outer columns that it refers to
 } NodeKind;
 
 static const uint64_t NO_LIMIT = UINT64_MAX;
@@ -64,7 +69,7 @@ struct Node {
     const JoinChoice *choice; // on a NODE_MULTIWAY, and on the last join of a cascade
     bool varies;              // reads the new rows of a recursion around it
     uint32_t depth;
-    uint32_t size; // nodes in the tree, counting a shared one as often as it is reached
+    uint32_t size; // nodes in the tree, counting a shared one as often as it is reached; stops at UINT32_MAX
     union {
         struct {
             int64_t first;
@@ -73,13 +78,14 @@ struct Node {
         } range; // has one column, or none
         struct {
             const Table *table;
-            const Selection *selection; // set by plan_optimize()
+            const Projection *projection; // set by plan_optimize()
         } scan;
         const Expr *predicate;    // NODE_FILTER
         const Expr *const *exprs; // NODE_PROJECT, one for each column
         const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
         bool keeps_duplicates;    // NODE_RECURSION
         const UserJob *job;
+        struct SharedPart *shared; // see optimize/sharing.h
         SetOperation set;
         struct {
             ColumnId tag; // an int32, which takes the number of the alternative
@@ -163,7 +169,3 @@ const Node *plan_user_job(Planner *planner, const UserJob *job, const Node *cons
 
 // How many first rows of its input a NODE_LIMIT looks at.
 uint64_t limit_end(const Node *limit);
-
-// Collective. The plan to run: filters and column choice moved to the scans, joins in a good order, and each scan
-// checked against its table.
-const Node *plan_optimize(Planner *planner, const Node *root);

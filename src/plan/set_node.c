@@ -1,5 +1,5 @@
 // Builds set operations, whose inputs are first brought to the same types.
-#include "plan/rewrite.h"
+#include "plan/build.h"
 
 #include <strings.h>
 

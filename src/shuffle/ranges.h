@@ -1,7 +1,7 @@
 // Gives each rank a range of sort keys with about as many rows as the others', from one sample of bounded size.
 #pragma once
 
-#include "reduce/splitters.h"
+#include "reduce/sort/splitters.h"
 
 typedef struct {
     Splitters splitters;

@@ -4,14 +4,14 @@ endif()
 
 # The parser is compiled again here, since libFuzzer needs coverage counters in it.
 set(source ${PROJECT_SOURCE_DIR}/src)
-file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/sql/parse*.c)
-add_executable(fuzz_sql fuzz_sql.c ${parser_sources} ${source}/sql/lexer.c ${source}/sql/source.c)
+file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/front/parse/*.c)
+add_executable(fuzz_sql fuzz_sql.c ${parser_sources})
 target_include_directories(fuzz_sql PRIVATE ${source})
 target_include_directories(fuzz_sql SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(fuzz_sql PRIVATE m)
 
 # The text reader's own copy takes the place of the engine's.
-file(GLOB text_sources CONFIGURE_DEPENDS ${source}/io/text/*.c)
+file(GLOB text_sources CONFIGURE_DEPENDS ${source}/formats/text/*.c)
 add_executable(fuzz_text fuzz_text.c ${text_sources})
 target_link_libraries(fuzz_text PRIVATE relmr_engine)
 

@@ -1,5 +1,5 @@
 // A libFuzzer target: any bytes, as a job and as a lone expression, are parsed or get an error with its place.
-#include "sql/parser.h"
+#include "front/parse/parser.h"
 
 #include <stdlib.h>
 

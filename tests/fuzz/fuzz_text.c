@@ -1,5 +1,5 @@
 // A libFuzzer target: any bytes, as a text table, give an error or rows, and the same ones however the file is cut.
-#include "io/table.h"
+#include "table/table.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -48,15 +48,15 @@ static Buffer read_file(const char *name, const TextWords *words, uint64_t text_
         text_options_parse(&arena, words, &text) ? table_open(&arena, name, &(ReadOptions){.text = &text}) : NULL;
     uint32_t *columns = table ? ARENA_NEW(&arena, uint32_t, table->column_count) : NULL;
     Collector collector = {{collect}, &ctx, table, columns, 0, &outcome};
-    const Selection *selection = columns && table_star(&ctx, table, columns, &collector.count)
-                                     ? table_select(&arena, table, columns, collector.count)
-                                     : NULL;
-    for (uint32_t i = 0; selection && i < collector.count; i++)
+    const Projection *projection = columns && table_star(&ctx, table, columns, &collector.count)
+                                       ? table_project(&arena, table, columns, collector.count)
+                                       : NULL;
+    for (uint32_t i = 0; projection && i < collector.count; i++)
         (void)buffer_printf(&ctx, &outcome, "%s", type_name(table->columns[columns[i]].field.type).text);
     // Once a file has its types, every row of it must read.
-    const uint64_t middle = selection ? selection->rows * text_bytes / 16 : 0;
-    if (selection && !(selection_scan(&ctx, selection, 0, middle, &collector.sink) &&
-                       selection_scan(&ctx, selection, middle, selection->rows, &collector.sink)))
+    const uint64_t middle = projection ? projection->rows * text_bytes / 16 : 0;
+    if (projection && !(projection_scan(&ctx, projection, 0, middle, &collector.sink) &&
+                        projection_scan(&ctx, projection, middle, projection->rows, &collector.sink)))
         abort();
     if (failed(&ctx))
         (void)buffer_printf(&ctx, &outcome, "%s", ctx.message);

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "reduce/aggregate.h"
-#include "reduce/aggregate_function.h"
-#include "reduce/group_combiner.h"
+#include "reduce/group/aggregate.h"
+#include "reduce/group/aggregate_function.h"
+#include "reduce/group/group_combiner.h"
 
 #include <math.h>
 

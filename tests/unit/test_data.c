@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "data/convert.h"
 #include "data/decoder.h"
 #include "data/encoder.h"
 #include "data/partition.h"
+#include "types/convert.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "reduce/emitter.h"
+#include "reduce/user/emitter.h"
 
 enum { ROWS = 4 * BATCH_ROWS + 5, LONGEST = 40 };
 

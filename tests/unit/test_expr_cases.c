@@ -1,9 +1,9 @@
 // Expressions in prefix notation over one small table, each with its type and values, or a part of its error.
 #include "unit.h"
 
-#include "data/number_text.h"
 #include "expr/evaluator.h"
 #include "expr/operators.h"
+#include "types/number_text.h"
 
 #include <math.h>
 #include <strings.h>

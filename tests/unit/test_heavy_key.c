@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "plan/heavy_key.h"
+#include "stages/heavy_key.h"
 
 enum { RANKS = 8, MANY = 600000 };
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "reduce/combiner.h"
+#include "reduce/table/combiner.h"
 
 typedef struct {
     Context ctx;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "data/number_text.h"
+#include "types/number_text.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "sql/parser.h"
+#include "front/parse/parser.h"
 
 typedef struct {
     Context ctx;

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/hash.h"
-#include "reduce/best_rows.h"
-#include "reduce/sort.h"
+#include "reduce/sort/best_rows.h"
+#include "reduce/sort/sort.h"
 #include "shuffle/ranges.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "sql/binder.h"
-#include "sql/parser.h"
+#include "front/bind/binder.h"
+#include "front/parse/parser.h"
 
 static const Field FIELDS[] = {
     {1, "a", {TYPE_INT64, 0}, true, NULL},         {2, "b", {TYPE_INT64, 0}, true, NULL},

@@ -1,6 +1,6 @@
 // The short path, the general path and the C library must all read a number alike.
-#include "io/text/file.h"
-#include "io/text/number.h"
+#include "formats/text/file.h"
+#include "types/number_read.h"
 #include "unit.h"
 
 #include <math.h>

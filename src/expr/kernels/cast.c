@@ -1,7 +1,7 @@
 // Conversions between numbers, and to and from text.
-#include "data/convert.h"
-#include "data/number_text.h"
 #include "expr/kernels/kernel.h"
+#include "types/convert.h"
+#include "types/number_text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // Comparisons by exact value. NaN equals itself, so that it can be a key; but <, <=, > and >= are false beside it.
-#include "data/convert.h"
 #include "expr/kernels/kernel.h"
+#include "types/convert.h"
 
 #include <math.h>
 

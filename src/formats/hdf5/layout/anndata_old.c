@@ -1,0 +1,34 @@
+// AnnData before release 0.7: /obs and /var are compounds, and the labels of a member NAME, if it has any, are in
+// /uns/NAME_categories. Nothing but that name ties the two, so the codes are read as they are, with a warning.
+#include "formats/hdf5/layout/columns.h"
+
+static bool recognise(Arena *arena, hid_t dataset) {
+    const char *path = dataset_is_compound(dataset) ? object_path(arena, dataset) : NULL;
+    return path && (strcmp(path, "/obs") == 0 || strcmp(path, "/var") == 0 || strcmp(path, "/raw.var") == 0) &&
+           link_exists(dataset, "/obs") && link_exists(dataset, "/var") &&
+           (link_exists(dataset, "/X") || link_exists(dataset, "/uns"));
+}
+
+static bool describe(Description *description, hid_t dataset) {
+    Arena *arena = description->arena;
+    Buffer coded = {0};
+    bool ok = compound_layout.describe(description, dataset);
+    for (uint32_t i = 0; ok && i < description->shape.count; i++) {
+        PieceColumn *column = &description->shape.columns[i];
+        const char *labels = arena_printf(arena, "/uns/%s_categories", column->name);
+        if (!labels || !kind_is_integer(column->type.kind) || !link_exists(dataset, labels))
+            continue;
+        column->note = arena_printf(arena, "codes for %s", labels);
+        ok = buffer_printf(arena->ctx, &coded, "%s\"%s\"", coded.size > 0 ? ", " : "", column->name);
+    }
+    if (ok && coded.size > 0)
+        description->shape.warning = arena_printf(
+            arena,
+            "this file is from AnnData before 0.7, so categories read as their codes: %s; a code is a rowid in "
+            "/uns/NAME_categories, and a newer AnnData can write the file again with labels",
+            coded.data);
+    buffer_free(&coded);
+    return ok;
+}
+
+const Layout old_anndata_layout = {"AnnData before 0.7", H5I_DATASET, recognise, describe, NULL};

@@ -1,0 +1,117 @@
+// Arkouda: parallel objects, each marked with an ObjType. Strings are a group of `values`, bytes with a NUL after each
+// string, and `segments`, where each starts. Files before format 2 have only a group _arkouda_metadata as their mark.
+#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/attributes.h"
+#include "formats/hdf5/layout/group.h"
+#include "formats/hdf5/layout/parts.h"
+#include "formats/hdf5/whole_column.h"
+
+#define METADATA "_arkouda_metadata"
+
+typedef enum {
+    OBJECT_UNMARKED = -1,
+    OBJECT_STRINGS = 2,
+    OBJECT_SEGMENTED_ARRAY = 3,
+    OBJECT_CATEGORICAL = 4, // the last that is one column
+} ObjectType;
+
+static int64_t object_type(Arena *arena, hid_t object) {
+    const bool is_group = H5Iget_type(object) == H5I_GROUP;
+    if (has_attribute_named(object, "ObjType") &&
+        (has_attribute_named(object, "arkouda_version") || has_attribute_named(object, "isBool") ||
+         (is_group && (link_exists(object, "values") || link_exists(object, "codes")))))
+        return attribute_integer(arena, object, "ObjType", OBJECT_UNMARKED);
+    return is_group && link_exists(object, "values") && link_exists(object, "/" METADATA) ? OBJECT_STRINGS
+                                                                                          : OBJECT_UNMARKED;
+}
+
+static bool is_marked(Arena *arena, hid_t object) {
+    return object_type(arena, object) != OBJECT_UNMARKED;
+}
+
+static bool is_column_group(Arena *arena, hid_t object) {
+    const int64_t type = H5Iget_type(object) == H5I_GROUP ? object_type(arena, object) : OBJECT_UNMARKED;
+    return type > OBJECT_UNMARKED && type <= OBJECT_CATEGORICAL;
+}
+
+static Part read_strings(Description *description, hid_t piece, const char *suffix) {
+    const char *segments = suffix ? arena_printf(description->arena, "%s/segments", suffix) : NULL;
+    if (!segments || !link_exists(piece, segments + 1))
+        return part_unreadable("its strings have no segments; save them with save_offsets=True");
+    const Part bytes = part_inside(description, piece, suffix, "values");
+    const Part starts = part_inside(description, piece, suffix, "segments");
+    return part_of_strings(description, &bytes, &starts, TAKE_STARTS);
+}
+
+// NA_Codes holds the code of the category that stands for a missing value.
+static void null_missing_code(Description *description, hid_t piece, const char *suffix, Part *codes) {
+    const char *link = arena_printf(description->arena, "%s/NA_Codes", suffix);
+    if (!link || !link_exists(piece, link + 1))
+        return;
+    const Part stored = part_inside(description, piece, suffix, "NA_Codes");
+    WholeColumn code = {0};
+    if (stored.column.problem || stored.length > 1 || !type_equal(stored.column.type, scalar_type(TYPE_INT64)))
+        part_refuse(codes, "its NA_Codes is not one integer");
+    else if (whole_column_load(description->arena->ctx, description->file, description->path, &stored.column, MIB,
+                               &code) &&
+             code.count == 1)
+        part_null_integer(description, codes, *(const int64_t *)(const void *)code.values.data);
+    whole_column_free(&code);
+}
+
+static Part read_group(Description *description, hid_t piece, const char *suffix, int64_t type) {
+    if (type == OBJECT_STRINGS)
+        return read_strings(description, piece, suffix);
+    if (type != OBJECT_CATEGORICAL)
+        return part_unreadable(type == OBJECT_SEGMENTED_ARRAY ? "it is a SegArray, whose rows vary in length"
+                                                              : "it is an array of big integers");
+    Part codes = part_inside(description, piece, suffix, "codes");
+    null_missing_code(description, piece, suffix, &codes);
+    const Part labels = read_strings(description, piece, arena_printf(description->arena, "%s/categories", suffix));
+    return part_of_categories(description, &codes, &labels);
+}
+
+typedef struct {
+    ColumnAdder adder;
+    hid_t piece;
+} Adder;
+
+static bool add_object(ColumnAdder *adder, Description *description, hid_t object, Placement placement) {
+    static const char *const marks[] = {"ObjType", "isBool", "file_version", "arkouda_version"};
+    Arena *arena = description->arena;
+    const hid_t piece = ((const Adder *)adder)->piece;
+    Part part = H5Iget_type(object) == H5I_GROUP
+                    ? read_group(description, piece, placement.suffix, object_type(arena, object))
+                    : part_placed(description, piece, placement);
+    PieceColumn *column = &part.column;
+    if (H5Iget_type(object) == H5I_DATASET && kind_is_integer(column->type.kind) &&
+        attribute_integer(arena, object, "isBool", 0) == 1)
+        column->type.kind = TYPE_BOOL;
+    column->origin.attributes = attributes_without(arena, column->origin.attributes, marks, COUNT_OF(marks));
+    column->role = placement.role;
+    return add_part(description, placement.name, &part);
+}
+
+static Child classify(Arena *arena, const char *link, hid_t child) {
+    if (strcmp(link, METADATA) == 0)
+        return CHILD_BOOKKEEPING;
+    return is_column_group(arena, child) ? CHILD_COLUMN : classify_plainly(arena, link, child);
+}
+
+// Arkouda marks all that it writes, so one child tells.
+static bool recognise(Arena *arena, hid_t group) {
+    return link_exists(group, METADATA) || group_has_child(arena, group, 1, is_marked);
+}
+
+static bool describe(Description *description, hid_t group) {
+    Adder adder = {{classify, add_object}, group};
+    return add_children(description, group, &adder.adder) && demote_lone_compounds(description);
+}
+
+static bool describe_column(Description *description, hid_t group) {
+    const Part part = read_group(description, group, "", object_type(description->arena, group));
+    return add_part(description, strrchr(description->path, '/') + 1, &part) && align_lengths(description);
+}
+
+const Layout arkouda_layout = {"Arkouda", H5I_GROUP, recognise, describe, classify};
+const Layout arkouda_column_layout = {"Arkouda column", H5I_GROUP, is_column_group, describe_column, NULL};

@@ -1,0 +1,16 @@
+// A compound dataset: a column for each member, and for each member of a nested compound.
+#include "formats/hdf5/layout/columns.h"
+#include "formats/hdf5/layout/masks.h"
+#include "formats/hdf5/layout/units.h"
+
+static bool recognise(Arena *arena, hid_t dataset) {
+    (void)arena;
+    return dataset_is_compound(dataset);
+}
+
+static bool describe(Description *description, hid_t dataset) {
+    return add_dataset(description, dataset, (Placement){.suffix = ""}) && take_member_units(description, dataset) &&
+           attach_masks(description);
+}
+
+const Layout compound_layout = {"compound dataset", H5I_DATASET, recognise, describe, NULL};

@@ -1,0 +1,186 @@
+// A netCDF-4 group. Its variables are columns along their first dimension. A dimension is a dataset too, an HDF5
+// dimension scale, and has values only where a variable has its name.
+#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/layout/group.h"
+#include "formats/hdf5/layout/netcdf_conventions.h"
+
+#define WITHOUT_VALUES "This is a netCDF dimension but not a netCDF variable"
+#define RENAMED "_nc4_non_coord_" // before the name of a variable that a dimension has taken
+#define NO_COLUMN UINT32_MAX
+
+// A variable or a dimension.
+typedef struct {
+    ObjectKey dimension;        // its first; zero when it has none
+    const char *dimension_name; // when it is that dimension
+    uint64_t length;
+    bool can_grow;
+    uint32_t column;
+} Entry;
+
+typedef struct {
+    ColumnAdder adder;
+    Entry *entries;
+    uint32_t count;
+} Variables;
+
+// The entries along one dimension.
+typedef struct {
+    const Entry *entries;
+    uint32_t count;
+    const char *name; // NULL for one of a group above
+    uint64_t length;
+    uint32_t plain_columns;
+} Dimension;
+
+static bool lacks_values(Arena *arena, hid_t dataset) {
+    const char *name = attribute_text(arena, dataset, "NAME");
+    return name && strncmp(name, WITHOUT_VALUES, strlen(WITHOUT_VALUES)) == 0;
+}
+
+static bool is_dimension(Arena *arena, hid_t dataset) {
+    return has_attribute_named(dataset, "_Netcdf4Dimid") || lacks_values(arena, dataset);
+}
+
+static bool is_marked(Arena *arena, hid_t object) {
+    if (H5Iget_type(object) != H5I_DATASET)
+        return false;
+    const hid_t scale = attribute_follow(arena, object, "DIMENSION_LIST");
+    const bool found = is_dimension(arena, scale >= 0 ? scale : object);
+    hdf5_release(scale);
+    return found;
+}
+
+// Files from before netCDF 4.4.1 have their marks on the dimensions only.
+static bool recognise(Arena *arena, hid_t group) {
+    return H5Aexists_by_name(group, "/", "_NCProperties", H5P_DEFAULT) > 0 ||
+           H5Aexists_by_name(group, "/", "_nc3_strict", H5P_DEFAULT) > 0 ||
+           group_has_child(arena, group, UINT64_MAX, is_marked);
+}
+
+static Child classify(Arena *arena, const char *link, hid_t child) {
+    const Child plain = classify_plainly(arena, link, child);
+    return plain == CHILD_COLUMN && lacks_values(arena, child) ? CHILD_BOOKKEEPING : plain;
+}
+
+static ObjectKey first_dimension(Arena *arena, hid_t variable) {
+    const hid_t scale = attribute_follow(arena, variable, "DIMENSION_LIST");
+    const ObjectKey key = scale >= 0 ? object_key(scale) : (ObjectKey){0};
+    hdf5_release(scale);
+    return key;
+}
+
+static bool holds_characters(hid_t variable) {
+    const hid_t type = H5Dget_type(variable);
+    const bool found = H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1;
+    hdf5_release(type);
+    return found;
+}
+
+static bool add_variable(ColumnAdder *adder, Description *description, hid_t dataset, Placement placement) {
+    Arena *arena = description->arena;
+    Variables *variables = (Variables *)adder;
+    hsize_t extents[H5S_MAX_RANK] = {0};
+    hsize_t limits[H5S_MAX_RANK] = {0};
+    const hid_t space = H5Dget_space(dataset);
+    const int rank = H5Sget_simple_extent_dims(space, extents, limits);
+    hdf5_release(space);
+    const bool is_scale = attribute_is(arena, dataset, "CLASS", "DIMENSION_SCALE");
+    variables->entries = arena_grow(arena, variables->entries, variables->count, sizeof(Entry));
+    if (!variables->entries)
+        return false;
+    Entry *entry = &variables->entries[variables->count++];
+    *entry = (Entry){is_scale ? object_key(dataset) : first_dimension(arena, dataset), is_scale ? placement.name : NULL,
+                     extents[0], limits[0] == H5S_UNLIMITED, NO_COLUMN};
+    if (lacks_values(arena, dataset))
+        return true;
+    const char *renamed = strstr(placement.name, RENAMED);
+    if (renamed)
+        placement.name =
+            arena_printf(arena, "%.*s%s", (int)(renamed - placement.name), placement.name, renamed + strlen(RENAMED));
+    placement.take = rank == 2 && holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
+    entry->column = description->shape.count;
+    if (!placement.name || !add_dataset(description, dataset, placement))
+        return false;
+    PieceColumn *column = &description->shape.columns[entry->column];
+    if (!column->problem && kind_is_number(column->type.kind))
+        apply_netcdf_conventions(arena, dataset, column);
+    return !failed(arena->ctx);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    return memcmp(&((const Entry *)left)->dimension, &((const Entry *)right)->dimension, sizeof(ObjectKey));
+}
+
+// By length, and then those with most columns first.
+static int compare_dimensions(const void *left, const void *right) {
+    const Dimension *a = left;
+    const Dimension *b = right;
+    if (a->length != b->length)
+        return a->length > b->length ? 1 : -1;
+    if (a->plain_columns != b->plain_columns)
+        return a->plain_columns < b->plain_columns ? 1 : -1;
+    return strcmp(a->name ? a->name : "", b->name ? b->name : "");
+}
+
+// Takes the first of some sorted entries, and those that share its dimension.
+static Dimension gather_dimension(const Shape *shape, const Entry *entries, uint32_t count) {
+    Dimension dimension = {.entries = entries};
+    for (; dimension.count < count && compare_entries(entries, &entries[dimension.count]) == 0; dimension.count++) {
+        const Entry *entry = &entries[dimension.count];
+        dimension.name = entry->dimension_name ? entry->dimension_name : dimension.name;
+        dimension.length = max_u64(dimension.length, entry->length);
+        dimension.plain_columns += entry->column != NO_COLUMN && shape->columns[entry->column].role == COLUMN_PLAIN;
+    }
+    return dimension;
+}
+
+// An unlimited dimension is as long as its longest variable, and the others are missing from their ends on.
+static void place_along(Description *description, const Dimension *dimension, bool is_named, bool in_star) {
+    for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++) {
+        if (entry->column == NO_COLUMN)
+            continue;
+        PieceColumn *column = &description->shape.columns[entry->column];
+        if (entry->can_grow && entry->length < dimension->length) {
+            column->ends_early = true;
+            description->lengths[entry->column] = dimension->length;
+        }
+        if (is_named && dimension->name)
+            column->note = arena_printf(description->arena, "%s%salong %s", column->note ? column->note : "",
+                                        column->note ? ", " : "", dimension->name);
+        if (!in_star && column->role == COLUMN_PLAIN) {
+            column->role = COLUMN_NESTED;
+            description->shape.warning = "several of its dimensions have one length, so * takes the variables along "
+                                         "only one of them; relmr ls FILE:PATH shows the rest";
+        }
+    }
+}
+
+// Lengths keep most dimensions apart. Where two are equal by chance, their variables must not pass for one table.
+static bool place_variables(Description *description, Variables *variables) {
+    Dimension *dimensions = ARENA_NEW(description->arena, Dimension, variables->count);
+    if (!dimensions || variables->count == 0)
+        return dimensions != NULL;
+    qsort(variables->entries, variables->count, sizeof(Entry), compare_entries);
+    uint32_t count = 0;
+    uint32_t in_use = 0;
+    for (uint32_t i = 0; i < variables->count;) {
+        const Dimension dimension = gather_dimension(&description->shape, variables->entries + i, variables->count - i);
+        i += dimension.count;
+        in_use += dimension.plain_columns > 0;
+        if (dimension.entries->dimension.address != 0)
+            dimensions[count++] = dimension;
+    }
+    qsort(dimensions, count, sizeof(Dimension), compare_dimensions);
+    for (uint32_t i = 0; i < count; i++)
+        place_along(description, &dimensions[i], in_use > 1,
+                    i == 0 || dimensions[i - 1].length != dimensions[i].length);
+    return !failed(description->arena->ctx);
+}
+
+static bool describe(Description *description, hid_t group) {
+    Variables variables = {.adder = {classify_plainly, add_variable}};
+    return add_children(description, group, &variables.adder) && place_variables(description, &variables) &&
+           demote_lone_compounds(description);
+}
+
+const Layout netcdf_layout = {"netCDF-4", H5I_GROUP, recognise, describe, classify};

@@ -1,0 +1,85 @@
+// A result that relmr wrote; see result/format.h.
+#include "formats/hdf5/layout/masks.h"
+#include "formats/hdf5/layout/parts.h"
+#include "output/format.h"
+
+static Part long_strings(Description *description, hid_t group, const char *suffix) {
+    const Part bytes = part_inside(description, group, suffix, RESULT_BYTES);
+    const Part offsets = part_inside(description, group, suffix, RESULT_OFFSETS);
+    Part strings = part_of_strings(description, &bytes, &offsets, TAKE_ROW);
+    const hid_t subgroup = H5Oopen(group, suffix + 1, H5P_DEFAULT);
+    (void)take_attributes(description, subgroup, &strings.column);
+    hdf5_release(subgroup);
+    return strings;
+}
+
+static bool add_result_column(Description *description, hid_t group, const ResultColumn *stored, uint64_t *links) {
+    const char *suffix = arena_printf(description->arena, "/%s", stored->link);
+    const char *mask_link = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->link);
+    if (!suffix || !mask_link)
+        return false;
+    Part part = link_is_group(group, stored->link) ? long_strings(description, group, suffix)
+                                                   : part_inside(description, group, "", stored->link);
+    Type *type = &part.column.type;
+    if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)
+        type->length = 1;
+    *links += 1;
+    const bool has_mask = H5Lexists(group, mask_link, H5P_DEFAULT) != 0;
+    Part mask = has_mask ? part_inside(description, group, "", mask_link) : (Part){0};
+    // relmr writes masks of bools, so one of bytes was added later.
+    const bool is_open = has_mask && mask_fits(&part, &mask) && mask_mark_bytes(&mask.column);
+    if (has_mask && !is_open)
+        part_mask(description, &part, &mask);
+    *links += has_mask;
+    if (part.length == NO_LENGTH)
+        part.length = description->shape.count ? description->lengths[0] : 0; // so that * does not leave it out
+    return add_part(description, stored->name, &part) &&
+           (!is_open ||
+            add_part(description, arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->name), &mask));
+}
+
+static bool is_listed(const char *link, const ResultColumn *columns, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const size_t size = strlen(columns[i].link);
+        if (strncmp(link, columns[i].link, size) == 0 && (!link[size] || !strcmp(link + size, RESULT_MASK_SUFFIX)))
+            return true;
+    }
+    return false;
+}
+
+// Datasets that someone put beside the result's own come after them.
+static bool add_later_datasets(Description *description, hid_t group, const Names *links, const ResultColumn *columns,
+                               uint32_t count) {
+    for (uint32_t i = 0; i < links->count; i++) {
+        const char *link = links->items[i];
+        if (is_listed(link, columns, count) || link_is_group(group, link))
+            continue;
+        const char *suffix = arena_printf(description->arena, "/%s", link);
+        if (!suffix || !add_linked_dataset(description, group, link, (Placement){.name = link, .suffix = suffix}))
+            return false;
+    }
+    return true;
+}
+
+static bool describe(Description *description, hid_t group) {
+    Arena *arena = description->arena;
+    const char *where = arena_printf(arena, "%s:%s", description->file->name, description->path);
+    const ResultColumn *columns = NULL;
+    uint32_t count = 0;
+    Names links = {0};
+    if (!where || !result_read_columns(arena, group, where, &columns, &count) ||
+        !group_links(arena, description->file, description->path, group, &links))
+        return false;
+    uint64_t links_taken = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!add_result_column(description, group, &columns[i], &links_taken))
+            return false;
+    return links_taken == links.count || add_later_datasets(description, group, &links, columns, count);
+}
+
+static bool recognise(Arena *arena, hid_t group) {
+    (void)arena;
+    return result_is_marked(group);
+}
+
+const Layout result_layout = {"relmr result", H5I_GROUP, recognise, describe, NULL};

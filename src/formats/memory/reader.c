@@ -1,0 +1,184 @@
+#include "data/row_reader.h"
+#include "formats/memory/table.h"
+#include "types/convert.h"
+
+#include <limits.h>
+
+// An Arrow string view. A string of up to 12 bytes takes the place of all but the size.
+typedef struct {
+    uint32_t size;
+    char prefix[4];
+    uint32_t buffer;
+    uint32_t offset;
+} StringView;
+
+typedef struct {
+    VectorBuffer unpacked;
+    VectorBuffer admitted;
+} ColumnRoom;
+
+typedef struct {
+    PieceReader base;
+    Context *ctx;
+    MemoryTable *table;
+    const ReadRequest *request;
+    const char *owner;
+    Arena arena;
+    const HeldChunk *chunk;
+    uint64_t row; // in it
+    RowReader result;
+    ColumnRoom rooms[];
+} MemoryReader;
+
+static inline uint8_t bit_at(const void *bits, uint64_t index) {
+    return ((const uint8_t *)bits)[index / CHAR_BIT] >> index % CHAR_BIT & 1;
+}
+
+static Bytes held_string(const HeldColumn *held, uint64_t index) {
+    const void *values = held->plain.values;
+    if (held->holding == HELD_BY_VIEWS) {
+        const StringView *view = (const StringView *)values + index;
+        const bool is_inside = view->size <= sizeof *view - sizeof view->size;
+        return (Bytes){is_inside ? (const char *)view + sizeof view->size : held->texts[view->buffer] + view->offset,
+                       view->size};
+    }
+    const bool is_wide = held->holding == HELD_BY_OFFSETS64;
+    const uint64_t start = is_wide ? ((const uint64_t *)values)[index] : ((const uint32_t *)values)[index];
+    const uint64_t end = is_wide ? ((const uint64_t *)values)[index + 1] : ((const uint32_t *)values)[index + 1];
+    return (Bytes){start == end ? "" : held->texts[0] + start, end - start};
+}
+
+static const uint8_t *unpack_validity(const HeldColumn *held, size_t items, uint64_t first, uint32_t rows,
+                                      uint8_t *nulls) {
+    if (!held->of_items.bits && !held->of_rows.bits)
+        return NULL;
+    for (size_t i = 0; i < rows * items; i++)
+        nulls[i] = held->of_items.bits && !bit_at(held->of_items.bits, held->of_items.first + first * items + i);
+    for (size_t row = 0; held->of_rows.bits && row < rows; row++)
+        if (!bit_at(held->of_rows.bits, held->of_rows.first + first + row))
+            memset(nulls + row * items, 1, items);
+    return nulls;
+}
+
+static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn *held, uint32_t rows, ColumnRoom *room,
+                      Vector *vector) {
+    const size_t items = type_items(field->type);
+    const uint64_t first = held->first_item + reader->row * items;
+    if (!vector_buffer_reserve(reader->ctx, &room->unpacked, field->type, rows))
+        return false;
+    ForeignColumn column = held->plain;
+    column.nulls = column.nulls ? column.nulls + reader->row * items
+                                : unpack_validity(held, items, reader->row, rows, (uint8_t *)room->unpacked.nulls.data);
+    char *unpacked = room->unpacked.values.data;
+    for (size_t i = 0; held->holding == HELD_AS_BITS && i < rows * items; i++)
+        unpacked[i] = (char)bit_at(column.values, first + i);
+    for (size_t i = 0; held->holding > HELD_AS_BITS && i < rows; i++)
+        ((Bytes *)(void *)unpacked)[i] = column.nulls && column.nulls[i] ? (Bytes){0} : held_string(held, first + i);
+    column.values = held->holding == HELD_PLAINLY
+                        ? column.values + reader->row * (column.stride ? column.stride : type_size(field->type))
+                        : unpacked;
+    return intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
+}
+
+static bool read_chunk(MemoryReader *reader, uint32_t *rows, Vector *vectors) {
+    for (; reader->row >= reader->chunk->rows; reader->chunk++)
+        reader->row -= reader->chunk->rows;
+    *rows = (uint32_t)min_u64(*rows, reader->chunk->rows - reader->row);
+    for (uint32_t i = 0; i < reader->request->count; i++) {
+        const PieceColumn *stored = reader->request->columns[i].stored;
+        if (stored && !read_held(reader, &reader->table->schema.fields[stored->field],
+                                 &reader->chunk->columns[stored->field], *rows, &reader->rooms[i], &vectors[i]))
+            return false;
+    }
+    reader->row += *rows;
+    return true;
+}
+
+static bool read_result(MemoryReader *reader, uint32_t *rows, Vector *vectors) {
+    Batch batch;
+    if (!row_reader_next(&reader->result, *rows, &batch))
+        return false;
+    *rows = batch.rows;
+    for (uint32_t i = 0, decoded = 0; i < reader->request->count; i++) {
+        const WantedColumn *wanted = &reader->request->columns[i];
+        if (!wanted->stored)
+            continue;
+        const TypeKind kind = reader->result.decoder.buffer.schema.fields[decoded].type.kind;
+        VectorBuffer *room = &reader->rooms[i].unpacked;
+        vectors[i] = batch.columns[decoded++];
+        if (kind == wanted->type.kind)
+            continue;
+        if (!vector_buffer_reserve(reader->ctx, room, wanted->type, *rows))
+            return false;
+        (void)convert_exactly(kind, vectors[i].values, wanted->type.kind, room->values.data,
+                              (uint8_t *)room->nulls.data, *rows * type_items(wanted->type));
+        vectors[i].values = room->values.data;
+    }
+    return true;
+}
+
+static bool mark_null_values(Context *ctx, const WantedColumn *wanted, uint32_t rows, Buffer *room, Vector *vector) {
+    const size_t count = rows * type_items(wanted->type);
+    if (!buffer_reserve(ctx, room, count))
+        return false;
+    uint8_t *nulls = vector->nulls ? memmove(room->data, vector->nulls, count) : memset(room->data, 0, count);
+    for (uint32_t i = 0; i < wanted->null_values.count; i++) {
+        Item item;
+        if (item_parse(wanted->null_values.texts[i], wanted->type.kind, &item))
+            item_mark(&item, wanted->type.kind, vector->values, count, nulls);
+    }
+    vector->nulls = nulls;
+    return true;
+}
+
+static bool next(PieceReader *base, uint32_t *rows, Vector *vectors) {
+    MemoryReader *reader = (MemoryReader *)base;
+    bool ok = reader->table->result.store ? read_result(reader, rows, vectors) : read_chunk(reader, rows, vectors);
+    for (uint32_t i = 0; ok && i < reader->request->count; i++) {
+        const WantedColumn *wanted = &reader->request->columns[i];
+        ok = !wanted->stored || wanted->null_values.count == 0 ||
+             mark_null_values(reader->ctx, wanted, *rows, &reader->rooms[i].unpacked.nulls, &vectors[i]);
+    }
+    return ok;
+}
+
+static void close_reader(PieceReader *base) {
+    MemoryReader *reader = (MemoryReader *)base;
+    for (uint32_t i = 0; i < reader->request->count; i++) {
+        vector_buffer_free(&reader->rooms[i].unpacked);
+        vector_buffer_free(&reader->rooms[i].admitted);
+    }
+    reader->table->readers--;
+    row_reader_free(&reader->result);
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+static bool open_result(MemoryReader *reader) {
+    const Partition *result = &reader->table->result;
+    Field *fields = ARENA_NEW(&reader->arena, Field, reader->request->count);
+    Schema schema = {fields, 0};
+    for (uint32_t i = 0; fields && i < reader->request->count; i++)
+        if (reader->request->columns[i].stored)
+            fields[schema.count++] = result->layout->schema.fields[reader->request->columns[i].stored->field];
+    return fields && row_reader_init(&reader->result, result->store, 0, result->layout, &schema);
+}
+
+PieceReader *memory_reader_open(MemoryTable *table, const ReadRequest *request) {
+    Context *ctx = table->arena.ctx;
+    MemoryReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(ColumnRoom));
+    if (!reader)
+        return NULL;
+    *reader = (MemoryReader){.base = {next, close_reader},
+                             .ctx = ctx,
+                             .table = table,
+                             .request = request,
+                             .arena.ctx = ctx,
+                             .chunk = table->chunks};
+    table->readers++;
+    reader->owner = arena_printf(&reader->arena, "the table '%s'", table->name);
+    if (reader->owner && (!table->result.store || open_result(reader)))
+        return &reader->base;
+    close_reader(&reader->base);
+    return NULL;
+}

@@ -1,0 +1,150 @@
+#include "formats/memory/table.h"
+
+#include "base/hash.h"
+#include "shuffle/comm.h"
+
+#include <strings.h>
+
+static const ColumnOrigin *copy_origin(Arena *arena, const ColumnOrigin *origin) {
+    ColumnOrigin *copy = origin ? arena_copy(arena, origin, sizeof *origin) : NULL;
+    if (copy && origin->attributes.size)
+        copy->attributes.data = arena_copy(arena, origin->attributes.data, origin->attributes.size);
+    if (copy && origin->unit)
+        copy->unit = arena_copy(arena, origin->unit, strlen(origin->unit));
+    if (copy && origin->dimensions)
+        copy->shape = arena_copy(arena, origin->shape, origin->dimensions * sizeof *origin->shape);
+    return copy;
+}
+
+MemoryTable *memory_table_create(Context *ctx, const char *name, const Schema *schema) {
+    if (!name || !name[0]) {
+        record_failure(ctx, STATUS_USAGE, "a table in memory needs a name");
+        return NULL;
+    }
+    Arena arena = {.ctx = ctx};
+    MemoryTable *table = ARENA_NEW(&arena, MemoryTable, 1);
+    Field *fields = ARENA_NEW(&arena, Field, schema->count);
+    for (uint32_t i = 0; fields && i < schema->count; i++) {
+        const Field *given = &schema->fields[i];
+        fields[i] = (Field){i, arena_copy(&arena, given->name, strlen(given->name)), given->type, given->nullable,
+                            copy_origin(&arena, given->origin)};
+    }
+    if (table)
+        *table = (MemoryTable){.name = arena_copy(&arena, name, strlen(name)),
+                               .schema = {fields, schema->count},
+                               .starts = ARENA_NEW(&arena, uint64_t, (size_t)ctx->ranks + 1),
+                               .text_bytes = ARENA_NEW(&arena, uint64_t, schema->count)};
+    if (!table || failed(ctx)) {
+        arena_free(&arena);
+        return NULL;
+    }
+    table->arena = arena;
+    return table;
+}
+
+void memory_table_free(MemoryTable *table) {
+    if (!table)
+        return;
+    Arena arena = table->arena;
+    partition_free(&table->result);
+    arena_free(&arena);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    for (; *text; text++)
+        hash = hash_word(hash, (unsigned char)*text);
+    return hash_word(hash, 0);
+}
+
+static bool check_same_everywhere(const MemoryTable *table) {
+    Context *ctx = table->arena.ctx;
+    uint64_t hash = hash_text(hash_start(0), table->name);
+    for (const Field *field = table->schema.fields; field < table->schema.fields + table->schema.count; field++)
+        hash = hash_word(hash_word(hash_text(hash, field->name), field->type.kind), field->type.length);
+    uint64_t extremes[] = {hash, ~hash};
+    return comm_max(ctx, extremes, COUNT_OF(extremes)) &&
+           (extremes[0] == ~extremes[1] ||
+            fail(ctx, STATUS_USAGE, "the ranks differ on the name, or the columns' names and types, of the table '%s'",
+                 table->name));
+}
+
+// A column is nullable everywhere if it is anywhere.
+static bool share_nullability(MemoryTable *table) {
+    Field *fields = (Field *)table->schema.fields;
+    uint64_t *nullable = ARENA_NEW(&table->arena, uint64_t, table->schema.count);
+    for (uint32_t i = 0; nullable && i < table->schema.count; i++)
+        nullable[i] = fields[i].nullable;
+    if (!nullable || !comm_max(table->arena.ctx, nullable, table->schema.count))
+        return false;
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        fields[i].nullable = nullable[i];
+    return true;
+}
+
+bool memory_table_publish(MemoryTable *table, uint64_t rows) {
+    Context *ctx = table->arena.ctx;
+    table->starts[ctx->rank + 1] = rows;
+    if (!check_same_everywhere(table) || !share_nullability(table) ||
+        !comm_sum(ctx, table->starts, (size_t)ctx->ranks + 1) || !comm_sum(ctx, table->text_bytes, table->schema.count))
+        return false;
+    for (uint32_t rank = 0; rank < ctx->ranks; rank++)
+        table->starts[rank + 1] += table->starts[rank];
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        table->text_bytes[i] /= max_u64(table->starts[ctx->ranks], 1);
+    for (MemoryTable *other = ctx->tables; other; other = other->next)
+        other->is_dropped |= strcmp(other->name, table->name) == 0;
+    table->next = ctx->tables;
+    ctx->tables = table;
+    return true;
+}
+
+MemoryTable *memory_table_find(const Context *ctx, const char *name) {
+    MemoryTable *alike = NULL;
+    uint32_t count = 0;
+    for (MemoryTable *table = ctx->tables; table && name; table = table->next) {
+        if (table->is_dropped || strcasecmp(table->name, name) != 0)
+            continue;
+        if (strcmp(table->name, name) == 0)
+            return table;
+        alike = table;
+        count++;
+    }
+    return count == 1 ? alike : NULL;
+}
+
+void memory_tables_sweep(Context *ctx, bool all) {
+    for (MemoryTable **link = &ctx->tables; *link;) {
+        MemoryTable *table = *link;
+        if (all || (table->is_dropped && table->readers == 0)) {
+            *link = table->next;
+            memory_table_free(table);
+        } else {
+            link = &table->next;
+        }
+    }
+}
+
+bool memory_table_survey(Arena *arena, MemoryTable *table, Survey *survey) {
+    const uint32_t count = table->schema.count;
+    PieceColumn *columns = ARENA_NEW(arena, PieceColumn, count);
+    uint64_t *lengths = ARENA_NEW(arena, uint64_t, count);
+    if (!columns || !lengths)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        const Field *field = &table->schema.fields[i];
+        lengths[i] = table->starts[arena->ctx->ranks];
+        columns[i] = (PieceColumn){.name = field->name,
+                                   .type = field->type,
+                                   .origin = field->origin ? *field->origin : (ColumnOrigin){.dimensions = 0},
+                                   .text_bytes = table->text_bytes[i],
+                                   .field = i,
+                                   .has_nulls = field->nullable};
+    }
+    const Shape shape = {.layout = "in memory", .columns = columns, .count = count};
+    const Piece piece = {.file = table->name, .path = "", .lengths = lengths, .memory = table};
+    *survey = (Survey){.shapes = arena_copy(arena, &shape, sizeof shape),
+                       .shape_count = 1,
+                       .pieces = arena_copy(arena, &piece, sizeof piece),
+                       .piece_count = 1};
+    return survey->shapes && survey->pieces;
+}

@@ -1,0 +1,68 @@
+// A named table of which each rank holds a slice in memory: a program's arrays, Arrow batches, or a result.
+#pragma once
+
+#include "data/intake.h"
+#include "data/partition.h"
+#include "table/piece.h"
+#include "table/piece_reader.h"
+
+typedef enum {
+    HELD_PLAINLY,
+    HELD_AS_BITS,
+    HELD_BY_OFFSETS32, // strings: `values` are their offsets in `texts[0]`
+    HELD_BY_OFFSETS64,
+    HELD_BY_VIEWS, // strings: `values` are Arrow's views into `texts`
+} Holding;
+
+// Arrow's validity: a bit for each row or item, clear where it is missing.
+typedef struct {
+    const uint8_t *bits; // may be NULL
+    uint64_t first;
+} Validity;
+
+typedef struct {
+    Holding holding;
+    ForeignColumn plain;
+    uint64_t first_item; // in `plain.values`, unless that is held plainly
+    const char *const *texts;
+    Validity of_items;
+    Validity of_rows; // of an array
+} HeldColumn;
+
+// Rows whose columns belong to the program.
+typedef struct {
+    uint64_t rows;
+    const HeldColumn *columns;
+} HeldChunk;
+
+typedef struct MemoryTable {
+    Arena arena; // holds the table itself too
+    const char *name;
+    Schema schema;
+    uint64_t *starts;     // the first row of each rank, then the number of rows
+    uint64_t *text_bytes; // of each column; on this rank, and once it is published in a mean row
+    const HeldChunk *chunks;
+    Partition result; // in place of chunks. Its layout may have int128 where the schema has 64 bits
+    uint32_t readers;
+    bool is_dropped;
+    struct MemoryTable *next;
+} MemoryTable;
+
+// Copies the name and the schema. NULL after a failure.
+MemoryTable *memory_table_create(Context *ctx, const char *name, const Schema *schema);
+void memory_table_free(MemoryTable *table);
+
+// Collective. Gives the table to the context, in place of any of its name, unless this fails.
+bool memory_table_publish(MemoryTable *table, uint64_t rows);
+
+// By its exact name, or else by the only one that differs in case. NULL where there is none.
+MemoryTable *memory_table_find(const Context *ctx, const char *name);
+
+// Frees the dropped tables that nothing reads, between two statements; or all.
+void memory_tables_sweep(Context *ctx, bool all);
+
+// The table as a survey of one piece.
+bool memory_table_survey(Arena *arena, MemoryTable *table, Survey *survey);
+
+// Reads this rank's slice from its start. NULL after a failure.
+PieceReader *memory_reader_open(MemoryTable *table, const ReadRequest *request);

@@ -1,0 +1,261 @@
+// A block's records are split first, and then each column is read in a loop of its own.
+#include "formats/text/reader.h"
+
+#include "types/convert.h"
+#include "types/number_read.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MOST_FIELDS_AT_ONCE = 1 << 13, VALUE_SHOWN = 60 };
+
+typedef struct {
+    const PieceColumn *stored;
+    Type type;
+    VectorBuffer parsed;
+    Buffer widened;
+} Column;
+
+typedef struct {
+    PieceReader base;
+    Context *ctx;
+    const TextPiece *piece;
+    TextFile file;
+    TextField *fields; // row after row
+    uint32_t most_rows;
+    uint32_t count;
+    Column columns[];
+} TextReader;
+
+// Splits up to `most` rows, and keeps their fields if `keeps`. Stops at the block's end, unless it has none yet.
+static bool split_rows(TextReader *reader, uint64_t most, bool keeps, uint64_t *rows) {
+    TextFile *file = &reader->file;
+    const TextPiece *piece = reader->piece;
+    const uint32_t width = piece->heading.width;
+    for (*rows = 0; *rows < most;) {
+        Record record = {.fields = reader->fields + (keeps ? *rows * width : 0), .capacity = width};
+        const RecordKind kind = record_split(&piece->heading.dialect, file->at, file->end, file->is_last, &record);
+        if (kind == RECORD_PARTIAL && keeps && *rows > 0)
+            break;
+        if (kind == RECORD_PARTIAL && file->end - file->at <= TEXT_LONGEST_RECORD) {
+            if (!text_refill(file))
+                return false;
+            continue;
+        }
+        if (file->at == file->end || (kind != RECORD_FIELDS && kind != RECORD_COMMENT))
+            return text_refuse_changed(file);
+        *rows += kind == RECORD_FIELDS && text_row_kind(piece, &record) == ROW_DATA;
+        file->at = record.next;
+    }
+    return true;
+}
+
+static bool refuse_field(TextReader *reader, const Column *column, const TextField *field, const char *cause) {
+    char value[VALUE_SHOWN];
+    size_t size = 0;
+    for (; size + 1 < sizeof value && size < field->size && (unsigned char)field->data[size] >= ' '; size++)
+        value[size] = field->data[size];
+    value[size] = '\0';
+    const uint64_t offset = reader->file.block_offset + (uint64_t)(field->data - reader->file.block.data);
+    uint64_t line = 1;
+    return text_count_lines(&reader->file, 0, offset, &line) &&
+           fail(reader->ctx, STATUS_FAILED, "%s, line %llu: '%s' in the column \"%s\" %s", reader->piece->file,
+                (unsigned long long)line, value, column->stored->name, cause);
+}
+
+static bool refuse_type(TextReader *reader, const Column *column, const TextField *field) {
+    char cause[128];
+    (void)snprintf(cause, sizeof cause, "is no %s; give another --type, or --null if it means missing",
+                   kind_name(column->stored->type.kind));
+    return refuse_field(reader, column, field, cause);
+}
+
+// The one item of a field, in any spelling.
+static bool read_generally(TextReader *reader, const Column *column, uint32_t index, const TextField *field,
+                           void *value, uint8_t *null) {
+    const TypeKind kind = column->stored->type.kind;
+    const Bytes text = field_bytes(field);
+    const Word word = word_read(text);
+    const Number number = number_read(text, reader->piece->decimal, kind == TYPE_FLOAT32);
+    uint8_t inexact = 1;
+    *null = text.size == 0 || word == WORD_MISSING || text_is_null_value(reader->piece->form->null_values[index], text);
+    if (*null) {
+        memset(value, 0, kind_size(kind));
+        return true;
+    }
+    if (kind == TYPE_BOOL && word != WORD_OTHER)
+        (void)convert_exactly(TYPE_UINT8, &(uint8_t){word == WORD_TRUE}, kind, value, &inexact, 1);
+    else if (number.kind == NUMBER_INTEGER && !kind_is_float(kind))
+        (void)convert_exactly(TYPE_INT128, &number.integer, kind, value, &inexact, 1);
+    else if (number.kind != NUMBER_NONE && (kind_is_float(kind) || fabs(number.real) < 0x1p53))
+        (void)convert_exactly(TYPE_FLOAT64, &number.real, kind, value, &inexact, 1);
+    return !inexact || refuse_type(reader, column, field);
+}
+
+// False where the field needs the general way.
+ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *field, void *value) {
+    PlainNumber number;
+    if (!plain_number(field_bytes(field), &number))
+        return false;
+    if (kind_is_float(kind)) {
+        if (kind == TYPE_FLOAT64)
+            *(double *)value = plain_number_real(&number, false);
+        else
+            *(float *)value = (float)plain_number_real(&number, true);
+        return (!number.mark || number.mark == decimal) && (kind == TYPE_FLOAT64 || !isinf(*(float *)value));
+    }
+    if (number.mark || number.has_exponent)
+        return false;
+    const uint64_t digits = plain_number_digits(&number);
+    if (kind == TYPE_INT64) {
+        *(uint64_t *)value = (digits ^ -(uint64_t)number.is_negative) + number.is_negative;
+        return digits <= INT64_MAX;
+    }
+    uint8_t inexact = 0;
+    const int128 integer = number.is_negative ? -(int128)digits : digits;
+    return convert_exactly(TYPE_INT128, &integer, kind, value, &inexact, 1);
+}
+
+ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, uint32_t rows) {
+    const uint32_t width = reader->piece->heading.width;
+    const char decimal = reader->piece->decimal;
+    const size_t items = type_items(column->type);
+    for (uint32_t item = 0, index = column->stored->field; item < items; item++, index++) {
+        char *values = column->parsed.values.data + item * size;
+        uint8_t *nulls = (uint8_t *)column->parsed.nulls.data + item;
+        const TextField *field = reader->fields + index;
+        for (size_t at = 0; at < rows * items; at += items, field += width)
+            if (!read_plainly(kind, decimal, field, values + at * size) &&
+                !read_generally(reader, column, index, field, values + at * size, nulls + at))
+                return false;
+    }
+    return true;
+}
+
+VECTORISED static bool read_numbers(TextReader *reader, Column *column, uint32_t rows) {
+    const TypeKind kind = column->stored->type.kind;
+    if (kind == TYPE_INT64)
+        return read_numbers_as(reader, column, TYPE_INT64, sizeof(int64_t), rows);
+    if (kind == TYPE_FLOAT64)
+        return read_numbers_as(reader, column, TYPE_FLOAT64, sizeof(double), rows);
+    return read_numbers_as(reader, column, kind, kind_size(kind), rows);
+}
+
+static void read_strings(TextReader *reader, Column *column, uint32_t rows) {
+    const TextPiece *piece = reader->piece;
+    Bytes *values = (void *)column->parsed.values.data;
+    TextField *field = reader->fields + column->stored->field;
+    for (uint32_t row = 0; row < rows; row++, field += piece->heading.width) {
+        if (field->quoting != FIELD_BARE)
+            field_unescape(&piece->heading.dialect, field);
+        values[row] = field_bytes(field);
+        column->parsed.nulls.data[row] =
+            (char)(field->size == 0 && (field->quoting == FIELD_BARE || piece->is_all_quoted));
+    }
+}
+
+static void mark_null_values(const TextReader *reader, Column *column, uint32_t rows) {
+    const TypeKind kind = column->stored->type.kind;
+    const size_t items = type_items(column->type);
+    const size_t run = items == 1 ? rows : 1; // the items of an array have rules of their own
+    for (size_t item = 0; item < items; item++) {
+        const NullValues rules = reader->piece->form->null_values[column->stored->field + item];
+        for (uint32_t i = 0; i < rules.count; i++) {
+            Item wanted = {0};
+            if (kind == TYPE_INT128 || !item_parse(rules.texts[i], kind, &wanted))
+                continue;
+            for (size_t at = item; at < rows * items; at += run * items)
+                item_mark(&wanted, kind, column->parsed.values.data + at * kind_size(kind), run,
+                          (uint8_t *)column->parsed.nulls.data + at);
+        }
+    }
+}
+
+// To the type that the table's other pieces need.
+static bool widen(TextReader *reader, Column *column, uint32_t rows, Vector *vector) {
+    const size_t items = type_items(column->type);
+    const size_t count = rows * items;
+    if (!buffer_reserve(reader->ctx, &column->widened, count * (kind_size(column->type.kind) + 1)))
+        return false;
+    uint8_t *inexact = (uint8_t *)column->widened.data + count * kind_size(column->type.kind);
+    const bool exact = convert_exactly(column->stored->type.kind, vector->values, column->type.kind,
+                                       column->widened.data, inexact, count);
+    for (size_t i = 0; !exact && i < count; i++)
+        if (inexact[i] && !column->parsed.nulls.data[i])
+            return refuse_field(
+                reader, column,
+                &reader->fields[i / items * reader->piece->heading.width + column->stored->field + i % items],
+                "has no exact equal in the type that other pieces of the table need");
+    vector->values = column->widened.data;
+    return true;
+}
+
+static bool read_column(TextReader *reader, Column *column, uint32_t rows, Vector *vector) {
+    const size_t count = rows * type_items(column->type);
+    const uint8_t *nulls = memset(column->parsed.nulls.data, 0, count);
+    if (column->stored->type.kind == TYPE_STRING)
+        read_strings(reader, column, rows);
+    else if (!read_numbers(reader, column, rows))
+        return false;
+    mark_null_values(reader, column, rows);
+    *vector = (Vector){column->parsed.values.data, memchr(nulls, 1, count) ? nulls : NULL};
+    if (vector->nulls && !column->stored->has_nulls)
+        return text_refuse_changed(&reader->file);
+    return column->stored->type.kind == column->type.kind || widen(reader, column, rows, vector);
+}
+
+static bool next(PieceReader *base, uint32_t *rows, Vector *vectors) {
+    TextReader *reader = (TextReader *)base;
+    uint64_t split = 0;
+    if (!split_rows(reader, min_u64(*rows, reader->most_rows), true, &split))
+        return false;
+    *rows = (uint32_t)split;
+    for (uint32_t i = 0; i < reader->count; i++)
+        if (reader->columns[i].stored && !read_column(reader, &reader->columns[i], *rows, &vectors[i]))
+            return false;
+    return true;
+}
+
+static bool start_at(TextReader *reader, uint64_t row) {
+    const TextPiece *piece = reader->piece;
+    const TextMark *mark = piece->marks;
+    for (uint64_t left = piece->mark_count; left > 1; left -= left / 2)
+        mark += mark[left / 2].row <= row ? left / 2 : 0;
+    uint64_t passed = 0;
+    return text_seek(&reader->file, mark->offset) && split_rows(reader, row - mark->row, false, &passed);
+}
+
+static void close_reader(PieceReader *base) {
+    TextReader *reader = (TextReader *)base;
+    for (uint32_t i = 0; i < reader->count; i++) {
+        vector_buffer_free(&reader->columns[i].parsed);
+        buffer_free(&reader->columns[i].widened);
+    }
+    text_close(&reader->file);
+    free(reader->fields);
+    free(reader);
+}
+
+PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRequest *request) {
+    TextReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
+    if (!reader)
+        return NULL;
+    const uint32_t width = piece->heading.width;
+    *reader =
+        (TextReader){.base = {next, close_reader},
+                     .ctx = ctx,
+                     .piece = piece,
+                     .count = request->count,
+                     .most_rows = (uint32_t)clamp_u64(max_u64(MOST_FIELDS_AT_ONCE / width, 8), 1, request->batch_rows)};
+    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &reader->file) &&
+              (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
+    for (uint32_t i = 0; ok && i < request->count; i++) {
+        const PieceColumn *stored = request->columns[i].stored;
+        reader->columns[i] = (Column){.stored = stored, .type = request->columns[i].type};
+        ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->type, reader->most_rows);
+    }
+    if (ok && start_at(reader, request->first_row))
+        return &reader->base;
+    close_reader(&reader->base);
+    return NULL;
+}

@@ -1,0 +1,175 @@
+#include "formats/text/typing.h"
+
+#include <stdio.h>
+
+#define NEVER UINT64_MAX
+
+// Where the first row is that has `wanted` and not `unwanted` in a column of numbers.
+static uint64_t first_with(const Typing *typing, Sign wanted, Signs required, Signs unwanted) {
+    uint64_t first = NEVER;
+    for (const Evidence *column = typing->evidence; column < typing->evidence + typing->slots->count; column++)
+        if (column->signs >> wanted & 1 && (column->signs & required) == required &&
+            !(column->signs & (unwanted | SIGN(TEXT) | SIGN(BOOL))))
+            first = min_u64(first, column->first[wanted]);
+    return first;
+}
+
+static bool refuse_both_marks(const Typing *typing, uint64_t point, uint64_t comma) {
+    const char *with_point = segments_place(typing->segments, point);
+    const char *with_comma = segments_place(typing->segments, comma);
+    return with_point && with_comma &&
+           fail(typing->arena->ctx, STATUS_FAILED,
+                "%s has a decimal point, but %s has a decimal comma; give --decimal point or --decimal comma",
+                with_point, with_comma);
+}
+
+bool typing_choose_decimal(Typing *typing, const TextPiece *piece, char *decimal) {
+    Context *ctx = typing->arena->ctx;
+    uint64_t point = first_with(typing, SEEN_NOT_COMMA, SIGN(POINT_REAL), 0);
+    uint64_t comma = first_with(typing, SEEN_NOT_POINT, SIGN(COMMA_REAL), 0);
+    const bool is_certain = point != NEVER || comma != NEVER;
+    if (!is_certain) {
+        point = first_with(typing, SEEN_POINT_REAL, 0, SIGN(NOT_POINT));
+        comma = first_with(typing, SEEN_COMMA_REAL, 0, SIGN(NOT_COMMA));
+    }
+    if (point != NEVER && comma != NEVER)
+        return refuse_both_marks(typing, point, comma);
+    *decimal = comma == NEVER ? '.' : ',';
+    const bool has_semicolons = piece->heading.dialect.delimiter == ';';
+    if (is_certain || (comma == NEVER && (point == NEVER || !has_semicolons)))
+        return true;
+    const char *place = segments_place(typing->segments, min_u64(point, comma));
+    if (place && !has_semicolons)
+        return fail(ctx, STATUS_FAILED,
+                    "%s: in numbers such as 1,234 the comma may be a decimal mark or part thousands; give --decimal "
+                    "comma or --decimal point",
+                    place);
+    if (place)
+        warning(ctx, "%s: numbers such as 1%c234 are read as fractions; if the mark parts thousands, give --decimal %s",
+                place, *decimal, *decimal == '.' ? "comma" : "point");
+    return place != NULL;
+}
+
+// One stray word makes a column of numbers sort and compare as text.
+static bool warn_of_stray_text(Typing *typing, const char *name, const Evidence *evidence) {
+    const Sign stray = evidence->signs & SIGN(TEXT) ? SEEN_TEXT : SEEN_BOOL;
+    if (typing->has_warned || !(evidence->signs >> stray & 1) || evidence->numbers == 0 ||
+        evidence->numbers < evidence->texts)
+        return true;
+    typing->has_warned = true;
+    const char *place = segments_place(typing->segments, evidence->first[stray]);
+    if (place)
+        warning(typing->arena->ctx,
+                "%s: the column \"%s\" has text here, among numbers, so all of it is read as text; give --null "
+                "'%s=VALUE' if that means missing, or --type '%s=string' if it is meant",
+                place, name, name, name);
+    return place != NULL;
+}
+
+static const char *inexact_problem(Typing *typing, const char *name, const Evidence *evidence) {
+    const char *integer = segments_place(typing->segments, evidence->first[SEEN_INEXACT]);
+    const char *real = segments_place(typing->segments, evidence->first[SEEN_REAL]);
+    return integer && real ? arena_printf(typing->arena,
+                                          "%s has an integer that float64 would round, but %s has a float; give --type "
+                                          "'%s=float64' or '%s=string', or --null '%s=nan' for a missing integer",
+                                          integer, real, name, name, name)
+                           : NULL;
+}
+
+static bool describe_column(Typing *typing, const TextPiece *piece, uint32_t index, PieceColumn *column) {
+    const TextForm *form = piece->form;
+    const uint32_t field = index < piece->heading.width ? index : index - piece->heading.width;
+    const Evidence *evidence = &typing->evidence[form->slots[index]];
+    const TypeKind given = form->given_kinds[field];
+    const TypeKind kind = given == TYPE_NULL ? evidence_kind(evidence) : given;
+    const bool has_missing_words = kind != TYPE_STRING && evidence->signs & SIGN(MISSING_WORD);
+    *column = (PieceColumn){
+        .name = form->names[index],
+        .role = index == field ? COLUMN_PLAIN : COLUMN_NESTED,
+        .note = has_missing_words ? "with words such as NA as NULL" : NULL,
+        .type = scalar_type(kind),
+        .text_bytes = kind == TYPE_STRING ? evidence->bytes / max_u64(typing->rows, 1) : 0,
+        .field = field,
+        .has_nulls = evidence->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
+                     (given != TYPE_NULL && given != TYPE_STRING && evidence->signs & SIGN(TEXT)),
+    };
+    if (given == TYPE_NULL && kind == TYPE_FLOAT64 && evidence->signs & SIGN(INEXACT))
+        column->problem = inexact_problem(typing, column->name, evidence);
+    return !failed(typing->arena->ctx) &&
+           (given != TYPE_NULL || index != field || warn_of_stray_text(typing, column->name, evidence));
+}
+
+// Delimiters at the ends of lines, or an empty column of a spreadsheet, make columns that nobody meant.
+static void hide_unused(const Typing *typing, const TextPiece *piece, PieceColumn *columns) {
+    const Heading *heading = &piece->heading;
+    bool is_trailing = true;
+    for (uint32_t i = heading->width; i > 0 && (is_trailing || heading->has_header); i--) {
+        const bool is_unused =
+            !heading->names[i - 1][0] && !(typing->evidence[piece->form->slots[i - 1]].signs & ~SIGN(NULL));
+        if (is_unused && (i > 1 || !is_trailing))
+            columns[i - 1].role = COLUMN_NESTED;
+        is_trailing &= is_unused;
+    }
+}
+
+// How many columns from `first` on are named NAME[0], NAME[1], ... and hold one kind of number.
+static uint32_t array_length(const PieceColumn *first, uint32_t left) {
+    const char *bracket = strrchr(first->name, '[');
+    const size_t stem = bracket ? (size_t)(bracket - first->name) : 0;
+    uint32_t length = 0;
+    for (; stem > 0 && first->type.kind != TYPE_STRING && length < left; length++) {
+        char suffix[16];
+        (void)snprintf(suffix, sizeof suffix, "[%u]", length);
+        const PieceColumn *item = &first[length];
+        if (item->problem || item->type.kind != first->type.kind || strncmp(item->name, first->name, stem) != 0 ||
+            strcmp(item->name + stem, suffix) != 0)
+            break;
+    }
+    return length;
+}
+
+static bool has_name(const TextPiece *piece, const char *name) {
+    for (uint32_t i = 0; i < 2 * piece->heading.width; i++)
+        if (piece->form->names[i] && strcmp(piece->form->names[i], name) == 0)
+            return true;
+    return false;
+}
+
+// A result writes an array as such columns. They stay there for those who name them.
+static bool add_fields(Arena *arena, const TextPiece *piece, PieceColumn *fields, Shape *shape) {
+    for (uint32_t i = 0; i < piece->heading.width; i++) {
+        const uint32_t length = array_length(&fields[i], piece->heading.width - i);
+        PieceColumn array = fields[i];
+        if (length > 1 && !(array.name = arena_copy(arena, array.name, strlen(array.name) - strlen("[0]"))))
+            return false;
+        if (length > 1 && !has_name(piece, array.name)) {
+            array.type.length = length;
+            for (uint32_t item = i; item < i + length; item++) {
+                array.has_nulls |= fields[item].has_nulls;
+                fields[item].role = COLUMN_NESTED;
+            }
+            shape->columns[shape->count++] = array;
+        }
+        shape->columns[shape->count++] = fields[i];
+    }
+    return true;
+}
+
+bool typing_shape(Typing *typing, const TextPiece *piece, Shape *shape) {
+    const uint32_t width = piece->heading.width;
+    PieceColumn *fields = allocate(typing->arena->ctx, width, sizeof *fields);
+    *shape = (Shape){.layout = arena_printf(typing->arena, "%s, decimal %s%s", piece->heading.summary,
+                                            piece->decimal == '.' ? "point" : "comma",
+                                            piece->is_all_quoted ? ", every field quoted" : ""),
+                     .columns = ARENA_NEW(typing->arena, PieceColumn, 2 * (size_t)width + width / 2)};
+    bool ok = fields && shape->layout && shape->columns;
+    for (uint32_t i = 0; ok && i < width; i++)
+        ok = describe_column(typing, piece, i, &fields[i]);
+    if (ok)
+        hide_unused(typing, piece, fields);
+    ok = ok && add_fields(typing->arena, piece, fields, shape);
+    for (uint32_t i = width; ok && i < 2 * width; i++)
+        ok = !piece->form->names[i] || describe_column(typing, piece, i, &shape->columns[shape->count++]);
+    free(fields);
+    return ok;
+}

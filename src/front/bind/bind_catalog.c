@@ -1,0 +1,237 @@
+// What the names of tables and parameters stand for.
+#include "base/digest.h"
+#include "front/bind/bind_state.h"
+#include "front/parse/parser.h"
+
+typedef struct View {
+    Source source;
+    const Query *query;
+    NameList columns;
+    uint64_t digest;
+    bool in_use;
+} View;
+
+static const char **definition_names(Arena *arena, const Definition *definitions, uint32_t count) {
+    const char **names = ARENA_NEW(arena, const char *, count);
+    for (uint32_t i = 0; names && i < count; i++)
+        names[i] = definitions[i].name;
+    return names;
+}
+
+static NameSearch find_definition(const Definition *definitions, uint32_t count, const char *name) {
+    NameSearch search = {0};
+    for (uint32_t i = 0; i < count; i++)
+        name_search_offer(&search, name, definitions[i].name, i);
+    return search;
+}
+
+const char *catalog_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
+    Context *ctx = catalog->arena->ctx;
+    const NameSearch search = find_definition(catalog->parameters, catalog->parameter_count, name);
+    if (search.matches == 1)
+        return catalog->parameters[search.position].value;
+    const char **names = definition_names(catalog->arena, catalog->parameters, catalog->parameter_count);
+    const char *nearest = names ? name_nearest(name, names, catalog->parameter_count) : NULL;
+    if (search.matches)
+        (void)fail_at(ctx, source, offset, "$%.200s is ambiguous: more than one -D has that name", name);
+    else if (nearest)
+        (void)fail_at(ctx, source, offset, "$%.200s has no value; did you mean $%s? Otherwise give -D %.200s=VALUE",
+                      name, nearest, name);
+    else if (names)
+        (void)fail_at(ctx, source, offset, "$%.200s has no value; give it one with -D %.200s=VALUE", name, name);
+    return NULL;
+}
+
+static bool reads_as_number(Bytes text) {
+    const size_t sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
+    const Token token = token_at(text, sign);
+    return token.kind == TOKEN_NUMBER && token.text.size == text.size - sign;
+}
+
+const Expr *bind_parameter(const Binder *binder, const Syntax *syntax) {
+    Binding *binding = binder->clause->block->place.binding;
+    const char *value = catalog_parameter(binding->catalog, binder->source, syntax->offset, syntax->name);
+    if (!value)
+        return NULL;
+    const Source source = {"-D", bytes_of(value)};
+    binding->definitions = digest_add(binding->definitions, source.text);
+    if (!reads_as_number(source.text))
+        return expr_constant(binder->arena, TYPE_STRING, (Value){.string = source.text});
+    const Syntax *number = parse_lone_expression(binder->arena, &source);
+    return number ? bind_expression(&(Binder){binder->arena, &source, binder->scope, NULL}, number) : NULL;
+}
+
+bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefinition *definition) {
+    Arena *arena = catalog->arena;
+    NameIndex *names = &catalog->view_names;
+    uint32_t position = 0;
+    const bool exists = name_index_find(names, definition->name, names->count, &position) != NAME_MISSING;
+    if (find_definition(catalog->tables, catalog->table_count, definition->name).matches)
+        return fail_at(arena->ctx, source, definition->offset,
+                       "'%.200s' is already the name of a -t table; give the view another", definition->name);
+    if (exists && !definition->replace)
+        return fail_at(arena->ctx, source, definition->offset,
+                       "the view '%.200s' exists already; use CREATE OR REPLACE VIEW", definition->name);
+    Name *columns = ARENA_NEW(arena, Name, definition->column_count);
+    if (!columns)
+        return false;
+    for (uint32_t i = 0; i < definition->column_count; i++)
+        columns[i] = (Name){definition->columns[i], definition->offset};
+    if (!exists) {
+        position = names->count;
+        View *views = arena_grow(arena, catalog->views, position, sizeof *views);
+        if (!views || !name_index_add(arena, names, definition->name))
+            return false;
+        catalog->views = views;
+    }
+    catalog->views[position] =
+        (View){*source, definition->query, {definition->column_count, columns}, digest_add(0, definition->text), false};
+    return true;
+}
+
+// A pattern or a list can come to mean more files, and a column can become readable when a missing file is written.
+static const Table *open_named(Binding *binding, uint32_t position) {
+    Catalog *catalog = binding->catalog;
+    const char *reference = catalog->tables[position].value;
+    if (!catalog->files_stay || reference[0] == '@' || strpbrk(reference, "*?["))
+        return table_open(binding->arena, reference, &catalog->read);
+    if (!catalog->kept)
+        catalog->kept = ARENA_NEW(catalog->arena, const Table *, catalog->table_count);
+    if (!catalog->kept)
+        return NULL;
+    const Table *table = catalog->kept[position];
+    if (!table)
+        return catalog->kept[position] = table_open(catalog->arena, reference, &catalog->read);
+    for (uint32_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].problem)
+            return table_open(binding->arena, reference, &catalog->read);
+    return table;
+}
+
+// `named` is the -t that gave the reference, or NULL.
+static const Table *open_once(Binding *binding, const char *reference, const Definition *named) {
+    NameIndex *open = &binding->references;
+    uint32_t position = 0;
+    if (name_index_find(open, reference, open->count, &position) == NAME_FOUND &&
+        strcmp(open->names[position], reference) == 0)
+        return binding->tables[position];
+    const Table *table = named ? open_named(binding, (uint32_t)(named - binding->catalog->tables))
+                               : table_open(binding->arena, reference, &binding->catalog->read);
+    const Table **tables =
+        table ? arena_grow(binding->arena, binding->tables, open->count, sizeof(const Table *)) : NULL;
+    if (!tables)
+        return NULL;
+    binding->tables = tables;
+    tables[open->count] = table;
+    return name_index_add(binding->arena, open, reference) ? table : NULL;
+}
+
+static bool bind_stored(const Place *place, const char *reference, const Definition *named, Relation *relation) {
+    if (!reference)
+        return false;
+    Binding *binding = place->binding;
+    binding->definitions = digest_add(binding->definitions, bytes_of(reference));
+    const Table *table = open_once(binding, reference, named);
+    return table && relation_of_table(binding->planner, table, NULL, relation);
+}
+
+// Binds a view or a WITH query anew, at the place of its definition.
+static bool expand(const Place *place, const char *name, const Query *query, const NameList *columns,
+                   Relation *relation) {
+    Binding *binding = place->binding;
+    const bool again = memo_find(&binding->expanded, (uintptr_t)query) != NULL;
+    if (!again && !memo_add(&binding->expanded, (uintptr_t)query, query))
+        return false;
+    binding->repeating += again;
+    const bool ok = bind_relation(place, query, relation, NULL);
+    binding->repeating -= again;
+    if (!ok)
+        return false;
+    relation->scope.owner = arena_printf(binding->arena, "'%s'", name);
+    return relation->scope.owner && (columns->count == 0 || relation_rename(place, relation, NULL, columns));
+}
+
+static bool bind_view(const Place *place, const From *from, View *view, Relation *relation) {
+    if (view->in_use)
+        return fail_in(place, from->offset, "the view '%.200s' is defined in terms of itself", from->name);
+    const Place definition = {.binding = place->binding, .source = &view->source};
+    place->binding->definitions = digest_add_number(place->binding->definitions, view->digest);
+    view->in_use = true;
+    const bool ok = expand(&definition, from->name, view->query, &view->columns, relation);
+    view->in_use = false;
+    return ok;
+}
+
+static const char *nearer(const char *name, const char *best, const char *const *names, size_t count) {
+    const char *const both[] = {best, name_nearest(name, names, count)};
+    return name_nearest(name, both, COUNT_OF(both));
+}
+
+static bool fail_no_table(const Place *place, const From *from) {
+    const Catalog *catalog = place->binding->catalog;
+    const char *name = from->name;
+    const char **tables = definition_names(place->binding->arena, catalog->tables, catalog->table_count);
+    if (!tables)
+        return false;
+    const char *nearest = name_nearest(name, tables, catalog->table_count);
+    nearest = nearer(name, nearest, catalog->view_names.names, catalog->view_names.count);
+    for (const WithScope *with = place->with; with; with = with->outer) {
+        uint32_t position = 0;
+        if (name_index_find(with->names, name, with->names->count, &position) != NAME_MISSING)
+            return fail_in(
+                place, from->offset,
+                "no table '%.200s' yet: a WITH query can use only those before it, and itself under WITH RECURSIVE",
+                name);
+        nearest = nearer(name, nearest, with->names->names, with->count);
+    }
+    if (nearest)
+        return fail_in(place, from->offset, "no table '%.200s'; did you mean %s?", name, nearest);
+    return fail_in(place, from->offset,
+                   "no table '%.200s'; define it with -t %.200s=FILE:PATH, or write FROM 'FILE:PATH' in single quotes",
+                   name, name);
+}
+
+static bool bind_with_query(const Place *place, const From *from, const WithScope *with, uint32_t position,
+                            Relation *relation) {
+    Binding *binding = place->binding;
+    const NamedQuery *named = &with->query->with[position];
+    const Query *body = named->query;
+    while (body->kind == QUERY_NESTED && !body->order_count && !body->limit && !body->skip)
+        body = body->inputs[0];
+    for (Recursion *active = binding->recursion; active; active = active->outer)
+        if (active->query == body)
+            return bind_self_reference(place, from, active, relation);
+    const bool recursive = with->query->recursive;
+    const WithScope visible = {with->query, with->names, position + recursive, with->outer, with->columns};
+    const Place definition = {binding, place->source, &visible, with->columns};
+    Recursion recursion = {.query = recursive ? body : NULL, .columns = &named->columns, .outer = binding->recursion};
+    binding->recursion = &recursion;
+    const bool ok = expand(&definition, from->name, named->query, &named->columns, relation);
+    binding->recursion = recursion.outer;
+    return ok;
+}
+
+bool bind_named_table(const Place *place, const From *from, Relation *relation) {
+    const Catalog *catalog = place->binding->catalog;
+    if (from->kind == FROM_STRING)
+        return bind_stored(place, from->name, NULL, relation);
+    if (from->kind == FROM_PARAMETER)
+        return bind_stored(place, catalog_parameter(catalog, place->source, from->offset, from->name), NULL, relation);
+    uint32_t position = 0;
+    for (const WithScope *with = place->with; with; with = with->outer) {
+        if (name_index_find(with->names, from->name, with->count, &position) != NAME_FOUND)
+            continue;
+        return bind_with_query(place, from, with, position, relation);
+    }
+    if (name_index_find(&catalog->view_names, from->name, catalog->view_names.count, &position) == NAME_FOUND)
+        return bind_view(place, from, &catalog->views[position], relation);
+    const NameSearch search = find_definition(catalog->tables, catalog->table_count, from->name);
+    if (search.matches > 1)
+        return fail_in(place, from->offset, "the table '%.200s' is ambiguous: more than one -t has that name",
+                       from->name);
+    if (search.matches == 0)
+        return is_memory_table(place->binding->arena->ctx, from->name) ? bind_stored(place, from->name, NULL, relation)
+                                                                       : fail_no_table(place, from);
+    const Definition *named = &catalog->tables[search.position];
+    return bind_stored(place, named->value, named, relation);
+}

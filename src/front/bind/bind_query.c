@@ -1,0 +1,127 @@
+// Whole queries: WITH, LIMIT and OFFSET around a SELECT or a set operation.
+#include "front/bind/bind_state.h"
+
+enum {
+    QUERY_WEIGHT = 8, // an operator weighs 1
+    DEEPEST_BINDING = 3 * LIMIT_NESTING * QUERY_WEIGHT,
+    SHALLOW_BINDING = LIMIT_NESTING,    // fits any stack
+    EXPRESSION_STACK_BYTES = 192 << 10, // for a walk over the deepest expression
+    MOST_REPEATED_WORK = 500000,
+};
+
+bool binding_spend(Binding *binding, uint64_t work) {
+    binding->repeated += binding->repeating ? work : 0;
+    return binding->repeated <= MOST_REPEATED_WORK ||
+           fail(binding->arena->ctx, STATUS_USAGE,
+                "the query is too large once each use of a view or WITH query is written out; "
+                "write a part of it to a file first");
+}
+
+bool binding_enter(Binding *binding, uint32_t weight) {
+    if (binding->depth + weight > DEEPEST_BINDING ||
+        (binding->depth > SHALLOW_BINDING && stack_left(&binding->stack) < EXPRESSION_STACK_BYTES))
+        return fail(binding->arena->ctx, STATUS_USAGE,
+                    "the query nests too deeply once its views and WITH queries are written out; "
+                    "write a part of it to a file first");
+    if (!binding_spend(binding, weight))
+        return false;
+    binding->depth += weight;
+    return true;
+}
+
+void binding_leave(Binding *binding, uint32_t weight) {
+    binding->depth -= weight;
+}
+
+bool relation_check_readable(Context *ctx, const Relation *relation) {
+    for (uint32_t i = 0; i < relation->scope.count; i++)
+        if (!column_check_readable(ctx, &relation->scope.columns[i]))
+            return false;
+    return true;
+}
+
+bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, int64_t *value) {
+    Block block = {.place = *place, .from.scope.owner = clause};
+    const Clause constant = {.block = &block, .name = clause};
+    const Binder binder = clause_binder(&constant);
+    const Expr *expr = bind_expression(&binder, syntax);
+    if (!expr || (expr->kind == EXPR_CONSTANT && expr->is_null))
+        return false;
+    if (kind_is_number(expr->type.kind))
+        expr = expr_convert(binder.arena, expr, scalar_type(TYPE_INT64), CONVERT_EXACT);
+    if (!expr || expr->kind != EXPR_CONSTANT || expr->type.kind != TYPE_INT64)
+        return fail_in(place, syntax->offset, "%s takes a constant whole number that fits in an int64", clause);
+    *value = (int64_t)expr->value.integer;
+    return true;
+}
+
+// Leaves `count` as it is where the clause is absent or NULL.
+static bool bind_count(const Place *place, const Syntax *syntax, const char *clause, uint64_t *count) {
+    int64_t value = 0;
+    if (!syntax || !bind_integer(place, syntax, clause, &value))
+        return !failed(place_context(place));
+    *count = (uint64_t)value;
+    return value >= 0 || fail_in(place, syntax->offset, "%s cannot be negative", clause);
+}
+
+static bool bind_limit(const Place *place, const Query *query, bool correlated, Relation *result) {
+    uint64_t rows = NO_LIMIT;
+    uint64_t offset = 0;
+    if (!bind_count(place, query->limit, "LIMIT", &rows) || !bind_count(place, query->skip, "OFFSET", &offset))
+        return false;
+    if (correlated && offset > 0)
+        return fail_in(place, query->skip->offset, "OFFSET in a correlated subquery is not supported");
+    // Any limit but 0 leaves it the same whether a row exists.
+    if (correlated ? rows == 0 : rows != NO_LIMIT || offset > 0)
+        result->node = plan_limit(place->binding->planner, result->node, offset, rows);
+    return result->node != NULL;
+}
+
+static bool index_with(const Place *place, const Query *query, NameIndex *names) {
+    for (uint32_t i = 0; i < query->with_count; i++) {
+        const Name *name = &query->with[i].name;
+        uint32_t position = 0;
+        if (name_index_find(names, name->text, i, &position) != NAME_MISSING)
+            return fail_in(place, name->offset, "WITH defines '%.200s' twice", name->text);
+        if (!name_index_add(place->binding->arena, names, name->text))
+            return false;
+    }
+    return binding_spend(place->binding, query->with_count);
+}
+
+static bool bind_body(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+    if (query->kind == QUERY_SELECT)
+        return bind_select(place, query, result, correlation);
+    const bool bound = query->kind == QUERY_NESTED ? bind_relation(place, query->inputs[0], result, NULL)
+                                                   : bind_set_operation(place, query, result);
+    return bound && (query->order_count == 0 || bind_outer_order(place, query, result));
+}
+
+bool bind_relation(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+    NameIndex names = {0};
+    const WithScope with = {query, &names, query->with_count, place->with, place->outer};
+    Place inner = *place;
+    if (query->with_count)
+        inner.with = &with;
+    bool ok = binding_enter(place->binding, QUERY_WEIGHT);
+    if (ok) {
+        ok = index_with(place, query, &names) && bind_body(&inner, query, result, correlation) &&
+             bind_limit(&inner, query, correlation && *correlation, result) &&
+             binding_spend(place->binding, result->scope.count);
+        binding_leave(place->binding, QUERY_WEIGHT);
+    }
+    if (!ok)
+        (void)place_error(place_context(place), place->source, query->offset);
+    return ok;
+}
+
+bool bind_query(Catalog *catalog, Planner *planner, const Source *source, const Query *query, BoundQuery *bound) {
+    Context *ctx = planner->arena->ctx;
+    Binding binding = {.catalog = catalog, .planner = planner, .arena = planner->arena, .expanded.ctx = ctx};
+    const Place place = {.binding = &binding, .source = source};
+    Relation result = {0};
+    const bool ok = bind_relation(&place, query, &result, NULL) && relation_check_readable(ctx, &result);
+    memo_free(&binding.expanded);
+    *bound = (BoundQuery){result.node, binding.tables, binding.references.count, binding.definitions};
+    return ok;
+}

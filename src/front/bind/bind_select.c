@@ -1,0 +1,297 @@
+// One SELECT, from FROM to ORDER BY.
+#include "front/bind/bind_state.h"
+
+typedef struct {
+    Block block;
+    const Query *query;
+    const Expr *where;
+    const Expr *having;
+    const Expr **order;
+    uint32_t order_count;
+} SelectBinder;
+
+static Block block_at(const Place *place) {
+    Context *ctx = place_context(place);
+    return (Block){
+        .place = *place, .first_id = place->binding->planner->next_id, .key_columns.ctx = ctx, .calls.ctx = ctx};
+}
+
+static void block_free(Block *block) {
+    memo_free(&block->key_columns);
+    memo_free(&block->calls);
+}
+
+static bool is_position(const Syntax *syntax) {
+    return syntax->kind == SYNTAX_LITERAL && kind_is_integer(syntax->type);
+}
+
+static const Expr *item_at(const Block *block, uint32_t index) {
+    const ScopeColumn *item = &block->items.columns[index];
+    return column_check_readable(place_context(&block->place), item) ? item->expr : NULL;
+}
+
+static const Expr *bind_position(const Block *block, const Syntax *syntax, const char *clause) {
+    if (syntax->value.integer >= 1 && syntax->value.integer <= block->items.count)
+        return item_at(block, (uint32_t)syntax->value.integer - 1);
+    (void)fail_in(&block->place, syntax->offset,
+                  "a position in %s must be from 1 to %u, the number of columns selected", clause, block->items.count);
+    return NULL;
+}
+
+static bool note_key_column(void *state, const Expr *column) {
+    Memo *columns = state;
+    return memo_find(columns, expr_fingerprint(column)) || memo_add(columns, expr_fingerprint(column), column);
+}
+
+static bool add_key(Block *block, const Expr *key) {
+    Arena *arena = block->place.binding->arena;
+    block->keys = key ? arena_grow(arena, block->keys, block->key_count, sizeof(const Expr *)) : NULL;
+    if (!block->keys)
+        return false;
+    block->keys[block->key_count++] = key;
+    block->grouped = true;
+    if (block->key_count > LIMIT_COLUMNS)
+        return fail(arena->ctx, STATUS_USAGE, "GROUP BY is past the limit of %d keys", LIMIT_COLUMNS);
+    return expr_visit_columns(arena->ctx, key, note_key_column, &block->key_columns);
+}
+
+// GROUP BY ALL takes the items that read columns and hold no aggregate.
+static bool add_all_keys(Block *block) {
+    for (uint32_t i = 0; i < block->items.count; i++) {
+        const Expr *item = item_at(block, i);
+        if (!item)
+            return false;
+        const Reads reads = expr_reads(block->place.binding, item, 0, UINT32_MAX);
+        if (!reads.aggregates && (reads.later || block->aggregate_count == 0) && !add_key(block, item))
+            return false;
+    }
+    return true;
+}
+
+static bool bind_keys(Block *block, const Select *select) {
+    const Clause clause = {.block = block, .name = "GROUP BY", .subqueries = true};
+    const Binder binder = clause_binder(&clause);
+    for (uint32_t i = 0; i < select->group_count; i++) {
+        const Syntax *syntax = select->groups[i];
+        const Expr *key =
+            is_position(syntax) ? bind_position(block, syntax, clause.name) : bind_expression(&binder, syntax);
+        if (key && expr_reads(block->place.binding, key, 0, 0).aggregates)
+            return fail_in(&block->place, syntax->offset,
+                           "this column is an aggregate, which cannot be used in GROUP BY");
+        if (!add_key(block, key))
+            return false;
+    }
+    return !select->group_by_all || add_all_keys(block);
+}
+
+// A bare name in ORDER BY means a column of the result before one of FROM.
+static const Expr *bind_order_item(const Binder *binder, const Syntax *syntax) {
+    const Block *block = binder->clause->block;
+    const Scope *items = &block->items;
+    const ScopeColumn *found = NULL;
+    if (is_position(syntax))
+        return bind_position(block, syntax, "ORDER BY");
+    if (syntax->kind == SYNTAX_LITERAL && syntax->type == TYPE_STRING) {
+        (void)fail_in(&block->place, syntax->offset, "ORDER BY a string orders nothing; a name takes double quotes");
+        return NULL;
+    }
+    if (syntax->kind != SYNTAX_NAME || syntax->qualifier)
+        return bind_expression(binder, syntax);
+    if (scope_find(&block->aliases, NULL, syntax->name, &found) == NAME_FOUND)
+        return found->expr;
+    if (found) {
+        (void)fail_in(&block->place, syntax->offset, "'%.200s' is ambiguous: the select list has it more than once",
+                      syntax->name);
+        return NULL;
+    }
+    if (scope_find(items, NULL, syntax->name, &found) == NAME_FOUND)
+        return item_at(block, (uint32_t)(found - items->columns));
+    return bind_expression(binder, syntax);
+}
+
+static const OrderItem *order_item(const Query *query, uint32_t index) {
+    return &query->order[query->order[0].expression ? index : 0];
+}
+
+static bool bind_order(SelectBinder *select) {
+    Block *block = &select->block;
+    const Query *query = select->query;
+    const bool own = query->kind == QUERY_SELECT;
+    const Clause clause = {.block = block,
+                           .name = own ? "ORDER BY" : "the ORDER BY of a set operation",
+                           .aggregates = own,
+                           .subqueries = true,
+                           .after_groups = true};
+    const Binder binder = clause_binder(&clause);
+    const bool all = query->order_count > 0 && !query->order[0].expression;
+    select->order_count = all ? block->items.count : query->order_count;
+    if (select->order_count > LIMIT_COLUMNS)
+        return fail_in(&block->place, query->order[0].offset, "ORDER BY is past the limit of %d keys", LIMIT_COLUMNS);
+    select->order = ARENA_NEW(binder.arena, const Expr *, select->order_count);
+    for (uint32_t i = 0; select->order && i < select->order_count; i++) {
+        select->order[i] = all ? item_at(block, i) : bind_order_item(&binder, query->order[i].expression);
+        if (!select->order[i])
+            return false;
+    }
+    return select->order != NULL;
+}
+
+static bool bind_filter(const Clause *clause, const Syntax *syntax, const Expr **condition) {
+    const Binder binder = clause_binder(clause);
+    *condition = syntax ? bind_condition(&binder, syntax) : NULL;
+    return !syntax || *condition;
+}
+
+// EXISTS reads no value, so its * needs no column, not even where that would be an error.
+static bool bind_items_for(Block *block, const Query *query, bool under_exists) {
+    const Select *select = &query->select;
+    const SelectItem *first = &select->items[0];
+    const bool bare_star = select->item_count == 1 && !first->expression && !first->qualifier && !first->excluded.count;
+    if (!under_exists || !bare_star || select->distinct || select->group_count || select->group_by_all ||
+        query->order_count)
+        return bind_items(block, select);
+    Arena *arena = block->place.binding->arena;
+    return scope_add(arena, &block->items,
+                     &(ScopeColumn){.name = "*", .expr = expr_null(arena, scalar_type(TYPE_NULL))});
+}
+
+static bool bind_clauses(SelectBinder *binder, bool under_exists) {
+    Block *block = &binder->block;
+    Planner *planner = block->place.binding->planner;
+    const Select *select = &binder->query->select;
+    if (!select->from)
+        block->from = (Relation){plan_range(planner, 0, 1, 1), {.owner = "a SELECT without FROM"}};
+    if ((select->from && !bind_from(&block->place, select->from, &block->from)) || !block->from.node)
+        return false;
+    block->end_id = planner->next_id;
+    block->grouped = select->having != NULL;
+    const Clause where = {.block = block, .name = "WHERE", .subqueries = true, .correlates = under_exists};
+    const Clause having = {
+        .block = block, .name = "HAVING", .aggregates = true, .subqueries = true, .after_groups = true};
+    return bind_items_for(block, binder->query, under_exists) && bind_filter(&where, select->where, &binder->where) &&
+           bind_keys(block, select) && bind_filter(&having, select->having, &binder->having) && bind_order(binder);
+}
+
+// Applies the terms of WHERE that read only this query's tables, and leaves the others in `correlation`.
+static bool filter_correlated(BindStage *stage, const Expr *where, const Expr **correlation) {
+    const Block *block = stage->block;
+    Arena *arena = block->place.binding->arena;
+    uint32_t count = 0;
+    const Expr *const *terms = condition_terms(&where, &count);
+    const Expr **own = ARENA_NEW(arena, const Expr *, count);
+    const Expr **shared = ARENA_NEW(arena, const Expr *, count);
+    if (!own || !shared)
+        return false;
+    uint32_t own_count = 0;
+    uint32_t shared_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (expr_reads(block->place.binding, terms[i], block->first_id, 0).earlier)
+            shared[shared_count++] = terms[i];
+        else
+            own[own_count++] = terms[i];
+    }
+    const Expr *filter = own_count ? all_terms(arena, own, own_count) : NULL;
+    if (filter && !stage_filter(stage, filter))
+        return false;
+    if (shared_count)
+        *correlation = stage_lower(stage, all_terms(arena, shared, shared_count));
+    return !failed(arena->ctx);
+}
+
+static bool lower_items(BindStage *stage, const Expr **items) {
+    const Block *block = stage->block;
+    for (uint32_t i = 0; i < block->items.count; i++) {
+        const ScopeColumn *item = &block->items.columns[i];
+        const SelectItem *written = block->written ? block->written[i] : NULL;
+        stage->syntax = written ? written->expression : NULL;
+        // An unreadable column is an error only where it is used, so nothing is read for it here.
+        items[i] = item->problem && stage->kind == STAGE_ROWS
+                       ? expr_null(block->place.binding->arena, scalar_type(TYPE_NULL))
+                       : stage_lower(stage, item->expr);
+        if (!items[i])
+            return written && place_error(place_context(&block->place), block->place.source, written->offset);
+    }
+    return true;
+}
+
+// Sorts the stage's rows. `exprs` holds the items, which it rewrites, and has room for the keys after them.
+static bool sort_rows(const SelectBinder *select, BindStage *stage, const Expr **exprs) {
+    Planner *planner = select->block.place.binding->planner;
+    const Scope *items = &select->block.items;
+    const char **names = ARENA_NEW(planner->arena, const char *, items->count + select->order_count);
+    SortKey *keys = ARENA_NEW(planner->arena, SortKey, select->order_count);
+    if (!names || !keys)
+        return false;
+    uint32_t count = 0;
+    for (; count < items->count; count++)
+        names[count] = items->columns[count].name;
+    for (uint32_t i = 0; i < select->order_count; i++) {
+        const OrderItem *item = order_item(select->query, i);
+        uint32_t column = 0;
+        while (column < items->count &&
+               expr_fingerprint(items->columns[column].expr) != expr_fingerprint(select->order[i]))
+            column++;
+        if (column == items->count) {
+            column = count++;
+            stage->syntax = item->expression;
+            exprs[column] = stage_lower(stage, select->order[i]);
+            names[column] = expr_text(planner->arena, exprs[column]);
+            if (!names[column])
+                return false;
+        }
+        keys[i] = (SortKey){column, item->descending, item->nulls_first};
+    }
+    stage->node =
+        plan_sort(planner, plan_project(planner, stage->node, exprs, names, count), keys, select->order_count);
+    for (uint32_t i = 0; stage->node && i < items->count; i++)
+        exprs[i] = expr_column(planner->arena, &stage->node->schema.fields[i]);
+    return stage->node != NULL;
+}
+
+static bool plan_result(const SelectBinder *select, BindStage *stage, bool distinct, Relation *result) {
+    Planner *planner = select->block.place.binding->planner;
+    const Scope *items = &select->block.items;
+    const Expr **exprs = ARENA_NEW(planner->arena, const Expr *, items->count + select->order_count);
+    return exprs && lower_items(stage, exprs) && (!distinct || stage_distinct(stage, exprs)) &&
+           (select->order_count == 0 || sort_rows(select, stage, exprs)) &&
+           relation_project(planner, stage->node, items, exprs, result);
+}
+
+static bool plan_select(const SelectBinder *binder, BindStage *stage, Relation *result, const Expr **correlation) {
+    const Block *block = &binder->block;
+    const Select *select = &binder->query->select;
+    if (binder->where &&
+        !(correlation ? filter_correlated(stage, binder->where, correlation) : stage_filter(stage, binder->where)))
+        return false;
+    if (correlation && *correlation) {
+        *result = (Relation){.node = stage->node};
+        return !block->grouped || fail_in(&block->place, binder->query->offset,
+                                          "aggregates and GROUP BY in a correlated subquery are not supported");
+    }
+    if (block->grouped && !stage_group(stage))
+        return false;
+    stage->syntax = select->having;
+    return (!binder->having || stage_filter(stage, binder->having)) &&
+           plan_result(binder, stage, select->distinct, result);
+}
+
+bool bind_select(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+    SelectBinder select = {.block = block_at(place), .query = query};
+    bool ok = bind_clauses(&select, correlation != NULL);
+    BindStage stage = stage_over(&select.block, select.block.from.node);
+    ok = ok && plan_select(&select, &stage, result, correlation);
+    memo_free(&stage.computed);
+    block_free(&select.block);
+    return ok;
+}
+
+bool bind_outer_order(const Place *place, const Query *query, Relation *result) {
+    SelectBinder select = {.block = block_at(place), .query = query};
+    select.block.from = *result;
+    select.block.items = result->scope;
+    BindStage stage = stage_over(&select.block, result->node);
+    const bool ok = bind_order(&select) && plan_result(&select, &stage, false, result);
+    memo_free(&stage.computed);
+    block_free(&select.block);
+    return ok;
+}

@@ -1,0 +1,91 @@
+// UNION, INTERSECT and EXCEPT. The parser has made a chain of one operator into one query of many inputs.
+#include "front/bind/bind_state.h"
+
+static SetOperation operation_of(const Query *query) {
+    if (query->kind == QUERY_UNION)
+        return query->all ? SET_UNION_ALL : SET_UNION;
+    if (query->kind == QUERY_INTERSECT)
+        return query->all ? SET_INTERSECT_ALL : SET_INTERSECT;
+    return query->all ? SET_EXCEPT_ALL : SET_EXCEPT;
+}
+
+// Takes an input's columns into `united`, whose expressions stand only for their types.
+static bool meet_input(const Place *place, const Query *input, const Scope *scope, ScopeColumn *united,
+                       uint32_t count) {
+    if (scope->count != count)
+        return fail_in(place, input->offset,
+                       "the queries of a set operation must have as many columns: the first has %u, and this has %u",
+                       count, scope->count);
+    for (uint32_t i = 0; i < count; i++) {
+        const ScopeColumn *column = &scope->columns[i];
+        Type type;
+        if (!united[i].problem)
+            united[i].problem = column->problem;
+        if (united[i].expr->type.kind == TYPE_NULL)
+            united[i].expr = column->expr;
+        else if (column->expr->type.kind != TYPE_NULL && !type_unite(united[i].expr->type, column->expr->type, &type))
+            return fail_in(
+                place, input->offset,
+                "cannot compare column %u of this query, \"%s\" (%s), with \"%s\" (%s) before it; cast one of them",
+                i + 1, column->name, type_name(column->expr->type).text, united[i].name,
+                type_name(united[i].expr->type).text);
+    }
+    return true;
+}
+
+// Gives each bare NULL the type that the other inputs have in its place.
+static const Node *with_typed_nulls(Planner *planner, const Relation *input, const ScopeColumn *united) {
+    const uint32_t count = input->scope.count;
+    const Expr **exprs = ARENA_NEW(planner->arena, const Expr *, count);
+    const char **names = ARENA_NEW(planner->arena, const char *, count);
+    if (!exprs || !names)
+        return NULL;
+    bool changed = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const ScopeColumn *column = &input->scope.columns[i];
+        const bool untyped = column->expr->type.kind == TYPE_NULL;
+        exprs[i] = untyped ? expr_null(planner->arena, united[i].expr->type) : column->expr;
+        names[i] = column->name;
+        changed |= untyped;
+    }
+    return changed ? plan_project(planner, input->node, exprs, names, count) : input->node;
+}
+
+static bool show_result(Arena *arena, const Node *node, const ScopeColumn *united, Relation *result) {
+    *result = (Relation){node, {.owner = "the result of the set operation"}};
+    for (uint32_t i = 0; node && i < node->schema.count; i++) {
+        ScopeColumn column = united[i];
+        if (column.expr->type.kind != TYPE_NULL)
+            column.expr = expr_column(arena, &node->schema.fields[i]);
+        if (!scope_add(arena, &result->scope, &column))
+            return false;
+    }
+    return node != NULL;
+}
+
+bool bind_set_operation(const Place *place, const Query *query, Relation *result) {
+    Arena *arena = place->binding->arena;
+    Planner *planner = place->binding->planner;
+    const SetOperation operation = operation_of(query);
+    Relation *inputs = ARENA_NEW(arena, Relation, query->input_count);
+    const Node **nodes = ARENA_NEW(arena, const Node *, query->input_count);
+    if (!inputs || !nodes || !bind_relation(place, query->inputs[0], &inputs[0], NULL))
+        return false;
+    Recursion *recursion = place->binding->recursion;
+    const bool may_recur = recursion && recursion->query == query && query->kind == QUERY_UNION;
+    *result = (Relation){0};
+    if (may_recur && (!bind_recursion(place, recursion, inputs, result) || result->node))
+        return !failed(arena->ctx);
+    const uint32_t count = inputs[0].scope.count;
+    ScopeColumn *united = arena_copy(arena, inputs[0].scope.columns, count * sizeof *united);
+    if (!united)
+        return false;
+    for (uint32_t i = 1; i < query->input_count; i++)
+        if ((!may_recur && !bind_relation(place, query->inputs[i], &inputs[i], NULL)) ||
+            !meet_input(place, query->inputs[i], &inputs[i].scope, united, count))
+            return false;
+    for (uint32_t i = 0; i < query->input_count; i++)
+        nodes[i] = with_typed_nulls(planner, &inputs[i], united);
+    return show_result(arena, plan_set(planner, operation, nodes, query->input_count), united, result) &&
+           (operation == SET_UNION_ALL || relation_check_readable(arena->ctx, result));
+}

@@ -1,0 +1,238 @@
+// What the parts of the query binder share.
+//
+// A SELECT is bound in two steps. First its clauses become expressions over the columns of FROM, in which each
+// aggregate and each subquery is a placeholder column. Then a Stage builds the nodes that compute the placeholders, and
+// puts their real columns in. The result of any query is a Relation whose scope matches its node column by column.
+#pragma once
+
+#include "base/stack.h"
+#include "expr/memo.h"
+#include "front/bind/bind_query.h"
+#include "front/bind/binder.h"
+#include "front/parse/query_syntax.h"
+
+typedef enum { PENDING_AGGREGATE, PENDING_SCALAR, PENDING_IN, PENDING_EXISTS } PendingKind;
+
+// What an expression reads, also through its subqueries.
+typedef struct {
+    bool aggregates;
+    bool earlier; // columns with an id below a given boundary
+    bool later;   // other columns
+} Reads;
+
+// What a placeholder stands for.
+typedef struct {
+    PendingKind kind;
+    size_t offset;
+    const Expr *placeholder;
+    AggregateCall call;      // PENDING_AGGREGATE
+    const Node *node;        // the rows of a subquery
+    const Expr *value;       // PENDING_SCALAR and PENDING_IN: over `node`
+    const Expr *operand;     // PENDING_IN
+    const Expr *correlation; // PENDING_EXISTS: over `node` and the query around it; NULL when there is none
+    ColumnId first_id;       // the subquery's own columns have this id and higher ones
+    Reads reads;             // of the query around a subquery
+} Pending;
+
+// A query of a WITH RECURSIVE, while it is being bound.
+typedef struct Recursion {
+    const Query *query;
+    const NameList *columns;
+    Schema shape;            // of its rows; has no fields where it may not use itself
+    const Expr **bare_nulls; // for each column that has held nothing else so far, and so has no type
+    uint32_t uses;           // by the part that is being bound
+    struct Recursion *outer;
+} Recursion;
+
+// The state of one statement.
+typedef struct {
+    Catalog *catalog;
+    Planner *planner;
+    Arena *arena;
+    NameIndex references; // of the open tables
+    const Table **tables;
+    uint64_t definitions; // as in BoundQuery
+    const Pending **pending;
+    uint32_t pending_count;
+    Memo expanded;      // the WITH queries and views that have been used
+    uint32_t repeating; // how many of those being bound now were used before
+    uint64_t repeated;  // the work spent on such uses
+    uint32_t depth;
+    Stack stack;
+    Recursion *recursion;     // the innermost
+    uint64_t self_references; // in the steps that are being bound
+} Binding;
+
+// The WITH queries in sight: the first `count` of one query's, and then those around it.
+typedef struct WithScope {
+    const Query *query;
+    const NameIndex *names;
+    uint32_t count;
+    const struct WithScope *outer;
+    const struct OuterScope *columns; // around the query that has this WITH
+} WithScope;
+
+// The columns of the queries around a subquery.
+typedef struct OuterScope {
+    const Scope *columns;
+    const Scope *aliases; // may be NULL
+    const struct OuterScope *outer;
+} OuterScope;
+
+// Where in a statement a query stands.
+typedef struct {
+    Binding *binding;
+    const Source *source;
+    const WithScope *with;
+    const OuterScope *outer;
+} Place;
+
+// One SELECT.
+typedef struct {
+    Place place;
+    Relation from;
+    ColumnId first_id; // the columns of FROM have ids from this one up to `end_id`
+    ColumnId end_id;
+    Scope items;
+    const SelectItem **written; // by item; NULL where the query has no select list
+    Scope aliases;
+    const Expr **keys;
+    uint32_t key_count;
+    Memo key_columns; // the columns that the keys read
+    Memo calls;       // the placeholders of aggregates, so that equal calls share one
+    const Pending **aggregates;
+    uint32_t aggregate_count;
+    bool grouped;
+} Block;
+
+// What the expressions of one clause may use.
+typedef struct Clause {
+    Block *block;
+    const char *name; // for messages
+    bool aggregates;
+    bool subqueries;
+    bool correlates;   // may read the columns of the query just around it
+    bool after_groups; // an alias wins over a column that is not grouped
+} Clause;
+
+static inline Binder clause_binder(const Clause *clause) {
+    const Block *block = clause->block;
+    return (Binder){block->place.binding->arena, block->place.source, &block->from.scope, clause};
+}
+
+static inline Context *place_context(const Place *place) {
+    return place->binding->arena->ctx;
+}
+
+// An error at a place in the query. Always false.
+#define fail_in(place, offset, ...) fail_at(place_context(place), (place)->source, (offset), __VA_ARGS__)
+
+// bind_query.c
+
+// Recursion stands between these two, which bound the stack and the work of expanding views.
+bool binding_enter(Binding *binding, uint32_t weight);
+void binding_leave(Binding *binding, uint32_t weight);
+bool binding_spend(Binding *binding, uint64_t work);
+
+// `correlation` is NULL but under EXISTS. Where it gets a condition, the result's node holds the columns that it reads.
+bool bind_relation(const Place *place, const Query *query, Relation *result, const Expr **correlation);
+bool relation_check_readable(Context *ctx, const Relation *relation);
+
+// A constant whole number, for `clause`. False with no error recorded for NULL.
+bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, int64_t *value);
+
+// bind_catalog.c
+
+// A WITH query, a view, or a stored table.
+bool bind_named_table(const Place *place, const From *from, Relation *relation);
+const Expr *bind_parameter(const Binder *binder, const Syntax *syntax);
+
+// bind_from.c
+
+bool bind_from(const Place *place, const From *from, Relation *relation);
+
+// Puts all columns under `qualifier`, and gives the first ones new names.
+bool relation_rename(const Place *place, Relation *relation, const char *qualifier, const NameList *names);
+
+// bind_join.c
+
+bool bind_join(const Place *place, const From *from, Relation *joined);
+
+// bind_set.c
+
+bool bind_set_operation(const Place *place, const Query *query, Relation *result);
+
+// bind_recursion.c
+
+// For a UNION whose first input is bound. Binds the others, and sets `result` only if one of them uses the query.
+bool bind_recursion(const Place *place, Recursion *recursion, Relation *inputs, Relation *result);
+bool bind_self_reference(const Place *place, const From *from, Recursion *recursion, Relation *relation);
+
+// bind_select.c
+
+bool bind_select(const Place *place, const Query *query, Relation *result, const Expr **correlation);
+
+// Applies the ORDER BY of `query` to the result of its inputs.
+bool bind_outer_order(const Place *place, const Query *query, Relation *result);
+
+// bind_items.c
+
+bool bind_items(Block *block, const Select *select);
+
+// Projects `columns` under distinct names. `exprs` are their values over `input`.
+bool relation_project(Planner *planner, const Node *input, const Scope *columns, const Expr *const *exprs,
+                      Relation *result);
+
+// bind_clause.c
+
+// A column, an alias or a column of the query around. NULL, perhaps with no error recorded, when there is no one such.
+const Expr *clause_find_name(const Binder *binder, const Syntax *syntax);
+
+bool syntax_is_aggregate(const Syntax *syntax);
+const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax);
+
+const Pending *pending_add(Binding *binding, Pending pending, Type type, const char *name);
+
+// NULL unless `expr` is a placeholder.
+const Pending *pending_of(const Binding *binding, const Expr *expr);
+
+// Columns from id `end` on do not count.
+Reads expr_reads(const Binding *binding, const Expr *expr, ColumnId boundary, ColumnId end);
+
+// bind_stage.c
+
+typedef enum { STAGE_ROWS, STAGE_GROUPS, STAGE_DISTINCT } StageKind;
+
+// The rows at one point of a SELECT. Its node grows as subqueries are joined to it.
+typedef struct {
+    const Block *block;
+    StageKind kind;
+    const Node *node;
+    const Node *right;    // in an ON condition, the join's other input; else NULL
+    Memo computed;        // expressions that are columns by now
+    const Syntax *syntax; // of what is being lowered, for errors; may be NULL
+} BindStage;
+
+BindStage stage_over(const Block *block, const Node *node);
+
+// The same value over the columns of the stage.
+const Expr *stage_lower(BindStage *stage, const Expr *expr);
+bool stage_filter(BindStage *stage, const Expr *condition);
+bool stage_group(BindStage *stage);
+bool stage_distinct(BindStage *stage, const Expr **items);
+
+// The operands of an AND, or else the condition itself.
+const Expr *const *condition_terms(const Expr *const *condition, uint32_t *count);
+const Expr *all_terms(Arena *arena, const Expr *const *terms, uint32_t count);
+
+// bind_subquery.c
+
+const Expr *bind_subquery(const Binder *binder, const Syntax *syntax);
+
+// bind_subquery_join.c
+
+// Joins a subquery to the stage, and returns its value.
+const Expr *subquery_attach(BindStage *stage, const Pending *pending);
+
+// Keeps the rows for which IN or EXISTS is true, or with `negated` false.
+bool subquery_filter(BindStage *stage, const Pending *pending, bool negated);

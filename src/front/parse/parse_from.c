@@ -1,0 +1,172 @@
+// The FROM clause. Joins group to the left, and bind more tightly than commas.
+#include "front/parse/parser.h"
+
+static From *from_new(const Parser *parser, FromKind kind, size_t offset) {
+    From *from = ARENA_NEW(parser->arena, From, 1);
+    if (from)
+        *from = (From){.kind = kind, .offset = offset};
+    return from;
+}
+
+From *parse_table_name(Parser *parser) {
+    From *from = from_new(parser, FROM_NAME, parser->token.offset);
+    if (!from)
+        return NULL;
+    if (parser_at_plain_name(parser)) {
+        from->name = parser_name(parser);
+        const bool is_path = token_is(&parser->token, ".") || token_is(&parser->token, "/");
+        if (from->name && is_path)
+            return parser_refuse(parser, from->offset,
+                                 "syntax error: a file's name needs single quotes, as in 'data.h5:/path'");
+        return from->name ? from : NULL;
+    }
+    const Syntax *text = parse_string_or_parameter(parser, "a table's name, or a 'FILE:PATH' in single quotes");
+    if (!text)
+        return NULL;
+    from->kind = text->kind == SYNTAX_PARAMETER ? FROM_PARAMETER : FROM_STRING;
+    from->name = text->kind == SYNTAX_PARAMETER ? text->name : text->value.string.data;
+    return from;
+}
+
+static From *parse_table_function(Parser *parser) {
+    const Token name = parser->token;
+    if (!token_is(&name, "range")) {
+        (void)fail_at(parser->arena->ctx, parser->source, name.offset,
+                      "the table function %.*s() is not supported; FROM takes range(), or a 'FILE:PATH' by itself",
+                      (int)min_u64(name.text.size, 200), name.text.data);
+        return NULL;
+    }
+    parser_advance(parser);
+    parser_advance(parser);
+    const Syntax *call = parse_list(parser, syntax_new(parser, SYNTAX_FUNCTION, name.offset));
+    From *from = call ? from_new(parser, FROM_RANGE, name.offset) : NULL;
+    if (!from)
+        return NULL;
+    if (call->operand_count > 3)
+        return parser_refuse(parser, name.offset, "range takes (end), (first, end) or (first, end, step)");
+    from->range.count = call->operand_count;
+    from->range.arguments = call->operands;
+    return from;
+}
+
+static From *parse_derived(Parser *parser, size_t offset, const Query *first) {
+    From *from = from_new(parser, FROM_QUERY, offset);
+    if (!from)
+        return NULL;
+    from->query = parse_query(parser, first);
+    return from->query ? from : NULL;
+}
+
+static bool count_table(const Parser *parser, uint32_t *tables) {
+    return ++*tables <= LIMIT_JOIN_TABLES || fail_at(parser->arena->ctx, parser->source, parser->token.offset,
+                                                     "this join is past the limit of %d tables", LIMIT_JOIN_TABLES);
+}
+
+// What follows `(`, up to the `)`.
+static From *parse_enclosed(Parser *parser, size_t offset, uint32_t *tables) {
+    if (parser_at_query(parser))
+        return count_table(parser, tables) ? parse_derived(parser, offset, NULL) : NULL;
+    if (!parser_enter(parser))
+        return NULL;
+    const From *inner = parse_from(parser, tables);
+    parser_leave(parser);
+    if (inner && inner->kind == FROM_QUERY && !inner->alias.text && parser_continues_query(parser))
+        return parse_derived(parser, offset, inner->query);
+    return inner ? arena_copy(parser->arena, inner, sizeof *inner) : NULL;
+}
+
+static From *parse_unaliased(Parser *parser, uint32_t *tables) {
+    const size_t offset = parser->token.offset;
+    if (parser_accept(parser, "(")) {
+        From *from = parse_enclosed(parser, offset, tables);
+        return from && parser_expect(parser, ")") ? from : NULL;
+    }
+    if (!count_table(parser, tables))
+        return NULL;
+    const Token next = parser_peek(parser);
+    const bool is_call = token_is(&next, "(") && parser_at_plain_name(parser);
+    return is_call ? parse_table_function(parser) : parse_table_name(parser);
+}
+
+static const From *parse_table(Parser *parser, uint32_t *tables) {
+    From *from = parse_unaliased(parser, tables);
+    Name alias = {0};
+    if (!from || !parse_alias(parser, &alias))
+        return NULL;
+    if (!alias.text)
+        return from;
+    from->alias = alias;
+    if (!token_is(&parser->token, "("))
+        return from;
+    if (from->columns.count)
+        return parser_refuse(parser, parser->token.offset, "a second list of column names is not supported");
+    return parse_names(parser, false, &from->columns) ? from : NULL;
+}
+
+static JoinKind parse_join_kind(Parser *parser) {
+    const bool left = parser_accept(parser, "LEFT");
+    if (parser_accept(parser, "SEMI"))
+        return JOIN_SEMI;
+    if (parser_accept(parser, "ANTI"))
+        return JOIN_ANTI;
+    JoinKind kind = JOIN_INNER;
+    if (left)
+        kind = JOIN_LEFT;
+    else if (parser_accept(parser, "RIGHT"))
+        kind = JOIN_RIGHT;
+    else if (parser_accept(parser, "FULL"))
+        kind = JOIN_FULL;
+    (void)parser_accept(parser, kind == JOIN_INNER ? "INNER" : "OUTER");
+    return kind;
+}
+
+static bool parse_join_condition(Parser *parser, From *join, bool wanted) {
+    const bool given = token_is(&parser->token, "ON") || token_is(&parser->token, "USING");
+    if (unsupported_clause(parser) || (wanted && !given)) {
+        parser_unexpected(parser, "ON or USING (for every pair of rows, write CROSS JOIN)");
+        return false;
+    }
+    if (!wanted)
+        return !given || fail_at(parser->arena->ctx, parser->source, parser->token.offset,
+                                 "syntax error: a CROSS or NATURAL join takes no ON or USING");
+    if (parser_accept(parser, "USING"))
+        return parse_names(parser, false, &join->join.using);
+    parser_advance(parser);
+    join->join.on = parse_expression(parser);
+    return join->join.on != NULL;
+}
+
+static const From *parse_join(Parser *parser, const From *left, uint32_t *tables) {
+    From *join = from_new(parser, FROM_JOIN, parser->token.offset);
+    if (!join)
+        return NULL;
+    const bool cross = parser_accept(parser, "CROSS");
+    join->join.natural = !cross && parser_accept(parser, "NATURAL");
+    join->join.kind = cross ? JOIN_INNER : parse_join_kind(parser);
+    join->join.left = left;
+    join->join.right = parser_expect(parser, "JOIN") ? parse_table(parser, tables) : NULL;
+    return join->join.right && parse_join_condition(parser, join, !cross && !join->join.natural) ? join : NULL;
+}
+
+static const From *parse_joins(Parser *parser, uint32_t *tables) {
+    static const char *const starts[] = {"JOIN",  "INNER",   "LEFT", "RIGHT", "FULL",
+                                         "CROSS", "NATURAL", "SEMI", "ANTI",  NULL};
+    const From *from = parse_table(parser, tables);
+    while (from && token_is_any(&parser->token, starts) && !unsupported_clause(parser))
+        from = parse_join(parser, from, tables);
+    return from;
+}
+
+const From *parse_from(Parser *parser, uint32_t *tables) {
+    const From *from = parse_joins(parser, tables);
+    while (from && parser_accept(parser, ",")) {
+        From *product = from_new(parser, FROM_JOIN, parser->token.offset);
+        if (!product)
+            return NULL;
+        product->join.kind = JOIN_INNER;
+        product->join.left = from;
+        product->join.right = parse_joins(parser, tables);
+        from = product->join.right ? product : NULL;
+    }
+    return from;
+}

@@ -1,0 +1,103 @@
+// The statements of a job.
+#include "front/parse/parser.h"
+
+static const char *const OTHER_STATEMENTS[] = {
+    "INSERT", "UPDATE",  "DELETE",  "MERGE",   "TRUNCATE",  "DROP",       "ALTER",  "SET",
+    "RESET",  "PRAGMA",  "USE",     "ATTACH",  "DETACH",    "BEGIN",      "COMMIT", "ROLLBACK",
+    "CALL",   "PREPARE", "EXECUTE", "INSTALL", "LOAD",      "EXPORT",     "IMPORT", "VACUUM",
+    "GRANT",  "START",   "REPLACE", "ANALYZE", "SUMMARIZE", "CHECKPOINT", NULL};
+
+bool parser_find_statement(Parser *parser) {
+    while (token_is(&parser->token, ";"))
+        parser_advance(parser);
+    return parser->token.kind != TOKEN_END;
+}
+
+static const Query *parse_view(Parser *parser, StatementSyntax *statement) {
+    statement->kind = STATEMENT_VIEW;
+    statement->replaces = parser_accept(parser, "OR");
+    if (statement->replaces && !parser_expect(parser, "REPLACE"))
+        return NULL;
+    // Every view is temporary.
+    (void)(parser_accept(parser, "TEMP") || parser_accept(parser, "TEMPORARY"));
+    if (!parser_accept(parser, "VIEW"))
+        return parser_refuse(parser, parser->token.offset,
+                             "CREATE is not supported but for CREATE VIEW; COPY (query) TO 'OUTPUT' stores a table");
+    const Token next = parser_peek(parser);
+    if (token_is(&parser->token, "IF") && token_is(&next, "NOT"))
+        return parser_refuse(parser, parser->token.offset, "IF NOT EXISTS is not supported; a view lasts for one job");
+    if (parse_query_name(parser, &statement->view))
+        statement->view.query = parse_query(parser, NULL);
+    return statement->view.query;
+}
+
+// SELECT * FROM a table.
+static const Query *parse_whole_table(Parser *parser) {
+    const size_t offset = parser->token.offset;
+    const From *from = parse_table_name(parser);
+    SelectItem *star = ARENA_NEW(parser->arena, SelectItem, 1);
+    Query *query = ARENA_NEW(parser->arena, Query, 1);
+    if (!from || !star || !query)
+        return NULL;
+    if (token_is(&parser->token, "("))
+        return parser_refuse(parser, parser->token.offset,
+                             "a list of columns is not supported here; write COPY (SELECT ...)");
+    star->offset = offset;
+    *query = (Query){.kind = QUERY_SELECT, .offset = offset, .select = {.item_count = 1, .items = star, .from = from}};
+    return query;
+}
+
+static const Query *parse_copy(Parser *parser, StatementSyntax *statement) {
+    statement->kind = STATEMENT_COPY;
+    if (parser_at_query(parser))
+        return parser_refuse(parser, parser->token.offset, "syntax error: the query of a COPY needs parentheses");
+    const bool enclosed = parser_accept(parser, "(");
+    const Query *query = enclosed ? parse_query(parser, NULL) : parse_whole_table(parser);
+    if (!query || (enclosed && !parser_expect(parser, ")")))
+        return NULL;
+    if (token_is(&parser->token, "FROM"))
+        return parser_refuse(parser, parser->token.offset,
+                             "COPY FROM is not supported; a query reads FROM 'FILE' directly");
+    if (!parser_expect(parser, "TO"))
+        return NULL;
+    statement->output = parse_string_or_parameter(parser, "an 'OUTPUT' in single quotes, or a $name");
+    if (!statement->output)
+        return NULL;
+    static const char *const options[] = {"(", "WITH", "FORMAT", "HEADER", "DELIMITER", "CSV", NULL};
+    if (token_is_any(&parser->token, options))
+        return parser_refuse(
+            parser, parser->token.offset,
+            "options of COPY are not supported; the output's name ends in .h5, .csv or .tsv, and text has a header");
+    return query;
+}
+
+static const Query *parse_any_statement(Parser *parser, StatementSyntax *statement) {
+    const Token first = parser->token;
+    if (parser_accept(parser, "CREATE"))
+        return parse_view(parser, statement);
+    if (parser_accept(parser, "COPY"))
+        return parse_copy(parser, statement);
+    if (token_is(&first, "EXPLAIN"))
+        return parser_refuse(parser, first.offset, "EXPLAIN is not supported as a statement; use the option --explain");
+    if (token_is(&first, "DESCRIBE") || token_is(&first, "SHOW"))
+        return parser_refuse(parser, first.offset, "DESCRIBE and SHOW are not supported; `relmr ls FILE` lists tables");
+    if (token_is_any(&first, OTHER_STATEMENTS)) {
+        (void)fail_at(parser->arena->ctx, parser->source, first.offset,
+                      "%.*s is not supported; a job holds queries, CREATE VIEW and COPY", (int)first.text.size,
+                      first.text.data);
+        return NULL;
+    }
+    return parse_query(parser, NULL);
+}
+
+bool parse_statement(Parser *parser, StatementSyntax *statement) {
+    *statement = (StatementSyntax){.kind = STATEMENT_QUERY, .offset = parser->token.offset};
+    statement->query = parse_any_statement(parser, statement);
+    if (!statement->query)
+        return false;
+    statement->text = (Bytes){parser->source->text.data + statement->offset, parser->taken - statement->offset};
+    if (parser->token.kind == TOKEN_END || token_is(&parser->token, ";"))
+        return true;
+    parser_unexpected(parser, "`;` or the end of the statement");
+    return false;
+}

@@ -1,0 +1,97 @@
+// SQL that other systems have and relmr does not. It is known by its first words, so that the error can name it.
+#include "front/parse/parser.h"
+
+typedef struct {
+    const char *first;
+    const char *second; // NULL for any
+    const char *problem;
+} Unsupported;
+
+// After an expression or a table. None of these is taken for an alias.
+static const Unsupported CLAUSES[] = {
+    {"OVER", NULL, "window functions (OVER) are not supported"},
+    {"WINDOW", NULL, "window functions (WINDOW) are not supported"},
+    {"QUALIFY", NULL, "QUALIFY and window functions are not supported"},
+    {"WITHIN", "GROUP", "WITHIN GROUP is not supported"},
+    {"IGNORE", "NULLS", "IGNORE NULLS is not supported"},
+    {"RESPECT", "NULLS", "RESPECT NULLS is not supported"},
+    {"COLLATE", NULL, "COLLATE is not supported; strings compare as bytes, and lower() ignores case"},
+    {"ISNULL", NULL, "ISNULL is not supported; write IS NULL"},
+    {"NOTNULL", NULL, "NOTNULL is not supported; write IS NOT NULL"},
+    {"NOT", "NULL", "NOT NULL is not supported; write IS NOT NULL"},
+    {"SIMILAR", "TO", "SIMILAR TO is not supported; use LIKE"},
+    {"NOT", "SIMILAR", "SIMILAR TO is not supported; use LIKE"},
+    {"GLOB", NULL, "GLOB is not supported; use LIKE"},
+    {"NOT", "GLOB", "GLOB is not supported; use LIKE"},
+    {"REGEXP", NULL, "regular expressions are not supported; use LIKE"},
+    {"NOT", "REGEXP", "regular expressions are not supported; use LIKE"},
+    {"RLIKE", NULL, "regular expressions are not supported; use LIKE"},
+    {"~", NULL, "regular expressions are not supported; use LIKE"},
+    {"AT", "TIME", "time zones are not supported"},
+    {"LATERAL", NULL, "LATERAL is not supported"},
+    {"CROSS", "APPLY", "APPLY is not supported"},
+    {"OUTER", "APPLY", "APPLY is not supported"},
+    {"ASOF", NULL, "ASOF joins are not supported"},
+    {"POSITIONAL", NULL, "POSITIONAL joins are not supported; join on rowid"},
+    {"RIGHT", "SEMI", "RIGHT SEMI JOIN is not supported; swap the tables and write SEMI JOIN"},
+    {"RIGHT", "ANTI", "RIGHT ANTI JOIN is not supported; swap the tables and write ANTI JOIN"},
+    {"TABLESAMPLE", NULL, "TABLESAMPLE is not supported; for a hundredth, write WHERE hash(rowid) % 100 = 0"},
+    {"USING", "SAMPLE", "USING SAMPLE is not supported; for a hundredth, write WHERE hash(rowid) % 100 = 0"},
+    {"PIVOT", NULL, "PIVOT is not supported"},
+    {"UNPIVOT", NULL, "UNPIVOT is not supported"},
+    {"WITH", "ORDINALITY", "WITH ORDINALITY is not supported; a stored table has rowid"},
+    {"WITH", "ROLLUP", "ROLLUP is not supported; unite several GROUP BY queries with UNION ALL"},
+    {"WITH", "CUBE", "CUBE is not supported; unite several GROUP BY queries with UNION ALL"},
+    {"WITH", "TIES", "WITH TIES is not supported"},
+    {"BY", "NAME", "BY NAME is not supported; list the columns in the same order"},
+    {"CORRESPONDING", NULL, "CORRESPONDING is not supported; list the columns in the same order"},
+    {"MINUS", "SELECT", "MINUS is not supported; write EXCEPT"},
+    {"FETCH", NULL, "FETCH is not supported; write LIMIT"},
+    {"FOR", "UPDATE", "FOR UPDATE is not supported"},
+    {"INTO", NULL, "INTO is not supported; write COPY (query) TO 'OUTPUT'"},
+    {"VALUES", "(", "VALUES is not supported; write SELECT ... UNION ALL SELECT ..."},
+};
+
+// Where a value begins.
+static const Unsupported OPERANDS[] = {
+    {"ANY", "(", "ANY is not supported; use IN, EXISTS, min() or max()"},
+    {"SOME", "(", "SOME is not supported; use IN, EXISTS, min() or max()"},
+    {"ALL", "(", "ALL before a subquery is not supported; use NOT IN, NOT EXISTS, min() or max()"},
+    {"ROLLUP", "(", "ROLLUP is not supported; unite several GROUP BY queries with UNION ALL"},
+    {"CUBE", "(", "CUBE is not supported; unite several GROUP BY queries with UNION ALL"},
+    {"GROUPING", "SETS", "GROUPING SETS is not supported; unite several GROUP BY queries with UNION ALL"},
+    {"GROUPING", "(", "GROUPING() is not supported"},
+    {"VALUES", "(", "VALUES is not supported; write SELECT ... UNION ALL SELECT ..."},
+    {"TRY_CAST", "(", "TRY_CAST is not supported; use CAST"},
+    {"EXTRACT", "(", "EXTRACT, dates and times are not supported"},
+    {"COLUMNS", "(", "COLUMNS() is not supported; list the columns, or use * EXCLUDE (...)"},
+    {"ROW", "(", "ROW() is not supported"},
+    {"ARRAY", "(", "making an array is not supported"},
+    {"[", NULL, "making an array is not supported"},
+};
+
+static const char *find(const Parser *parser, const Unsupported *entries, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!token_is(&parser->token, entries[i].first))
+            continue;
+        const Token next = parser_peek(parser);
+        if (!entries[i].second || token_is(&next, entries[i].second))
+            return entries[i].problem;
+    }
+    return NULL;
+}
+
+const char *unsupported_clause(const Parser *parser) {
+    return find(parser, CLAUSES, COUNT_OF(CLAUSES));
+}
+
+const char *unsupported_operand(const Parser *parser) {
+    static const char *const times[] = {"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", NULL};
+    const bool time = token_is_any(&parser->token, times);
+    if (time || token_is(&parser->token, "TOP")) {
+        const TokenKind next = parser_peek(parser).kind;
+        if (next == TOKEN_STRING || next == TOKEN_NUMBER)
+            return time ? "dates, times and intervals are not supported" : "TOP is not supported; write LIMIT";
+    }
+    return find(parser, OPERANDS, COUNT_OF(OPERANDS));
+}

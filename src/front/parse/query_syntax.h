@@ -1,0 +1,127 @@
+// Statements and queries as they were written. Every offset is the byte of the source that an error points at.
+//
+// The parser bounds the trees: parentheses and subqueries nest at most LIMIT_NESTING deep, a FROM clause has at most
+// LIMIT_JOIN_TABLES tables, and a select list or a list of names at most LIMIT_COLUMNS items.
+#pragma once
+
+#include "front/parse/syntax.h"
+#include "reduce/kinds.h"
+
+typedef struct {
+    const char *text; // NULL where an optional name is absent
+    size_t offset;
+} Name;
+
+typedef struct {
+    uint32_t count; // 0 where an optional list is absent
+    const Name *names;
+} NameList;
+
+typedef struct {
+    const Syntax *expression; // NULL for a star
+    size_t offset;
+    Bytes text;            // the expression as written, which can name its column
+    Name alias;            // optional
+    const char *qualifier; // the t of t.*, or NULL
+    NameList excluded;     // of a star; `EXCLUDE (t.x)` gives the name "t.x"
+} SelectItem;
+
+typedef enum {
+    FROM_NAME,      // a WITH query, a view or a -t table
+    FROM_STRING,    // 'FILE:PATH'
+    FROM_PARAMETER, // $name
+    FROM_QUERY,
+    FROM_RANGE,
+    FROM_JOIN,
+} FromKind;
+
+typedef struct From From;
+struct From {
+    FromKind kind;
+    size_t offset;
+    Name alias;       // optional; a FROM_JOIN has one only as `(a JOIN b ON ...) AS alias`
+    NameList columns; // alias(a, b): new names for the first columns
+    const char *name; // FROM_NAME, FROM_STRING, and FROM_PARAMETER without its $
+    const Query *query;
+    struct {
+        uint32_t count; // 1: end; 2: first, end; 3: first, end, step
+        const Syntax *const *arguments;
+    } range;
+    struct {
+        JoinKind kind; // a comma or CROSS JOIN is JOIN_INNER with no condition of any sort
+        bool natural;
+        const From *left;
+        const From *right;
+        const Syntax *on; // or NULL
+        NameList using;
+    } join;
+};
+
+typedef struct {
+    bool distinct;
+    uint32_t item_count;
+    const SelectItem *items;
+    const From *from;    // or NULL
+    const Syntax *where; // or NULL
+    bool group_by_all;
+    uint32_t group_count;
+    const Syntax *const *groups;
+    const Syntax *having; // or NULL
+} Select;
+
+typedef struct {
+    const Syntax *expression; // NULL for ORDER BY ALL, which is then the only item
+    size_t offset;
+    bool descending;
+    bool nulls_first; // only when NULLS FIRST is written
+} OrderItem;
+
+typedef struct {
+    Name name;
+    NameList columns;
+    const Query *query;
+} NamedQuery;
+
+typedef enum {
+    QUERY_SELECT,
+    QUERY_UNION,
+    QUERY_INTERSECT,
+    QUERY_EXCEPT, // the first input, less each of the others in turn
+    QUERY_NESTED, // one input in parentheses, where both it and this query have WITH, ORDER BY, LIMIT or OFFSET
+} QueryKind;
+
+struct Query {
+    QueryKind kind;
+    size_t offset;
+    uint32_t depth; // of set operations and QUERY_NESTED, at most LIMIT_NESTING
+
+    bool recursive; // WITH RECURSIVE
+    uint32_t with_count;
+    const NamedQuery *with;
+
+    Select select;        // QUERY_SELECT
+    bool all;             // UNION ALL and the like
+    uint32_t input_count; // a chain of one operator is one query of many inputs
+    const Query *const *inputs;
+
+    uint32_t order_count;
+    const OrderItem *order;
+    const Syntax *limit; // or NULL
+    const Syntax *skip;  // OFFSET, or NULL
+};
+
+typedef enum {
+    STATEMENT_QUERY,
+    STATEMENT_VIEW,
+    STATEMENT_COPY, // `COPY name TO` is read as `COPY (SELECT * FROM name) TO`
+} StatementKind;
+
+typedef struct {
+    StatementKind kind;
+    size_t offset;
+    Bytes text; // as written, without its semicolon
+    const Query *query;
+    NamedQuery view;      // STATEMENT_VIEW; view.query is `query`
+    bool replaces;        // CREATE OR REPLACE VIEW
+    const Syntax *output; // STATEMENT_COPY: a SYNTAX_LITERAL string or a SYNTAX_PARAMETER
+} StatementSyntax;

@@ -1,0 +1,111 @@
+#include "front/run.h"
+
+#include "front/stats_file.h"
+#include "optimize/optimize.h"
+#include "output/resume.h"
+#include "shuffle/comm.h"
+#include "stages/explain.h"
+
+bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
+    const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
+    if (output->target && output->into)
+        return fail(ctx, STATUS_USAGE, "the result goes to `output` or `into` a table, not both");
+    if (options->escape_formulas && options->no_escape_formulas)
+        return fail(ctx, STATUS_USAGE, "give --escape-formulas or --no-escape-formulas, not both");
+    if (streams && ctx->rank == 0 && !options->stream)
+        return fail(ctx, STATUS_USAGE, "the result has no output file, table or stream to go to");
+    return true;
+}
+
+bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
+    const relmr_text_options *given = &options->text;
+    const TextWords words = {given->delimiter, given->header,     given->skip,           given->comment,
+                             given->decimal,   given->quote,      given->ragged,         given->encoding,
+                             given->types,     given->type_count, given->keep_empty_rows};
+    TextOptions *text = ARENA_NEW(arena, TextOptions, 1);
+    *read = (ReadOptions){.null_rules = options->nulls,
+                          .null_rule_count = (uint32_t)options->null_count,
+                          .null_rule_used = ARENA_NEW(arena, bool, options->null_count),
+                          .text = text,
+                          .same_units = options->same_units,
+                          .same_unit_count = (uint32_t)options->same_unit_count,
+                          .allow_external = options->allow_external};
+    for (uint32_t i = 0; i < read->same_unit_count; i++)
+        if (!strchr(read->same_units[i], '='))
+            return fail(arena->ctx, STATUS_USAGE, "--same-unit takes two spellings, such as kilogram=kg, not '%s'",
+                        read->same_units[i]);
+    return text && read->null_rule_used && text_options_parse(arena, &words, text);
+}
+
+bool check_rules_used(Context *ctx, const ReadOptions *read) {
+    for (uint32_t i = 0; i < read->null_rule_count; i++)
+        if (!read->null_rule_used[i] && strncmp(read->null_rules[i], "*=", 2) != 0)
+            return fail(ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
+                        read->null_rules[i]);
+    return text_options_check_used(ctx, read->text);
+}
+
+OutputOptions output_options(const relmr_options *options, const char *target) {
+    return (OutputOptions){
+        .target = target ? target : options->output,
+        .into = target ? NULL : options->into,
+        .stream = options->stream,
+        .overwrite = options->overwrite,
+        .resume = options->resume,
+        .escaping = options->escape_formulas      ? ESCAPE_SIGNS
+                    : options->no_escape_formulas ? ESCAPE_NOTHING
+                                                  : ESCAPE_FORMULAS,
+    };
+}
+
+static bool explain(Planner *planner, const Node *root, const relmr_options *options) {
+    Context *ctx = planner->arena->ctx;
+    Buffer text = {0};
+    const bool ok = plan_explain(planner, root, options->explain_ranks ? options->explain_ranks : ctx->ranks, &text) &&
+                    output_print(ctx, options->stream, buffer_bytes(&text));
+    buffer_free(&text);
+    return ok;
+}
+
+bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats) {
+    Arena *arena = planner->arena;
+    if (!root || !progress_advance(arena->ctx, 0))
+        return false;
+    if (options->explain) {
+        planner->ranks = options->explain_ranks;
+        root = plan_optimize(planner, root);
+        return root && explain(planner, root, options);
+    }
+    bool is_current = false;
+    if ((options->stats && !stats_file_check(arena, options->stats, output)) ||
+        !resume_assess(arena, output, &is_current))
+        return false;
+    if (is_current) {
+        progress_line(arena->ctx, "'%s' is up to date", output->target);
+        stats->outputs_skipped++;
+        return true;
+    }
+    root = plan_optimize(planner, root);
+    return root && execute(planner, root, output, stats);
+}
+
+// The stop may have come before the path was checked against the inputs, so nothing but statistics is replaced.
+static void write_stats_of_stop(Arena *arena, const relmr_options *options, Stats *stats) {
+    Context *ctx = arena->ctx;
+    char message[MESSAGE_BYTES];
+    memcpy(message, ctx->message, sizeof message);
+    context_forgive(ctx);
+    stats->stopped = true;
+    if (stats_file_write(arena, options->stats, &(OutputOptions){.target = options->output}, stats) && comm_agree(ctx))
+        record_failure(ctx, STATUS_STOPPED, "%s", message);
+}
+
+void write_stats(Arena *arena, const relmr_options *options, Stats *stats) {
+    Context *ctx = arena->ctx;
+    if (options->explain || !options->stats)
+        return;
+    if (comm_agree(ctx))
+        (void)stats_file_write(arena, options->stats, &(OutputOptions){.overwrite = options->overwrite}, stats);
+    else if (ctx->status == STATUS_STOPPED)
+        write_stats_of_stop(arena, options, stats);
+}

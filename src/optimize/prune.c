@@ -1,0 +1,257 @@
+#include "optimize/rewrite.h"
+
+// Ids are unique in a plan, so one array serves every level: going down counts a use, and coming back takes it away.
+typedef struct {
+    Arena *arena;
+    int32_t *uses;
+    bool *named; // by any expression on the way down, even one that is pruned
+    int32_t step;
+} Pruner;
+
+static const Node *prune(Pruner *pruner, const Node *node);
+
+static bool count_use(void *state, const Expr *column) {
+    Pruner *pruner = state;
+    pruner->uses[column->column] += pruner->step;
+    pruner->named[column->column] = true;
+    return true;
+}
+
+static bool count_uses(Pruner *pruner, const Expr *const *exprs, uint32_t count, int32_t step) {
+    pruner->step = step;
+    for (uint32_t i = 0; i < count; i++)
+        if (exprs[i] && !expr_visit_columns(pruner->arena->ctx, exprs[i], count_use, pruner))
+            return false;
+    return true;
+}
+
+// Prunes an input for a node that also reads `exprs`.
+static const Node *prune_for(Pruner *pruner, const Node *input, const Expr *const *exprs, uint32_t count) {
+    if (!exprs || !count_uses(pruner, exprs, count, 1))
+        return NULL;
+    const Node *pruned = prune(pruner, input);
+    return count_uses(pruner, exprs, count, -1) ? pruned : NULL;
+}
+
+// The used columns of a schema, and their positions in it.
+typedef struct {
+    Schema schema;
+    uint32_t *positions;
+} Kept;
+
+static bool keep_used(const Pruner *pruner, const Schema *schema, Kept *kept) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < schema->count; i++)
+        count += pruner->uses[schema->fields[i].id] > 0;
+    Field *fields = ARENA_NEW(pruner->arena, Field, count);
+    *kept = (Kept){{fields, 0}, ARENA_NEW(pruner->arena, uint32_t, (size_t)count + 1)};
+    if (!fields || !kept->positions)
+        return false;
+    for (uint32_t i = 0; i < schema->count; i++)
+        if (pruner->uses[schema->fields[i].id] > 0) {
+            kept->positions[kept->schema.count] = i;
+            fields[kept->schema.count++] = schema->fields[i];
+        }
+    return true;
+}
+
+static const Expr **pick(Arena *arena, const Expr *const *exprs, const Kept *kept) {
+    const Expr **picked = exprs ? ARENA_NEW(arena, const Expr *, kept->schema.count) : NULL;
+    for (uint32_t i = 0; picked && i < kept->schema.count; i++)
+        picked[i] = exprs[kept->positions[i]];
+    return picked;
+}
+
+static Node *rebuilt(Arena *arena, const Node *node, const Node *const *inputs, const Schema *schema) {
+    Node *copy = inputs ? node_with_inputs(arena, node, inputs) : NULL;
+    if (copy)
+        copy->schema = *schema;
+    return copy;
+}
+
+// A scan's length is that of its columns. So one that would read none still reads a column that the query names.
+static uint32_t with_length_column(const Pruner *pruner, const Node *scan, const Kept *kept) {
+    const TableColumn *columns = scan->scan.table->columns;
+    uint32_t count = kept->schema.count;
+    for (uint32_t i = 0; i < count; i++)
+        if (columns[kept->positions[i]].role != COLUMN_HIDDEN)
+            return count;
+    size_t narrowest = SIZE_MAX;
+    for (uint32_t i = 0; i < scan->schema.count; i++) {
+        const size_t size = type_size(columns[i].field.type);
+        if (pruner->named[scan->schema.fields[i].id] && columns[i].role != COLUMN_HIDDEN && !columns[i].problem &&
+            size < narrowest) {
+            narrowest = size;
+            kept->positions[count] = i;
+        }
+    }
+    return count + (narrowest != SIZE_MAX);
+}
+
+// The projection may have one more column than the schema, which the batches' readers never see.
+static const Node *prune_scan(Pruner *pruner, const Node *node, const Kept *kept) {
+    Node *scan = rebuilt(pruner->arena, node, node->inputs, &kept->schema);
+    if (!scan)
+        return NULL;
+    const uint32_t count = with_length_column(pruner, node, kept);
+    scan->scan.projection = table_project(pruner->arena, node->scan.table, kept->positions, count);
+    return scan->scan.projection ? scan : NULL;
+}
+
+static const Node *prune_project(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Expr **exprs = pick(pruner->arena, node->exprs, kept);
+    if (!count_uses(pruner, node->exprs, node->schema.count, 0))
+        return NULL;
+    const Node *input = prune_for(pruner, node->inputs[0], exprs, kept->schema.count);
+    Node *project = rebuilt(pruner->arena, node, &input, &kept->schema);
+    if (project)
+        project->exprs = exprs;
+    return project;
+}
+
+static const Node *narrowed(Arena *arena, const Node *node, const Schema *schema) {
+    if (!node || node->schema.count == schema->count)
+        return node;
+    return node_with_columns(arena, node, schema);
+}
+
+static bool check_united(Context *ctx, const Schema *needed) {
+    for (const Field *field = needed->fields; field < needed->fields + needed->count; field++)
+        if (field->origin && field->origin->problem)
+            return fail(ctx, STATUS_FAILED, "%s", field->origin->problem);
+    return true;
+}
+
+// A concatenation needs only the used positions of its inputs; the other nodes need them all.
+static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    const bool whole = node->kind != NODE_CONCAT;
+    const bool is_sound = check_united(arena->ctx, whole ? &node->schema : &kept->schema);
+    const Node **inputs = is_sound ? ARENA_NEW(arena, const Node *, node->input_count) : NULL;
+    for (uint32_t i = 0; inputs && i < node->input_count; i++) {
+        const Schema *schema = &node->inputs[i]->schema;
+        const Expr **columns = column_exprs(arena, schema);
+        if (!columns || !count_uses(pruner, columns, schema->count, 0))
+            return NULL;
+        inputs[i] = whole ? prune_for(pruner, node->inputs[i], columns, schema->count)
+                          : prune_for(pruner, node->inputs[i], pick(arena, columns, kept), kept->schema.count);
+    }
+    return narrowed(arena, rebuilt(arena, node, inputs, whole ? &node->schema : &kept->schema), &kept->schema);
+}
+
+static const Node *prune_aggregate(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    const Schema *before = &node->inputs[0]->schema;
+    const uint32_t keys = node->aggregate.key_count;
+    const Expr **columns = column_exprs(arena, before);
+    const Expr **needed = ARENA_NEW(arena, const Expr *, node->schema.count);
+    Field *fields = ARENA_NEW(arena, Field, node->schema.count);
+    Aggregate *aggregates = ARENA_NEW(arena, Aggregate, node->schema.count);
+    if (!columns || !needed || !fields || !aggregates)
+        return NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < node->schema.count; i++) {
+        if (i < keys) {
+            needed[count] = columns[i];
+        } else if (pruner->uses[node->schema.fields[i].id] > 0) {
+            const Aggregate *aggregate = &node->aggregate.aggregates[i - keys];
+            aggregates[count - keys] = *aggregate;
+            needed[count] = aggregate->function == AGGREGATE_COUNT_ROWS ? NULL : columns[aggregate->column];
+        } else {
+            continue;
+        }
+        fields[count++] = node->schema.fields[i];
+    }
+    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
+    Node *pruned = rebuilt(arena, node, &input, &(Schema){fields, count});
+    if (!pruned)
+        return NULL;
+    for (uint32_t i = keys; i < count; i++)
+        aggregates[i - keys].column = needed[i] ? schema_position(&input->schema, needed[i]->column) : 0;
+    pruned->aggregate.aggregates = aggregates;
+    if (keys && count == keys) {
+        pruned->kind = NODE_SET;
+        pruned->set = SET_UNION;
+    }
+    return narrowed(arena, pruned, &kept->schema);
+}
+
+static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    const uint32_t count = node->sort.key_count;
+    const Expr **needed = ARENA_NEW(arena, const Expr *, count);
+    SortKey *keys = arena_copy(arena, node->sort.keys, count * sizeof *keys);
+    if (!needed || !keys)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        needed[i] = expr_column(arena, &node->schema.fields[keys[i].column]);
+    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
+    Node *sort = input ? rebuilt(arena, node, &input, &input->schema) : NULL;
+    if (!sort)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        keys[i].column = schema_position(&input->schema, needed[i]->column);
+    sort->sort.keys = keys;
+    return narrowed(arena, sort, &kept->schema);
+}
+
+static const Node *prune_expand(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Schema *before = &node->inputs[0]->schema;
+    const Expr **sources = ARENA_NEW(pruner->arena, const Expr *, node->expand.count);
+    for (uint32_t i = 0; sources && i < node->expand.count; i++) {
+        const Alternative alternative = node->expand.alternatives[i];
+        if (pruner->uses[alternative.slot] > 0)
+            sources[i] = expr_column(pruner->arena, &before->fields[schema_position(before, alternative.source)]);
+    }
+    const Node *input = prune_for(pruner, node->inputs[0], sources, node->expand.count);
+    return rebuilt(pruner->arena, node, &input, &kept->schema);
+}
+
+static const Node *prune_multiway(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Node **inputs = ARENA_NEW(pruner->arena, const Node *, node->input_count);
+    for (uint32_t i = 0; inputs && i < node->input_count; i++)
+        inputs[i] = node->keys[i].count ? prune_for(pruner, node->inputs[i], node->keys[i].exprs, node->keys[i].count)
+                                        : prune(pruner, node->inputs[i]);
+    return rebuilt(pruner->arena, node, inputs, &kept->schema);
+}
+
+// The result has exactly the used columns, in their old order.
+static const Node *prune(Pruner *pruner, const Node *node) {
+    Kept kept;
+    if (failed(pruner->arena->ctx) || !keep_used(pruner, &node->schema, &kept))
+        return NULL;
+    const Node *inputs[2] = {NULL, NULL};
+    switch (node->kind) {
+    case NODE_SHARED:
+    case NODE_DEPENDENT_JOIN:
+    case NODE_OUTER_ROW: abort();
+    case NODE_SCAN:
+        return node->scan.projection ? narrowed(pruner->arena, node, &kept.schema) : prune_scan(pruner, node, &kept);
+    case NODE_PROJECT: return prune_project(pruner, node, &kept);
+    case NODE_NEW_ROWS: return narrowed(pruner->arena, node, &kept.schema);
+    case NODE_RECURSION:
+    case NODE_USER_JOB:
+    case NODE_CONCAT:
+    case NODE_SET: return prune_by_position(pruner, node, &kept);
+    case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
+    case NODE_EXPAND: return prune_expand(pruner, node, &kept);
+    case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
+    case NODE_SORT: return prune_sort(pruner, node, &kept);
+    case NODE_RANGE: break;
+    case NODE_LIMIT: inputs[0] = prune(pruner, node->inputs[0]); break;
+    case NODE_FILTER: inputs[0] = prune_for(pruner, node->inputs[0], &node->predicate, 1); break;
+    case NODE_JOIN:
+        for (Side side = LEFT; side <= RIGHT; side++)
+            inputs[side] = prune_for(pruner, node->inputs[side], &node->join.condition, 1);
+        break;
+    }
+    return rebuilt(pruner->arena, node, inputs, &kept.schema);
+}
+
+const Node *prune_columns(Planner *planner, const Node *root) {
+    Arena *arena = planner->arena;
+    Pruner pruner = {arena, ARENA_NEW(arena, int32_t, planner->next_id), ARENA_NEW(arena, bool, planner->next_id), 0};
+    if (!pruner.uses || !pruner.named)
+        return NULL;
+    return prune_for(&pruner, root, column_exprs(arena, &root->schema), root->schema.count);
+}

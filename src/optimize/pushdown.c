@@ -1,0 +1,223 @@
+// Conditions sink through the plan in their order, so that one which guards another still comes first.
+#include "optimize/rewrite.h"
+#include "plan/conjuncts.h"
+
+// Substituting an expression for a column copies it, so only shallow ones are.
+enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_RESULT = 32 };
+
+static const Node *push(Planner *planner, const Node *node, const Conjuncts *conditions);
+
+static const Node *filtered(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    return conditions->count ? plan_filter(planner, node, conjuncts_join(planner->arena, conditions)) : node;
+}
+
+static bool add_all(Arena *arena, Conjuncts *list, const Conjuncts *more) {
+    for (uint32_t i = 0; i < more->count; i++)
+        if (!conjuncts_add(arena, list, more->parts[i]))
+            return false;
+    return true;
+}
+
+// What each column of a node is in terms of one of its inputs.
+typedef struct {
+    Schema columns;
+    const Expr *const *exprs;
+    uint32_t deepest;
+} Substitution;
+
+static bool is_substitutable(void *state, const Expr *column) {
+    const Substitution *substitution = state;
+    const uint32_t position = schema_position(&substitution->columns, column->column);
+    return position < substitution->columns.count && substitution->exprs[position]->depth <= substitution->deepest;
+}
+
+// Sorts conditions into those that can be said of the input and those that stay above.
+static bool translate(Arena *arena, const Conjuncts *conditions, Substitution *substitution, Conjuncts *below,
+                      Conjuncts *above) {
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const Expr *condition = conditions->parts[i];
+        substitution->deepest = condition->depth < DEEPEST_RESULT ? DEEPEST_SUBSTITUTE : 1;
+        const bool sinks = !(above->count && expr_can_fail(condition)) &&
+                           expr_visit_columns(arena->ctx, condition, is_substitutable, substitution);
+        if (!(sinks ? conjuncts_add(arena, below,
+                                    expr_substitute(arena, condition, &substitution->columns, substitution->exprs))
+                    : conjuncts_add(arena, above, condition)))
+            return false;
+    }
+    return true;
+}
+
+// For projections, and for set operations, whose columns are those of each input by position.
+static const Node *push_through(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    Arena *arena = planner->arena;
+    const Node **inputs = ARENA_NEW(arena, const Node *, node->input_count);
+    Conjuncts above = {0};
+    for (uint32_t i = 0; inputs && i < node->input_count; i++) {
+        const Schema *input = &node->inputs[i]->schema;
+        Conjuncts below = {0};
+        Substitution substitution = {node->schema, node->exprs, 0};
+        if (node->kind != NODE_PROJECT && conditions->count)
+            substitution = (Substitution){{node->schema.fields, input->count}, column_exprs(arena, input), 0};
+        above = (Conjuncts){0};
+        if (failed(arena->ctx) || !translate(arena, conditions, &substitution, &below, &above))
+            return NULL;
+        inputs[i] = push(planner, node->inputs[i], &below);
+    }
+    return inputs ? filtered(planner, node_with_inputs(arena, node, inputs), &above) : NULL;
+}
+
+// Whether an expression is NULL whenever all columns of `side` are.
+static bool is_null_with(const Expr *expr, const Schema *side, uint32_t depth_left) {
+    if (expr->kind == EXPR_COLUMN)
+        return schema_has(side, expr->column);
+    const bool passes_null = expr->kind == EXPR_CONVERT ||
+                             (expr->kind == EXPR_CALL && ((expr->op >= OP_EQUAL && expr->op <= OP_GREATER_EQUAL) ||
+                                                          (expr->op >= OP_ITEM && expr->op <= OP_ABS)));
+    const bool passes_first = expr->kind == EXPR_CALL && (expr->op == OP_NOT || expr->op == OP_BETWEEN ||
+                                                          expr->op == OP_IN || expr->op == OP_LIKE);
+    const uint32_t operands = passes_null ? expr->operand_count : passes_first;
+    for (uint32_t i = 0; depth_left && i < operands; i++)
+        if (is_null_with(expr->operands[i], side, depth_left - 1))
+            return true;
+    return false;
+}
+
+static bool rejects_nulls(const Conjuncts *conditions, const Schema *side) {
+    for (uint32_t i = 0; i < conditions->count; i++)
+        if (is_null_with(conditions->parts[i], side, DEEPEST_SUBSTITUTE))
+            return true;
+    return false;
+}
+
+// An outer join need not make the rows that a filter above it drops.
+static JoinKind weakened_kind(const Node *join, const Conjuncts *above) {
+    if (!join_makes_pairs(join->join.kind))
+        return join->join.kind;
+    const bool left =
+        join_keeps_unmatched(join->join.kind, LEFT) && !rejects_nulls(above, &join->inputs[RIGHT]->schema);
+    const bool right =
+        join_keeps_unmatched(join->join.kind, RIGHT) && !rejects_nulls(above, &join->inputs[LEFT]->schema);
+    return left && right ? JOIN_FULL : left ? JOIN_LEFT : right ? JOIN_RIGHT : JOIN_INNER;
+}
+
+// Where `equality` equates a column of one side with one of `to`, says of the second what `known` says of the first.
+static bool carry_across(Arena *arena, const Expr *equality, const Conjuncts *known, const Schema *to,
+                         Conjuncts *carried) {
+    if (equality->kind != EXPR_CALL || equality->op != OP_EQUAL)
+        return true;
+    const bool swapped = equality->operands[0]->kind == EXPR_COLUMN && schema_has(to, equality->operands[0]->column);
+    const Expr *from = equality->operands[swapped];
+    const Expr *target = equality->operands[!swapped];
+    if (from->kind != EXPR_COLUMN || target->kind != EXPR_COLUMN || !schema_has(to, target->column) ||
+        !type_equal(from->type, target->type) || kind_is_float(from->type.kind))
+        return true;
+    const Schema column = {&(Field){.id = from->column}, 1};
+    for (uint32_t i = 0; i < known->count; i++)
+        if (!expr_can_fail(known->parts[i]) && expr_reads_only(arena->ctx, known->parts[i], &column) &&
+            !conjuncts_add(arena, carried, expr_substitute(arena, known->parts[i], &column, &target)))
+            return false;
+    return true;
+}
+
+typedef struct {
+    JoinKind kind;
+    Conjuncts sides[2];
+    Conjuncts on;
+    Conjuncts above;
+} JoinConditions;
+
+static bool place_condition(Arena *arena, const Node *join, const Expr *condition, bool from_above,
+                            JoinConditions *placed) {
+    Conjuncts *stay = from_above && placed->kind != JOIN_INNER ? &placed->above : &placed->on;
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        // WHERE cannot sink into a side that gets padded with NULLs, nor ON into one whose unmatched rows are kept.
+        const bool allowed = from_above ? !join_keeps_unmatched(placed->kind, other_side(side))
+                                        : !join_keeps_unmatched(placed->kind, side);
+        if (allowed && expr_reads_only(arena->ctx, condition, &join->inputs[side]->schema))
+            return conjuncts_add(arena, &placed->sides[side], condition);
+    }
+    return conjuncts_add(arena, stay, condition);
+}
+
+static const Node *push_into_join(Planner *planner, const Node *join, const Conjuncts *conditions) {
+    Arena *arena = planner->arena;
+    JoinConditions placed = {.kind = weakened_kind(join, conditions)};
+    Conjuncts own = {0};
+    bool going = conjuncts_add(arena, &own, join->join.condition);
+    for (uint32_t i = 0; going && i < own.count; i++)
+        going = place_condition(arena, join, own.parts[i], false, &placed);
+    for (uint32_t i = 0; going && i < conditions->count; i++)
+        going = place_condition(arena, join, conditions->parts[i], true, &placed);
+
+    const Conjuncts known[2] = {placed.sides[LEFT], placed.sides[RIGHT]};
+    const Node *inputs[2] = {NULL, NULL};
+    for (Side side = LEFT; going && side <= RIGHT; side++) {
+        for (uint32_t i = 0; going && !join_keeps_unmatched(placed.kind, side) && i < placed.on.count; i++)
+            going = carry_across(arena, placed.on.parts[i], &known[other_side(side)], &join->inputs[side]->schema,
+                                 &placed.sides[side]);
+        inputs[side] = push(planner, join->inputs[side], &placed.sides[side]);
+    }
+    const Node *joined =
+        plan_join(planner, placed.kind, inputs[LEFT], inputs[RIGHT], conjuncts_join(arena, &placed.on));
+    return filtered(planner, joined, &placed.above);
+}
+
+// A condition on the keys alone drops whole groups, and so may as well drop their rows. Other nodes have no keys.
+static const Node *push_below_groups(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    Arena *arena = planner->arena;
+    const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE ? node->aggregate.key_count : 0};
+    Conjuncts below = {0};
+    Conjuncts above = {0};
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const Expr *condition = conditions->parts[i];
+        const bool sinks =
+            keys.count && !(above.count && expr_can_fail(condition)) && expr_reads_only(arena->ctx, condition, &keys);
+        if (!conjuncts_add(arena, sinks ? &below : &above, condition))
+            return NULL;
+    }
+    const Node *input = push(planner, node->inputs[0], &below);
+    return filtered(planner, node_with_inputs(arena, node, &input), &above);
+}
+
+static const Node *push(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    if (failed(planner->arena->ctx))
+        return NULL;
+    switch (node->kind) {
+    case NODE_SHARED:
+    case NODE_DEPENDENT_JOIN:
+    case NODE_OUTER_ROW: abort();
+    case NODE_FILTER: {
+        Conjuncts all = {0};
+        if (!conjuncts_add(planner->arena, &all, node->predicate) || !add_all(planner->arena, &all, conditions))
+            return NULL;
+        return push(planner, node->inputs[0], &all);
+    }
+    case NODE_JOIN: return push_into_join(planner, node, conditions);
+    case NODE_PROJECT:
+    case NODE_CONCAT:
+    case NODE_SET: return push_through(planner, node, conditions);
+    case NODE_SORT: {
+        const Node *input = push(planner, node->inputs[0], conditions);
+        return node_with_inputs(planner->arena, node, &input);
+    }
+    case NODE_RECURSION: {
+        // A row that a condition drops may still lead to rows that it keeps.
+        const Node *const inputs[] = {push(planner, node->inputs[0], &(Conjuncts){0}),
+                                      push(planner, node->inputs[1], &(Conjuncts){0})};
+        return filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
+    }
+    case NODE_AGGREGATE:
+    case NODE_EXPAND:
+    case NODE_LIMIT: return push_below_groups(planner, node, conditions);
+    case NODE_USER_JOB: // has only scans below it
+    case NODE_MULTIWAY: // made only after this pass
+    case NODE_NEW_ROWS:
+    case NODE_SCAN:
+    case NODE_RANGE: break;
+    }
+    return filtered(planner, node, conditions);
+}
+
+const Node *push_filters(Planner *planner, const Node *root) {
+    return push(planner, root, &(Conjuncts){0});
+}

@@ -1,0 +1,7 @@
+// Removes subqueries from a plan.
+#pragma once
+
+#include "plan/node.h"
+
+// The same rows and columns, with no NODE_DEPENDENT_JOIN or NODE_OUTER_ROW. A node with several readers stays one node.
+const Node *unnest_subqueries(Planner *planner, const Node *root);

@@ -1,0 +1,209 @@
+// Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
+#include "output/draft.h"
+
+#include "data/store.h"
+#include "output/existing.h"
+#include "output/resume.h"
+#include "shuffle/comm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// The output's name is cut so that the draft's stays legal.
+enum { NAME_BYTES_KEPT = 200, CREATE_ATTEMPTS = 16 };
+
+DIR *draft_folder(const Draft *draft) {
+    char folder[PATH_MAX];
+    const char *path = draft->path.data;
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    return opendir(folder);
+}
+
+static bool find_destination(Draft *draft) {
+    char resolved[PATH_MAX];
+    const char *file = draft->target->file;
+    return buffer_printf(draft->ctx, &draft->destination, "%s", realpath(file, resolved) ? resolved : file);
+}
+
+static bool choose_name(Draft *draft) {
+    const char *destination = draft->destination.data;
+    const char *name = basename(destination);
+    size_t kept = strnlen(name, NAME_BYTES_KEPT);
+    while (kept > 0 && ((unsigned char)name[kept] & 0xC0) == 0x80)
+        kept--; // some file systems refuse half a character
+    const uint64_t tag = (uint64_t)getpid() << 40 ^ (uint64_t)(clock_seconds() * 1e9);
+    draft->path.size = 0;
+    return buffer_printf(draft->ctx, &draft->path, "%.*s.%.*s" DRAFT_MARK "%0*" PRIx64, (int)(name - destination),
+                         destination, (int)kept, name, DRAFT_TAG_DIGITS, tag) &&
+           buffer_append(draft->ctx, &draft->path, "", 1);
+}
+
+// False when another run's sweep came between the creation and the lock. Without locks nothing is ever swept.
+static bool claim(const Draft *draft) {
+    if (flock(draft->descriptor, LOCK_EX | LOCK_NB) != 0)
+        return errno != EWOULDBLOCK;
+    return access(draft->path.data, F_OK) == 0;
+}
+
+// The draft of a file that exists is private until it gets that file's permissions.
+static bool create(Draft *draft) {
+    if (!find_destination(draft) || !permissions_read(draft->ctx, draft->destination.data, &draft->permissions))
+        return false;
+    const mode_t mode = draft->permissions.is_known ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+    int error = EEXIST;
+    for (int attempt = 0; attempt < CREATE_ATTEMPTS && error == EEXIST; attempt++) {
+        if (!choose_name(draft))
+            return false;
+        draft->descriptor = open(draft->path.data, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (draft->descriptor < 0) {
+            error = errno;
+            continue;
+        }
+        draft->owned = claim(draft);
+        if (draft->owned)
+            return true;
+        (void)close(draft->descriptor);
+        draft->descriptor = -1;
+    }
+    return fail(draft->ctx, STATUS_FAILED, "cannot create '%s': %s%s", draft->target->file, strerror(error),
+                error == ENOENT ? "; make its folder first" : "");
+}
+
+static bool open_on(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options, bool this_rank) {
+    *draft = (Draft){.ctx = ctx, .target = target, .options = options, .descriptor = -1};
+    if (ctx->rank == 0 && !create(draft))
+        return false;
+    if (!comm_broadcast(ctx, &draft->path, 0))
+        return false;
+    if (this_rank && ctx->rank != 0 && (draft->descriptor = open(draft->path.data, O_RDWR | O_CLOEXEC)) < 0)
+        return fail(ctx, STATUS_FAILED,
+                    "rank %u cannot open the output '%s': %s; its folder must be one that all nodes "
+                    "share",
+                    ctx->rank, target->file, strerror(errno));
+    return comm_agree(ctx);
+}
+
+bool draft_open(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+    return open_on(ctx, draft, target, options, true);
+}
+
+bool draft_try(Context *ctx, Draft *draft, const Target *target, const OutputOptions *options) {
+    return open_on(ctx, draft, target, options, comm_node(ctx).rank == 0);
+}
+
+void draft_close(Draft *draft) {
+    if (draft->descriptor >= 0)
+        (void)close(draft->descriptor);
+    if (draft->owned)
+        (void)unlink(draft->path.data);
+    buffer_free(&draft->path);
+    buffer_free(&draft->destination);
+    buffer_free(&draft->permissions.acl);
+}
+
+bool draft_fail(const Draft *draft, int error) {
+    return fail(draft->ctx, STATUS_FAILED, "cannot write '%s': %s%s", draft->target->file, strerror(error),
+                error == ENOSPC || error == EDQUOT ? "; free some space or write elsewhere" : "");
+}
+
+// A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
+bool draft_write(const Draft *draft, uint64_t offset, const Bytes *spans, size_t count) {
+    struct iovec parts[READER_SPANS];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct iovec){(void *)spans[i].data, spans[i].size};
+    size_t done = 0;
+    for (size_t first = 0;;) {
+        for (; first < count && done >= parts[first].iov_len; first++)
+            done -= parts[first].iov_len;
+        if (first == count)
+            return true;
+        parts[first] = (struct iovec){(char *)parts[first].iov_base + done, parts[first].iov_len - done};
+        const ssize_t written = pwritev(draft->descriptor, parts + first, (int)(count - first), (off_t)offset);
+        if (written == 0 || (written < 0 && errno != EINTR))
+            return draft_fail(draft, written ? errno : EIO);
+        done = written < 0 ? 0 : (size_t)written;
+        offset += done;
+    }
+}
+
+// NFS and Lustre lack the flag, but a hard link does not replace either. FAT and some FUSE and SMB mounts have neither;
+// there an empty file holds the name for an instant.
+static int rename_without_replacing(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    if (errno != EEXIST && link(from, to) == 0) {
+        (void)unlink(from);
+        return 0;
+    }
+    const int holder = errno == EEXIST ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (holder < 0)
+        return -1;
+    (void)close(holder);
+    if (rename(from, to) == 0)
+        return 0;
+    const int error = errno;
+    (void)unlink(to);
+    errno = error;
+    return -1;
+}
+
+static bool take_name(Draft *draft) {
+    Context *ctx = draft->ctx;
+    const char *destination = draft->destination.data;
+    const Target *target = draft->target;
+    // Whatever appears after this look has not been checked, and so is not replaced.
+    const bool replacing = access(destination, F_OK) == 0;
+    // Hours may have passed since the first look.
+    if (!target_check(ctx, target, draft->options) || !permissions_read(ctx, destination, &draft->permissions) ||
+        (target->kind != TARGET_STATS && !resume_record(ctx, target, draft->path.data, draft->options)))
+        return false;
+    if (draft->permissions.is_known && !permissions_apply(&draft->permissions, draft->descriptor))
+        warning(ctx, "the new '%s' cannot have the owner, group or ACL of the old one, so fewer people may read it",
+                target->file);
+    if ((replacing ? rename : rename_without_replacing)(draft->path.data, destination) != 0)
+        return fail(ctx, STATUS_FAILED, "cannot give the result the name '%s': %s", target->file, strerror(errno));
+    draft->owned = false;
+    return true;
+}
+
+// A folder that may not be read cannot be synced, and some file systems have no need to.
+static bool sync_folder(const Draft *draft) {
+    DIR *folder = draft_folder(draft);
+    const int error = folder && fsync(dirfd(folder)) == 0 ? 0 : errno;
+    if (folder)
+        (void)closedir(folder);
+    return error == 0 || error == EACCES || error == EINVAL ||
+           fail(draft->ctx, STATUS_FAILED, "'%s' is whole, but its folder could not be synced: %s", draft->target->file,
+                strerror(error));
+}
+
+// Puts this rank's writes on stable storage.
+static bool settle(Draft *draft) {
+    if (fsync(draft->descriptor) != 0)
+        return draft_fail(draft, errno);
+    // Rank 0 keeps its lock until the draft has its name, so it closes a duplicate to hear of a late error.
+    const int closing = draft->owned ? dup(draft->descriptor) : draft->descriptor;
+    if (!draft->owned)
+        draft->descriptor = -1;
+    return (closing >= 0 && close(closing) == 0) || draft_fail(draft, errno);
+}
+
+bool draft_publish(Draft *draft) {
+    Context *ctx = draft->ctx;
+    return settle(draft) && comm_agree(ctx) && (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) &&
+           comm_agree(ctx);
+}
+
+bool draft_write_alone(Context *ctx, const Target *target, const OutputOptions *options, Bytes contents) {
+    Draft draft = {.ctx = ctx, .target = target, .options = options, .descriptor = -1};
+    const bool ok = create(&draft) && draft_write(&draft, 0, &contents, 1) && settle(&draft) && take_name(&draft) &&
+                    sync_folder(&draft);
+    draft_close(&draft);
+    return ok;
+}

@@ -1,0 +1,56 @@
+// Where a result goes: an HDF5 file, a text file, a stream of CSV, the preview, or a table in memory.
+//
+// The result is every rank's rows, in rank order. Pushing rows never communicates.
+#pragma once
+
+#include "data/batch.h"
+#include "table/table.h"
+
+#include <stdio.h>
+
+// What the outputs of one job have seen in their folders, so that each need not list its own again. Zero `tree` at
+// first.
+typedef struct {
+    Arena *arena;
+    void *tree;
+} FolderNotes;
+
+void folder_notes_free(FolderNotes *notes);
+
+// Which strings of a text result get an apostrophe before them; see formats/text/formula.h.
+typedef enum {
+    ESCAPE_FORMULAS, // those that a spreadsheet would run; on a stream, none
+    ESCAPE_NOTHING,
+    ESCAPE_SIGNS, // all that begin as a formula does
+} Escaping;
+
+typedef struct {
+    const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
+    const char *into;   // in place of a target, the name of a table in memory
+    FILE *stream;       // where rank 0 writes "-" and the preview
+    bool overwrite;
+    bool resume; // a result that relmr made may be replaced
+    Escaping escaping;
+    const char *statement;      // recorded in an HDF5 result
+    const Table *const *inputs; // recorded too, and never replaced
+    uint32_t input_count;
+    uint64_t recipe;           // a digest of all that decides the result but the inputs' contents; 0 if that is unknown
+    uint64_t digest;           // resume_assess() sets it: the same with the state of the input files
+    FolderNotes *folder_notes; // NULL for a lone output
+} OutputOptions;
+
+typedef struct Output Output;
+
+// Collective. Refuses an output that exists, is an input or cannot be made, before any work. The names in `schema`
+// are distinct. Both arguments must outlive the output.
+Output *output_open(Context *ctx, const OutputOptions *options, const Schema *schema);
+Sink *output_sink(Output *output);
+
+// Collective. Writes what was pushed, and gives a file its final name once it is whole on stable storage.
+bool output_commit(Output *output);
+
+// Removes whatever was not committed. Accepts NULL.
+void output_close(Output *output);
+
+// Rank 0 writes to the stream and flushes it. Text for a reader that has left, as `head` does, is dropped.
+bool output_print(Context *ctx, FILE *stream, Bytes text);

@@ -1,0 +1,30 @@
+// What the constructors of nodes and the rewrites of plans share.
+#pragma once
+
+#include "plan/node.h"
+
+// Copies `inputs`. NULL when an input, or the schema's fields, are NULL.
+Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count);
+Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *inputs);
+
+// Picks or reorders columns of `input`, which keep their ids.
+const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns);
+
+// One expression for each column.
+const Expr **column_exprs(Arena *arena, const Schema *schema);
+
+// `columns` of `input` as new ones, with NULL for those that it lacks.
+const Node *node_padded(Planner *planner, const Node *input, const Schema *columns);
+
+// Copies each row once for each of `count` values. The columns are those of `input`, then the copy's number, and then
+// the slots. Copy i has `values[i]` in the slot `slots[i]`, and NULL in the others. Slots are first used in order.
+const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,
+                          uint32_t count);
+
+// plan_aggregate() for many DISTINCT arguments.
+const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                                    const AggregateCall *calls, uint32_t call_count);
+
+static inline bool needs_distinct_stage(const AggregateCall *call) {
+    return call->distinct && call->function != AGGREGATE_MIN && call->function != AGGREGATE_MAX;
+}

@@ -1,0 +1,78 @@
+#include "reduce/group/group_combiner.h"
+
+bool group_combiner_finish(GroupCombiner *folder) {
+    const bool held_rows = folder->holds_rows;
+    folder->holds_rows = false;
+    return !held_rows || groups_emit(&folder->groups, FORM_PARTIAL, &folder->partial.sink);
+}
+
+static bool fold_all(Sink *sink, const Batch *batch) {
+    GroupCombiner *folder = (GroupCombiner *)sink;
+    folder->holds_rows |= batch->rows > 0;
+    return groups_fold(&folder->groups, batch, FORM_RAW);
+}
+
+static bool fold_within_bounds(GroupCombiner *folder, const Batch *batch) {
+    if (!fold_all(&folder->sink, batch))
+        return false;
+    if (!combiner_is_full(&folder->combiner, groups_state_bytes(&folder->groups)))
+        return true;
+    if (!group_combiner_finish(folder))
+        return false;
+    groups_reset(&folder->groups);
+    return combiner_restart(&folder->combiner);
+}
+
+static bool fold_hot(Sink *sink, const Batch *batch) {
+    return fold_within_bounds((GroupCombiner *)((char *)sink - offsetof(GroupCombiner, hot)), batch);
+}
+
+static bool pass_raw(RowSink *sink, const RowBatch *batch) {
+    GroupCombiner *folder = (GroupCombiner *)((char *)sink - offsetof(GroupCombiner, bypass));
+    return combiner_pass(&folder->combiner, folder->raw.layout, batch, folder->next, &folder->hot_rows.sink);
+}
+
+static bool fold_or_bypass(Sink *sink, const Batch *batch) {
+    GroupCombiner *folder = (GroupCombiner *)sink;
+    return combiner_bypasses(&folder->combiner, batch->rows) ? folder->raw.sink.push(&folder->raw.sink, batch)
+                                                             : fold_within_bounds(folder, batch);
+}
+
+static bool fold_slice(Sink *sink, const Batch *batch) {
+    return fold_or_bypass((Sink *)((char *)sink - offsetof(GroupCombiner, slices)), batch);
+}
+
+static bool fold_in_slices(Sink *sink, const Batch *batch) {
+    GroupCombiner *folder = (GroupCombiner *)sink;
+    return batch_push_by_text(&folder->raw.layout->schema, batch, folder->slice, &folder->slices);
+}
+
+bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, RowSink *raw,
+                         RowSink *partial) {
+    const RowLayout *layout = aggregation->raw;
+    *folder = (GroupCombiner){.sink = {fold_all},
+                              .bypass = {pass_raw},
+                              .slices = {fold_slice},
+                              .hot = {fold_hot},
+                              .next = raw,
+                              .combiner = {.table = {.ctx = ctx}},
+                              .raw = encoder_for(ctx, layout, &folder->bypass),
+                              .partial = encoder_for(ctx, aggregation->partial, partial)};
+    if (!groups_init(&folder->groups, aggregation, &folder->combiner.table))
+        return false;
+    if (!layout->key_count)
+        return true;
+    folder->sink.push = layout->string_count ? fold_in_slices : fold_or_bypass;
+    folder->slice = allocate(ctx, layout->schema.count, sizeof(Vector));
+    return folder->slice && combiner_init(ctx, &folder->combiner, aggregation->keys, COMBINER_IN_CACHE) &&
+           decoder_init(ctx, &folder->hot_rows, &layout->schema, layout, NULL, &folder->hot);
+}
+
+void group_combiner_free(GroupCombiner *folder) {
+    free(folder->slice);
+    decoder_free(&folder->hot_rows);
+    groups_free(&folder->groups);
+    combiner_free(&folder->combiner);
+    encoder_free(&folder->raw);
+    encoder_free(&folder->partial);
+}

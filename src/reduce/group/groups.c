@@ -1,0 +1,138 @@
+#include "reduce/group/groups.h"
+
+static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
+    const Aggregate *aggregate = &aggregation->aggregates[index];
+    if (aggregate->function == AGGREGATE_COUNT_ROWS)
+        return accumulator_for(ctx, aggregate->function, scalar_type(TYPE_NULL), false);
+    const Field *argument = &aggregation->raw->schema.fields[aggregate->column];
+    return accumulator_for(ctx, aggregate->function, argument->type,
+                           argument->nullable || !aggregation->raw->key_count);
+}
+
+bool aggregation_init(Arena *arena, Aggregation *aggregation, const Schema *input, uint32_t key_count,
+                      const Aggregate *aggregates, uint32_t aggregate_count) {
+    // Decoders find columns by id, so these rows number theirs by position.
+    Field *raw = ARENA_NEW(arena, Field, input->count);
+    Field *partial = ARENA_NEW(arena, Field, (size_t)key_count + aggregate_count);
+    if (!raw || !partial)
+        return false;
+    for (uint32_t i = 0; i < input->count; i++) {
+        raw[i] = input->fields[i];
+        raw[i].id = i;
+    }
+    *aggregation =
+        (Aggregation){row_layout(arena, &(Schema){raw, key_count}, key_count),
+                      row_layout(arena, &(Schema){raw, input->count}, key_count), NULL, aggregates, aggregate_count};
+    if (!aggregation->keys || !aggregation->raw)
+        return false;
+    memcpy(partial, raw, key_count * sizeof *partial);
+    for (uint32_t i = 0; i < aggregate_count; i++) {
+        const Accumulator accumulator = make_accumulator(arena->ctx, aggregation, i);
+        partial[key_count + i] = accumulator_partial_field(&accumulator);
+        partial[key_count + i].id = key_count + i;
+    }
+    aggregation->partial = row_layout(arena, &(Schema){partial, key_count + aggregate_count}, key_count);
+    return aggregation->partial != NULL;
+}
+
+static bool find_ids(RowSink *sink, const RowBatch *keys) {
+    Groups *groups = (Groups *)sink;
+    uint32_t *ids = groups->ids + groups->rows_with_ids;
+    RowBatch added;
+    groups->rows_with_ids += keys->count;
+    return key_table_intern(groups->table, keys, ids, &added);
+}
+
+bool groups_init(Groups *groups, const Aggregation *aggregation, KeyTable *table) {
+    Context *ctx = table->ctx;
+    const RowLayout *keys = aggregation->keys;
+    *groups = (Groups){.key_sink = {find_ids},
+                       .aggregation = aggregation,
+                       .table = table,
+                       .accumulators = allocate(ctx, aggregation->aggregate_count, sizeof(Accumulator)),
+                       .key_encoder = encoder_for(ctx, keys, &groups->key_sink),
+                       .columns = allocate(ctx, aggregation->partial->schema.count, sizeof(Vector))};
+    for (uint32_t i = 0; groups->accumulators && i < aggregation->aggregate_count; i++)
+        groups->accumulators[i] = make_accumulator(ctx, aggregation, i);
+    return groups->accumulators && groups->columns &&
+           decoder_init(ctx, &groups->key_decoder, &keys->schema, keys, NULL, NULL);
+}
+
+void groups_free(Groups *groups) {
+    for (uint32_t i = 0; groups->accumulators && i < groups->aggregation->aggregate_count; i++)
+        accumulator_free(&groups->accumulators[i]);
+    free(groups->accumulators);
+    free(groups->columns);
+    encoder_free(&groups->key_encoder);
+    decoder_free(&groups->key_decoder);
+}
+
+void groups_reset(Groups *groups) {
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
+        accumulator_reset(&groups->accumulators[i]);
+}
+
+uint64_t groups_state_bytes(const Groups *groups) {
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
+        bytes += accumulator_bytes(&groups->accumulators[i]);
+    return bytes;
+}
+
+static bool cover_groups(Groups *groups) {
+    const uint32_t count = groups->aggregation->keys->key_count ? groups->table->count : SOLE_GROUP;
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
+        if (!accumulator_cover(&groups->accumulators[i], count))
+            return false;
+    return true;
+}
+
+static Vector argument_of(const Aggregate *aggregate, const Batch *batch) {
+    return aggregate->function == AGGREGATE_COUNT_ROWS ? (Vector){0} : batch->columns[aggregate->column];
+}
+
+bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
+    const Aggregation *aggregation = groups->aggregation;
+    const uint32_t key_count = aggregation->keys->key_count;
+    const uint32_t *ids = key_count ? groups->ids : NULL;
+    groups->rows_with_ids = 0;
+    bool going =
+        (!key_count || groups->key_encoder.sink.push(&groups->key_encoder.sink, batch)) && cover_groups(groups);
+    for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++) {
+        Accumulator *accumulator = &groups->accumulators[i];
+        going = form == FORM_RAW
+                    ? accumulator_update(accumulator, ids, argument_of(&aggregation->aggregates[i], batch), batch->rows)
+                    : accumulator_merge(accumulator, ids, batch->columns[key_count + i], batch->rows);
+    }
+    return going;
+}
+
+// The keys are in `columns` already.
+static bool emit_states(Groups *groups, GroupForm form, uint32_t first, uint32_t rows, Sink *sink) {
+    Vector *states = groups->columns + groups->aggregation->keys->key_count;
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
+        if (!(form == FORM_PARTIAL ? accumulator_partials : accumulator_results)(&groups->accumulators[i], first, rows,
+                                                                                 &states[i]))
+            return false;
+    return sink->push(sink, &(Batch){groups->columns, rows});
+}
+
+bool groups_emit(Groups *groups, GroupForm form, Sink *sink) {
+    const uint32_t key_count = groups->aggregation->keys->key_count;
+    if (!key_count)
+        return cover_groups(groups) && emit_states(groups, form, SOLE_GROUP, 1, sink);
+    const uint32_t most = schema_batch_rows(&groups->aggregation->partial->schema);
+    KeyTableCursor cursor = {0};
+    RowBatch rows;
+    while (key_table_next(groups->table, &cursor, &rows))
+        for (uint32_t done = 0; done < rows.count; done += most) {
+            Batch keys;
+            if (!decode_pairs(&groups->key_decoder, rows.rows + done, NULL, (uint32_t)min_u64(most, rows.count - done),
+                              &keys))
+                return false;
+            memcpy(groups->columns, keys.columns, key_count * sizeof(Vector));
+            if (!emit_states(groups, form, cursor.first_id + done, keys.rows, sink))
+                return false;
+        }
+    return true;
+}

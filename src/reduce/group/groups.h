@@ -1,0 +1,49 @@
+// A table of groups: their keys, and the state of each aggregate for each. Combiners and reducers both fill one.
+#pragma once
+
+#include "data/decoder.h"
+#include "data/encoder.h"
+#include "reduce/group/accumulator.h"
+#include "reduce/table/key_table.h"
+
+// What an aggregation computes, and the rows that it moves. All three layouts have the same key columns.
+typedef struct {
+    const RowLayout *keys;
+    const RowLayout *raw;     // the input's columns
+    const RowLayout *partial; // the keys, and a state for each aggregate
+    const Aggregate *aggregates;
+    uint32_t aggregate_count;
+} Aggregation;
+
+bool aggregation_init(Arena *arena, Aggregation *aggregation, const Schema *input, uint32_t key_count,
+                      const Aggregate *aggregates, uint32_t aggregate_count);
+
+typedef enum { FORM_RAW, FORM_PARTIAL, FORM_RESULT } GroupForm;
+
+typedef struct {
+    RowSink key_sink;
+    const Aggregation *aggregation;
+    KeyTable *table; // unused without keys
+    Accumulator *accumulators;
+    Encoder key_encoder;
+    Decoder key_decoder;
+    Vector *columns; // of a batch that leaves
+    uint32_t rows_with_ids;
+    uint32_t ids[BATCH_ROWS];
+} Groups;
+
+// The caller owns `table`, and resets it to the layout of the keys. Free the groups even when this fails.
+bool groups_init(Groups *groups, const Aggregation *aggregation, KeyTable *table);
+void groups_free(Groups *groups);
+
+// Forgets the states, as is needed whenever the table is reset.
+void groups_reset(Groups *groups);
+
+// The memory of the states.
+uint64_t groups_state_bytes(const Groups *groups);
+
+// Takes a batch of FORM_RAW or FORM_PARTIAL.
+bool groups_fold(Groups *groups, const Batch *batch, GroupForm form);
+
+// Pushes every group as FORM_PARTIAL or FORM_RESULT. Without keys there is always one.
+bool groups_emit(Groups *groups, GroupForm form, Sink *sink);

@@ -1,0 +1,102 @@
+// Exact sums and averages of integers. Fewer than 2^63 values of 64 bits cannot overflow 128, so only wider ones are
+// checked.
+#include "reduce/group/methods.h"
+
+// Follows the sum in a state that has one.
+typedef struct {
+    uint64_t count;
+    int64_t wraps; // the true sum is so many times 2^128 more; kept so that the order of rows cannot cause an error
+} Tally;
+
+static Tally *tally_of(int128 *sum) {
+    return (Tally *)(sum + 1);
+}
+
+static void add_wide(int128 *sum, int128 value, Tally tally) {
+    if (__builtin_add_overflow(*sum, value, sum))
+        tally.wraps += value < 0 ? -1 : 1;
+    tally_of(sum)->count += tally.count;
+    tally_of(sum)->wraps += tally.wraps;
+}
+
+ALWAYS_INLINE void add_words(int128 *restrict sums, const uint32_t *ids, const int64_t *values, size_t rows,
+                             bool is_signed, bool tallies) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows; i++) {
+        int128 *sum = sums + (size_t)ids[i] * (tallies ? 2 : 1);
+        *sum += is_signed ? (int128)values[i] : (int128)(uint64_t)values[i];
+        if (tallies)
+            tally_of(sum)->count++;
+    }
+}
+
+static bool update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
+    int128 *sums = state_of(accumulator, 0);
+    const TypeKind kind = accumulator->argument.kind;
+    if (kind == TYPE_INT128)
+        for (size_t i = 0; i < rows; i++)
+            add_wide(state_of(accumulator, ids[i]), ((const int128 *)arguments.values)[i], (Tally){1, 0});
+    else if (kind == TYPE_UINT64)
+        add_words(sums, ids, arguments.values, rows, false, has_tally(accumulator));
+    else if (has_tally(accumulator))
+        add_words(sums, ids, arguments.values, rows, true, true);
+    else
+        add_words(sums, ids, arguments.values, rows, true, false);
+    return true;
+}
+
+// Adds the halves of the words apart, which needs no carries. A bias makes signed values unsigned.
+VECTORISED static int128 sum_words(const uint64_t *values, size_t rows, uint64_t bias) {
+    uint64_t low = 0;
+    uint64_t high = 0;
+    for (size_t i = 0; i < rows; i++) {
+        low += values[i] & UINT32_MAX;
+        high += (values[i] ^ bias) >> 32;
+    }
+    return ((int128)high << 32) + low - (int128)bias * rows;
+}
+
+static void update_sole(Accumulator *accumulator, Vector arguments, size_t rows) {
+    int128 *sum = state_of(accumulator, SOLE_GROUP);
+    const TypeKind kind = accumulator->argument.kind;
+    if (kind == TYPE_INT128)
+        for (size_t i = 0; i < rows; i++)
+            add_wide(sum, ((const int128 *)arguments.values)[i], (Tally){1, 0});
+    else
+        add_wide(sum, sum_words(arguments.values, rows, kind == TYPE_UINT64 ? 0 : (uint64_t)1 << 63), (Tally){rows, 0});
+}
+
+static void merge(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows) {
+    const int128 *partials = states;
+    int128 *sums = state_of(accumulator, 0);
+    if (has_tally(accumulator))
+        for (size_t i = 0; i < rows; i++)
+            add_wide(state_of(accumulator, ids[i]), partials[2 * i], *(const Tally *)&partials[2 * i + 1]);
+    else
+        for (size_t i = 0; i < rows; i++)
+            sums[ids[i]] += partials[i];
+}
+
+static double average(int128 sum, Tally tally) {
+    return tally.count ? (double)(((long double)sum + (long double)tally.wraps * 0x1p128L) / tally.count) : 0;
+}
+
+static bool finish(const Accumulator *accumulator, const void *states, size_t rows, void *values, uint8_t *nulls) {
+    const int128 *sums = states;
+    if (!has_tally(accumulator))
+        return memcpy(values, sums, rows * sizeof *sums);
+    for (size_t i = 0; i < rows; i++) {
+        const Tally tally = *(const Tally *)&sums[2 * i + 1];
+        nulls[i] = tally.count == 0;
+        if (accumulator->function == AGGREGATE_AVG)
+            ((double *)values)[i] = average(sums[2 * i], tally);
+        else if (tally.wraps)
+            return fail(accumulator->ctx, STATUS_FAILED, "sum() overflows 128 bits; cast its argument to DOUBLE");
+        else
+            ((int128 *)values)[i] = sums[2 * i];
+    }
+    return true;
+}
+
+const AccumulatorMethods INTEGER_SUM_METHODS = {
+    sizeof(int128) + sizeof(Tally), sizeof(Tally), false, update, update_sole, merge, finish};

@@ -1,0 +1,28 @@
+// The combiner of a sort with a limit: drops rows that cannot be among a rank's first.
+#pragma once
+
+#include "data/encoder.h"
+#include "reduce/sort/sorter.h"
+
+// Its sink takes batches. It must not be moved.
+typedef struct BestRows {
+    Sink sink;
+    struct BestRowsInlet {
+        RowSink sink;
+        struct BestRows *best;
+    } inlet;
+    Encoder encoder;
+    BatchBuffer candidates;
+    Sorter held, spare;
+    Buffer threshold; // the SpelledKey that a row must come before; empty until enough rows have been seen
+    uint64_t wanted;
+    bool overflowed; // the wanted rows are too many to hold, so rows go straight on
+    RowSink *next;
+} BestRows;
+
+// `wanted` is more than 0. Free it even when this fails.
+bool best_rows_init(Context *ctx, BestRows *best, const SortOrder *order, uint64_t wanted, RowSink *next);
+void best_rows_free(BestRows *best);
+
+// Passes on the rows that it holds.
+bool best_rows_finish(BestRows *best);

@@ -1,0 +1,35 @@
+// An even sample of sort keys, of bounded size, from any number of rows.
+#pragma once
+
+#include "reduce/sort/sort_key.h"
+
+enum { MOST_SAMPLE_BYTES = 4 << 20 };
+
+// Its sink takes one row at random from every `stride`, and doubles that whenever the sample outgrows its bounds.
+typedef struct {
+    RowSink sink;
+    Context *ctx;
+    const SortOrder *order;
+    RowSink *next; // gets all the rows; may be NULL
+    uint64_t most;
+    uint64_t stride;
+    uint64_t seen, stretch_start, chosen; // row numbers
+    uint64_t draws;
+    uint64_t count;
+    Buffer keys; // SpelledKeys, back to back
+} KeySample;
+
+KeySample key_sample_for(Context *ctx, const SortOrder *order, uint64_t most, RowSink *next);
+void key_sample_free(KeySample *sample);
+
+// Keeps one key of each two, and doubles the stride.
+void key_sample_halve(KeySample *sample);
+
+typedef struct {
+    const SpelledKey *const *keys; // ascending
+    uint32_t count;
+} SortedKeys;
+
+// Lists in `list` the SpelledKeys that lie back to back in `keys`.
+bool keys_sort(Context *ctx, Bytes keys, Buffer *list, SortedKeys *sorted);
+int spelled_compare(const SpelledKey *a, const SpelledKey *b);

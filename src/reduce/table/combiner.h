@@ -1,0 +1,47 @@
+// The bounded table in which a map folds rows with equal keys before the shuffle.
+//
+// Each time the table fills, it is judged and emptied. If it did not fold enough, rows bypass it for a stretch that
+// doubles with each such verdict, so it costs next to nothing on distinct keys and still notices when they change.
+// Keys that many of the bypassing rows share are still folded, or one rank would receive them all.
+#pragma once
+
+#include "reduce/table/hot_keys.h"
+
+// In buckets. Beyond the cache, folding a row costs more than sending it, unless each row that is sent has cost calls
+// of a program's functions.
+typedef enum { COMBINER_IN_CACHE = 16, COMBINER_FOR_CALLS = 96 } CombinerSize;
+
+typedef struct {
+    KeyTable table;
+    CombinerSize size;
+    HotKeys hot;        // among the rows that bypass the table
+    uint64_t rows_seen; // since it was emptied
+    uint64_t rows_to_bypass;
+    uint64_t next_bypass;
+} Combiner;
+
+// Free it even when this fails.
+bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout, CombinerSize size);
+void combiner_free(Combiner *combiner);
+
+// Counts `rows` that are about to come, and tells whether they should go past the table.
+bool combiner_bypasses(Combiner *combiner, uint32_t rows);
+
+// Pushes rows that bypass the table to `next`, but those of hot keys to `hot`, or nowhere when that is NULL. A key is
+// hot only after one of its rows has gone to `next`.
+bool combiner_pass(Combiner *combiner, const RowLayout *layout, const RowBatch *batch, RowSink *next, RowSink *hot);
+
+// `extra_bytes` is what the caller keeps beside the table.
+bool combiner_is_full(const Combiner *combiner, uint64_t extra_bytes);
+
+// Judges the table and empties it.
+bool combiner_restart(Combiner *combiner);
+
+// A sink that passes on only the rows that its combiner has not seen.
+typedef struct {
+    RowSink sink;
+    Combiner combiner;
+    RowSink *next;
+} Deduplicator;
+
+bool deduplicator_init(Context *ctx, Deduplicator *deduplicator, const RowLayout *layout, RowSink *next);

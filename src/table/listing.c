@@ -1,0 +1,143 @@
+#include "table/listing.h"
+
+#include "formats/hdf5/layout/layout.h"
+#include "formats/memory/table.h"
+#include "formats/text/heading.h"
+#include "shuffle/comm.h"
+#include "table/byte_masks.h"
+#include "table/pieces.h"
+#include "table/signature.h"
+#include "table/survey.h"
+
+enum { WIDEST_ALIGNED_NAME = 48 };
+
+// Names come from files, and must not be able to steer a terminal.
+static bool print_text(Context *ctx, Buffer *text, const char *raw, int width) {
+    const size_t start = text->size;
+    if (!buffer_printf(ctx, text, "%-*s", width, raw))
+        return false;
+    for (size_t i = start; i < text->size; i++)
+        if ((unsigned char)text->data[i] < ' ' || text->data[i] == '\x7F')
+            text->data[i] = '?';
+    return true;
+}
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static bool print_type(Context *ctx, Buffer *text, const Field *field) {
+    if (!buffer_printf(ctx, text, "  %s%s", type_name(field->type).text, field->nullable ? ", nullable" : ""))
+        return false;
+    for (uint32_t i = 0; i < field->origin->dimensions; i++)
+        if (!buffer_printf(ctx, text, "%s%llu", i ? " x " : ", shaped ", (unsigned long long)field->origin->shape[i]))
+            return false;
+    return true;
+}
+
+static bool print_column(Context *ctx, Buffer *text, const Table *table, uint32_t index, int width, uint64_t rows) {
+    const TableColumn *column = &table->columns[index];
+    const ColumnFacts *facts = &table->pieces->facts[index];
+    if (!buffer_printf(ctx, text, "  ") || !print_text(ctx, text, column->field.name, width))
+        return false;
+    // With one piece the heading has said where; with several, the whole message says which.
+    const char *problem = table->pieces->survey.piece_count == 1 ? facts->cause : column->problem;
+    if (problem)
+        return buffer_printf(ctx, text, "  cannot be read: ") && print_text(ctx, text, problem, 0) &&
+               buffer_printf(ctx, text, "\n");
+    return print_type(ctx, text, &column->field) &&
+           (!facts->note || (buffer_printf(ctx, text, ", ") && print_text(ctx, text, facts->note, 0))) &&
+           (facts->rows == rows ||
+            buffer_printf(ctx, text, ", %llu row%s", (unsigned long long)facts->rows, plural(facts->rows))) &&
+           buffer_printf(ctx, text, "%s\n", column->role == COLUMN_NESTED ? ", not in *" : "");
+}
+
+static bool print_table(Context *ctx, Buffer *text, const Table *table, bool with_nested) {
+    const Survey *survey = &table->pieces->survey;
+    uint64_t rows = 0;
+    for (uint32_t p = 0; p < survey->piece_count; p++)
+        rows += table->pieces->usual_rows[p];
+    const ColumnRole last_role = with_nested ? COLUMN_NESTED : COLUMN_PLAIN;
+    uint32_t count = 0;
+    uint64_t width = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].role <= last_role) {
+            count++;
+            width = clamp_u64(strlen(table->columns[i].field.name), width, WIDEST_ALIGNED_NAME);
+        }
+    }
+    bool ok = print_text(ctx, text, table->reference, 0) &&
+              buffer_printf(ctx, text, "  %llu row%s, %u column%s (%s", (unsigned long long)rows, plural(rows), count,
+                            plural(count), survey->shapes[0].layout) &&
+              (survey->piece_count == 1 || buffer_printf(ctx, text, ", %u pieces", survey->piece_count)) &&
+              buffer_printf(ctx, text, ")\n");
+    for (ColumnRole role = COLUMN_PLAIN; role <= last_role; role++)
+        for (uint32_t i = 0; ok && i < table->column_count; i++)
+            ok = table->columns[i].role != role || print_column(ctx, text, table, i, (int)width, rows);
+    return ok;
+}
+
+// Subgroups are left to their own entries. A table that cannot be described is listed with the reason.
+static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file, const char *path,
+                              const ReadOptions *options) {
+    Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
+    Arena arena = {.ctx = &trial};
+    Description description = {.arena = &arena, .file = file, .path = path, .allow_external = options->allow_external};
+    const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
+    reading_begin(ctx, file->name, file->stamp.size);
+    bool described = reference && layout_describe(&description);
+    Piece piece = {.file = file->name, .path = path, .stamp = file->stamp, .lengths = description.lengths};
+    Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
+    described = described && byte_masks_settle(&arena, &survey, true);
+    arena.ctx = ctx;
+    bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
+    if (described) {
+        const Table *table = ok ? table_assemble(&arena, reference, &survey, options) : NULL;
+        ok = table && print_table(ctx, text, table, false);
+    } else {
+        ok = ok && print_text(ctx, text, trial.message, 0) && buffer_printf(ctx, text, "\n");
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadOptions *options) {
+    InputFile file;
+    Arena arena = {.ctx = ctx};
+    Names paths = {0};
+    bool ok = input_file_open(ctx, name, &file) && layout_find_tables(&arena, &file, &paths);
+    for (uint32_t i = 0; ok && i < paths.count; i++)
+        ok = print_found_table(ctx, text, &file, paths.items[i], options);
+    if (ok && paths.count == 0)
+        ok = print_text(ctx, text, name, 0) && buffer_printf(ctx, text, " holds no table\n");
+    arena_free(&arena);
+    input_file_close(&file);
+    return ok;
+}
+
+// Collective.
+static bool print_opened(Context *ctx, Buffer *text, const char *reference, const ReadOptions *options) {
+    Arena arena = {.ctx = ctx};
+    const Table *table = table_open(&arena, reference, options);
+    const bool ok = table && (ctx->rank != 0 || ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
+                                                 print_table(ctx, text, table, !table->pieces->survey.pieces[0].text)));
+    arena_free(&arena);
+    return ok;
+}
+
+bool list_tables(Context *ctx, const char *reference, const ReadOptions *options, Buffer *text) {
+    Arena arena = {.ctx = ctx};
+    Locations locations = {0};
+    bool ok =
+        reference[0] == '@' || memory_table_find(ctx, reference) || share_locations(&arena, reference, &locations);
+    const bool whole_files = ok && locations.count > 0 && !locations.items[0].path;
+    for (uint32_t i = 0; ok && whole_files && i < locations.count; i++) {
+        const char *name = locations.items[i].file;
+        uint64_t is_text = ctx->rank == 0 && signature_check(ctx, name) && is_text_file(name);
+        ok = comm_max(ctx, &is_text, 1) && (is_text ? print_opened(ctx, text, name, options)
+                                                    : ctx->rank != 0 || print_file(ctx, text, name, options));
+    }
+    ok = ok && (whole_files || print_opened(ctx, text, reference, options));
+    arena_free(&arena);
+    return comm_agree(ctx) && ok;
+}

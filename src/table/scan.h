@@ -1,0 +1,16 @@
+// Reads a table's rows through a filter.
+#pragma once
+
+#include "expr/expr.h"
+#include "table/table.h"
+
+typedef struct {
+    const Projection *projection;
+    const Schema *columns; // a field for each column of the projection
+    const Expr *filter;    // over `columns`; NULL keeps every row
+    const Schema *output;  // those of `columns` to push, by their ids
+} ScanSpec;
+
+// Pushes those of rows `first` to `end` that pass, in order. Opens only the files that hold them. Of a table in
+// memory, they are this rank's slice. Counts the rows that it reads as progress, and its time as PHASE_READ.
+bool table_scan(Context *ctx, const ScanSpec *spec, uint64_t first, uint64_t end, Sink *sink);

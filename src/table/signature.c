@@ -1,0 +1,69 @@
+#include "table/signature.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEAD_BYTES = 32 };
+
+typedef struct {
+    Bytes start;
+    const char *format;
+    const char *remedy;
+} Signature;
+
+#define START(text)                                                                                                    \
+    { text, sizeof(text) - 1 }
+#define BY_PANDAS(call) "convert it, as with pandas." call "(FILE).to_csv('table.csv', index=False)"
+#define BY_NCCOPY "convert it with nccopy -4 FILE new.nc"
+
+// Each has a byte, or a run of blanks, that no table in text begins with.
+static const Signature SIGNATURES[] = {
+    {START("SIMPLE  =                    "), "a FITS file",
+     "convert it, as with astropy.table.Table.read(FILE).write('table.h5', path='table', serialize_meta=True)"},
+    {START("PAR1\x15"), "a Parquet file", BY_PANDAS("read_parquet")},
+    {START("ARROW1\0\0"), "an Arrow or Feather file", BY_PANDAS("read_feather")},
+    {START("CDF\1"), "a classic netCDF file", BY_NCCOPY},
+    {START("CDF\2"), "a classic netCDF file", BY_NCCOPY},
+    {START("CDF\5"), "a classic netCDF file", BY_NCCOPY},
+    {START("\x0E\x03\x13\x01"), "an HDF4 file", "convert it with h4toh5"},
+    {START("MATLAB 5.0 MAT-file"), "a MATLAB file of a version before 7.3", "save it with -v7.3"},
+    {START("\x93NUMPY"), "a NumPy file", "write its array with h5py"},
+    {START("root\0"), "a ROOT file", "write its branches to HDF5, as with uproot and h5py"},
+    {START("SQLite format 3\0"), "an SQLite database", "export the table with sqlite3 -header -csv"},
+    {START("\xD0\xCF\x11\xE0"), "an Excel or other Office file", "save it as CSV"},
+    {START("PK\3\4"), "a ZIP archive", "unpack it with unzip, or if it is a spreadsheet, save it as CSV"},
+    {START("\x1F\x8B"), "compressed with gzip", "unpack it with gunzip"},
+    {START("BZh91AY&SY"), "compressed with bzip2", "unpack it with bunzip2"},
+    {START("\xFD"
+           "7zXZ\0"),
+     "compressed with xz", "unpack it with unxz"},
+    {START("\x28\xB5\x2F\xFD"), "compressed with Zstandard", "unpack it with unzstd"},
+};
+
+// An HDF5 file may begin with a user block that holds anything.
+static bool holds_hdf5(int descriptor, off_t size) {
+    static const Bytes mark = START("\x89HDF\r\n\x1A\n");
+    char found[HEAD_BYTES];
+    for (off_t at = 512; at < size; at *= 2)
+        if (pread(descriptor, found, mark.size, at) == (ssize_t)mark.size && memcmp(found, mark.data, mark.size) == 0)
+            return true;
+    return false;
+}
+
+bool signature_check(Context *ctx, const char *file) {
+    struct stat status;
+    const int descriptor = stat(file, &status) == 0 && S_ISREG(status.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return true;
+    char head[HEAD_BYTES];
+    const ssize_t size = pread(descriptor, head, sizeof head, 0);
+    for (const Signature *known = SIGNATURES; known < SIGNATURES + COUNT_OF(SIGNATURES); known++)
+        if (size >= (ssize_t)known->start.size && memcmp(head, known->start.data, known->start.size) == 0 &&
+            !holds_hdf5(descriptor, status.st_size))
+            record_failure(ctx, STATUS_FAILED,
+                           "%s is not an HDF5 file, nor text, but %s, which relmr does not read; %s", file,
+                           known->format, known->remedy);
+    (void)close(descriptor);
+    return !failed(ctx);
+}

@@ -1,0 +1,11 @@
+// Finds and describes the pieces of a table. Each file is opened once, by one rank.
+#pragma once
+
+#include "table/piece.h"
+#include "table/reference.h"
+
+// Collective. Only rank 0 lists folders, so that all ranks see the same files.
+bool share_locations(Arena *arena, const char *reference, Locations *locations);
+
+// Collective. Fills `survey` alike on all ranks, with at least one piece. Text files have only their headings yet.
+bool survey_reference(Arena *arena, const char *reference, const ReadOptions *options, Survey *survey);

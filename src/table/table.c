@@ -1,0 +1,338 @@
+// Joins pieces into one table: columns meet by name, and take a type that holds every piece's values.
+#include "table/table.h"
+
+#include "formats/hdf5/attributes.h"
+#include "formats/memory/table.h"
+#include "formats/text/survey.h"
+#include "table/byte_masks.h"
+#include "table/pieces.h"
+#include "table/survey.h"
+
+#include <search.h>
+
+typedef struct {
+    Arena *arena;
+    const ReadOptions *options;
+    TablePieces *pieces;
+    TableColumn *columns;
+    uint32_t count;
+    bool has_rows;
+    void *by_name; // a tsearch() tree of Entry
+} Assembly;
+
+typedef struct {
+    const char *name;
+    uint32_t index;
+} Entry;
+
+static int compare_entries(const void *left, const void *right) {
+    return strcmp(((const Entry *)left)->name, ((const Entry *)right)->name);
+}
+
+static const Entry *find_column(const Assembly *assembly, const char *name) {
+    const Entry *const *found = tfind(&(Entry){.name = name}, &assembly->by_name, compare_entries);
+    return found ? *found : NULL;
+}
+
+// Does nothing when the name is taken.
+static bool declare_column(Assembly *assembly, const char *name, Type type, ColumnRole role) {
+    if (find_column(assembly, name))
+        return true;
+    Arena *arena = assembly->arena;
+    Entry *entry = ARENA_NEW(arena, Entry, 1);
+    assembly->columns = arena_grow(arena, assembly->columns, assembly->count, sizeof(TableColumn));
+    if (!entry || !assembly->columns)
+        return false;
+    *entry = (Entry){name, assembly->count};
+    assembly->columns[assembly->count++] = (TableColumn){.field = {.name = name, .type = type}, .role = role};
+    return tsearch(entry, &assembly->by_name, compare_entries) ||
+           fail(arena->ctx, STATUS_FAILED, "out of memory, listing columns");
+}
+
+static int compare_lengths(const void *left, const void *right) {
+    return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+// The commonest length of the plain columns, or of the others where there are none. `lengths` is room for all.
+static uint64_t usual_length(const Shape *shape, const Piece *piece, uint64_t *lengths) {
+    size_t count = 0;
+    for (ColumnRole role = COLUMN_PLAIN; count == 0 && role <= COLUMN_NESTED; role++)
+        for (uint32_t i = 0; i < shape->count; i++)
+            if (shape->columns[i].role == role && piece->lengths[i] != NO_LENGTH)
+                lengths[count++] = piece->lengths[i];
+    qsort(lengths, count, sizeof *lengths, compare_lengths);
+    uint64_t usual = 0;
+    for (size_t i = 0, run = 0, longest_run = 0; i < count; i++) {
+        run = i > 0 && lengths[i] == lengths[i - 1] ? run + 1 : 1;
+        if (run >= longest_run) {
+            longest_run = run;
+            usual = lengths[i];
+        }
+    }
+    return usual;
+}
+
+static bool measure_pieces(Assembly *assembly) {
+    TablePieces *pieces = assembly->pieces;
+    const Survey *survey = &pieces->survey;
+    uint64_t widest = 0;
+    for (uint32_t i = 0; i < survey->shape_count; i++)
+        widest = max_u64(widest, survey->shapes[i].count);
+    uint64_t *room = ARENA_NEW(assembly->arena, uint64_t, widest);
+    pieces->usual_rows = ARENA_NEW(assembly->arena, uint64_t, survey->piece_count);
+    if (!room || !pieces->usual_rows)
+        return false;
+    for (uint32_t i = 0; i < survey->piece_count; i++) {
+        pieces->usual_rows[i] = usual_length(&survey->shapes[survey->pieces[i].shape], &survey->pieces[i], room);
+        assembly->has_rows |= pieces->usual_rows[i] > 0;
+    }
+    return true;
+}
+
+// Writers give empty pieces placeholder columns and types, so those count only when no piece has rows.
+static bool declare_columns(Assembly *assembly) {
+    const Survey *survey = &assembly->pieces->survey;
+    bool *declared = ARENA_NEW(assembly->arena, bool, survey->shape_count);
+    for (uint32_t p = 0; declared && p < survey->piece_count; p++) {
+        const Piece *piece = &survey->pieces[p];
+        const Shape *shape = &survey->shapes[piece->shape];
+        const bool is_empty = assembly->has_rows && assembly->pieces->usual_rows[p] == 0;
+        for (uint32_t i = 0; !declared[piece->shape] && i < shape->count; i++) {
+            const PieceColumn *column = &shape->columns[i];
+            const bool counts =
+                !is_empty || column->is_damaged || (piece->lengths[i] > 0 && piece->lengths[i] != NO_LENGTH);
+            if (counts && !declare_column(assembly, column->name, column->type, column->role))
+                return false;
+        }
+        declared[piece->shape] |= !is_empty;
+    }
+    return declared != NULL;
+}
+
+static bool declare_hidden(Assembly *assembly) {
+    static const char *const names[] = {[HIDDEN_ROWID] = "rowid", [HIDDEN_FILE] = "_file", [HIDDEN_PATH] = "_path"};
+    ColumnFacts *facts = ARENA_NEW(assembly->arena, ColumnFacts, assembly->count + COUNT_OF(names));
+    assembly->pieces->facts = facts;
+    const Piece *first = &assembly->pieces->survey.pieces[0];
+    for (HiddenKind kind = HIDDEN_ROWID; facts && kind <= HIDDEN_PATH; kind++) {
+        const bool is_text = kind != HIDDEN_ROWID;
+        facts[assembly->count] = (ColumnFacts){
+            .hidden = kind, .text_bytes = is_text ? strlen(kind == HIDDEN_FILE ? first->file : first->path) : 0};
+        if (!declare_column(assembly, names[kind], scalar_type(is_text ? TYPE_STRING : TYPE_INT64), COLUMN_HIDDEN))
+            return false;
+    }
+    return facts != NULL;
+}
+
+static bool locate_columns(Assembly *assembly) {
+    TablePieces *pieces = assembly->pieces;
+    pieces->positions = ARENA_NEW(assembly->arena, uint32_t *, pieces->survey.shape_count);
+    for (uint32_t s = 0; pieces->positions && s < pieces->survey.shape_count; s++) {
+        const Shape *shape = &pieces->survey.shapes[s];
+        uint32_t *positions = pieces->positions[s] = ARENA_NEW(assembly->arena, uint32_t, assembly->count);
+        if (!positions)
+            return false;
+        for (uint32_t i = 0; i < assembly->count; i++)
+            positions[i] = NO_POSITION;
+        for (uint32_t i = shape->count; i > 0; i--) {
+            const Entry *entry = find_column(assembly, shape->columns[i - 1].name);
+            if (entry)
+                positions[entry->index] = i - 1;
+        }
+    }
+    return pieces->positions != NULL;
+}
+
+static bool same_shape(const ColumnOrigin *a, const ColumnOrigin *b) {
+    return a->dimensions == b->dimensions &&
+           (a->dimensions == 0 || memcmp(a->shape, b->shape, a->dimensions * sizeof *a->shape) == 0);
+}
+
+static const char *piece_problem(Arena *arena, const char *name, const Piece *piece, const char *cause) {
+    return arena_printf(arena, "cannot read the column \"%s\" of %s%s%s: %s", name, piece->file, piece->text ? "" : ":",
+                        piece->path, cause);
+}
+
+// Returns why the piece's column does not fit those before it, the first of which was in `first`; or NULL.
+static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const PieceColumn *stored,
+                         const Piece *first) {
+    Type united;
+    if (!type_unite(field->type, stored->type, &united))
+        return arena_printf(arena, "it is %s there, but %s in %s:%s", type_name(stored->type).text,
+                            type_name(field->type).text, first->file, first->path);
+    if (!same_shape(origin, &stored->origin))
+        return arena_printf(arena, "its arrays have another shape there than in %s:%s", first->file, first->path);
+    field->type = united;
+    attributes_narrow(arena, &origin->attributes, stored->origin.attributes, origin->unit && stored->origin.unit);
+    return NULL;
+}
+
+static const char *unit_text(const PieceColumn *stored) {
+    return stored && stored->time_unit ? stored->time_unit : "plain numbers";
+}
+
+// After --same-unit A=B, A is spelt B. A unit may hold an = itself.
+static const char *respelt(const ReadOptions *options, const char *unit) {
+    for (uint32_t round = 0; unit && round < options->same_unit_count; round++)
+        for (const char *const *rule = options->same_units; rule < options->same_units + options->same_unit_count;
+             rule++)
+            if (strncmp(*rule, unit, strlen(unit)) == 0 && (*rule)[strlen(unit)] == '=')
+                unit = *rule + strlen(unit) + 1;
+    return unit;
+}
+
+// Returns why a piece's unit is not the column's, which was first seen in `*source`; or NULL.
+static const char *match_unit(const Assembly *assembly, ColumnOrigin *origin, const PieceColumn *stored,
+                              const Piece *piece, const Piece **source) {
+    const char *unit = respelt(assembly->options, stored->origin.unit ? stored->origin.unit : stored->time_unit);
+    if (unit && !*source) {
+        origin->unit = unit;
+        *source = piece;
+    }
+    if (!unit || strcmp(unit, origin->unit) == 0)
+        return NULL;
+    return arena_printf(assembly->arena,
+                        "its unit is '%s' there, but '%s' in %s:%s; read the pieces as separate tables and convert "
+                        "one, or if those are two spellings of one unit, add --same-unit '%s=%s'",
+                        unit, origin->unit, (*source)->file, (*source)->path, unit, origin->unit);
+}
+
+static void measure_column(const TablePieces *pieces, uint32_t index) {
+    ColumnFacts *facts = &pieces->facts[index];
+    bool has_length = false;
+    for (uint32_t p = 0; p < pieces->survey.piece_count; p++) {
+        const Piece *piece = &pieces->survey.pieces[p];
+        const uint32_t position = pieces->positions[piece->shape][index];
+        const uint64_t length = piece_length(pieces, p, index);
+        has_length |= position != NO_POSITION &&
+                      (piece->lengths[position] != NO_LENGTH || piece_column(pieces, p, index)->is_damaged);
+        facts->rows += length;
+        facts->length_print = (facts->length_print ^ facts->length_print >> 29 ^ length) * 0x9E3779B97F4A7C15U;
+    }
+    facts->rows = has_length ? facts->rows : NO_LENGTH;
+}
+
+static bool unite_column(Assembly *assembly, uint32_t index) {
+    Arena *arena = assembly->arena;
+    const TablePieces *pieces = assembly->pieces;
+    TableColumn *column = &assembly->columns[index];
+    ColumnFacts *facts = &pieces->facts[index];
+    ColumnOrigin *origin = ARENA_NEW(arena, ColumnOrigin, 1);
+    column->field.origin = origin;
+    measure_column(pieces, index);
+    const bool all_count = facts->rows == 0 || facts->rows == NO_LENGTH;
+    const Piece *first = NULL;
+    const Piece *first_with_unit = NULL;
+    const PieceColumn *previous = NULL;
+    for (uint32_t p = 0; origin && !column->problem && p < pieces->survey.piece_count; p++) {
+        const Piece *piece = &pieces->survey.pieces[p];
+        const PieceColumn *stored = piece_column(pieces, p, index);
+        if (stored ? stored == previous || (!all_count && !stored->is_damaged && piece_length(pieces, p, index) == 0)
+                   : all_count || pieces->usual_rows[p] == 0)
+            continue;
+        const char *cause = stored ? stored->problem : "other pieces of the table have it, but this one does not";
+        if (stored && !first) {
+            first = piece;
+            column->field.type = stored->type;
+            *origin = stored->origin;
+        } else if (!cause && strcmp(unit_text(stored), unit_text(previous)) != 0) {
+            cause = arena_printf(arena, "it counts in %s there, but in %s in %s:%s", unit_text(stored),
+                                 unit_text(previous), first->file, first->path);
+        } else if (!cause) {
+            cause = widen(arena, &column->field, origin, stored, first);
+        }
+        cause = cause ? cause : match_unit(assembly, origin, stored, piece, &first_with_unit);
+        if (cause) {
+            facts->cause = cause;
+            column->problem = piece_problem(arena, column->field.name, piece, cause);
+        } else {
+            column->field.nullable |= piece_column_is_nullable(stored);
+            column->from_text |= piece->text != NULL;
+            facts->note = facts->note ? facts->note : stored->note;
+            facts->text_bytes = max_u64(facts->text_bytes, stored->text_bytes);
+        }
+        previous = stored;
+    }
+    return !failed(arena->ctx);
+}
+
+static bool apply_null_rules(Assembly *assembly, const ReadOptions *options) {
+    NullValues *values = ARENA_NEW(assembly->arena, NullValues, assembly->count);
+    if (!values || !null_rules_apply(assembly->arena, options, assembly->columns, assembly->count, values))
+        return false;
+    for (uint32_t i = 0; i < assembly->count; i++) {
+        assembly->pieces->facts[i].null_values = values[i];
+        assembly->columns[i].field.nullable |= values[i].count > 0;
+    }
+    return true;
+}
+
+static int compare_texts(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static uint32_t keep_distinct(const char **texts, uint32_t count) {
+    if (count > 1)
+        qsort(texts, count, sizeof *texts, compare_texts);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (kept == 0 || strcmp(texts[kept - 1], texts[i]) != 0)
+            texts[kept++] = texts[i];
+    return kept;
+}
+
+const Table *table_assemble(Arena *arena, const char *reference, const Survey *survey, const ReadOptions *options) {
+    Table *table = ARENA_NEW(arena, Table, 1);
+    Assembly assembly = {.arena = arena, .options = options, .pieces = ARENA_NEW(arena, TablePieces, 1)};
+    if (!table || !assembly.pieces)
+        return NULL;
+    assembly.pieces->survey = *survey;
+    assembly.pieces->star_warned = ARENA_NEW(arena, bool, LEFT_OUT_REASONS);
+    bool ok = assembly.pieces->star_warned && measure_pieces(&assembly) && declare_columns(&assembly) &&
+              declare_hidden(&assembly) && locate_columns(&assembly);
+    tdestroy(assembly.by_name, leave_to_arena);
+    for (uint32_t i = 0; ok && i < assembly.count; i++)
+        ok = assembly.columns[i].role == COLUMN_HIDDEN || unite_column(&assembly, i);
+    if (!ok || !apply_null_rules(&assembly, options))
+        return NULL;
+    *table = (Table){.reference = arena_copy(arena, reference, strlen(reference)),
+                     .columns = assembly.columns,
+                     .column_count = assembly.count,
+                     .files = survey->files,
+                     .file_count = keep_distinct(survey->files, survey->file_count),
+                     .pieces = assembly.pieces};
+    table->rank_starts = survey->pieces->memory ? survey->pieces->memory->starts : NULL;
+    table->resists_sampling = table->rank_starts != NULL;
+    for (uint32_t p = 0; p < survey->piece_count; p++)
+        table->resists_sampling |=
+            survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->heading.stamp.size > MIB;
+    return table->reference ? table : NULL;
+}
+
+static void warn_about_pieces(Context *ctx, const char *reference, const Survey *survey) {
+    warn_of_skipped(ctx, survey->skipped_files.first, survey->skipped_files.count, "file", "table");
+    warn_of_skipped(ctx, survey->skipped_groups.first, survey->skipped_groups.count, "group", "table");
+    for (uint32_t i = 0; i < survey->shape_count; i++) {
+        if (survey->shapes[i].warning) {
+            warning(ctx, "%s: %s", reference, survey->shapes[i].warning);
+            break;
+        }
+    }
+}
+
+bool is_memory_table(const Context *ctx, const char *name) {
+    return memory_table_find(ctx, name) != NULL;
+}
+
+const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options) {
+    Survey survey;
+    MemoryTable *in_memory = memory_table_find(arena->ctx, reference);
+    if (in_memory)
+        return memory_table_survey(arena, in_memory, &survey) ? table_assemble(arena, reference, &survey, options)
+                                                              : NULL;
+    if (!survey_reference(arena, reference, options, &survey) || !byte_masks_settle(arena, &survey, false) ||
+        !text_survey(arena, options, &survey))
+        return NULL;
+    warn_about_pieces(arena->ctx, reference, &survey);
+    return table_assemble(arena, reference, &survey, options);
+}

@@ -1,0 +1,70 @@
+// Stored tables: a reference such as 'snap.*.h5:/PartType1', the columns behind it, and their rows.
+#pragma once
+
+#include "base/arena.h"
+#include "data/batch.h"
+#include "formats/text/options.h"
+
+typedef struct {
+    const char *const *null_rules; // each COLUMN=VALUE, as given to --null
+    uint32_t null_rule_count;
+    bool *null_rule_used; // unless NULL, set for each rule that names a column of a table
+    const TextOptions *text;
+    const char *const *same_units; // each A=B, as given to --same-unit
+    uint32_t same_unit_count;
+    bool allow_external;
+} ReadOptions;
+
+typedef enum {
+    COLUMN_PLAIN,
+    COLUMN_NESTED, // left out of *: one in a subgroup, say, or a second name for another
+    COLUMN_HIDDEN, // rowid, _file, _path: left out of *
+} ColumnRole;
+
+typedef struct {
+    Field field; // its id is unset
+    ColumnRole role;
+    const char *problem; // the whole error for a query that needs it; NULL when it can be read
+    bool from_text;      // so --null may name any word for it
+} TableColumn;
+
+// Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.
+typedef struct {
+    const char *reference;
+    const TableColumn *columns;
+    uint32_t column_count;
+    const char *const *files; // every file that it reads
+    uint32_t file_count;
+    bool resists_sampling;       // one rank cannot cheaply read a few rows from anywhere
+    const uint64_t *rank_starts; // of a table in memory: where each rank's slice begins, and the last ends
+    const struct TablePieces *pieces;
+} Table;
+
+// Collective. The name of a table in memory wins over a file's.
+const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options);
+
+bool is_memory_table(const Context *ctx, const char *name);
+
+// The columns that * stands for: the plain ones of the commonest length, in order. `columns` has room for all the
+// table's. Warns about those left out; a tie is an error.
+bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
+
+// The same without the warning, and with a `count` of 0 where table_star() would refuse the table.
+bool table_peek_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
+
+// Some columns of a table, known to be readable and of one length.
+typedef struct {
+    const Table *table;
+    const uint32_t *columns;
+    uint32_t column_count;
+    uint64_t rows;
+    uint64_t row_bytes; // an estimate that includes the text of strings
+    const struct ProjectionPieces *pieces;
+} Projection;
+
+// Uses metadata only. With no stored column among `columns`, the length is that of *.
+const Projection *table_project(Arena *arena, const Table *table, const uint32_t *columns, uint32_t count);
+
+// Pushes rows `first` to `end` of the projection to `sink`, in order. Opens only the files that hold them. Of a
+// table in memory, they are this rank's slice.
+bool projection_scan(Context *ctx, const Projection *projection, uint64_t first, uint64_t end, Sink *sink);

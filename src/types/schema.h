@@ -1,0 +1,39 @@
+// The columns of a relation.
+#pragma once
+
+#include "types/type.h"
+
+// Names one column throughout a plan, wherever rewrites move it.
+typedef uint32_t ColumnId;
+
+// What a stored column takes along when it passes through to the result.
+typedef struct {
+    Bytes attributes;      // as encoded by formats/hdf5/attributes.h; may be empty
+    const char *unit;      // as its file spells it, or as --same-unit does; may be NULL
+    const char *problem;   // of a column that unites others: the error for a query that needs it; else NULL
+    uint32_t dimensions;   // of one array value, when it has two or more; else 0
+    const uint64_t *shape; // their extents, whose product is the type's length
+} ColumnOrigin;
+
+typedef struct {
+    ColumnId id;
+    const char *name;
+    Type type;
+    bool nullable;              // false promises that no batch holds a NULL in it
+    const ColumnOrigin *origin; // NULL for a computed column
+} Field;
+
+typedef struct {
+    const Field *fields;
+    uint32_t count;
+} Schema;
+
+// The position of a column, or `schema->count` when it is not there.
+uint32_t schema_position(const Schema *schema, ColumnId id);
+
+static inline bool schema_has(const Schema *schema, ColumnId id) {
+    return schema_position(schema, id) < schema->count;
+}
+
+// Bytes of one row in vectors, not counting the text of strings.
+uint64_t schema_row_bytes(const Schema *schema);
