@@ -1,7 +1,7 @@
 // A cursor's batches as Arrow's. A consumer may move a child out of its parent, so each node owns one block of its own.
 #include "api/arrow_formats.h"
 #include "api/cursor.h"
-#include "base/utf8_valid.h"
+#include "base/utf8.h"
 #include "relmr/arrow.h"
 
 #include <limits.h>

@@ -41,6 +41,30 @@ static inline int bytes_compare(Bytes a, Bytes b) {
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+static inline Bytes bytes_after(Bytes text, size_t offset) {
+    return (Bytes){text.data + offset, text.size - offset};
+}
+
+static inline bool bytes_start_with(Bytes text, Bytes part) {
+    return text.size >= part.size && memcmp(text.data, part.data, part.size) == 0;
+}
+
+// The offset of the first occurrence, or SIZE_MAX.
+static inline size_t bytes_find(Bytes text, Bytes part) {
+    const char *found = memmem(text.data, text.size, part.data, part.size);
+    return found ? (size_t)(found - text.data) : SIZE_MAX;
+}
+
+// Without the spaces, tabs and line ends around it.
+static inline Bytes bytes_trimmed(Bytes text) {
+    static const char blanks[] = {' ', '\t', '\n', '\v', '\f', '\r'};
+    while (text.size && text.data[0] <= ' ' && memchr(blanks, text.data[0], sizeof blanks))
+        text = bytes_after(text, 1);
+    while (text.size && text.data[text.size - 1] <= ' ' && memchr(blanks, text.data[text.size - 1], sizeof blanks))
+        text.size--;
+    return text;
+}
+
 enum { SHORT_TEXT = 16 };
 
 static inline bool text_is_short(Bytes text) {

@@ -147,7 +147,7 @@ static const Expr *fold(Arena *arena, const Expr *expr) {
                  : is_null ? expr_null(arena, expr->type)
                            : make_constant(arena, kind, value_load(kind, &result, 0), is_cast);
     }
-    workspace_free(&workspace);
+    arena_free(&workspace.text);
     return folded;
 }
 

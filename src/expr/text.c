@@ -1,5 +1,5 @@
 // Expressions as SQL.
-#include "expr/kernels/utf8.h"
+#include "base/utf8.h"
 #include "expr/operators.h"
 #include "types/number_text.h"
 

@@ -4,11 +4,11 @@ endif()
 
 # The parser is compiled again here, since libFuzzer needs coverage counters in it.
 set(source ${PROJECT_SOURCE_DIR}/src)
-file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/front/parse/*.c)
+file(GLOB parser_sources CONFIGURE_DEPENDS ${source}/base/*.c ${source}/types/*.c ${source}/front/parse/*.c)
 add_executable(fuzz_sql fuzz_sql.c ${parser_sources})
 target_include_directories(fuzz_sql PRIVATE ${source})
-target_include_directories(fuzz_sql SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(fuzz_sql PRIVATE m)
+target_include_directories(fuzz_sql SYSTEM PRIVATE ${library_headers})
+target_link_libraries(fuzz_sql PRIVATE ${UTF8PROC_LIBRARY} m)
 
 # The text reader's own copy takes the place of the engine's.
 file(GLOB text_sources CONFIGURE_DEPENDS ${source}/formats/text/*.c)

@@ -1,5 +1,6 @@
 // String functions that make new text. Each measures its result first, so that one over the limit costs no memory.
-#include "expr/kernels/utf8.h"
+#include "base/utf8.h"
+#include "expr/kernels/kernel.h"
 
 static const Bytes EMPTY = {"", 0};
 
@@ -36,11 +37,11 @@ static bool is_ascii(Bytes text) {
 }
 
 // Returns the size, and only measures when `target` is NULL.
-static size_t write_in_case(Workspace *workspace, Bytes text, bool upper, char *target) {
+static size_t write_in_case(Bytes text, bool upper, char *target) {
     size_t size = 0;
     for (Bytes character = utf8_first(text); character.size; character = utf8_first(text)) {
         char room[UTF8_LONGEST];
-        const Bytes changed = utf8_change_case(workspace, character, upper, room);
+        const Bytes changed = utf8_change_case(character, upper, room);
         if (target)
             put(target + size, changed);
         size += changed.size;
@@ -51,15 +52,13 @@ static size_t write_in_case(Workspace *workspace, Bytes text, bool upper, char *
 
 static Bytes change_case(Call *call, size_t row, Bytes text, bool upper) {
     const bool ascii = is_ascii(text);
-    char *start = call_text(call, row, ascii ? text.size : write_in_case(call->workspace, text, upper, NULL));
+    char *start = call_text(call, row, ascii ? text.size : write_in_case(text, upper, NULL));
     if (!start)
         return EMPTY;
     if (!ascii)
-        return (Bytes){start, write_in_case(call->workspace, text, upper, start)};
-    for (size_t i = 0; i < text.size; i++) {
-        const bool changes = (unsigned char)(text.data[i] - (upper ? 'a' : 'A')) <= 'z' - 'a';
-        start[i] = (char)(text.data[i] ^ (changes ? 'a' - 'A' : 0));
-    }
+        return (Bytes){start, write_in_case(text, upper, start)};
+    for (size_t i = 0; i < text.size; i++)
+        start[i] = ascii_change_case(text.data[i], upper);
     return (Bytes){start, text.size};
 }
 

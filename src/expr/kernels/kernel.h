@@ -8,8 +8,6 @@
 #include "data/batch.h"
 #include "expr/value.h"
 
-#include <locale.h>
-
 // The number of the step at which a row failed, or 0.
 typedef uint32_t Fault;
 
@@ -26,10 +24,7 @@ typedef struct {
     Arena text;
     uint64_t text_bytes; // asked for since the arena was reset
     uint64_t text_limit; // 0 for none; past it calls give no text, and their results must be dropped
-    locale_t unicode;    // loaded at the first letter beyond ASCII
 } Workspace;
-
-void workspace_free(Workspace *workspace);
 
 static inline bool workspace_overflowed(const Workspace *workspace) {
     return workspace->text_limit && workspace->text_bytes > workspace->text_limit;

@@ -1,10 +1,11 @@
 // Questions about strings: LIKE, lengths and positions.
-#include "expr/kernels/utf8.h"
+#include "base/utf8.h"
+#include "expr/kernels/kernel.h"
 
 typedef struct {
     Bytes text;
-    Bytes escape;    // one character, or empty
-    Workspace *fold; // for ILIKE; else NULL
+    Bytes escape; // one character, or empty
+    bool ignores_case;
 } Pattern;
 
 typedef enum { TOKEN_END, TOKEN_RUN, TOKEN_ONE, TOKEN_LITERAL, TOKEN_LONE_ESCAPE } TokenKind;
@@ -30,9 +31,9 @@ ALWAYS_INLINE Token token_at(const Pattern *pattern, size_t offset) {
 
 ALWAYS_INLINE bool same_character(const Pattern *pattern, Bytes a, Bytes b) {
     char rooms[2][UTF8_LONGEST];
-    if (pattern->fold) {
-        a = utf8_change_case(pattern->fold, a, false, rooms[0]);
-        b = utf8_change_case(pattern->fold, b, false, rooms[1]);
+    if (pattern->ignores_case) {
+        a = utf8_change_case(a, false, rooms[0]);
+        b = utf8_change_case(b, false, rooms[1]);
     }
     return a.size == b.size && (a.size == 1 ? a.data[0] == b.data[0] : bytes_start_with(a, b));
 }
@@ -79,7 +80,7 @@ static const char *pattern_error(const Pattern *pattern) {
 static Value like_row(Call *call, size_t row) {
     const Pattern pattern = {operand_string(&call->operands[1], row),
                              call->count > 2 ? operand_string(&call->operands[2], row) : bytes_of(""),
-                             call->expr->op == OP_ILIKE ? call->workspace : NULL};
+                             call->expr->op == OP_ILIKE};
     const char *reason = pattern_error(&pattern);
     if (reason)
         call_fault(call, row, reason);

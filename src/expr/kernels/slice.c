@@ -1,5 +1,6 @@
 // String functions whose result is a part of their first operand, and so is not copied.
-#include "expr/kernels/utf8.h"
+#include "base/utf8.h"
+#include "expr/kernels/kernel.h"
 
 // The characters from `begin` up to `end`, counted from 0. Either may lie outside the text.
 static Bytes characters(Bytes text, int128 begin, int128 end) {
@@ -26,18 +27,11 @@ static bool is_one_of(Bytes character, Bytes set) {
     return false;
 }
 
-static Bytes last_character(Bytes text) {
-    size_t offset = text.size - 1;
-    while (offset && utf8_continues(text.data[offset]))
-        offset--;
-    return bytes_after(text, offset);
-}
-
 static Bytes trim(Operator op, Bytes text, Bytes set) {
     while (op != OP_RTRIM && text.size && is_one_of(utf8_first(text), set))
         text = bytes_after(text, utf8_first(text).size);
-    while (op != OP_LTRIM && text.size && is_one_of(last_character(text), set))
-        text.size -= last_character(text).size;
+    while (op != OP_LTRIM && text.size && is_one_of(utf8_last(text), set))
+        text.size -= utf8_last(text).size;
     return text;
 }
 

@@ -1,6 +1,6 @@
 #include "formats/text/record.h"
 
-#include "base/utf8_valid.h"
+#include "base/utf8.h"
 #include "formats/text/formula.h"
 
 #ifdef __SSE2__
