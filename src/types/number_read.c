@@ -1,5 +1,6 @@
 #include "types/number_read.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -52,93 +53,209 @@ Word word_read(Bytes text) {
     return is_word(text, "true") ? WORD_TRUE : is_word(text, "false") ? WORD_FALSE : WORD_OTHER;
 }
 
+// Takes a numeral apart. Its magnitude is `digits`, as an integer, times the base to the power of `exponent`.
 typedef struct {
-    const char *at;
-    const char *end;
-    size_t count; // of significant digits
-    int64_t exponent;
-    char *digits;
+    Bytes rest; // the text not yet taken
+    bool is_negative;
+    bool is_hexadecimal;
+    bool has_mark;
+    bool has_exponent;
+    size_t count;     // of `digits`
+    int64_t exponent; // of ten; of two if it is hexadecimal
+    char *digits;     // the significant ones, in a DigitRoom
 } Reader;
 
-static bool take(Reader *reader, const char *text) {
-    const size_t size = strlen(text);
-    const bool found = (size_t)(reader->end - reader->at) >= size && memcmp(reader->at, text, size) == 0;
-    reader->at += found ? size : 0;
+typedef char DigitRoom[DECIDING_DIGITS + 1 + EXPONENT_BYTES];
+
+ALWAYS_INLINE bool take(Reader *reader, const char *text) {
+    const bool found = bytes_start_with(reader->rest, bytes_of(text));
+    reader->rest = bytes_after(reader->rest, found ? strlen(text) : 0);
     return found;
 }
 
-static bool at_digit(const Reader *reader) {
-    return reader->at < reader->end && *reader->at >= '0' && *reader->at <= '9';
+// Returns whether it was a minus.
+static bool take_sign(Reader *reader) {
+    return !take(reader, "+") && take(reader, "-");
+}
+
+static bool at_digit(const Reader *reader, bool hexadecimal) {
+    if (!reader->rest.size)
+        return false;
+    const unsigned char next = (unsigned char)reader->rest.data[0];
+    return (next >= '0' && next <= '9') || (hexadecimal && isxdigit(next));
+}
+
+static int digit_value(char digit) {
+    return digit <= '9' ? digit - '0' : (digit | ' ') - 'a' + 10;
+}
+
+static int64_t exponent_of_digit(const Reader *reader) {
+    return reader->is_hexadecimal ? 4 : 1;
 }
 
 // Of the digits past those that can decide the rounding, it matters only whether any is not zero.
-static size_t take_run(Reader *reader) {
-    const char *first = reader->at;
-    for (; at_digit(reader); reader->at++) {
+ALWAYS_INLINE size_t take_run(Reader *reader) {
+    const size_t before = reader->rest.size;
+    for (; at_digit(reader, reader->is_hexadecimal); reader->rest = bytes_after(reader->rest, 1)) {
+        const char digit = reader->rest.data[0];
         if (reader->count <= DECIDING_DIGITS) {
-            reader->digits[reader->count] = *reader->at;
-            reader->count += reader->count > 0 || *reader->at != '0';
+            reader->digits[reader->count] = digit;
+            reader->count += reader->count > 0 || digit != '0';
         } else {
-            reader->exponent++;
-            if (*reader->at != '0')
+            reader->exponent += exponent_of_digit(reader);
+            if (digit != '0')
                 reader->digits[DECIDING_DIGITS] = '1';
         }
     }
-    return (size_t)(reader->at - first);
+    return before - reader->rest.size;
 }
 
-static bool take_exponent(Reader *reader) {
-    const bool is_negative = take(reader, "-");
-    if (!is_negative)
-        (void)take(reader, "+");
-    if (!at_digit(reader))
+// Returns the number of its digits.
+ALWAYS_INLINE size_t take_fraction(Reader *reader, char mark) {
+    reader->has_mark = mark == '.' ? take(reader, ".") : take(reader, ",");
+    const size_t fraction = reader->has_mark ? take_run(reader) : 0;
+    reader->exponent -= (int64_t)fraction * exponent_of_digit(reader);
+    return fraction;
+}
+
+// Takes an exponent if one of `letters`, in either case, begins it. Returns whether the numeral then ends.
+ALWAYS_INLINE bool take_ending(Reader *reader, const char *letters) {
+    if (!reader->rest.size)
+        return true;
+    if (!strchr(letters, reader->rest.data[0] | ' '))
+        return false;
+    reader->has_exponent = true;
+    reader->rest = bytes_after(reader->rest, 1);
+    const bool is_negative = take_sign(reader);
+    if (!at_digit(reader, false))
         return false;
     int64_t magnitude = 0;
-    for (; at_digit(reader); reader->at++)
-        magnitude = magnitude < LARGEST_EXPONENT ? magnitude * 10 + (*reader->at - '0') : magnitude;
+    for (; at_digit(reader, false); reader->rest = bytes_after(reader->rest, 1))
+        magnitude = magnitude < LARGEST_EXPONENT ? magnitude * 10 + digit_value(reader->rest.data[0]) : magnitude;
     reader->exponent += is_negative ? -magnitude : magnitude;
-    return true;
+    return !reader->rest.size;
 }
 
-static Number read_unsigned(Reader *reader, char decimal, bool narrow) {
-    const bool starts_with_zero = reader->at < reader->end && *reader->at == '0';
+// Of the first `count` digits, which are decimal and at most PLAIN_DIGITS.
+static uint64_t leading_value(const Reader *reader, size_t count) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < count; i++)
+        value = value * 10 + (uint64_t)(reader->digits[i] - '0');
+    return value;
+}
+
+static double round_hexadecimal(const Reader *reader, bool narrow) {
+    char text[sizeof "0x" + sizeof(DigitRoom)];
+    (void)snprintf(text, sizeof text, "0x%.*sp%lld", (int)reader->count, reader->digits, (long long)reader->exponent);
+    return narrow ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+// Infinite when it is too large.
+static double real_magnitude(const Reader *reader, bool narrow) {
+    if (!reader->count)
+        return 0;
+    if (reader->is_hexadecimal)
+        return round_hexadecimal(reader, narrow);
+    if (reader->count <= PLAIN_DIGITS && llabs(reader->exponent) <= PLAIN_EXPONENT)
+        return round_decimal(leading_value(reader, reader->count), (int32_t)reader->exponent, narrow);
+    return round_digits(reader->digits, reader->count, reader->exponent, narrow);
+}
+
+// With its sign, rounded half away from zero. False when that takes more than 128 bits.
+static bool rounded_integer(const Reader *reader, int128 *value) {
+    const int sign = reader->is_negative ? -1 : 1;
+    const int base = reader->is_hexadecimal ? 16 : 10;
+    const int64_t count = (int64_t)reader->count;
+    const int64_t point = count ? count + reader->exponent : 0;
+    int64_t at = reader->is_hexadecimal || point < 0
+                     ? 0
+                     : (int64_t)min_u64(min_u64((uint64_t)point, reader->count), PLAIN_DIGITS);
+    *value = sign * (int128)leading_value(reader, (size_t)at);
+    for (; at < point; at++)
+        if (__builtin_mul_overflow(*value, base, value) ||
+            __builtin_add_overflow(*value, at < count ? sign * digit_value(reader->digits[at]) : 0, value))
+            return false;
+    const bool rounds_away = point >= 0 && point < count && reader->digits[point] >= '5';
+    return !__builtin_add_overflow(*value, rounds_away ? sign : 0, value);
+}
+
+static bool is_infinity(Bytes text) {
+    return is_word(text, "inf") || is_word(text, "infinity");
+}
+
+static Number read_finite(Reader *reader, char decimal, bool narrow) {
+    const bool starts_with_zero = bytes_start_with(reader->rest, bytes_of("0"));
     const size_t whole = take_run(reader);
-    while (whole >= 1 && whole <= 3 && !starts_with_zero &&
-           (take(reader, decimal == '.' ? "," : ".") || take(reader, "\u00A0") || take(reader, "\u202F")))
+    while (
+        whole >= 1 && whole <= 3 && !starts_with_zero &&
+        ((decimal == '.' ? take(reader, ",") : take(reader, ".")) || take(reader, "\u00A0") || take(reader, "\u202F")))
         if (take_run(reader) != 3)
             return (Number){0};
-    Number number = {.kind = NUMBER_REAL, .has_mark = take(reader, decimal == '.' ? "." : ",")};
-    const size_t fraction = number.has_mark ? take_run(reader) : 0;
-    reader->exponent -= (int64_t)fraction;
-    const bool has_exponent =
-        take(reader, "e") || take(reader, "E") || (number.has_mark && (take(reader, "D") || take(reader, "d")));
-    if (whole + fraction == 0 || (has_exponent && !take_exponent(reader)) || reader->at != reader->end)
+    if (whole + take_fraction(reader, decimal) == 0 || !take_ending(reader, reader->has_mark ? "ed" : "e"))
         return (Number){0};
-    if (!number.has_mark && !has_exponent) {
-        for (size_t i = 0; i < reader->count && number.integer <= UINT64_MAX; i++)
-            number.integer = number.integer * 10 + (reader->digits[i] - '0');
-        number.kind = number.integer <= UINT64_MAX ? NUMBER_INTEGER : NUMBER_HUGE;
+    const double real = real_magnitude(reader, narrow);
+    Number number = {.kind = NUMBER_REAL, .has_mark = reader->has_mark, .real = reader->is_negative ? -real : real};
+    if (!reader->has_mark && !reader->has_exponent) {
+        const bool fits =
+            rounded_integer(reader, &number.integer) && number.integer >= INT64_MIN && number.integer <= UINT64_MAX;
+        number.kind = fits ? NUMBER_INTEGER : NUMBER_HUGE;
         number.is_padded = starts_with_zero && whole > 1;
     }
-    number.real = reader->count ? round_digits(reader->digits, reader->count, reader->exponent, narrow) : 0;
-    return isinf(number.real) ? (Number){0} : number;
+    return isinf(real) ? (Number){0} : number;
 }
 
 Number number_read(Bytes text, char decimal, bool narrow) {
-    char digits[DECIDING_DIGITS + 1 + EXPONENT_BYTES];
-    Reader reader = {.at = text.data, .end = text.data + text.size, .digits = digits};
-    const bool is_negative = take(&reader, "-") || take(&reader, "\u2212");
-    if (!is_negative)
-        (void)take(&reader, "+");
-    const Bytes rest = {reader.at, (size_t)(reader.end - reader.at)};
-    if (is_word(rest, "nan"))
+    DigitRoom digits;
+    Reader reader = {.rest = text, .digits = digits};
+    reader.is_negative = take(&reader, "\u2212") || take_sign(&reader);
+    if (is_word(reader.rest, "nan"))
         return (Number){.kind = NUMBER_REAL, .real = NAN};
-    Number number = is_word(rest, "inf") || is_word(rest, "infinity") ? (Number){.kind = NUMBER_REAL, .real = INFINITY}
-                                                                      : read_unsigned(&reader, decimal, narrow);
-    if (is_negative) {
-        number.integer = -number.integer;
-        number.real = -number.real;
-        number.kind = number.kind == NUMBER_INTEGER && number.integer < INT64_MIN ? NUMBER_HUGE : number.kind;
-    }
-    return number;
+    if (is_infinity(reader.rest))
+        return (Number){.kind = NUMBER_REAL, .real = reader.is_negative ? -INFINITY : INFINITY};
+    return read_finite(&reader, decimal, narrow);
+}
+
+static Reader start_numeral(Bytes text, DigitRoom digits) {
+    Reader reader = {.rest = bytes_trimmed(text)};
+    reader.digits = digits;
+    reader.is_negative = take_sign(&reader);
+    return reader;
+}
+
+static bool take_numeral(Reader *reader) {
+    reader->is_hexadecimal = take(reader, "0x") || take(reader, "0X");
+    const size_t whole = take_run(reader);
+    return whole + take_fraction(reader, '.') > 0 && take_ending(reader, reader->is_hexadecimal ? "p" : "e");
+}
+
+// Some C libraries print a word after it, as in nan(ind).
+static bool is_nan(Bytes text) {
+    const size_t start = strlen("nan(");
+    if (text.size <= start || !is_word((Bytes){text.data, start}, "nan("))
+        return is_word(text, "nan");
+    size_t end = start;
+    while (end < text.size && (isalnum((unsigned char)text.data[end]) || text.data[end] == '_'))
+        end++;
+    return is_word(bytes_after(text, end), ")");
+}
+
+NumeralStatus numeral_real(Bytes text, bool narrow, double *real) {
+    DigitRoom digits;
+    Reader reader = start_numeral(text, digits);
+    const Bytes word = reader.rest;
+    const bool has_digits = take_numeral(&reader);
+    if (!has_digits && !is_nan(word) && !is_infinity(word))
+        return NUMERAL_MALFORMED;
+    const double magnitude = has_digits ? real_magnitude(&reader, narrow) : is_nan(word) ? NAN : INFINITY;
+    *real = reader.is_negative ? -magnitude : magnitude;
+    return has_digits && isinf(magnitude) ? NUMERAL_OUT_OF_RANGE : NUMERAL_VALID;
+}
+
+NumeralStatus numeral_integer(Bytes text, FractionRule rule, int128 *integer) {
+    DigitRoom digits;
+    Reader reader = start_numeral(text, digits);
+    if (!take_numeral(&reader) ||
+        ((reader.has_mark || reader.has_exponent) && (rule == FRACTION_REFUSED || reader.is_hexadecimal)))
+        return NUMERAL_MALFORMED;
+    return rounded_integer(&reader, integer) ? NUMERAL_VALID : NUMERAL_OUT_OF_RANGE;
 }

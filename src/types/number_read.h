@@ -1,4 +1,6 @@
-// Numbers in text, read exactly. The commonest spellings take a short path, which gives what the general one would.
+// Numbers in text, read exactly and in any locale. One reader takes the spellings of files, by number_read(), and those
+// of queries and options, by numeral_real() and numeral_integer(). The commonest spellings in files take a short path,
+// which gives what the general one would.
 #pragma once
 
 #include "base/bytes.h"
@@ -127,6 +129,20 @@ typedef struct {
 // Any spelling: a plus or a typeset minus, no digits on one side of the mark, thousands parted by the other mark or a
 // no-break space, Fortran's 1.5D+03, nan and inf. With `narrow`, `real` is rounded to float32.
 Number number_read(Bytes text, char decimal, bool narrow);
+
+typedef enum { NUMERAL_VALID, NUMERAL_MALFORMED, NUMERAL_OUT_OF_RANGE } NumeralStatus;
+
+// A number as C spells it, with any blanks around it: decimal or 0x and hexadecimal, nan or inf. With `narrow`, it is
+// rounded to float32.
+NumeralStatus numeral_real(Bytes text, bool narrow, double *real);
+
+typedef enum {
+    FRACTION_REFUSED, // a point or an exponent is malformed
+    FRACTION_ROUNDED, // a decimal may have them, and is rounded half away from zero without passing through a float
+} FractionRule;
+
+// Likewise for an integer of up to 128 bits.
+NumeralStatus numeral_integer(Bytes text, FractionRule rule, int128 *integer);
 
 typedef enum { WORD_OTHER, WORD_MISSING, WORD_FALSE, WORD_TRUE } Word;
 

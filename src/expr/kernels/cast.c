@@ -1,15 +1,13 @@
 // Conversions between numbers, and to and from text.
 #include "expr/kernels/kernel.h"
 #include "types/convert.h"
+#include "types/number_read.h"
 #include "types/number_text.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <strings.h>
 
 static const char OUT_OF_RANGE[] = "a value out of range";
-static const char NOT_A_NUMBER[] = "text that is not a number";
 
 static void convert_item(Call *call, size_t item) {
     const Operand *source = &call->operands[0];
@@ -80,10 +78,12 @@ static Value print_row(Call *call, size_t row) {
     return text ? (Value){.string = {memcpy(text, digits, size), size}} : value_blank(TYPE_STRING);
 }
 
-static const char *parse_bool(const char *text, Value *result) {
+// These two return the reason for a fault, or NULL.
+static const char *parse_bool(Bytes text, Value *result) {
     static const char *const words[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
+    text = bytes_trimmed(text);
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcasecmp(text, words[i]) == 0) {
+        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0) {
             result->integer = (int128)(i % 2);
             return NULL;
         }
@@ -91,78 +91,20 @@ static const char *parse_bool(const char *text, Value *result) {
     return "text that is neither true nor false";
 }
 
-static const char *parse_real(const char *text, TypeKind kind, Value *result) {
-    char *end = NULL;
-    errno = 0;
-    result->real = kind == TYPE_FLOAT32 ? strtof(text, &end) : strtod(text, &end);
-    if (end == text || *end)
-        return NOT_A_NUMBER;
-    return errno == ERANGE && isinf(result->real) ? OUT_OF_RANGE : NULL;
-}
-
-static bool append_digit(int128 *value, int base, int digit) {
-    return !__builtin_mul_overflow(*value, base, value) && !__builtin_add_overflow(*value, digit, value);
-}
-
-static const char *parse_hexadecimal(const char *text, int sign, int128 *value) {
-    if (!*text || text[strspn(text, "0123456789abcdefABCDEF")])
-        return NOT_A_NUMBER;
-    for (; *text; text++)
-        if (!append_digit(value, 16, sign * (*text <= '9' ? *text - '0' : tolower((unsigned char)*text) - 'a' + 10)))
-            return OUT_OF_RANGE;
-    return NULL;
-}
-
-// Digits with an optional fraction and exponent, rounded half away from zero without passing through a float.
-static const char *parse_decimal(const char *text, int sign, int128 *value) {
-    static const char digits[] = "0123456789";
-    const size_t whole = strspn(text, digits);
-    const char *fraction = text + whole + (text[whole] == '.');
-    const size_t count = whole + strspn(fraction, digits);
-    const char *end = fraction + (count - whole);
-    long exponent = 0;
-    if ((*end == 'e' || *end == 'E') && isdigit((unsigned char)end[1 + (end[1] == '+' || end[1] == '-')])) {
-        char *after = NULL;
-        exponent = strtol(end + 1, &after, 10);
-        end = after;
-    }
-    if (!count || *end)
-        return NOT_A_NUMBER;
-    const int128 point = (int128)whole + exponent;
-    for (size_t i = 0; (int128)i <= point && (i < count || *value); i++) {
-        const int digit = i >= count ? 0 : (i < whole ? text[i] : fraction[i - whole]) - '0';
-        if ((int128)i < point ? !append_digit(value, 10, sign * digit) : !append_digit(value, 1, sign * (digit >= 5)))
-            return OUT_OF_RANGE;
-    }
-    return NULL;
-}
-
-static const char *parse_integer(const char *text, TypeKind kind, Value *result) {
-    const int sign = *text == '-' ? -1 : 1;
-    text += *text == '-' || *text == '+';
-    const char *reason = strncasecmp(text, "0x", 2) == 0 ? parse_hexadecimal(text + 2, sign, &result->integer)
-                                                         : parse_decimal(text, sign, &result->integer);
-    return reason || integer_fits(kind, result->integer) ? reason : OUT_OF_RANGE;
+static const char *parse_number(Bytes text, TypeKind kind, Value *result) {
+    const NumeralStatus status = kind_is_float(kind) ? numeral_real(text, kind == TYPE_FLOAT32, &result->real)
+                                                     : numeral_integer(text, FRACTION_ROUNDED, &result->integer);
+    if (status == NUMERAL_MALFORMED)
+        return "text that is not a number";
+    return status == NUMERAL_VALID && (kind_is_float(kind) || integer_fits(kind, result->integer)) ? NULL
+                                                                                                   : OUT_OF_RANGE;
 }
 
 static Value parse_row(Call *call, size_t row) {
     const TypeKind kind = call->expr->type.kind;
-    Bytes source = operand_string(&call->operands[0], row);
-    while (source.size && isspace((unsigned char)source.data[source.size - 1]))
-        source.size--;
+    const Bytes text = operand_string(&call->operands[0], row);
     Value result = {0};
-    Workspace *workspace = call->workspace;
-    workspace->text_bytes += source.size;
-    const char *text = workspace_overflowed(workspace) ? NULL : arena_copy(&workspace->text, source.data, source.size);
-    if (!text)
-        return result;
-    const bool holds_nul = strlen(text) < source.size;
-    while (isspace((unsigned char)*text))
-        text++;
-    const char *reason = holds_nul             ? NOT_A_NUMBER
-                         : kind == TYPE_BOOL   ? parse_bool(text, &result)
-                         : kind_is_float(kind) ? parse_real(text, kind, &result)
-                                               : parse_integer(text, kind, &result);
+    const char *reason = kind == TYPE_BOOL ? parse_bool(text, &result) : parse_number(text, kind, &result);
     if (reason)
         call_fault(call, row, reason);
     return reason ? (Value){0} : result;
