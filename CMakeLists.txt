@@ -12,6 +12,8 @@ option(RELMR_WERROR "Treat compiler warnings as errors" OFF)
 option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RELMR_FUZZ "Build the libFuzzer targets for SQL and text; needs clang" OFF)
 include(CTest)
+include(CMakeDependentOption)
+cmake_dependent_option(RELMR_ASSERT "Keep the assertions, whatever the build type" OFF BUILD_TESTING OFF)
 
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
@@ -29,6 +31,9 @@ set(library_headers ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${RELMR_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 H5_USE_110_API RELMR_VERSION="${PROJECT_VERSION}")
+if(RELMR_ASSERT OR RELMR_SANITIZE OR RELMR_FUZZ)
+  add_compile_options(-UNDEBUG)
+endif()
 if(RELMR_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)

@@ -31,7 +31,8 @@ typedef struct {
 } Reading;
 
 struct Context {
-    struct Comm *comm; // NULL for a lone rank without MPI
+    struct Comm *comm;               // NULL for a lone rank without MPI
+    const struct Exchange *exchange; // the one that has begun to send and not finished; else NULL
     uint32_t rank;
     uint32_t ranks;
     Settings settings;

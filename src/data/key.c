@@ -2,6 +2,8 @@
 
 #include "data/width.h"
 
+#include <assert.h>
+
 ALWAYS_INLINE void copy_values(char *restrict target, size_t stride, const RowBatch *batch, size_t offset,
                                size_t width) {
     for (size_t i = 0, count = batch->count; i < count; i++)
@@ -11,6 +13,7 @@ ALWAYS_INLINE void copy_values(char *restrict target, size_t stride, const RowBa
 bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t column, Buffer *room,
                   RowBatch *keys) {
     const RowSlot *slot = &layout->slots[column];
+    assert(column < layout->key_count);
     const Type type = layout->schema.fields[column].type;
     const bool is_text = type.kind == TYPE_STRING;
     const size_t stride = is_text ? WORD : round_up(type_size(type), WORD);

@@ -3,6 +3,8 @@
 #include "base/budget.h"
 #include "data/key.h"
 
+#include <assert.h>
+
 enum { PREFETCH_DISTANCE = 128, GROUP = 4, FEW_ROWS = 16 };
 
 uint32_t buckets_for(const Context *ctx, double bytes, uint32_t sharers) {
@@ -62,6 +64,7 @@ ALWAYS_INLINE bool scatter_rows(Partition *partition, const RowBatch *batch, con
 }
 
 bool partition_scatter(Partition *partition, const RowBatch *batch, const uint32_t *buckets) {
+    assert(batch->count <= ROW_BATCH && batch_row_width(partition->layout, batch) % WORD == 0);
     return WITH_ROW_WIDTH(batch_row_width(partition->layout, batch), scatter_rows, partition, batch, buckets);
 }
 

@@ -4,6 +4,8 @@
 #include "data/bucket.h"
 #include "data/spill_file.h"
 
+#include <assert.h>
+
 // Pages on their way to the file.
 typedef struct {
     Store *store;
@@ -124,6 +126,7 @@ bool store_borrow(Context *ctx, uint64_t *borrowed, uint64_t bytes) {
 }
 
 void store_repay(Context *ctx, uint64_t *borrowed) {
+    assert(ctx->pages.lent_bytes >= *borrowed);
     ctx->pages.lent_bytes -= *borrowed;
     *borrowed = 0;
 }

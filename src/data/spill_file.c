@@ -1,5 +1,6 @@
 #include "data/spill_file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -98,6 +99,7 @@ static Extent *extent_at(const SpillFile *file, uint64_t index) {
 
 static void leave_extent(SpillFile *file, uint64_t index) {
     Extent *extent = extent_at(file, index);
+    assert(extent->pieces > 0);
     if (--extent->pieces)
         return;
     extent->next_free = file->first_free;
@@ -143,6 +145,7 @@ void spill_file_release(SpillFile *file, uint64_t offset, size_t size) {
 }
 
 static bool transfer(SpillFile *file, const SpillPiece *pieces, size_t count, bool writing) {
+    assert(count <= MOST_SPILL_PIECES);
     for (size_t first = 0, done = 0; first < count;) {
         struct iovec parts[MOST_SPILL_PIECES] = {{pieces[first].data + done, pieces[first].size - done}};
         int part_count = 1;

@@ -1,6 +1,8 @@
 #include "data/bucket.h"
 #include "data/spill_file.h"
 
+#include <assert.h>
+
 // A reader loads about this much at a time, so that the rows are still in cache when they are used.
 enum { LOAD_BYTES = 256 << 10 };
 
@@ -9,6 +11,7 @@ static PageLane *lane_of(Store *store, uint32_t bucket) {
 }
 
 Store *store_create(Context *ctx, uint32_t buckets) {
+    assert(buckets > 0);
     Store *store = allocate(ctx, 1, sizeof *store);
     if (!store)
         return NULL;
@@ -33,6 +36,7 @@ void store_free(Store *store) {
     Context *ctx = store->ctx;
     for (uint32_t i = 0; i < store->bucket_count; i++)
         store_clear(store, i);
+    assert(store->resident_bytes == 0);
     *(store->previous ? &store->previous->next : &ctx->stores) = store->next;
     if (store->next)
         store->next->previous = store->previous;
@@ -90,6 +94,7 @@ static bool reopen(Store *store, uint32_t bucket, size_t size) {
 }
 
 bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
+    assert(bucket < store->bucket_count && size > 0);
     if (reopen(store, bucket, size))
         return true;
     store_seal(store, bucket);
@@ -147,6 +152,7 @@ void store_clear(Store *store, uint32_t bucket) {
 }
 
 BucketReader bucket_reader(Store *store, uint32_t bucket, ReadMode mode) {
+    assert(bucket < store->bucket_count);
     store_seal(store, bucket);
     return (BucketReader){.store = store, .bucket = bucket, .mode = mode};
 }
@@ -165,6 +171,7 @@ static void release_spans(BucketReader *reader) {
 bool bucket_next(BucketReader *reader) {
     Store *store = reader->store;
     Bucket *bucket = &store->buckets[reader->bucket];
+    assert(!store->cursors[reader->bucket].next); // nothing was added since the reader sealed it
     release_spans(reader);
     if (store->ctx->settings.always_spill && !spill_bucket(store, reader->bucket))
         return false;
@@ -175,6 +182,7 @@ bool bucket_next(BucketReader *reader) {
         Page *page = &bucket_pages(bucket)[reader->next_page];
         bucket->first_to_spill = max_u64(bucket->first_to_spill, reader->next_page + 1);
         if (!page->data) {
+            assert(page->offset != NOT_SPILLED); // no reader has consumed it
             page->data = store_take_page(store, reader->bucket, page->size);
             if (!page->data)
                 return false;

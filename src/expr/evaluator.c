@@ -3,6 +3,8 @@
 
 #include "expr/program.h"
 
+#include <assert.h>
+
 enum { VECTOR_ALIGNMENT = 64, SLICE_TEXT_BYTES = 2 << 20 };
 
 // A constant that is a whole result, repeated for as many rows as any batch has had.
@@ -85,6 +87,7 @@ static bool run_call(Evaluator *evaluator, uint32_t index, uint32_t rows) {
 
 // Runs the first `count` steps on the rows from `first` to `end`. Stops early when the workspace overflows.
 static bool run_steps(Evaluator *evaluator, uint32_t count, const Batch *batch, uint32_t first, uint32_t end) {
+    assert(first < end && end <= batch->rows && end - first <= BATCH_ROWS);
     arena_reset(&evaluator->workspace.text);
     evaluator->workspace.text_bytes = 0;
     for (uint32_t i = 0; i < count && !workspace_overflowed(&evaluator->workspace); i++) {

@@ -1,5 +1,6 @@
 #include "shuffle/world.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -152,6 +153,7 @@ bool comm_agree_any(Context *ctx, bool *flag) {
 }
 
 bool comm_agree(Context *ctx) {
+    assert(!ctx->exchange || failed(ctx)); // it would pair with another rank's round
     bool unused = false;
     return comm_agree_any(ctx, &unused);
 }
@@ -207,6 +209,7 @@ static void broadcast_bytes(const Context *ctx, char *data, uint64_t size, uint3
 // Tells all ranks the size of the buffer of `source`, and makes that room on those that are `receiving`.
 static bool announce(Context *ctx, Buffer *buffer, uint32_t source, bool receiving, uint64_t *size) {
     *size = ctx->rank == source ? buffer->size : 0;
+    assert(source < ctx->ranks);
     if (!comm_max(ctx, size, 1))
         return false;
     if (receiving && buffer_reserve(ctx, buffer, *size))

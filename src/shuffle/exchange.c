@@ -2,6 +2,8 @@
 
 #include "shuffle/world.h"
 
+#include <assert.h>
+
 // Within a node, longer rounds even out the ranks' pace. Between nodes, short ones keep the links busy.
 static const uint64_t BYTES_PER_NEAR_PEER = 1 * MIB;
 static const uint64_t BYTES_PER_FAR_PEER = 256 * KIB;
@@ -111,9 +113,21 @@ static void nudge_round(Exchange *exchange) {
         MPI_Test(&exchange->request, &unused, MPI_STATUS_IGNORE);
 }
 
+// Rounds carry no name, so those of two exchanges must not mingle.
+static void claim_rounds(const Exchange *exchange) {
+    assert(!exchange->ctx->exchange || exchange->ctx->exchange == exchange || failed(exchange->ctx));
+    exchange->ctx->exchange = exchange;
+}
+
+static void release_rounds(const Exchange *exchange) {
+    if (exchange->ctx->exchange == exchange)
+        exchange->ctx->exchange = NULL;
+}
+
 void exchange_free(Exchange *exchange) {
     if (!exchange)
         return;
+    release_rounds(exchange);
     await_round(exchange);
     for (uint32_t rank = 0; exchange->pieces && rank < exchange->ctx->ranks; rank++)
         buffer_free(&exchange->pieces[rank]);
@@ -157,6 +171,8 @@ static void transfer(Exchange *exchange) {
     const Round round = exchange->filling;
     MPI_Alltoall(exchange->sent, 2, MPI_UINT64_T, round.received, 2, MPI_UINT64_T, ctx->comm->mpi);
     for (uint32_t rank = 0; rank < ctx->ranks; rank++) {
+        assert(exchange->sent[rank].bytes <= exchange->slot_bytes &&
+               round.received[rank].bytes <= exchange->slot_bytes);
         round.send_counts[rank] = (int)exchange->sent[rank].bytes;
         round.receive_counts[rank] = (int)round.received[rank].bytes;
         exchange->sent[rank] = (Parcel){0};
@@ -282,6 +298,8 @@ VECTORISED static bool send_unchecked(Exchange *exchange, const RowBatch *batch,
 }
 
 bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ranks) {
+    assert(batch->count <= ROW_BATCH);
+    claim_rounds(exchange);
     if (++exchange->batches % BATCHES_PER_NUDGE == 0)
         nudge_round(exchange);
     const size_t width = batch_row_width(exchange->layout, batch);
@@ -291,11 +309,13 @@ bool exchange_send(Exchange *exchange, const RowBatch *batch, const uint32_t *ra
 }
 
 bool exchange_finish(Exchange *exchange, uint64_t *rounds) {
+    claim_rounds(exchange);
     for (bool more = true; more;) {
         more = false;
         if (!run_round(exchange, &more))
             return false;
     }
+    release_rounds(exchange);
     *rounds += exchange->rounds;
     return true;
 }

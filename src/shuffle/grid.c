@@ -2,6 +2,8 @@
 
 #include "data/key.h"
 
+#include <assert.h>
+
 static bool send_to_cells(RowSink *sink, const RowBatch *batch) {
     GridRouter *router = (GridRouter *)sink;
     uint32_t corners[ROW_BATCH] = {0};
@@ -52,6 +54,7 @@ bool grid_router_init(Context *ctx, GridRouter *router, const Grid *grid, const 
         for (uint32_t i = before; i < router->copy_count; i++)
             router->copies[i] = router->copies[i - before] + stride;
     }
+    assert(router->copies[router->copy_count - 1] < ctx->ranks);
     return true;
 }
 

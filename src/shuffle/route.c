@@ -3,6 +3,8 @@
 #include "data/key.h"
 #include "shuffle/comm.h"
 
+#include <assert.h>
+
 const char *route_name(Route route) {
     static const char *const names[] = {"none", "hash", "broadcast", "range", "shares"};
     return names[route];
@@ -47,6 +49,7 @@ static bool route_rows(RowSink *sink, const RowBatch *batch) {
 }
 
 bool router_init(Context *ctx, Router *router, Route route, const RowLayout *layout, RowSink *receiver) {
+    assert(route != ROUTE_SHARES); // which has a GridRouter
     *router = (Router){.sink = {route_rows}, .ctx = ctx, .layout = layout, .route = route, .receiver = receiver};
     if (route != ROUTE_NONE)
         router->exchange = exchange_create(ctx, layout, receiver);
