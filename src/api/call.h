@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "exec/stats.h"
-#include "formats/hdf5/library.h"
+#include "formats/hdf5/file/library.h"
 #include "relmr/relmr.h"
 
 #include <locale.h>

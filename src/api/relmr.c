@@ -1,7 +1,7 @@
 // The functions of relmr/relmr.h.
 #include "api/call.h"
 #include "base/digest.h"
-#include "formats/hdf5/codecs.h"
+#include "formats/hdf5/stream/codecs.h"
 #include "formats/memory/table.h"
 #include "front/job/job.h"
 #include "front/run.h"

@@ -1,7 +1,7 @@
 #include "output/existing.h"
 
-#include "formats/hdf5/file.h"
-#include "output/format.h"
+#include "formats/hdf5/file/file.h"
+#include "formats/hdf5/result/format.h"
 #include "output/resume.h"
 
 #include <errno.h>

@@ -17,7 +17,7 @@ typedef struct {
 
 void folder_notes_free(FolderNotes *notes);
 
-// Which strings of a text result get an apostrophe before them; see formats/text/formula.h.
+// Which strings of a text result get an apostrophe before them; see formats/text/record/formula.h.
 typedef enum {
     ESCAPE_FORMULAS, // those that a spreadsheet would run; on a stream, none
     ESCAPE_NOTHING,

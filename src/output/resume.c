@@ -1,7 +1,7 @@
 #include "output/resume.h"
 
 #include "base/digest.h"
-#include "output/format.h"
+#include "formats/hdf5/result/format.h"
 #include "shuffle/comm.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "output/target.h"
 
-#include "output/format.h"
+#include "formats/hdf5/result/format.h"
 
 #include <strings.h>
 

@@ -1,17 +1,17 @@
 #include "table/listing.h"
 
+#include "formats/hdf5/byte_masks.h"
 #include "formats/hdf5/layout/layout.h"
 #include "formats/memory/table.h"
-#include "formats/text/heading.h"
+#include "formats/text/header/header.h"
 #include "shuffle/comm.h"
-#include "table/byte_masks.h"
 #include "table/pieces.h"
 #include "table/signature.h"
 #include "table/survey.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
 
-// Names come from files, and must not be able to steer a terminal.
+// NameList come from files, and must not be able to steer a terminal.
 static bool print_text(Context *ctx, Buffer *text, const char *raw, int width) {
     const size_t start = text->size;
     if (!buffer_printf(ctx, text, "%-*s", width, raw))
@@ -104,7 +104,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file,
 static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadOptions *options) {
     InputFile file;
     Arena arena = {.ctx = ctx};
-    Names paths = {0};
+    NameList paths = {0};
     bool ok = input_file_open(ctx, name, &file) && layout_find_tables(&arena, &file, &paths);
     for (uint32_t i = 0; ok && i < paths.count; i++)
         ok = print_found_table(ctx, text, &file, paths.items[i], options);

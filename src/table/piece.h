@@ -2,8 +2,8 @@
 // end to end.
 #pragma once
 
+#include "table/files/stamp.h"
 #include "table/shape.h"
-#include "table/stamp.h"
 
 // The length of what has none: a scalar dataset, or a link that leads nowhere.
 #define NO_LENGTH UINT64_MAX

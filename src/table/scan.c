@@ -1,7 +1,7 @@
 // Reads a range of rows piece by piece. Each column loads its own blocks, and a batch is what all have at hand.
 #include "table/scan.h"
 #include "expr/filter.h"
-#include "formats/hdf5/column_reader.h"
+#include "formats/hdf5/column/column_reader.h"
 #include "formats/memory/table.h"
 #include "formats/text/reader.h"
 #include "table/pieces.h"

@@ -26,7 +26,7 @@ typedef struct {
     Take take;
     uint32_t items; // in a stored row
     uint32_t item;  // for TAKE_ITEM
-} Source;
+} DatasetRef;
 
 // netCDF's conventions for stored numbers. The Bytes hold numbers of the stored kind, and may be empty.
 typedef struct {
@@ -47,9 +47,9 @@ typedef struct PieceColumn {
     Type type;
     ColumnOrigin origin;
     uint64_t text_bytes; // a guess at the size of one string
-    Source values;
-    Source offsets; // when present, `values` holds the bytes of all strings and this holds where each starts
-    Source mask;
+    DatasetRef values;
+    DatasetRef offsets; // when present, `values` holds the bytes of all strings and this holds where each starts
+    DatasetRef mask;
     // When present, `values` holds row numbers in this column. One with no source has no rows.
     struct PieceColumn *labels;
     bool has_fill;

@@ -2,7 +2,7 @@
 // Nearly all pieces of a table have the same shape, so the first file's is broadcast and the rest only refer to it.
 #include "table/survey.h"
 
-#include "formats/hdf5/file.h"
+#include "formats/hdf5/file/file.h"
 #include "formats/hdf5/layout/layout.h"
 #include "formats/text/piece.h"
 #include "shuffle/comm.h"
@@ -89,7 +89,7 @@ static bool record_piece(Surveyor *surveyor, const InputFile *file, const char *
 }
 
 // Fails with `complaint`, followed by the file's tables.
-static bool refuse_with_tables(Context *ctx, const char *complaint, const Names *tables) {
+static bool refuse_with_tables(Context *ctx, const char *complaint, const NameList *tables) {
     Buffer list = {0};
     bool ok = buffer_printf(ctx, &list, "%s", tables->count ? "its tables are " : "it holds no table");
     for (uint32_t i = 0; ok && i < min_u64(tables->count, TABLES_NAMED); i++)
@@ -102,7 +102,7 @@ static bool refuse_with_tables(Context *ctx, const char *complaint, const Names 
     return false;
 }
 
-static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, Names *paths, Names *skipped) {
+static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, NameList *paths, NameList *skipped) {
     if (pattern)
         return file_match_paths(arena, file, pattern, paths, skipped);
     if (!layout_find_tables(arena, file, paths))
@@ -115,21 +115,21 @@ static bool find_paths(Arena *arena, const InputFile *file, const char *pattern,
 }
 
 static bool survey_text(Surveyor *surveyor, const char *name) {
-    Heading heading;
+    TextHeader header;
     surveyor->has_text = true;
-    if (!heading_read(&surveyor->scratch, name, surveyor->options->text, &heading))
+    if (!header_read(&surveyor->scratch, name, surveyor->options->text, &header))
         return false;
     record_text(surveyor, ENTRY_FILE, name);
     Wire wire = begin_record(surveyor, ENTRY_TEXT);
     wire_text(&wire, &name);
-    wire_heading(&wire, &heading);
+    wire_header(&wire, &header);
     return !failed(surveyor->ctx);
 }
 
 static bool survey_hdf5(Surveyor *surveyor, const InputFile *file, const char *pattern, uint32_t location) {
     Arena *arena = &surveyor->scratch;
-    Names paths = {0};
-    Names skipped = {0};
+    NameList paths = {0};
+    NameList skipped = {0};
     record_text(surveyor, ENTRY_FILE, file->name);
     bool ok = find_paths(arena, file, pattern, &paths, &skipped);
     for (uint32_t i = 0; ok && i < paths.count; i++)
@@ -225,7 +225,7 @@ static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
 static void read_text_piece(Wire *wire, Survey *survey) {
     Piece *piece = read_place(wire, survey);
     if (piece && (piece->text = ARENA_NEW(wire->arena, TextPiece, 1)))
-        wire_heading(wire, &piece->text->heading);
+        wire_header(wire, &piece->text->header);
 }
 
 static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
@@ -271,7 +271,7 @@ static bool read_records(Arena *arena, Bytes records, Survey *survey, bool *is_e
 
 static bool refuse_no_match(Arena *arena, Location first, uint32_t file_count) {
     InputFile file;
-    Names tables = {0};
+    NameList tables = {0};
     const bool is_open = input_file_open(arena->ctx, first.file, &file);
     const char *others = file_count > 1 ? " or the other files" : "";
     const char *complaint =
@@ -302,8 +302,8 @@ static bool check_each_found(Arena *arena, const char *reference, const Location
 }
 
 static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) {
-    Names files = {survey->files, survey->file_count};
-    const bool ok = names_add(arena, &files, arena_copy(arena, list, strlen(list)));
+    NameList files = {survey->files, survey->file_count};
+    const bool ok = name_list_add(arena, &files, arena_copy(arena, list, strlen(list)));
     survey->files = files.items;
     survey->file_count = files.count;
     return ok;

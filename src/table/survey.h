@@ -1,8 +1,8 @@
 // Finds and describes the pieces of a table. Each file is opened once, by one rank.
 #pragma once
 
+#include "table/files/reference.h"
 #include "table/piece.h"
-#include "table/reference.h"
 
 // Collective. Only rank 0 lists folders, so that all ranks see the same files.
 bool share_locations(Arena *arena, const char *reference, Locations *locations);

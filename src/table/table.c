@@ -1,10 +1,10 @@
 // Joins pieces into one table: columns meet by name, and take a type that holds every piece's values.
 #include "table/table.h"
 
-#include "formats/hdf5/attributes.h"
+#include "formats/hdf5/byte_masks.h"
+#include "formats/hdf5/file/attributes.h"
 #include "formats/memory/table.h"
-#include "formats/text/survey.h"
-#include "table/byte_masks.h"
+#include "formats/text/census.h"
 #include "table/pieces.h"
 #include "table/survey.h"
 
@@ -305,7 +305,7 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
     table->resists_sampling = table->rank_starts != NULL;
     for (uint32_t p = 0; p < survey->piece_count; p++)
         table->resists_sampling |=
-            survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->heading.stamp.size > MIB;
+            survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->header.stamp.size > MIB;
     return table->reference ? table : NULL;
 }
 
@@ -331,7 +331,7 @@ const Table *table_open(Arena *arena, const char *reference, const ReadOptions *
         return memory_table_survey(arena, in_memory, &survey) ? table_assemble(arena, reference, &survey, options)
                                                               : NULL;
     if (!survey_reference(arena, reference, options, &survey) || !byte_masks_settle(arena, &survey, false) ||
-        !text_survey(arena, options, &survey))
+        !census_take(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);
     return table_assemble(arena, reference, &survey, options);

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "data/batch.h"
-#include "formats/text/options.h"
+#include "formats/text/record/options.h"
 
 typedef struct {
     const char *const *null_rules; // each COLUMN=VALUE, as given to --null

@@ -41,7 +41,7 @@ void wire_text(Wire *wire, const char **text) {
     *text = bytes.data;
 }
 
-static void wire_source(Wire *wire, Source *source) {
+static void wire_source(Wire *wire, DatasetRef *source) {
     wire_text(wire, &source->suffix);
     if (!source->suffix)
         return;

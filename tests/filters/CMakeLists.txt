@@ -1,7 +1,7 @@
 # Built beside relmr, where the end-to-end tests look for them.
 
 # Its own copy of codecs.c, compiled without the libraries, takes the place of the engine's.
-add_executable(relmr_without_filters ${cli_sources} ${PROJECT_SOURCE_DIR}/src/formats/hdf5/codecs.c)
+add_executable(relmr_without_filters ${cli_sources} ${PROJECT_SOURCE_DIR}/src/formats/hdf5/stream/codecs.c)
 set_target_properties(relmr_without_filters PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(relmr_without_filters PRIVATE relmr_engine)
 if(RELMR_SANITIZE)

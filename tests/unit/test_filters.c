@@ -1,7 +1,7 @@
 // Our filters beside those of a program that uses relmr as a library.
-#include "formats/hdf5/codecs.h"
-#include "formats/hdf5/filters.h"
-#include "formats/hdf5/library.h"
+#include "formats/hdf5/file/library.h"
+#include "formats/hdf5/stream/codecs.h"
+#include "formats/hdf5/stream/filters.h"
 
 #include "unit.h"
 

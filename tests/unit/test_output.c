@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/limits.h"
+#include "formats/hdf5/result/format.h"
 #include "output/draft.h"
-#include "output/format.h"
 
 #include <glob.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // The short path, the general path and the C library must all read a number alike.
-#include "formats/text/file.h"
+#include "formats/text/record/file.h"
 #include "types/number_read.h"
 #include "unit.h"
 

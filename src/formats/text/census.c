@@ -1,153 +1,181 @@
 #include "formats/text/census.h"
 
-#include "base/limits.h"
-
-// A wrong guess starts inside a quoted field, and mostly comes to grief at once. The next line is then tried.
-enum { MOST_GUESSES = 64, SOON = 64 << 10 };
+#include "formats/text/typing.h"
+#include "shuffle/comm.h"
 
 typedef struct {
-    const TextPiece *piece;
-    TextFile file;
-    Record record;
-    Census *census;
-    uint64_t next_mark;
-    uint64_t mark_spacing;
-} Pass;
+    Arena *arena;
+    const ReadOptions *options;
+    TextPiece **pieces;
+    uint32_t count;
+    Slots slots;
+    Segments segments;
+    Typing typing;
+} Census;
 
-// A row that starts with the comment mark, such as one of colours, must not vanish without a word.
-static bool comment_is_like_row(Pass *pass) {
-    const Heading *heading = &pass->piece->heading;
-    Dialect dialect = heading->dialect;
-    dialect.comment = TEXT_NONE;
-    Record record = {0};
-    char *line = pass->file.at;
-    return line[1] != ' ' && record_split(&dialect, line, line_end(line), true, &record) == RECORD_FIELDS &&
-           record.width == heading->width && line + 1 < line_end(line);
-}
-
-static bool count_row(Pass *pass, uint64_t offset) {
-    const TextPiece *piece = pass->piece;
-    const TextField *fields = pass->record.fields;
-    Tally *tally = &pass->census->tally;
-    const uint32_t bad = evidence_add_row(piece, fields, offset, pass->census->evidence);
-    if (bad < piece->heading.width) {
-        tally->flaw = fields[bad].size > LIMIT_VALUE_BYTES ? FLAW_LONG_VALUE : FLAW_NOT_TEXT;
-        return true;
-    }
-    for (uint32_t i = 0; piece->heading.dialect.starts_all_quoted && i < piece->heading.width; i++)
-        tally->has_bare_field |= fields[i].quoting == FIELD_BARE && fields[i].size > 0;
-    const TextMark mark = {tally->rows++, offset};
-    if (offset < pass->next_mark)
-        return true;
-    pass->next_mark = offset + pass->mark_spacing;
-    tally->mark_count++;
-    return buffer_append(pass->file.ctx, &pass->census->marks, &mark, sizeof mark);
-}
-
-static void count_ragged(Pass *pass) {
-    Tally *tally = &pass->census->tally;
-    const TextField line = {pass->file.at, (uint32_t)(pass->record.next - pass->file.at), FIELD_QUOTED};
-    tally->flaw_width = pass->record.width;
-    if (pass->piece->options->ragged == RAGGED_SKIP)
-        tally->skipped[SKIPPED_RAGGED]++;
-    else
-        tally->flaw = field_is_text(&line, pass->piece->options->any_bytes) ? FLAW_RAGGED : FLAW_NOT_TEXT;
-}
-
-static bool count_record(Pass *pass, RecordKind kind, uint64_t offset) {
-    Tally *tally = &pass->census->tally;
-    if (kind != RECORD_FIELDS) {
-        if (kind == RECORD_COMMENT)
-            tally->skipped[SKIPPED_COMMENT] += comment_is_like_row(pass);
-        else
-            tally->flaw = kind == RECORD_UNCLOSED  ? FLAW_UNCLOSED
-                          : kind == RECORD_PARTIAL ? FLAW_LONG_RECORD
-                                                   : FLAW_STRAY_TEXT;
-        return true;
-    }
-    switch (text_row_kind(pass->piece, &pass->record)) {
-    case ROW_DATA: return count_row(pass, offset);
-    case ROW_EMPTY: tally->skipped[SKIPPED_EMPTY]++; break;
-    case ROW_RAGGED: count_ragged(pass); break;
-    case ROW_NOTHING: break;
-    }
-    return true;
-}
-
-static bool count_from(Pass *pass, uint64_t start, uint64_t limit) {
-    TextFile *file = &pass->file;
-    Census *census = pass->census;
-    census->tally = (Tally){.start = start};
-    census->marks.size = pass->next_mark = 0;
-    memset(census->evidence, 0, pass->piece->heading.width * sizeof(Evidence));
-    if (!text_seek(file, start))
-        return false;
-    while ((census->tally.stop = text_offset(file)) < limit && (file->at < file->end || !file->is_last)) {
-        RecordKind kind =
-            record_split(&pass->piece->heading.dialect, file->at, file->end, file->is_last, &pass->record);
-        const bool is_whole = kind != RECORD_PARTIAL && kind != RECORD_UNCLOSED;
-        if ((is_whole ? pass->record.next : file->end) - file->at > TEXT_LONGEST_RECORD) {
-            kind = RECORD_PARTIAL;
-        } else if (kind == RECORD_PARTIAL) {
-            if (!progress_advance(file->ctx, (uint64_t)(file->at - file->block.data)) || !text_refill(file))
-                return false;
+static bool gather_pieces(Census *census, const Survey *survey) {
+    const int decimal = census->options->text->decimal;
+    const TextPiece *previous = NULL;
+    for (uint32_t p = 0; p < survey->piece_count; p++) {
+        TextPiece *piece = survey->pieces[p].text;
+        if (!piece)
             continue;
+        piece->file = survey->pieces[p].file;
+        piece->options = census->options->text;
+        piece->decimal = (char)(decimal != TEXT_GUESS ? decimal : piece->header.dialect.delimiter == ',' ? '.' : 0);
+        piece->is_all_quoted = piece->header.dialect.starts_all_quoted;
+        piece->form = previous && same_header_names(&previous->header, &piece->header)
+                          ? previous->form
+                          : form_make(&census->slots, &piece->header, census->options);
+        census->pieces = arena_grow(census->arena, census->pieces, census->count, sizeof(TextPiece *));
+        if (!piece->form || !census->pieces)
+            return false;
+        previous = census->pieces[census->count++] = piece;
+    }
+    return true;
+}
+
+// Gives each piece its marks and its number of rows.
+static bool share_marks(Census *census) {
+    Context *ctx = census->arena->ctx;
+    const Segments *segments = &census->segments;
+    Buffer mine = {0};
+    Buffer all = {0};
+    for (const Segment *segment = segments->items; segment < segments->items + segments->count; segment++)
+        if (segment->census)
+            (void)buffer_append(ctx, &mine, buffer_bytes(&segment->census->marks).data,
+                                segment->tally.mark_count * sizeof(TextMark));
+    TextMark *marks = comm_gather_all(ctx, buffer_bytes(&mine), &all)
+                          ? arena_copy(census->arena, buffer_bytes(&all).data, all.size)
+                          : NULL;
+    for (const Segment *segment = segments->items; marks && segment < segments->items + segments->count; segment++) {
+        TextPiece *piece = segment->piece;
+        piece->marks = piece->marks ? piece->marks : marks;
+        for (uint64_t i = 0; i < segment->tally.mark_count; i++)
+            marks++->row += piece->rows;
+        piece->mark_count += segment->tally.mark_count;
+        piece->rows += segment->tally.rows;
+        piece->is_all_quoted &= !segment->tally.has_bare_field;
+        census->typing.rows += segment->tally.rows;
+    }
+    buffer_free(&mine);
+    buffer_free(&all);
+    return marks != NULL;
+}
+
+static void merge_segment(const Segment *segment, ColumnCensus *slots) {
+    const TextPiece *piece = segment->piece;
+    const uint32_t width = piece->header.width;
+    for (uint32_t i = 0; i < width; i++) {
+        ColumnCensus *seen = &segment->census->columns[i];
+        column_census_settle_quotes(seen, piece->is_all_quoted);
+        if (piece->decimal)
+            column_census_settle_decimal(seen, piece->decimal);
+        // What is declared to be text says nothing about the decimal mark.
+        if (piece->form->given_kinds[i] == TYPE_STRING)
+            column_census_settle_decimal(seen, '.');
+        for (uint32_t name = i; name < 2 * width; name += width)
+            if (piece->form->names[name])
+                column_census_merge(&slots[piece->form->slots[name]], seen, piece->position);
+    }
+}
+
+static bool merge_columns(Census *census) {
+    const Segments *segments = &census->segments;
+    ColumnCensus *slots = census->typing.columns = ARENA_NEW(census->arena, ColumnCensus, census->slots.count);
+    for (const Segment *segment = segments->items; slots && segment < segments->items + segments->count; segment++)
+        if (segment->census && segment->tally.rows > 0)
+            merge_segment(segment, slots);
+    if (!slots || !column_census_share(census->arena->ctx, slots, census->slots.count))
+        return false;
+    char decimal = 0;
+    for (uint32_t p = 0; p < census->count; p++) {
+        TextPiece *piece = census->pieces[p];
+        if (!piece->decimal && !decimal && !typing_choose_decimal(&census->typing, piece, &decimal))
+            return false;
+        piece->decimal = (char)(piece->decimal ? piece->decimal : decimal);
+    }
+    for (uint32_t i = 0; decimal && i < census->slots.count; i++)
+        column_census_settle_decimal(&slots[i], decimal);
+    return true;
+}
+
+static bool give_shapes(Census *census, Survey *survey) {
+    const TextForm *form = NULL;
+    for (Piece *piece = survey->pieces; piece < survey->pieces + survey->piece_count; piece++) {
+        if (!piece->text)
+            continue;
+        if (piece->text->form != form) {
+            form = piece->text->form;
+            survey->shapes = arena_grow(census->arena, survey->shapes, survey->shape_count, sizeof(Shape));
+            if (!survey->shapes || !typing_shape(&census->typing, piece->text, &survey->shapes[survey->shape_count++]))
+                return false;
         }
-        if (!count_record(pass, kind, census->tally.stop))
+        piece->shape = survey->shape_count - 1;
+        const uint32_t count = survey->shapes[piece->shape].count;
+        uint64_t *lengths = ARENA_NEW(census->arena, uint64_t, count);
+        if (!lengths)
             return false;
-        if (census->tally.flaw != FLAW_NONE)
-            break;
-        file->at = pass->record.next;
+        for (uint32_t i = 0; i < count; i++)
+            lengths[i] = piece->text->rows;
+        piece->lengths = lengths;
     }
     return true;
 }
 
-// The first line that starts at `offset` or after it, and before `limit`.
-static bool find_line(TextFile *file, uint64_t offset, uint64_t limit, uint64_t *start) {
-    *start = NO_OFFSET;
-    for (bool ok = text_seek(file, offset - 1); ok; ok = text_refill(file)) {
-        file->at = line_end(file->at);
-        const bool is_found = file->at + 1 < file->end;
-        if (is_found)
-            file->at = line_after(file->at, file->end);
-        if (is_found && text_offset(file) < limit)
-            *start = text_offset(file);
-        if (is_found || file->is_last || text_offset(file) >= limit)
-            return true;
+static void warn_of_guesses(const Census *census) {
+    static const char *const skipped[] = {
+        [SKIPPED_EMPTY] = "with no value; --keep-empty-rows reads such rows as NULLs",
+        [SKIPPED_RAGGED] = "with too few or too many fields",
+        [SKIPPED_COMMENT] = "beginning with the comment mark; --comment none reads such rows as data",
+    };
+    Context *ctx = census->arena->ctx;
+    const Segments *segments = &census->segments;
+    for (uint32_t p = 0; p < census->count; p++) {
+        if (census->pieces[p]->header.doubt) {
+            warning(ctx, "%s", census->pieces[p]->header.doubt);
+            break;
+        }
     }
-    return false;
+    for (Skipped kind = 0; kind < SKIPPED_KINDS; kind++) {
+        const TextPiece *first = NULL;
+        bool in_others = false;
+        uint64_t count = 0;
+        for (const Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
+            if (segment->tally.skipped[kind] == 0)
+                continue;
+            first = first ? first : segment->piece;
+            in_others |= segment->piece != first;
+            count += segment->tally.skipped[kind];
+        }
+        if (first)
+            warning(ctx, "%s%s: skipped %llu row%s %s", first->file, in_others ? " and other files" : "",
+                    (unsigned long long)count, count == 1 ? "" : "s", skipped[kind]);
+    }
 }
 
-static bool count_from_guess(Pass *pass, CensusRange range) {
-    const Tally *tally = &pass->census->tally;
-    pass->census->tally = (Tally){.start = NO_OFFSET};
-    for (uint64_t guesses = 0, start = range.first - 1; guesses < MOST_GUESSES; guesses++) {
-        if (!find_line(&pass->file, start + 1, range.limit, &start))
-            return false;
-        if (start == NO_OFFSET)
-            break;
-        if (!count_from(pass, start, range.limit))
-            return false;
-        if (tally->flaw == FLAW_NONE || text_offset(&pass->file) - start > SOON || tally->flaw == FLAW_LONG_RECORD)
-            break;
-    }
-    return true;
+static bool count_and_type(Census *census, Survey *survey) {
+    Context *ctx = census->arena->ctx;
+    if (!gather_pieces(census, survey) || census->count == 0)
+        return !failed(ctx);
+    if (census->slots.count == 0 && census->count == survey->piece_count)
+        return fail(ctx, STATUS_FAILED, "%s is empty: it holds neither a header nor a row", census->pieces[0]->file);
+    const Phase phase = meter_enter(ctx, PHASE_READ);
+    const bool ok = segments_count(&census->segments, census->pieces, census->count) && share_marks(census) &&
+                    merge_columns(census) && give_shapes(census, survey);
+    meter_enter(ctx, phase);
+    const bool agreed = comm_agree(ctx);
+    progress_begin(ctx, NULL, 0);
+    if (ok && agreed)
+        warn_of_guesses(census);
+    return ok && agreed;
 }
 
-bool census_take(Context *ctx, const TextPiece *piece, CensusRange range, Census *census) {
-    const uint32_t width = piece->heading.width;
-    Pass pass = {.piece = piece, .census = census, .mark_spacing = range.mark_spacing};
-    pass.record = (Record){.fields = allocate(ctx, width, sizeof(TextField)), .capacity = width};
-    census->evidence = census->evidence ? census->evidence : allocate_zeroed(ctx, width, sizeof(Evidence));
-    const bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &pass.file) &&
-                    pass.record.fields && census->evidence &&
-                    (range.is_exact ? count_from(&pass, range.first, range.limit) : count_from_guess(&pass, range));
-    text_close(&pass.file);
-    free(pass.record.fields);
+bool census_take(Arena *arena, const ReadOptions *options, Survey *survey) {
+    Census census = {.arena = arena, .options = options, .slots.arena = arena, .segments.arena = arena};
+    census.typing = (Typing){.arena = arena, .segments = &census.segments, .slots = &census.slots};
+    const bool ok = count_and_type(&census, survey);
+    segments_free(&census.segments);
+    slots_free(&census.slots);
     return ok;
-}
-
-void census_free(Census *census) {
-    buffer_free(&census->marks);
-    free(census->evidence);
 }

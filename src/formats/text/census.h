@@ -1,48 +1,7 @@
-// One pass over a range of a text file, which counts its rows, marks some, and gathers evidence of their types.
+// Counts and types the text files of a table. A column's type comes from its rows in all of them.
 #pragma once
 
-#include "formats/text/evidence.h"
+#include "formats/text/piece.h"
 
-#define NO_OFFSET UINT64_MAX
-
-typedef enum {
-    FLAW_NONE,
-    FLAW_RAGGED,
-    FLAW_UNCLOSED,
-    FLAW_STRAY_TEXT,
-    FLAW_LONG_RECORD,
-    FLAW_LONG_VALUE,
-    FLAW_NOT_TEXT,
-} Flaw;
-
-// Lines that gave no row.
-typedef enum { SKIPPED_EMPTY, SKIPPED_RAGGED, SKIPPED_COMMENT, SKIPPED_KINDS } Skipped;
-
-// What all ranks learn of a range.
-typedef struct {
-    uint64_t start; // of its first record; NO_OFFSET where none was found
-    uint64_t stop;  // of the record after its last, or of the one with the flaw
-    uint64_t rows;
-    uint64_t mark_count;
-    uint64_t skipped[SKIPPED_KINDS]; // comments count only if they look like rows
-    uint64_t has_bare_field;
-    Flaw flaw;
-    uint32_t flaw_width; // of a ragged record
-} Tally;
-
-typedef struct {
-    Tally tally;
-    Buffer marks;       // of TextMark, with rows counted from the range's first
-    Evidence *evidence; // for each field
-} Census;
-
-typedef struct {
-    uint64_t first;
-    uint64_t limit; // the range holds the records that start before it
-    bool is_exact;  // a record starts at `first`; otherwise the first one after it is guessed
-    uint64_t mark_spacing;
-} CensusRange;
-
-// A flaw is no failure yet, since it may come from a wrong guess. `census` is zeroed or from an earlier call.
-bool census_take(Context *ctx, const TextPiece *piece, CensusRange range, Census *census);
-void census_free(Census *census);
+// Collective. Gives a shape, lengths and marks to each piece that has a header.
+bool census_take(Arena *arena, const ReadOptions *options, Survey *survey);

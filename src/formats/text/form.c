@@ -33,19 +33,19 @@ void slots_free(Slots *slots) {
     tdestroy(slots->tree, leave_to_arena);
 }
 
-bool same_heading_names(const Heading *a, const Heading *b) {
+bool same_header_names(const TextHeader *a, const TextHeader *b) {
     for (uint32_t i = 0; a->width == b->width && i < a->width; i++)
         if (strcmp(a->names[i], b->names[i]) != 0)
             return false;
     return a->width == b->width && a->has_header == b->has_header;
 }
 
-static bool name_fields(Arena *arena, const Heading *heading, const char **names) {
-    const uint32_t width = heading->width;
+static bool name_fields(Arena *arena, const TextHeader *header, const char **names) {
+    const uint32_t width = header->width;
     const char **numbered = names + width;
     for (uint32_t i = 0; i < width; i++) {
         numbered[i] = arena_printf(arena, "c%u", i);
-        names[i] = heading->names[i][0] ? heading->names[i] : numbered[i];
+        names[i] = header->names[i][0] ? header->names[i] : numbered[i];
     }
     if (failed(arena->ctx) || !make_names_unique(arena, names, width))
         return false;
@@ -93,16 +93,16 @@ static bool apply_type_rules(Context *ctx, const TextOptions *options, uint32_t 
     return true;
 }
 
-const TextForm *form_make(Slots *slots, const Heading *heading, const ReadOptions *options) {
+const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options) {
     Arena *arena = slots->arena;
-    const uint32_t width = heading->width;
+    const uint32_t width = header->width;
     TextForm *form = ARENA_NEW(arena, TextForm, 1);
     if (!form)
         return NULL;
     form->names = ARENA_NEW(arena, const char *, 2 * (size_t)width);
     form->slots = ARENA_NEW(arena, uint32_t, 2 * (size_t)width);
     form->given_kinds = ARENA_NEW(arena, TypeKind, width);
-    bool ok = form->names && form->slots && form->given_kinds && name_fields(arena, heading, form->names) &&
+    bool ok = form->names && form->slots && form->given_kinds && name_fields(arena, header, form->names) &&
               apply_null_rules(arena, options, width, form) && apply_type_rules(arena->ctx, options->text, width, form);
     for (uint32_t i = 0; ok && i < 2 * width; i++)
         ok = !form->names[i] || find_slot(slots, form->names[i], &form->slots[i]);

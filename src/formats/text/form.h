@@ -11,8 +11,8 @@ typedef struct {
     uint32_t count;
 } Slots;
 
-const TextForm *form_make(Slots *slots, const Heading *heading, const ReadOptions *options);
+const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options);
 void slots_free(Slots *slots);
 
 // Whether two files can share a form.
-bool same_heading_names(const Heading *a, const Heading *b);
+bool same_header_names(const TextHeader *a, const TextHeader *b);

@@ -1,7 +1,7 @@
 // A text file as a piece of a table.
 #pragma once
 
-#include "formats/text/heading.h"
+#include "formats/text/header/header.h"
 #include "table/null_rules.h"
 
 // Where a row starts. Marks let a rank begin anywhere without reading what comes before.
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct TextPiece {
     const char *file;
     const TextOptions *options;
-    Heading heading;
+    TextHeader header;
     const TextForm *form;
     char decimal;
     bool is_all_quoted;
@@ -40,7 +40,7 @@ typedef enum {
 
 // What a record is to the table. A row of data has all its fields afterwards.
 static inline RowKind text_row_kind(const TextPiece *piece, Record *record) {
-    const uint32_t width = piece->heading.width;
+    const uint32_t width = piece->header.width;
     if (record->width == width && record->used > 0)
         return ROW_DATA;
     if (record->used == 0 && record->width == 1 && width > 1)

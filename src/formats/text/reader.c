@@ -31,10 +31,10 @@ typedef struct {
 static bool split_rows(TextReader *reader, uint64_t most, bool keeps, uint64_t *rows) {
     TextFile *file = &reader->file;
     const TextPiece *piece = reader->piece;
-    const uint32_t width = piece->heading.width;
+    const uint32_t width = piece->header.width;
     for (*rows = 0; *rows < most;) {
         Record record = {.fields = reader->fields + (keeps ? *rows * width : 0), .capacity = width};
-        const RecordKind kind = record_split(&piece->heading.dialect, file->at, file->end, file->is_last, &record);
+        const RecordKind kind = record_split(&piece->header.dialect, file->at, file->end, file->is_last, &record);
         if (kind == RECORD_PARTIAL && keeps && *rows > 0)
             break;
         if (kind == RECORD_PARTIAL && file->end - file->at <= TEXT_LONGEST_RECORD) {
@@ -117,7 +117,7 @@ ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *fi
 }
 
 ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, uint32_t rows) {
-    const uint32_t width = reader->piece->heading.width;
+    const uint32_t width = reader->piece->header.width;
     const char decimal = reader->piece->decimal;
     const size_t items = type_items(column->type);
     for (uint32_t item = 0, index = column->stored->field; item < items; item++, index++) {
@@ -145,9 +145,9 @@ static void read_strings(TextReader *reader, Column *column, uint32_t rows) {
     const TextPiece *piece = reader->piece;
     Bytes *values = (void *)column->parsed.values.data;
     TextField *field = reader->fields + column->stored->field;
-    for (uint32_t row = 0; row < rows; row++, field += piece->heading.width) {
+    for (uint32_t row = 0; row < rows; row++, field += piece->header.width) {
         if (field->quoting != FIELD_BARE)
-            field_unescape(&piece->heading.dialect, field);
+            field_unescape(&piece->header.dialect, field);
         values[row] = field_bytes(field);
         column->parsed.nulls.data[row] =
             (char)(field->size == 0 && (field->quoting == FIELD_BARE || piece->is_all_quoted));
@@ -184,7 +184,7 @@ static bool widen(TextReader *reader, Column *column, uint32_t rows, Vector *vec
         if (inexact[i] && !column->parsed.nulls.data[i])
             return refuse_field(
                 reader, column,
-                &reader->fields[i / items * reader->piece->heading.width + column->stored->field + i % items],
+                &reader->fields[i / items * reader->piece->header.width + column->stored->field + i % items],
                 "has no exact equal in the type that other pieces of the table need");
     vector->values = column->widened.data;
     return true;
@@ -240,14 +240,14 @@ PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRe
     TextReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
     if (!reader)
         return NULL;
-    const uint32_t width = piece->heading.width;
+    const uint32_t width = piece->header.width;
     *reader =
         (TextReader){.base = {next, close_reader},
                      .ctx = ctx,
                      .piece = piece,
                      .count = request->count,
                      .most_rows = (uint32_t)clamp_u64(max_u64(MOST_FIELDS_AT_ONCE / width, 8), 1, request->batch_rows)};
-    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &reader->file) &&
+    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &reader->file) &&
               (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
     for (uint32_t i = 0; ok && i < request->count; i++) {
         const PieceColumn *stored = request->columns[i].stored;

@@ -11,8 +11,8 @@ enum {
 };
 
 static uint64_t data_bytes(const TextPiece *piece) {
-    const Heading *heading = &piece->heading;
-    return heading->stamp.size - (piece->options->encoding ? 0 : heading->start);
+    const TextHeader *header = &piece->header;
+    return header->stamp.size - (piece->options->encoding ? 0 : header->start);
 }
 
 // The length of converted text is not known beforehand, so such a file stays whole.
@@ -23,7 +23,7 @@ static bool cut(Segments *segments, TextPiece *const *pieces, uint32_t piece_cou
     const uint64_t shares = max_u64(total / share + 1, given ? 1 : ctx->ranks);
     for (uint64_t p = 0, passed = 0; p < piece_count; p++) {
         TextPiece *piece = pieces[p];
-        for (uint64_t first = piece->heading.start, left = data_bytes(piece);;) {
+        for (uint64_t first = piece->header.start, left = data_bytes(piece);;) {
             const uint64_t size = piece->options->encoding ? left : min_u64(left, share - passed % share);
             segments->items = arena_grow(segments->arena, segments->items, segments->count, sizeof(Segment));
             if (!segments->items)
@@ -72,7 +72,7 @@ static const char *place_in(const Segments *segments, const TextPiece *piece, ui
         if (!segment->census || segment->piece != piece || first >= offset)
             continue;
         TextFile file;
-        (void)(text_open(ctx, piece->file, piece->options->encoding, &piece->heading.stamp, &file) &&
+        (void)(text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &file) &&
                text_count_lines(&file, first, min_u64(segment->limit, offset), &lines));
         text_close(&file);
     }
@@ -89,16 +89,16 @@ const char *segments_place(const Segments *segments, uint64_t position) {
 }
 
 static const char *describe_flaw(Arena *arena, const Segment *segment) {
-    const Heading *heading = &segment->piece->heading;
+    const TextHeader *header = &segment->piece->header;
     const uint32_t width = segment->tally.flaw_width;
-    const char *delimiter = delimiter_name(arena, heading->dialect.delimiter);
+    const char *delimiter = delimiter_name(arena, header->dialect.delimiter);
     switch (segment->tally.flaw) {
     case FLAW_RAGGED:
         return arena_printf(arena,
                             "it has %u field%s, but the table has %u, with the delimiter %s; mend the line, or give "
                             "--delimiter, --ragged skip%s",
-                            width, width == 1 ? "" : "s", heading->width, delimiter ? delimiter : "",
-                            width < heading->width ? " or --ragged pad" : " or --no-header --ragged pad");
+                            width, width == 1 ? "" : "s", header->width, delimiter ? delimiter : "",
+                            width < header->width ? " or --ragged pad" : " or --no-header --ragged pad");
     case FLAW_UNCLOSED: return "a quote opens and is never closed; if quotes are plain text here, give --quote none";
     case FLAW_STRAY_TEXT:
         return "text follows a closing quote; double each quote inside a quoted field, or give --quote none";
@@ -124,8 +124,8 @@ static bool check_guesses(Segments *segments, uint64_t mark_spacing, bool *all_p
         if (expected != NO_OFFSET && expected >= segment->limit) {
             segment->tally = (Tally){.stop = expected};
         } else if (expected != NO_OFFSET && expected != segment->tally.start) {
-            const CensusRange range = {expected, segment->limit, true, mark_spacing};
-            if (segment->census && !census_take(segments->arena->ctx, segment->piece, range, segment->census))
+            const ByteRange range = {expected, segment->limit, true, mark_spacing};
+            if (segment->census && !range_census_take(segments->arena->ctx, segment->piece, range, segment->census))
                 return false;
             *all_proved = false;
             expected = NO_OFFSET;
@@ -144,9 +144,9 @@ static bool count_all(Segments *segments, uint64_t mark_spacing) {
     for (Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
         if (segment->owner != ctx->rank)
             continue;
-        const CensusRange range = {segment->first, segment->limit, starts_file(segments, segment), mark_spacing};
-        segment->census = ARENA_NEW(segments->arena, Census, 1);
-        if (!segment->census || !census_take(ctx, segment->piece, range, segment->census))
+        const ByteRange range = {segment->first, segment->limit, starts_file(segments, segment), mark_spacing};
+        segment->census = ARENA_NEW(segments->arena, RangeCensus, 1);
+        if (!segment->census || !range_census_take(ctx, segment->piece, range, segment->census))
             return false;
     }
     for (bool all_proved = false; !all_proved;)
@@ -178,5 +178,5 @@ bool segments_count(Segments *segments, TextPiece *const *pieces, uint32_t piece
 void segments_free(Segments *segments) {
     for (uint32_t i = 0; segments->items && i < segments->count; i++)
         if (segments->items[i].census)
-            census_free(segments->items[i].census);
+            range_census_free(segments->items[i].census);
 }

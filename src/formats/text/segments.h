@@ -4,15 +4,15 @@
 // range before, itself proved, stops just where this one started. Ranges that guessed wrong are counted again.
 #pragma once
 
-#include "formats/text/census.h"
+#include "formats/text/census_range.h"
 
 typedef struct {
     TextPiece *piece;
     uint64_t first;
     uint64_t limit;
     uint32_t owner;
-    Tally tally;    // on all ranks; zeroed where the segment lies inside one record
-    Census *census; // on its owner
+    Tally tally;         // on all ranks; zeroed where the segment lies inside one record
+    RangeCensus *census; // on its owner
 } Segment;
 
 typedef struct {

@@ -7,7 +7,7 @@
 // Where the first row is that has `wanted` and not `unwanted` in a column of numbers.
 static uint64_t first_with(const Typing *typing, Sign wanted, Signs required, Signs unwanted) {
     uint64_t first = NEVER;
-    for (const Evidence *column = typing->evidence; column < typing->evidence + typing->slots->count; column++)
+    for (const ColumnCensus *column = typing->columns; column < typing->columns + typing->slots->count; column++)
         if (column->signs >> wanted & 1 && (column->signs & required) == required &&
             !(column->signs & (unwanted | SIGN(TEXT) | SIGN(BOOL))))
             first = min_u64(first, column->first[wanted]);
@@ -35,7 +35,7 @@ bool typing_choose_decimal(Typing *typing, const TextPiece *piece, char *decimal
     if (point != NEVER && comma != NEVER)
         return refuse_both_marks(typing, point, comma);
     *decimal = comma == NEVER ? '.' : ',';
-    const bool has_semicolons = piece->heading.dialect.delimiter == ';';
+    const bool has_semicolons = piece->header.dialect.delimiter == ';';
     if (is_certain || (comma == NEVER && (point == NEVER || !has_semicolons)))
         return true;
     const char *place = segments_place(typing->segments, min_u64(point, comma));
@@ -51,13 +51,12 @@ bool typing_choose_decimal(Typing *typing, const TextPiece *piece, char *decimal
 }
 
 // One stray word makes a column of numbers sort and compare as text.
-static bool warn_of_stray_text(Typing *typing, const char *name, const Evidence *evidence) {
-    const Sign stray = evidence->signs & SIGN(TEXT) ? SEEN_TEXT : SEEN_BOOL;
-    if (typing->has_warned || !(evidence->signs >> stray & 1) || evidence->numbers == 0 ||
-        evidence->numbers < evidence->texts)
+static bool warn_of_stray_text(Typing *typing, const char *name, const ColumnCensus *seen) {
+    const Sign stray = seen->signs & SIGN(TEXT) ? SEEN_TEXT : SEEN_BOOL;
+    if (typing->has_warned || !(seen->signs >> stray & 1) || seen->numbers == 0 || seen->numbers < seen->texts)
         return true;
     typing->has_warned = true;
-    const char *place = segments_place(typing->segments, evidence->first[stray]);
+    const char *place = segments_place(typing->segments, seen->first[stray]);
     if (place)
         warning(typing->arena->ctx,
                 "%s: the column \"%s\" has text here, among numbers, so all of it is read as text; give --null "
@@ -66,9 +65,9 @@ static bool warn_of_stray_text(Typing *typing, const char *name, const Evidence 
     return place != NULL;
 }
 
-static const char *inexact_problem(Typing *typing, const char *name, const Evidence *evidence) {
-    const char *integer = segments_place(typing->segments, evidence->first[SEEN_INEXACT]);
-    const char *real = segments_place(typing->segments, evidence->first[SEEN_REAL]);
+static const char *inexact_problem(Typing *typing, const char *name, const ColumnCensus *seen) {
+    const char *integer = segments_place(typing->segments, seen->first[SEEN_INEXACT]);
+    const char *real = segments_place(typing->segments, seen->first[SEEN_REAL]);
     return integer && real ? arena_printf(typing->arena,
                                           "%s has an integer that float64 would round, but %s has a float; give --type "
                                           "'%s=float64' or '%s=string', or --null '%s=nan' for a missing integer",
@@ -78,34 +77,34 @@ static const char *inexact_problem(Typing *typing, const char *name, const Evide
 
 static bool describe_column(Typing *typing, const TextPiece *piece, uint32_t index, PieceColumn *column) {
     const TextForm *form = piece->form;
-    const uint32_t field = index < piece->heading.width ? index : index - piece->heading.width;
-    const Evidence *evidence = &typing->evidence[form->slots[index]];
+    const uint32_t field = index < piece->header.width ? index : index - piece->header.width;
+    const ColumnCensus *seen = &typing->columns[form->slots[index]];
     const TypeKind given = form->given_kinds[field];
-    const TypeKind kind = given == TYPE_NULL ? evidence_kind(evidence) : given;
-    const bool has_missing_words = kind != TYPE_STRING && evidence->signs & SIGN(MISSING_WORD);
+    const TypeKind kind = given == TYPE_NULL ? column_census_kind(seen) : given;
+    const bool has_missing_words = kind != TYPE_STRING && seen->signs & SIGN(MISSING_WORD);
     *column = (PieceColumn){
         .name = form->names[index],
         .role = index == field ? COLUMN_PLAIN : COLUMN_NESTED,
         .note = has_missing_words ? "with words such as NA as NULL" : NULL,
         .type = scalar_type(kind),
-        .text_bytes = kind == TYPE_STRING ? evidence->bytes / max_u64(typing->rows, 1) : 0,
+        .text_bytes = kind == TYPE_STRING ? seen->bytes / max_u64(typing->rows, 1) : 0,
         .field = field,
-        .has_nulls = evidence->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
-                     (given != TYPE_NULL && given != TYPE_STRING && evidence->signs & SIGN(TEXT)),
+        .has_nulls = seen->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
+                     (given != TYPE_NULL && given != TYPE_STRING && seen->signs & SIGN(TEXT)),
     };
-    if (given == TYPE_NULL && kind == TYPE_FLOAT64 && evidence->signs & SIGN(INEXACT))
-        column->problem = inexact_problem(typing, column->name, evidence);
+    if (given == TYPE_NULL && kind == TYPE_FLOAT64 && seen->signs & SIGN(INEXACT))
+        column->problem = inexact_problem(typing, column->name, seen);
     return !failed(typing->arena->ctx) &&
-           (given != TYPE_NULL || index != field || warn_of_stray_text(typing, column->name, evidence));
+           (given != TYPE_NULL || index != field || warn_of_stray_text(typing, column->name, seen));
 }
 
 // Delimiters at the ends of lines, or an empty column of a spreadsheet, make columns that nobody meant.
 static void hide_unused(const Typing *typing, const TextPiece *piece, PieceColumn *columns) {
-    const Heading *heading = &piece->heading;
+    const TextHeader *header = &piece->header;
     bool is_trailing = true;
-    for (uint32_t i = heading->width; i > 0 && (is_trailing || heading->has_header); i--) {
+    for (uint32_t i = header->width; i > 0 && (is_trailing || header->has_header); i--) {
         const bool is_unused =
-            !heading->names[i - 1][0] && !(typing->evidence[piece->form->slots[i - 1]].signs & ~SIGN(NULL));
+            !header->names[i - 1][0] && !(typing->columns[piece->form->slots[i - 1]].signs & ~SIGN(NULL));
         if (is_unused && (i > 1 || !is_trailing))
             columns[i - 1].role = COLUMN_NESTED;
         is_trailing &= is_unused;
@@ -129,7 +128,7 @@ static uint32_t array_length(const PieceColumn *first, uint32_t left) {
 }
 
 static bool has_name(const TextPiece *piece, const char *name) {
-    for (uint32_t i = 0; i < 2 * piece->heading.width; i++)
+    for (uint32_t i = 0; i < 2 * piece->header.width; i++)
         if (piece->form->names[i] && strcmp(piece->form->names[i], name) == 0)
             return true;
     return false;
@@ -137,8 +136,8 @@ static bool has_name(const TextPiece *piece, const char *name) {
 
 // A result writes an array as such columns. They stay there for those who name them.
 static bool add_fields(Arena *arena, const TextPiece *piece, PieceColumn *fields, Shape *shape) {
-    for (uint32_t i = 0; i < piece->heading.width; i++) {
-        const uint32_t length = array_length(&fields[i], piece->heading.width - i);
+    for (uint32_t i = 0; i < piece->header.width; i++) {
+        const uint32_t length = array_length(&fields[i], piece->header.width - i);
         PieceColumn array = fields[i];
         if (length > 1 && !(array.name = arena_copy(arena, array.name, strlen(array.name) - strlen("[0]"))))
             return false;
@@ -156,9 +155,9 @@ static bool add_fields(Arena *arena, const TextPiece *piece, PieceColumn *fields
 }
 
 bool typing_shape(Typing *typing, const TextPiece *piece, Shape *shape) {
-    const uint32_t width = piece->heading.width;
+    const uint32_t width = piece->header.width;
     PieceColumn *fields = allocate(typing->arena->ctx, width, sizeof *fields);
-    *shape = (Shape){.layout = arena_printf(typing->arena, "%s, decimal %s%s", piece->heading.summary,
+    *shape = (Shape){.layout = arena_printf(typing->arena, "%s, decimal %s%s", piece->header.summary,
                                             piece->decimal == '.' ? "point" : "comma",
                                             piece->is_all_quoted ? ", every field quoted" : ""),
                      .columns = ARENA_NEW(typing->arena, PieceColumn, 2 * (size_t)width + width / 2)};

@@ -1,4 +1,4 @@
-// From the evidence of all rows to the columns of a text table.
+// From the census of all rows to the columns of a text table.
 #pragma once
 
 #include "formats/text/form.h"
@@ -8,7 +8,7 @@ typedef struct {
     Arena *arena;
     const Segments *segments;
     const Slots *slots;
-    Evidence *evidence; // for each slot, the same on all ranks
+    ColumnCensus *columns; // for each slot, the same on all ranks
     uint64_t rows;
     bool has_warned;
 } Typing;
@@ -16,5 +16,5 @@ typedef struct {
 // Collective. Chooses the decimal mark of the files that have none yet, of which `piece` is the first.
 bool typing_choose_decimal(Typing *typing, const TextPiece *piece, char *decimal);
 
-// Collective. The columns of a piece, once the evidence is settled.
+// Collective. The columns of a piece, once the census is settled.
 bool typing_shape(Typing *typing, const TextPiece *piece, Shape *shape);

@@ -1,7 +1,8 @@
 // An AnnData data frame, such as obs or var, from release 0.7 on: a group whose attributes name its index and its
 // columns. A column is a dataset, or a group whose encoding-type says how its datasets go together.
-#include "formats/hdf5/attribute_values.h"
-#include "formats/hdf5/layout/parts.h"
+#include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/layout/layout.h"
 
 #define ENCODING "encoding-type"
 
@@ -87,4 +88,4 @@ static bool describe(Description *description, hid_t frame) {
     return ok && align_lengths(description);
 }
 
-const Layout anndata_layout = {"AnnData", H5I_GROUP, recognise, describe, NULL};
+const TableLayout anndata_layout = {"AnnData", H5I_GROUP, recognise, describe, NULL};

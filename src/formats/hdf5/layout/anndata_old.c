@@ -1,6 +1,7 @@
 // AnnData before release 0.7: /obs and /var are compounds, and the labels of a member NAME, if it has any, are in
 // /uns/NAME_categories. Nothing but that name ties the two, so the codes are read as they are, with a warning.
-#include "formats/hdf5/layout/columns.h"
+#include "formats/hdf5/describe/columns.h"
+#include "formats/hdf5/layout/layout.h"
 
 static bool recognise(Arena *arena, hid_t dataset) {
     const char *path = dataset_is_compound(dataset) ? object_path(arena, dataset) : NULL;
@@ -31,4 +32,4 @@ static bool describe(Description *description, hid_t dataset) {
     return ok;
 }
 
-const Layout old_anndata_layout = {"AnnData before 0.7", H5I_DATASET, recognise, describe, NULL};
+const TableLayout old_anndata_layout = {"AnnData before 0.7", H5I_DATASET, recognise, describe, NULL};

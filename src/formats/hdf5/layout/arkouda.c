@@ -1,10 +1,10 @@
 // Arkouda: parallel objects, each marked with an ObjType. Strings are a group of `values`, bytes with a NUL after each
 // string, and `segments`, where each starts. Files before format 2 have only a group _arkouda_metadata as their mark.
-#include "formats/hdf5/attribute_values.h"
-#include "formats/hdf5/attributes.h"
+#include "formats/hdf5/column/whole_column.h"
+#include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/file/attributes.h"
 #include "formats/hdf5/layout/group.h"
-#include "formats/hdf5/layout/parts.h"
-#include "formats/hdf5/whole_column.h"
 
 #define METADATA "_arkouda_metadata"
 
@@ -76,20 +76,20 @@ typedef struct {
     hid_t piece;
 } Adder;
 
-static bool add_object(ColumnAdder *adder, Description *description, hid_t object, Placement placement) {
+static bool add_object(ColumnAdder *adder, Description *description, hid_t object, WantedDataset wanted) {
     static const char *const marks[] = {"ObjType", "isBool", "file_version", "arkouda_version"};
     Arena *arena = description->arena;
     const hid_t piece = ((const Adder *)adder)->piece;
     Part part = H5Iget_type(object) == H5I_GROUP
-                    ? read_group(description, piece, placement.suffix, object_type(arena, object))
-                    : part_placed(description, piece, placement);
+                    ? read_group(description, piece, wanted.suffix, object_type(arena, object))
+                    : part_placed(description, piece, wanted);
     PieceColumn *column = &part.column;
     if (H5Iget_type(object) == H5I_DATASET && kind_is_integer(column->type.kind) &&
         attribute_integer(arena, object, "isBool", 0) == 1)
         column->type.kind = TYPE_BOOL;
     column->origin.attributes = attributes_without(arena, column->origin.attributes, marks, COUNT_OF(marks));
-    column->role = placement.role;
-    return add_part(description, placement.name, &part);
+    column->role = wanted.role;
+    return add_part(description, wanted.name, &part);
 }
 
 static Child classify(Arena *arena, const char *link, hid_t child) {
@@ -113,5 +113,5 @@ static bool describe_column(Description *description, hid_t group) {
     return add_part(description, strrchr(description->path, '/') + 1, &part) && align_lengths(description);
 }
 
-const Layout arkouda_layout = {"Arkouda", H5I_GROUP, recognise, describe, classify};
-const Layout arkouda_column_layout = {"Arkouda column", H5I_GROUP, is_column_group, describe_column, NULL};
+const TableLayout arkouda_layout = {"Arkouda", H5I_GROUP, recognise, describe, classify};
+const TableLayout arkouda_column_layout = {"Arkouda column", H5I_GROUP, is_column_group, describe_column, NULL};

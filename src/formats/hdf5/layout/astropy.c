@@ -1,9 +1,9 @@
 // An astropy Table: a compound whose members NAME.mask are masks, and YAML about its columns in a dataset beside it.
-#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/column/whole_column.h"
+#include "formats/hdf5/describe/masks.h"
+#include "formats/hdf5/describe/units.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/group.h"
-#include "formats/hdf5/layout/masks.h"
-#include "formats/hdf5/layout/units.h"
-#include "formats/hdf5/whole_column.h"
 
 enum { MOST_METADATA_BYTES = 64 << 20 };
 
@@ -50,7 +50,7 @@ static bool take_units(Description *description) {
     const char *path = arena_printf(description->arena, "%s." ASTROPY_METADATA, description->path);
     Description metadata = {.arena = description->arena, .file = description->file, .path = description->path};
     if (!path || !add_linked_dataset(&metadata, description->file->id, path,
-                                     (Placement){.name = ASTROPY_METADATA, .suffix = "." ASTROPY_METADATA}))
+                                     (WantedDataset){.name = ASTROPY_METADATA, .suffix = "." ASTROPY_METADATA}))
         return false;
     const PieceColumn *text = metadata.shape.columns;
     if (metadata.shape.count != 1 || text->problem || text->type.kind != TYPE_STRING)
@@ -64,8 +64,8 @@ static bool take_units(Description *description) {
 }
 
 static bool describe(Description *description, hid_t dataset) {
-    return add_dataset(description, dataset, (Placement){.suffix = ""}) && take_units(description) &&
+    return add_dataset(description, dataset, (WantedDataset){.suffix = ""}) && take_units(description) &&
            attach_masks(description);
 }
 
-const Layout astropy_layout = {"astropy table", H5I_DATASET, recognise, describe, NULL};
+const TableLayout astropy_layout = {"astropy table", H5I_DATASET, recognise, describe, NULL};

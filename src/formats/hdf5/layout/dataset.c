@@ -1,7 +1,8 @@
 // A lone dataset: one column, named after it.
-#include "formats/hdf5/layout/columns.h"
-#include "formats/hdf5/layout/masks.h"
-#include "output/format.h"
+#include "formats/hdf5/describe/columns.h"
+#include "formats/hdf5/describe/masks.h"
+#include "formats/hdf5/layout/layout.h"
+#include "formats/hdf5/result/format.h"
 
 static bool recognise(Arena *arena, hid_t dataset) {
     (void)arena;
@@ -13,15 +14,15 @@ static bool describe(Description *description, hid_t dataset) {
     const hid_t file = description->file->id;
     const char *mask = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, description->path);
     if (!mask ||
-        !add_dataset(description, dataset, (Placement){.name = strrchr(description->path, '/') + 1, .suffix = ""}))
+        !add_dataset(description, dataset, (WantedDataset){.name = strrchr(description->path, '/') + 1, .suffix = ""}))
         return false;
     if (H5Lexists(file, mask, H5P_DEFAULT) == 0)
         return true;
-    const Placement placement = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX, .role = COLUMN_NESTED};
-    const bool ok = add_linked_dataset(description, file, mask, placement) && attach_masks(description);
+    const WantedDataset wanted = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX, .role = COLUMN_NESTED};
+    const bool ok = add_linked_dataset(description, file, mask, wanted) && attach_masks(description);
     // A sibling that is no mask is no part of the table either.
     description->shape.count = 1U + (description->shape.count > 1 && description->shape.columns[1].may_be_mask);
     return ok;
 }
 
-const Layout dataset_layout = {"dataset", H5I_DATASET, recognise, describe, NULL};
+const TableLayout dataset_layout = {"dataset", H5I_DATASET, recognise, describe, NULL};

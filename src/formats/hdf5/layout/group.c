@@ -2,8 +2,8 @@
 #include "formats/hdf5/layout/group.h"
 
 #include "base/limits.h"
-#include "formats/hdf5/attribute_values.h"
-#include "formats/hdf5/layout/masks.h"
+#include "formats/hdf5/describe/masks.h"
+#include "formats/hdf5/file/attribute_values.h"
 
 // Links can lead to one subgroup along exponentially many ways.
 enum { MOST_NESTED_LINKS = 16 * LIMIT_COLUMNS };
@@ -35,18 +35,18 @@ static bool add_link(Walk *walk, hid_t group, const char *link, const Level *lev
     const char *suffix = arena_printf(description->arena, "%s/%s", level->suffix, link);
     if (!suffix)
         return false;
-    Placement placement = {.name = suffix + 1, .suffix = suffix, .role = level->parent ? COLUMN_NESTED : COLUMN_PLAIN};
+    WantedDataset wanted = {.name = suffix + 1, .suffix = suffix, .role = level->parent ? COLUMN_NESTED : COLUMN_PLAIN};
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
     if (object < 0 || object_is_maimed_dataset(object)) {
         hdf5_release(object);
-        return add_linked_dataset(description, group, link, placement);
+        return add_linked_dataset(description, group, link, wanted);
     }
     bool ok = true;
     const Child child = walk->adder->classify(description->arena, link, object);
     if (child == CHILD_COLUMN) {
-        ok = walk->adder->add(walk->adder, description, object, placement);
+        ok = walk->adder->add(walk->adder, description, object, wanted);
     } else if (child == CHILD_OTHER && H5Iget_type(object) == H5I_DATASET) {
-        ok = add_dataset(description, object, placement);
+        ok = add_dataset(description, object, wanted);
     } else if (child == CHILD_OTHER && H5Iget_type(object) == H5I_GROUP && description->with_subgroups) {
         const Level inner = {level, object_key(object), suffix, level->depth + 1};
         ok = leads_back(&inner) || add_group(walk, object, &inner);
@@ -62,7 +62,7 @@ static bool add_group(Walk *walk, hid_t group, const Level *level) {
                                      "name a subgroup as the table to reach the rest";
         return true;
     }
-    Names links = {0};
+    NameList links = {0};
     bool ok = group_links(description->arena, description->file, description->path, group, &links);
     walk->nested_links += level->parent ? links.count : 0;
     for (uint32_t i = 0; ok && i < links.count; i++)
@@ -112,9 +112,9 @@ static bool recognise(Arena *arena, hid_t group) {
     return true;
 }
 
-static bool add_plainly(ColumnAdder *adder, Description *description, hid_t dataset, Placement placement) {
+static bool add_plainly(ColumnAdder *adder, Description *description, hid_t dataset, WantedDataset wanted) {
     (void)adder;
-    return add_dataset(description, dataset, placement);
+    return add_dataset(description, dataset, wanted);
 }
 
 static bool describe(Description *description, hid_t group) {
@@ -122,4 +122,4 @@ static bool describe(Description *description, hid_t group) {
     return add_children(description, group, &adder) && attach_masks(description) && demote_lone_compounds(description);
 }
 
-const Layout group_layout = {"group of columns", H5I_GROUP, recognise, describe, classify_plainly};
+const TableLayout group_layout = {"group of columns", H5I_GROUP, recognise, describe, classify_plainly};

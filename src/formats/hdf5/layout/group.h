@@ -1,7 +1,8 @@
 // The walk over a group of parallel columns, for the layouts that differ from a plain group only in their columns.
 #pragma once
 
-#include "formats/hdf5/layout/columns.h"
+#include "formats/hdf5/describe/columns.h"
+#include "formats/hdf5/layout/layout.h"
 
 #define ASTROPY_METADATA "__table_column_meta__"
 
@@ -9,7 +10,7 @@
 typedef struct ColumnAdder ColumnAdder;
 struct ColumnAdder {
     Classify classify;
-    bool (*add)(ColumnAdder *adder, Description *description, hid_t object, Placement placement); // a CHILD_COLUMN
+    bool (*add)(ColumnAdder *adder, Description *description, hid_t object, WantedDataset wanted); // a CHILD_COLUMN
 };
 
 // Adds the columns of a group and, where the description wants them, of its subgroups.

@@ -1,18 +1,18 @@
 #include "formats/hdf5/layout/layout.h"
 
 #include "base/limits.h"
-#include "formats/hdf5/layout/columns.h"
+#include "formats/hdf5/describe/columns.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 // A writer's own layout comes before the plain one that would also accept it.
-static const Layout *const layouts[] = {&result_layout, &pandas_fixed_layout,   &pandas_table_layout, &anndata_layout,
-                                        &vaex_layout,   &arkouda_column_layout, &arkouda_layout,      &netcdf_layout,
-                                        &group_layout,  &astropy_layout,        &old_anndata_layout,  &compound_layout,
-                                        &dataset_layout};
+static const TableLayout *const layouts[] = {
+    &result_layout,         &pandas_fixed_layout, &pandas_table_layout, &anndata_layout, &vaex_layout,
+    &arkouda_column_layout, &arkouda_layout,      &netcdf_layout,       &group_layout,   &astropy_layout,
+    &old_anndata_layout,    &compound_layout,     &dataset_layout};
 
-static const Layout *layout_of(Arena *arena, hid_t object) {
+static const TableLayout *layout_of(Arena *arena, hid_t object) {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (layouts[i]->object == H5Iget_type(object) && layouts[i]->recognise(arena, object))
             return layouts[i];
@@ -28,7 +28,7 @@ bool layout_describe(Description *description) {
                     link_fault(arena, file->id, description->path).problem);
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
-    const Layout *layout = layout_of(arena, object);
+    const TableLayout *layout = layout_of(arena, object);
     description->shape.layout = layout ? layout->name : NULL;
     const bool ok = layout ? layout->describe(description, object)
                            : fail(arena->ctx, STATUS_FAILED, "%s:%s is a named type, not a group or a dataset",
@@ -40,7 +40,7 @@ bool layout_describe(Description *description) {
 typedef struct {
     Arena *arena;
     const InputFile *file;
-    Names *paths;
+    NameList *paths;
     void *seen; // a tsearch() tree of ObjectKey
 } Search;
 
@@ -56,7 +56,7 @@ static bool first_visit(Search *search, hid_t object) {
     return found ? *found == copy : fail(search->arena->ctx, STATUS_FAILED, "out of memory, listing tables");
 }
 
-static bool holds_columns(Arena *arena, const Layout *layout, hid_t group, const Names *links) {
+static bool holds_columns(Arena *arena, const TableLayout *layout, hid_t group, const NameList *links) {
     bool found = false;
     for (uint32_t i = 0; !found && i < links->count; i++) {
         const hid_t child = H5Oopen(group, links->items[i], H5P_DEFAULT);
@@ -66,23 +66,25 @@ static bool holds_columns(Arena *arena, const Layout *layout, hid_t group, const
     return found;
 }
 
-static bool search_object(Search *search, hid_t object, const char *path, int depth, Names *later);
+static bool search_object(Search *search, hid_t object, const char *path, int depth, NameList *later);
 
 // Soft and external links wait in `later`, so that a table is listed under its own name and not under an alias.
-static bool search_group(Search *search, const Layout *layout, hid_t group, const char *path, int depth, Names *later) {
-    Names links = {0};
-    bool ok = group_links(search->arena, search->file, path, group, &links) &&
-              (!holds_columns(search->arena, layout, group, &links) || names_add(search->arena, search->paths, path));
+static bool search_group(Search *search, const TableLayout *layout, hid_t group, const char *path, int depth,
+                         NameList *later) {
+    NameList links = {0};
+    bool ok =
+        group_links(search->arena, search->file, path, group, &links) &&
+        (!holds_columns(search->arena, layout, group, &links) || name_list_add(search->arena, search->paths, path));
     for (uint32_t i = 0; ok && i < links.count; i++) {
         const char *child_path = arena_printf(search->arena, "%s/%s", path_before(path, "/"), links.items[i]);
         if (!child_path || !link_is_hard(group, links.items[i])) {
-            ok = names_add(search->arena, later, child_path);
+            ok = name_list_add(search->arena, later, child_path);
             continue;
         }
         const hid_t child = H5Oopen(group, links.items[i], H5P_DEFAULT);
         // What cannot be opened may be a table, and opening it as one says what is wrong.
         if (child < 0)
-            ok = names_add(search->arena, search->paths, child_path);
+            ok = name_list_add(search->arena, search->paths, child_path);
         else if (layout->classify(search->arena, links.items[i], child) == CHILD_OTHER)
             ok = search_object(search, child, child_path, depth + 1, later);
         hdf5_release(child);
@@ -90,9 +92,9 @@ static bool search_group(Search *search, const Layout *layout, hid_t group, cons
     return ok;
 }
 
-static bool search_object(Search *search, hid_t object, const char *path, int depth, Names *later) {
+static bool search_object(Search *search, hid_t object, const char *path, int depth, NameList *later) {
     reading_step(search->arena->ctx);
-    const Layout *layout = layout_of(search->arena, object);
+    const TableLayout *layout = layout_of(search->arena, object);
     if (!layout || layout == &dataset_layout || (layout->object == H5I_DATASET && !dataset_has_rows(object)))
         return true;
     if (depth > LIMIT_NESTING)
@@ -101,17 +103,17 @@ static bool search_object(Search *search, hid_t object, const char *path, int de
     if (!first_visit(search, object))
         return !failed(search->arena->ctx);
     return layout->classify ? search_group(search, layout, object, path, depth, later)
-                            : names_add(search->arena, search->paths, path);
+                            : name_list_add(search->arena, search->paths, path);
 }
 
-bool layout_find_tables(Arena *arena, const InputFile *file, Names *paths) {
+bool layout_find_tables(Arena *arena, const InputFile *file, NameList *paths) {
     Search search = {.arena = arena, .file = file, .paths = paths};
-    Names starts = {0};
+    NameList starts = {0};
     hid_t *held = NULL; // a linked file keeps its object keys only while it stays open
     uint32_t held_count = 0;
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
-    bool ok = names_add(arena, &starts, "/");
+    bool ok = name_list_add(arena, &starts, "/");
     while (ok && held_count < starts.count) {
         hid_t *grown = arena_grow(arena, held, held_count, sizeof *held);
         if (!grown)

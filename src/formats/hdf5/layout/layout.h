@@ -1,20 +1,7 @@
 // Layouts: the ways in which a table is kept in HDF5 objects. Each has a small reader that lists a piece's columns.
 #pragma once
 
-#include "formats/hdf5/file.h"
-#include "table/piece.h"
-
-// A piece as it is being described. Set the first five members.
-typedef struct {
-    Arena *arena;
-    const InputFile *file;
-    const char *path;
-    bool with_subgroups;
-    bool allow_external;
-    Shape shape;
-    uint64_t *lengths; // of each column
-    Names other_files; // that reading it opens
-} Description;
+#include "formats/hdf5/describe/description.h"
 
 // What an object is to the group that links to it.
 typedef enum {
@@ -31,24 +18,24 @@ typedef struct {
     bool (*recognise)(Arena *arena, hid_t object);
     bool (*describe)(Description *description, hid_t object);
     Classify classify; // NULL where the object is a table, and all that is below it belongs to that
-} Layout;
+} TableLayout;
 
-extern const Layout result_layout;
-extern const Layout pandas_fixed_layout;
-extern const Layout pandas_table_layout;
-extern const Layout anndata_layout;
-extern const Layout vaex_layout;
-extern const Layout arkouda_column_layout;
-extern const Layout arkouda_layout;
-extern const Layout netcdf_layout;
-extern const Layout group_layout;
-extern const Layout astropy_layout;
-extern const Layout old_anndata_layout;
-extern const Layout compound_layout;
-extern const Layout dataset_layout;
+extern const TableLayout result_layout;
+extern const TableLayout pandas_fixed_layout;
+extern const TableLayout pandas_table_layout;
+extern const TableLayout anndata_layout;
+extern const TableLayout vaex_layout;
+extern const TableLayout arkouda_column_layout;
+extern const TableLayout arkouda_layout;
+extern const TableLayout netcdf_layout;
+extern const TableLayout group_layout;
+extern const TableLayout astropy_layout;
+extern const TableLayout old_anndata_layout;
+extern const TableLayout compound_layout;
+extern const TableLayout dataset_layout;
 
 // Fills in the columns of the object at the description's path, by the first layout that recognises it.
 bool layout_describe(Description *description);
 
 // Adds the path of every table in a file, parents before children.
-bool layout_find_tables(Arena *arena, const InputFile *file, Names *paths);
+bool layout_find_tables(Arena *arena, const InputFile *file, NameList *paths);

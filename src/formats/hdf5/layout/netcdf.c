@@ -1,6 +1,6 @@
 // A netCDF-4 group. Its variables are columns along their first dimension. A dimension is a dataset too, an HDF5
 // dimension scale, and has values only where a variable has its name.
-#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/group.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
 
@@ -76,7 +76,7 @@ static bool holds_characters(hid_t variable) {
     return found;
 }
 
-static bool add_variable(ColumnAdder *adder, Description *description, hid_t dataset, Placement placement) {
+static bool add_variable(ColumnAdder *adder, Description *description, hid_t dataset, WantedDataset wanted) {
     Arena *arena = description->arena;
     Variables *variables = (Variables *)adder;
     hsize_t extents[H5S_MAX_RANK] = {0};
@@ -89,17 +89,17 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
     if (!variables->entries)
         return false;
     Entry *entry = &variables->entries[variables->count++];
-    *entry = (Entry){is_scale ? object_key(dataset) : first_dimension(arena, dataset), is_scale ? placement.name : NULL,
+    *entry = (Entry){is_scale ? object_key(dataset) : first_dimension(arena, dataset), is_scale ? wanted.name : NULL,
                      extents[0], limits[0] == H5S_UNLIMITED, NO_COLUMN};
     if (lacks_values(arena, dataset))
         return true;
-    const char *renamed = strstr(placement.name, RENAMED);
+    const char *renamed = strstr(wanted.name, RENAMED);
     if (renamed)
-        placement.name =
-            arena_printf(arena, "%.*s%s", (int)(renamed - placement.name), placement.name, renamed + strlen(RENAMED));
-    placement.take = rank == 2 && holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
+        wanted.name =
+            arena_printf(arena, "%.*s%s", (int)(renamed - wanted.name), wanted.name, renamed + strlen(RENAMED));
+    wanted.take = rank == 2 && holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
     entry->column = description->shape.count;
-    if (!placement.name || !add_dataset(description, dataset, placement))
+    if (!wanted.name || !add_dataset(description, dataset, wanted))
         return false;
     PieceColumn *column = &description->shape.columns[entry->column];
     if (!column->problem && kind_is_number(column->type.kind))
@@ -183,4 +183,4 @@ static bool describe(Description *description, hid_t group) {
            demote_lone_compounds(description);
 }
 
-const Layout netcdf_layout = {"netCDF-4", H5I_GROUP, recognise, describe, classify};
+const TableLayout netcdf_layout = {"netCDF-4", H5I_GROUP, recognise, describe, classify};

@@ -1,8 +1,8 @@
 #include "formats/hdf5/layout/netcdf_conventions.h"
 
-#include "formats/hdf5/attribute_values.h"
-#include "formats/hdf5/attributes.h"
-#include "formats/hdf5/element.h"
+#include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/file/attributes.h"
+#include "formats/hdf5/file/element.h"
 #include "types/convert.h"
 
 #include <strings.h>

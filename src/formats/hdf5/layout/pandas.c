@@ -1,6 +1,6 @@
 #include "formats/hdf5/layout/pandas.h"
 
-#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "table/unique_names.h"
 #include "types/number_text.h"
 
@@ -75,12 +75,13 @@ void pandas_interpret(Description *description, PandasType type, Part *part) {
         column->note = column->time_unit = "days from 0001-01-01, which is 1";
 }
 
-bool pandas_add_block(Description *description, hid_t group, Placement placement, const Names *names, PandasType type) {
+bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const NameList *names,
+                      PandasType type) {
     Arena *arena = description->arena;
     const uint32_t first = description->shape.count;
-    placement.name = "";
-    placement.take = TAKE_ITEM;
-    if (!placement.suffix || !add_linked_dataset(description, group, placement.suffix + 1, placement))
+    wanted.name = "";
+    wanted.take = TAKE_ITEM;
+    if (!wanted.suffix || !add_linked_dataset(description, group, wanted.suffix + 1, wanted))
         return false;
     Part leaves[2]; // named "", or "/r" and "/i"
     const uint32_t count = description->shape.count - first;
@@ -146,7 +147,7 @@ static uint32_t place_of(Arena *arena, const char *name, const Placed *sorted, u
     return found ? found->place : count;
 }
 
-bool pandas_arrange(Description *description, const Names *names) {
+bool pandas_arrange(Description *description, const NameList *names) {
     Arena *arena = description->arena;
     Placed *sorted = ARENA_NEW(arena, Placed, names->count);
     Placed *placed = ARENA_NEW(arena, Placed, description->shape.count);

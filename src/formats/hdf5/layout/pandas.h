@@ -2,7 +2,8 @@
 // that is not a string or a number.
 #pragma once
 
-#include "formats/hdf5/layout/parts.h"
+#include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/layout/layout.h"
 #include "formats/hdf5/layout/pickle.h"
 
 enum { PANDAS_MOST_LEVELS = 64 }; // of a MultiIndex
@@ -32,10 +33,11 @@ void pandas_interpret(Description *description, PandasType type, Part *part);
 
 // Adds a column for each item in the rows of a matrix. Complex numbers give two.
 // The count of `names` must be that of the items.
-bool pandas_add_block(Description *description, hid_t group, Placement placement, const Names *names, PandasType type);
+bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const NameList *names,
+                      PandasType type);
 
 // Puts the columns in the order of `names`. Any others come after them.
-bool pandas_arrange(Description *description, const Names *names);
+bool pandas_arrange(Description *description, const NameList *names);
 
 // Adds one level of the index. `name` may be NULL, and `level` is negative for an index of one level.
 bool pandas_add_index(Description *description, const char *name, int64_t level, Part *index);

@@ -2,9 +2,9 @@
 // whose columns blockN_items names. A series has `index` and `values`. Each of the axes and items is one dataset, or
 // for a MultiIndex the datasets KEY_levelN and KEY_labelN, which are labels and codes.
 #include "base/limits.h"
-#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/column/whole_column.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/pandas.h"
-#include "formats/hdf5/whole_column.h"
 #include "types/number_text.h"
 
 #define PICKLED                                                                                                        \
@@ -110,7 +110,7 @@ static const char *label_text(Arena *arena, TypeKind kind, const WholeColumn *la
 }
 
 // Adds a level's labels to `names`, or starts them with it. Returns why that cannot be done, or NULL.
-static const char *join_level(const Frame *frame, const Part *level, bool is_first, Names *names) {
+static const char *join_level(const Frame *frame, const Part *level, bool is_first, NameList *names) {
     const Description *description = frame->description;
     WholeColumn labels = {0};
     if (level->column.problem)
@@ -121,7 +121,7 @@ static const char *join_level(const Frame *frame, const Part *level, bool is_fir
                                 LIMIT_VALUE_BYTES, &labels);
     for (uint32_t i = 0; ok && i < labels.count && (is_first || i < names->count); i++) {
         const char *text = label_text(frame->arena, level->column.type.kind, &labels, i);
-        ok = text && (is_first ? names_add(frame->arena, names, text)
+        ok = text && (is_first ? name_list_add(frame->arena, names, text)
                                : (names->items[i] = pandas_join_levels(frame->arena, names->items[i], text)) != NULL);
     }
     whole_column_free(&labels);
@@ -129,7 +129,7 @@ static const char *join_level(const Frame *frame, const Part *level, bool is_fir
 }
 
 // Returns why the labels of an axis cannot be read, or NULL; check the context too.
-static const char *read_names(const Frame *frame, const char *key, Names *names) {
+static const char *read_names(const Frame *frame, const char *key, NameList *names) {
     const int64_t levels = count_levels(frame, key);
     const char *problem = NULL;
     for (int64_t level = levels == 0 ? -1 : 0; level < levels && !problem && !failed(frame->arena->ctx); level++) {
@@ -148,7 +148,7 @@ static bool add_block(const Frame *frame, int64_t number) {
         return false;
     if (!link_exists(frame->group, suffix + 1))
         return refuse_layout(description, arena_printf(frame->arena, "%s is missing", suffix + 1));
-    Names names = {0};
+    NameList names = {0};
     const char *problem = read_names(frame, items, &names);
     if (problem) {
         const Part nameless = part_unreadable(
@@ -161,7 +161,7 @@ static bool add_block(const Frame *frame, int64_t number) {
     if (failed(frame->arena->ctx))
         return false;
     if (!marks.problem && !marks.empty_type)
-        return pandas_add_block(description, frame->group, (Placement){.suffix = suffix}, &names, marks.type);
+        return pandas_add_block(description, frame->group, (WantedDataset){.suffix = suffix}, &names, marks.type);
     const Part without_values = read_vector(frame, suffix + 1, marks);
     for (uint32_t i = 0; i < names.count; i++)
         if (!add_part(description, names.items[i], &without_values))
@@ -176,7 +176,7 @@ static bool describe_frame(const Frame *frame) {
     for (int64_t i = 0; i < blocks; i++)
         if (!add_block(frame, i))
             return false;
-    Names order = {0};
+    NameList order = {0};
     const bool has_order = !read_names(frame, "axis0", &order);
     return !failed(frame->arena->ctx) && (!has_order || pandas_arrange(frame->description, &order)) &&
            add_index(frame, "axis1");
@@ -198,4 +198,4 @@ static bool describe(Description *description, hid_t group) {
     return attribute_is(arena, group, "pandas_type", "frame") ? describe_frame(&frame) : describe_series(&frame);
 }
 
-const Layout pandas_fixed_layout = {"pandas fixed format", H5I_GROUP, recognise, describe, pandas_classify};
+const TableLayout pandas_fixed_layout = {"pandas fixed format", H5I_GROUP, recognise, describe, pandas_classify};

@@ -1,6 +1,6 @@
 // pandas' table format: one compound, `table`. Its members are the index, and those that values_cols lists, each of
 // which holds the columns that its attribute MEMBER_kind names. A category's labels are a series in meta/MEMBER/meta.
-#include "formats/hdf5/attribute_values.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/pandas.h"
 
 #define TABLE "table"
@@ -26,10 +26,10 @@ static const Pickle *member_info(const Frame *frame, const char *member, const c
 }
 
 // False where it is not a list of labels that can be names.
-static bool read_names(Arena *arena, const Pickle *list, Names *names) {
+static bool read_names(Arena *arena, const Pickle *list, NameList *names) {
     bool ok = list && list->kind == PICKLE_LIST;
     for (uint32_t i = 0; ok && i < list->count; i++)
-        ok = names_add(arena, names, pandas_label(arena, list->items[i]));
+        ok = name_list_add(arena, names, pandas_label(arena, list->items[i]));
     return ok;
 }
 
@@ -38,7 +38,7 @@ static Part read_categories(const Frame *frame, const char *member) {
     // pandas writes no series for a category without labels.
     if (suffix && !link_exists(frame->group, suffix + 1))
         return (Part){{.type = scalar_type(TYPE_STRING)}, 0};
-    Part labels = part_placed(frame->description, frame->group, (Placement){.suffix = suffix, .member = "values"});
+    Part labels = part_placed(frame->description, frame->group, (WantedDataset){.suffix = suffix, .member = "values"});
     const hid_t table = suffix ? H5Oopen(frame->group, suffix + 1, H5P_DEFAULT) : H5I_INVALID_HID;
     const PandasType type = {.dtype = attribute_text(frame->arena, table, "values_dtype"), .encoding = frame->encoding};
     hdf5_release(table);
@@ -48,7 +48,7 @@ static Part read_categories(const Frame *frame, const char *member) {
 
 static bool add_member(const Frame *frame, const char *member) {
     Description *description = frame->description;
-    Names names = {0};
+    NameList names = {0};
     if (!read_names(frame->arena, member_attribute(frame, member, "kind"), &names)) {
         const Part nameless = part_unreadable(
             "it holds columns whose labels are not a pickled list of strings, numbers or tuples of them");
@@ -57,7 +57,8 @@ static bool add_member(const Frame *frame, const char *member) {
     const PandasType type = {pickle_text(member_attribute(frame, member, "dtype")),
                              member_info(frame, member, "tz") != NULL, frame->missing_text, frame->encoding};
     const uint32_t first = description->shape.count;
-    if (!pandas_add_block(description, frame->group, (Placement){.suffix = "/" TABLE, .member = member}, &names, type))
+    if (!pandas_add_block(description, frame->group, (WantedDataset){.suffix = "/" TABLE, .member = member}, &names,
+                          type))
         return false;
     const char *meta = pickle_text(member_attribute(frame, member, "meta"));
     if (!meta || strcmp(meta, "category") != 0)
@@ -74,7 +75,7 @@ static bool add_member(const Frame *frame, const char *member) {
 }
 
 static bool add_index(const Frame *frame, const char *member) {
-    Part index = part_placed(frame->description, frame->group, (Placement){.suffix = "/" TABLE, .member = member});
+    Part index = part_placed(frame->description, frame->group, (WantedDataset){.suffix = "/" TABLE, .member = member});
     PandasType type = {pickle_text(member_attribute(frame, member, "kind")), member_info(frame, member, "tz") != NULL,
                        "nan", frame->encoding};
     const Pickle *frequency = member_info(frame, member, "freq");
@@ -90,7 +91,7 @@ static bool describe_frame(const Frame *frame) {
     const Pickle *index = pickle_item(pandas_attribute(arena, frame->group, "index_cols"), 0); // (axis, member)
     const char *axis = pickle_scalar_name(arena, pickle_item(index, 0));
     const char *index_member = pickle_text(pickle_item(index, 1));
-    Names members = {0};
+    NameList members = {0};
     if (!axis || !index_member || !read_names(arena, pandas_attribute(arena, frame->group, "values_cols"), &members))
         return refuse_layout(frame->description,
                              "the pickles in its attributes index_cols and values_cols are damaged");
@@ -99,7 +100,7 @@ static bool describe_frame(const Frame *frame) {
     for (uint32_t i = 0; i < members.count; i++)
         if (!add_member(frame, members.items[i]))
             return false;
-    Names order = {0};
+    NameList order = {0};
     const Pickle *labels = pickle_item(pickle_item(pandas_attribute(arena, frame->group, "non_index_axes"), 0), 1);
     if (read_names(arena, labels, &order) && !pandas_arrange(frame->description, &order))
         return false;
@@ -136,4 +137,4 @@ static bool describe(Description *description, hid_t group) {
     return ok;
 }
 
-const Layout pandas_table_layout = {"pandas table format", H5I_GROUP, recognise, describe, pandas_classify};
+const TableLayout pandas_table_layout = {"pandas table format", H5I_GROUP, recognise, describe, pandas_classify};

@@ -1,7 +1,8 @@
 // A result that relmr wrote; see result/format.h.
-#include "formats/hdf5/layout/masks.h"
-#include "formats/hdf5/layout/parts.h"
-#include "output/format.h"
+#include "formats/hdf5/describe/masks.h"
+#include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/layout/layout.h"
+#include "formats/hdf5/result/format.h"
 
 static Part long_strings(Description *description, hid_t group, const char *suffix) {
     const Part bytes = part_inside(description, group, suffix, RESULT_BYTES);
@@ -48,14 +49,14 @@ static bool is_listed(const char *link, const ResultColumn *columns, uint32_t co
 }
 
 // Datasets that someone put beside the result's own come after them.
-static bool add_later_datasets(Description *description, hid_t group, const Names *links, const ResultColumn *columns,
-                               uint32_t count) {
+static bool add_later_datasets(Description *description, hid_t group, const NameList *links,
+                               const ResultColumn *columns, uint32_t count) {
     for (uint32_t i = 0; i < links->count; i++) {
         const char *link = links->items[i];
         if (is_listed(link, columns, count) || link_is_group(group, link))
             continue;
         const char *suffix = arena_printf(description->arena, "/%s", link);
-        if (!suffix || !add_linked_dataset(description, group, link, (Placement){.name = link, .suffix = suffix}))
+        if (!suffix || !add_linked_dataset(description, group, link, (WantedDataset){.name = link, .suffix = suffix}))
             return false;
     }
     return true;
@@ -66,7 +67,7 @@ static bool describe(Description *description, hid_t group) {
     const char *where = arena_printf(arena, "%s:%s", description->file->name, description->path);
     const ResultColumn *columns = NULL;
     uint32_t count = 0;
-    Names links = {0};
+    NameList links = {0};
     if (!where || !result_read_columns(arena, group, where, &columns, &count) ||
         !group_links(arena, description->file, description->path, group, &links))
         return false;
@@ -82,4 +83,4 @@ static bool recognise(Arena *arena, hid_t group) {
     return result_is_marked(group);
 }
 
-const Layout result_layout = {"relmr result", H5I_GROUP, recognise, describe, NULL};
+const TableLayout result_layout = {"relmr result", H5I_GROUP, recognise, describe, NULL};

@@ -1,7 +1,8 @@
 // A vaex table: a group for each column in its subgroup `columns`. Each has `data`, and perhaps a `mask` or, as in
 // Arrow, a `null_bitmap` and the `indices` of strings.
-#include "formats/hdf5/attribute_values.h"
-#include "formats/hdf5/layout/parts.h"
+#include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/layout/layout.h"
 
 #include <limits.h>
 
@@ -84,14 +85,14 @@ static int compare_texts(const void *left, const void *right) {
 }
 
 // Adds the columns that column_order names, and their links to `taken`. A name with a slash leads into a subgroup.
-static bool add_listed(Description *description, hid_t table, hid_t columns, Names *taken) {
+static bool add_listed(Description *description, hid_t table, hid_t columns, NameList *taken) {
     Arena *arena = description->arena;
     const char *order = attribute_text(arena, columns, "column_order");
     char *names = order ? arena_copy(arena, order, strlen(order)) : NULL;
     char *rest = NULL;
     for (const char *name = names ? strtok_r(names, ",", &rest) : NULL; name; name = strtok_r(NULL, ",", &rest))
         if (link_exists(columns, name) && !(add_vaex_column(description, table, name) &&
-                                            names_add(arena, taken, arena_copy(arena, name, strcspn(name, "/")))))
+                                            name_list_add(arena, taken, arena_copy(arena, name, strcspn(name, "/")))))
             return false;
     if (taken->count > 1)
         qsort(taken->items, taken->count, sizeof *taken->items, compare_texts);
@@ -104,8 +105,8 @@ static bool recognise(Arena *arena, hid_t group) {
 
 static bool describe(Description *description, hid_t table) {
     const hid_t columns = H5Oopen(table, COLUMNS, H5P_DEFAULT);
-    Names links = {0};
-    Names taken = {0};
+    NameList links = {0};
+    NameList taken = {0};
     bool ok = group_links(description->arena, description->file, description->path, columns, &links) &&
               add_listed(description, table, columns, &taken);
     for (uint32_t i = 0; ok && i < links.count; i++)
@@ -115,4 +116,4 @@ static bool describe(Description *description, hid_t table) {
     return ok && align_lengths(description);
 }
 
-const Layout vaex_layout = {"vaex", H5I_GROUP, recognise, describe, NULL};
+const TableLayout vaex_layout = {"vaex", H5I_GROUP, recognise, describe, NULL};

@@ -1,0 +1,81 @@
+#include "formats/hdf5/column/column_part.h"
+
+#include "types/convert.h"
+
+static Stream *find_stream(PieceStreams *piece, const DatasetRef *source, uint64_t stop) {
+    for (uint32_t i = piece->count; (source->member.size > 0 || source->take == TAKE_ITEM) && i > 0; i--)
+        if (strcmp(piece->streams[i - 1].source.suffix, source->suffix) == 0)
+            return &piece->streams[i - 1];
+    const char *path = arena_printf(piece->arena, "%s%s", path_before(piece->path, source->suffix), source->suffix);
+    const StreamOptions options = {piece->file, path, *source, &piece->room, piece->share, stop};
+    if (!path)
+        return NULL;
+    Stream *stream = &piece->streams[piece->count++];
+    return stream_open(piece->arena->ctx, stream, &options) ? stream : NULL;
+}
+
+// Narrows the element to what the source takes. False when the stored rows do not have it.
+static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
+    const Stream *stream = part->stream;
+    Element *element = &part->element;
+    if (element->items * (stream->row_bytes / stream->record_bytes) != source->items)
+        return false;
+    part->stride =
+        source->take == TAKE_ITEM || source->take == TAKE_CHARACTERS ? stream->row_bytes : stream->record_bytes;
+    if (source->take == TAKE_ITEM) {
+        element->offset +=
+            source->item / element->items * stream->record_bytes + source->item % element->items * element->size;
+        element->items = 1;
+    } else if (source->take == TAKE_CHARACTERS) {
+        if (element->form != FORM_FIXED_TEXT || stream->record_bytes != 1)
+            return false;
+        element->size = stream->row_bytes;
+    } else if (source->take == TAKE_UNSIGNED) {
+        element->kind = element->kind == TYPE_BOOL ? TYPE_UINT8 : unsigned_kind(element->kind);
+    }
+    return element->kind == source->kind;
+}
+
+// The file is opened anew for the scan, so nothing that was learnt about it earlier is trusted with memory.
+bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, uint64_t stop) {
+    Stream *stream = part->stream = find_stream(piece, source, stop);
+    if (!stream || !stream_want(stream, source->member))
+        return false;
+    const char *problem = element_describe(piece->arena, stream->type, source->member, &part->element);
+    return !failed(stream->ctx) &&
+           ((!problem && take_from_rows(part, source)) || stream_refuse(stream, CHANGED_WHILE_READ));
+}
+
+void part_close(ColumnPart *part) {
+    element_release(&part->element);
+    part->stream = NULL;
+}
+
+void part_free(ColumnPart *part) {
+    buffer_free(&part->room);
+    buffer_free(&part->converted);
+}
+
+bool part_load(const ColumnPart *part, uint64_t row, uint32_t extra, uint32_t *rows) {
+    if (!stream_hold(part->stream, row, 1 + extra))
+        return false;
+    *rows = (uint32_t)min_u64(*rows, part->stream->end - row - extra);
+    return true;
+}
+
+const void *part_decode(ColumnPart *part, uint64_t row, size_t rows) {
+    const Stream *stream = part->stream;
+    const Records records = {stream_records(stream, row, rows).data, part->stride,
+                             rows * (stream->row_bytes / part->stride)};
+    return element_decode(stream->ctx, &part->element, records, &part->room);
+}
+
+const uint64_t *part_positions(ColumnPart *part, const void *integers, size_t count) {
+    if (!integers || kind_size(part->element.kind) == sizeof(uint64_t))
+        return integers;
+    if (!buffer_reserve(part->stream->ctx, &part->converted, count * (sizeof(uint64_t) + 1)))
+        return NULL;
+    uint64_t *positions = (void *)part->converted.data;
+    (void)convert_exactly(part->element.kind, integers, TYPE_INT64, positions, (uint8_t *)(positions + count), count);
+    return positions;
+}

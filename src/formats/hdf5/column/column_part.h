@@ -1,0 +1,38 @@
+// One of the datasets that a column is made of: its values, its offsets or its mask.
+#pragma once
+
+#include "formats/hdf5/stream/stream.h"
+
+// The open datasets of one piece. The members of a compound, or the items of a matrix, share one stream, so it is
+// read once.
+typedef struct {
+    Arena *arena; // lasts as long as the piece is open
+    const InputFile *file;
+    const char *path;
+    uint64_t stop; // no row from here on is wanted
+    uint64_t share;
+    Stream *streams; // room for all that are needed
+    uint32_t count;
+    ChunkRoom room;
+} PieceStreams;
+
+typedef struct {
+    Stream *stream; // NULL when the column has no such part
+    Element element;
+    size_t stride; // from one record of the element to the next
+    Buffer room;
+    Buffer converted;
+} ColumnPart;
+
+bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, uint64_t stop);
+void part_close(ColumnPart *part);
+void part_free(ColumnPart *part);
+
+// Loads from `row` on, and lowers `rows` to what is at hand. `extra` is how many rows past the last one are needed.
+bool part_load(const ColumnPart *part, uint64_t row, uint32_t extra, uint32_t *rows);
+
+// Loaded rows, as element_decode() gives them.
+const void *part_decode(ColumnPart *part, uint64_t row, size_t rows);
+
+// Decoded integers as positions. Negative ones come out past every end.
+const uint64_t *part_positions(ColumnPart *part, const void *integers, size_t count);

@@ -1,0 +1,295 @@
+#include "formats/hdf5/column/column_reader.h"
+
+#include "base/budget.h"
+#include "base/limits.h"
+#include "formats/hdf5/column/packed_texts.h"
+#include "formats/hdf5/column/packing.h"
+#include "types/convert.h"
+#include "types/number_text.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#define NOT_A_BOOL "is neither false nor true"
+
+static bool has_bitmap(const ColumnReader *reader) {
+    return reader->stored->mask.take == TAKE_BITS;
+}
+
+static bool open_parts(ColumnReader *reader, PieceStreams *piece) {
+    const PieceColumn *stored = reader->stored;
+    const uint64_t mask_stop = has_bitmap(reader) ? round_up(piece->stop, CHAR_BIT) / CHAR_BIT : piece->stop;
+    if (stored->mask.suffix && !part_open(&reader->mask, piece, &stored->mask, mask_stop))
+        return false;
+    if (!stored->offsets.suffix)
+        return part_open(&reader->values, piece, &stored->values, piece->stop);
+    return part_open(&reader->offsets, piece, &stored->offsets, piece->stop + 1) &&
+           part_open(&reader->values, piece, &stored->values, UINT64_MAX) &&
+           (reader->values.stream->row_bytes == 1 ||
+            stream_refuse(reader->values.stream, "it does not hold single bytes, as the text of strings must"));
+}
+
+static bool is_enum(const ColumnReader *reader) {
+    return reader->values.element.form == FORM_LABEL;
+}
+
+// Of the values before a code finds its label or a number is unpacked.
+static TypeKind stored_kind(const ColumnReader *reader) {
+    if (is_enum(reader))
+        return reader->values.element.is_signed ? TYPE_INT64 : TYPE_UINT64;
+    return reader->offsets.stream ? TYPE_STRING : reader->values.element.kind;
+}
+
+static Item fill_item(const ColumnReader *reader) {
+    Item item = {0};
+    if (stored_kind(reader) == TYPE_STRING)
+        item.text = reader->stored->fill;
+    else
+        memcpy(&item, reader->stored->fill.data, min_u64(reader->stored->fill.size, sizeof item.bits));
+    return item;
+}
+
+bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const PieceColumn *stored, Type type,
+                        NullValues null_values) {
+    reader->stored = stored;
+    reader->type = type;
+    reader->null_count = 0;
+    reader->null_items = ARENA_NEW(piece->arena, Item, null_values.count);
+    if (!reader->null_items)
+        return false;
+    for (uint32_t i = 0; i < null_values.count; i++)
+        reader->null_count +=
+            item_parse(null_values.texts[i], stored->type.kind, &reader->null_items[reader->null_count]);
+    Context *ctx = piece->arena->ctx;
+    return open_parts(reader, piece) &&
+           (!stored->labels || whole_column_load(ctx, piece->file, piece->path, stored->labels,
+                                                 max_u64(ctx->budget, SMALLEST_BUDGET) / 4, &reader->labels));
+}
+
+void column_reader_close(ColumnReader *reader) {
+    part_close(&reader->values);
+    part_close(&reader->offsets);
+    part_close(&reader->mask);
+    whole_column_free(&reader->labels);
+}
+
+void column_reader_free(ColumnReader *reader) {
+    column_reader_close(reader);
+    part_free(&reader->values);
+    part_free(&reader->offsets);
+    part_free(&reader->mask);
+    Buffer *const buffers[] = {&reader->nulls, &reader->texts, &reader->unpacked, &reader->widened};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+}
+
+bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause) {
+    const Stream *stream = reader->values.stream;
+    return fail(stream->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value %s%sin row %llu %s",
+                reader->stored->name, stream->file->name, stream->path, value, value[0] ? " " : "",
+                (unsigned long long)row, cause);
+}
+
+// Item `index` of those that start in `row`.
+static bool refuse_item(const ColumnReader *reader, uint64_t row, TypeKind kind, const void *values, size_t index,
+                        const char *cause) {
+    char text[NUMBER_TEXT_BYTES];
+    (void)number_text(kind, values, index, text);
+    return column_reader_refuse(reader, row + index / type_items(reader->type), text, cause);
+}
+
+static bool is_past_end(const ColumnReader *reader, uint64_t row) {
+    return reader->stored->ends_early && row >= reader->values.stream->extents[0];
+}
+
+static bool load_mask(const ColumnReader *reader, uint64_t row, uint32_t *rows) {
+    if (!has_bitmap(reader))
+        return part_load(&reader->mask, row, 0, rows);
+    if (!stream_hold(reader->mask.stream, row / CHAR_BIT, 1))
+        return false;
+    *rows = (uint32_t)min_u64(*rows, reader->mask.stream->end * CHAR_BIT - row);
+    return true;
+}
+
+bool column_reader_load(ColumnReader *reader, uint64_t row, uint32_t *rows) {
+    if (is_past_end(reader, row))
+        return true;
+    return (!reader->mask.stream || load_mask(reader, row, rows)) &&
+           (reader->offsets.stream ? packed_texts_load(reader, row, rows) : part_load(&reader->values, row, 0, rows));
+}
+
+static const void *view_categories(ColumnReader *reader, uint64_t row, uint32_t rows, const void *codes,
+                                   uint8_t *nulls) {
+    const TypeKind kind = reader->stored->type.kind;
+    const uint64_t *positions = part_positions(&reader->values, codes, rows);
+    if (!positions || !buffer_reserve(reader->values.stream->ctx, &reader->unpacked, rows * kind_size(kind)))
+        return NULL;
+    const Bytes blank = kind == TYPE_STRING ? bytes_of("") : (Bytes){0};
+    const size_t done =
+        whole_column_look_up(&reader->labels, kind_size(kind), positions, rows, &blank, reader->unpacked.data, nulls);
+    if (done == rows)
+        return reader->unpacked.data;
+    char cause[96];
+    (void)snprintf(cause, sizeof cause, "is not the code of one of its %llu categories, so the file is damaged",
+                   (unsigned long long)reader->labels.count);
+    (void)refuse_item(reader, row, stored_kind(reader), codes, done, cause);
+    return NULL;
+}
+
+static const void *view_scaled(ColumnReader *reader, size_t count, const void *numbers) {
+    const TypeKind kind = reader->stored->type.kind;
+    if (!buffer_reserve(reader->values.stream->ctx, &reader->unpacked, count * kind_size(kind)))
+        return NULL;
+    packing_scale(&reader->stored->packing, stored_kind(reader), numbers, count, kind, reader->unpacked.data);
+    return reader->unpacked.data;
+}
+
+static const void *view_enum(ColumnReader *reader, uint64_t row, uint32_t rows, const uint64_t *codes,
+                             const uint8_t *nulls) {
+    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, rows * sizeof(Bytes)))
+        return NULL;
+    Bytes *texts = (void *)reader->texts.data;
+    for (uint32_t i = 0; i < rows; i++) {
+        const Bytes *label = element_label(&reader->values.element, codes[i]);
+        texts[i] = label ? *label : bytes_of("");
+        if (!label && !(nulls && nulls[i])) {
+            (void)refuse_item(reader, row, stored_kind(reader), codes, i,
+                              "has no label in its enum; if it means missing, make it the _FillValue attribute");
+            return NULL;
+        }
+    }
+    return texts;
+}
+
+static uint8_t any_bits(const uint8_t *bytes, size_t count) {
+    uint8_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= bytes[i];
+    return bits;
+}
+
+// Other bytes than 0 and 1 are allowed only under NULLs, and are cleared there.
+static const void *view_bools(ColumnReader *reader, uint64_t row, size_t count, const uint8_t *bools,
+                              const uint8_t *nulls) {
+    if (any_bits(bools, count) <= 1)
+        return bools;
+    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, count))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        reader->texts.data[i] = bools[i] == 1 ? 1 : 0;
+        if (bools[i] > 1 && !(nulls && nulls[i])) {
+            (void)refuse_item(reader, row, TYPE_UINT8, bools, i, NOT_A_BOOL);
+            return NULL;
+        }
+    }
+    return reader->texts.data;
+}
+
+static bool check_sizes(const ColumnReader *reader, uint64_t row, uint32_t rows, const Bytes *texts) {
+    for (uint32_t i = 0; i < rows; i++)
+        if (texts[i].size > LIMIT_VALUE_BYTES)
+            return column_reader_refuse(reader, row + i, "", VALUE_TOO_LARGE);
+    return true;
+}
+
+static bool read_mask(ColumnReader *reader, uint64_t row, uint32_t rows, size_t count, uint8_t *restrict nulls) {
+    if (has_bitmap(reader)) {
+        const uint8_t *bits = (const uint8_t *)stream_records(reader->mask.stream, row / CHAR_BIT, 1).data;
+        for (size_t i = 0, bit = row % CHAR_BIT; i < count; i++, bit++)
+            nulls[i] = !(bits[bit / CHAR_BIT] >> bit % CHAR_BIT & 1);
+        return true;
+    }
+    const uint8_t *mask = part_decode(&reader->mask, row, rows);
+    if (mask && reader->mask.element.kind == TYPE_BOOL && any_bits(mask, count) > 1)
+        return stream_refuse(reader->mask.stream, "a value of this mask " NOT_A_BOOL);
+    for (size_t i = 0; mask && i < count; i++)
+        nulls[i] = mask[i] != 0;
+    return mask != NULL;
+}
+
+// Starts `nulls` from the mask and the values that stand for NULL. It stays NULL for a column that can hold none.
+static bool find_nulls(ColumnReader *reader, uint64_t row, uint32_t rows, const void *values, uint8_t **nulls) {
+    const PieceColumn *stored = reader->stored;
+    const size_t count = rows * type_items(stored->type);
+    if (!piece_column_is_nullable(stored) && reader->null_count == 0)
+        return true;
+    if (!buffer_reserve(reader->values.stream->ctx, &reader->nulls, count))
+        return false;
+    uint8_t *flags = *nulls = memset(reader->nulls.data, 0, count);
+    if (reader->mask.stream && !read_mask(reader, row, rows, count, flags))
+        return false;
+    if (stored->has_fill) {
+        const Item fill = fill_item(reader);
+        item_mark(&fill, stored_kind(reader), values, count, flags);
+    }
+    packing_mark(&stored->packing, stored_kind(reader), values, count, flags);
+    return true;
+}
+
+// Fails on a value that has no equal in `to`, unless it is NULL.
+static const void *convert(ColumnReader *reader, uint64_t row, size_t count, Vector vector, TypeKind from, TypeKind to,
+                           Buffer *room) {
+    if (!buffer_reserve(reader->values.stream->ctx, room, count * (kind_size(to) + 1)))
+        return NULL;
+    uint8_t *inexact = (uint8_t *)room->data + count * kind_size(to);
+    const bool exact = convert_exactly(from, vector.values, to, room->data, inexact, count);
+    for (size_t i = 0; !exact && i < count; i++) {
+        if (inexact[i] && !(vector.nulls && vector.nulls[i])) {
+            char cause[128];
+            (void)snprintf(cause, sizeof cause, "has no exact equal in %s, which other pieces of the table need",
+                           kind_name(to));
+            (void)refuse_item(reader, row, from, vector.values, i, to == TYPE_BOOL ? NOT_A_BOOL : cause);
+            return NULL;
+        }
+    }
+    return room->data;
+}
+
+// From stored values to those of the piece's column.
+static const void *interpret(ColumnReader *reader, uint64_t row, uint32_t rows, const void *values, uint8_t *nulls) {
+    const PieceColumn *stored = reader->stored;
+    const size_t count = rows * type_items(stored->type);
+    if (stored->labels)
+        return view_categories(reader, row, rows, values, nulls);
+    if (stored->packing.product_kind != TYPE_NULL)
+        return view_scaled(reader, count, values);
+    if (is_enum(reader))
+        return view_enum(reader, row, rows, values, nulls);
+    if (stored_kind(reader) == TYPE_BOOL)
+        return view_bools(reader, row, count, values, nulls);
+    if (stored->type.kind == TYPE_BOOL)
+        return convert(reader, row, count, (Vector){values, nulls}, stored_kind(reader), TYPE_BOOL, &reader->unpacked);
+    return reader->values.element.form != FORM_VARIABLE_TEXT || check_sizes(reader, row, rows, values) ? values : NULL;
+}
+
+static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
+    Context *ctx = reader->values.stream->ctx;
+    const size_t size = count * kind_size(reader->type.kind);
+    if (!buffer_reserve(ctx, &reader->widened, size) || !buffer_reserve(ctx, &reader->nulls, count))
+        return false;
+    Bytes *texts = memset(reader->widened.data, 0, size);
+    for (size_t i = 0; reader->type.kind == TYPE_STRING && i < count; i++)
+        texts[i] = bytes_of("");
+    *vector = (Vector){reader->widened.data, memset(reader->nulls.data, 1, count)};
+    return true;
+}
+
+bool column_reader_view(ColumnReader *reader, uint64_t row, uint32_t rows, Vector *vector) {
+    const TypeKind kind = reader->stored->type.kind;
+    const size_t count = rows * type_items(reader->type);
+    if (is_past_end(reader, row))
+        return view_all_null(reader, count, vector);
+    const void *values =
+        reader->offsets.stream ? packed_texts_view(reader, row, rows) : part_decode(&reader->values, row, rows);
+    uint8_t *nulls = NULL;
+    values =
+        values && find_nulls(reader, row, rows, values, &nulls) ? interpret(reader, row, rows, values, nulls) : NULL;
+    if (!values)
+        return false;
+    for (uint32_t i = 0; i < reader->null_count; i++)
+        item_mark(&reader->null_items[i], kind, values, count, nulls);
+    *vector = (Vector){values, nulls && any_bits(nulls, count) ? nulls : NULL};
+    if (kind != reader->type.kind)
+        vector->values = convert(reader, row, count, *vector, kind, reader->type.kind, &reader->widened);
+    return vector->values != NULL;
+}

@@ -1,0 +1,73 @@
+#include "formats/hdf5/column/packing.h"
+
+#include "table/null_rules.h"
+
+#define EACH_NUMBER(X)                                                                                                 \
+    X(TYPE_INT8, int8_t)                                                                                               \
+    X(TYPE_INT16, int16_t)                                                                                             \
+    X(TYPE_INT32, int32_t)                                                                                             \
+    X(TYPE_INT64, int64_t)                                                                                             \
+    X(TYPE_UINT8, uint8_t)                                                                                             \
+    X(TYPE_UINT16, uint16_t)                                                                                           \
+    X(TYPE_UINT32, uint32_t)                                                                                           \
+    X(TYPE_UINT64, uint64_t)                                                                                           \
+    X(TYPE_FLOAT32, float)                                                                                             \
+    X(TYPE_FLOAT64, double)
+
+enum { STEP = 256 }; // numbers scaled at a time
+
+static void mark_beyond(Bytes bound, bool above, TypeKind kind, const void *stored, size_t count,
+                        uint8_t *restrict nulls) {
+#define MARK(KIND, Number)                                                                                             \
+    case KIND:                                                                                                         \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            const Number value = ((const Number *)stored)[i];                                                          \
+            nulls[i] |= (uint8_t)(above ? value > *(const Number *)limit : value < *(const Number *)limit);            \
+        }                                                                                                              \
+        break;
+    const void *limit = bound.data;
+    switch (bound.size > 0 ? kind : TYPE_NULL) {
+        EACH_NUMBER(MARK)
+    default: break;
+    }
+#undef MARK
+}
+
+void packing_mark(const Packing *packing, TypeKind kind, const void *stored, size_t count, uint8_t *nulls) {
+    for (size_t at = 0; at < packing->missing.size; at += kind_size(kind)) {
+        Item item = {0};
+        memcpy(&item, packing->missing.data + at, kind_size(kind));
+        item_mark(&item, kind, stored, count, nulls);
+    }
+    mark_beyond(packing->lowest, false, kind, stored, count, nulls);
+    mark_beyond(packing->highest, true, kind, stored, count, nulls);
+}
+
+static void multiply(TypeKind kind, const void *stored, size_t count, double scale, double *restrict products) {
+#define MULTIPLY(KIND, Number)                                                                                         \
+    case KIND:                                                                                                         \
+        for (size_t i = 0; i < count; i++)                                                                             \
+            products[i] = (double)((const Number *)stored)[i] * scale;                                                 \
+        break;
+    switch (kind) {
+        EACH_NUMBER(MULTIPLY)
+    default: break;
+    }
+#undef MULTIPLY
+}
+
+// The product is rounded before the sum, as numpy does it. A float32 product or sum that is made in float64 and then
+// rounded is the same as one made in float32.
+void packing_scale(const Packing *packing, TypeKind from, const void *stored, size_t count, TypeKind to, void *target) {
+    double products[STEP] = {0};
+    for (size_t first = 0; first < count; first += STEP) {
+        const size_t step = min_u64(STEP, count - first);
+        multiply(from, (const char *)stored + first * kind_size(from), step, packing->scale, products);
+        for (size_t i = 0; packing->product_kind == TYPE_FLOAT32 && i < step; i++)
+            products[i] = (float)products[i];
+        for (size_t i = 0; to == TYPE_FLOAT32 && i < step; i++)
+            ((float *)target)[first + i] = (float)(products[i] + packing->offset);
+        for (size_t i = 0; to == TYPE_FLOAT64 && i < step; i++)
+            ((double *)target)[first + i] = products[i] + packing->offset;
+    }
+}

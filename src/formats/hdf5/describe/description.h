@@ -1,0 +1,17 @@
+// What a layout fills in about one piece.
+#pragma once
+
+#include "formats/hdf5/file/file.h"
+#include "table/piece.h"
+
+// A piece as it is being described. Set the first five members.
+typedef struct {
+    Arena *arena;
+    const InputFile *file;
+    const char *path;
+    bool with_subgroups;
+    bool allow_external;
+    Shape shape;
+    uint64_t *lengths;    // of each column
+    NameList other_files; // that reading it opens
+} Description;

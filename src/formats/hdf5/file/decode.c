@@ -1,0 +1,163 @@
+// Stored bytes to values, for hdf5/element.h.
+#include "formats/hdf5/file/element.h"
+
+#include "formats/hdf5/file/library.h"
+
+ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source, Records records, size_t size) {
+    for (size_t i = 0; i < records.count; i++)
+        memcpy(target + i * size, source + i * records.stride, size);
+}
+
+// Copies the element's items out of the records, end to end.
+static void pack(char *target, const Element *element, Records records) {
+    const char *source = records.data + element->offset;
+    const size_t size = element->size * element->items;
+    if (size == records.stride) {
+        memcpy(target, source, size * records.count);
+        return;
+    }
+    switch (size) {
+    case 1: pack_sized(target, source, records, 1); break;
+    case 2: pack_sized(target, source, records, 2); break;
+    case 4: pack_sized(target, source, records, 4); break;
+    case 8: pack_sized(target, source, records, 8); break;
+    default: pack_sized(target, source, records, size); break;
+    }
+}
+
+static void swap_bytes(void *items, size_t size, size_t count) {
+    for (uint16_t *item = items; size == sizeof *item && count > 0; count--, item++)
+        *item = __builtin_bswap16(*item);
+    for (uint32_t *item = items; size == sizeof *item && count > 0; count--, item++)
+        *item = __builtin_bswap32(*item);
+    for (uint64_t *item = items; size == sizeof *item && count > 0; count--, item++)
+        *item = __builtin_bswap64(*item);
+}
+
+static void widen_halves(const uint16_t *halves, float *floats, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t magnitude = halves[i] & 0x7FFFU;
+        const uint32_t rebias = magnitude >= 0x7C00 ? 255 - 31 : 127 - 15; // infinities and NaN keep a full exponent
+        const uint32_t bits = (magnitude << 13) + (rebias << 23);
+        float value = 0;
+        memcpy(&value, &bits, sizeof value);
+        if (magnitude < 0x400)
+            value = (float)magnitude * 0x1p-24F;
+        floats[i] = halves[i] & 0x8000 ? -value : value;
+    }
+}
+
+static uint64_t code_at(const Element *element, const void *items, size_t i) {
+    switch (element->size) {
+    case 1: return element->is_signed ? (uint64_t)((const int8_t *)items)[i] : ((const uint8_t *)items)[i];
+    case 2: return element->is_signed ? (uint64_t)((const int16_t *)items)[i] : ((const uint16_t *)items)[i];
+    case 4: return element->is_signed ? (uint64_t)((const int32_t *)items)[i] : ((const uint32_t *)items)[i];
+    default: return ((const uint64_t *)items)[i];
+    }
+}
+
+static hid_t native_type(TypeKind kind) {
+    switch (kind) {
+    case TYPE_INT8: return H5T_NATIVE_INT8;
+    case TYPE_INT16: return H5T_NATIVE_INT16;
+    case TYPE_INT32: return H5T_NATIVE_INT32;
+    case TYPE_INT64: return H5T_NATIVE_INT64;
+    case TYPE_UINT8: return H5T_NATIVE_UINT8;
+    case TYPE_UINT16: return H5T_NATIVE_UINT16;
+    case TYPE_UINT32: return H5T_NATIVE_UINT32;
+    case TYPE_UINT64: return H5T_NATIVE_UINT64;
+    case TYPE_FLOAT32: return H5T_NATIVE_FLOAT;
+    default: return H5T_NATIVE_DOUBLE;
+    }
+}
+
+static const void *decode_converted(Context *ctx, const Element *element, Records records, Buffer *room) {
+    const size_t count = records.count * element->items;
+    if (!buffer_reserve(ctx, room, count * max_u64(element->size, kind_size(element->kind))))
+        return NULL;
+    pack(room->data, element, records);
+    if (H5Tconvert(element->number_type, native_type(element->kind), count, room->data, NULL, H5P_DEFAULT) >= 0)
+        return room->data;
+    record_failure(ctx, STATUS_FAILED, "cannot convert stored numbers to %s: %s", kind_name(element->kind),
+                   hdf5_error().text);
+    return NULL;
+}
+
+static const void *decode_numbers(Context *ctx, const Element *element, Records records, Buffer *room) {
+    const size_t count = records.count * element->items;
+    const size_t size = element->form == FORM_LABEL ? sizeof(uint64_t) : kind_size(element->kind);
+    const bool same_width = size == element->size;
+    if (same_width && !element->swapped && records.stride == size * element->items)
+        return records.data;
+    const size_t packed_at = same_width ? 0 : round_up(count * size, sizeof(uint64_t));
+    if (!buffer_reserve(ctx, room, packed_at + count * element->size))
+        return NULL;
+    void *values = room->data;
+    void *packed = room->data + packed_at;
+    pack(packed, element, records);
+    if (element->swapped)
+        swap_bytes(packed, element->size, count);
+    if (same_width)
+        return values;
+    if (element->form == FORM_HALF)
+        widen_halves(packed, values, count);
+    else if (element->form == FORM_LABEL)
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)values)[i] = code_at(element, packed, i);
+    else // a bool wider than a byte
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)values)[i] = (uint8_t)min_u64(code_at(element, packed, i), UINT8_MAX);
+    return values;
+}
+
+// Files call strings null-terminated and then fill the whole width, so the terminator is never counted on.
+// The lengths of padded strings vary, so this takes no branch on them. `width` is at least a word.
+static inline size_t short_unpadded_size(const char *data, size_t width) {
+    size_t size = 0;
+    for (size_t next = 0; next < width; next += sizeof(uint64_t)) {
+        const size_t at = min_u64(next, width - sizeof(uint64_t));
+        const uint64_t word = load_little_endian(data + at);
+        size = max_u64(size, (at + sizeof word - (size_t)__builtin_clzll(word | 1) / 8) & -(size_t)(word != 0));
+    }
+    return size;
+}
+
+static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
+    if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 4 * sizeof(uint64_t))
+        return (Bytes){data, data[size - 1] ? size : short_unpadded_size(data, size)};
+    if (padding == H5T_STR_NULLTERM)
+        return (Bytes){data, strnlen(data, size)};
+    static const char zeros[sizeof(uint64_t)] = {0};
+    while (size >= sizeof zeros && memcmp(data + size - sizeof zeros, zeros, sizeof zeros) == 0)
+        size -= sizeof zeros;
+    while (size > 0 && (data[size - 1] == '\0' || (padding == H5T_STR_SPACEPAD && data[size - 1] == ' ')))
+        size--;
+    return (Bytes){data, size};
+}
+
+static const void *decode_texts(Context *ctx, const Element *element, Records records, Buffer *room) {
+    if (!buffer_reserve(ctx, room, records.count * sizeof(Bytes)))
+        return NULL;
+    Bytes *texts = (void *)room->data;
+    const char *item = records.data + element->offset;
+    const Element stored = *element; // which the stores below then cannot change
+    for (size_t i = 0; i < records.count; i++, item += records.stride) {
+        if (stored.form == FORM_FIXED_TEXT) {
+            texts[i] = fixed_text(item, stored.size, stored.padding);
+        } else {
+            const char *text = NULL;
+            memcpy(&text, item, sizeof text);
+            texts[i] = bytes_of(text ? text : "");
+        }
+    }
+    return texts;
+}
+
+const void *element_decode(Context *ctx, const Element *element, Records records, Buffer *room) {
+    switch (element->form) {
+    case FORM_CONVERTED: return decode_converted(ctx, element, records, room);
+    case FORM_FIXED_TEXT:
+    case FORM_VARIABLE_TEXT: return decode_texts(ctx, element, records, room);
+    default: return decode_numbers(ctx, element, records, room);
+    }
+}

@@ -1,0 +1,96 @@
+// The rows of one dataset as stored, a block at a time, by the fastest way that its storage allows.
+#pragma once
+
+#include "formats/hdf5/file/element.h"
+#include "formats/hdf5/file/file.h"
+#include "formats/hdf5/stream/chunks.h"
+#include "table/piece.h"
+
+enum { SCAN_BYTES = 16 << 20 }; // the shares of all the streams of a scan
+
+typedef enum {
+    ACCESS_PREAD,   // contiguous bytes, straight from the file
+    ACCESS_CHUNKS,  // see chunks.h
+    ACCESS_LIBRARY, // H5Dread
+} Access;
+
+// Where we or HDF5 put the variable-length strings of a block.
+typedef struct {
+    Arena arena;
+    uint64_t bytes; // asked for
+    uint64_t limit; // past which they all land in `overflow`, and the block is read again with fewer rows
+    Buffer overflow;
+} Heap;
+
+// Start one zeroed. It can be opened again after closing, and then reuses its memory.
+typedef struct {
+    Context *ctx;
+    const InputFile *file;
+    const char *path;
+    DatasetRef source;
+    ChunkRoom *room;
+    uint64_t share;     // the memory that it should stay near
+    uint64_t stop;      // no row from here on is wanted
+    hid_t dataset;      // negative when closed, as are the next four
+    hid_t type;         // as stored
+    hid_t wanted_type;  // the members to read, when the type is indirect
+    hid_t id_type;      // their strings as heap IDs, from the first load on
+    hid_t transfer;     // for an indirect type
+    int descriptor;     // of its file
+    uint64_t file_size; // when opened
+    uint64_t address;   // for ACCESS_PREAD
+    int rank;
+    hsize_t extents[H5S_MAX_RANK];
+    size_t record_bytes;
+    size_t row_bytes;
+    Access access;
+    Chunking chunking;     // its rank is 0 when there are no chunks
+    uint64_t indexed_rows; // the chunks of the rows before this need no looking up; all, if some were never written
+    uint64_t cache_bytes;  // of HDF5's chunk cache
+    uint64_t virtual_read; // bytes since a virtual dataset was last opened
+    uint64_t block_rows;
+    uint64_t band_rows; // blocks end on a multiple of this
+    Buffer block;
+    uint64_t first; // the block holds the rows from `first` to `end`
+    uint64_t end;
+    Heap heap;
+    GlobalHeap global_heap; // for an indirect type
+} Stream;
+
+typedef struct {
+    const InputFile *file;
+    const char *path; // of the dataset; must outlive the stream
+    DatasetRef source;
+    ChunkRoom *room;
+    uint64_t share;
+    uint64_t stop;
+} StreamOptions;
+
+// Whatever the outcome, close it afterwards.
+bool stream_open(Context *ctx, Stream *stream, const StreamOptions *options);
+void stream_close(Stream *stream);
+void stream_free(Stream *stream);
+
+// Opens the dataset anew, which drops HDF5's cached chunks and a virtual dataset's open sources.
+bool stream_reopen(Stream *stream);
+
+// Says, before the first load, that a compound's member is needed.
+bool stream_want(Stream *stream, Bytes member);
+
+// Loads a block that starts at `row` and holds at least `least` rows.
+bool stream_load(Stream *stream, uint64_t row, uint64_t least);
+
+static inline bool stream_hold(Stream *stream, uint64_t row, uint64_t least) {
+    return (row >= stream->first && row + least <= stream->end) || stream_load(stream, row, least);
+}
+
+// Rows that the block holds.
+static inline Records stream_records(const Stream *stream, uint64_t row, size_t rows) {
+    return (Records){stream->block.data + (row - stream->first) * stream->row_bytes, stream->record_bytes,
+                     rows * (stream->row_bytes / stream->record_bytes)};
+}
+
+// Fails with a message that names the dataset.
+bool stream_refuse(const Stream *stream, const char *cause);
+
+#define CHANGED_WHILE_READ "it changed while it was being read"

@@ -1,0 +1,281 @@
+// Filling a stream's block.
+#include "formats/hdf5/stream/stream.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CUT_SHORT "the file is cut short, or shrank while it was being read"
+
+enum { MOST_INDIRECT_ROWS = 8 * BATCH_ROWS, VIRTUAL_SPAN_BYTES = 16 << 20 };
+
+// Not mmap, since a mapped file that shrinks raises SIGBUS.
+static bool read_contiguous(Stream *stream, uint64_t first, uint64_t end) {
+    const uint64_t size = (end - first) * stream->row_bytes;
+    const uint64_t address = stream->address + first * stream->row_bytes;
+    for (uint64_t done = 0; done < size;) {
+        const ssize_t got = pread(stream->descriptor, stream->block.data + done, size - done, (off_t)(address + done));
+        if (got > 0)
+            done += (uint64_t)got;
+        else if (got == 0 || errno != EINTR)
+            return stream_refuse(stream, got == 0 ? CUT_SHORT : strerror(errno));
+    }
+    return true;
+}
+
+// HDF5 reads zeros past the end of a file, and says nothing.
+static bool check_size(const Stream *stream) {
+    struct stat status;
+    if (fstat(stream->descriptor, &status) != 0)
+        return stream_refuse(stream, strerror(errno));
+    return (uint64_t)status.st_size >= stream->file_size || stream_refuse(stream, CUT_SHORT);
+}
+
+static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
+    hsize_t corner[H5S_MAX_RANK] = {first};
+    hsize_t counts[H5S_MAX_RANK];
+    memcpy(counts, stream->extents, sizeof counts);
+    counts[0] = end - first;
+    const hid_t stored = H5Dget_space(stream->dataset);
+    const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, counts, NULL);
+    filters_expect(stream->chunking.sizes);
+    bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, counts, NULL) >= 0 &&
+              H5Dread(stream->dataset, type, memory, stored, stream->transfer >= 0 ? stream->transfer : H5P_DEFAULT,
+                      target) >= 0;
+    filters_expect((ChunkSizes){0});
+    ok = ok || (check_size(stream) && stream_refuse(stream, hdf5_error().text));
+    hdf5_release(memory);
+    hdf5_release(stored);
+    return ok;
+}
+
+static bool next_tile(const Stream *stream, hsize_t *corner) {
+    for (int i = stream->rank - 1; i > 0; i--) {
+        corner[i] += stream->chunking.extents[i];
+        if (corner[i] < stream->extents[i])
+            return true;
+        corner[i] = 0;
+    }
+    return false;
+}
+
+static bool refuse_chunk(const Stream *stream, uint64_t row) {
+    char cause[64];
+    (void)snprintf(cause, sizeof cause, "the chunk at row %llu is damaged", (unsigned long long)row);
+    return check_size(stream) && stream_refuse(stream, cause);
+}
+
+// HDF5 takes a chunk that a damaged index has lost for one that was never written, and gives fill values.
+static bool check_index(Stream *stream, uint64_t first, uint64_t end) {
+    const uint64_t rows = stream->chunking.extents[0];
+    hsize_t corner[H5S_MAX_RANK] = {max_u64(stream->indexed_rows, first - first % rows)};
+    for (; corner[0] < end; stream->indexed_rows = corner[0] += rows) {
+        do {
+            if (chunk_is_stored(stream->dataset, corner))
+                continue;
+            if (!chunks_all_written(stream->dataset, &stream->chunking, stream->extents)) {
+                stream->indexed_rows = UINT64_MAX;
+                return true;
+            }
+            if (!chunk_is_stored(stream->dataset, corner)) // the first try may have met a failing read
+                return refuse_chunk(stream, corner[0]);
+        } while (next_tile(stream, corner));
+    }
+    return true;
+}
+
+static size_t row_bytes_as(const Stream *stream, hid_t type) {
+    return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
+}
+
+static bool read_as(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
+    const size_t row_bytes = row_bytes_as(stream, type);
+    const uint64_t most = stream->source.library_rows;
+    memset(target, 0, (end - first) * row_bytes); // what has no storage and no fill value is left untouched
+    for (uint64_t row = first, next = 0; row < end; row = next) {
+        next = most ? min_u64(end, round_up(row + 1, most)) : end;
+        reading_step(stream->ctx);
+        if ((stream->chunking.rank > 0 && !check_index(stream, row, next)) ||
+            !read_slab(stream, type, row, next, target + (row - first) * row_bytes))
+            return false;
+    }
+    return true;
+}
+
+static bool read_by_library(Stream *stream, uint64_t first, uint64_t end, char *target) {
+    return read_as(stream, stream->wanted_type >= 0 ? stream->wanted_type : stream->type, first, end, target);
+}
+
+// Leaves the heap IDs of the rows' strings in the room.
+static bool read_ids(Stream *stream, uint64_t first, uint64_t end) {
+    Buffer *ids = &stream->room->ids;
+    ids->size = 0;
+    return buffer_extend(stream->ctx, ids, (end - first) * row_bytes_as(stream, stream->id_type)) &&
+           read_as(stream, stream->id_type, first, end, ids->data);
+}
+
+static bool fetch_string(Stream *stream, const char *id, Bytes *text) {
+    const char *problem = heap_fetch(stream->ctx, &stream->global_heap, &stream->room->heap, id, 1, text);
+    return !problem || stream_refuse(stream, problem);
+}
+
+// For the members of a compound, which HDF5 then reads.
+static bool check_strings(Stream *stream, uint64_t first, uint64_t end) {
+    const Buffer *ids = &stream->room->ids;
+    bool ok = read_ids(stream, first, end);
+    Bytes text;
+    for (size_t at = 0; ok && at < ids->size; at += heap_id_bytes(&stream->global_heap))
+        ok = fetch_string(stream, ids->data + at, &text);
+    return ok;
+}
+
+// For a dataset of one string a row. Ends the block where its text fills the stream's share.
+static bool read_strings(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+    Arena *arena = &stream->heap.arena;
+    arena_reset(arena);
+    if (!read_ids(stream, first, *end))
+        return false;
+    char **strings = (void *)stream->block.data;
+    uint64_t rows = 0;
+    for (uint64_t bytes = 0; first + rows < *end && (rows < least || bytes < stream->share); rows++) {
+        Bytes text;
+        if (!fetch_string(stream, stream->room->ids.data + rows * heap_id_bytes(&stream->global_heap), &text) ||
+            !(strings[rows] = arena_bytes(arena, text.size + 1)))
+            return false;
+        *(char *)mempcpy(strings[rows], text.data, text.size) = '\0';
+        bytes += text.size + 1 + sizeof *strings;
+    }
+    stream->block_rows = first + rows < *end ? next_power_of_two(rows + 1) / 2 : min_u64(4 * rows, MOST_INDIRECT_ROWS);
+    *end = first + rows;
+    return true;
+}
+
+// The sizes of strings are not known ahead, so the number of rows follows what the last block took.
+static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+    // The IDs of a virtual dataset do not say which of its files they belong to.
+    if (stream->id_type < 0 && !stream->source.is_virtual)
+        stream->id_type = heap_id_type(&stream->global_heap, stream->wanted_type);
+    if (stream->id_type >= 0 && H5Tis_variable_str(stream->type) > 0 && stream->row_bytes == stream->record_bytes)
+        return read_strings(stream, first, least, end);
+    if (stream->id_type >= 0 && !check_strings(stream, first, *end))
+        return false;
+    Heap *heap = &stream->heap;
+    for (;;) {
+        const uint64_t rows = *end - first;
+        arena_reset(&heap->arena);
+        heap->bytes = 0;
+        heap->limit = rows > least ? 2 * stream->share : UINT64_MAX;
+        if (!read_by_library(stream, first, *end, stream->block.data))
+            return false;
+        const uint64_t fitting = (uint64_t)((uint128)rows * stream->share / (heap->bytes + rows * stream->row_bytes));
+        stream->block_rows = clamp_u64(next_power_of_two(fitting + 1) / 2, 1, min_u64(4 * rows, MOST_INDIRECT_ROWS));
+        if (heap->bytes <= heap->limit)
+            return true;
+        *end = first + max_u64(least, stream->block_rows);
+    }
+}
+
+// Copies, for each index of `dimension`, the part of a chunk that lies inside the dataset.
+static void copy_tile(const Stream *stream, const hsize_t *corner, int dimension, uint64_t count, const char *source,
+                      char *target) {
+    size_t source_step = stream->record_bytes;
+    size_t target_step = stream->record_bytes;
+    bool whole = true;
+    for (int i = dimension + 1; i < stream->rank; i++) {
+        source_step *= stream->chunking.extents[i];
+        target_step *= stream->extents[i];
+        whole &= stream->chunking.extents[i] == stream->extents[i];
+    }
+    if (dimension > 0)
+        target += corner[dimension] * target_step;
+    if (whole) {
+        memcpy(target, source, count * source_step);
+        return;
+    }
+    const int next = dimension + 1;
+    const uint64_t inside = min_u64(stream->chunking.extents[next], stream->extents[next] - corner[next]);
+    if (next < stream->rank - 1) {
+        for (uint64_t i = 0; i < count; i++)
+            copy_tile(stream, corner, next, inside, source + i * source_step, target + i * target_step);
+        return;
+    }
+    const size_t size = inside * stream->record_bytes;
+    target += corner[next] * stream->record_bytes;
+    for (uint64_t i = 0; i < count; i++, source += source_step, target += target_step) {
+        if (size == sizeof(uint32_t)) // constant sizes become single moves
+            memcpy(target, source, sizeof(uint32_t));
+        else if (size == sizeof(uint64_t))
+            memcpy(target, source, sizeof(uint64_t));
+        else
+            memcpy(target, source, size);
+    }
+}
+
+// Reads rows that lie in one band of chunks.
+static bool read_band(Stream *stream, uint64_t first, uint64_t end, char *target) {
+    const Chunking *chunking = &stream->chunking;
+    hsize_t corner[H5S_MAX_RANK] = {first - first % chunking->extents[0]};
+    const size_t extent_bytes = (size_t)(stream->rank - 1) * sizeof(hsize_t);
+    const bool in_place =
+        end - first == chunking->extents[0] && memcmp(chunking->extents + 1, stream->extents + 1, extent_bytes) == 0;
+    if (!in_place && !buffer_reserve(stream->ctx, &stream->room->whole, chunking->bytes))
+        return false;
+    char *decoded = in_place ? target : stream->room->whole.data;
+    const size_t skipped = (first - corner[0]) * (chunking->bytes / chunking->extents[0]);
+    do {
+        reading_step(stream->ctx);
+        switch (chunk_decode(stream->ctx, stream->dataset, chunking, corner, stream->room, decoded)) {
+        case CHUNK_DECODED: break;
+        case CHUNK_UNAVAILABLE: return read_by_library(stream, first, end, target);
+        case CHUNK_DAMAGED: return refuse_chunk(stream, corner[0]);
+        case CHUNK_FAILED: return false;
+        }
+        if (!in_place)
+            copy_tile(stream, corner, 0, end - first, decoded + skipped, target);
+    } while (next_tile(stream, corner));
+    return true;
+}
+
+static bool read_chunks(Stream *stream, uint64_t first, uint64_t end) {
+    for (uint64_t row = first; row < end;) {
+        const uint64_t band_end = min_u64(end, round_up(row + 1, stream->chunking.extents[0]));
+        if (!read_band(stream, row, band_end, stream->block.data + (row - first) * stream->row_bytes))
+            return false;
+        row = band_end;
+    }
+    return true;
+}
+
+// HDF5 keeps every source that it has read open, each with a chunk cache.
+static bool limit_open_sources(Stream *stream, uint64_t bytes) {
+    stream->virtual_read += stream->source.is_virtual ? bytes : 0;
+    return stream->virtual_read <= max_u64(VIRTUAL_SPAN_BYTES, 4 * stream->cache_bytes) || stream_reopen(stream);
+}
+
+bool stream_load(Stream *stream, uint64_t row, uint64_t least) {
+    if (row > stream->stop || least > stream->stop - row)
+        return stream_refuse(stream, CHANGED_WHILE_READ);
+    const uint64_t usual_end = row - row % stream->band_rows + stream->block_rows;
+    uint64_t end = min_u64(stream->stop, max_u64(usual_end, round_up(row + least, stream->band_rows)));
+    const uint64_t bytes = (end - row) * stream->row_bytes;
+    stream->first = stream->end = 0;
+    reading_begin(stream->ctx, stream->file->name,
+                  stream->file_size + stream->chunking.bytes + stream->source.cache_bytes);
+    if (!buffer_reserve(stream->ctx, &stream->block, bytes) || !limit_open_sources(stream, bytes))
+        return false;
+    bool ok = false;
+    if (stream->access == ACCESS_PREAD)
+        ok = read_contiguous(stream, row, end);
+    else if (stream->access == ACCESS_CHUNKS)
+        ok = read_chunks(stream, row, end);
+    else if (stream->wanted_type >= 0)
+        ok = read_indirect(stream, row, least, &end);
+    else
+        ok = read_by_library(stream, row, end, stream->block.data);
+    if (!ok || (stream->access != ACCESS_PREAD && !check_size(stream)))
+        return false;
+    stream->first = row;
+    stream->end = end;
+    return true;
+}

@@ -1,0 +1,137 @@
+#include "formats/text/record/record.h"
+
+#include "base/utf8.h"
+#include "formats/text/record/formula.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+// The first line end or one of two more characters.
+ALWAYS_INLINE char *find_stop(char *at, char one, char other) {
+#ifdef __SSE2__
+    for (;; at += sizeof(__m128i)) {
+        const __m128i bytes = _mm_loadu_si128((const void *)at);
+        const __m128i ends = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\r'));
+        const int found = _mm_movemask_epi8(ends | _mm_cmpeq_epi8(bytes, _mm_set1_epi8(one)) |
+                                            _mm_cmpeq_epi8(bytes, _mm_set1_epi8(other)));
+        if (found)
+            return at + __builtin_ctz((unsigned)found);
+    }
+#else
+    while (*at != '\n' && *at != '\r' && *at != one && *at != other)
+        at++;
+    return at;
+#endif
+}
+
+char *line_end(char *at) {
+    return find_stop(at, '\n', '\n');
+}
+
+static inline bool ends_line(char c) {
+    return c == '\n' || c == '\r';
+}
+
+static inline bool is_padding(char c, int delimiter) {
+    return c == ' ' || (c == '\t' && delimiter != '\t');
+}
+
+static inline char *skip_padding(char *at, int delimiter) {
+    while (is_padding(*at, delimiter))
+        at++;
+    return at;
+}
+
+// Returns what follows the closing quote, or NULL where the block has none.
+static char *take_quoted(char *at, const char *end, char quote, TextField *field) {
+    *field = (TextField){.data = ++at, .quoting = FIELD_QUOTED};
+    for (; (at = memchr(at, quote, (size_t)(end - at))); at += 2) {
+        if (at[1] != quote) {
+            field->size = (uint32_t)(at - field->data);
+            return at + 1;
+        }
+        field->quoting = FIELD_ESCAPED;
+    }
+    return NULL;
+}
+
+static inline RecordKind finish(RecordKind kind, char *stop, const char *end, bool is_last, Record *record) {
+    record->next = line_after(stop, end);
+    return !is_last && stop + (*stop == '\r') >= end ? RECORD_PARTIAL : kind;
+}
+
+// A spreadsheet's #N/A is a value.
+static inline bool starts_comment(const Dialect *dialect, const char *at) {
+    return (unsigned char)*at == dialect->comment && memcmp(at, "#N/A", strlen("#N/A")) != 0;
+}
+
+ALWAYS_INLINE RecordKind split(const Dialect *dialect, bool by_blanks, char *at, const char *end, bool is_last,
+                               Record *record) {
+    const int delimiter = dialect->delimiter;
+    const int quote = dialect->quote;
+    const char stop = (char)(delimiter == TEXT_NONE ? '\n' : delimiter);
+    TextField *fields = record->fields;
+    const uint32_t capacity = record->capacity;
+    uint32_t width = 0;
+    uint32_t used = 0;
+    for (;;) {
+        TextField field = {.data = at, .quoting = FIELD_BARE};
+        if ((unsigned char)*at == quote) {
+            at = take_quoted(at, end, (char)quote, &field);
+            if (!at)
+                return is_last ? RECORD_UNCLOSED : RECORD_PARTIAL;
+            if (!by_blanks)
+                at = skip_padding(at, delimiter);
+            if (*at != stop && !ends_line(*at) && !(by_blanks && *at == '\t'))
+                return finish(RECORD_STRAY_TEXT, line_end(at), end, is_last, record);
+            used = field.size > 0 || !dialect->starts_all_quoted ? width + 1 : used;
+        } else {
+            const char *last = at = find_stop(at, stop, (char)(by_blanks ? '\t' : stop));
+            while (!by_blanks && last > field.data && is_padding(last[-1], delimiter))
+                last--;
+            field.size = (uint32_t)(last - field.data);
+            used = field.size > 0 ? width + 1 : used;
+        }
+        if (width < capacity)
+            fields[width] = field;
+        width++;
+        if (ends_line(*at))
+            break;
+        at = skip_padding(at + 1, delimiter);
+        if (by_blanks && (ends_line(*at) || ((unsigned char)*at == dialect->comment && at[1] == ' '))) {
+            at = line_end(at);
+            break;
+        }
+    }
+    record->width = width;
+    record->used = used;
+    return finish(RECORD_FIELDS, at, end, is_last, record);
+}
+
+RecordKind record_split(const Dialect *dialect, char *at, const char *end, bool is_last, Record *record) {
+    at = skip_padding(at, dialect->delimiter);
+    if (starts_comment(dialect, at))
+        return finish(RECORD_COMMENT, line_end(at), end, is_last, record);
+    return dialect->delimiter == TEXT_BLANKS ? split(dialect, true, at, end, is_last, record)
+                                             : split(dialect, false, at, end, is_last, record);
+}
+
+void field_unescape(const Dialect *dialect, TextField *field) {
+    if (field->quoting != FIELD_BARE && formula_is_escaped(field_bytes(field))) {
+        field->data++;
+        field->size--;
+    }
+    if (field->quoting != FIELD_ESCAPED)
+        return;
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < field->size; i += 1U + ((unsigned char)field->data[size++] == dialect->quote))
+        field->data[size] = field->data[i];
+    field->size = size;
+    field->quoting = FIELD_QUOTED;
+}
+
+bool field_is_text(const TextField *field, bool any_bytes) {
+    return (any_bytes || utf8_is_valid(field_bytes(field))) &&
+           (field->quoting != FIELD_BARE || !memchr(field->data, '\0', field->size));
+}
