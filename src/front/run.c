@@ -1,5 +1,6 @@
 #include "front/run.h"
 
+#include "formats/list.h"
 #include "front/stats_file.h"
 #include "optimize/optimize.h"
 #include "output/resume.h"
@@ -47,6 +48,7 @@ bool check_rules_used(Context *ctx, const ReadOptions *read) {
 
 OutputOptions output_options(const relmr_options *options, const char *target) {
     return (OutputOptions){
+        .formats = &OUTPUT_FORMATS,
         .target = target ? target : options->output,
         .into = target ? NULL : options->into,
         .stream = options->stream,
@@ -96,7 +98,9 @@ static void write_stats_of_stop(Arena *arena, const relmr_options *options, Stat
     memcpy(message, ctx->message, sizeof message);
     context_forgive(ctx);
     stats->stopped = true;
-    if (stats_file_write(arena, options->stats, &(OutputOptions){.target = options->output}, stats) && comm_agree(ctx))
+    if (stats_file_write(arena, options->stats, &(OutputOptions){.formats = &OUTPUT_FORMATS, .target = options->output},
+                         stats) &&
+        comm_agree(ctx))
         record_failure(ctx, STATUS_STOPPED, "%s", message);
 }
 
@@ -105,7 +109,8 @@ void write_stats(Arena *arena, const relmr_options *options, Stats *stats) {
     if (options->explain || !options->stats)
         return;
     if (comm_agree(ctx))
-        (void)stats_file_write(arena, options->stats, &(OutputOptions){.overwrite = options->overwrite}, stats);
+        (void)stats_file_write(arena, options->stats,
+                               &(OutputOptions){.formats = &OUTPUT_FORMATS, .overwrite = options->overwrite}, stats);
     else if (ctx->status == STATUS_STOPPED)
         write_stats_of_stop(arena, options, stats);
 }

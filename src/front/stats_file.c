@@ -25,7 +25,7 @@ static bool same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-static bool check_not_output(Arena *arena, const char *path, const char *folder, const char *output) {
+static bool check_not_output(Arena *arena, const char *path, const char *folder, const OutputOptions *output) {
     Target target;
     if (!target_parse(arena, output, &target) || !target.file)
         return !failed(arena->ctx);
@@ -50,7 +50,7 @@ static bool check_path(Arena *arena, const char *path, const OutputOptions *outp
     if (!*path || strcmp(path, "-") == 0)
         return fail(ctx, STATUS_USAGE, "--stats takes the name of a file, such as stats.json");
     const char *folder = folder_of(arena, path);
-    if (!folder || !check_not_output(arena, path, folder, output->target))
+    if (!folder || !check_not_output(arena, path, folder, output))
         return false;
     if (is_stream(path))
         return access(path, W_OK) == 0 || cannot_write(ctx, path, errno);

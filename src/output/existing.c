@@ -1,8 +1,8 @@
 #include "output/existing.h"
 
-#include "formats/hdf5/file/file.h"
-#include "formats/hdf5/result/format.h"
 #include "output/resume.h"
+#include "output/writer.h"
+#include "table/files/read_at.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -41,40 +41,47 @@ static bool refuse_unreadable(Context *ctx, const Target *target, const char *ca
                 target->file, cause);
 }
 
-static bool check_hdf5_contents(Context *ctx, const Target *target, uint64_t size) {
-    reading_begin(ctx, target->file, size);
-    InputFile file = {.name = target->file, .id = input_file_try(target->file), .ctx = ctx};
-    const bool is_open = file.id >= 0 || refuse_unreadable(ctx, target, hdf5_error().text);
+static bool check_only_result(Context *ctx, const Target *target, uint64_t size) {
     // What goes wrong on the way is the cause of a refusal, and not an error of its own.
     Context trial = {.rank = ctx->rank, .ranks = 1};
     Arena arena = {.ctx = &trial};
-    Hdf5Error refusal;
-    hdf5_watch_reads(&refusal);
-    const char *foreign = is_open ? result_find_foreign(&arena, &file, target->group) : NULL;
-    if (!hdf5_end_watch(&trial, target->file, &refusal) || failed(&trial))
-        (void)refuse_unreadable(ctx, target, refusal.text[0] ? refusal.text : trial.message);
+    reading_begin(ctx, target->file, size);
+    const char *foreign = target->format->find_foreign(&arena, target);
+    reading_end(ctx);
+    if (failed(&trial))
+        (void)refuse_unreadable(ctx, target, trial.message);
     else if (foreign)
         record_failure(ctx, STATUS_FAILED,
                        "'%s' already exists and holds %s, which is no part of a result of relmr's at %s, so not even "
                        "--overwrite replaces it; remove it or write to another file",
                        target->file, foreign, target->group);
     arena_free(&arena);
-    input_file_close(&file);
     return !failed(ctx);
 }
 
+static bool check_same_format(Context *ctx, const Target *target, const OutputFormats *formats, FileProbe *probe) {
+    for (size_t i = 0; i < formats->file_count; i++) {
+        const FileFormat *format = formats->files[i];
+        if (!format->is_marked)
+            continue;
+        const bool is_marked = format->is_marked(probe);
+        if (probe->error != 0)
+            return refuse_unreadable(ctx, target, read_problem(probe->error));
+        if (is_marked != (format == target->format))
+            return fail(ctx, STATUS_FAILED,
+                        "'%s' already exists and is %s%s, so not even --overwrite replaces it; "
+                        "remove it or write to another file",
+                        target->file, is_marked ? "" : "not ", format->noun);
+    }
+    return true;
+}
+
 // Refuses what not even --overwrite replaces.
-static bool check_contents(Context *ctx, const Target *target, uint64_t size) {
-    hdf5_silence();
-    const htri_t is_hdf5 = H5Fis_hdf5(target->file);
-    if (is_hdf5 < 0)
-        return refuse_unreadable(ctx, target, hdf5_error().text);
-    if ((is_hdf5 > 0) != (target->kind == TARGET_HDF5))
-        return fail(ctx, STATUS_FAILED,
-                    "'%s' already exists and is %s HDF5 file, so not even --overwrite replaces it; "
-                    "remove it or write to another file",
-                    target->file, is_hdf5 ? "an" : "not an");
-    return !is_hdf5 || check_hdf5_contents(ctx, target, size);
+static bool check_contents(Context *ctx, const Target *target, const OutputFormats *formats) {
+    FileProbe probe = probe_open(target->file);
+    const bool is_same = check_same_format(ctx, target, formats, &probe);
+    probe_close(&probe);
+    return is_same && (!target->format || !target->format->find_foreign || check_only_result(ctx, target, probe.size));
 }
 
 // A rerun replaces its statistics. No extension guards this name, so a slip must not cost a data file of any format.
@@ -111,7 +118,7 @@ bool target_check(Context *ctx, const Target *target, const OutputOptions *optio
                     S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe",
                     target->kind == TARGET_STATS ? "" : ", or use -o - for standard output");
     // First, so that --overwrite is advised only where it works.
-    if (status.st_size > 0 && !check_contents(ctx, target, (uint64_t)status.st_size))
+    if (status.st_size > 0 && !check_contents(ctx, target, options->formats))
         return false;
     if (target->kind == TARGET_STATS)
         return status.st_size == 0 || check_old_statistics(ctx, target, options->overwrite);

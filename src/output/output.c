@@ -69,11 +69,12 @@ static bool check_writable(const WriteJob *job) {
 }
 
 static Writer *create_writer(const WriteJob *job) {
-    switch (job->target.kind) {
-    case TARGET_PREVIEW: return job->options->into ? memory_writer_create(job) : preview_writer_create(job);
-    case TARGET_HDF5: return hdf5_writer_create(job);
-    default: return text_writer_create(job);
-    }
+    const OutputOptions *options = job->options;
+    if (job->target.kind == TARGET_FILE)
+        return job->target.format->create(job);
+    if (job->target.kind == TARGET_STREAM)
+        return options->formats->stream(job);
+    return options->into ? options->formats->into(job) : preview_writer_create(job);
 }
 
 Output *output_open(Context *ctx, const OutputOptions *options, const Schema *schema) {
@@ -82,7 +83,7 @@ Output *output_open(Context *ctx, const OutputOptions *options, const Schema *sc
         *output =
             (Output){.sink = {push}, .job = {.ctx = ctx, .options = options, .schema = schema}, .arena = {.ctx = ctx}};
         WriteJob *job = &output->job;
-        if (check_schema(ctx, schema) && target_parse(&output->arena, options->target, &job->target) &&
+        if (check_schema(ctx, schema) && target_parse(&output->arena, options, &job->target) &&
             (!job->target.file || check_writable(job)))
             output->writer = create_writer(job);
     }

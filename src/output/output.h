@@ -1,4 +1,4 @@
-// Where a result goes: an HDF5 file, a text file, a stream of CSV, the preview, or a table in memory.
+// Where a result goes: a file, a stream, the preview, or a table that the context keeps.
 //
 // The result is every rank's rows, in rank order. Pushing rows never communicates.
 #pragma once
@@ -17,7 +17,7 @@ typedef struct {
 
 void folder_notes_free(FolderNotes *notes);
 
-// Which strings of a text result get an apostrophe before them; see formats/text/record/formula.h.
+// Which strings get an apostrophe before them, in a format that spreadsheets open.
 typedef enum {
     ESCAPE_FORMULAS, // those that a spreadsheet would run; on a stream, none
     ESCAPE_NOTHING,
@@ -25,13 +25,14 @@ typedef enum {
 } Escaping;
 
 typedef struct {
-    const char *target; // FILE.h5[:/PATH], FILE.csv, FILE.tsv or "-"; NULL for the preview
-    const char *into;   // in place of a target, the name of a table in memory
-    FILE *stream;       // where rank 0 writes "-" and the preview
+    const struct OutputFormats *formats; // see output/writer.h
+    const char *target;                  // FILE[:/PATH] or "-"; NULL for the preview
+    const char *into;                    // in place of a target, the name of a table to keep
+    FILE *stream;                        // where rank 0 writes "-" and the preview
     bool overwrite;
     bool resume; // a result that relmr made may be replaced
     Escaping escaping;
-    const char *statement;      // recorded in an HDF5 result
+    const char *statement;      // recorded in a result whose format has a place for it
     const Table *const *inputs; // recorded too, and never replaced
     uint32_t input_count;
     uint64_t recipe;           // a digest of all that decides the result but the inputs' contents; 0 if that is unknown

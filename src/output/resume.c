@@ -1,7 +1,7 @@
 #include "output/resume.h"
 
 #include "base/digest.h"
-#include "formats/hdf5/result/format.h"
+#include "output/writer.h"
 #include "shuffle/comm.h"
 
 #include <errno.h>
@@ -110,13 +110,13 @@ static bool recognise(const Target *target, uint64_t *digest) {
     struct stat status;
     if (stat(target->file, &status) != 0 || !S_ISREG(status.st_mode))
         return false; // opening a pipe would hang
-    return target->kind == TARGET_HDF5 ? result_read_digest(target->file, target->group, digest)
+    return target->format->read_digest ? target->format->read_digest(target, digest)
                                        : recognise_by_state(target, digest);
 }
 
 bool resume_is_untouched(const Target *target) {
     uint64_t digest = 0;
-    // An HDF5 result keeps its own digest through any edit, which only the extended attribute can show.
+    // A result that carries its digest keeps it through any edit, which only the extended attribute can show.
     return recognise(target, &digest) &&
            (getxattr(target->file, ATTRIBUTE, NULL, 0) <= 0 || recognise_by_state(target, &digest));
 }
@@ -128,7 +128,7 @@ bool resume_record(Context *ctx, const Target *target, const char *draft, const 
         describe(draft, state) && snprintf(line, sizeof line, "%016" PRIx64 "%s", options->digest, state) > 0;
     if (is_described)
         (void)setxattr(draft, ATTRIBUTE, line, strlen(line), 0); // not every file system has them
-    if (!options->resume || target->kind == TARGET_HDF5)
+    if (!options->resume || target->format->read_digest)
         return true;
     FILE *record = is_described ? open_record(target, true) : NULL;
     const bool written = record && fputs(line, record) >= 0 && fflush(record) == 0 && fsync(fileno(record)) == 0;
@@ -143,7 +143,7 @@ bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current) {
     Context *ctx = arena->ctx;
     Target target;
     *is_current = false;
-    if (!target_parse(arena, options->target, &target))
+    if (!target_parse(arena, options, &target))
         return false;
     if (!target.file)
         return true;

@@ -1,7 +1,7 @@
 // Whether an output is up to date, for --resume.
 //
-// An output's digest covers the release, its statement, and the size and times of each input file. An HDF5 result
-// carries it as an attribute. Under --resume a text file gets a record beside it, .FILE.relmr, with a line "DIGEST
+// An output's digest covers the release, its statement, and the size and times of each input file. Some formats carry
+// it inside the result. Under --resume a file of any other gets a record beside it, .FILE.relmr, with a line "DIGEST
 // BYTES MTIME" for each version. A line is added before the version gets its name, so a crash between the two leaves
 // the old version known. Other runs leave no second file, but all outputs get the line in an extended attribute where
 // there are such.

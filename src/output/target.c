@@ -1,35 +1,24 @@
 #include "output/target.h"
 
-#include "formats/hdf5/result/format.h"
+#include "output/writer.h"
 
-#include <strings.h>
-
-static bool kind_by_extension(const char *name, size_t size, TargetKind *kind) {
-    static const struct {
-        const char *text;
-        TargetKind kind;
-    } extensions[] = {{".h5", TARGET_HDF5},  {".hdf5", TARGET_HDF5}, {".hdf", TARGET_HDF5},
-                      {".he5", TARGET_HDF5}, {".csv", TARGET_CSV},   {".tsv", TARGET_TSV}};
-    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        const size_t length = strlen(extensions[i].text);
-        if (size >= length && strncasecmp(name + size - length, extensions[i].text, length) == 0) {
-            *kind = extensions[i].kind;
-            return true;
-        }
-    }
-    return false;
+static const FileFormat *format_by_extension(const OutputFormats *formats, Bytes name) {
+    for (size_t i = 0; i < formats->file_count; i++)
+        if (has_extension(name, formats->files[i]->extensions))
+            return formats->files[i];
+    return NULL;
 }
 
-// The length of FILE in FILE[:PATH], or 0 when nothing tells its kind. Files and folders may have colons in their
+// The length of FILE in FILE[:PATH], or 0 when nothing tells its format. Files and folders may have colons in their
 // names.
-static size_t file_length(const char *text, TargetKind *kind) {
+static size_t file_length(const OutputFormats *formats, const char *text, const FileFormat **format) {
     for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':'))
-        if (kind_by_extension(text, (size_t)(colon - text), kind))
+        if ((*format = format_by_extension(formats, (Bytes){text, (size_t)(colon - text)})))
             return (size_t)(colon - text);
-    if (kind_by_extension(text, strlen(text), kind))
+    if ((*format = format_by_extension(formats, bytes_of(text))))
         return strlen(text);
     const char *path = strstr(text, ":/");
-    *kind = TARGET_HDF5;
+    *format = formats->files[0];
     return path ? (size_t)(path - text) : 0;
 }
 
@@ -51,23 +40,24 @@ static const char *normal_group(Arena *arena, const char *path) {
     return group;
 }
 
-bool target_parse(Arena *arena, const char *text, Target *target) {
+bool target_parse(Arena *arena, const OutputOptions *options, Target *target) {
+    const char *text = options->target;
     *target = (Target){.kind = text ? TARGET_STREAM : TARGET_PREVIEW};
     if (!text || strcmp(text, "-") == 0)
         return true;
-    const size_t length = file_length(text, &target->kind);
+    const FileFormat *format = NULL;
+    const size_t length = file_length(options->formats, text, &format);
     if (length == 0)
         return fail(arena->ctx, STATUS_USAGE,
-                    "cannot tell the format of the output '%s'; end its name in .h5, .csv or "
-                    ".tsv, add :/PATH for an HDF5 file of another name, or use -o - for standard output",
-                    text);
+                    "cannot tell the format of the output '%s'; %s, or use -o - for standard output", text,
+                    options->formats->naming_advice);
     const char *path = text[length] ? text + length + 1 : "";
-    if (target->kind != TARGET_HDF5 && text[length])
-        return fail(arena->ctx, STATUS_USAGE, "the output '%s' is text, which has no groups; leave out ':%s'", text,
-                    path);
-    target->file = arena_copy(arena, text, length);
-    target->group = normal_group(arena, *path ? path : RESULT_DEFAULT_PATH);
-    return target->file && target->group;
+    if (!format->default_group && text[length])
+        return fail(arena->ctx, STATUS_USAGE, "the output '%s' is %s, which has no groups; leave out ':%s'", text,
+                    format->noun, path);
+    *target = (Target){TARGET_FILE, format, arena_copy(arena, text, length),
+                       format->default_group ? normal_group(arena, *path ? path : format->default_group) : NULL};
+    return !failed(arena->ctx);
 }
 
 Escaping target_escaping(const Target *target, const OutputOptions *options) {

@@ -3,15 +3,16 @@
 
 #include "output/output.h"
 
-typedef enum { TARGET_PREVIEW, TARGET_STREAM, TARGET_CSV, TARGET_TSV, TARGET_HDF5, TARGET_STATS } TargetKind;
+typedef enum { TARGET_PREVIEW, TARGET_STREAM, TARGET_FILE, TARGET_STATS } TargetKind;
 
 typedef struct {
     TargetKind kind;
-    const char *file;  // as typed; NULL for the preview and the stream
-    const char *group; // of an HDF5 result: "/" or "/a/b"
+    const struct FileFormat *format; // of a TARGET_FILE
+    const char *file;                // as typed; NULL for the preview and the stream
+    const char *group;               // "/" or "/a/b", in a format that has groups; else NULL
 } Target;
 
-// Reads the text of -o, which is NULL for the preview.
-bool target_parse(Arena *arena, const char *text, Target *target);
+// Reads the text of -o.
+bool target_parse(Arena *arena, const OutputOptions *options, Target *target);
 
 Escaping target_escaping(const Target *target, const OutputOptions *options);

@@ -2,6 +2,9 @@
 
 #include "base/limits.h"
 #include "formats/hdf5/result/format.h"
+#include "formats/hdf5/result/writer.h"
+#include "formats/list.h"
+#include "formats/text/writer.h"
 #include "output/draft.h"
 
 #include <glob.h>
@@ -26,7 +29,7 @@ static int set_up(void **state) {
     fixture->folder = mkdtemp(arena_printf(&fixture->arena, "%s/relmr-test-XXXXXX", P_tmpdir));
     fixture->field = (Field){.name = "v", .type = {TYPE_INT64, 0}, .nullable = true};
     fixture->schema = (Schema){&fixture->field, 1};
-    fixture->options.target = "out.h5";
+    fixture->options = (OutputOptions){.formats = &OUTPUT_FORMATS, .target = "out.h5"};
     *state = fixture;
     return fixture->folder ? chdir(fixture->folder) : -1;
 }
@@ -87,27 +90,33 @@ static void create_file(const char *name) {
     assert_int_equal(fclose(file), 0);
 }
 
+static bool parse(Fixture *fixture, const char *text, Target *target) {
+    return target_parse(&fixture->arena, &(OutputOptions){.formats = &OUTPUT_FORMATS, .target = text}, target);
+}
+
 static void targets_are_parsed(void **state) {
     Fixture *fixture = *state;
     static const struct {
         const char *text;
-        Target target;
+        const FileFormat *format;
+        const char *file;
+        const char *group;
     } cases[] = {
-        {"a.h5", {TARGET_HDF5, "a.h5", "/result"}},         {"a.HDF5:x//./y/", {TARGET_HDF5, "a.HDF5", "/x/y"}},
-        {"12:30/a.h5:/", {TARGET_HDF5, "12:30/a.h5", "/"}}, {"a.h5:/t.csv", {TARGET_HDF5, "a.h5", "/t.csv"}},
-        {"a.dat:/t", {TARGET_HDF5, "a.dat", "/t"}},         {"run:/a.CSV", {TARGET_CSV, "run:/a.CSV", "/result"}},
-        {"a.tsv", {TARGET_TSV, "a.tsv", "/result"}},
+        {"a.h5", &hdf5_file_format, "a.h5", "/result"},         {"a.HDF5:x//./y/", &hdf5_file_format, "a.HDF5", "/x/y"},
+        {"12:30/a.h5:/", &hdf5_file_format, "12:30/a.h5", "/"}, {"a.h5:/t.csv", &hdf5_file_format, "a.h5", "/t.csv"},
+        {"a.dat:/t", &hdf5_file_format, "a.dat", "/t"},         {"run:/a.CSV", &csv_file_format, "run:/a.CSV", "none"},
+        {"a.tsv", &tsv_file_format, "a.tsv", "none"},
     };
     Target target;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_true(target_parse(&fixture->arena, cases[i].text, &target));
-        assert_int_equal(target.kind, cases[i].target.kind);
-        assert_string_equal(target.file, cases[i].target.file);
-        assert_string_equal(target.group, cases[i].target.group);
+        assert_true(parse(fixture, cases[i].text, &target));
+        assert_ptr_equal(target.format, cases[i].format);
+        assert_string_equal(target.file, cases[i].file);
+        assert_string_equal(target.group ? target.group : "none", cases[i].group);
     }
-    assert_false(target_parse(&fixture->arena, "a.parquet", &target));
+    assert_false(parse(fixture, "a.parquet", &target));
     expect_failure(fixture, ".h5, .csv or .tsv");
-    assert_false(target_parse(&fixture->arena, "a.csv:/t", &target));
+    assert_false(parse(fixture, "a.csv:/t", &target));
     expect_failure(fixture, "no groups");
 }
 
@@ -176,7 +185,7 @@ static void a_file_that_appears_meanwhile_is_kept(void **state) {
 
 static void only_abandoned_drafts_are_swept(void **state) {
     Fixture *fixture = *state;
-    const Target target = {TARGET_HDF5, "out.h5", "/result"};
+    const Target target = {TARGET_FILE, &hdf5_file_format, "out.h5", "/result"};
     Draft live;
     assert_true(draft_open(&fixture->ctx, &live, &target, &fixture->options));
     create_file(".out.h5.relmr-0123456789abcdef");

@@ -1,8 +1,9 @@
 // Keeps each rank's rows of a result where they are, as a table in memory. Like any store, they may spill.
-#include "output/writer.h"
+#include "formats/memory/writer.h"
+
 #include "data/encoder.h"
-#include "formats/hdf5/result/columns.h"
 #include "formats/memory/table.h"
+#include "output/traits.h"
 #include "shuffle/comm.h"
 
 typedef struct {

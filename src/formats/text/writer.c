@@ -1,6 +1,7 @@
 // Each rank formats its own rows. It writes them at their place in a file, or sends them to rank 0 for the stream.
 // Nothing is written before the commit, so a run that fails prints no part of a result.
-#include "output/writer.h"
+#include "formats/text/writer.h"
+
 #include "formats/text/csv.h"
 #include "output/stretch.h"
 #include "shuffle/comm.h"
@@ -80,13 +81,12 @@ static void destroy(Writer *base) {
     free(writer);
 }
 
-Writer *text_writer_create(const WriteJob *job) {
+static Writer *create(const WriteJob *job, char separator) {
     Context *ctx = job->ctx;
     TextWriter *writer = allocate(ctx, 1, sizeof *writer);
     if (!writer)
         return NULL;
-    const CsvStyle style = {job->schema, job->target.kind == TARGET_TSV ? '\t' : ',',
-                            target_escaping(&job->target, job->options)};
+    const CsvStyle style = {job->schema, separator, target_escaping(&job->target, job->options)};
     *writer =
         (TextWriter){.writer = {push, commit, destroy}, .job = job, .style = style, .store = store_create(ctx, 1)};
     if (writer->store && (ctx->rank != 0 || csv_append_header(ctx, &style, &writer->pending)))
@@ -94,3 +94,14 @@ Writer *text_writer_create(const WriteJob *job) {
     destroy(&writer->writer);
     return NULL;
 }
+
+Writer *csv_writer_create(const WriteJob *job) {
+    return create(job, ',');
+}
+
+static Writer *tsv_writer_create(const WriteJob *job) {
+    return create(job, '\t');
+}
+
+const FileFormat csv_file_format = {.noun = "text", .extensions = ".csv ", .create = csv_writer_create};
+const FileFormat tsv_file_format = {.noun = "text", .extensions = ".tsv ", .create = tsv_writer_create};

@@ -71,7 +71,7 @@ bool job_outputs_add(JobOutputs *outputs, Arena *scratch, const char *target, si
     const OutputOptions output = output_options(options, target);
     Target parsed;
     outputs->added++;
-    if (!check_output(ctx, options, &output) || !target_parse(scratch, output.target, &parsed) ||
+    if (!check_output(ctx, options, &output) || !target_parse(scratch, &output, &parsed) ||
         (ctx->rank == 0 && parsed.file && !add_file(outputs, scratch, &parsed, &output, offset)))
         return false;
     return options->explain || !options->stats || stats_file_check(scratch, options->stats, &output);

@@ -46,13 +46,24 @@ int file_descriptor(hid_t object) {
     return descriptor;
 }
 
+bool file_is_hdf5(FileProbe *probe) {
+    enum { SMALLEST_USER_BLOCK = 512 };
+    for (uint64_t at = 0; at < probe->size; at = max_u64(2 * at, SMALLEST_USER_BLOCK))
+        if (probe_finds(probe, at, bytes_of("\x89HDF\r\n\x1A\n")))
+            return true;
+    return false;
+}
+
 static bool refuse_file(Context *ctx, const char *name) {
     const Hdf5Error error = hdf5_error();
     if (strstr(error.text, "truncated file"))
         return fail(ctx, STATUS_FAILED, "%s is cut short; copy or write it again (%s)", name, error.text);
     if (error.cause != CAUSE_OTHER)
         return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, error.text);
-    if (H5Fis_hdf5(name) == 0)
+    FileProbe probe = probe_open(name);
+    const bool is_other = !file_is_hdf5(&probe) && probe_is_readable(&probe);
+    probe_close(&probe);
+    if (is_other)
         return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file", name);
     return fail(ctx, STATUS_FAILED, "cannot open %s, which may be damaged or cut short: %s", name, error.text);
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "formats/hdf5/file/library.h"
+#include "table/files/probe.h"
 #include "table/files/stamp.h"
 
 typedef struct {
@@ -12,6 +13,9 @@ typedef struct {
     int descriptor;
     FileStamp stamp; // when it was opened
 } InputFile;
+
+// Whether it has HDF5's mark: at its start, or after a user block, which may hold anything.
+bool file_is_hdf5(FileProbe *probe);
 
 // Close it whatever the outcome. Until then it is the context's reading, unless that is ended or moved.
 bool input_file_open(Context *ctx, const char *name, InputFile *file);

@@ -1,9 +1,7 @@
 #include "formats/hdf5/file/global_heap.h"
 
 #include "formats/hdf5/file/file.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "table/files/read_at.h"
 
 #define ID_TAG "relmr: global heap ID"
 #define DAMAGED "the heap of its variable-length values is damaged"
@@ -91,14 +89,10 @@ void heap_cache_clear(HeapCache *cache) {
 static const char *read_up_to(Context *ctx, const GlobalHeap *heap, uint64_t offset, uint64_t size, Buffer *bytes) {
     if (offset > heap->file_bytes || size > heap->file_bytes - offset || !buffer_reserve(ctx, bytes, size))
         return DAMAGED;
-    while (bytes->size < size) {
-        const ssize_t got =
-            pread(heap->descriptor, bytes->data + bytes->size, size - bytes->size, (off_t)(offset + bytes->size));
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return got ? strerror(errno) : "the file is cut short, or shrank while it was being read";
-        bytes->size += got < 0 ? 0 : (size_t)got;
-    }
-    return NULL;
+    const int error = read_at(heap->descriptor, offset + bytes->size, bytes->data + bytes->size, size - bytes->size);
+    if (error == 0)
+        bytes->size = size;
+    return error == 0 ? NULL : read_problem(error);
 }
 
 static bool list_objects(Context *ctx, const GlobalHeap *heap, Collection *collection) {

@@ -1,4 +1,5 @@
-// Looks through an existing output for anything that relmr did not put there.
+#include "formats/hdf5/result/foreign.h"
+
 #include "formats/hdf5/result/format.h"
 
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static const char *foreign_in_result(Arena *arena, const InputFile *file, hid_t 
     return found ? found : foreign_attribute(arena, group, is_result);
 }
 
-const char *result_find_foreign(Arena *arena, const InputFile *file, const char *path) {
+static const char *foreign_in_file(Arena *arena, const InputFile *file, const char *path) {
     char *names = arena_copy(arena, path, strlen(path));
     char *rest = NULL;
     const char *found = NULL;
@@ -87,5 +88,24 @@ const char *result_find_foreign(Arena *arena, const InputFile *file, const char 
     }
     found = found || failed(arena->ctx) ? found : foreign_in_result(arena, file, group);
     hdf5_release(group);
+    return found;
+}
+
+const char *result_find_foreign(Arena *arena, const Target *target) {
+    Context *ctx = arena->ctx;
+    InputFile file = {.name = target->file, .id = input_file_try(target->file), .ctx = ctx};
+    if (file.id < 0) {
+        record_failure(ctx, STATUS_FAILED, "%s", hdf5_error().text);
+        return NULL;
+    }
+    Hdf5Error refusal;
+    hdf5_watch_reads(&refusal);
+    const char *found = foreign_in_file(arena, &file, target->group);
+    hdf5_silence();
+    input_file_close(&file);
+    if (refusal.text[0]) { // the cause of whatever else went wrong
+        context_forgive(ctx);
+        record_failure(ctx, STATUS_FAILED, "%s", refusal.text);
+    }
     return found;
 }

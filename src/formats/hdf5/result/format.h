@@ -37,9 +37,6 @@ static inline bool result_is_marked(hid_t group) {
     return H5Aexists(group, RESULT_FORMAT_ATTRIBUTE) > 0;
 }
 
-// In words, something in the file besides a result at `path` as relmr wrote it; or NULL. Check the context too.
-const char *result_find_foreign(Arena *arena, const InputFile *file, const char *path);
-
 // Whether the file `name` holds a result at `path`. `digest` is 0 if it has none.
 bool result_read_digest(const char *name, const char *path, uint64_t *digest);
 

@@ -1,6 +1,10 @@
 // Writes result format 1. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
+#include "formats/hdf5/result/writer.h"
+
 #include "formats/hdf5/result/columns.h"
+#include "formats/hdf5/result/foreign.h"
+#include "formats/hdf5/result/format.h"
 #include "formats/hdf5/result/image.h"
 #include "shuffle/comm.h"
 
@@ -214,7 +218,7 @@ static void destroy(Writer *base) {
     free(writer);
 }
 
-Writer *hdf5_writer_create(const WriteJob *job) {
+static Writer *create(const WriteJob *job) {
     Hdf5Writer *writer = allocate(job->ctx, 1, sizeof *writer);
     if (!writer)
         return NULL;
@@ -227,3 +231,15 @@ Writer *hdf5_writer_create(const WriteJob *job) {
     destroy(&writer->writer);
     return NULL;
 }
+
+static bool read_digest(const Target *target, uint64_t *digest) {
+    return result_read_digest(target->file, target->group, digest);
+}
+
+const FileFormat hdf5_file_format = {.noun = "an HDF5 file",
+                                     .extensions = ".h5 .hdf5 .hdf .he5 ",
+                                     .default_group = RESULT_DEFAULT_PATH,
+                                     .create = create,
+                                     .is_marked = file_is_hdf5,
+                                     .find_foreign = result_find_foreign,
+                                     .read_digest = read_digest};

@@ -38,20 +38,24 @@ static size_t address_size(hid_t dataset) {
     return bytes;
 }
 
-uint64_t stored_item_bytes(hid_t dataset) {
+// Only a guess unless `*known`: the size of a reference in the file differs between kinds and releases.
+static uint64_t item_bytes(hid_t dataset, bool *known) {
     const hid_t type = H5Dget_type(dataset);
-    const bool known = H5Tdetect_class(type, H5T_REFERENCE) == 0;
+    *known = H5Tdetect_class(type, H5T_REFERENCE) == 0;
     const bool is_plain = H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
-    const size_t size = stored_size(type, is_plain ? 0 : address_size(dataset));
-    return known ? size : 0;
+    return stored_size(type, is_plain ? 0 : address_size(dataset));
+}
+
+uint64_t stored_item_bytes(hid_t dataset) {
+    bool known = false;
+    const uint64_t bytes = item_bytes(dataset, &known);
+    return known ? bytes : 0;
 }
 
 // What our codecs should give, which depends on the filters that ran before them. A chunk may have skipped any.
 static ChunkSizes unpacked_sizes(hid_t dataset, hid_t creation, uint64_t items) {
-    const hid_t type = H5Dget_type(dataset);
-    // The size of a reference in the file differs between kinds and releases.
-    bool known = H5Tdetect_class(type, H5T_REFERENCE) == 0;
-    const uint64_t bytes = items * stored_size(type, address_size(dataset));
+    bool known = false;
+    const uint64_t bytes = items * item_bytes(dataset, &known);
     ChunkSizes sizes = {bytes, bytes};
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         size_t count = 0;

@@ -1,27 +1,18 @@
 // Filling a stream's block.
 #include "formats/hdf5/stream/stream.h"
 
+#include "table/files/read_at.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#define CUT_SHORT "the file is cut short, or shrank while it was being read"
 
 enum { MOST_INDIRECT_ROWS = 8 * BATCH_ROWS, VIRTUAL_SPAN_BYTES = 16 << 20 };
 
-// Not mmap, since a mapped file that shrinks raises SIGBUS.
 static bool read_contiguous(Stream *stream, uint64_t first, uint64_t end) {
-    const uint64_t size = (end - first) * stream->row_bytes;
-    const uint64_t address = stream->address + first * stream->row_bytes;
-    for (uint64_t done = 0; done < size;) {
-        const ssize_t got = pread(stream->descriptor, stream->block.data + done, size - done, (off_t)(address + done));
-        if (got > 0)
-            done += (uint64_t)got;
-        else if (got == 0 || errno != EINTR)
-            return stream_refuse(stream, got == 0 ? CUT_SHORT : strerror(errno));
-    }
-    return true;
+    const int error = read_at(stream->descriptor, stream->address + first * stream->row_bytes, stream->block.data,
+                              (end - first) * stream->row_bytes);
+    return error == 0 || stream_refuse(stream, read_problem(error));
 }
 
 // HDF5 reads zeros past the end of a file, and says nothing.
@@ -29,7 +20,7 @@ static bool check_size(const Stream *stream) {
     struct stat status;
     if (fstat(stream->descriptor, &status) != 0)
         return stream_refuse(stream, strerror(errno));
-    return (uint64_t)status.st_size >= stream->file_size || stream_refuse(stream, CUT_SHORT);
+    return (uint64_t)status.st_size >= stream->file_size || stream_refuse(stream, read_problem(READ_CUT_SHORT));
 }
 
 static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {

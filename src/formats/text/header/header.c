@@ -1,6 +1,7 @@
 #include "formats/text/header/header.h"
 
 #include "formats/text/header/header_guess.h"
+#include "table/files/probe.h"
 
 #include <hdf5.h>
 #include <strings.h>
@@ -10,18 +11,9 @@
 
 enum { ENOUGH_ROWS = 4 };
 
-static bool has_extension(const char *name, const char *extensions) {
-    const char *dot = strrchr(name, '.');
-    const char *found = dot && dot[1] ? strcasestr(extensions, dot) : NULL;
-    for (; found; found = strcasestr(found + 1, dot))
-        if (found[strlen(dot)] == ' ')
-            return true;
-    return false;
-}
-
 bool is_text_file(const char *name) {
     struct stat status;
-    if (has_extension(name, ".h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 ") || stat(name, &status) != 0 ||
+    if (has_extension(bytes_of(name), ".h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 ") || stat(name, &status) != 0 ||
         !S_ISREG(status.st_mode))
         return false;
     hdf5_silence();
@@ -76,9 +68,9 @@ static int declared_delimiter(TextFile *file, uint64_t *lines) {
 }
 
 static bool draw_sample(Arena *scratch, TextFile *file, const TextOptions *options, int delimiter, Sample *sample) {
-    const int favourite = has_extension(file->name, ".csv ")        ? ','
-                          : has_extension(file->name, ".tsv .tab ") ? '\t'
-                                                                    : TEXT_NONE;
+    const int favourite = has_extension(bytes_of(file->name), ".csv ")        ? ','
+                          : has_extension(bytes_of(file->name), ".tsv .tab ") ? '\t'
+                                                                              : TEXT_NONE;
     for (;;) {
         arena_reset(scratch);
         if (!sample_choose(scratch, (SampleText){file->at, file->end, file->is_last}, options, delimiter, favourite,
@@ -114,7 +106,7 @@ static bool read_first_lines(Arena *arena, Arena *scratch, TextFile *file, const
     if (!draw_sample(scratch, file, options, options->delimiter == TEXT_GUESS ? declared : options->delimiter,
                      &guess.sample))
         return false;
-    guess.header_is_usual = has_extension(file->name, ".csv .tsv ");
+    guess.header_is_usual = has_extension(bytes_of(file->name), ".csv .tsv ");
     *header = (TextHeader){.stamp = file->stamp,
                            .dialect = guess.sample.dialect,
                            .start = text_offset(file) + (uint64_t)(file->end - file->at),

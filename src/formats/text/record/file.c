@@ -1,5 +1,7 @@
 #include "formats/text/record/file.h"
 
+#include "table/files/read_at.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -36,20 +38,16 @@ void text_close(TextFile *file) {
 }
 
 static bool append_stored(TextFile *file, Buffer *buffer, uint64_t wanted) {
-    uint64_t left = min_u64(wanted, file->stamp.size - file->bytes_read);
-    if (!buffer_reserve(file->ctx, buffer, buffer->size + left + TEXT_SLACK + 1))
+    const uint64_t size = min_u64(wanted, file->stamp.size - file->bytes_read);
+    if (!buffer_reserve(file->ctx, buffer, buffer->size + size + TEXT_SLACK + 1))
         return false;
-    while (left > 0) {
-        const ssize_t got = pread(file->descriptor, buffer->data + buffer->size, left, (off_t)file->bytes_read);
-        if (got == 0)
-            return text_refuse_changed(file);
-        if (got < 0 && errno != EINTR)
-            return fail(file->ctx, STATUS_FAILED, "cannot read %s: %s", file->name, strerror(errno));
-        const size_t size = got < 0 ? 0 : (size_t)got;
-        buffer->size += size;
-        file->bytes_read += size;
-        left -= size;
-    }
+    const int error = read_at(file->descriptor, file->bytes_read, buffer->data + buffer->size, size);
+    if (error == READ_CUT_SHORT)
+        return text_refuse_changed(file);
+    if (error != 0)
+        return fail(file->ctx, STATUS_FAILED, "cannot read %s: %s", file->name, strerror(error));
+    buffer->size += size;
+    file->bytes_read += size;
     file->is_last = file->bytes_read == file->stamp.size;
     return true;
 }

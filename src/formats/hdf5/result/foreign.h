@@ -1,0 +1,7 @@
+// Looks through an existing output for anything that relmr did not put there.
+#pragma once
+
+#include "output/target.h"
+
+// As FileFormat's find_foreign().
+const char *result_find_foreign(Arena *arena, const Target *target);
