@@ -10,7 +10,7 @@ static const char *field_problem(const relmr_field *field) {
         return "has no valid type";
     if (field->type == RELMR_STRING && field->length > 0)
         return "is an array of strings, which relmr does not have";
-    return type_size((Type){(TypeKind)field->type, field->length}) > LIMIT_VALUE_BYTES
+    return type_size(plain_type((TypeKind)field->type, field->length)) > LIMIT_VALUE_BYTES
                ? "is an array of more than 16 MiB"
                : NULL;
 }
@@ -24,7 +24,8 @@ bool take_schema(Arena *arena, const char *what, relmr_schema given, ColumnId fi
         const relmr_field *field = &given.fields[i];
         if (field_problem(field))
             return fail(arena->ctx, STATUS_USAGE, "field %u of %s %s", i, what, field_problem(field));
-        fields[i] = (Field){first_id + i, field->name, {(TypeKind)field->type, field->length}, field->nullable, NULL};
+        fields[i] =
+            (Field){first_id + i, field->name, plain_type((TypeKind)field->type, field->length), field->nullable, NULL};
     }
     *schema = (Schema){fields, (uint32_t)given.count};
     return fields != NULL;

@@ -11,8 +11,8 @@ enum { SEAM_PART_BYTES = PAGE_BYTES / 5 };
 typedef enum { SEAM_OFFSET, SEAM_BYTES } SeamColumn;
 
 bool shared_file_open(Context *ctx, SharedFile *file, const Target *target, const OutputOptions *options) {
-    static const Field fields[] = {[SEAM_OFFSET] = {.id = SEAM_OFFSET, .type = {TYPE_UINT64, 0}},
-                                   [SEAM_BYTES] = {.id = SEAM_BYTES, .type = {TYPE_STRING, 0}}};
+    static const Field fields[] = {[SEAM_OFFSET] = {.id = SEAM_OFFSET, .type = {.kind = TYPE_UINT64}},
+                                   [SEAM_BYTES] = {.id = SEAM_BYTES, .type = {.kind = TYPE_STRING}}};
     *file = (SharedFile){.arena.ctx = ctx};
     if (!draft_open(ctx, &file->draft, target, options))
         return false;

@@ -14,12 +14,43 @@ const char *kind_name(TypeKind kind) {
     return names[kind];
 }
 
+static const struct {
+    const char *name;
+    TypeClasses class;
+} MEANINGS[] = {
+    [MEANING_DATE] = {"date", CLASS_DATE},
+    [MEANING_TIMESTAMP] = {"timestamp", CLASS_TIMESTAMP},
+    [MEANING_INTERVAL] = {"interval", CLASS_INTERVAL},
+};
+
+TypeClasses type_class(Type type) {
+    if (type.length)
+        return CLASS_ARRAY;
+    if (type.meaning != MEANING_PLAIN)
+        return MEANINGS[type.meaning].class;
+    switch (type.kind) {
+    case TYPE_NULL: return CLASS_NULL;
+    case TYPE_BOOL: return CLASS_BOOL;
+    case TYPE_STRING: return CLASS_TEXT;
+    default: return kind_is_float(type.kind) ? CLASS_FLOAT : CLASS_INTEGER;
+    }
+}
+
 TypeName type_name(Type type) {
+    static const char *const units[] = {
+        [UNIT_NONE] = "",
+        [UNIT_DAY] = "",
+        [UNIT_SECOND] = "(s)",
+        [UNIT_MILLISECOND] = "(ms)",
+        [UNIT_MICROSECOND] = "(us)",
+        [UNIT_NANOSECOND] = "(ns)",
+    };
+    const char *item = type.meaning == MEANING_PLAIN ? kind_name(type.kind) : MEANINGS[type.meaning].name;
     TypeName name;
     if (type.length)
-        (void)snprintf(name.text, sizeof name.text, "%s[%u]", kind_name(type.kind), type.length);
+        (void)snprintf(name.text, sizeof name.text, "%s%s[%u]", item, units[type.unit], type.length);
     else
-        (void)snprintf(name.text, sizeof name.text, "%s", kind_name(type.kind));
+        (void)snprintf(name.text, sizeof name.text, "%s%s", item, units[type.unit]);
     return name;
 }
 
@@ -42,9 +73,10 @@ bool type_unite(Type a, Type b, Type *united) {
         *united = a.kind == TYPE_NULL ? b : a;
         return true;
     }
-    if (a.length != b.length || a.kind == TYPE_STRING || b.kind == TYPE_STRING)
+    if (a.length != b.length || !type_same_meaning(a, b) || a.kind == TYPE_STRING || b.kind == TYPE_STRING)
         return false;
-    *united = (Type){unite_numbers(a.kind, b.kind), a.length};
+    *united = a;
+    united->kind = unite_numbers(a.kind, b.kind);
     return true;
 }
 

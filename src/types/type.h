@@ -1,4 +1,8 @@
-// The types of values.
+// The types of values: how each is stored, and what it means.
+//
+// Vectors, rows, hashes, sorts and shuffles look only at the storage, which is the kind and the length. Whatever
+// decides if two values may meet, or what a function does with them, looks at the meaning too. To derive one type from
+// another, copy it and change a member: a type that is built from a kind alone is plain.
 #pragma once
 
 #include "base/bytes.h"
@@ -20,17 +24,76 @@ typedef enum {
     TYPE_STRING, // Bytes
 } TypeKind;
 
+typedef enum __attribute__((packed)) {
+    MEANING_PLAIN, // the bool, number or text that is stored
+    MEANING_DATE,  // this and the others are counts of a TimeUnit
+    MEANING_TIMESTAMP,
+    MEANING_INTERVAL,
+} Meaning;
+
+// Physical units are not part of a type, since no operator converts them; see ColumnOrigin.
+typedef enum __attribute__((packed)) {
+    UNIT_NONE,
+    UNIT_DAY,
+    UNIT_SECOND,
+    UNIT_MILLISECOND,
+    UNIT_MICROSECOND,
+    UNIT_NANOSECOND,
+} TimeUnit;
+
 typedef struct {
     TypeKind kind;
     uint32_t length; // 0 for a scalar, else the items of an array of numbers or bools
+    Meaning meaning; // of a scalar, or of each item
+    TimeUnit unit;   // UNIT_NONE when it is plain
 } Type;
 
+// A plain type; a scalar when `length` is 0.
+static inline Type plain_type(TypeKind kind, uint32_t length) {
+    return (Type){.kind = kind, .length = length};
+}
+
 static inline Type scalar_type(TypeKind kind) {
-    return (Type){kind, 0};
+    return plain_type(kind, 0);
+}
+
+// The type of one item of an array.
+static inline Type type_of_item(Type type) {
+    type.length = 0;
+    return type;
+}
+
+// Whether equal stored values of the two stand for the same thing.
+static inline bool type_same_meaning(Type a, Type b) {
+    return a.meaning == b.meaning && a.unit == b.unit;
 }
 
 static inline bool type_equal(Type a, Type b) {
-    return a.kind == b.kind && a.length == b.length;
+    return a.kind == b.kind && a.length == b.length && type_same_meaning(a, b);
+}
+
+// What the overloads of functions and aggregates tell apart. A type is of one class, and a parameter takes a set.
+typedef enum {
+    CLASS_NULL = 1 << 0,
+    CLASS_BOOL = 1 << 1,
+    CLASS_INTEGER = 1 << 2,
+    CLASS_FLOAT = 1 << 3,
+    CLASS_TEXT = 1 << 4,
+    CLASS_DATE = 1 << 5,
+    CLASS_TIMESTAMP = 1 << 6,
+    CLASS_INTERVAL = 1 << 7,
+    CLASS_ARRAY = 1 << 8,
+
+    CLASSES_WHOLE = CLASS_BOOL | CLASS_INTEGER,
+    CLASSES_NUMERIC = CLASSES_WHOLE | CLASS_FLOAT,
+    CLASSES_SCALAR = CLASS_ARRAY - 1,
+    CLASSES_ALL = CLASSES_SCALAR | CLASS_ARRAY,
+} TypeClasses;
+
+TypeClasses type_class(Type type);
+
+static inline bool type_is(Type type, TypeClasses classes) {
+    return (type_class(type) & classes) != 0;
 }
 
 static inline bool kind_is_integer(TypeKind kind) {
@@ -74,14 +137,15 @@ static inline size_t type_size(Type type) {
     return kind_size(type.kind) * type_items(type);
 }
 
-// "float32[3]", by value so that it can stand in an argument list: type_name(type).text.
+// "float32[3]" or "timestamp(ns)", by value so that it can stand in an argument list: type_name(type).text.
 typedef struct {
     char text[32];
 } TypeName;
 TypeName type_name(Type type);
 
 // The narrowest type for the values of both. A bool counts as 0 or 1 beside a number. A 64-bit or wider integer
-// unites with a float as float64, which holds only some of its values. False when the two do not mix.
+// unites with a float as float64, which holds only some of its values. False when the two do not mix, as text
+// and numbers do not, nor two meanings or units.
 bool type_unite(Type a, Type b, Type *united);
 
 // A type that holds every value that both hold, in which equal keys of the two meet. False when the two do not mix.

@@ -84,7 +84,8 @@ static bool check_result(Sink *sink, const Batch *batch) {
 static void check_way(const Case *test, Way way, uint32_t rows_per_rank) {
     static const int8_t zeros[BATCH_ROWS];
     const uint32_t keys = way != WITHOUT_KEYS;
-    const Field fields[] = {{7, "k", {TYPE_INT8, 0}, false, NULL}, {8, "v", test->type, test->nulls != NULL, NULL}};
+    const Field fields[] = {{7, "k", {.kind = TYPE_INT8}, false, NULL},
+                            {8, "v", test->type, test->nulls != NULL, NULL}};
     const Aggregate aggregate = {test->function, keys};
     Job job;
     job_start(&job, &(Schema){fields + 1 - keys, 1 + keys}, keys, &aggregate, 1);
@@ -112,7 +113,7 @@ static void check(Case test) {
 }
 
 #define CHECK(function, kind, values, nulls, expected)                                                                 \
-    check((Case){AGGREGATE_##function, {TYPE_##kind, 0}, values, nulls, COUNT_OF(values), expected, NULL})
+    check((Case){AGGREGATE_##function, scalar_type(TYPE_##kind), values, nulls, COUNT_OF(values), expected, NULL})
 
 static const uint8_t ALL_NULL[] = {1, 1, 1, 1};
 static const uint8_t FIRST_NULL[] = {1, 0, 0, 0};
@@ -138,8 +139,8 @@ static void only_a_final_sum_overflows(void **state) {
     const int128 half = (int128)1 << 126;
     const int128 values[] = {half, half, half, -half, -half};
     CHECK(SUM, INT128, values, NULL, &half);
-    check((Case){AGGREGATE_SUM, {TYPE_INT128, 0}, values, NULL, 3, NULL, "overflows"});
-    check((Case){AGGREGATE_AVG, {TYPE_INT128, 0}, values, NULL, 3, &(double){0x1p126}, NULL});
+    check((Case){AGGREGATE_SUM, {.kind = TYPE_INT128}, values, NULL, 3, NULL, "overflows"});
+    check((Case){AGGREGATE_AVG, {.kind = TYPE_INT128}, values, NULL, 3, &(double){0x1p126}, NULL});
 }
 
 static void float_sums_are_compensated(void **state) {
@@ -203,7 +204,7 @@ static void extremes_follow_a_total_order(void **state) {
 
 static void counts_and_lone_values_take_any_type(void **state) {
     (void)state;
-    const Type pair = {TYPE_INT32, 2};
+    const Type pair = plain_type(TYPE_INT32, 2);
     const int32_t items[] = {1, 2, 3, 4, 5, 6};
     const uint8_t nulls[] = {1, 1, 0, 1, 0, 0};
     check((Case){AGGREGATE_COUNT, pair, items, nulls, 3, &(int64_t){2}, NULL});
@@ -254,7 +255,7 @@ static uint64_t group_many_rows(int64_t keys, uint64_t *partial_rows) {
         columns[i][1] = (Vector){values + i * BATCH_ROWS, NULL};
         batches[i] = (Batch){columns[i], BATCH_ROWS};
     }
-    const Field fields[] = {{0, "k", {TYPE_INT64, 0}, true, NULL}, {1, "v", {TYPE_INT64, 0}, false, NULL}};
+    const Field fields[] = {{0, "k", {.kind = TYPE_INT64}, true, NULL}, {1, "v", {.kind = TYPE_INT64}, false, NULL}};
     const Aggregate aggregates[] = {{AGGREGATE_COUNT_ROWS, 0}, {AGGREGATE_SUM, 1}};
     Job job;
     job_start(&job, &(Schema){fields, 2}, 1, aggregates, 2);

@@ -37,7 +37,7 @@ static void types_unite_and_meet(void **state) {
         assert_int_equal(type.kind, cases[i][3]);
     }
     assert_false(type_unite(scalar_type(TYPE_STRING), scalar_type(TYPE_INT8), &type));
-    assert_false(type_unite((Type){TYPE_INT8, 2}, (Type){TYPE_INT8, 3}, &type));
+    assert_false(type_unite(plain_type(TYPE_INT8, 2), plain_type(TYPE_INT8, 3), &type));
 }
 
 static void a_bucket_gives_back_its_bytes_and_its_pages(void **state) {
@@ -101,7 +101,8 @@ static void check_partition(size_t usual, size_t odd) {
         nulls[i] = i % odd == 0 && i % 7 == 1;
         numbers[i] = (int16_t)i;
     }
-    const Field fields[] = {{0, "text", {TYPE_STRING, 0}, true, NULL}, {1, "number", {TYPE_INT16, 0}, false, NULL}};
+    const Field fields[] = {{0, "text", {.kind = TYPE_STRING}, true, NULL},
+                            {1, "number", {.kind = TYPE_INT16}, false, NULL}};
     const RowLayout *layout = row_layout(&arena, &(Schema){fields, 2}, 1);
 
     Partition partition;

@@ -40,9 +40,9 @@ static bool check_rows(Sink *sink, const Batch *batch) {
 static void check_emitting(TypeKind byte_kind) {
     Context ctx;
     context_init(&ctx);
-    const Field fields[] = {{0, "row", {TYPE_UINT64, 0}, false, NULL},
-                            {1, "text", {TYPE_STRING, 0}, true, NULL},
-                            {2, "bytes", {byte_kind, sizeof(uint64_t)}, false, NULL}};
+    const Field fields[] = {{0, "row", {.kind = TYPE_UINT64}, false, NULL},
+                            {1, "text", {.kind = TYPE_STRING}, true, NULL},
+                            {2, "bytes", plain_type(byte_kind, sizeof(uint64_t)), false, NULL}};
     Checker checker = {{check_rows}, byte_kind == TYPE_BOOL, 0};
     Emitter emitter;
     assert_true(emitter_init(&ctx, &emitter, "the test", &(Schema){fields, COUNT_OF(fields)}, &checker.sink));

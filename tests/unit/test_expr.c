@@ -166,7 +166,8 @@ static void integer_results_are_exact_or_refused(void **state) {
     }
 }
 
-static const Field FIELDS[] = {{1, "a", {TYPE_INT64, 0}, false, NULL}, {2, "odd name", {TYPE_INT64, 0}, true, NULL}};
+static const Field FIELDS[] = {{1, "a", {.kind = TYPE_INT64}, false, NULL},
+                               {2, "odd name", {.kind = TYPE_INT64}, true, NULL}};
 static const Schema SCHEMA = {FIELDS, COUNT_OF(FIELDS)};
 static const Vector COLUMNS[] = {{(const int64_t[]){1, INT64_MAX}, NULL},
                                  {(const int64_t[]){5, 5}, (const uint8_t[]){0, 1}}};

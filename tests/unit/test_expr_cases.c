@@ -13,11 +13,11 @@ enum { ROWS = 4 };
     { literal, sizeof(literal) - 1 }
 
 static const Field FIELDS[] = {
-    {1, "i", {TYPE_INT64, 0}, true, NULL},    {2, "big", {TYPE_INT64, 0}, false, NULL},
-    {3, "u", {TYPE_UINT64, 0}, false, NULL},  {4, "b", {TYPE_INT8, 0}, false, NULL},
-    {5, "f", {TYPE_FLOAT32, 0}, false, NULL}, {6, "d", {TYPE_FLOAT64, 0}, false, NULL},
-    {7, "s", {TYPE_STRING, 0}, true, NULL},   {8, "n", {TYPE_STRING, 0}, false, NULL},
-    {9, "p", {TYPE_BOOL, 0}, true, NULL},     {10, "pos", {TYPE_INT32, 2}, true, NULL},
+    {1, "i", {.kind = TYPE_INT64}, true, NULL},    {2, "big", {.kind = TYPE_INT64}, false, NULL},
+    {3, "u", {.kind = TYPE_UINT64}, false, NULL},  {4, "b", {.kind = TYPE_INT8}, false, NULL},
+    {5, "f", {.kind = TYPE_FLOAT32}, false, NULL}, {6, "d", {.kind = TYPE_FLOAT64}, false, NULL},
+    {7, "s", {.kind = TYPE_STRING}, true, NULL},   {8, "n", {.kind = TYPE_STRING}, false, NULL},
+    {9, "p", {.kind = TYPE_BOOL}, true, NULL},     {10, "pos", {.kind = TYPE_INT32, .length = 2}, true, NULL},
 };
 static const Schema SCHEMA = {FIELDS, COUNT_OF(FIELDS)};
 static const uint8_t LAST_MISSING[ROWS] = {0, 0, 0, 1};
@@ -60,7 +60,7 @@ static const Expr *apply(Arena *arena, char *head, const Expr *const *operands, 
         return expr_call(arena, op, operands, count);
     for (TypeKind kind = TYPE_BOOL; count && kind <= TYPE_STRING; kind++)
         if (strcmp(head + (*head == '?'), kind_name(kind)) == 0)
-            return expr_convert(arena, operands[0], (Type){kind, operands[0]->type.length},
+            return expr_convert(arena, operands[0], plain_type(kind, operands[0]->type.length),
                                 *head == '?' ? CONVERT_OR_NULL : CONVERT_CAST);
     for (char *gap = head; (gap = strchr(gap, '_'));)
         *gap = ' ';

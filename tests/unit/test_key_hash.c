@@ -46,7 +46,7 @@ static size_t check_layout(const char *kinds, uint32_t key_count, size_t shortes
     Vector columns[MOST_COLUMNS];
     const uint32_t count = (uint32_t)strlen(kinds);
     for (uint32_t i = 0; i < count; i++) {
-        fields[i] = (Field){i, "c", {kinds[i] == 's' ? TYPE_STRING : TYPE_UINT64, 0}, false, NULL};
+        fields[i] = (Field){i, "c", scalar_type(kinds[i] == 's' ? TYPE_STRING : TYPE_UINT64), false, NULL};
         columns[i] = (Vector){kinds[i] == 's' ? (const void *)&texts[i] : (const void *)&numbers[i], NULL};
     }
     HashChecker checker = {{check_hashes}, &ctx, row_layout(&arena, &(Schema){fields, count}, key_count), 0};
@@ -100,7 +100,7 @@ static void one_string_compares_as_any_key_with_text_does(void **state) {
     Context ctx;
     context_init(&ctx);
     Arena arena = {.ctx = &ctx};
-    const Field field = {0, "text", {TYPE_STRING, 0}, false, NULL};
+    const Field field = {0, "text", {.kind = TYPE_STRING}, false, NULL};
     EqualityChecker checker = {{check_equality}, row_layout(&arena, &(Schema){&field, 1}, 1), texts};
     Encoder encoder = encoder_for(&ctx, checker.layout, &checker.sink);
     assert_true(encoder.sink.push(&encoder.sink, &(Batch){&(Vector){texts, NULL}, COUNT_OF(texts)}));

@@ -11,7 +11,7 @@ typedef struct {
 } Fixture;
 
 static int set_up(void **state) {
-    static const Field key = {0, "key", {TYPE_UINT64, 0}, false, NULL};
+    static const Field key = {0, "key", {.kind = TYPE_UINT64}, false, NULL};
     static Fixture room; // since a batch needs more alignment than the heap gives
     Fixture *fixture = memset(&room, 0, sizeof room);
     context_init(&fixture->ctx);

@@ -27,7 +27,7 @@ static int set_up(void **state) {
     context_init(&fixture->ctx);
     fixture->arena.ctx = &fixture->ctx;
     fixture->folder = mkdtemp(arena_printf(&fixture->arena, "%s/relmr-test-XXXXXX", P_tmpdir));
-    fixture->field = (Field){.name = "v", .type = {TYPE_INT64, 0}, .nullable = true};
+    fixture->field = (Field){.name = "v", .type = {.kind = TYPE_INT64}, .nullable = true};
     fixture->schema = (Schema){&fixture->field, 1};
     fixture->options = (OutputOptions){.formats = &OUTPUT_FORMATS, .target = "out.h5"};
     *state = fixture;

@@ -58,7 +58,7 @@ static void make_table(Table *table, uint32_t seed) {
     context_init(&table->ctx);
     for (uint32_t key = 0; key < KEYS; key++) {
         const TypeKind kind = (TypeKind)(TYPE_BOOL + (key ? draw(table) : seed) % TYPE_STRING);
-        const Type type = {kind, kind != TYPE_STRING && draw(table) % 4 == 0 ? MOST_ITEMS : 0};
+        const Type type = plain_type(kind, kind != TYPE_STRING && draw(table) % 4 == 0 ? MOST_ITEMS : 0);
         const bool nullable = draw(table) % 2;
         const bool few = draw(table) % 2;
         char *values = arena_allocate(&table->arena, ROWS, type_size(type));

@@ -6,12 +6,17 @@
 #include "front/parse/parser.h"
 
 static const Field FIELDS[] = {
-    {1, "a", {TYPE_INT64, 0}, true, NULL},         {2, "b", {TYPE_INT64, 0}, true, NULL},
-    {3, "mass", {TYPE_FLOAT32, 0}, false, NULL},   {4, "name", {TYPE_STRING, 0}, false, NULL},
-    {5, "pos", {TYPE_FLOAT64, 3}, false, NULL},    {6, "geo/lat", {TYPE_FLOAT64, 0}, false, NULL},
-    {7, "mean.z", {TYPE_FLOAT64, 0}, false, NULL}, {8, "end", {TYPE_INT32, 0}, false, NULL},
-    {9, "Id", {TYPE_INT32, 0}, false, NULL},       {10, "ID", {TYPE_INT32, 0}, false, NULL},
-    {11, "broken", {TYPE_INT8, 0}, false, NULL},
+    {1, "a", {.kind = TYPE_INT64}, true, NULL},
+    {2, "b", {.kind = TYPE_INT64}, true, NULL},
+    {3, "mass", {.kind = TYPE_FLOAT32}, false, NULL},
+    {4, "name", {.kind = TYPE_STRING}, false, NULL},
+    {5, "pos", {.kind = TYPE_FLOAT64, .length = 3}, false, NULL},
+    {6, "geo/lat", {.kind = TYPE_FLOAT64}, false, NULL},
+    {7, "mean.z", {.kind = TYPE_FLOAT64}, false, NULL},
+    {8, "end", {.kind = TYPE_INT32}, false, NULL},
+    {9, "Id", {.kind = TYPE_INT32}, false, NULL},
+    {10, "ID", {.kind = TYPE_INT32}, false, NULL},
+    {11, "broken", {.kind = TYPE_INT8}, false, NULL},
 };
 
 typedef struct {

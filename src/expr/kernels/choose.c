@@ -52,7 +52,7 @@ static void take_rows(Call *call, const Operand *operand, const uint8_t *take) {
     const Type type = call->expr->type;
     blend(type, operand->values, !operand->mask, take, call->rows, call->values);
     if (operand->nulls)
-        blend((Type){TYPE_BOOL, type.length}, operand->nulls, !operand->mask, take, call->rows, call_nulls(call));
+        blend(plain_type(TYPE_BOOL, type.length), operand->nulls, !operand->mask, take, call->rows, call_nulls(call));
     for (size_t row = 0; operand->faults && row < call->rows; row++)
         if (take[row] && operand->faults[row])
             call_faults(call)[row] = operand->faults[row];

@@ -218,7 +218,7 @@ static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
         return bind_simple_case(binder, syntax, operands);
     if (syntax->kind != SYNTAX_CAST)
         return expr_call(arena, op, operands, syntax->operand_count);
-    const Type type = {syntax->type, operands[0] ? operands[0]->type.length : 0};
+    const Type type = plain_type(syntax->type, operands[0] ? operands[0]->type.length : 0);
     return expr_convert(arena, operands[0], type, CONVERT_CAST);
 }
 

@@ -41,7 +41,7 @@ void accumulator_free(Accumulator *accumulator) {
 }
 
 Field accumulator_partial_field(const Accumulator *accumulator) {
-    const Type words = {TYPE_UINT64, (uint32_t)(accumulator->state_bytes / sizeof(uint64_t))};
+    const Type words = plain_type(TYPE_UINT64, (uint32_t)(accumulator->state_bytes / sizeof(uint64_t)));
     const bool is_result = !accumulator->methods->merge;
     return (Field){.name = "state", .type = is_result ? accumulator->result : words, .nullable = is_result};
 }

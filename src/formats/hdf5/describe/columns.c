@@ -87,7 +87,7 @@ static const char *take_type(const Stored *stored, const Element *element, Piece
         return "compound datasets of more than one dimension are not supported";
     if ((uint128)items * (element->kind == TYPE_STRING ? element->size : kind_size(element->kind)) > LIMIT_VALUE_BYTES)
         return TOO_LARGE;
-    column->type = (Type){element->kind, items > 1 ? (uint32_t)items : 0};
+    column->type = plain_type(element->kind, items > 1 ? (uint32_t)items : 0);
     if (items > 1 && dimensions > 1 && dimensions < H5S_MAX_RANK)
         column->origin = (ColumnOrigin){.dimensions = dimensions, .shape = shape};
     if (element->kind == TYPE_STRING)

@@ -157,7 +157,8 @@ static bool add_columns(ImageBuilder *builder, hid_t group, ColumnLayout *column
     for (size_t i = 0; i < count; i++)
         names[i] = fields[i].name;
     for (size_t i = 0; i < count; i++) {
-        kinds[i] = arena_printf(&builder->arena, "%s", type_name((Type){columns[i].kind, fields[i].type.length}).text);
+        kinds[i] =
+            arena_printf(&builder->arena, "%s", type_name(plain_type(columns[i].kind, fields[i].type.length)).text);
         const char *link = result_link_name(&builder->arena, names, count, i);
         if (!kinds[i] || !link || !add_column(builder, group, link, &fields[i], &columns[i]))
             return false;
