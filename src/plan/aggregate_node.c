@@ -1,9 +1,10 @@
 // Builds aggregations. A DISTINCT aggregate is a distinct stage and then an ordinary one; with several kinds of
 // argument, each kind has a branch of its own, in which the other kinds' columns are NULL.
 #include "plan/build.h"
-#include "reduce/group/aggregate_function.h"
 
-// Each branch runs the input, and has a column for every other.
+#include <assert.h>
+
+// Each branch reads the input, and has a column for every other.
 enum { MOST_BRANCHES = 8 };
 
 typedef struct {
@@ -13,10 +14,10 @@ typedef struct {
 
 typedef struct {
     Planner *planner;
-    const Node *input;
-    const Expr *const *keys;
+    const Node *input;       // the rows to aggregate
+    const Expr *const *keys; // over `input`
     uint32_t key_count;
-    Argument *arguments;
+    Argument *arguments; // those of the calls so far, each once
     uint32_t argument_count;
     const char **names; // of the keys and then the arguments
 } Grouping;
@@ -79,6 +80,8 @@ static const Node *all_branches(const Grouping *grouping) {
 
 static bool add_call(Grouping *grouping, const AggregateCall *call, bool branched, Aggregate *aggregate, Field *field) {
     Arena *arena = grouping->planner->arena;
+    // A branch pads the other branches' arguments with NULLs, so count(*) counts a constant there.
+    assert(!branched || !aggregate_info(call->function)->sees_nulls);
     const bool counts_rows = call->function == AGGREGATE_COUNT_ROWS;
     *field = (Field){grouping->planner->next_id++, "count(*)", scalar_type(TYPE_INT64), false, NULL};
     *aggregate = (Aggregate){call->function, 0};
@@ -96,7 +99,7 @@ static bool add_call(Grouping *grouping, const AggregateCall *call, bool branche
     if (!aggregate_result_type(aggregate->function, argument->type, &field->type))
         return fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s, which is %s", aggregate_name(call->function), text,
                     type_name(argument->type).text);
-    field->nullable = aggregate->function != AGGREGATE_COUNT;
+    field->nullable = !aggregate_info(call->function)->starts_at_zero;
     if (!counts_rows)
         field->name =
             arena_printf(arena, "%s(%s%s)", aggregate_name(call->function), call->distinct ? "DISTINCT " : "", text);

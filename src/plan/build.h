@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/node.h"
+#include "reduce/group/aggregate_function.h"
 
 // Copies `inputs`. NULL when an input, or the schema's fields, are NULL.
 Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count);
@@ -26,5 +27,5 @@ const Node *aggregate_many_distinct(Planner *planner, const Node *input, const E
                                     const AggregateCall *calls, uint32_t call_count);
 
 static inline bool needs_distinct_stage(const AggregateCall *call) {
-    return call->distinct && call->function != AGGREGATE_MIN && call->function != AGGREGATE_MAX;
+    return call->distinct && !aggregate_info(call->function)->ignores_duplicates;
 }

@@ -134,8 +134,11 @@ static const Node *in_order_of_calls(const Pivot *pivot, const Node *results, co
         const uint32_t position = !call ? i : needs_distinct_stage(call) ? next_distinct++ : next_plain++;
         names[i] = results->schema.fields[position].name;
         exprs[i] = column_at(pivot, results, position);
-        if (call && (call->function == AGGREGATE_COUNT || call->function == AGGREGATE_COUNT_ROWS))
-            exprs[i] = expr_binary(arena, OP_COALESCE, exprs[i], number(pivot, 0));
+        // The max() that picked it is NULL over no rows.
+        if (call && aggregate_info(call->function)->starts_at_zero)
+            exprs[i] =
+                expr_binary(arena, OP_COALESCE, exprs[i],
+                            aggregate_over_no_rows(arena, call->function, results->schema.fields[position].type));
     }
     return plan_project(pivot->planner, results, exprs, names, width);
 }

@@ -16,6 +16,7 @@ typedef enum {
     SET_EXCEPT_ALL,
 } SetOperation;
 
+// Each has a row in the table of reduce/group/aggregate_function.c.
 typedef enum {
     AGGREGATE_COUNT_ROWS, // takes no argument
     AGGREGATE_COUNT,

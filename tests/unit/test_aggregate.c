@@ -89,6 +89,7 @@ static void check_way(const Case *test, Way way, uint32_t rows_per_rank) {
     const Aggregate aggregate = {test->function, keys};
     Job job;
     job_start(&job, &(Schema){fields + 1 - keys, 1 + keys}, keys, &aggregate, 1);
+    job.ctx.settings.always_spill = rows_per_rank == 1;
     bool going = true;
     for (uint32_t first = 0; going && first < test->rows; first += rows_per_rank) {
         const Vector columns[] = {{zeros, NULL}, vector_slice((Vector){test->values, test->nulls}, test->type, first)};
@@ -214,6 +215,32 @@ static void counts_and_lone_values_take_any_type(void **state) {
     check((Case){AGGREGATE_ONLY, pair, items, nulls, 1, NULL, NULL});
     check((Case){AGGREGATE_ONLY, pair, items, NULL, 0, NULL, NULL});
     check((Case){AGGREGATE_ONLY, pair, items, nulls, 2, NULL, "more than one row"});
+    const Bytes texts[] = {bytes_of("a text of more than sixteen bytes"), bytes_of("")};
+    const Type text = scalar_type(TYPE_STRING);
+    check((Case){AGGREGATE_ONLY, text, texts, NULL, 1, texts[0].data, NULL});
+    check((Case){AGGREGATE_ONLY, text, texts + 1, NULL, 1, "", NULL});
+    check((Case){AGGREGATE_ONLY, text, texts, ALL_NULL, 1, NULL, NULL});
+    check((Case){AGGREGATE_ONLY, text, texts, ALL_NULL, 2, NULL, "more than one row"});
+}
+
+static void the_table_agrees_with_the_accumulators_on_no_rows(void **state) {
+    (void)state;
+    Context ctx;
+    context_init(&ctx);
+    Arena arena = {.ctx = &ctx};
+    for (AggregateFunction function = 0; function <= AGGREGATE_ONLY; function++)
+        for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++) {
+            Type result;
+            if (!aggregate_result_type(function, scalar_type(kind), &result))
+                continue;
+            const Expr *value = aggregate_over_no_rows(&arena, function, result);
+            assert_true(type_equal(value->type, result));
+            const int64_t integer = value->is_null ? 0 : (int64_t)value->value.integer;
+            check_way(&(Case){function, scalar_type(kind), "", NULL, 0, value->is_null ? NULL : &integer, NULL},
+                      WITHOUT_KEYS, 1);
+        }
+    arena_free(&arena);
+    context_free(&ctx);
 }
 
 enum { BATCHES = 30, MANY_ROWS = BATCHES * BATCH_ROWS };
@@ -287,6 +314,7 @@ int main(void) {
         cmocka_unit_test(variances_keep_their_digits),
         cmocka_unit_test(extremes_follow_a_total_order),
         cmocka_unit_test(counts_and_lone_values_take_any_type),
+        cmocka_unit_test(the_table_agrees_with_the_accumulators_on_no_rows),
         cmocka_unit_test(few_keys_are_folded_and_many_travel_raw),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

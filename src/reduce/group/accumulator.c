@@ -3,27 +3,18 @@
 #include "reduce/group/aggregate_function.h"
 #include "reduce/group/methods.h"
 
+#include <assert.h>
+
 typedef union {
     int64_t integers[BATCH_ROWS];
     double floats[BATCH_ROWS];
 } Widened;
 
-static const AccumulatorMethods *methods_for(AggregateFunction function, TypeKind kind) {
-    switch (function) {
-    case AGGREGATE_COUNT_ROWS:
-    case AGGREGATE_COUNT: return &COUNT_METHODS;
-    case AGGREGATE_SUM:
-    case AGGREGATE_AVG: return kind_is_float(kind) ? &FLOAT_SUM_METHODS : &INTEGER_SUM_METHODS;
-    case AGGREGATE_MIN:
-    case AGGREGATE_MAX: return kind == TYPE_STRING || kind == TYPE_INT128 ? &KEPT_VALUE_METHODS : &EXTREME_METHODS;
-    case AGGREGATE_ONLY: return &KEPT_VALUE_METHODS;
-    default: return &VARIANCE_METHODS;
-    }
-}
-
 Accumulator accumulator_for(Context *ctx, AggregateFunction function, Type argument, bool may_see_none) {
-    const AccumulatorMethods *methods = methods_for(function, argument.kind);
-    const bool tallies = may_see_none || function == AGGREGATE_AVG || argument.kind == TYPE_INT128;
+    const AggregateOverload *overload = aggregate_overload(function, argument);
+    assert(overload); // the plan has checked the type
+    const AccumulatorMethods *methods = overload->methods;
+    const bool tallies = may_see_none || overload->tallies;
     Accumulator accumulator = {.ctx = ctx,
                                .methods = methods,
                                .function = function,
@@ -107,6 +98,7 @@ static bool drop_nulls(Accumulator *accumulator, Vector *arguments, uint32_t *ro
 
 bool accumulator_update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, uint32_t rows) {
     const AccumulatorMethods *methods = accumulator->methods;
+    assert(rows <= BATCH_ROWS);
     uint32_t id_room[BATCH_ROWS];
     Widened widened;
     if (!methods->takes_any) {
@@ -137,6 +129,7 @@ bool accumulator_partials(Accumulator *accumulator, uint32_t first, uint32_t row
 }
 
 bool accumulator_results(Accumulator *accumulator, uint32_t first, uint32_t rows, Vector *results) {
+    assert(first > 0 && ((size_t)first + rows) * accumulator->state_bytes <= accumulator->states.size);
     VectorBuffer *room = &accumulator->scratch;
     if (!vector_buffer_reserve(accumulator->ctx, room, accumulator->result, rows))
         return false;

@@ -1,31 +1,79 @@
 #include "reduce/group/aggregate_function.h"
 
 #include "base/names.h"
+#include "reduce/group/methods.h"
 
 #include <strings.h>
 
-static const struct {
-    const char *name;
-    AggregateFunction function;
-} AGGREGATES[] = {
-    {"count", AGGREGATE_COUNT},
-    {"sum", AGGREGATE_SUM},
-    {"min", AGGREGATE_MIN},
-    {"max", AGGREGATE_MAX},
-    {"avg", AGGREGATE_AVG},
-    {"mean", AGGREGATE_AVG},
-    {"stddev", AGGREGATE_STDDEV_SAMP},
-    {"stddev_samp", AGGREGATE_STDDEV_SAMP},
-    {"stddev_pop", AGGREGATE_STDDEV_POP},
-    {"variance", AGGREGATE_VAR_SAMP},
-    {"var_samp", AGGREGATE_VAR_SAMP},
-    {"var_pop", AGGREGATE_VAR_POP},
+// clang-format off
+#define COUNTS {{.takes = CLASSES_ALL, .result = TYPE_INT64, .methods = &COUNT_METHODS}}
+#define MOMENTS {{.takes = CLASSES_NUMERIC, .result = TYPE_FLOAT64, .methods = &VARIANCE_METHODS}}
+#define EXTREMES {{.takes = CLASSES_SCALAR, .stored_as = TYPE_STRING, .methods = &KEPT_EXTREME_METHODS}, \
+                  {.takes = CLASSES_SCALAR, .stored_as = TYPE_INT128, .methods = &KEPT_EXTREME_METHODS}, \
+                  {.takes = CLASSES_SCALAR, .methods = &EXTREME_METHODS}}
+
+static const AggregateInfo AGGREGATES[] = {
+    [AGGREGATE_COUNT_ROWS] = {{"count"}, COUNTS, .is_internal = true, .takes_no_argument = true, .starts_at_zero = true},
+    [AGGREGATE_COUNT] = {{"count"}, COUNTS, .starts_at_zero = true},
+    [AGGREGATE_SUM] = {{"sum"}, .overloads = {
+        {CLASS_INTEGER, .stored_as = TYPE_INT128, .result = TYPE_INT128, &INTEGER_SUM_METHODS, .tallies = true},
+        {CLASSES_WHOLE, .result = TYPE_INT128, &INTEGER_SUM_METHODS},
+        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS}}},
+    [AGGREGATE_MIN] = {{"min"}, EXTREMES, .ignores_duplicates = true},
+    [AGGREGATE_MAX] = {{"max"}, EXTREMES, .ignores_duplicates = true},
+    [AGGREGATE_AVG] = {{"avg", "mean"}, .overloads = {
+        {CLASSES_WHOLE, .result = TYPE_FLOAT64, &INTEGER_SUM_METHODS, .tallies = true},
+        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS, .tallies = true}}},
+    [AGGREGATE_VAR_SAMP] = {{"var_samp", "variance"}, .overloads = MOMENTS},
+    [AGGREGATE_VAR_POP] = {{"var_pop"}, .overloads = MOMENTS},
+    [AGGREGATE_STDDEV_SAMP] = {{"stddev_samp", "stddev"}, .overloads = MOMENTS},
+    [AGGREGATE_STDDEV_POP] = {{"stddev_pop"}, .overloads = MOMENTS},
+    [AGGREGATE_ONLY] = {{"only"}, {{CLASSES_ALL, .methods = &ONLY_METHODS}}, .is_internal = true, .sees_nulls = true},
 };
+// clang-format on
+
+enum { SPELLINGS = COUNT_OF(AGGREGATES) * AGGREGATE_NAMES };
+
+const AggregateInfo *aggregate_info(AggregateFunction function) {
+    return &AGGREGATES[function];
+}
+
+const AggregateOverload *aggregate_overload(AggregateFunction function, Type argument) {
+    for (size_t i = 0; i < AGGREGATE_OVERLOADS; i++) {
+        const AggregateOverload *overload = &AGGREGATES[function].overloads[i];
+        if (type_is(argument, overload->takes) &&
+            (overload->stored_as == TYPE_NULL || overload->stored_as == argument.kind))
+            return overload;
+    }
+    return NULL;
+}
+
+const char *aggregate_name(AggregateFunction function) {
+    return AGGREGATES[function].names[0];
+}
+
+bool aggregate_result_type(AggregateFunction function, Type argument, Type *result) {
+    const AggregateOverload *overload = aggregate_overload(function, argument);
+    if (overload)
+        *result = overload->result == TYPE_NULL ? argument : scalar_type(overload->result);
+    return overload != NULL;
+}
+
+const Expr *aggregate_over_no_rows(Arena *arena, AggregateFunction function, Type result) {
+    return AGGREGATES[function].starts_at_zero ? expr_constant(arena, result.kind, (Value){0})
+                                               : expr_null(arena, result);
+}
+
+// NULL where there is none.
+static const char *spelling(size_t index) {
+    const AggregateInfo *info = &AGGREGATES[index / AGGREGATE_NAMES];
+    return info->is_internal ? NULL : info->names[index % AGGREGATE_NAMES];
+}
 
 bool aggregate_find(const char *name, AggregateFunction *function) {
-    for (size_t i = 0; i < COUNT_OF(AGGREGATES); i++) {
-        if (strcasecmp(name, AGGREGATES[i].name) == 0) {
-            *function = AGGREGATES[i].function;
+    for (size_t i = 0; i < SPELLINGS; i++) {
+        if (spelling(i) && strcasecmp(name, spelling(i)) == 0) {
+            *function = (AggregateFunction)(i / AGGREGATE_NAMES);
             return true;
         }
     }
@@ -33,41 +81,9 @@ bool aggregate_find(const char *name, AggregateFunction *function) {
 }
 
 const char *aggregate_or_nearer(const char *name, const char *other) {
-    const char *names[COUNT_OF(AGGREGATES) + 1];
-    for (size_t i = 0; i < COUNT_OF(AGGREGATES); i++)
-        names[i] = AGGREGATES[i].name;
-    names[COUNT_OF(AGGREGATES)] = other;
+    const char *names[SPELLINGS + 1];
+    for (size_t i = 0; i < SPELLINGS; i++)
+        names[i] = spelling(i);
+    names[SPELLINGS] = other;
     return name_nearest(name, names, COUNT_OF(names));
-}
-
-const char *aggregate_name(AggregateFunction function) {
-    static const char *const names[] = {
-        [AGGREGATE_COUNT_ROWS] = "count",
-        [AGGREGATE_COUNT] = "count",
-        [AGGREGATE_SUM] = "sum",
-        [AGGREGATE_MIN] = "min",
-        [AGGREGATE_MAX] = "max",
-        [AGGREGATE_AVG] = "avg",
-        [AGGREGATE_VAR_SAMP] = "var_samp",
-        [AGGREGATE_VAR_POP] = "var_pop",
-        [AGGREGATE_STDDEV_SAMP] = "stddev_samp",
-        [AGGREGATE_STDDEV_POP] = "stddev_pop",
-        [AGGREGATE_ONLY] = "only",
-    };
-    return names[function];
-}
-
-bool aggregate_result_type(AggregateFunction function, Type argument, Type *result) {
-    const bool adds_up = !argument.length && (argument.kind == TYPE_BOOL || kind_is_number(argument.kind));
-    switch (function) {
-    case AGGREGATE_COUNT_ROWS:
-    case AGGREGATE_COUNT: *result = scalar_type(TYPE_INT64); return true;
-    case AGGREGATE_ONLY: *result = argument; return true;
-    case AGGREGATE_MIN:
-    case AGGREGATE_MAX: *result = argument; return !argument.length;
-    case AGGREGATE_SUM:
-        *result = scalar_type(kind_is_float(argument.kind) ? TYPE_FLOAT64 : TYPE_INT128);
-        return adds_up;
-    default: *result = scalar_type(TYPE_FLOAT64); return adds_up;
-    }
 }

@@ -1,8 +1,34 @@
-// What plans and binders need to know about aggregate functions.
+// What is known of each aggregate function. One table, in aggregate_function.c, holds it all.
 #pragma once
 
+#include "expr/expr.h"
 #include "reduce/kinds.h"
-#include "types/type.h"
+
+// How a function treats the arguments of some types.
+typedef struct {
+    TypeClasses takes;
+    TypeKind stored_as;                       // it takes only arguments of this kind; TYPE_NULL for all
+    TypeKind result;                          // TYPE_NULL for the argument's own type, with its meaning
+    const struct AccumulatorMethods *methods; // see methods.h
+    bool tallies;                             // its states need their tally even where every group has a value
+} AggregateOverload;
+
+enum { AGGREGATE_NAMES = 2, AGGREGATE_OVERLOADS = 3 };
+
+typedef struct {
+    const char *names[AGGREGATE_NAMES];               // the first is the one that is printed
+    AggregateOverload overloads[AGGREGATE_OVERLOADS]; // the first that takes the argument applies
+    bool is_internal;                                 // no query calls it by its name
+    bool takes_no_argument;
+    bool sees_nulls;         // else a row whose argument is NULL changes nothing
+    bool starts_at_zero;     // it is 0 over no rows, and never NULL; the others are NULL over no rows
+    bool ignores_duplicates; // so DISTINCT makes no difference
+} AggregateInfo;
+
+const AggregateInfo *aggregate_info(AggregateFunction function);
+
+// NULL when the function does not take an argument of this type.
+const AggregateOverload *aggregate_overload(AggregateFunction function, Type argument);
 
 // "sum", "count", ...
 const char *aggregate_name(AggregateFunction function);
@@ -10,6 +36,10 @@ const char *aggregate_name(AggregateFunction function);
 // False when the function does not take an argument of this type.
 bool aggregate_result_type(AggregateFunction function, Type argument, Type *result);
 
+// The constant that it gives over no rows, of the type `result`: 0 or NULL.
+const Expr *aggregate_over_no_rows(Arena *arena, AggregateFunction function, Type result);
+
+// The function that SQL calls by this name, in any case.
 bool aggregate_find(const char *name, AggregateFunction *function);
 
 // Of the aggregates' names and `other`, the nearest to `name`.

@@ -1,8 +1,10 @@
 #include "reduce/group/groups.h"
 
+#include "reduce/group/aggregate_function.h"
+
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
-    if (aggregate->function == AGGREGATE_COUNT_ROWS)
+    if (aggregate_info(aggregate->function)->takes_no_argument)
         return accumulator_for(ctx, aggregate->function, scalar_type(TYPE_NULL), false);
     const Field *argument = &aggregation->raw->schema.fields[aggregate->column];
     return accumulator_for(ctx, aggregate->function, argument->type,
@@ -88,7 +90,7 @@ static bool cover_groups(Groups *groups) {
 }
 
 static Vector argument_of(const Aggregate *aggregate, const Batch *batch) {
-    return aggregate->function == AGGREGATE_COUNT_ROWS ? (Vector){0} : batch->columns[aggregate->column];
+    return aggregate_info(aggregate->function)->takes_no_argument ? (Vector){0} : batch->columns[aggregate->column];
 }
 
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {

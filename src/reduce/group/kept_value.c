@@ -39,6 +39,7 @@ static int compare(TypeKind kind, Vector arguments, size_t row, const Kept *kept
     return (value > best) - (value < best);
 }
 
+// A partial result stands for exactly one row, so a second row is noticed wherever the two meet.
 static bool update_only(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
     for (size_t i = 0; i < rows; i++) {
         Kept *kept = state_of(accumulator, ids[i]);
@@ -51,9 +52,7 @@ static bool update_only(Accumulator *accumulator, const uint32_t *ids, Vector ar
     return true;
 }
 
-static bool update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
-    if (accumulator->function == AGGREGATE_ONLY)
-        return update_only(accumulator, ids, arguments, rows);
+static bool update_extreme(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
     Kept *states = state_of(accumulator, 0);
     const bool least = accumulator->function == AGGREGATE_MIN;
     for (size_t i = 0; i < rows; i++) {
@@ -86,4 +85,5 @@ static bool finish(const Accumulator *accumulator, const void *states, size_t ro
     return true;
 }
 
-const AccumulatorMethods KEPT_VALUE_METHODS = {sizeof(Kept), 0, true, update, NULL, NULL, finish};
+const AccumulatorMethods KEPT_EXTREME_METHODS = {sizeof(Kept), 0, true, update_extreme, NULL, NULL, finish};
+const AccumulatorMethods ONLY_METHODS = {sizeof(Kept), 0, true, update_only, NULL, NULL, finish};
