@@ -2,20 +2,17 @@
 // groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0.
 #include "reduce/group/aggregate.h"
 
-#include "exec/stage.h"
-#include "optimize/strategy.h"
+#include "exec/shuffle.h"
 #include "reduce/group/group_combiner.h"
 #include "shuffle/comm.h"
-#include "stages/explain.h"
 
 #include <math.h>
 
 typedef struct {
     Aggregation aggregation;
-    StageStats *stage;
-    Partition *raw;
-    Partition *parked;
-    Partition *partial;
+    Partition *raw;     // the rows that have arrived unfolded
+    Partition *parked;  // this rank's folded groups, until they are sent
+    Partition *partial; // the folded groups that have arrived
 } AggregateState;
 
 static bool feed_input(void *state, RowSink *router) {
@@ -42,18 +39,18 @@ static bool reduce_inputs(Producer *producer, Sink *sink) {
 }
 
 static bool produce_aggregate(Producer *producer, Sink *sink) {
-    return stage_reduce(producer, ((const AggregateState *)producer->state)->stage, reduce_inputs, sink);
+    return stage_reduce(producer, reduce_inputs, sink);
 }
 
 static bool shuffle_raw(Producer *producer, Route route) {
     Run *run = producer->run;
     AggregateState *aggregate = producer->state;
     const bool keyed = producer->node->aggregate.key_count > 0;
-    const uint32_t buckets = keyed ? stage_buckets(run, flow_bytes(producer->input_flows), 2) : 1;
-    aggregate->parked = stage_partition(run, aggregate->aggregation.partial, 1);
-    aggregate->raw = stage_partition(run, aggregate->aggregation.raw, buckets);
+    const uint32_t buckets = keyed ? run_buckets(run, estimate_bytes(&producer->input_properties->size), 2) : 1;
+    aggregate->parked = run_partition(run, aggregate->aggregation.partial, 1);
+    aggregate->raw = run_partition(run, aggregate->aggregation.raw, buckets);
     return aggregate->parked &&
-           stage_shuffle(run, aggregate->stage, &(Feeder){feed_input, producer, producer->inputs[0]->work},
+           stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->inputs[0]->work},
                          keyed ? route : ROUTE_NONE, aggregate->raw);
 }
 
@@ -66,16 +63,16 @@ static bool shuffle_partial(Producer *producer, Route route) {
         return false;
     // There are no more groups than rows that the combiners let through.
     if (keyed) {
-        producer->flow.most_rows = (double)totals[1];
-        producer->flow.rows = fmin(producer->flow.rows, producer->flow.most_rows);
+        producer->properties.size.most_rows = (double)totals[1];
+        producer->properties.size.rows = fmin(producer->properties.size.rows, producer->properties.size.most_rows);
     }
     // Where every row was folded, the states alone say how many buckets are needed.
     if (keyed && !aggregate->raw->rows)
-        aggregate->raw = stage_partition(run, aggregate->aggregation.raw, stage_buckets(run, (double)totals[0], 2));
+        aggregate->raw = run_partition(run, aggregate->aggregation.raw, run_buckets(run, (double)totals[0], 2));
     if (!aggregate->raw)
         return false;
-    aggregate->partial = stage_partition(run, aggregate->aggregation.partial, aggregate->raw->store->bucket_count);
-    return stage_shuffle(run, aggregate->stage, &(Feeder){feed_parked, aggregate->parked, aggregate->parked->rows},
+    aggregate->partial = run_partition(run, aggregate->aggregation.partial, aggregate->raw->store->bucket_count);
+    return stage_shuffle(run, producer->stats, &(Feeder){feed_parked, aggregate->parked, aggregate->parked->rows},
                          route, aggregate->partial);
 }
 
@@ -89,10 +86,9 @@ bool open_aggregate(Producer *producer) {
         return false;
     producer->state = aggregate;
     producer->produce = produce_aggregate;
-    aggregate->stage = stage_begin(run, reducer_name(node));
-    const Route route = aggregate_route(node, producer->input_flows);
-    if (!aggregate->stage || !shuffle_raw(producer, route) || !shuffle_partial(producer, route))
+    const Route route = producer->routing.routes[0];
+    if (!shuffle_raw(producer, route) || !shuffle_partial(producer, route))
         return false;
     producer->work = aggregate->raw->rows + aggregate->partial->rows;
-    return aggregate_placement(run->arena, node, producer->input_flows, &producer->flow.placement);
+    return true;
 }

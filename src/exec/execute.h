@@ -1,9 +1,9 @@
-// Runs a plan.
+// Runs a plan of stages.
 #pragma once
 
 #include "exec/stats.h"
 #include "output/output.h"
-#include "plan/node.h"
+#include "stages/stage.h"
 
-// Collective. Runs an optimised plan into its output, and ends in agreement.
-bool execute(Planner *planner, const Node *root, const OutputOptions *output, Stats *stats);
+// Collective. Ends in agreement. With no `output`, the rows are counted and dropped.
+bool execute(Arena *arena, const StagePlan *plan, const OutputOptions *output, Stats *stats);

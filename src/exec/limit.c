@@ -2,7 +2,7 @@
 // rows come before theirs.
 #include "data/decoder.h"
 #include "data/encoder.h"
-#include "exec/stage.h"
+#include "exec/shuffle.h"
 #include "shuffle/comm.h"
 
 // Passes on the rows from number `first` up to `end`, and stops its producer there.
@@ -48,7 +48,7 @@ bool open_limit(Producer *producer) {
     Producer *input = producer->inputs[0];
     Limit *limit = ARENA_NEW(run->arena, Limit, 1);
     Vector *columns = ARENA_NEW(run->arena, Vector, node->schema.count);
-    Partition *kept = stage_partition(run, row_layout(run->arena, &node->schema, 0), 1);
+    Partition *kept = run_partition(run, row_layout(run->arena, &node->schema, 0), 1);
     if (!limit || !columns || !kept)
         return false;
     Encoder encoder = encoder_for(run->ctx, kept->layout, &kept->sink);

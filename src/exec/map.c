@@ -2,46 +2,52 @@
 #include "data/encoder.h"
 #include "exec/producer.h"
 #include "expr/filter.h"
-#include "optimize/leaf.h"
+#include "optimize/estimate/leaf.h"
 #include "table/scan.h"
 
 typedef struct {
     Sink sink;
     Context *ctx;
     Sink *next;
-} ScanSink;
+} RangeSink;
 
-static bool pass_scanned(Sink *sink, const Batch *batch) {
-    ScanSink *scan = (ScanSink *)sink;
-    const Phase phase = meter_enter(scan->ctx, PHASE_MAP);
-    const bool going = scan->next->push(scan->next, batch) && progress_advance(scan->ctx, batch->rows);
-    meter_enter(scan->ctx, phase);
+static bool pass_range(Sink *sink, const Batch *batch) {
+    RangeSink *range = (RangeSink *)sink;
+    const Phase phase = meter_enter(range->ctx, PHASE_MAP);
+    const bool going = range->next->push(range->next, batch) && progress_advance(range->ctx, batch->rows);
+    meter_enter(range->ctx, phase);
     return going;
 }
 
 static uint64_t slice_start(const Producer *producer, uint32_t rank) {
-    const Node *leaf = producer->node;
-    const uint64_t *starts = leaf->kind == NODE_SCAN ? leaf->scan.table->rank_starts : NULL;
-    return starts ? starts[rank] : share_start(leaf_rows(leaf), rank, producer->run->ctx->ranks);
+    const Node *scan = producer->map->scan;
+    const uint64_t *starts = scan ? scan->scan.table->rank_starts : NULL;
+    return starts ? starts[rank]
+                  : share_start(leaf_rows(scan ? scan : producer->node), rank, producer->run->ctx->ranks);
 }
 
-static bool produce_slice(Producer *producer, Sink *sink) {
+static bool produce_range(Producer *producer, Sink *sink) {
     Context *ctx = producer->run->ctx;
-    const Node *node = producer->node;
     const uint64_t first = slice_start(producer, ctx->rank);
-    if (node->kind == NODE_SCAN)
-        return table_scan(ctx, &(ScanSpec){node->scan.projection, &node->schema, NULL, &node->schema}, first,
-                          first + producer->work, sink);
-    ScanSink scan = {{pass_scanned}, ctx, sink};
+    RangeSink range = {{pass_range}, ctx, sink};
     const Phase phase = meter_enter(ctx, PHASE_READ);
-    const bool done = leaf_scan(ctx, producer->node, first, first + producer->work, &scan.sink);
+    const bool done = leaf_scan(ctx, producer->node, first, first + producer->work, &range.sink);
     meter_enter(ctx, phase);
     return done;
 }
 
+static bool produce_scanned(Producer *producer, Sink *sink) {
+    Context *ctx = producer->run->ctx;
+    const Node *node = producer->node;
+    const Node *scan = producer->map->scan;
+    const ScanSpec spec = {scan->scan.projection, &scan->schema, node == scan ? NULL : node->predicate, &node->schema};
+    const uint64_t first = slice_start(producer, ctx->rank);
+    return table_scan(ctx, &spec, first, first + producer->work, sink);
+}
+
 bool open_leaf(Producer *producer) {
     const uint32_t rank = producer->run->ctx->rank;
-    producer->produce = produce_slice;
+    producer->produce = producer->map->scan ? produce_scanned : produce_range;
     producer->work = slice_start(producer, rank + 1) - slice_start(producer, rank);
     return true;
 }
@@ -50,11 +56,6 @@ static bool produce_filtered(Producer *producer, Sink *sink) {
     const Node *node = producer->node;
     Producer *input = producer->inputs[0];
     Context *ctx = producer->run->ctx;
-    if (input->node->kind == NODE_SCAN) {
-        const ScanSpec scan = {input->node->scan.projection, &input->node->schema, node->predicate, &node->schema};
-        const uint64_t first = slice_start(input, ctx->rank);
-        return table_scan(ctx, &scan, first, first + input->work, sink);
-    }
     FilterSink filter;
     const bool done = filter_sink_init(ctx, &filter, &input->node->schema, &node->predicate, &node->schema, sink) &&
                       input->produce(input, &filter.sink);

@@ -1,7 +1,7 @@
 #include "exec/pipeline.h"
 
-#include "exec/loop.h"
-#include "exec/stage.h"
+#include "exec/shuffle.h"
+#include "exec/store.h"
 
 // What one step may take, with room for other compilers and for sanitizers.
 enum { JOIN_STACK_BYTES = 96 << 10, FILTER_STACK_BYTES = 12 << 10, MAP_STACK_BYTES = 2 << 10 };
@@ -13,15 +13,17 @@ enum { RESERVED_STACK_BYTES = 512 << 10 };
 enum { ALWAYS_FITTING_BYTES = 256 << 10, MOST_STACK_BYTES = 6 << 20 };
 
 static uint64_t stack_need(const Producer *producer) {
-    const NodeKind kind = producer->node->kind;
+    const MapKind kind = producer->map->kind;
     if (producer->streamed)
         return producer->streamed->stack_bytes + JOIN_STACK_BYTES;
-    if (kind != NODE_FILTER && kind != NODE_PROJECT && kind != NODE_EXPAND && kind != NODE_CONCAT)
+    if (kind == MAP_SCAN)
+        return FILTER_STACK_BYTES;
+    if (kind != MAP_FILTER && kind != MAP_PROJECT && kind != MAP_EXPAND && kind != MAP_CONCAT)
         return 0;
     uint64_t below = 0;
-    for (uint32_t i = 0; i < producer->node->input_count; i++)
+    for (uint32_t i = 0; i < producer->map->input_count; i++)
         below = max_u64(below, producer->inputs[i]->stack_bytes);
-    return below + (kind == NODE_FILTER ? FILTER_STACK_BYTES : MAP_STACK_BYTES);
+    return below + (kind == MAP_FILTER ? FILTER_STACK_BYTES : MAP_STACK_BYTES);
 }
 
 bool pipeline_fit_stack(Producer *producer) {
@@ -30,7 +32,7 @@ bool pipeline_fit_stack(Producer *producer) {
     if (producer->stack_bytes <= ALWAYS_FITTING_BYTES ||
         producer->stack_bytes + RESERVED_STACK_BYTES <= min_u64(stack_left(&run->stack), MOST_STACK_BYTES))
         return true;
-    Partition *rows = stage_partition(run, row_layout(run->arena, &producer->node->schema, 0), 1);
+    Partition *rows = run_partition(run, row_layout(run->arena, &producer->node->schema, 0), 1);
     if (!rows || !produce_rows(producer, rows->layout, &rows->sink))
         return false;
     produce_from(producer, rows, READ_CONSUME);

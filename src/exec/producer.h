@@ -1,39 +1,67 @@
-// A plan as it runs.
+// A plan of stages as it runs.
 //
-// Opening a node is collective: it runs every shuffle below the node, and leaves their rows in stores. Producing is
-// local: it reduces those stores or scans a table, and pushes batches through the maps above. So at any time only the
-// last sink of a pipeline communicates.
+// Opening a map is collective: it runs every shuffle of the stages that it reads, and leaves their rows in stores.
+// Producing is local: it reduces those stores or scans a table, and pushes batches through the steps above. So at any
+// time only the last sink of a pipeline communicates.
 #pragma once
 
 #include "base/stack.h"
 #include "data/partition.h"
 #include "exec/stats.h"
-#include "optimize/flow.h"
+#include "stages/stage.h"
 
-// The state of one statement, or of one iteration of a recursion in it.
+// What a statement keeps of one stage, from one reader or iteration to the next.
 typedef struct {
+    StageStats stats;
+    void *kept; // by a store or an invariant join
+} StageState;
+
+// Frees what a stage has kept for a loop, once the loop is over.
+typedef struct {
+    void (*release)(void *kept);
+    void *kept;
+} Release;
+
+// A recursion that is running.
+typedef struct {
+    const Partition *new_rows; // that the last iteration found on this rank
+    uint64_t new_row_count;    // over all ranks
+    Buffer *releases;          // of Release; those of a recursion inside another wait for the outermost
+} Loop;
+
+// One statement, or one iteration of a recursion in it. What does not vary runs in the statement's.
+typedef struct Run Run;
+struct Run {
     Context *ctx;
-    Arena *arena;
+    Arena *arena; // lives as long as the run
     Stats *stats;
-    struct Loop *loop; // in an iteration
-    const Node *opening;
-    Buffer stages;            // of StageStats *
+    StageState *stages;       // the statement's, by number less one
+    Run *statement;           // may be this run itself
+    const Loop *loop;         // in an iteration; else NULL
     Buffer partitions;        // of Partition *, freed at the end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
     Stack stack;
-} Run;
+};
 
 void run_free(Run *run);
 
-// Lives in the run's arena.
+static inline StageState *run_stage_state(const Run *run, const Stage *stage) {
+    return &run->stages[stage->number - 1];
+}
+
+// An open step of a map, or an open stage. Lives in its run's arena.
 typedef struct Producer Producer;
 struct Producer {
     bool (*produce)(Producer *producer, Sink *sink); // at most once
     Run *run;
-    const Node *node;
-    Producer **inputs;
-    const Flow *input_flows;
-    Flow flow;
+    const Map *map;
+    const Node *node;   // the map's: the batches have its columns
+    const Stage *stage; // that the map reads, or NULL
+    StageStats *stats;  // of that stage
+    Producer **inputs;  // of the stage, or else of the step
+    Properties *input_properties;
+    Routing routing; // of the stage, chosen anew on what its inputs turned out to be
+    Properties properties;
     uint64_t work;            // rows that producing will count as progress on this rank
     const Producer *streamed; // of a join: the input that it has not shuffled, and runs as it produces
     uint64_t stack_bytes;     // that a push may take through its whole pipeline
@@ -41,23 +69,34 @@ struct Producer {
 };
 
 // Collective.
-Producer *producer_open(Run *run, const Node *node);
+Producer *producer_open(Run *run, const Map *map);
 
-// Each finishes opening a producer of its kind, whose inputs are open and whose flow is estimated.
+// Collective. Opens input `i` of a stage in `run`, which is the producer's or the statement's.
+bool producer_open_input(Producer *producer, Run *run, uint32_t i);
+
+// Chooses a stage's routes from its `input_properties`.
+bool producer_route(Producer *producer);
+
+// Each finishes opening a producer whose inputs are open, and whose properties and routes are worked out.
 bool open_leaf(Producer *producer);
+bool open_new_rows(Producer *producer);
 bool open_filter(Producer *producer);
 bool open_project(Producer *producer);
 bool open_expand(Producer *producer);
 bool open_concat(Producer *producer);
+bool open_limit(Producer *producer);
 bool open_set(Producer *producer);
 bool open_join(Producer *producer);
 bool open_multiway(Producer *producer);
-bool open_recursion(Producer *producer);
-bool open_new_rows(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
-bool open_limit(Producer *producer);
+bool open_group_limit(Producer *producer);
 bool open_user_job(Producer *producer);
+
+// These decide for themselves when, and how often, their inputs are opened.
+bool open_invariant_join(Producer *producer);
+bool open_recursion(Producer *producer);
+bool open_store(Producer *producer);
 
 // Produces the values of `exprs` over the rows of `producer`.
 bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink);

@@ -1,11 +1,13 @@
 // WITH RECURSIVE, semi-naively: each iteration runs the step on only the rows that the one before found, until there
 // are none. Under UNION, rows are hashed to the rank that knows whether it has seen them.
-#include "exec/loop.h"
-#include "exec/stage.h"
+//
+// Each iteration opens the step anew, in a run of its own. What does not vary is kept by its stage.
+#include "exec/shuffle.h"
+#include "exec/store.h"
 #include "reduce/set/seen.h"
 #include "reduce/table/combiner.h"
 #include "shuffle/comm.h"
-#include "stages/explain.h"
+#include "stages/routing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,11 +15,10 @@
 typedef struct {
     RowSink sink; // takes new rows under UNION ALL
     Producer *producer;
-    StageStats *stage;
     const RowLayout *layout;
-    Seen seen;
-    Partition found; // by the iteration at hand
-    Producer *source;
+    Seen seen;        // all rows so far
+    Partition found;  // by the iteration at hand
+    Producer *source; // the base, or that iteration's step
 } Recursion;
 
 static bool keep_all(RowSink *sink, const RowBatch *batch) {
@@ -35,36 +36,35 @@ static bool feed_candidates(void *state, RowSink *router) {
     return fed;
 }
 
-// Puts the new rows of `source` into `found`.
-static bool take_rows(Recursion *recursion, Run *run, Producer *source) {
-    recursion->source = source;
+// Runs the base or the step, and puts its new rows into `found`.
+static bool take_rows(Recursion *recursion, Run *run, const StageInput *input) {
+    Producer *source = recursion->source = producer_open(run, input->map);
     if (!source || !partition_init(run->ctx, &recursion->found, recursion->layout, 1, 0))
         return false;
     if (recursion->producer->node->keeps_duplicates)
         return produce_rows(source, recursion->layout, &recursion->sink);
-    Partition *candidates = stage_partition(run, recursion->layout, 1);
-    if (!stage_shuffle(run, recursion->stage, &(Feeder){feed_candidates, recursion, source->work}, ROUTE_HASH,
+    Partition *candidates = run_partition(run, recursion->layout, 1);
+    const Route route = route_input(input, &source->properties.distribution);
+    if (!stage_shuffle(run, recursion->producer->stats, &(Feeder){feed_candidates, recursion, source->work}, route,
                        candidates))
         return false;
     const Phase phase = meter_enter(run->ctx, PHASE_REDUCE);
     const bool admitted = seen_admit(&recursion->seen, candidates, &recursion->found.sink);
     meter_enter(run->ctx, phase);
-    stage_charge(run, recursion->stage);
+    stage_charge(run, recursion->producer->stats);
     return admitted;
 }
 
 static bool iterate(Recursion *recursion, Loop *loop, Arena *arena) {
     Context *ctx = arena->ctx;
     Partition previous = recursion->found;
-    Run run = {.ctx = ctx,
-               .arena = arena,
-               .stats = loop->outer->stats,
-               .loop = loop,
-               .streaming_bytes = loop->outer->streaming_bytes};
+    const Run *outer = recursion->producer->run;
+    Run run = {
+        ctx, arena, outer->stats, outer->stages, outer->statement, loop, .streaming_bytes = outer->streaming_bytes};
     recursion->found = (Partition){0};
     loop->new_rows = &previous;
     progress_begin(ctx, "recursion", previous.rows);
-    const bool done = take_rows(recursion, &run, producer_open(&run, recursion->producer->node->inputs[1]));
+    const bool done = take_rows(recursion, &run, &recursion->producer->stage->inputs[1]);
     progress_begin(ctx, "recursion", 0);
     loop->new_rows = NULL;
     run_free(&run);
@@ -75,13 +75,13 @@ static bool iterate(Recursion *recursion, Loop *loop, Arena *arena) {
 
 static bool run_to_fixpoint(Recursion *recursion, Loop *loop, Arena *arena) {
     Context *ctx = arena->ctx;
-    Flow *flow = &recursion->producer->flow;
-    flow->rows = 0;
+    Estimate *size = &recursion->producer->properties.size;
+    size->rows = 0;
     for (uint64_t iteration = 1;; iteration++) {
         loop->new_row_count = recursion->found.rows;
         if (!comm_sum(ctx, &loop->new_row_count, 1))
             return false;
-        flow->most_rows = flow->rows += (double)loop->new_row_count;
+        size->most_rows = size->rows += (double)loop->new_row_count;
         if (loop->new_row_count == 0)
             return true;
         if (iteration > ctx->settings.max_iterations)
@@ -96,31 +96,38 @@ static bool run_to_fixpoint(Recursion *recursion, Loop *loop, Arena *arena) {
     }
 }
 
+static void release_all(Buffer *releases) {
+    const Release *release = (const Release *)releases->data;
+    for (size_t i = 0; i < releases->size / sizeof *release; i++)
+        release[i].release(release[i].kept);
+    buffer_free(releases);
+}
+
 bool open_recursion(Producer *producer) {
     Run *run = producer->run;
-    const Node *node = producer->node;
-    Recursion recursion = {.sink = {keep_all},
-                           .producer = producer,
-                           .stage = stage_begin(run, reducer_name(node)),
-                           .layout =
-                               row_layout(run->arena, &node->schema, node->keeps_duplicates ? 0 : node->schema.count)};
-    Partition *result = stage_partition(run, recursion.layout, 1);
-    if (!recursion.stage || !result)
+    const Stage *stage = producer->stage;
+    Recursion *recursion = ARENA_NEW(run->arena, Recursion, 1);
+    const RowLayout *layout = row_layout(run->arena, &stage->node->schema, stage->inputs->key_count);
+    Partition *result = run_partition(run, layout, 1);
+    if (!recursion || !result)
         return false;
-    Loop loop = {.outer = run};
+    *recursion = (Recursion){.sink = {keep_all}, .producer = producer, .layout = layout};
+    producer->properties = stage->planned.gives; // no choice of route changes where its rows end up
+    Buffer releases = {0};
+    Loop loop = {.releases = run->loop ? run->loop->releases : &releases};
     Arena arena = {.ctx = run->ctx};
     char outer_iteration[sizeof run->ctx->meter.iteration];
     memcpy(outer_iteration, run->ctx->meter.iteration, sizeof outer_iteration);
-    const bool done = seen_init(run->ctx, &recursion.seen, recursion.layout) &&
-                      take_rows(&recursion, run, producer->inputs[0]) && run_to_fixpoint(&recursion, &loop, &arena);
+    const bool done = seen_init(run->ctx, &recursion->seen, layout) && take_rows(recursion, run, stage->inputs) &&
+                      run_to_fixpoint(recursion, &loop, &arena);
     memcpy(run->ctx->meter.iteration, outer_iteration, sizeof outer_iteration);
-    loop_free(&loop);
+    release_all(&releases);
     arena_free(&arena);
-    partition_free(&recursion.found);
-    seen_finish(&recursion.seen);
+    partition_free(&recursion->found);
+    seen_finish(&recursion->seen);
     partition_free(result);
-    *result = recursion.seen.rows;
-    recursion.stage->rows_produced += result->rows;
+    *result = recursion->seen.rows;
+    producer->stats->rows_produced += result->rows;
     produce_from(producer, result, READ_CONSUME);
-    return done && (node->keeps_duplicates || placement_by(run->arena, &node->schema, &producer->flow.placement));
+    return done;
 }

@@ -1,17 +1,10 @@
 // A set operation: each input is shuffled by the hash of its whole row, into a partition of its own.
 #include "reduce/set/set.h"
 
-#include "exec/stage.h"
-#include "optimize/strategy.h"
+#include "exec/shuffle.h"
 #include "reduce/table/combiner.h"
-#include "stages/explain.h"
 
 #include <math.h>
-
-typedef struct {
-    StageStats *stage;
-    Partition **partitions;
-} SetState;
 
 typedef struct {
     Producer *input;
@@ -30,38 +23,33 @@ static bool feed_input(void *state, RowSink *router) {
 }
 
 static bool reduce_inputs(Producer *producer, Sink *sink) {
-    const SetState *set = producer->state;
-    const uint32_t count = producer->node->input_count;
-    Partition *inputs = ARENA_NEW(producer->run->arena, Partition, count);
-    for (uint32_t i = 0; inputs && i < count; i++)
-        inputs[i] = *set->partitions[i];
-    return inputs && reduce_sets(producer->node->set, inputs, count, sink);
+    return reduce_sets(producer->node->set, producer->state, producer->node->input_count, sink);
 }
 
 static bool produce_set(Producer *producer, Sink *sink) {
-    return stage_reduce(producer, ((const SetState *)producer->state)->stage, reduce_inputs, sink);
+    return stage_reduce(producer, reduce_inputs, sink);
 }
 
 bool open_set(Producer *producer) {
     Run *run = producer->run;
-    const Node *node = producer->node;
-    const uint32_t columns = node->inputs[0]->schema.count;
-    const RowLayout *layout = row_layout(run->arena, &(Schema){node->schema.fields, columns}, columns);
-    const SetState set = {stage_begin(run, reducer_name(node)), ARENA_NEW(run->arena, Partition *, node->input_count)};
-    producer->state = arena_copy(run->arena, &set, sizeof set);
-    if (!layout || !set.stage || !set.partitions || !producer->state)
+    const Stage *stage = producer->stage;
+    const uint32_t columns = stage->inputs->key_count;
+    const RowLayout *layout = row_layout(run->arena, &(Schema){stage->node->schema.fields, columns}, columns);
+    Partition *partitions = producer->state = ARENA_NEW(run->arena, Partition, stage->input_count);
+    if (!layout || !partitions)
         return false;
-    const double rows = fmax(producer->flow.rows, producer->input_flows->rows);
-    const uint32_t buckets = stage_buckets(run, rows * producer->flow.row_bytes, node->input_count);
+    const Estimate *size = &producer->properties.size;
+    const double rows = fmax(size->rows, producer->input_properties->size.rows);
+    const uint32_t buckets = run_buckets(run, rows * size->row_bytes, stage->input_count);
     producer->produce = produce_set;
     producer->work = 0;
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        SetInput input = {producer->inputs[i], layout, set_drops_duplicates(node)};
-        set.partitions[i] = stage_partition(run, layout, buckets);
-        if (!stage_shuffle(run, set.stage, &(Feeder){feed_input, &input, input.input->work},
-                           set_route(node, producer->input_flows, i), set.partitions[i]))
+    for (uint32_t i = 0; i < stage->input_count; i++) {
+        SetInput input = {producer->inputs[i], layout, stage->inputs[i].combining == COMBINE_DUPLICATES};
+        if (!run_keep_partition(run, &partitions[i], layout, buckets) ||
+            !stage_shuffle(run, producer->stats, &(Feeder){feed_input, &input, input.input->work},
+                           producer->routing.routes[i], &partitions[i]))
             return false;
-        producer->work += set.partitions[i]->rows;
+        producer->work += partitions[i].rows;
     }
-    return set_placement(run->arena, node, producer->input_flows, &producer->flow.placement);
+    return true;
 }

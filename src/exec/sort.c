@@ -3,16 +3,15 @@
 #include "reduce/sort/sort.h"
 
 #include "data/decoder.h"
-#include "exec/stage.h"
+#include "exec/shuffle.h"
 #include "reduce/sort/best_rows.h"
 #include "shuffle/comm.h"
 
 typedef struct {
-    StageStats *stage;
     SortOrder order;
-    Partition *parked;
-    RankRanges ranges;
-    RangeBuckets buckets;
+    Partition *parked;    // this rank's rows, until they are sent
+    RankRanges ranges;    // which rank gets which keys
+    RangeBuckets buckets; // the rows that have arrived, in finer ranges
 } SortState;
 
 static bool park_input(Producer *producer, const SortOrder *order, RowSink *sink) {
@@ -73,7 +72,7 @@ static bool sort_buckets(Producer *producer, Sink *sink) {
 }
 
 static bool produce_sorted(Producer *producer, Sink *sink) {
-    return stage_reduce(producer, ((const SortState *)producer->state)->stage, sort_buckets, sink);
+    return stage_reduce(producer, sort_buckets, sink);
 }
 
 bool open_sort(Producer *producer) {
@@ -83,19 +82,18 @@ bool open_sort(Producer *producer) {
     SortState *sort = ARENA_NEW(run->arena, SortState, 1);
     if (!sort)
         return false;
-    *sort = (SortState){.stage = stage_begin(run, "sort"),
-                        .order = {layout, node->sort.keys, node->sort.key_count},
-                        .parked = stage_partition(run, layout, 1)};
-    if (!sort->stage || !sort->parked)
+    *sort =
+        (SortState){.order = {layout, node->sort.keys, node->sort.key_count}, .parked = run_partition(run, layout, 1)};
+    if (!sort->parked)
         return false;
     KeySample sample = key_sample_for(run->ctx, &sort->order, ranges_sample_size(run->ctx), &sort->parked->sink);
     const bool sampled = park_input(producer, &sort->order, &sample.sink) && choose_ranges(run, sort, &sample);
     key_sample_free(&sample);
     if (!sampled)
         return false;
-    Partition *received = sort->buckets.partition = stage_partition(run, layout, sort->buckets.count);
-    if (!stage_shuffle_ranges(run, sort->stage, &(Feeder){feed_parked, sort->parked, sort->parked->rows}, &sort->ranges,
-                              &sort->buckets))
+    Partition *received = sort->buckets.partition = run_partition(run, layout, sort->buckets.count);
+    if (!stage_shuffle_ranges(run, producer->stats, &(Feeder){feed_parked, sort->parked, sort->parked->rows},
+                              &sort->ranges, &sort->buckets))
         return false;
     producer->state = sort;
     producer->produce = produce_sorted;

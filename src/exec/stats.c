@@ -115,6 +115,28 @@ static bool print_run(Context *ctx, const Stats *stats, const Totals *totals, Bu
     return going && buffer_printf(ctx, json, "\n  ]\n}\n");
 }
 
+const StageOutcome *stats_outcomes(Arena *arena, const Stats *stats, uint32_t count) {
+    const StageStats *stages = (const StageStats *)(stats->stages.data + stats->stages.size) - count;
+    StageOutcome *outcomes = ARENA_NEW(arena, StageOutcome, count);
+    uint64_t(*sums)[3] = arena_allocate(arena, count, sizeof *sums);
+    uint64_t *microseconds = ARENA_NEW(arena, uint64_t, count);
+    if (!outcomes || !sums || !microseconds)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        sums[i][0] = stages[i].rows_produced;
+        sums[i][1] = stages[i].rows_received;
+        sums[i][2] = stages[i].bytes_received;
+        for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+            microseconds[i] += (uint64_t)(stages[i].seconds[phase] * 1e6);
+    }
+    if (!comm_sum(arena->ctx, (uint64_t *)sums, count * COUNT_OF(*sums)) || !comm_max(arena->ctx, microseconds, count))
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        outcomes[i] =
+            (StageOutcome){stages[i].route, sums[i][0], sums[i][1], sums[i][2], (double)microseconds[i] / 1e6};
+    return outcomes;
+}
+
 // getrusage() would also count the program that started this one, such as a large Python.
 static uint64_t peak_memory_bytes(void) {
     static const char label[] = "VmHWM:";

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/memory.h"
-#include "shuffle/route.h"
+#include "stages/explain.h"
 
 // One rank's part in one stage.
 typedef struct {
-    size_t number; // in its statement, from 1
-    char reducer[32];
-    Route route;
-    size_t shares_at; // for ROUTE_SHARES: where its JSON object is in Stats.shares
+    size_t number;       // in its statement, from 1
+    const char *reducer; // a constant text; another rank's means nothing
+    Route route;         // the last that moved any of its inputs
+    size_t shares_at;    // for ROUTE_SHARES: where its JSON object is in Stats.shares
     uint64_t rounds;
     uint64_t rows_received;
     uint64_t bytes_received;
@@ -32,6 +32,9 @@ typedef struct {
 // Makes `stage` one of route `shares`.
 bool stats_note_shares(Context *ctx, Stats *stats, StageStats *stage, const char *const *names, const uint32_t *shares,
                        uint32_t count);
+
+// Collective. What each of the last `count` stages did on all ranks.
+const StageOutcome *stats_outcomes(Arena *arena, const Stats *stats, uint32_t count);
 
 // Collective. Appends the statistics to `json` on rank 0.
 bool stats_json(Context *ctx, const Stats *stats, Buffer *json);

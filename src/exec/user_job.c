@@ -1,14 +1,12 @@
 // A program's MapReduce job: each input is mapped and shuffled by the hash of its key, and the ranks reduce.
-#include "exec/stage.h"
+#include "exec/shuffle.h"
 #include "reduce/user/user_map.h"
 #include "reduce/user/user_reduce.h"
-#include "stages/explain.h"
 
 typedef struct {
-    StageStats *stage;
     const RowLayout *keys;
     Partition *received; // for each input
-    uint32_t feeding;
+    uint32_t feeding;    // the input that is being sent
 } JobState;
 
 static bool feed_input(void *state, RowSink *router) {
@@ -29,7 +27,7 @@ static bool reduce_inputs(Producer *producer, Sink *sink) {
 }
 
 static bool produce_reduced(Producer *producer, Sink *sink) {
-    return stage_reduce(producer, ((const JobState *)producer->state)->stage, reduce_inputs, sink);
+    return stage_reduce(producer, reduce_inputs, sink);
 }
 
 bool open_user_job(Producer *producer) {
@@ -38,23 +36,22 @@ bool open_user_job(Producer *producer) {
     JobState *job = producer->state = ARENA_NEW(run->arena, JobState, 1);
     if (!job)
         return false;
-    *job = (JobState){stage_begin(run, reducer_name(producer->node)),
-                      row_layout(run->arena, &given->key, given->key.count),
+    *job = (JobState){row_layout(run->arena, &given->key, given->key.count),
                       ARENA_NEW(run->arena, Partition, given->input_count), 0};
-    if (!job->stage || !job->keys || !job->received)
+    if (!job->keys || !job->received)
         return false;
     double bytes = 0;
     for (uint32_t i = 0; i < given->input_count; i++)
-        bytes += flow_bytes(&producer->input_flows[i]);
-    const uint32_t buckets = given->sorted ? 1 : stage_buckets(run, bytes, given->input_count);
+        bytes += estimate_bytes(&producer->input_properties[i].size);
+    const uint32_t buckets = given->sorted ? 1 : run_buckets(run, bytes, given->input_count);
     producer->produce = produce_reduced;
     producer->work = 0;
     for (; job->feeding < given->input_count; job->feeding++) {
         Partition *received = &job->received[job->feeding];
-        if (!stage_keep_partition(
+        if (!run_keep_partition(
                 run, received, row_layout(run->arena, &given->inputs[job->feeding].pairs, given->key.count), buckets) ||
-            !stage_shuffle(run, job->stage, &(Feeder){feed_input, producer, producer->inputs[job->feeding]->work},
-                           ROUTE_HASH, received))
+            !stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->inputs[job->feeding]->work},
+                           producer->routing.routes[job->feeding], received))
             return false;
         producer->work += received->rows;
     }

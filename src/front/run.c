@@ -60,24 +60,42 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
     };
 }
 
-static bool explain(Planner *planner, const Node *root, const relmr_options *options) {
-    Context *ctx = planner->arena->ctx;
+static bool lower(Planner *planner, const Node *root, StagePlan *plan) {
+    root = plan_optimize(planner, root);
+    return root && stages_lower(planner, root, plan);
+}
+
+static bool print_plan(Arena *arena, const StagePlan *plan, const StageOutcome *outcomes, FILE *stream) {
     Buffer text = {0};
-    const bool ok = plan_explain(planner, root, options->explain_ranks ? options->explain_ranks : ctx->ranks, &text) &&
-                    output_print(ctx, options->stream, buffer_bytes(&text));
+    const bool ok =
+        stages_explain(arena, plan, outcomes, &text) && output_print(arena->ctx, stream, buffer_bytes(&text));
     buffer_free(&text);
     return ok;
+}
+
+bool explain_plan(Planner *planner, const Node *root, const relmr_options *options) {
+    StagePlan plan;
+    planner->ranks = options->explain ? options->explain_ranks : 0;
+    return lower(planner, root, &plan) && print_plan(planner->arena, &plan, NULL, options->stream);
+}
+
+bool analyze_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *inputs,
+                  Stats *stats) {
+    Arena *arena = planner->arena;
+    StagePlan plan;
+    if ((options->stats && !stats_file_check(arena, options->stats, inputs)) || !lower(planner, root, &plan) ||
+        !execute(arena, &plan, NULL, stats))
+        return false;
+    const StageOutcome *outcomes = stats_outcomes(arena, stats, plan.count);
+    return outcomes && print_plan(arena, &plan, outcomes, options->stream);
 }
 
 bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats) {
     Arena *arena = planner->arena;
     if (!root || !progress_advance(arena->ctx, 0))
         return false;
-    if (options->explain) {
-        planner->ranks = options->explain_ranks;
-        root = plan_optimize(planner, root);
-        return root && explain(planner, root, options);
-    }
+    if (options->explain)
+        return explain_plan(planner, root, options);
     bool is_current = false;
     if ((options->stats && !stats_file_check(arena, options->stats, output)) ||
         !resume_assess(arena, output, &is_current))
@@ -87,8 +105,8 @@ bool run_plan(Planner *planner, const Node *root, const relmr_options *options, 
         stats->outputs_skipped++;
         return true;
     }
-    root = plan_optimize(planner, root);
-    return root && execute(planner, root, output, stats);
+    StagePlan plan;
+    return lower(planner, root, &plan) && execute(arena, &plan, output, stats);
 }
 
 // The stop may have come before the path was checked against the inputs, so nothing but statistics is replaced.

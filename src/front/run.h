@@ -18,5 +18,12 @@ OutputOptions output_options(const relmr_options *options, const char *target);
 // Collective. Optimises the plan, and then explains it, runs it, or finds that its output is up to date.
 bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats);
 
+// Collective. Prints the plan's stages to the stream.
+bool explain_plan(Planner *planner, const Node *root, const relmr_options *options);
+
+// Collective. Runs the plan, drops its rows, and prints its stages with what each did. Of `inputs`, only those count.
+bool analyze_plan(Planner *planner, const Node *root, const relmr_options *options, const OutputOptions *inputs,
+                  Stats *stats);
+
 // Collective. Writes the file of --stats, if there is to be one: after a success, and after a stop on request.
 void write_stats(Arena *arena, const relmr_options *options, Stats *stats);

@@ -1,22 +1,46 @@
+// The passes, in their order. docs/architecture.md says which rewrites are legal, and why.
 #include "optimize/optimize.h"
 
+#include "optimize/joins/joins.h"
 #include "optimize/rewrite.h"
+#include "optimize/sharing.h"
 #include "optimize/unnest/unnest.h"
 
-const Node *plan_optimize(Planner *planner, const Node *root) {
-    if (root && root->size > 100000) {
-        record_failure(planner->arena->ctx, STATUS_USAGE,
-                       "the query is too large: its plan has more than 100000 steps");
+typedef const Node *Pass(Planner *planner, const Node *root);
+
+static const Node *in_each_tree(Planner *planner, const Node *root, Pass *pass) {
+    PartList list;
+    if (!list_parts(planner->arena, root, &list))
         return NULL;
+    for (uint32_t i = 0; i < list.count; i++) {
+        list.parts[i]->root = pass(planner, list.parts[i]->root);
+        if (!list.parts[i]->root)
+            return NULL;
     }
-    root = root ? unnest_subqueries(planner, root) : NULL;
-    // Sampling needs the selections that pruning makes, and a new order needs its columns pruned again.
-    const Node *(*const passes[])(Planner *, const Node *) = {push_filters, prune_columns, order_joins, reshape_joins,
-                                                              prune_columns};
+    return pass(planner, root);
+}
+
+static const Node *order_all_joins(Planner *planner, const Node *root) {
+    return in_each_tree(planner, root, order_joins);
+}
+
+static const Node *reshape_all_joins(Planner *planner, const Node *root) {
+    return in_each_tree(planner, root, reshape_joins);
+}
+
+const Node *plan_optimize(Planner *planner, const Node *root) {
     const Settings *settings = &planner->arena->ctx->settings;
-    if (root && !settings->rewrites && settings->join != JOIN_METHOD_SHARES)
-        return prune_columns(planner, root);
-    for (size_t i = settings->rewrites ? 0 : 1; root && i < COUNT_OF(passes); i++)
-        root = passes[i](planner, root);
+    const bool reorders = settings->rewrites || settings->join == JOIN_METHOD_SHARES;
+    // Sampling needs the projections that pruning makes, and a new order needs its columns pruned again.
+    const struct {
+        Pass *run;
+        bool is_on;
+    } passes[] = {
+        {unnest_subqueries, true}, {share_parts, true},         {push_filters, settings->rewrites},
+        {prune_columns, true},     {order_all_joins, reorders}, {reshape_all_joins, reorders},
+        {share_parts, reorders},   {prune_columns, reorders},
+    };
+    for (size_t i = 0; root && i < COUNT_OF(passes); i++)
+        root = passes[i].is_on ? passes[i].run(planner, root) : root;
     return root;
 }

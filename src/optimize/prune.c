@@ -1,11 +1,16 @@
+// Drops the columns that nothing reads.
+//
+// No two inputs of a node have an id in common, so one array of counts serves every level: going down counts a use,
+// and coming back takes it away. A shared part keeps what any reader uses, and is visited after all of them.
 #include "optimize/rewrite.h"
+#include "optimize/sharing.h"
 
-// Ids are unique in a plan, so one array serves every level: going down counts a use, and coming back takes it away.
 typedef struct {
     Arena *arena;
-    int32_t *uses;
-    bool *named; // by any expression on the way down, even one that is pruned
-    int32_t step;
+    int32_t *uses; // by id: the expressions above the node at hand that read the column
+    bool *named;   // by id: any expression on the way down reads it, even one that is pruned
+    int32_t step;  // what count_use() adds
+    bool **wanted; // by the number of a shared part, and then by column: a reader uses it
 } Pruner;
 
 static const Node *prune(Pruner *pruner, const Node *node);
@@ -100,9 +105,18 @@ static const Node *prune_scan(Pruner *pruner, const Node *node, const Kept *kept
 
 static const Node *prune_project(Pruner *pruner, const Node *node, const Kept *kept) {
     const Expr **exprs = pick(pruner->arena, node->exprs, kept);
-    if (!count_uses(pruner, node->exprs, node->schema.count, 0))
+    const Schema *below = &node->inputs[0]->schema;
+    int32_t *outer_uses = ARENA_NEW(pruner->arena, int32_t, below->count);
+    if (!outer_uses || !count_uses(pruner, node->exprs, node->schema.count, 0))
         return NULL;
+    // The input may also be read in another branch, and the uses of its columns there say nothing here.
+    for (uint32_t i = 0; i < below->count; i++) {
+        outer_uses[i] = pruner->uses[below->fields[i].id];
+        pruner->uses[below->fields[i].id] = 0;
+    }
     const Node *input = prune_for(pruner, node->inputs[0], exprs, kept->schema.count);
+    for (uint32_t i = 0; i < below->count; i++)
+        pruner->uses[below->fields[i].id] = outer_uses[i];
     Node *project = rebuilt(pruner->arena, node, &input, &kept->schema);
     if (project)
         project->exprs = exprs;
@@ -176,11 +190,13 @@ static const Node *prune_aggregate(Pruner *pruner, const Node *node, const Kept 
     return narrowed(arena, pruned, &kept->schema);
 }
 
+// For a NODE_SORT or a NODE_GROUP_LIMIT.
 static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept) {
     Arena *arena = pruner->arena;
-    const uint32_t count = node->sort.key_count;
+    const bool is_sort = node->kind == NODE_SORT;
+    const uint32_t count = is_sort ? node->sort.key_count : node->group_limit.key_count;
     const Expr **needed = ARENA_NEW(arena, const Expr *, count);
-    SortKey *keys = arena_copy(arena, node->sort.keys, count * sizeof *keys);
+    SortKey *keys = arena_copy(arena, is_sort ? node->sort.keys : node->group_limit.keys, count * sizeof *keys);
     if (!needed || !keys)
         return NULL;
     for (uint32_t i = 0; i < count; i++)
@@ -191,8 +207,13 @@ static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept
         return NULL;
     for (uint32_t i = 0; i < count; i++)
         keys[i].column = schema_position(&input->schema, needed[i]->column);
-    sort->sort.keys = keys;
+    *(is_sort ? &sort->sort.keys : &sort->group_limit.keys) = keys;
     return narrowed(arena, sort, &kept->schema);
+}
+
+static void want_of_part(const Pruner *pruner, const SharedPart *part, const Schema *columns) {
+    for (uint32_t i = 0; i < columns->count; i++)
+        pruner->wanted[part->number][schema_position(&part->root->schema, columns->fields[i].id)] = true;
 }
 
 static const Node *prune_expand(Pruner *pruner, const Node *node, const Kept *kept) {
@@ -222,9 +243,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
         return NULL;
     const Node *inputs[2] = {NULL, NULL};
     switch (node->kind) {
-    case NODE_SHARED:
-    case NODE_DEPENDENT_JOIN:
-    case NODE_OUTER_ROW: abort();
+    case NODE_SHARED: want_of_part(pruner, node->shared, &kept.schema); break;
     case NODE_SCAN:
         return node->scan.projection ? narrowed(pruner->arena, node, &kept.schema) : prune_scan(pruner, node, &kept);
     case NODE_PROJECT: return prune_project(pruner, node, &kept);
@@ -236,7 +255,9 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
     case NODE_EXPAND: return prune_expand(pruner, node, &kept);
     case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
+    case NODE_GROUP_LIMIT:
     case NODE_SORT: return prune_sort(pruner, node, &kept);
+    case NODE_DEPENDENT_JOIN: // removed before this pass
     case NODE_RANGE: break;
     case NODE_LIMIT: inputs[0] = prune(pruner, node->inputs[0]); break;
     case NODE_FILTER: inputs[0] = prune_for(pruner, node->inputs[0], &node->predicate, 1); break;
@@ -248,10 +269,30 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     return rebuilt(pruner->arena, node, inputs, &kept.schema);
 }
 
+static bool prune_part(Pruner *pruner, SharedPart *part) {
+    const Schema *columns = &part->root->schema;
+    const Expr **wanted = column_exprs(pruner->arena, columns);
+    for (uint32_t i = 0; wanted && i < columns->count; i++)
+        if (!pruner->wanted[part->number][i])
+            wanted[i] = NULL;
+    part->root = prune_for(pruner, part->root, wanted, columns->count);
+    return part->root != NULL;
+}
+
 const Node *prune_columns(Planner *planner, const Node *root) {
     Arena *arena = planner->arena;
-    Pruner pruner = {arena, ARENA_NEW(arena, int32_t, planner->next_id), ARENA_NEW(arena, bool, planner->next_id), 0};
-    if (!pruner.uses || !pruner.named)
+    PartList list;
+    if (!list_parts(arena, root, &list))
         return NULL;
-    return prune_for(&pruner, root, column_exprs(arena, &root->schema), root->schema.count);
+    Pruner pruner = {arena, ARENA_NEW(arena, int32_t, planner->next_id), ARENA_NEW(arena, bool, planner->next_id), 0,
+                     ARENA_NEW(arena, bool *, list.count)};
+    for (uint32_t i = 0; pruner.wanted && i < list.count; i++)
+        pruner.wanted[i] = ARENA_NEW(arena, bool, list.parts[i]->root->schema.count);
+    if (failed(arena->ctx))
+        return NULL;
+    root = prune_for(&pruner, root, column_exprs(arena, &root->schema), root->schema.count);
+    for (uint32_t i = list.count; root && i > 0; i--)
+        if (!prune_part(&pruner, list.parts[i - 1]))
+            return NULL;
+    return root;
 }

@@ -1,11 +1,29 @@
 // Conditions sink through the plan in their order, so that one which guards another still comes first.
+//
+// A shared part keeps every row that any of its readers wants. So each reader's conditions stay above it, and the part
+// gets what follows from all of them. It is visited after its readers.
 #include "optimize/rewrite.h"
+#include "optimize/sharing.h"
 #include "plan/conjuncts.h"
 
 // Substituting an expression for a column copies it, so only shallow ones are.
 enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_RESULT = 32 };
 
-static const Node *push(Planner *planner, const Node *node, const Conjuncts *conditions);
+// Past these, a condition on a shared part would cost more to find or to test than it is likely to save.
+enum { MOST_READERS = 16, MOST_TERMS = 32 };
+
+// The conditions that have reached the readers of one shared part.
+typedef struct {
+    Conjuncts readers[MOST_READERS];
+    uint32_t count; // of all readers, also those past MOST_READERS
+} Demand;
+
+typedef struct {
+    Planner *planner;
+    Demand *demands; // by the number of the part
+} Pusher;
+
+static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions);
 
 static const Node *filtered(Planner *planner, const Node *node, const Conjuncts *conditions) {
     return conditions->count ? plan_filter(planner, node, conjuncts_join(planner->arena, conditions)) : node;
@@ -48,7 +66,8 @@ static bool translate(Arena *arena, const Conjuncts *conditions, Substitution *s
 }
 
 // For projections, and for set operations, whose columns are those of each input by position.
-static const Node *push_through(Planner *planner, const Node *node, const Conjuncts *conditions) {
+static const Node *push_through(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
     const Node **inputs = ARENA_NEW(arena, const Node *, node->input_count);
     Conjuncts above = {0};
@@ -61,7 +80,7 @@ static const Node *push_through(Planner *planner, const Node *node, const Conjun
         above = (Conjuncts){0};
         if (failed(arena->ctx) || !translate(arena, conditions, &substitution, &below, &above))
             return NULL;
-        inputs[i] = push(planner, node->inputs[i], &below);
+        inputs[i] = push(pusher, node->inputs[i], &below);
     }
     return inputs ? filtered(planner, node_with_inputs(arena, node, inputs), &above) : NULL;
 }
@@ -139,7 +158,8 @@ static bool place_condition(Arena *arena, const Node *join, const Expr *conditio
     return conjuncts_add(arena, stay, condition);
 }
 
-static const Node *push_into_join(Planner *planner, const Node *join, const Conjuncts *conditions) {
+static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjuncts *conditions) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
     JoinConditions placed = {.kind = weakened_kind(join, conditions)};
     Conjuncts own = {0};
@@ -155,7 +175,7 @@ static const Node *push_into_join(Planner *planner, const Node *join, const Conj
         for (uint32_t i = 0; going && !join_keeps_unmatched(placed.kind, side) && i < placed.on.count; i++)
             going = carry_across(arena, placed.on.parts[i], &known[other_side(side)], &join->inputs[side]->schema,
                                  &placed.sides[side]);
-        inputs[side] = push(planner, join->inputs[side], &placed.sides[side]);
+        inputs[side] = push(pusher, join->inputs[side], &placed.sides[side]);
     }
     const Node *joined =
         plan_join(planner, placed.kind, inputs[LEFT], inputs[RIGHT], conjuncts_join(arena, &placed.on));
@@ -163,9 +183,12 @@ static const Node *push_into_join(Planner *planner, const Node *join, const Conj
 }
 
 // A condition on the keys alone drops whole groups, and so may as well drop their rows. Other nodes have no keys.
-static const Node *push_below_groups(Planner *planner, const Node *node, const Conjuncts *conditions) {
+static const Node *push_below_groups(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
-    const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE ? node->aggregate.key_count : 0};
+    const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE     ? node->aggregate.key_count
+                                              : node->kind == NODE_GROUP_LIMIT ? node->group_limit.group_count
+                                                                               : 0};
     Conjuncts below = {0};
     Conjuncts above = {0};
     for (uint32_t i = 0; i < conditions->count; i++) {
@@ -175,42 +198,49 @@ static const Node *push_below_groups(Planner *planner, const Node *node, const C
         if (!conjuncts_add(arena, sinks ? &below : &above, condition))
             return NULL;
     }
-    const Node *input = push(planner, node->inputs[0], &below);
+    const Node *input = push(pusher, node->inputs[0], &below);
     return filtered(planner, node_with_inputs(arena, node, &input), &above);
 }
 
-static const Node *push(Planner *planner, const Node *node, const Conjuncts *conditions) {
+static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    Planner *planner = pusher->planner;
     if (failed(planner->arena->ctx))
         return NULL;
     switch (node->kind) {
-    case NODE_SHARED:
-    case NODE_DEPENDENT_JOIN:
-    case NODE_OUTER_ROW: abort();
+    case NODE_SHARED: {
+        Demand *demand = &pusher->demands[node->shared->number];
+        if (demand->count < MOST_READERS)
+            demand->readers[demand->count] = *conditions;
+        demand->count++;
+        break;
+    }
     case NODE_FILTER: {
         Conjuncts all = {0};
         if (!conjuncts_add(planner->arena, &all, node->predicate) || !add_all(planner->arena, &all, conditions))
             return NULL;
-        return push(planner, node->inputs[0], &all);
+        return push(pusher, node->inputs[0], &all);
     }
-    case NODE_JOIN: return push_into_join(planner, node, conditions);
+    case NODE_JOIN: return push_into_join(pusher, node, conditions);
     case NODE_PROJECT:
     case NODE_CONCAT:
-    case NODE_SET: return push_through(planner, node, conditions);
+    case NODE_SET: return push_through(pusher, node, conditions);
     case NODE_SORT: {
-        const Node *input = push(planner, node->inputs[0], conditions);
+        const Node *input = push(pusher, node->inputs[0], conditions);
         return node_with_inputs(planner->arena, node, &input);
     }
     case NODE_RECURSION: {
         // A row that a condition drops may still lead to rows that it keeps.
-        const Node *const inputs[] = {push(planner, node->inputs[0], &(Conjuncts){0}),
-                                      push(planner, node->inputs[1], &(Conjuncts){0})};
+        const Node *const inputs[] = {push(pusher, node->inputs[0], &(Conjuncts){0}),
+                                      push(pusher, node->inputs[1], &(Conjuncts){0})};
         return filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
     }
     case NODE_AGGREGATE:
     case NODE_EXPAND:
-    case NODE_LIMIT: return push_below_groups(planner, node, conditions);
-    case NODE_USER_JOB: // has only scans below it
-    case NODE_MULTIWAY: // made only after this pass
+    case NODE_GROUP_LIMIT:
+    case NODE_LIMIT: return push_below_groups(pusher, node, conditions);
+    case NODE_USER_JOB:       // has only scans below it
+    case NODE_DEPENDENT_JOIN: // removed before this pass
+    case NODE_MULTIWAY:       // made only after this pass
     case NODE_NEW_ROWS:
     case NODE_SCAN:
     case NODE_RANGE: break;
@@ -218,6 +248,55 @@ static const Node *push(Planner *planner, const Node *node, const Conjuncts *con
     return filtered(planner, node, conditions);
 }
 
+// What every reader asks of `columns` alone, in terms that cannot fail: an OR with a branch for each. NULL when one of
+// them asks nothing.
+static const Expr *asked_of(Arena *arena, const Demand *demand, const Schema *columns) {
+    const Expr *branches[MOST_READERS];
+    uint32_t count = 0;
+    for (const Conjuncts *reader = demand->readers; reader < demand->readers + demand->count; reader++) {
+        Conjuncts own = {0};
+        for (uint32_t i = 0; i < min_u64(reader->count, MOST_TERMS); i++)
+            if (!expr_can_fail(reader->parts[i]) && reader->parts[i]->depth < DEEPEST_RESULT &&
+                expr_reads_only(arena->ctx, reader->parts[i], columns))
+                conjuncts_add(arena, &own, reader->parts[i]);
+        branches[count] = conjuncts_join(arena, &own);
+        if (!branches[count])
+            return NULL;
+        count += count == 0 || !expr_equal(branches[count], branches[0]);
+    }
+    return count > 1 ? expr_call(arena, OP_OR, branches, count) : count ? branches[0] : NULL;
+}
+
+// A condition for each set of columns that the first reader tests, so that each can sink as far as its columns do.
+static bool find_implied(Arena *arena, const Demand *demand, const Schema *columns, Conjuncts *implied) {
+    const Conjuncts *first = demand->readers;
+    for (uint32_t i = 0; demand->count <= MOST_READERS && i < min_u64(first->count, MOST_TERMS); i++) {
+        Schema tested;
+        if (!columns_read(arena, &first->parts[i], 1, columns, &tested))
+            return false;
+        const Expr *asked = asked_of(arena, demand, &tested);
+        for (uint32_t j = 0; asked && j < implied->count; j++)
+            asked = expr_equal(asked, implied->parts[j]) ? NULL : asked;
+        if (!conjuncts_add(arena, implied, asked))
+            return false;
+    }
+    return true;
+}
+
 const Node *push_filters(Planner *planner, const Node *root) {
-    return push(planner, root, &(Conjuncts){0});
+    PartList list;
+    if (!list_parts(planner->arena, root, &list))
+        return NULL;
+    Pusher pusher = {planner, ARENA_NEW(planner->arena, Demand, list.count)};
+    root = pusher.demands ? push(&pusher, root, &(Conjuncts){0}) : NULL;
+    for (uint32_t i = list.count; root && i > 0; i--) {
+        SharedPart *part = list.parts[i - 1];
+        Conjuncts implied = {0};
+        if (!find_implied(planner->arena, &pusher.demands[i - 1], &part->root->schema, &implied))
+            return NULL;
+        part->root = push(&pusher, part->root, &implied);
+        if (!part->root)
+            return NULL;
+    }
+    return root;
 }

@@ -35,9 +35,9 @@ Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *in
         const Node linked = *node;
         *node = *original;
         node->inputs = linked.inputs;
-        node->depth = linked.depth;
-        node->size = linked.size;
-        node->varies = linked.varies || node->kind == NODE_NEW_ROWS;
+        node->depth = original->input_count ? linked.depth : original->depth;
+        node->size = original->input_count ? linked.size : original->size;
+        node->varies = original->input_count ? linked.varies : original->varies;
     }
     return node;
 }
@@ -61,6 +61,15 @@ const Node *node_padded(Planner *planner, const Node *input, const Schema *colum
             exprs[i] = expr_null(arena, columns->fields[i].type);
     }
     return plan_project(planner, input, exprs, names, columns->count);
+}
+
+const Node *node_concatenated(Planner *planner, const Schema *columns, const Node **parts, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = node_padded(planner, parts[i], columns);
+    Node *all = node_create(planner->arena, NODE_CONCAT, columns, parts, count);
+    if (all)
+        all->set = SET_UNION_ALL;
+    return all;
 }
 
 const Expr **column_exprs(Arena *arena, const Schema *schema) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "expr/expr.h"
-#include "plan/shares.h"
+#include "plan/hypergraph.h"
 #include "reduce/kinds.h"
 #include "reduce/user/user_job.h"
 #include "table/table.h"
@@ -24,14 +24,12 @@ typedef enum {
     NODE_AGGREGATE,
     NODE_SORT,
     NODE_LIMIT,
+    NODE_GROUP_LIMIT, // ORDER BY and LIMIT within each group
     NODE_USER_JOB,
-    NODE_RECURSION, // its inputs are the base and the step
-    NODE_NEW_ROWS,  // in a step: the rows that the last iteration found
-    NODE_SHARED,    // the rows of a part of the plan that has several readers; only the optimiser makes these
-
-    // Only the binder makes these, and optimize/unnest removes them.
-    NODE_DEPENDENT_JOIN, // its right input is a subquery, which stands for one run for each row of the left
-    NODE_OUTER_ROW,      // in such a subquery: one row, with the outer columns that it refers to
+    NODE_RECURSION,      // its inputs are the base and the step
+    NODE_NEW_ROWS,       // in a step: the rows that the last iteration found
+    NODE_SHARED,         // the rows of a part of the plan that has several readers; only the optimiser makes these
+    NODE_DEPENDENT_JOIN, // a subquery; only the binder makes these, and optimize/unnest removes them
 } NodeKind;
 
 static const uint64_t NO_LIMIT = UINT64_MAX;
@@ -60,6 +58,13 @@ typedef struct {
 } Alternative;
 
 typedef struct Node Node;
+
+// A part of a plan that runs once, into a store. The optimiser rewrites its root in place, for all its readers.
+typedef struct {
+    const Node *root;
+    uint32_t number; // its place in the latest PartList; see optimize/sharing.h
+} SharedPart;
+
 struct Node {
     NodeKind kind;
     Schema schema;
@@ -85,7 +90,7 @@ struct Node {
         const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
         bool keeps_duplicates;    // NODE_RECURSION
         const UserJob *job;
-        struct SharedPart *shared; // see optimize/sharing.h
+        SharedPart *shared; // NODE_SHARED, which has some of the columns of its root, with their ids
         SetOperation set;
         struct {
             ColumnId tag; // an int32, which takes the number of the alternative
@@ -109,6 +114,13 @@ struct Node {
             uint64_t offset;
             uint64_t rows; // or NO_LIMIT
         } limit;           // has the columns of its input
+        struct {
+            uint32_t group_count; // its first columns are the groups' keys, and the first sort keys
+            uint32_t key_count;
+            const SortKey *keys;
+            uint64_t offset;
+            uint64_t end; // the place in a group from which rows are dropped, or NO_LIMIT
+        } group_limit;    // has the columns of its input
     };
 };
 

@@ -1,10 +1,16 @@
 // A plan in words, stage by stage.
 #pragma once
 
-#include "plan/node.h"
+#include "stages/stage.h"
 
-// Appends to `text` the stages that an optimised plan would run on `ranks` ranks.
-bool plan_explain(Planner *planner, const Node *root, uint32_t ranks, Buffer *text);
+// What one stage really did, on all ranks and in all iterations.
+typedef struct {
+    Route route; // the last that moved any of its inputs
+    uint64_t rows;
+    uint64_t rows_shuffled;
+    uint64_t bytes_shuffled;
+    double seconds; // on its slowest rank
+} StageOutcome;
 
-// What the reducer of a node that has one does, such as "left join".
-const char *reducer_name(const Node *node);
+// Appends the plan to `text`. `outcomes` has an entry for each stage, or is NULL for a plan that has not run.
+bool stages_explain(Arena *arena, const StagePlan *plan, const StageOutcome *outcomes, Buffer *text);

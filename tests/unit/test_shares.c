@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/hash.h"
-#include "plan/shares.h"
+#include "optimize/joins/shares.h"
 
 #include <math.h>
 

@@ -28,7 +28,8 @@ typedef struct {
     Buffer view_text;
     size_t statements;
     size_t bare_queries;
-    size_t results; // of bare queries and COPY
+    size_t explained; // statements that begin with EXPLAIN
+    size_t results;   // of all statements but views
     size_t results_begun;
 } Job;
 
@@ -45,11 +46,16 @@ static bool find_target(const Job *job, const StatementSyntax *statement, const 
     return *target != NULL;
 }
 
+static bool is_explain(const StatementSyntax *statement) {
+    return statement->kind == STATEMENT_EXPLAIN || statement->kind == STATEMENT_EXPLAIN_ANALYZE;
+}
+
 static bool survey_statement(Job *job, const StatementSyntax *statement) {
     job->statements++;
     if (statement->kind == STATEMENT_VIEW)
         return true;
     job->results++;
+    job->explained += is_explain(statement);
     const char *target = NULL;
     if (!find_target(job, statement, &target))
         return false;
@@ -65,6 +71,9 @@ static bool add_output(Job *job, const StatementSyntax *statement) {
     const char *target = NULL;
     if (statement->kind == STATEMENT_VIEW)
         return true;
+    if (is_explain(statement))
+        return job->ctx->rank != 0 || job->options->stream ||
+               fail_at(job->ctx, &job->source, statement->offset, "EXPLAIN has no stream to print its plan to");
     if (find_target(job, statement, &target) &&
         job_outputs_add(&job->outputs, &job->scratch, target, statement->offset))
         return true;
@@ -116,6 +125,15 @@ static bool excuse_unplanned(Job *job, const StatementSyntax *statement) {
                                              ctx->message));
 }
 
+static bool run_query(Job *job, const StatementSyntax *statement, Planner *planner, const Node *root,
+                      OutputOptions *output) {
+    if (!is_explain(statement))
+        return run_plan(planner, root, job->options, output, job->stats);
+    return statement->kind == STATEMENT_EXPLAIN || job->options->explain
+               ? explain_plan(planner, root, job->options)
+               : analyze_plan(planner, root, job->options, output, job->stats);
+}
+
 static bool run_statement(Job *job, const StatementSyntax *statement) {
     if (statement->kind == STATEMENT_VIEW)
         return add_view(job, statement);
@@ -140,7 +158,7 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     // The recipe leaves out the views, tables and parameters that the statement does not use.
     const char *alone = job_statement_text(&job->scratch, &(relmr_job){0}, job->options, bytes_of(""), statement->text);
     output.recipe = alone ? digest_add(bound.definitions, bytes_of(alone)) : 0;
-    if (alone && output.statement && run_plan(&planner, bound.node, job->options, &output, job->stats))
+    if (alone && output.statement && run_query(job, statement, &planner, bound.node, &output))
         return true;
     // All ranks add the same place to the same message.
     if (!comm_agree(ctx) && job->results > 1)
@@ -169,10 +187,12 @@ static bool prepare(Job *job) {
         return false;
     if (job->statements == 0)
         return fail(job->ctx, STATUS_USAGE, "%s holds no statement", job->source.label);
-    if ((job->options->output || job->options->into) && job->bare_queries == 0)
-        return fail(
-            job->ctx, STATUS_USAGE, "%s '%s' would get nothing, as the job has no query outside COPY and CREATE VIEW",
-            job->options->into ? "the table" : "-o", job->options->into ? job->options->into : job->options->output);
+    const bool prints_plans = job->explained && job->options->output && strcmp(job->options->output, "-") == 0;
+    if ((job->options->output || job->options->into) && job->bare_queries == 0 && !prints_plans)
+        return fail(job->ctx, STATUS_USAGE,
+                    "%s '%s' would get nothing, as the job has no query outside COPY, EXPLAIN and CREATE VIEW",
+                    job->options->into ? "the table" : "-o",
+                    job->options->into ? job->options->into : job->options->output);
     if (!each_statement(job, add_output, &job->scratch) || !job_outputs_finish(&job->outputs, job->request->file))
         return false;
     job->catalog.files_stay = job->outputs.existing == 0 && !job->options->into;

@@ -71,19 +71,28 @@ static const Query *parse_copy(Parser *parser, StatementSyntax *statement) {
     return query;
 }
 
+static const Query *parse_explain(Parser *parser, StatementSyntax *statement) {
+    const bool runs = parser_accept(parser, "ANALYZE") || parser_accept(parser, "ANALYSE");
+    statement->kind = runs ? STATEMENT_EXPLAIN_ANALYZE : STATEMENT_EXPLAIN;
+    if (token_is(&parser->token, "COPY") || token_is(&parser->token, "CREATE"))
+        return parser_refuse(parser, parser->token.offset,
+                             "EXPLAIN takes a query; for a whole job, use the options --explain and --stats");
+    return parse_query(parser, NULL);
+}
+
 static const Query *parse_any_statement(Parser *parser, StatementSyntax *statement) {
     const Token first = parser->token;
     if (parser_accept(parser, "CREATE"))
         return parse_view(parser, statement);
     if (parser_accept(parser, "COPY"))
         return parse_copy(parser, statement);
-    if (token_is(&first, "EXPLAIN"))
-        return parser_refuse(parser, first.offset, "EXPLAIN is not supported as a statement; use the option --explain");
+    if (parser_accept(parser, "EXPLAIN"))
+        return parse_explain(parser, statement);
     if (token_is(&first, "DESCRIBE") || token_is(&first, "SHOW"))
         return parser_refuse(parser, first.offset, "DESCRIBE and SHOW are not supported; `relmr ls FILE` lists tables");
     if (token_is_any(&first, OTHER_STATEMENTS)) {
         (void)fail_at(parser->arena->ctx, parser->source, first.offset,
-                      "%.*s is not supported; a job holds queries, CREATE VIEW and COPY", (int)first.text.size,
+                      "%.*s is not supported; a job holds queries, CREATE VIEW, COPY and EXPLAIN", (int)first.text.size,
                       first.text.data);
         return NULL;
     }

@@ -114,6 +114,8 @@ typedef enum {
     STATEMENT_QUERY,
     STATEMENT_VIEW,
     STATEMENT_COPY, // `COPY name TO` is read as `COPY (SELECT * FROM name) TO`
+    STATEMENT_EXPLAIN,
+    STATEMENT_EXPLAIN_ANALYZE,
 } StatementKind;
 
 typedef struct {

@@ -1,0 +1,53 @@
+// ORDER BY and LIMIT within each group: rows are shuffled by the hash of their group, and each bucket is sorted.
+#include "reduce/sort/group_limit.h"
+
+#include "data/decoder.h"
+#include "exec/shuffle.h"
+
+typedef struct {
+    SortOrder order;
+    Partition *received;
+} GroupLimit;
+
+static bool feed_input(void *state, RowSink *router) {
+    const Producer *producer = state;
+    const GroupLimit *limit = producer->state;
+    const bool trims = producer->stage->inputs->combining == COMBINE_FIRST_ROWS;
+    GroupTrimmer trimmer =
+        group_trimmer_for(producer->run->ctx, &limit->order, producer->node->group_limit.end, router);
+    const bool fed = produce_rows(producer->inputs[0], limit->order.layout, trims ? &trimmer.sink : router) &&
+                     group_trimmer_finish(&trimmer);
+    group_trimmer_free(&trimmer);
+    return fed;
+}
+
+static bool cut_groups(Producer *producer, Sink *sink) {
+    const GroupLimit *limit = producer->state;
+    const Node *node = producer->node;
+    Decoder decoder;
+    const bool done = decoder_init(producer->run->ctx, &decoder, &node->schema, limit->order.layout, NULL, sink) &&
+                      reduce_group_limit(limit->received, &limit->order, node->group_limit.offset,
+                                         node->group_limit.end, &decoder.sink);
+    decoder_free(&decoder);
+    return done;
+}
+
+static bool produce_first_rows(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, cut_groups, sink);
+}
+
+bool open_group_limit(Producer *producer) {
+    Run *run = producer->run;
+    const Node *node = producer->node;
+    const RowLayout *layout = row_layout(run->arena, &node->schema, node->group_limit.group_count);
+    const uint32_t buckets = run_buckets(run, estimate_bytes(&producer->input_properties->size), 1);
+    const GroupLimit limit = {{layout, node->group_limit.keys, node->group_limit.key_count},
+                              run_partition(run, layout, buckets)};
+    producer->state = arena_copy(run->arena, &limit, sizeof limit);
+    producer->produce = produce_first_rows;
+    if (!producer->state || !stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->work},
+                                           producer->routing.routes[0], limit.received))
+        return false;
+    producer->work = limit.received->rows;
+    return true;
+}

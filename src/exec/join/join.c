@@ -1,0 +1,179 @@
+// A join of two inputs. The side that looks smaller goes first. If it is, or turns out to be, small enough, every rank
+// gets all of it and the other side streams past it unshuffled. Otherwise both are hashed into buckets,
+// and the rows of heavy keys are joined apart from them.
+#include "reduce/join/join.h"
+
+#include "base/budget.h"
+#include "exec/join/join_input.h"
+#include "exec/join/skew.h"
+#include "shuffle/comm.h"
+#include "stages/routing.h"
+
+typedef struct {
+    Producer *producer;
+    JoinSpec spec;
+    JoinInput inputs[2];
+    Partition *partitions[2]; // NULL for a side that streams
+    Partition *keyless[2];    // rows with a NULL key that the join keeps; they are never sent
+    SkewWatch watch;          // for heavy keys, while the sides are sent
+    HeavyRows heavy;
+    Side sending; // the side whose shuffle is open
+} Join;
+
+typedef struct {
+    RowSink sink;
+    Context *ctx;
+    RowSink *prober;
+} TimedProber;
+
+static bool probe_timed(RowSink *sink, const RowBatch *batch) {
+    TimedProber *timed = (TimedProber *)sink;
+    const Phase phase = meter_enter(timed->ctx, PHASE_REDUCE);
+    const bool going = timed->prober->push(timed->prober, batch);
+    meter_enter(timed->ctx, phase);
+    return going;
+}
+
+static bool stream_larger(Join *join, Joiner *joiner) {
+    const Side small = join->producer->routing.first;
+    const Side large = other_side(small);
+    TimedProber timed = {{probe_timed}, join->producer->run->ctx, join_stream(joiner, small, join->partitions[small])};
+    if (join_keeps_unmatched(join->spec.kind, large))
+        join->inputs[large].keyless = join_unmatched(joiner, large);
+    return timed.prober && join_input_feed(&join->inputs[large], &timed.sink);
+}
+
+static bool join_both(Joiner *joiner, Partition *const sides[2]) {
+    return join_partitions(joiner, (Partition[]){*sides[LEFT], *sides[RIGHT]});
+}
+
+static bool emit_unpaired(Joiner *joiner, Partition *const sides[2]) {
+    for (Side side = LEFT; side <= RIGHT; side++)
+        if (sides[side] && !partition_push_all(sides[side], READ_CONSUME, join_unmatched(joiner, side)))
+            return false;
+    return true;
+}
+
+static bool join_heavy_keys(const Join *join, Sink *sink) {
+    JoinSpec spec = join->spec;
+    spec.kind = join->heavy.paired_kind;
+    Joiner *joiner = joiner_create(join->producer->run->ctx, &spec, sink);
+    const bool done = joiner && join_both(joiner, join->heavy.paired) && emit_unpaired(joiner, join->heavy.alone);
+    joiner_free(joiner);
+    return done;
+}
+
+static bool reduce_join(Producer *producer, Sink *sink) {
+    Join *join = producer->state;
+    Joiner *joiner = joiner_create(producer->run->ctx, &join->spec, sink);
+    const bool streams = !join->partitions[LEFT] || !join->partitions[RIGHT];
+    const bool done = joiner && (streams ? stream_larger(join, joiner) : join_both(joiner, join->partitions)) &&
+                      emit_unpaired(joiner, join->keyless);
+    joiner_free(joiner);
+    return done && (!join->heavy.paired[LEFT] || join_heavy_keys(join, sink));
+}
+
+static bool produce_join(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, reduce_join, sink);
+}
+
+static bool feed_side(void *state, RowSink *router) {
+    Join *join = state;
+    const Side side = join->sending;
+    RowSink *sink =
+        join->producer->stage->spreads_hot_keys && join->producer->routing.routes[side] == ROUTE_HASH
+            ? skew_watch_side(&join->watch, side, join->producer->input_properties[side].size.most_rows, router)
+            : router;
+    return sink && join_input_feed(&join->inputs[side], sink);
+}
+
+static bool send_side(Join *join, Side side, uint32_t buckets) {
+    Run *run = join->producer->run;
+    JoinInput *input = &join->inputs[side];
+    if (join_keeps_unmatched(join->spec.kind, side)) {
+        join->keyless[side] = run_partition(run, input->layout, 1);
+        if (!join->keyless[side])
+            return false;
+        input->keyless = &join->keyless[side]->sink;
+    }
+    join->partitions[side] = run_partition(run, input->layout, buckets);
+    join->sending = side;
+    return stage_shuffle(run, join->producer->stats, &(Feeder){feed_side, join, input->producer->work},
+                         join->producer->routing.routes[side], join->partitions[side]);
+}
+
+// The rows of the smaller side, wherever its first shuffle left them.
+static bool feed_again(void *state, RowSink *router) {
+    Partition *const *parts = state;
+    return partition_push_all(parts[0], READ_CONSUME, router) && partition_push_all(parts[1], READ_CONSUME, router);
+}
+
+// Counts the side that was hashed first, and broadcasts it after all if that now beats hashing the other.
+static bool reconsider(Join *join) {
+    Producer *producer = join->producer;
+    Run *run = producer->run;
+    const Side small = producer->routing.first;
+    Partition *parts[] = {join->partitions[small], join->watch.held[small]};
+    uint64_t size[2] = {parts[0]->rows + parts[1]->rows, parts[0]->bytes + parts[1]->bytes};
+    bool changed = false;
+    if (!comm_sum(run->ctx, size, 2) || !reroute_join(run->arena, producer->stage, producer->input_properties,
+                                                      estimate_exact(size[0], size[1]), &producer->routing, &changed))
+        return false;
+    if (!changed)
+        return true;
+    producer->properties.distribution = producer->routing.gives.distribution;
+    join->partitions[small] = run_partition(run, parts[0]->layout, 1);
+    return stage_shuffle(run, producer->stats, &(Feeder){feed_again, parts, 0}, ROUTE_BROADCAST,
+                         join->partitions[small]);
+}
+
+// A broadcast side that the budget has no room for is joined in buckets, like a hashed one.
+static bool has_room_to_stream(Run *run, const Partition *broadcast) {
+    const uint64_t bytes = run->streaming_bytes + broadcast->bytes + 2 * sizeof(KeyNode) * broadcast->rows;
+    if (broadcast->rows > 1 && bytes > 2 * budget_work_bytes(run->ctx))
+        return false;
+    run->streaming_bytes = bytes;
+    return true;
+}
+
+static bool send_inputs(Join *join) {
+    Producer *producer = join->producer;
+    const Route *routes = producer->routing.routes;
+    const Side small = producer->routing.first;
+    const Side large = other_side(small);
+    const uint32_t buckets = run_buckets(producer->run, estimate_bytes(&producer->input_properties[small].size), 2);
+    if (routes[small] == ROUTE_BROADCAST ? !send_side(join, small, 1)
+                                         : !send_side(join, small, buckets) || !reconsider(join))
+        return false;
+    producer->work = producer->inputs[large]->work;
+    const bool broadcast = routes[small] == ROUTE_BROADCAST;
+    if (broadcast && has_room_to_stream(producer->run, join->partitions[small])) {
+        producer->streamed = producer->inputs[large];
+        return true;
+    }
+    if (!send_side(join, large, broadcast ? 1 : buckets))
+        return false;
+    producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
+    return broadcast || !producer->stage->spreads_hot_keys ||
+           skew_settle(&join->watch, producer->stats, join->partitions, &join->heavy);
+}
+
+bool open_join(Producer *producer) {
+    Run *run = producer->run;
+    Join *join = ARENA_NEW(run->arena, Join, 1);
+    if (!join)
+        return false;
+    join->producer = producer;
+    producer->state = join;
+    producer->produce = produce_join;
+    if (!join_specify(run->arena, producer->stage, &join->spec, join->inputs))
+        return false;
+    for (Side side = LEFT; side <= RIGHT; side++)
+        join->inputs[side].producer = producer->inputs[side];
+    const bool sent = skew_watch_init(run, &join->watch, &join->spec) && send_inputs(join);
+    skew_watch_free(&join->watch);
+    // The rows of heavy keys are not where their keys hash to.
+    if (join->heavy.paired[LEFT])
+        producer->properties.distribution = (Distribution){0};
+    return sent;
+}

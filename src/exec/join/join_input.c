@@ -1,0 +1,110 @@
+#include "exec/join/join_input.h"
+
+#include "data/encoder.h"
+#include "plan/conjuncts.h"
+
+static const ColumnId NO_COLUMN = UINT32_MAX;
+
+bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs) {
+    Field *fields = ARENA_NEW(arena, Field, (size_t)needs->key_count + columns->count);
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)needs->key_count + columns->count);
+    if (!fields || !exprs)
+        return false;
+    uint32_t count = 0;
+    for (; count < needs->key_count; count++) {
+        // A key stands in for its column, unless it would lose a NULL or the sign of a zero.
+        const Expr *key = exprs[count] = needs->keys[count];
+        const bool stands_in = key->kind == EXPR_COLUMN && !kind_is_float(key->type.kind) &&
+                               !(needs->keeps_keyless && expr_nullable(key, columns));
+        fields[count] = (Field){.id = stands_in ? key->column : NO_COLUMN, .type = key->type};
+    }
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const Field *field = &columns->fields[i];
+        if ((!schema_has(&needs->output, field->id) && !schema_has(&needs->residual, field->id)) ||
+            schema_has(&(Schema){fields, needs->key_count}, field->id))
+            continue;
+        fields[count] = *field;
+        exprs[count++] = expr_column(arena, field);
+    }
+    *input = (JoinInput){NULL, row_layout(arena, &(Schema){fields, count}, needs->key_count), exprs, NULL};
+    return !failed(arena->ctx);
+}
+
+bool join_specify(Arena *arena, const Stage *stage, JoinSpec *spec, JoinInput inputs[2]) {
+    const Node *join = stage->node;
+    const Node *pairs =
+        plan_join(&(Planner){.arena = arena}, JOIN_INNER, join->inputs[LEFT], join->inputs[RIGHT], NULL);
+    const Expr *residual = stage->residual;
+    *spec = (JoinSpec){.kind = join->join.kind, .residual = residual, .output = join->schema};
+    if (!pairs || !columns_read(arena, &residual, residual != NULL, &pairs->schema, &spec->residual_columns))
+        return false;
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        const JoinColumns needs = {stage->inputs[side].keys, stage->inputs[side].key_count, join->schema,
+                                   spec->residual_columns, join_keeps_unmatched(join->join.kind, side)};
+        if (!join_input_init(arena, &inputs[side], &join->inputs[side]->schema, &needs))
+            return false;
+        spec->layouts[side] = inputs[side].layout;
+    }
+    return true;
+}
+
+typedef struct {
+    Sink sink;
+    Context *ctx;
+    const JoinInput *input;
+    Encoder keyed, keyless;
+    BatchBuffer part;
+} KeySplitter;
+
+static bool find_null_keys(const RowLayout *layout, const Batch *batch, uint8_t *is_null) {
+    bool any = false;
+    for (uint32_t key = 0; key < layout->key_count; key++) {
+        const uint8_t *nulls = batch->columns[key].nulls;
+        const size_t items = type_items(layout->schema.fields[key].type);
+        if (nulls && !any)
+            memset(is_null, 0, batch->rows);
+        any |= nulls != NULL;
+        for (size_t item = 0; nulls && item < items; item++)
+            for (size_t row = 0; row < batch->rows; row++)
+                is_null[row] |= nulls[row * items + item];
+    }
+    return any;
+}
+
+static bool push_part(KeySplitter *splitter, const Batch *batch, const uint8_t *is_null, uint8_t wanted, Sink *sink) {
+    uint32_t rows[BATCH_ROWS];
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        rows[count] = row;
+        count += is_null[row] == wanted;
+    }
+    Batch part = *batch;
+    return (count == batch->rows || batch_gather(splitter->ctx, batch, rows, count, &splitter->part, &part)) &&
+           sink->push(sink, &part);
+}
+
+static bool split_by_key(Sink *sink, const Batch *batch) {
+    KeySplitter *splitter = (KeySplitter *)sink;
+    uint8_t is_null[BATCH_ROWS];
+    if (!find_null_keys(splitter->input->layout, batch, is_null))
+        return splitter->keyed.sink.push(&splitter->keyed.sink, batch);
+    return push_part(splitter, batch, is_null, 0, &splitter->keyed.sink) &&
+           (!splitter->input->keyless || push_part(splitter, batch, is_null, 1, &splitter->keyless.sink));
+}
+
+bool join_input_feed(void *input, RowSink *sink) {
+    const JoinInput *side = input;
+    Context *ctx = side->producer->run->ctx;
+    const RowLayout *layout = side->layout;
+    KeySplitter splitter = {.sink = {split_by_key},
+                            .ctx = ctx,
+                            .input = side,
+                            .keyed = encoder_for(ctx, layout, sink),
+                            .keyless = encoder_for(ctx, layout, side->keyless)};
+    const bool fed = batch_buffer_init(ctx, &splitter.part, &layout->schema) &&
+                     produce_exprs(side->producer, side->exprs, layout->schema.count, &splitter.sink);
+    batch_buffer_free(&splitter.part);
+    encoder_free(&splitter.keyed);
+    encoder_free(&splitter.keyless);
+    return fed;
+}

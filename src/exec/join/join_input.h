@@ -1,0 +1,29 @@
+// The map of one side of a join: it computes the keys, and makes rows of them and of the columns that are used later.
+#pragma once
+
+#include "exec/producer.h"
+#include "reduce/join/join.h"
+
+typedef struct {
+    Producer *producer;
+    const RowLayout *layout;
+    const Expr *const *exprs; // one for each column of the layout
+    RowSink *keyless;         // takes the rows with a NULL key, which can have no partner; NULL drops them
+} JoinInput;
+
+typedef struct {
+    const Expr *const *keys;
+    uint32_t key_count;
+    Schema output; // the input's columns that are here or in `residual` are carried along
+    Schema residual;
+    bool keeps_keyless;
+} JoinColumns;
+
+// For an input that has `columns`. Leaves its producer to be set.
+bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs);
+
+// The same for both inputs of a two-way join.
+bool join_specify(Arena *arena, const Stage *stage, JoinSpec *spec, JoinInput inputs[2]);
+
+// Pushes the rows of a JoinInput whose keys are not NULL.
+bool join_input_feed(void *input, RowSink *sink);

@@ -1,0 +1,90 @@
+#include "exec/producer.h"
+
+#include "exec/pipeline.h"
+#include "stages/routing.h"
+
+#include <assert.h>
+
+typedef bool Opener(Producer *producer);
+
+static Opener *const STEPS[] = {
+    [MAP_SCAN] = open_leaf,     [MAP_RANGE] = open_leaf,      [MAP_NEW_ROWS] = open_new_rows,
+    [MAP_FILTER] = open_filter, [MAP_PROJECT] = open_project, [MAP_EXPAND] = open_expand,
+    [MAP_CONCAT] = open_concat, [MAP_LIMIT] = open_limit,
+};
+
+static const struct {
+    Opener *open;
+    bool opens_its_inputs;
+} STAGES[] = {
+    [STAGE_JOIN] = {open_join, false},
+    [STAGE_INVARIANT_JOIN] = {open_invariant_join, true},
+    [STAGE_MULTIWAY] = {open_multiway, false},
+    [STAGE_SET] = {open_set, false},
+    [STAGE_AGGREGATE] = {open_aggregate, false},
+    [STAGE_SORT] = {open_sort, false},
+    [STAGE_GROUP_LIMIT] = {open_group_limit, false},
+    [STAGE_USER_JOB] = {open_user_job, false},
+    [STAGE_RECURSION] = {open_recursion, true},
+    [STAGE_STORE] = {open_store, true},
+};
+
+bool producer_open_input(Producer *producer, Run *run, uint32_t i) {
+    const Stage *stage = producer->stage;
+    Producer *input = producer->inputs[i] = producer_open(run, stage ? stage->inputs[i].map : producer->map->inputs[i]);
+    if (!input)
+        return false;
+    producer->input_properties[i] = input->properties;
+    producer->work += input->work;
+    return true;
+}
+
+bool producer_route(Producer *producer) {
+    const Run *run = producer->run;
+    const bool routed =
+        route_stage(run->arena, producer->stage, producer->input_properties, run->ctx->ranks, &producer->routing);
+    producer->properties = producer->routing.gives;
+    return routed;
+}
+
+// Not inlined, since the walk that calls it is as deep as the plan.
+__attribute__((noinline)) static Producer *producer_create(Run *run, const Map *map, uint32_t input_count) {
+    Producer *producer = ARENA_NEW(run->arena, Producer, 1);
+    Producer **inputs = ARENA_NEW(run->arena, Producer *, input_count);
+    Properties *properties = ARENA_NEW(run->arena, Properties, input_count);
+    if (!producer || !inputs || !properties)
+        return NULL;
+    *producer = (Producer){.run = run,
+                           .map = map,
+                           .node = map->node,
+                           .stage = map->stage,
+                           .stats = map->stage ? &run_stage_state(run, map->stage)->stats : NULL,
+                           .inputs = inputs,
+                           .input_properties = properties};
+    return producer;
+}
+
+Producer *producer_open(Run *run, const Map *map) {
+    const Stage *stage = map->stage;
+    // An iteration reaches what does not vary only through a store.
+    assert(run->loop ? map->node->varies || (stage && stage->kind == STAGE_STORE) : !map->node->varies);
+    const uint32_t count = stage ? stage->input_count : map->input_count;
+    Producer *producer = producer_create(run, map, count);
+    bool going = producer != NULL;
+    if (!stage || !STAGES[stage->kind].opens_its_inputs) {
+        for (uint32_t i = 0; going && i < count; i++)
+            going = producer_open_input(producer, run, i);
+        going = going && (stage ? producer_route(producer)
+                                : map_properties(run->arena, map, producer->input_properties, &producer->properties));
+    }
+    return going && (stage ? STAGES[stage->kind].open : STEPS[map->kind])(producer) && pipeline_fit_stack(producer)
+               ? producer
+               : NULL;
+}
+
+void run_free(Run *run) {
+    Partition *const *partitions = (Partition *const *)run->partitions.data;
+    for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
+        partition_free(partitions[i]);
+    buffer_free(&run->partitions);
+}

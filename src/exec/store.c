@@ -1,0 +1,111 @@
+// A STAGE_STORE. Its first reader to open it runs its input, and each rank keeps its own rows in their order, in pages
+// that can spill. So all readers see the same rows, which lie as the input's did. The last reader frees the pages as it
+// goes. A store that varies is filled anew in each iteration.
+#include "exec/store.h"
+
+#include "data/decoder.h"
+#include "exec/shuffle.h"
+#include "shuffle/comm.h"
+#include "stages/routing.h"
+
+#include <assert.h>
+
+typedef struct {
+    Partition *rows;
+    Properties properties; // with the exact size
+    uint32_t unopened;     // of its readers
+    uint32_t unread;       // of its readers: those that have not produced
+} Stored;
+
+static bool push_stored(Producer *producer, const Partition *rows, ReadMode mode, Sink *sink) {
+    Context *ctx = producer->run->ctx;
+    Decoder decoder;
+    const bool done = decoder_init(ctx, &decoder, &producer->node->schema, rows->layout, NULL, sink) &&
+                      partition_push_all(rows, mode, &decoder.sink);
+    decoder_free(&decoder);
+    return done && progress_advance(ctx, rows->rows);
+}
+
+static bool produce_kept(Producer *producer, Sink *sink) {
+    return push_stored(producer, producer->state, READ_KEEP, sink);
+}
+
+static bool produce_consumed(Producer *producer, Sink *sink) {
+    return push_stored(producer, producer->state, READ_CONSUME, sink);
+}
+
+void produce_from(Producer *producer, const Partition *rows, ReadMode mode) {
+    producer->state = (void *)rows;
+    producer->produce = mode == READ_KEEP ? produce_kept : produce_consumed;
+    producer->work = rows->rows;
+}
+
+bool release_after_loop(const Run *run, void (*release)(void *kept), void *kept) {
+    return buffer_append(run->ctx, run->loop->releases, &(Release){release, kept}, sizeof(Release));
+}
+
+static void release_rows(void *rows) {
+    partition_free(rows);
+}
+
+static bool feed_input(void *input, RowSink *router) {
+    const Producer *store = input;
+    const Stored *stored = store->state;
+    return produce_rows(store->inputs[0], stored->rows->layout, router);
+}
+
+// Not inlined, since the walk that calls it is as deep as the plan.
+__attribute__((noinline)) static bool fill(Producer *producer, Run *run, Stored *stored) {
+    const Stage *stage = producer->stage;
+    Partition *rows = run_partition(run, row_layout(run->arena, &stage->node->schema, 0), 1);
+    *stored = (Stored){rows, producer->input_properties[0], stage->readers, stage->readers};
+    producer->state = stored;
+    if (!stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->work}, ROUTE_NONE, rows))
+        return false;
+    producer->stats->rows_produced += rows->rows;
+    uint64_t size[] = {rows->rows, rows->bytes};
+    if (!comm_sum(run->ctx, size, COUNT_OF(size)))
+        return false;
+    stored->properties.size = estimate_exact(size[0], size[1]);
+    return !stage->is_read_in_a_loop || stage->readers > 1 || release_after_loop(producer->run, release_rows, rows);
+}
+
+static bool produce_shared(Producer *producer, Sink *sink) {
+    Stored *stored = producer->state;
+    assert(stored->unread > 0);
+    return push_stored(producer, stored->rows, --stored->unread ? READ_KEEP : READ_CONSUME, sink);
+}
+
+bool open_store(Producer *producer) {
+    const Stage *stage = producer->stage;
+    Run *run = stage->node->varies ? producer->run : producer->run->statement;
+    StageState *state = run_stage_state(run, stage);
+    Stored *stored = state->kept;
+    if (!stored) {
+        state->kept = stored = ARENA_NEW(run->arena, Stored, 1);
+        if (!stored || !producer_open_input(producer, run, 0) || !fill(producer, run, stored))
+            return false;
+    }
+    produce_from(producer, stored->rows, READ_KEEP);
+    if (!stage->is_read_in_a_loop) {
+        producer->state = stored;
+        producer->produce = produce_shared;
+        state->kept = --stored->unopened ? stored : NULL;
+    }
+    return map_properties(producer->run->arena, producer->map, &stored->properties, &producer->properties);
+}
+
+bool open_new_rows(Producer *producer) {
+    const Loop *loop = producer->run->loop;
+    const Schema *columns = &producer->node->schema;
+    // The rows are in the recursion's layout, whose columns are these in order under other ids.
+    Partition *rows = arena_copy(producer->run->arena, loop->new_rows, sizeof *rows);
+    RowLayout *layout = arena_copy(producer->run->arena, loop->new_rows->layout, sizeof *layout);
+    if (!rows || !layout)
+        return false;
+    layout->schema = *columns;
+    rows->layout = layout;
+    producer->properties.size.rows = producer->properties.size.most_rows = (double)loop->new_row_count;
+    produce_from(producer, rows, READ_KEEP);
+    return true;
+}

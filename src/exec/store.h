@@ -1,0 +1,10 @@
+// Producers of rows that wait in a store.
+#pragma once
+
+#include "exec/producer.h"
+
+// Makes `producer` give the rows in `rows`, which has all its columns, by their ids. With READ_KEEP they stay.
+void produce_from(Producer *producer, const Partition *rows, ReadMode mode);
+
+// In an iteration. Has `release` called on `kept` when the outermost recursion ends.
+bool release_after_loop(const Run *run, void (*release)(void *kept), void *kept);

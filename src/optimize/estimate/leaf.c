@@ -1,0 +1,29 @@
+#include "optimize/estimate/leaf.h"
+
+#include "table/scan.h"
+
+uint64_t leaf_rows(const Node *leaf) {
+    return leaf->kind == NODE_RANGE ? leaf->range.rows : leaf->scan.projection->rows;
+}
+
+VECTORISED static void count_from(uint64_t *values, size_t count, uint64_t value, uint64_t step) {
+    for (size_t i = 0; i < count; i++, value += step)
+        values[i] = value;
+}
+
+bool leaf_scan(Context *ctx, const Node *leaf, uint64_t first, uint64_t end, Sink *sink) {
+    if (leaf->kind == NODE_SCAN)
+        return table_scan(ctx, &(ScanSpec){leaf->scan.projection, &leaf->schema, NULL, &leaf->schema}, first, end,
+                          sink);
+    // Unsigned, since the steps may wrap on their way though every value fits.
+    const uint64_t step = (uint64_t)leaf->range.step;
+    uint64_t values[BATCH_ROWS];
+    while (first < end) {
+        const uint32_t rows = (uint32_t)min_u64(BATCH_ROWS, end - first);
+        count_from(values, rows, (uint64_t)leaf->range.first + first * step, step);
+        if (!sink->push(sink, &(Batch){&(Vector){values, NULL}, rows}))
+            return false;
+        first += rows;
+    }
+    return true;
+}

@@ -1,0 +1,175 @@
+#include "optimize/estimate/sample.h"
+
+#include "expr/evaluator.h"
+#include "optimize/estimate/leaf.h"
+#include "plan/build.h"
+#include "plan/conjuncts.h"
+
+#include <math.h>
+
+// Rows are read in runs of neighbours, since each place costs a seek or a whole chunk.
+enum { SAMPLE_ROWS = 4096, FEWEST_RUNS = 32, MOST_RUNS = 128, ROWS_PER_RUN = 1 << 16 };
+
+// A shared part is walked once for each reader, so one that would be larger than this as a tree is not sampled.
+enum { LARGEST_SHARED_TREE = 1000 };
+
+typedef struct {
+    Sink sink;
+    Arena *arena;
+    uint32_t key_count;
+    uint32_t expr_count; // each key's hash, whether each key is NULL, and then the condition
+    double all_rows;     // of the leaves
+    Evaluator *evaluator;
+    Sink results;
+    uint64_t *hashes; // SAMPLE_ROWS for each key
+    size_t *counts;   // of each key's hashes
+    uint64_t rows_read, rows_kept;
+} Sampler;
+
+// The rows of the leaves below filters, projections and concatenations, or NaN below anything else. Duplicates are
+// taken to be few.
+static double rows_of_leaves(const Node *node) {
+    if (node->kind == NODE_SHARED)
+        return node->size <= LARGEST_SHARED_TREE ? rows_of_leaves(node->shared->root) : NAN;
+    if (node->kind == NODE_SCAN && node->scan.projection->table->resists_sampling)
+        return NAN;
+    if (node->kind == NODE_SCAN || node->kind == NODE_RANGE)
+        return (double)leaf_rows(node);
+    const bool passes = node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_CONCAT ||
+                        node->kind == NODE_SORT || (node->kind == NODE_SET && node->set == SET_UNION);
+    double rows = passes ? 0 : NAN;
+    for (uint32_t i = 0; passes && i < node->input_count; i++)
+        rows += rows_of_leaves(node->inputs[i]);
+    return rows;
+}
+
+// A scan of only the columns that the expressions read.
+static const Node *narrowed_leaf(const Sampler *sampler, const Node *leaf, const Expr *const *exprs) {
+    Arena *arena = sampler->arena;
+    if (leaf->kind != NODE_SCAN || leaf->schema.count < 2)
+        return leaf;
+    const Projection *projection = leaf->scan.projection;
+    Schema used;
+    Node *scan = node_with_inputs(arena, leaf, NULL);
+    if (!scan || !columns_read(arena, exprs, sampler->expr_count, &leaf->schema, &used))
+        return NULL;
+    uint32_t *columns = ARENA_NEW(arena, uint32_t, used.count);
+    for (uint32_t i = 0; columns && i < used.count; i++)
+        columns[i] = projection->columns[schema_position(&leaf->schema, used.fields[i].id)];
+    scan->schema = used;
+    scan->scan.projection = columns ? table_project(arena, projection->table, columns, used.count) : NULL;
+    return scan->scan.projection && scan->scan.projection->rows == projection->rows ? scan : NULL;
+}
+
+static bool is_true(Vector vector, uint32_t row) {
+    return ((const uint8_t *)vector.values)[row] && !(vector.nulls && vector.nulls[row]);
+}
+
+static bool take_results(Sink *sink, const Batch *batch) {
+    Sampler *sampler = (Sampler *)((char *)sink - offsetof(Sampler, results));
+    const size_t keys = sampler->key_count;
+    sampler->rows_read += batch->rows;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        if (!is_true(batch->columns[2 * keys], row))
+            continue;
+        sampler->rows_kept++;
+        for (size_t key = 0; key < keys; key++)
+            if (!is_true(batch->columns[keys + key], row))
+                sampler->hashes[key * SAMPLE_ROWS + sampler->counts[key]++] =
+                    ((const uint64_t *)batch->columns[key].values)[row];
+    }
+    return true;
+}
+
+static bool take_rows(Sink *sink, const Batch *batch) {
+    Sampler *sampler = (Sampler *)sink;
+    return evaluator_push(sampler->evaluator, batch, &sampler->results);
+}
+
+// Each leaf gives its share of the sample, so that all sampled rows weigh the same.
+static bool read_runs(Sampler *sampler, const Node *leaf) {
+    Context *ctx = sampler->arena->ctx;
+    const uint64_t rows = leaf_rows(leaf);
+    if (sampler->all_rows <= SAMPLE_ROWS)
+        return leaf_scan(ctx, leaf, 0, rows, &sampler->sink);
+    const double share = (double)rows / sampler->all_rows;
+    const uint64_t wanted = (uint64_t)(share * (SAMPLE_ROWS - 1));
+    const uint64_t runs =
+        min_u64(wanted, (uint64_t)ceil(share * fmin(MOST_RUNS, fmax(FEWEST_RUNS, sampler->all_rows / ROWS_PER_RUN))));
+    for (uint64_t run = 0; run < runs; run++) {
+        const uint64_t first = share_start(rows - wanted / runs, run, max_u64(1, runs - 1));
+        if (!leaf_scan(ctx, leaf, first, first + wanted / runs, &sampler->sink))
+            return false;
+    }
+    return true;
+}
+
+static bool sample_leaf(Sampler *sampler, const Node *leaf, const Expr *const *exprs) {
+    leaf = narrowed_leaf(sampler, leaf, exprs);
+    sampler->evaluator = leaf ? evaluator_create(sampler->arena->ctx, &leaf->schema, exprs, sampler->expr_count) : NULL;
+    const bool read = sampler->evaluator && read_runs(sampler, leaf);
+    evaluator_free(sampler->evaluator);
+    return read;
+}
+
+// Restates `exprs` in terms of each input, down to the leaves.
+static bool descend(Sampler *sampler, const Node *node, const Expr *const *exprs) {
+    Arena *arena = sampler->arena;
+    const uint32_t count = sampler->expr_count;
+    if (node->kind == NODE_SHARED)
+        return descend(sampler, node->shared->root, exprs);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Expr **restated = arena_copy(arena, exprs, count * sizeof(const Expr *));
+        if (!restated)
+            return false;
+        const Expr *const *columns = node->kind == NODE_PROJECT  ? node->exprs
+                                     : node->kind == NODE_CONCAT ? column_exprs(arena, &node->inputs[i]->schema)
+                                                                 : NULL;
+        for (uint32_t j = 0; columns && j < count; j++)
+            restated[j] = expr_substitute(arena, exprs[j], &node->schema, columns);
+        if (node->kind == NODE_FILTER)
+            restated[count - 1] = expr_binary(arena, OP_AND, node->predicate, exprs[count - 1]);
+        if (failed(arena->ctx) || !descend(sampler, node->inputs[i], restated))
+            return false;
+    }
+    return node->input_count || sample_leaf(sampler, node, exprs);
+}
+
+static bool draw(Arena *arena, const Node *node, const Expr *const *keys, uint32_t key_count, double *rows,
+                 KeyProfile *profiles) {
+    const uint32_t count = 2 * key_count + 1;
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, count);
+    Sampler sampler = {.sink = {take_rows},
+                       .arena = arena,
+                       .key_count = key_count,
+                       .expr_count = count,
+                       .all_rows = rows_of_leaves(node),
+                       .results = {take_results},
+                       .hashes = ARENA_NEW(arena, uint64_t, ((size_t)key_count + 1) * SAMPLE_ROWS),
+                       .counts = ARENA_NEW(arena, size_t, key_count)};
+    if (!exprs || failed(arena->ctx) || isnan(sampler.all_rows))
+        return false;
+    for (uint32_t i = 0; i < key_count; i++) {
+        exprs[i] = expr_unary(arena, OP_HASH, keys[i]);
+        exprs[key_count + i] = expr_unary(arena, OP_IS_NULL, keys[i]);
+    }
+    exprs[count - 1] = expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
+    if (failed(arena->ctx) || !descend(&sampler, node, exprs))
+        return false;
+    // A condition that no sampled row meets may still hold for rows between the runs.
+    *rows = fmax(0.5, fmax(0.5, (double)sampler.rows_kept) / fmax(1, (double)sampler.rows_read) * sampler.all_rows);
+    uint64_t *scratch = sampler.hashes + (size_t)key_count * SAMPLE_ROWS;
+    for (size_t key = 0; key < key_count; key++)
+        profiles[key] = profile_of_sample(sampler.hashes + key * SAMPLE_ROWS, scratch, sampler.counts[key], *rows);
+    return true;
+}
+
+bool sample_node(const Node *node, const Expr *const *keys, uint32_t key_count, double *rows, KeyProfile *profiles) {
+    Context quiet;
+    context_init(&quiet);
+    Arena arena = {.ctx = &quiet};
+    const bool drawn = draw(&arena, node, keys, key_count, rows, profiles);
+    arena_free(&arena);
+    context_free(&quiet);
+    return drawn;
+}

@@ -1,0 +1,16 @@
+// The passes that give joins the form in which they run best. Each takes one tree of a plan.
+#pragma once
+
+#include "plan/build.h"
+
+// Collective. Reorders each run of inner joins by the sizes that samples suggest.
+const Node *order_joins(Planner *planner, const Node *root);
+
+// A semi join of a fixed side with a recursion's new rows would read all of that side in each iteration. This makes it
+// an inner join with their distinct keys, for which the fixed side can be kept as a table. Other joins stay as they
+// are.
+const Node *probe_with_new_rows(Planner *planner, const Node *join);
+
+// Rewrites the joins that would otherwise try every pair, or meet on one rank. Nodes of the result may have several
+// readers.
+const Node *reshape_joins(Planner *planner, const Node *root);

@@ -1,0 +1,103 @@
+#include "reduce/sort/group_limit.h"
+
+#include "base/budget.h"
+#include "data/key.h"
+#include "reduce/sort/sort.h"
+
+// The combiner holds the bytes of so many buckets.
+enum { HELD_BUCKETS = 16 };
+
+// A sink of sorted rows that passes on those from place `first` up to `end` of each group.
+typedef struct {
+    RowSink sink;
+    Context *ctx;
+    const RowLayout *layout;
+    uint64_t first, end;
+    uint64_t place; // of the next row, if it is in the group of `last`
+    Buffer last;    // a copy of the row before it; empty at the start
+    RowSink *next;
+} GroupCutter;
+
+static bool cut_groups(RowSink *sink, const RowBatch *batch) {
+    GroupCutter *cutter = (GroupCutter *)sink;
+    const RowLayout *layout = cutter->layout;
+    const char *last = cutter->last.size ? cutter->last.data : NULL;
+    uint32_t wanted[ROW_BATCH];
+    if (batch->count == 0)
+        return true;
+    for (uint32_t i = 0; i < batch->count; last = batch->rows[i++]) {
+        if (!last || !keys_equal(layout, last, layout, batch->rows[i], layout->shape))
+            cutter->place = 0;
+        wanted[i] = cutter->place >= cutter->first && cutter->place < cutter->end;
+        cutter->place++;
+    }
+    RowBatch picked;
+    rows_pick(batch, wanted, MARK_NONZERO, &picked);
+    cutter->last.size = 0;
+    return buffer_append(cutter->ctx, &cutter->last, last, row_size(layout, last)) &&
+           (picked.count == 0 || cutter->next->push(cutter->next, &picked));
+}
+
+static bool trim(GroupTrimmer *trimmer) {
+    Sorter *held = &trimmer->held;
+    GroupCutter cutter = {{cut_groups}, held->ctx, held->order->layout, 0, trimmer->end, .next = &trimmer->spare.sink};
+    sorter_clear(&trimmer->spare);
+    const bool trimmed = sorter_sort(held) && sorter_push(held, held->count, &cutter.sink);
+    buffer_free(&cutter.last);
+    const Buffer dropped = held->copies;
+    held->copies = trimmer->spare.copies;
+    held->count = trimmer->spare.count;
+    trimmer->spare.copies = dropped;
+    return trimmed;
+}
+
+static bool pass_held(GroupTrimmer *trimmer) {
+    const bool passed = rows_push_span(trimmer->held.order->layout, buffer_bytes(&trimmer->held.copies), trimmer->next);
+    sorter_clear(&trimmer->held);
+    return passed;
+}
+
+static bool hold(RowSink *sink, const RowBatch *batch) {
+    GroupTrimmer *trimmer = (GroupTrimmer *)sink;
+    Sorter *held = &trimmer->held;
+    if (trimmer->rows_to_bypass) {
+        trimmer->rows_to_bypass -= min_u64(trimmer->rows_to_bypass, batch->count);
+        return trimmer->next->push(trimmer->next, batch);
+    }
+    const uint64_t room =
+        min_u64(min_u64(held->ctx->settings.bucket_bytes, 64 * MIB) * HELD_BUCKETS, budget_work_bytes(held->ctx) / 2);
+    if (!held->sink.push(&held->sink, batch))
+        return false;
+    if (held->copies.size <= room)
+        return true;
+    if (!trim(trimmer))
+        return false;
+    if (held->copies.size <= room / 2)
+        return true;
+    trimmer->rows_to_bypass = trimmer->next_bypass = 2 * max_u64(trimmer->next_bypass, held->count);
+    return pass_held(trimmer);
+}
+
+GroupTrimmer group_trimmer_for(Context *ctx, const SortOrder *order, uint64_t end, RowSink *next) {
+    return (GroupTrimmer){{hold}, sorter_for(ctx, order), sorter_for(ctx, order), end, .next = next};
+}
+
+void group_trimmer_free(GroupTrimmer *trimmer) {
+    sorter_free(&trimmer->held);
+    sorter_free(&trimmer->spare);
+}
+
+bool group_trimmer_finish(GroupTrimmer *trimmer) {
+    return trimmer->held.count == 0 || (trim(trimmer) && pass_held(trimmer));
+}
+
+bool reduce_group_limit(Partition *rows, const SortOrder *order, uint64_t first, uint64_t end, RowSink *sink) {
+    // A group lies in one bucket, so the buckets can be sorted one by one as if they were ranges.
+    bool one_key[MOST_BUCKETS] = {false};
+    const RangeBuckets buckets = {
+        .partition = rows, .count = rows->store->bucket_count, .splitters.order = order, .one_key = one_key};
+    GroupCutter cutter = {{cut_groups}, rows->store->ctx, rows->layout, first, end, .next = sink};
+    const bool done = reduce_sort(&buckets, &cutter.sink);
+    buffer_free(&cutter.last);
+    return done;
+}
