@@ -1,6 +1,7 @@
 // Runs a program over batches, and turns a fault that reaches a result into an error.
 #include "expr/evaluator.h"
 
+#include "expr/operators.h"
 #include "expr/program.h"
 
 #include <assert.h>
@@ -131,7 +132,7 @@ static const char *describe_inputs(Arena *arena, const Step *step) {
         if (!input->mask || input->type.length || operand_is_null(input, 0))
             continue;
         const char *name = expr_text(arena, step->inputs[i]->expr);
-        const char *value = expr_text(arena, expr_constant(arena, input->type.kind, operand_value(input, 0)));
+        const char *value = expr_text(arena, expr_typed_constant(arena, input->type, operand_value(input, 0)));
         description = name && value ? arena_printf(arena, "%s%s %s is %s", description,
                                                    *description ? " and" : ", where", name, value)
                                     : NULL;

@@ -1,8 +1,6 @@
 // The nodes of expressions: their summaries, and the folding of constants.
-#include "expr/build.h"
 #include "expr/memo.h"
-#include "expr/operators.h"
-#include "types/convert.h"
+#include "expr/typing.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -27,40 +25,14 @@ static void absorb_constant(Expr *expr) {
     }
 }
 
-static bool conversion_can_fail(const Expr *expr) {
-    const TypeKind from = expr->operands[0]->type.kind;
-    const TypeKind to = expr->type.kind;
-    if (from == TYPE_STRING || to == TYPE_STRING)
-        return from == TYPE_STRING;
-    if (expr->mode == CONVERT_OR_NULL || kind_holds(to, from))
-        return false;
-    return expr->mode == CONVERT_EXACT || !(to == TYPE_BOOL || (kind_is_float(to) && !kind_is_float(from)));
-}
-
-static bool call_can_fail(const Expr *expr) {
-    const OperatorInfo *info = operator_info(expr->op);
-    const Expr *last = expr->operands[expr->operand_count - 1];
-    if (expr->op == OP_ITEM)
-        return !is_value(last); // a constant index has been checked
-    if (info->kernel == kernel_like)
-        return expr->operand_count > 2;
-    if (info->kernel == kernel_arithmetic || info->kernel == kernel_round) {
-        if (expr->type.kind == TYPE_FLOAT32)
-            return expr->operand_count > 1 && (info->can_fail || expr->op == OP_DIVIDE);
-        const bool safe_divisor = expr->op == OP_INTEGER_DIVIDE && is_value(last) && last->value.integer != -1;
-        return info->can_fail && !kind_is_float(expr->type.kind) && !safe_divisor;
-    }
-    return info->can_fail;
-}
-
 static const Expr *seal(Arena *arena, Expr expr) {
-    expr.hash = (uint64_t)expr.type.length << 32 | (uint64_t)expr.type.kind << 8 | expr.kind;
+    expr.hash = (uint64_t)expr.type.length << 32 | (uint64_t)expr.type.unit << 24 | (uint64_t)expr.type.meaning << 16 |
+                (uint64_t)expr.type.kind << 8 | expr.kind;
     expr.check = 0;
     expr.depth = 1;
-    expr.can_fail =
-        expr.kind == EXPR_CONVERT ? conversion_can_fail(&expr) : expr.kind == EXPR_CALL && call_can_fail(&expr);
+    expr.can_fail = expr.overload && expr.overload->can_fail && expr.overload->can_fail(&expr);
     absorb(&expr, (uint64_t)expr.column << 32 | expr.op, (uint64_t)expr.mode << 32 | expr.is_null);
-    if (is_value(&expr))
+    if (expr_is_value(&expr))
         absorb_constant(&expr);
     for (uint32_t i = 0; i < expr.operand_count; i++) {
         const Expr *operand = expr.operands[i];
@@ -92,9 +64,10 @@ const Expr *expr_qualify(Arena *arena, const Expr *expr, const char *qualifier) 
     return seal(arena, column);
 }
 
-static const Expr *make_constant(Arena *arena, TypeKind kind, Value value, bool is_cast) {
+static const Expr *make_constant(Arena *arena, Type type, Value value, bool is_cast) {
+    const TypeKind kind = type.kind;
     if (kind == TYPE_NULL)
-        return expr_null(arena, scalar_type(kind));
+        return expr_null(arena, type);
     if (kind == TYPE_FLOAT32)
         value.real = (float)value.real;
     if (kind == TYPE_STRING) {
@@ -102,11 +75,15 @@ static const Expr *make_constant(Arena *arena, TypeKind kind, Value value, bool 
         if (!value.string.data)
             return NULL;
     }
-    return seal(arena, (Expr){.kind = EXPR_CONSTANT, .type = scalar_type(kind), .value = value, .is_cast = is_cast});
+    return seal(arena, (Expr){.kind = EXPR_CONSTANT, .type = type, .value = value, .is_cast = is_cast});
 }
 
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value) {
-    return make_constant(arena, kind, value, false);
+    return expr_typed_constant(arena, scalar_type(kind), value);
+}
+
+const Expr *expr_typed_constant(Arena *arena, Type type, Value value) {
+    return make_constant(arena, type, value, false);
 }
 
 const Expr *expr_null(Arena *arena, Type type) {
@@ -145,7 +122,7 @@ static const Expr *fold(Arena *arena, const Expr *expr) {
         const TypeKind kind = expr->type.kind;
         folded = fault     ? expr
                  : is_null ? expr_null(arena, expr->type)
-                           : make_constant(arena, kind, value_load(kind, &result, 0), is_cast);
+                           : make_constant(arena, expr->type, value_load(kind, &result, 0), is_cast);
     }
     arena_free(&workspace.text);
     return folded;
@@ -174,17 +151,20 @@ static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
     const Type from = operand->type;
     const Type to = shape.type;
     if (type_equal(from, to))
-        return is_value(operand) && is_explicit_cast(&shape) ? make_constant(arena, to.kind, operand->value, true)
-                                                             : operand;
+        return expr_is_value(operand) && is_explicit_cast(&shape) ? make_constant(arena, to, operand->value, true)
+                                                                  : operand;
     if (from.kind == TYPE_NULL)
         return expr_null(arena, to);
     const bool textual = from.kind == TYPE_STRING || to.kind == TYPE_STRING;
-    if (from.length == to.length && to.kind != TYPE_NULL && (!textual || (shape.mode == CONVERT_CAST && !to.length)))
+    const bool keeps_meaning = type_same_meaning(from, to);
+    shape.overload = conversion_info()->overloads;
+    if (keeps_meaning && from.length == to.length && to.kind != TYPE_NULL &&
+        (!textual || (shape.mode == CONVERT_CAST && !to.length)))
         return build_node(arena, shape, &operand, 1);
     const char *text = expr_text(arena, operand);
     if (text)
         record_failure(arena->ctx, STATUS_USAGE, "cannot convert %s (%s) to %s%s", text, type_name(from).text,
-                       type_name(to).text, from.length || to.length ? "" : " without a CAST");
+                       type_name(to).text, from.length || to.length || !keeps_meaning ? "" : " without a CAST");
     return NULL;
 }
 
@@ -196,16 +176,18 @@ const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, Convert
     return convert(arena, operand, (Expr){.kind = EXPR_CONVERT, .type = type, .mode = mode, .is_implicit = true});
 }
 
-const Expr *build_adapted(Arena *arena, const Expr *operand, TypeKind kind) {
+const Expr *build_adapted(Arena *arena, const Expr *operand, Type type) {
+    const TypeKind kind = type.kind;
     const TypeKind from = operand->type.kind;
-    if (!is_value(operand) || from == kind || from == TYPE_STRING || kind == TYPE_STRING || kind == TYPE_NULL)
+    if (!expr_is_value(operand) || from == kind || from == TYPE_STRING || kind == TYPE_STRING || kind == TYPE_NULL ||
+        !type_same_meaning(operand->type, type))
         return operand;
     Value value = {0};
     const bool exact = value_convert_exactly(from, operand->value, kind, &value);
     // A literal too small for the float is not taken for zero, nor one too large for infinity.
     const bool rounds = !exact && kind_is_float(kind) && !operand->is_cast &&
                         value_cast(from, operand->value, kind, &value) && value.real != 0;
-    return exact || rounds ? make_constant(arena, kind, value, operand->is_cast) : operand;
+    return exact || rounds ? make_constant(arena, type_of_item(type), value, operand->is_cast) : operand;
 }
 
 bool expr_can_fail(const Expr *expr) {

@@ -7,162 +7,16 @@
 
 #include "base/arena.h"
 #include "base/limits.h"
-#include "types/schema.h"
+#include "expr/tree/node.h"
 
 // Constructors refuse a deeper expression, so walks may recurse. A chain a + b + c + ... is as deep as it is long.
 enum { EXPR_MAX_DEPTH = 5 * LIMIT_NESTING };
-
-typedef enum { EXPR_COLUMN, EXPR_CONSTANT, EXPR_CONVERT, EXPR_CALL } ExprKind;
-
-typedef enum {
-    CONVERT_CAST,    // SQL's CAST: rounds, parses and prints; out of range is an error
-    CONVERT_EXACT,   // a value with no exact equal is an error
-    CONVERT_OR_NULL, // a value with no exact equal becomes NULL
-} ConvertMode;
-
-typedef enum {
-    OP_AND, // two or more operands
-    OP_OR,  // two or more operands
-    OP_NOT,
-    OP_IS_NULL, // an array is NULL when all its items are
-    // Comparisons keep their operands' own types, and compare exact values. Arrays compare with = and <> only, and
-    // give NULL when any item is NULL.
-    OP_EQUAL,
-    OP_NOT_EQUAL,
-    OP_LESS,
-    OP_LESS_EQUAL,
-    OP_GREATER,
-    OP_GREATER_EQUAL,
-    OP_CONVERTS,     // (x, x converted with CONVERT_OR_NULL): never NULL, and false where the conversion lost an item
-    OP_COALESCE,     // one or more operands
-    OP_NOT_DISTINCT, // a IS NOT DISTINCT FROM b. For the negated forms of all predicates, wrap them in OP_NOT.
-    OP_BETWEEN,      // (x, low, high)
-    OP_IN,           // (x, item, ...)
-    OP_CASE,         // (condition, value, condition, value, ...[, else]); for CASE x WHEN, compare x in each condition
-    OP_IF,           // (condition, then, else)
-    OP_NULLIF,
-    OP_LEAST,    // one or more operands; skips NULLs
-    OP_GREATEST, // likewise
-    OP_ITEM,     // (array, 0-based index)
-
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE,         // /
-    OP_INTEGER_DIVIDE, // //
-    OP_MODULO,
-    OP_NEGATE,
-    OP_ABS,
-    OP_SIGN,
-    OP_GCD,
-    OP_LCM,
-
-    OP_BIT_AND,
-    OP_BIT_OR,
-    OP_BIT_XOR,
-    OP_BIT_NOT,
-    OP_SHIFT_LEFT,
-    OP_SHIFT_RIGHT,
-    OP_BIT_COUNT,
-
-    OP_FLOOR,
-    OP_CEIL,
-    OP_ROUND, // (x[, digits])
-    OP_TRUNC, // (x[, digits])
-    OP_IS_NAN,
-    OP_IS_INF,
-    OP_IS_FINITE,
-    OP_PI, // no operands
-    OP_SQRT,
-    OP_CBRT,
-    OP_EXP,
-    OP_LN,
-    OP_LOG, // (x) in base 10, or (base, x)
-    OP_LOG2,
-    OP_LOG10,
-    OP_POWER,
-    OP_SIN,
-    OP_COS,
-    OP_TAN,
-    OP_COT,
-    OP_ASIN,
-    OP_ACOS,
-    OP_ATAN,
-    OP_ATAN2, // (y, x)
-    OP_SINH,
-    OP_COSH,
-    OP_TANH,
-    OP_ASINH,
-    OP_ACOSH,
-    OP_ATANH,
-    OP_HYPOT,
-    OP_DEGREES,
-    OP_RADIANS,
-
-    OP_LIKE,        // (text, pattern[, escape])
-    OP_ILIKE,       // likewise
-    OP_CONCATENATE, // a || b: two or more operands, NULL when any is
-    OP_CONCAT,      // concat(...): skips NULLs
-    OP_LENGTH,      // characters of a string, or items of an array
-    OP_BYTE_LENGTH,
-    OP_LOWER,
-    OP_UPPER,
-    OP_SUBSTRING, // (text, 1-based start[, count])
-    OP_TRIM,      // (text[, characters])
-    OP_LTRIM,
-    OP_RTRIM,
-    OP_REPLACE, // (text, from, to)
-    OP_LEFT,    // (text, count)
-    OP_RIGHT,
-    OP_STARTS_WITH, // (text, part)
-    OP_ENDS_WITH,
-    OP_CONTAINS,
-    OP_STRPOS, // (text, part)
-    OP_REPEAT, // (text, count)
-    OP_LPAD,   // (text, length[, fill])
-    OP_RPAD,
-    OP_REVERSE,
-    OP_SPLIT_PART, // (text, separator, 1-based index)
-
-    OP_HASH, // one or more operands
-} Operator;
-
-enum { OPERATOR_COUNT = OP_HASH + 1 };
 
 // The operator that SQL calls by this name, in any case. expr_call() checks the number of its operands.
 bool expr_function(const char *name, Operator *op);
 
 // The names of all functions, for name_nearest().
 const char *const *expr_function_names(Arena *arena, size_t *count);
-
-typedef union {
-    int128 integer; // bools and all integers
-    double real;
-    Bytes string;
-} Value;
-
-typedef struct Expr Expr;
-struct Expr {
-    ExprKind kind;
-    Type type;
-    uint32_t operand_count;
-    const Expr *const *operands;
-    ColumnId column;       // EXPR_COLUMN
-    const char *name;      // EXPR_COLUMN, for messages
-    const char *qualifier; // EXPR_COLUMN: the t of t.x, where it was written so
-    bool is_null;          // EXPR_CONSTANT
-    Value value;           // EXPR_CONSTANT
-    bool is_cast;          // EXPR_CONSTANT: it comes from a CAST, so it is not rounded as a literal is
-    ConvertMode mode;      // EXPR_CONVERT
-    bool is_implicit;      // EXPR_CONVERT: inserted by a constructor, and left out of the text
-    Operator op;           // EXPR_CALL
-
-    // Summaries of the whole subtree, kept by the constructors so that shared parts are not walked again and again.
-    uint32_t depth;
-    uint64_t hash;  // the same for expressions that are expr_equal()
-    uint64_t check; // with `hash`, a fingerprint of 128 bits
-    bool can_fail;
-};
 
 const Expr *expr_column(Arena *arena, const Field *field);
 
@@ -171,9 +25,13 @@ const Expr *expr_qualify(Arena *arena, const Expr *expr, const char *qualifier);
 
 // Copies a string. A number literal is an int64 if it fits, else a uint64, else an int128; or it is a float64.
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
+
+// The same for a scalar type of any meaning.
+const Expr *expr_typed_constant(Arena *arena, Type type, Value value);
 const Expr *expr_null(Arena *arena, Type type);
 
 // Returns `operand` itself when it has the type already, but for a CAST of a literal. Arrays convert item by item.
+// No conversion changes the meaning.
 const Expr *expr_convert(Arena *arena, const Expr *operand, Type type, ConvertMode mode);
 const Expr *expr_call(Arena *arena, Operator op, const Expr *const *operands, uint32_t count);
 const Expr *expr_unary(Arena *arena, Operator op, const Expr *operand);
@@ -181,6 +39,9 @@ const Expr *expr_binary(Arena *arena, Operator op, const Expr *left, const Expr 
 
 // Whether it can give NULL over rows of `input`.
 bool expr_nullable(const Expr *expr, const Schema *input);
+
+// Whether it is a call or a conversion that is NULL where any of its operands is.
+bool expr_is_strict_call(const Expr *expr);
 
 // Whether some row could make it fail, as by an overflow.
 bool expr_can_fail(const Expr *expr);

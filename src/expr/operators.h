@@ -1,29 +1,78 @@
-// What is known of each operator: its names, its operands, its kernel, and how it treats NULLs and faults.
+// What is known of each function and operator. One table, in operator_table.c, holds it all.
+//
+// A call is checked against its row in three steps: the number of its operands; the first overload that takes their
+// classes; and that overload's conversions and result type. The node keeps the overload, which has its kernel.
 #pragma once
 
+#include "expr/expr.h"
 #include "expr/kernels/kernel.h"
+
+// How an overload takes one operand.
+typedef struct {
+    TypeClasses takes;
+    const char *wanted; // those classes in a message, such as "a number"
+    TypeKind becomes;   // the plain scalar to which the operand is converted; TYPE_NULL leaves it as it is
+    ConvertMode mode;   // of that conversion
+} Parameter;
+
+// A call whose overload is chosen, and whose operands have been converted as its parameters say.
+typedef struct {
+    Arena *arena;
+    Operator op;
+    const struct Overload *overload;
+    const Expr **operands; // a copy, which a rule may change
+    uint32_t count;        // of `operands`
+} ResolvedCall;
+
+// Makes the node of a call whose type depends on its operands, or the other operators for which it is shorthand.
+typedef const Expr *TypingRule(ResolvedCall *call);
+
+// Of a call or a conversion by itself, whatever its operands may do.
+typedef bool CallTest(const Expr *call);
+
+enum { MOST_PARAMETERS = 3, MOST_NAMES = 4 };
+
+typedef struct Overload {
+    const Parameter *parameters[MOST_PARAMETERS]; // the last one repeats
+    TypeKind result;                              // a plain scalar, unless `typing` decides
+    Kernel *kernel;                               // NULL when `typing` always rewrites it as other operators
+    TypingRule *typing;                           // may be NULL
+    TypeClasses needs;                            // some operand must be of these classes; 0 for no such demand
+    CallTest *can_fail;                           // whether its kernel can mark a fault; NULL for never
+    CallTest *makes_nulls;                        // whether it can give NULL for operands that are not; NULL for never
+} Overload;
 
 typedef enum {
     NULLS_STRICT, // NULL when any operand is, which call_run() sees to
     NULLS_SOME,   // can be NULL when some operand can
+    NULLS_CHOSEN, // likewise, but for the conditions of a CASE
     NULLS_ALL,    // NULL when all operands are
     NULLS_NEVER,
 } NullRule;
 
-typedef struct {
-    const char *name;   // as a function; NULL when it is only syntax
-    const char *symbol; // as a prefix or infix operator; may be NULL
-    uint32_t fewest;    // operands
-    uint32_t most;
-    Kernel *kernel; // NULL when the constructor rewrites it as other operators
+// How a call is printed.
+typedef enum {
+    NOTATION_FUNCTION,  // name(a, b)
+    NOTATION_INFIX,     // a + b + c
+    NOTATION_PREFIX,    // -a
+    NOTATION_POSTFIX,   // a IS NULL
+    NOTATION_LIST,      // a IN (b, c)
+    NOTATION_PATTERN,   // a LIKE b ESCAPE c
+    NOTATION_TYPE,      // a CONVERTS TO the type of b
+    NOTATION_SUBSCRIPT, // a[b]
+    NOTATION_CASE,
+} Notation;
 
-    // A letter for each operand, the last one repeating: b(ool), f(loat64), i(nt64), s(tring), t for any scalar as
-    // text, or * for anything. NULL when the operator has typing rules of its own.
-    const char *signature;
-    TypeKind result; // with a signature
+typedef struct {
+    const char *names[MOST_NAMES]; // as a function, the printed one first; none when it is only syntax
+    const char *symbol;            // in any notation but that of a function
+    Notation notation;
+    uint32_t fewest; // operands
+    uint32_t most;
+    const Overload *overloads; // the last one words the error when none fits; one without parameters follows it
     NullRule nulls;
-    bool can_fail;
-    bool guards; // its kernel chooses which faults of its operands to pass on
+    bool guards;          // its kernel chooses which faults of its operands to pass on
+    bool reads_constants; // its typing rule looks at its operands' values, and must run again when they change
 } OperatorInfo;
 
 const OperatorInfo *operator_info(Operator op);
@@ -31,5 +80,11 @@ const OperatorInfo *operator_info(Operator op);
 // Of a call or a conversion.
 const OperatorInfo *operator_of(const Expr *expr);
 
+// Of every EXPR_CONVERT.
+const OperatorInfo *conversion_info(void);
+
 // For messages.
 const char *operator_label(Operator op);
+
+// Runs the kernel of `call->expr`, under its operator's rules for NULLs and faults. False after a failure of resources.
+bool call_run(Call *call);

@@ -2,6 +2,7 @@
 // not needed at the same time share a buffer, which keeps a long expression within the cache.
 #pragma once
 
+#include "expr/expr.h"
 #include "expr/kernels/kernel.h"
 
 typedef struct Step Step;

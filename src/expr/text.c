@@ -59,6 +59,10 @@ static void put_constant(Writer *writer, const Expr *constant) {
         Cell cell;
         char digits[NUMBER_TEXT_BYTES];
         number_text(constant->type.kind, operand_of_constant(constant, &cell).values, 0, digits);
+        if (constant->type.meaning != MEANING_PLAIN) {
+            put(writer, type_name(constant->type).text);
+            put(writer, " ");
+        }
         put(writer, digits);
     }
 }
@@ -83,45 +87,58 @@ static void put_case(Writer *writer, const Expr *expr) {
     put(writer, " END");
 }
 
-static void put_operator(Writer *writer, const Expr *expr) {
-    const Operator op = expr->op;
-    const char *symbol = operator_info(op)->symbol;
-    if (op == OP_NOT || op == OP_NEGATE || op == OP_BIT_NOT)
-        put(writer, op == OP_NOT ? "NOT " : symbol);
-    put_expr(writer, expr->operands[0], true);
-    if (op == OP_IS_NULL)
-        put(writer, " IS NULL");
-    if (op == OP_IN) {
-        put(writer, " IN ");
+static void put_symbol(Writer *writer, const char *symbol) {
+    put(writer, " ");
+    put(writer, symbol);
+    put(writer, " ");
+}
+
+// What follows the first operand.
+static void put_operator(Writer *writer, const Expr *expr, const OperatorInfo *info) {
+    switch (info->notation) {
+    case NOTATION_POSTFIX:
+        put(writer, " ");
+        put(writer, info->symbol);
+        break;
+    case NOTATION_LIST:
+        put_symbol(writer, info->symbol);
         put_list(writer, expr, 1);
-    }
-    for (uint32_t i = 1; i < call_operand_count(expr) && !writer->cut; i++) {
-        put(writer, " ");
-        put(writer, i == 2 && (op == OP_LIKE || op == OP_ILIKE) ? "ESCAPE" : symbol);
-        put(writer, " ");
-        if (op == OP_CONVERTS)
-            put(writer, type_name(expr->operands[i]->type).text);
-        else
+        break;
+    case NOTATION_TYPE:
+        put_symbol(writer, info->symbol);
+        put(writer, type_name(expr->operands[1]->type).text);
+        break;
+    default:
+        for (uint32_t i = 1; i < expr->operand_count && !writer->cut; i++) {
+            put_symbol(writer, i == 2 && info->notation == NOTATION_PATTERN ? "ESCAPE" : info->symbol);
             put_expr(writer, expr->operands[i], true);
+        }
     }
 }
 
 static void put_call(Writer *writer, const Expr *expr, bool nested) {
     const OperatorInfo *info = operator_info(expr->op);
-    if (expr->op == OP_CASE) {
-        put_case(writer, expr);
-    } else if (expr->op == OP_ITEM) {
+    switch (info->notation) {
+    case NOTATION_FUNCTION:
+        put(writer, info->names[0]);
+        put_list(writer, expr, 0);
+        break;
+    case NOTATION_CASE: put_case(writer, expr); break;
+    case NOTATION_SUBSCRIPT:
         put_expr(writer, expr->operands[0], true);
         put(writer, "[");
         put_expr(writer, expr->operands[1], false);
         put(writer, "]");
-    } else if (info->symbol) {
+        break;
+    default:
         put(writer, nested ? "(" : "");
-        put_operator(writer, expr);
+        if (info->notation == NOTATION_PREFIX) {
+            put(writer, info->symbol);
+            put(writer, isalpha((unsigned char)*info->symbol) ? " " : "");
+        }
+        put_expr(writer, expr->operands[0], true);
+        put_operator(writer, expr, info);
         put(writer, nested ? ")" : "");
-    } else {
-        put(writer, info->name);
-        put_list(writer, expr, 0);
     }
 }
 

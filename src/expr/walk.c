@@ -1,19 +1,9 @@
 // Walks over expressions. Parts may be shared, so each walk has a memo or a budget.
-#include "expr/build.h"
 #include "expr/memo.h"
-#include "expr/operators.h"
-#include "types/convert.h"
+#include "expr/typing.h"
 
 // After this many parts the answer is "nullable", which is always safe.
 enum { NULLABLE_BUDGET = 1 << 16 };
-
-static bool makes_nulls(const Expr *expr) {
-    const Expr *last = expr->operands[expr->operand_count - 1];
-    if (expr->kind == EXPR_CONVERT)
-        return expr->mode == CONVERT_OR_NULL && !kind_holds(expr->type.kind, last->type.kind);
-    const bool divides = expr->op == OP_DIVIDE || expr->op == OP_INTEGER_DIVIDE || expr->op == OP_MODULO;
-    return divides && !kind_is_float(last->type.kind) && !(is_value(last) && last->value.integer != 0);
-}
 
 static bool nullable(const Expr *expr, const Schema *input, uint32_t *budget) {
     if (expr->kind == EXPR_CONSTANT)
@@ -26,14 +16,13 @@ static bool nullable(const Expr *expr, const Schema *input, uint32_t *budget) {
         return position == input->count || input->fields[position].nullable;
     }
     const NullRule rule = operator_of(expr)->nulls;
-    if (rule == NULLS_NEVER || makes_nulls(expr))
+    if (rule == NULLS_NEVER || (expr->overload->makes_nulls && expr->overload->makes_nulls(expr)))
         return rule != NULLS_NEVER;
     // An array that coalesce takes may lack some of its items.
     const bool needs_all = rule == NULLS_ALL && !expr->type.length;
-    const bool is_case = expr->kind == EXPR_CALL && expr->op == OP_CASE;
     const uint32_t count = call_operand_count(expr);
     for (uint32_t i = 0; i < count; i++) {
-        const bool is_condition = is_case && i % 2 == 0 && i + 1 < count;
+        const bool is_condition = rule == NULLS_CHOSEN && i % 2 == 0 && i + 1 < count;
         if (!is_condition && nullable(expr->operands[i], input, budget) != needs_all)
             return !needs_all;
     }
@@ -56,11 +45,11 @@ typedef struct {
 // is no literal, and must not be rounded or change the type of the result.
 static const Expr *rebuild(Arena *arena, const Expr *expr, const Expr *const *operands) {
     bool changed = false;
-    bool retype = expr->kind == EXPR_CALL && (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_ITEM);
+    bool retype = operator_of(expr)->reads_constants;
     for (uint32_t i = 0; i < expr->operand_count; i++) {
         changed |= operands[i] != expr->operands[i];
         retype |= !type_equal(operands[i]->type, expr->operands[i]->type);
-        retype |= i >= call_operand_count(expr) && !is_value(operands[i]);
+        retype |= i >= call_operand_count(expr) && !expr_is_value(operands[i]);
     }
     if (!changed)
         return expr;

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "expr/evaluator.h"
-#include "expr/value.h"
+#include "expr/tree/value.h"
 
 #include <math.h>
 

@@ -130,21 +130,10 @@ static Bytes reverse(Call *call, size_t row, Bytes text) {
     return (Bytes){start, text.size};
 }
 
-static Value compose_row(Call *call, size_t row) {
-    const Operator op = call->expr->op;
-    const Bytes text = operand_string(&call->operands[0], row);
-    switch (op) {
-    case OP_LOWER:
-    case OP_UPPER: return (Value){.string = change_case(call, row, text, op == OP_UPPER)};
-    case OP_REPLACE: return (Value){.string = replace(call, row, text)};
-    case OP_REPEAT: return (Value){.string = repeat(call, row, text)};
-    case OP_LPAD:
-    case OP_RPAD: return (Value){.string = pad(call, row, text, op == OP_LPAD)};
-    case OP_REVERSE: return (Value){.string = reverse(call, row, text)};
-    default: return (Value){.string = concatenate(call, row)};
-    }
-}
-
-bool kernel_compose(Call *call) {
-    return call_each_row(call, compose_row);
-}
+ROW_KERNEL(kernel_concatenate, string, concatenate(call, row))
+ROW_KERNEL(kernel_lower, string, change_case(call, row, call_subject(call, row), false))
+ROW_KERNEL(kernel_upper, string, change_case(call, row, call_subject(call, row), true))
+ROW_KERNEL(kernel_replace, string, replace(call, row, call_subject(call, row)))
+ROW_KERNEL(kernel_repeat, string, repeat(call, row, call_subject(call, row)))
+ROW_KERNEL(kernel_pad, string, pad(call, row, call_subject(call, row), call->expr->op == OP_LPAD))
+ROW_KERNEL(kernel_reverse, string, reverse(call, row, call_subject(call, row)))

@@ -1,6 +1,6 @@
 #include "expr/kernels/kernel.h"
 
-#include "expr/operators.h"
+#include "base/limits.h"
 
 // Batches are cut down to one row; past this, a runaway repeat() is refused before the machine runs out.
 static const uint64_t BATCH_TEXT_BYTES = 4096 * MIB;
@@ -83,13 +83,12 @@ static void inherit_faults(Call *call, const Operand *operand) {
         faults[row] = faults[row] ? faults[row] : operand->faults[row];
 }
 
-bool call_run(Call *call) {
-    const OperatorInfo *info = operator_of(call->expr);
-    for (uint32_t i = 0; i < call->count; i++) {
-        if (info->nulls == NULLS_STRICT)
-            inherit_nulls(call, &call->operands[i]);
-        if (!info->guards)
-            inherit_faults(call, &call->operands[i]);
-    }
-    return info->kernel(call);
+void call_inherit_nulls(Call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        inherit_nulls(call, &call->operands[i]);
+}
+
+void call_inherit_faults(Call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        inherit_faults(call, &call->operands[i]);
 }

@@ -5,8 +5,9 @@
 // fault that reaches a result is an error. So loops need no selections, and a shared part is computed once.
 #pragma once
 
+#include "base/arena.h"
 #include "data/batch.h"
-#include "expr/value.h"
+#include "expr/tree/value.h"
 
 // The number of the step at which a row failed, or 0.
 typedef uint32_t Fault;
@@ -30,25 +31,30 @@ static inline bool workspace_overflowed(const Workspace *workspace) {
     return workspace->text_limit && workspace->text_bytes > workspace->text_limit;
 }
 
+// One run of a kernel.
 typedef struct {
-    const Expr *expr;
-    const Operand *operands;
-    uint32_t count;
-    uint32_t rows;
-    Workspace *workspace;
+    const Expr *expr;           // the call or conversion
+    const Operand *operands;    // their values in this batch
+    uint32_t count;             // of `operands`; see call_operand_count()
+    uint32_t rows;              // at least 1, and at most BATCH_ROWS
+    Workspace *workspace;       // holds the text of the result
     const struct ValueSet *set; // OP_IN; may be NULL
-    Fault step;
+    Fault step;                 // what a fault that begins here is marked with
 
-    void *values;
-    uint8_t *nulls; // initialised only once has_nulls is set
-    Fault *faults;  // likewise
-    bool has_nulls;
-    bool has_faults;
+    void *values;       // room for the result, all of which the kernel fills
+    uint8_t *nulls;     // a flag for each item, initialised only once has_nulls is set
+    Fault *faults;      // one for each row, initialised only once has_faults is set
+    bool has_nulls;     // call_nulls() was called
+    bool has_faults;    // call_faults() was called
     const char *reason; // of the last fault that began here
 } Call;
 
-// Runs the kernel of `call->expr`. False after a failure of resources.
-bool call_run(Call *call);
+// Fills the result of a call. False after a failure of resources.
+typedef bool Kernel(Call *call);
+
+// Each gives the result the NULLs, or the faults, of all the operands.
+void call_inherit_nulls(Call *call);
+void call_inherit_faults(Call *call);
 
 // The result's nulls and faults, cleared when they are first asked for.
 uint8_t *call_nulls(Call *call);
@@ -73,6 +79,15 @@ ALWAYS_INLINE bool call_each_row(Call *call, Value (*compute)(Call *call, size_t
     return !failed(call->workspace->text.ctx);
 }
 
+// Defines a kernel by the `member` of the Value of one row. `formula` is an expression in `call` and `row`.
+#define ROW_KERNEL(name, member, formula)                                                                              \
+    static Value name##_row(Call *call, size_t row) {                                                                  \
+        return (Value){.member = (formula)};                                                                           \
+    }                                                                                                                  \
+    bool name(Call *call) {                                                                                            \
+        return call_each_row(call, name##_row);                                                                        \
+    }
+
 // The operands that a call takes as vectors. The list of IN is read from the expression.
 static inline uint32_t call_operand_count(const Expr *expr) {
     return expr->kind == EXPR_CALL && expr->op == OP_IN ? 1 : expr->operand_count;
@@ -86,6 +101,11 @@ ALWAYS_INLINE Value operand_value(const Operand *operand, size_t item) {
 
 static inline Bytes operand_string(const Operand *operand, size_t row) {
     return ((const Bytes *)operand->values)[row & operand->mask];
+}
+
+// The first operand of a function of strings.
+static inline Bytes call_subject(const Call *call, size_t row) {
+    return operand_string(&call->operands[0], row);
 }
 
 static inline int64_t operand_int64(const Operand *operand, size_t row) {
@@ -110,8 +130,18 @@ typedef struct ValueSet ValueSet;
 enum { SHORT_LIST = 8 }; // up to here, comparing with each item is faster
 const ValueSet *value_set_create(Arena *arena, const Expr *const *constants, uint32_t count);
 
-typedef bool Kernel(Call *call);
-Kernel kernel_convert, kernel_converts, kernel_compare, kernel_not_distinct, kernel_in, kernel_hash;
-Kernel kernel_connective, kernel_not, kernel_is_null, kernel_case, kernel_coalesce, kernel_extreme, kernel_item;
-Kernel kernel_integer, kernel_arithmetic, kernel_round, kernel_classify, kernel_maths;
-Kernel kernel_like, kernel_search, kernel_slice, kernel_compose;
+// The kernels, in the order of their files.
+Kernel kernel_convert;
+Kernel kernel_case, kernel_coalesce, kernel_extreme, kernel_item;
+Kernel kernel_compare, kernel_not_distinct;
+Kernel kernel_concatenate, kernel_lower, kernel_upper, kernel_replace, kernel_repeat, kernel_pad, kernel_reverse;
+Kernel kernel_hash, kernel_in;
+Kernel kernel_integer;
+Kernel kernel_connective, kernel_not, kernel_is_null, kernel_converts;
+Kernel kernel_sqrt, kernel_cbrt, kernel_exp, kernel_ln, kernel_log, kernel_log2, kernel_log10, kernel_power,
+    kernel_hypot;
+Kernel kernel_sin, kernel_cos, kernel_tan, kernel_cot, kernel_asin, kernel_acos, kernel_atan, kernel_atan2;
+Kernel kernel_sinh, kernel_cosh, kernel_tanh, kernel_asinh, kernel_acosh, kernel_atanh, kernel_degrees, kernel_radians;
+Kernel kernel_real, kernel_round, kernel_classify;
+Kernel kernel_like, kernel_length, kernel_byte_length, kernel_strpos, kernel_holds_part;
+Kernel kernel_substring, kernel_trim, kernel_side, kernel_split_part;

@@ -1,4 +1,4 @@
-// Floating-point arithmetic and the functions of mathematics.
+// Floating-point arithmetic and rounding.
 #include "expr/kernels/kernel.h"
 
 #include <tgmath.h>
@@ -82,11 +82,9 @@ static void refuse_overflows(Call *call) {
 }
 
 // The unary operators never fail, so a constant operand of theirs has been folded, as one row.
-bool kernel_arithmetic(Call *call) {
+bool kernel_real(Call *call) {
     const Operand *left = &call->operands[0];
     const Operand *right = &call->operands[call->count - 1];
-    if (!kind_is_float(call->expr->type.kind))
-        return kernel_integer(call);
     if (!kind_is_float(right->type.kind))
         return call_each_row(call, divide_by_integer);
     if (call->expr->type.kind == TYPE_FLOAT64) {
@@ -111,8 +109,6 @@ static Value round_row(Call *call, size_t row) {
 }
 
 bool kernel_round(Call *call) {
-    if (!kind_is_float(call->expr->type.kind))
-        return kernel_integer(call);
     if (!call_each_row(call, round_row))
         return false;
     if (call->expr->type.kind == TYPE_FLOAT32)
@@ -135,75 +131,8 @@ VECTORISED static void classify(Operator op, const double *x, size_t rows, int8_
             result[i] = (int8_t)((x[i] > 0) - (x[i] < 0));
 }
 
-// As in kernel_arithmetic(), a constant operand comes only as one row.
+// As in kernel_real(), a constant operand comes only as one row.
 bool kernel_classify(Call *call) {
     classify(call->expr->op, call->operands[0].values, call->rows, call->values);
-    return true;
-}
-
-static double apply(Operator op, double a, double b, uint32_t count) {
-    switch (op) {
-    case OP_SQRT: return sqrt(a);
-    case OP_CBRT: return cbrt(a);
-    case OP_EXP: return exp(a);
-    case OP_LN: return log(a);
-    case OP_LOG: return count == 1 ? log10(a) : log10(b) / log10(a);
-    case OP_LOG2: return log2(a);
-    case OP_LOG10: return log10(a);
-    case OP_POWER: return b == 2 ? a * a : pow(a, b);
-    case OP_SIN: return sin(a);
-    case OP_COS: return cos(a);
-    case OP_TAN: return tan(a);
-    case OP_COT: return 1 / tan(a);
-    case OP_ASIN: return asin(a);
-    case OP_ACOS: return acos(a);
-    case OP_ATAN: return atan(a);
-    case OP_ATAN2: return atan2(a, b);
-    case OP_SINH: return sinh(a);
-    case OP_COSH: return cosh(a);
-    case OP_TANH: return tanh(a);
-    case OP_ASINH: return asinh(a);
-    case OP_ACOSH: return acosh(a);
-    case OP_ATANH: return atanh(a);
-    case OP_HYPOT: return hypot(a, b);
-    case OP_DEGREES: return a * (180 / M_PI);
-    default: return a * (M_PI / 180);
-    }
-}
-
-static const char *domain_error(Operator op, double a, double b, uint32_t count) {
-    switch (op) {
-    case OP_SQRT: return a < 0 ? "the square root of a negative number" : NULL;
-    case OP_LN:
-    case OP_LOG:
-    case OP_LOG2:
-    case OP_LOG10:
-        if (count == 2 && a == 1)
-            return "a logarithm to the base 1";
-        return a <= 0 || b <= 0 ? "the logarithm of zero or a negative number" : NULL;
-    case OP_SIN:
-    case OP_COS:
-    case OP_TAN: return isinf(a) ? "an infinite angle" : NULL;
-    case OP_COT: return isinf(a) || a == 0 ? "an angle that is zero or infinite" : NULL;
-    case OP_ASIN:
-    case OP_ACOS:
-    case OP_ATANH: return fabs(a) > 1 ? "a value outside -1 to 1" : NULL;
-    default: return NULL;
-    }
-}
-
-bool kernel_maths(Call *call) {
-    const Operator op = call->expr->op;
-    const Operand *left = &call->operands[0];
-    const Operand *right = &call->operands[call->count - 1];
-    double *result = call->values;
-    for (size_t row = 0; row < call->rows; row++) {
-        const double a = ((const double *)left->values)[row & left->mask];
-        const double b = ((const double *)right->values)[row & right->mask];
-        const char *reason = domain_error(op, a, b, call->count);
-        result[row] = reason ? 0 : apply(op, a, b, call->count);
-        if (reason && !call_skips(call, row))
-            call_fault(call, row, reason);
-    }
     return true;
 }

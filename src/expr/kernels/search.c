@@ -125,17 +125,8 @@ static size_t position_of(Bytes text, Bytes part) {
     return offset == SIZE_MAX ? 0 : utf8_length((Bytes){text.data, offset}) + 1;
 }
 
-static Value search_row(Call *call, size_t row) {
-    const Bytes text = operand_string(&call->operands[0], row);
-    const Bytes part = operand_string(&call->operands[call->count - 1], row);
-    switch (call->expr->op) {
-    case OP_LENGTH: return (Value){.integer = utf8_length(text)};
-    case OP_BYTE_LENGTH: return (Value){.integer = text.size};
-    case OP_STRPOS: return (Value){.integer = position_of(text, part)};
-    default: return (Value){.integer = holds_part(call->expr->op, text, part)};
-    }
-}
-
-bool kernel_search(Call *call) {
-    return call_each_row(call, search_row);
-}
+ROW_KERNEL(kernel_length, integer, utf8_length(call_subject(call, row)))
+ROW_KERNEL(kernel_byte_length, integer, call_subject(call, row).size)
+ROW_KERNEL(kernel_strpos, integer, position_of(call_subject(call, row), operand_string(&call->operands[1], row)))
+ROW_KERNEL(kernel_holds_part, integer,
+           holds_part(call->expr->op, call_subject(call, row), operand_string(&call->operands[1], row)))

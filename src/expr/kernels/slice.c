@@ -64,21 +64,11 @@ static Bytes side(Operator op, Bytes text, int128 count) {
     return bytes_after(text, utf8_offset(text, count < 0 ? -count : (int128)utf8_length(text) - count));
 }
 
-static Value slice_row(Call *call, size_t row) {
-    const Operator op = call->expr->op;
-    const Operand *operands = call->operands;
-    const Bytes text = operand_string(&operands[0], row);
-    switch (op) {
-    case OP_SUBSTRING: return (Value){.string = substring(call, row, text)};
-    case OP_LEFT:
-    case OP_RIGHT: return (Value){.string = side(op, text, operand_int64(&operands[1], row))};
-    case OP_SPLIT_PART:
-        return (Value){.string = split_part(text, operand_string(&operands[1], row), operand_int64(&operands[2], row))};
-    default:
-        return (Value){.string = trim(op, text, call->count > 1 ? operand_string(&operands[1], row) : bytes_of(" "))};
-    }
-}
-
-bool kernel_slice(Call *call) {
-    return call_each_row(call, slice_row);
-}
+ROW_KERNEL(kernel_substring, string, substring(call, row, call_subject(call, row)))
+ROW_KERNEL(kernel_trim, string,
+           trim(call->expr->op, call_subject(call, row),
+                call->count > 1 ? operand_string(&call->operands[1], row) : bytes_of(" ")))
+ROW_KERNEL(kernel_side, string, side(call->expr->op, call_subject(call, row), operand_int64(&call->operands[1], row)))
+ROW_KERNEL(kernel_split_part, string,
+           split_part(call_subject(call, row), operand_string(&call->operands[1], row),
+                      operand_int64(&call->operands[2], row)))

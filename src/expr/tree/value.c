@@ -1,4 +1,4 @@
-#include "expr/value.h"
+#include "expr/tree/value.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 // Single values, for constants and for the paths that take a row at a time.
 #pragma once
 
-#include "expr/expr.h"
+#include "expr/tree/node.h"
 
 // X(kind, C type) for bools and integers, and for floats.
 #define INTEGER_KINDS(X)                                                                                               \

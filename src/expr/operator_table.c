@@ -1,0 +1,241 @@
+// The table of functions and operators. To add one, give it an Operator in tree/node.h, a row here, and a kernel.
+#include "expr/typing.h"
+#include "types/convert.h"
+
+static const Parameter ANY = {.takes = CLASSES_ALL};
+static const Parameter ARRAY = {.takes = CLASS_ARRAY, .wanted = "an array"};
+static const Parameter BOOL = {.takes = CLASS_BOOL, .wanted = "a bool"};
+static const Parameter BOOL_OR_NULL = {.takes = CLASS_NULL | CLASS_BOOL, .wanted = "a bool"};
+static const Parameter INTEGER = {.takes = CLASS_NULL | CLASSES_WHOLE, .wanted = "an integer"};
+static const Parameter NUMBER = {.takes = CLASS_NULL | CLASSES_NUMERIC, .wanted = "a number"};
+static const Parameter REAL = {CLASS_NULL | CLASSES_NUMERIC, "a number", TYPE_FLOAT64, CONVERT_CAST};
+static const Parameter STRING = {CLASS_NULL | CLASS_TEXT, "a string", TYPE_STRING, CONVERT_CAST};
+static const Parameter PRINTED = {CLASSES_SCALAR, "a string", TYPE_STRING, CONVERT_CAST};
+const Parameter CONDITION = {CLASS_NULL | CLASSES_NUMERIC, "a condition", TYPE_BOOL, CONVERT_CAST};
+const Parameter INDEX = {CLASS_NULL | CLASSES_WHOLE, "an integer", TYPE_INT64, CONVERT_EXACT};
+
+static const Expr *last_operand(const Expr *call) {
+    return call->operands[call->operand_count - 1];
+}
+
+static bool always(const Expr *call) {
+    (void)call;
+    return true;
+}
+
+static bool has_unchecked_index(const Expr *call) {
+    return !expr_is_value(last_operand(call));
+}
+
+static bool has_escape(const Expr *call) {
+    return call->operand_count > 2;
+}
+
+// Its overflow is an error, while that of a float64 is infinity.
+static bool is_binary_float32(const Expr *call) {
+    return call->type.kind == TYPE_FLOAT32 && call->operand_count > 1;
+}
+
+static bool may_divide_by_zero(const Expr *call) {
+    const Expr *divisor = last_operand(call);
+    return !kind_is_float(divisor->type.kind) && !(expr_is_value(divisor) && divisor->value.integer != 0);
+}
+
+static bool may_divide_by_minus_one(const Expr *call) {
+    return !expr_is_value(last_operand(call)) || last_operand(call)->value.integer == -1;
+}
+
+static bool conversion_can_fail(const Expr *conversion) {
+    const TypeKind from = conversion->operands[0]->type.kind;
+    const TypeKind to = conversion->type.kind;
+    if (from == TYPE_STRING || to == TYPE_STRING)
+        return from == TYPE_STRING;
+    if (conversion->mode == CONVERT_OR_NULL || kind_holds(to, from))
+        return false;
+    return conversion->mode == CONVERT_EXACT || !(to == TYPE_BOOL || (kind_is_float(to) && !kind_is_float(from)));
+}
+
+static bool conversion_makes_nulls(const Expr *conversion) {
+    return conversion->mode == CONVERT_OR_NULL &&
+           !kind_holds(conversion->type.kind, conversion->operands[0]->type.kind);
+}
+
+// clang-format off
+
+// Parts of a row. It begins with the names of a function, if it has any.
+#define WRITTEN(NOTATION, text) .notation = NOTATION_##NOTATION, .symbol = (text)
+#define TAKES(low, high) .fewest = (low), .most = (high)
+#define MANY UINT32_MAX
+#define GUARDS .guards = true
+#define READS_CONSTANTS .reads_constants = true
+#define OVERLOADS(...) .overloads = (const Overload[]){__VA_ARGS__, {.kernel = NULL}}
+#define COMPARES OVERLOADS({{&ANY}, GIVES(BOOL, kernel_compare), .typing = typing_comparison})
+
+// Parts of an overload. It begins with its parameters.
+#define GIVES(KIND, function) .result = TYPE_##KIND, .kernel = (function)
+#define FAILS .can_fail = always
+#define ON_INTEGERS {&INTEGER}, .kernel = kernel_integer, .typing = typing_integer
+#define ON_FLOATS {&NUMBER}, .kernel = kernel_real, .typing = typing_real
+#define ON_BOOLS {&BOOL_OR_NULL}, .needs = CLASS_BOOL, .typing = typing_logical
+
+static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
+    [OP_AND] = {WRITTEN(INFIX, "AND"), TAKES(1, MANY), .nulls = NULLS_SOME, GUARDS, READS_CONSTANTS, OVERLOADS(
+        {{&CONDITION}, GIVES(BOOL, kernel_connective), .typing = typing_list})},
+    [OP_OR] = {WRITTEN(INFIX, "OR"), TAKES(1, MANY), .nulls = NULLS_SOME, GUARDS, READS_CONSTANTS, OVERLOADS(
+        {{&CONDITION}, GIVES(BOOL, kernel_connective), .typing = typing_list})},
+    [OP_NOT] = {WRITTEN(PREFIX, "NOT"), TAKES(1, 1), OVERLOADS({{&CONDITION}, GIVES(BOOL, kernel_not)})},
+    [OP_IS_NULL] = {WRITTEN(POSTFIX, "IS NULL"), TAKES(1, 1), .nulls = NULLS_NEVER, OVERLOADS(
+        {{&ANY}, GIVES(BOOL, kernel_is_null)})},
+    [OP_EQUAL] = {WRITTEN(INFIX, "="), TAKES(2, 2), COMPARES},
+    [OP_NOT_EQUAL] = {WRITTEN(INFIX, "<>"), TAKES(2, 2), COMPARES},
+    [OP_LESS] = {WRITTEN(INFIX, "<"), TAKES(2, 2), COMPARES},
+    [OP_LESS_EQUAL] = {WRITTEN(INFIX, "<="), TAKES(2, 2), COMPARES},
+    [OP_GREATER] = {WRITTEN(INFIX, ">"), TAKES(2, 2), COMPARES},
+    [OP_GREATER_EQUAL] = {WRITTEN(INFIX, ">="), TAKES(2, 2), COMPARES},
+    [OP_CONVERTS] = {WRITTEN(TYPE, "CONVERTS TO"), TAKES(2, 2), .nulls = NULLS_NEVER, OVERLOADS(
+        {{&ANY}, GIVES(BOOL, kernel_converts)})},
+    [OP_COALESCE] = {{"coalesce", "ifnull"}, TAKES(1, MANY), .nulls = NULLS_ALL, GUARDS, OVERLOADS(
+        {{&ANY}, .kernel = kernel_coalesce, .typing = typing_choice})},
+    [OP_NOT_DISTINCT] = {WRITTEN(INFIX, "IS NOT DISTINCT FROM"), TAKES(2, 2), .nulls = NULLS_NEVER, OVERLOADS(
+        {{&ANY}, GIVES(BOOL, kernel_not_distinct), .typing = typing_comparison})},
+    [OP_BETWEEN] = {WRITTEN(INFIX, "BETWEEN"), TAKES(3, 3), OVERLOADS({{&ANY}, .typing = typing_between})},
+    [OP_IN] = {WRITTEN(LIST, "IN"), TAKES(1, MANY), OVERLOADS({{&ANY}, GIVES(BOOL, kernel_in), .typing = typing_in})},
+    [OP_CASE] = {WRITTEN(CASE, "CASE"), TAKES(2, MANY), .nulls = NULLS_CHOSEN, GUARDS, OVERLOADS(
+        {{&ANY}, .kernel = kernel_case, .typing = typing_case})},
+    [OP_IF] = {{"if"}, TAKES(3, 3), OVERLOADS({{&ANY}, .typing = typing_if})},
+    [OP_NULLIF] = {{"nullif"}, TAKES(2, 2), OVERLOADS({{&ANY}, .typing = typing_nullif})},
+    [OP_LEAST] = {{"least"}, TAKES(1, MANY), .nulls = NULLS_ALL, OVERLOADS(
+        {{&ANY}, .kernel = kernel_extreme, .typing = typing_extreme})},
+    [OP_GREATEST] = {{"greatest"}, TAKES(1, MANY), .nulls = NULLS_ALL, OVERLOADS(
+        {{&ANY}, .kernel = kernel_extreme, .typing = typing_extreme})},
+    [OP_ITEM] = {WRITTEN(SUBSCRIPT, "[]"), TAKES(2, 2), .nulls = NULLS_SOME, READS_CONSTANTS, OVERLOADS(
+        {{&ANY}, .kernel = kernel_item, .typing = typing_item, .can_fail = has_unchecked_index})},
+
+    [OP_ADD] = {WRITTEN(INFIX, "+"), TAKES(2, 2), OVERLOADS(
+        {ON_INTEGERS, FAILS},
+        {ON_FLOATS, .can_fail = is_binary_float32})},
+    [OP_SUBTRACT] = {WRITTEN(INFIX, "-"), TAKES(2, 2), OVERLOADS(
+        {ON_INTEGERS, FAILS},
+        {ON_FLOATS, .can_fail = is_binary_float32})},
+    [OP_MULTIPLY] = {WRITTEN(INFIX, "*"), TAKES(2, 2), OVERLOADS(
+        {ON_INTEGERS, FAILS},
+        {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
+    [OP_DIVIDE] = {WRITTEN(INFIX, "/"), TAKES(2, 2), OVERLOADS(
+        {{&INTEGER}, GIVES(FLOAT64, kernel_real), .typing = typing_ratio, .makes_nulls = may_divide_by_zero},
+        {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
+    [OP_INTEGER_DIVIDE] = {WRITTEN(INFIX, "//"), TAKES(2, 2), OVERLOADS(
+        {ON_INTEGERS, .can_fail = may_divide_by_minus_one, .makes_nulls = may_divide_by_zero},
+        {ON_FLOATS, .can_fail = is_binary_float32})},
+    [OP_MODULO] = {{"mod"}, WRITTEN(INFIX, "%"), TAKES(2, 2), OVERLOADS(
+        {ON_INTEGERS, .makes_nulls = may_divide_by_zero},
+        {ON_FLOATS})},
+    [OP_NEGATE] = {WRITTEN(PREFIX, "-"), TAKES(1, 1), OVERLOADS(
+        {{&INTEGER}, .kernel = kernel_integer, .typing = typing_negation, FAILS},
+        {ON_FLOATS})},
+    [OP_ABS] = {{"abs"}, TAKES(1, 1), OVERLOADS({ON_INTEGERS, FAILS}, {ON_FLOATS})},
+    [OP_SIGN] = {{"sign"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(INT8, kernel_classify)})},
+    [OP_GCD] = {{"gcd"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
+    [OP_LCM] = {{"lcm"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
+
+    [OP_BIT_AND] = {WRITTEN(INFIX, "&"), TAKES(2, 2), OVERLOADS({ON_BOOLS}, {ON_INTEGERS})},
+    [OP_BIT_OR] = {WRITTEN(INFIX, "|"), TAKES(2, 2), OVERLOADS({ON_BOOLS}, {ON_INTEGERS})},
+    [OP_BIT_XOR] = {{"xor"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS})},
+    [OP_BIT_NOT] = {WRITTEN(PREFIX, "~"), TAKES(1, 1), OVERLOADS(
+        {ON_BOOLS},
+        {{&INTEGER}, .kernel = kernel_integer, .typing = typing_same_width})},
+    [OP_SHIFT_LEFT] = {WRITTEN(INFIX, "<<"), TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
+    [OP_SHIFT_RIGHT] = {WRITTEN(INFIX, ">>"), TAKES(2, 2), OVERLOADS({ON_INTEGERS})},
+    [OP_BIT_COUNT] = {{"bit_count"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, GIVES(INT64, kernel_integer)})},
+
+    [OP_FLOOR] = {{"floor"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
+    [OP_CEIL] = {{"ceil", "ceiling"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
+    [OP_ROUND] = {{"round"}, TAKES(1, 2), OVERLOADS(
+        {{&INTEGER, &NUMBER}, .kernel = kernel_integer, .typing = typing_rounding, FAILS},
+        {{&NUMBER}, .kernel = kernel_round, .typing = typing_rounding, .can_fail = is_binary_float32})},
+    [OP_TRUNC] = {{"trunc", "truncate"}, TAKES(1, 2), OVERLOADS(
+        {{&INTEGER, &NUMBER}, .kernel = kernel_integer, .typing = typing_rounding},
+        {{&NUMBER}, .kernel = kernel_round, .typing = typing_rounding})},
+    [OP_IS_NAN] = {{"isnan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_IS_INF] = {{"isinf"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_IS_FINITE] = {{"isfinite"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_PI] = {{"pi"}, TAKES(0, 0), OVERLOADS({{&ANY}, .typing = typing_pi})},
+    [OP_SQRT] = {{"sqrt"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sqrt), FAILS})},
+    [OP_CBRT] = {{"cbrt"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cbrt)})},
+    [OP_EXP] = {{"exp"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_exp)})},
+    [OP_LN] = {{"ln"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_ln), FAILS})},
+    [OP_LOG] = {{"log"}, TAKES(1, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log), FAILS})},
+    [OP_LOG2] = {{"log2"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log2), FAILS})},
+    [OP_LOG10] = {{"log10"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log10), FAILS})},
+    [OP_POWER] = {{"power", "pow"}, TAKES(2, 2), OVERLOADS(
+        {{&BOOL}, .typing = typing_power_of_bools},
+        {{&REAL}, GIVES(FLOAT64, kernel_power)})},
+    [OP_SIN] = {{"sin"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sin), FAILS})},
+    [OP_COS] = {{"cos"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cos), FAILS})},
+    [OP_TAN] = {{"tan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_tan), FAILS})},
+    [OP_COT] = {{"cot"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cot), FAILS})},
+    [OP_ASIN] = {{"asin"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_asin), FAILS})},
+    [OP_ACOS] = {{"acos"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_acos), FAILS})},
+    [OP_ATAN] = {{"atan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atan)})},
+    [OP_ATAN2] = {{"atan2"}, TAKES(2, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atan2)})},
+    [OP_SINH] = {{"sinh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sinh)})},
+    [OP_COSH] = {{"cosh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cosh)})},
+    [OP_TANH] = {{"tanh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_tanh)})},
+    [OP_ASINH] = {{"asinh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_asinh)})},
+    [OP_ACOSH] = {{"acosh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_acosh)})},
+    [OP_ATANH] = {{"atanh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atanh), FAILS})},
+    [OP_HYPOT] = {{"hypot"}, TAKES(2, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_hypot)})},
+    [OP_DEGREES] = {{"degrees"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_degrees)})},
+    [OP_RADIANS] = {{"radians"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_radians)})},
+
+    [OP_LIKE] = {WRITTEN(PATTERN, "LIKE"), TAKES(2, 3), OVERLOADS(
+        {{&STRING}, GIVES(BOOL, kernel_like), .can_fail = has_escape})},
+    [OP_ILIKE] = {WRITTEN(PATTERN, "ILIKE"), TAKES(2, 3), OVERLOADS(
+        {{&STRING}, GIVES(BOOL, kernel_like), .can_fail = has_escape})},
+    [OP_CONCATENATE] = {WRITTEN(INFIX, "||"), TAKES(2, MANY), OVERLOADS(
+        {{&PRINTED}, GIVES(STRING, kernel_concatenate), .typing = typing_list, FAILS})},
+    [OP_CONCAT] = {{"concat"}, TAKES(1, MANY), .nulls = NULLS_NEVER, OVERLOADS(
+        {{&PRINTED}, GIVES(STRING, kernel_concatenate), FAILS})},
+    [OP_LENGTH] = {{"length", "len", "char_length", "character_length"}, TAKES(1, 1), OVERLOADS(
+        {{&ARRAY}, .typing = typing_array_length},
+        {{&STRING}, GIVES(INT64, kernel_length)})},
+    [OP_BYTE_LENGTH] = {{"strlen", "octet_length"}, TAKES(1, 1), OVERLOADS(
+        {{&STRING}, GIVES(INT64, kernel_byte_length)})},
+    [OP_LOWER] = {{"lower", "lcase"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(STRING, kernel_lower), FAILS})},
+    [OP_UPPER] = {{"upper", "ucase"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(STRING, kernel_upper), FAILS})},
+    [OP_SUBSTRING] = {{"substr", "substring"}, TAKES(2, 3), OVERLOADS(
+        {{&STRING, &INDEX}, GIVES(STRING, kernel_substring)})},
+    [OP_TRIM] = {{"trim"}, TAKES(1, 2), OVERLOADS({{&STRING}, GIVES(STRING, kernel_trim)})},
+    [OP_LTRIM] = {{"ltrim"}, TAKES(1, 2), OVERLOADS({{&STRING}, GIVES(STRING, kernel_trim)})},
+    [OP_RTRIM] = {{"rtrim"}, TAKES(1, 2), OVERLOADS({{&STRING}, GIVES(STRING, kernel_trim)})},
+    [OP_REPLACE] = {{"replace"}, TAKES(3, 3), OVERLOADS({{&STRING}, GIVES(STRING, kernel_replace), FAILS})},
+    [OP_LEFT] = {{"left"}, TAKES(2, 2), OVERLOADS({{&STRING, &INDEX}, GIVES(STRING, kernel_side)})},
+    [OP_RIGHT] = {{"right"}, TAKES(2, 2), OVERLOADS({{&STRING, &INDEX}, GIVES(STRING, kernel_side)})},
+    [OP_STARTS_WITH] = {{"starts_with", "prefix"}, TAKES(2, 2), OVERLOADS(
+        {{&STRING}, GIVES(BOOL, kernel_holds_part)})},
+    [OP_ENDS_WITH] = {{"ends_with", "suffix"}, TAKES(2, 2), OVERLOADS(
+        {{&STRING}, GIVES(BOOL, kernel_holds_part)})},
+    [OP_CONTAINS] = {{"contains"}, TAKES(2, 2), OVERLOADS({{&STRING}, GIVES(BOOL, kernel_holds_part)})},
+    [OP_STRPOS] = {{"strpos", "instr"}, TAKES(2, 2), OVERLOADS({{&STRING}, GIVES(INT64, kernel_strpos)})},
+    [OP_REPEAT] = {{"repeat"}, TAKES(2, 2), OVERLOADS({{&STRING, &INDEX}, GIVES(STRING, kernel_repeat), FAILS})},
+    [OP_LPAD] = {{"lpad"}, TAKES(2, 3), OVERLOADS({{&STRING, &INDEX, &STRING}, GIVES(STRING, kernel_pad), FAILS})},
+    [OP_RPAD] = {{"rpad"}, TAKES(2, 3), OVERLOADS({{&STRING, &INDEX, &STRING}, GIVES(STRING, kernel_pad), FAILS})},
+    [OP_REVERSE] = {{"reverse"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(STRING, kernel_reverse), FAILS})},
+    [OP_SPLIT_PART] = {{"split_part"}, TAKES(3, 3), OVERLOADS(
+        {{&STRING, &STRING, &INDEX}, GIVES(STRING, kernel_split_part)})},
+
+    [OP_HASH] = {{"hash"}, TAKES(1, MANY), .nulls = NULLS_NEVER, OVERLOADS(
+        {{&ANY}, GIVES(UINT64, kernel_hash)})},
+};
+
+static const OperatorInfo CONVERSION = {TAKES(1, 1), OVERLOADS(
+    {{&ANY}, .kernel = kernel_convert, .can_fail = conversion_can_fail, .makes_nulls = conversion_makes_nulls})};
+
+// clang-format on
+
+const OperatorInfo *operator_info(Operator op) {
+    return &OPERATORS[op];
+}
+
+const OperatorInfo *conversion_info(void) {
+    return &CONVERSION;
+}

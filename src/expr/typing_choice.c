@@ -1,0 +1,147 @@
+// The typing of lists, and of the operators whose result is one of their operands or an item of one.
+#include "expr/typing.h"
+
+// A longer list stays nested, or a list that is built a term at a time would take quadratic time.
+enum { LONGEST_MERGED_LIST = 256 };
+
+// AND, OR and ||, with nested lists of the same operator merged, and constants that decide nothing dropped.
+const Expr *typing_list(ResolvedCall *call) {
+    const Operator op = call->op;
+    const Expr **terms = NULL;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < call->count; i++) {
+        const Expr *operand = call->operands[i];
+        if (op != OP_CONCATENATE && expr_is_value(operand)) {
+            if (operand->value.integer == (op == OP_OR))
+                return operand;
+            continue;
+        }
+        const bool merges =
+            operand->kind == EXPR_CALL && operand->op == op && operand->operand_count <= LONGEST_MERGED_LIST;
+        for (uint32_t j = 0; j < (merges ? operand->operand_count : 1); j++) {
+            terms = (const Expr **)arena_grow(call->arena, (const void *)terms, kept, sizeof(const Expr *));
+            if (!terms)
+                return NULL;
+            terms[kept++] = merges ? operand->operands[j] : operand;
+        }
+    }
+    if (kept <= 1)
+        return kept ? terms[0] : call->operands[0];
+    call->operands = terms;
+    call->count = kept;
+    return build_call(call, scalar_type(call->overload->result));
+}
+
+static bool unite_with(Arena *arena, Operator op, const Expr *operand, Type *type) {
+    const Type so_far = *type;
+    if (so_far.kind == TYPE_NULL)
+        *type = operand->type;
+    if (so_far.kind == TYPE_NULL || operand->type.kind == TYPE_NULL || type_unite(so_far, operand->type, type))
+        return true;
+    const char *text = expr_text(arena, operand);
+    return text && fail(arena->ctx, STATUS_USAGE, "%s cannot mix %s (%s) with %s; use CAST to give them one type",
+                        operator_label(op), text, type_name(operand->type).text, type_name(so_far).text);
+}
+
+static bool is_literal(const Expr *expr) {
+    return expr_is_value(expr) && !expr->is_cast;
+}
+
+bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type) {
+    *type = scalar_type(TYPE_NULL);
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_literal(operands[i]) && !unite_with(arena, op, operands[i], type))
+            return false;
+    const Type met = *type;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_literal(operands[i]))
+            continue;
+        if (kind_is_float(met.kind) || (kind_is_integer(met.kind) && kind_is_integer(operands[i]->type.kind)))
+            operands[i] = build_adapted(arena, operands[i], met);
+        if (!operands[i] || !unite_with(arena, op, operands[i], type))
+            return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        operands[i] = build_implicit(arena, operands[i], *type, CONVERT_EXACT);
+        if (!operands[i])
+            return false;
+    }
+    return true;
+}
+
+const Expr *typing_choice(ResolvedCall *call) {
+    Type type;
+    if (!build_united(call->arena, call->op, call->operands, call->count, &type))
+        return NULL;
+    return call->count == 1 ? call->operands[0] : build_call(call, type);
+}
+
+const Expr *typing_extreme(ResolvedCall *call) {
+    const Expr *choice = typing_choice(call);
+    return choice && choice->type.length ? refuse_operand(call, call->operands[0], "numbers or strings") : choice;
+}
+
+// The node always has an ELSE.
+const Expr *typing_case(ResolvedCall *call) {
+    Arena *arena = call->arena;
+    const uint32_t count = call->count;
+    const size_t branches = count / 2;
+    const Expr **values = ARENA_NEW(arena, const Expr *, branches + 1);
+    const Expr **parts = ARENA_NEW(arena, const Expr *, 2 * branches + 1);
+    if (!values || !parts)
+        return NULL;
+    for (size_t i = 0; i < branches; i++)
+        values[i] = call->operands[2 * i + 1];
+    values[branches] = count % 2 ? call->operands[count - 1] : expr_null(arena, scalar_type(TYPE_NULL));
+    Type type;
+    if (!values[branches] || !build_united(arena, OP_CASE, values, count / 2 + 1, &type))
+        return NULL;
+    for (size_t i = 0; i < branches; i++) {
+        parts[2 * i] = build_operand(call, call->operands[2 * i], &CONDITION);
+        parts[2 * i + 1] = values[i];
+    }
+    parts[2 * branches] = values[branches];
+    call->operands = parts;
+    call->count = count | 1;
+    return build_call(call, type);
+}
+
+const Expr *typing_if(ResolvedCall *call) {
+    return expr_call(call->arena, OP_CASE, call->operands, call->count);
+}
+
+static const Expr *null_where(Arena *arena, const Expr *condition, const Expr *value) {
+    const Expr *parts[] = {condition, value ? expr_null(arena, value->type) : NULL, value};
+    return expr_call(arena, OP_CASE, parts, COUNT_OF(parts));
+}
+
+const Expr *typing_nullif(ResolvedCall *call) {
+    return null_where(call->arena, expr_call(call->arena, OP_EQUAL, call->operands, call->count), call->operands[0]);
+}
+
+const Expr *typing_item(ResolvedCall *call) {
+    Context *ctx = call->arena->ctx;
+    const Expr *array = call->operands[0];
+    if (array->type.kind == TYPE_NULL)
+        return array;
+    const Expr *index = call->operands[1] = build_operand(call, call->operands[1], &INDEX);
+    if (!index)
+        return NULL;
+    const uint32_t length = array->type.length;
+    if (length && (!expr_is_value(index) || (index->value.integer >= 0 && index->value.integer < length)))
+        return build_call(call, type_of_item(array->type));
+    const char *text = expr_text(call->arena, array);
+    if (text && length)
+        record_failure(ctx, STATUS_USAGE, "%s[%lld] is out of range: the items of %s are numbered 0 to %u", text,
+                       (long long)index->value.integer, text, length - 1);
+    else if (text)
+        record_failure(ctx, STATUS_USAGE, "%s is %s and not an array, so it has no items", text,
+                       type_name(array->type).text);
+    return NULL;
+}
+
+const Expr *typing_array_length(ResolvedCall *call) {
+    const Expr *array = call->operands[0];
+    return null_where(call->arena, expr_unary(call->arena, OP_IS_NULL, array),
+                      expr_constant(call->arena, TYPE_INT64, (Value){.integer = array->type.length}));
+}
