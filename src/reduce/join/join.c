@@ -157,12 +157,18 @@ __attribute__((noinline)) static bool walk_in_groups(Joiner *joiner, const RowLa
                                                      const uint32_t *hashes, const ChainWalk *slow) {
     for (uint32_t first = 0, size = 1; first < slow->count; first += size, size *= 2) {
         const uint32_t count = (uint32_t)min_u64(size, slow->count - first);
+        const uint32_t *group = slow->rows + first;
+        uint32_t group_hashes[ROW_BATCH];
+        for (uint32_t i = 0; i < count; i++)
+            group_hashes[i] = hashes[group[i]];
         ChainWalk walk;
-        key_table_restart_walk(&joiner->table, hashes, slow->rows + first, count, &walk);
+        key_table_start_walk(&joiner->table, group_hashes, count, &walk);
+        for (uint32_t i = 0; i < walk.count; i++)
+            walk.rows[i] = group[walk.rows[i]];
         if (!walk_chains(joiner, layout, batch, &walk, UINT64_MAX))
             return false;
-        for (uint32_t i = first; i < first + count; i++)
-            key_table_unlink(&joiner->table, hashes[slow->rows[i]], (const uint8_t *)joiner->built_matched.data);
+        for (uint32_t i = 0; i < count; i++)
+            key_table_unlink(&joiner->table, group_hashes[i], (const uint8_t *)joiner->built_matched.data);
     }
     return true;
 }

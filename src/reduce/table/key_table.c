@@ -154,16 +154,6 @@ void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_
     start_from_nodes(walk, count);
 }
 
-void key_table_restart_walk(const KeyTable *table, const uint32_t *hashes, const uint32_t *rows, uint32_t count,
-                            ChainWalk *walk) {
-    walk->count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        walk->rows[walk->count] = rows[i];
-        walk->nodes[walk->count] = slots_of(table)[hashes[rows[i]] & table->mask];
-        walk->count += walk->nodes[walk->count] != 0;
-    }
-}
-
 void key_table_unlink(KeyTable *table, uint32_t hash, const uint8_t *flags) {
     for (uint32_t *link = &slots_of(table)[hash & table->mask]; *link;) {
         KeyNode *node = (KeyNode *)key_node(table->nodes.data, *link);

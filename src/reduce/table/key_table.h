@@ -55,11 +55,8 @@ typedef struct {
     uint32_t nodes[ROW_BATCH];
 } ChainWalk;
 
+// Puts each of `count` rows at the head of its chain, and leaves out those whose chains are empty.
 void key_table_start_walk(const KeyTable *table, const uint32_t *hashes, uint32_t count, ChainWalk *walk);
-
-// Starts only the `count` listed rows of the batch that has `hashes`.
-void key_table_restart_walk(const KeyTable *table, const uint32_t *hashes, const uint32_t *rows, uint32_t count,
-                            ChainWalk *walk);
 
 // Takes the nodes whose ids are flagged out of the chain of `hash`. key_table_next() still gives them.
 void key_table_unlink(KeyTable *table, uint32_t hash, const uint8_t *flags);
