@@ -13,7 +13,7 @@ enum { PAGE_BYTES = 32768 + 64 };
 
 // Start one zeroed.
 typedef struct {
-    struct Slab *slab;
+    struct Slab *slab; // the one that it takes pages from; may be NULL
     uint64_t pages_taken;
 } PageLane;
 

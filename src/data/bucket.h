@@ -7,14 +7,14 @@ static const uint64_t NOT_SPILLED = UINT64_MAX;
 
 // A page that is being read back is both in memory and in the file. One that was consumed is in neither.
 typedef struct {
-    char *data;
-    size_t size; // set once the page is sealed
-    uint64_t offset;
+    char *data;      // NULL when it is not in memory
+    size_t size;     // set once the page is sealed
+    uint64_t offset; // in the scratch file, or NOT_SPILLED
 } Page;
 
 typedef struct Bucket {
-    Buffer pages;
-    uint64_t sealed_bytes;
+    Buffer pages;          // a Page for each, in the order of filling
+    uint64_t sealed_bytes; // in all but the open page
     size_t first_to_spill; // earlier pages are spilled already, or in a reader's hands
 } Bucket;
 

@@ -7,10 +7,10 @@ typedef struct {
     RowSink sink;
     Context *ctx;
     Sink *next;
-    const RowLayout *layouts[2];
-    struct ColumnPlace *places;
-    BatchBuffer buffer;
-    uint32_t batch_rows; // the most to decode at once
+    const RowLayout *layouts[2]; // of the first and the second row of a pair
+    struct ColumnPlace *places;  // for each column, its side and slot
+    BatchBuffer buffer;          // holds the batch until the next is decoded
+    uint32_t batch_rows;         // the most to decode at once
 } Decoder;
 
 // Makes the columns of `schema`, each found by its id in `first` or else in `second`, which may be NULL. Its sink

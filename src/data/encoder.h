@@ -7,8 +7,8 @@ typedef struct {
     Sink sink;
     Context *ctx;
     const RowLayout *layout;
-    RowSink *next;
-    Buffer staging;
+    RowSink *next;  // gets the rows, perhaps those of one batch in several parts
+    Buffer staging; // holds the rows of one part
 } Encoder;
 
 // Its sink takes batches with the layout's columns. NULLs in a column that is not nullable are ignored.

@@ -8,12 +8,12 @@
 enum { MOST_BUCKETS = 1024 };
 
 typedef struct {
-    RowSink sink;
+    RowSink sink; // adds rows by their hash
     const RowLayout *layout;
     Store *store;
-    uint32_t level; // how often its rows have been split before
-    uint64_t rows;
-    uint64_t bytes;
+    uint32_t level; // how often its rows have been split before, which chooses the seed
+    uint64_t rows;  // ever added; consuming does not lower it
+    uint64_t bytes; // likewise
 } Partition;
 
 // How many buckets to give `bytes` of rows when `sharers` partitions are filled alike.

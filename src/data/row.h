@@ -14,7 +14,7 @@
 enum { WORD = 8, ROW_BATCH = 1024, NO_NULLS = 0 };
 
 typedef struct {
-    uint32_t offset;
+    uint32_t offset;      // of the value, in the row
     uint32_t null_offset; // NO_NULLS for a column without flags
     uint32_t string;      // for a string, how many come before it
 } RowSlot;
@@ -25,11 +25,11 @@ typedef enum { KEY_ONE_WORD, KEY_TWO_WORDS, KEY_WORDS, KEY_ONE_STRING, KEY_WITH_
 typedef struct {
     Schema schema; // the key columns come first
     uint32_t key_count;
-    const RowSlot *slots;
+    const RowSlot *slots; // one for each column
     KeyShape shape;
     uint32_t value_words; // of the key; hashed, so that a key's hash does not depend on whether it may be NULL
     uint32_t key_words;   // values and flags; compared
-    uint32_t fixed_bytes;
+    uint32_t fixed_bytes; // all that comes before the text
     bool padded;
     bool all_words; // each column is one word that is copied as it is
     uint32_t string_count;

@@ -9,9 +9,9 @@ typedef struct {
     Store *store;
     uint32_t bucket;
     Decoder decoder;
-    Buffer copy;
-    size_t at;
-    size_t next_page;
+    Buffer copy;      // whole pages
+    size_t at;        // the next row in `copy`
+    size_t next_page; // the first of the bucket that has not been copied
 } RowReader;
 
 // For the columns of `schema` in rows of `layout`. Free it even when this fails.

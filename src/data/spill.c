@@ -1,5 +1,9 @@
 // Chooses the pages that leave memory. They come from the store that holds the most, a bucket at a time so that each
 // bucket lies in few runs, and from the last bucket down since readers start with the first.
+//
+// Sealed pages go first, and open ones only from a store that is idle or when nothing else is left. Pages in a reader's
+// hands never go. A page leaves memory only after it was written, so a failed write loses nothing. When no page can go,
+// the budget is exceeded and the run goes on.
 #include "base/budget.h"
 #include "data/bucket.h"
 #include "data/spill_file.h"

@@ -1,3 +1,6 @@
+// The file is an array of extents. Pages are placed one after another in the extent being filled, and each extent
+// counts the pages in it. One whose count falls to zero joins a list of free extents, which are used before the file
+// grows.
 #include "data/spill_file.h"
 
 #include <assert.h>
@@ -16,17 +19,17 @@ enum { EXTENT_BYTES = 64 * PAGE_BYTES };
 static const uint64_t NO_EXTENT = UINT64_MAX;
 
 typedef struct {
-    uint64_t pieces; // that lie in it; the extent being filled counts one more
-    uint64_t next_free;
+    uint64_t pieces;    // that lie in it; the extent being filled counts one more
+    uint64_t next_free; // while it is free; NO_EXTENT ends the list
 } Extent;
 
 struct SpillFile {
     Context *ctx;
     int descriptor;
-    Buffer extents;
-    uint64_t first_free;
-    uint64_t filling;
-    uint64_t filled; // bytes of that extent
+    Buffer extents;      // an Extent for each
+    uint64_t first_free; // or NO_EXTENT
+    uint64_t filling;    // the extent that takes the next page, or NO_EXTENT
+    uint64_t filled;     // bytes of that extent
 };
 
 static const char *scratch_folder(const Context *ctx) {

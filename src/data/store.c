@@ -1,3 +1,14 @@
+// A bucket is a list of pages, of which only the last can be open for adding. A page goes through these states:
+//
+//     open        in memory, with the bucket's cursor in it; its size is not yet recorded
+//     sealed      in memory, and free to spill
+//     spilled     only in the scratch file
+//     lent        in memory for a reader, and in the file too if it came from there; it cannot spill
+//     consumed    nowhere
+//
+// Every page is taken by store_take_page(), which first lets spill.c make room. So any call that adds to a store, or
+// reads one, may take pages of any other out of memory. A reader gets the pages in the order in which they were filled.
+// One that keeps them just drops its copy of a spilled page, so no page is written twice.
 #include "data/bucket.h"
 #include "data/spill_file.h"
 

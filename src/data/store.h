@@ -17,14 +17,14 @@ enum { STORE_LANES = 8 };
 typedef struct Store {
     Context *ctx;
     uint32_t bucket_count;
-    Cursor *cursors;
-    struct Bucket *buckets;
+    Cursor *cursors;               // one for each bucket; NULLs when it has no open page
+    struct Bucket *buckets;        // see bucket.h
     PageLane lanes[STORE_LANES];   // each for a run of buckets, since buckets are emptied in order
     struct Store *next, *previous; // of the context's stores
-    uint64_t resident_bytes;
-    uint64_t last_active;     // the pool's pages_taken when it last took one
-    uint32_t buckets_spilled; // counted from the last, round and round
-    bool asked;               // in the current search for pages to spill
+    uint64_t resident_bytes;       // of its pages that are in memory
+    uint64_t last_active;          // the pool's pages_taken when it last took one
+    uint32_t buckets_spilled;      // counted from the last, round and round
+    bool asked;                    // in the current search for pages to spill
 } Store;
 
 Store *store_create(Context *ctx, uint32_t buckets);
@@ -62,9 +62,9 @@ enum { READER_SPANS = 32 };
 typedef struct {
     Store *store;
     uint32_t bucket;
-    ReadMode mode; // READ_CONSUME recycles pages as it goes, and leaves the bucket empty
-    size_t next_page;
-    size_t span_count;
+    ReadMode mode;             // READ_CONSUME recycles pages as it goes, and leaves the bucket empty
+    size_t next_page;          // the first that has not been given
+    size_t span_count;         // the pages before it that are still lent
     Bytes spans[READER_SPANS]; // one for each page, aligned to 16 bytes; valid until the next call
 } BucketReader;
 

@@ -1,4 +1,11 @@
 // Runs a program over batches, and turns a fault that reaches a result into an error.
+//
+// The steps run in order, each over all the rows, so a step's inputs are ready and no kernel branches on what others
+// did. A column's step only points into the batch. A row that fails is marked with the number of its step, and the mark
+// is passed on like a NULL; see kernels/kernel.h. Buffers are reused, so to word the error that row is run again alone.
+//
+// Text that steps make lies in one workspace, which is emptied before each run. When a run asks for too much, its
+// results are dropped and it is repeated on fewer rows. That is safe because a kernel has no effect but its result.
 #include "expr/evaluator.h"
 
 #include "expr/operators.h"
@@ -15,10 +22,10 @@ typedef struct {
 } Broadcast;
 
 struct Evaluator {
-    Arena arena;
-    Workspace workspace;
+    Arena arena;         // holds the program and these arrays
+    Workspace workspace; // the text of the current run
     Program program;
-    Buffer *buffers;
+    Buffer *buffers;       // the steps' values, NULL flags and faults, by Step.buffer
     Broadcast *broadcasts; // one for each root
     Operand *operands;     // of the step that is running
     Vector *results;       // of evaluator_push()

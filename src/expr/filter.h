@@ -7,10 +7,10 @@ typedef struct {
     Sink sink;
     Context *ctx;
     Sink *next;
-    Evaluator *evaluator;
-    uint32_t *positions; // of the output's columns in the input
-    Vector *columns;
-    BatchBuffer kept;
+    Evaluator *evaluator; // of the condition
+    uint32_t *positions;  // of the output's columns in the input
+    Vector *columns;      // those columns of the batch at hand
+    BatchBuffer kept;     // their rows that pass, unless all do
 } FilterSink;
 
 // `output` is a part of `input`, by ids. Free the filter even when this fails.

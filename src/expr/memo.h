@@ -6,8 +6,8 @@
 // Start one as `Memo memo = {.ctx = ctx}`.
 typedef struct {
     Context *ctx;
-    struct MemoEntry *entries;
-    size_t capacity;
+    struct MemoEntry *entries; // open addressing, at most half full
+    size_t capacity;           // a power of two, or 0
     size_t count;
 } Memo;
 

@@ -8,13 +8,13 @@
 typedef struct Step Step;
 struct Step {
     const Expr *expr;
-    Step **inputs;       // call_operand_count() of them
+    Step **inputs;       // call_operand_count() of them; NULL for a column or a constant
     const ValueSet *set; // of a long IN list
     uint32_t position;   // of a column in the batch
     uint32_t buffer;     // of a call or a conversion
     uint32_t readers;    // while buffers are assigned: the uses yet to come
-    Operand result;
-    Cell constant;
+    Operand result;      // valid until a later step takes the buffer
+    Cell constant;       // what the result of a constant points to
 };
 
 typedef struct {
@@ -22,8 +22,8 @@ typedef struct {
     uint32_t step_count;
     Step **roots; // one for each expression
     uint32_t root_count;
-    uint32_t buffer_count;
-    uint32_t most_inputs;
+    uint32_t buffer_count; // that the steps share
+    uint32_t most_inputs;  // of any one step
 } Program;
 
 bool program_compile(Arena *arena, const Schema *input, const Expr *const *exprs, uint32_t count, Program *program);

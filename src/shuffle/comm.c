@@ -1,3 +1,10 @@
+// The agreement is one MPI_Allreduce that finds the lowest failing rank. Every collective here, and every round of an
+// exchange, begins with it. So whichever of them each rank has reached, the calls that meet are alike, and the ranks go
+// on to the rest of an operation only if none has failed. Nothing may fail between an agreement and the calls that it
+// guards: an operation that must allocate does so first, or agrees again.
+//
+// On a failure, that rank broadcasts its status and message. Alarms that are still under way are then received, until a
+// sum shows that none is left, so that none can stop a later statement.
 #include "shuffle/world.h"
 
 #include <assert.h>

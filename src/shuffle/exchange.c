@@ -1,3 +1,16 @@
+// A rank has one slot of fixed size for each other rank, and starts a round when any slot is full; so a round's size is
+// bounded whatever the skew. A rank's own rows are never sent. A round has four steps:
+//
+//  1. Agree that no rank has failed, and learn whether any has more to send.
+//  2. Tell each rank the size of its parcel.
+//  3. Move the parcels.
+//  4. Push the rows that came to the receiver, which only stores them, so that no round starts within another.
+//
+// A rank that waits in a round is joined by the others when a slot of theirs fills, or when they finish. One that has
+// finished joins rounds until all have. So all ranks run the same number of rounds, and see the end in the same one.
+//
+// A parcel holds whole rows, or one piece of a row that is larger than a slot. Between nodes there are two sets of
+// slots: a round travels by MPI_Ialltoallv while the last one is delivered and the next is filled.
 #include "shuffle/exchange.h"
 
 #include "shuffle/world.h"
@@ -16,31 +29,31 @@ enum { WIDEST_UNCHECKED = 64, MOST_UNCHECKED_RANKS = 64, MOST_RANK_PASSES = 6, B
 
 // What one rank tells another before a round's payload.
 typedef struct {
-    uint64_t bytes;
+    uint64_t bytes;     // in the slot
     uint64_t row_bytes; // 0 for whole rows; else the size of the one row that these bytes are a piece of
 } Parcel;
 
 // The buffers of one round.
 typedef struct {
-    char *outgoing, *incoming;
-    Parcel *received;
-    int *send_counts, *receive_counts;
+    char *outgoing, *incoming;         // a slot for each other rank
+    Parcel *received;                  // by rank
+    int *send_counts, *receive_counts; // by rank, for MPI
 } Round;
 
 struct Exchange {
     Context *ctx;
     const RowLayout *layout;
-    RowSink *receiver;
-    size_t slot_bytes;
-    Round filling;
-    Parcel *sent; // in `filling`
-    int *offsets;
-    Buffer *pieces; // for each rank, the part of an oversized row that has come so far
-    uint64_t rounds;
-    bool overlaps;
-    Round travelling; // if it overlaps
-    MPI_Request request;
-    uint64_t batches;
+    RowSink *receiver;   // gets this rank's rows, its own too
+    size_t slot_bytes;   // the same on all ranks
+    Round filling;       // takes the rows that are sent now
+    Parcel *sent;        // by rank: what its slot in `filling` holds
+    int *offsets;        // by rank: where its slot begins
+    Buffer *pieces;      // for each rank, the part of an oversized row that has come so far
+    uint64_t rounds;     // so far
+    bool overlaps;       // a round travels while the next is filled; the same on all ranks
+    Round travelling;    // if it overlaps: the round that MPI has in hand
+    MPI_Request request; // of that round, or MPI_REQUEST_NULL
+    uint64_t batches;    // sent so far, to nudge MPI now and then
 };
 
 // Within a node the ranks' own cores do the copying, so there is nothing to overlap.

@@ -1,8 +1,5 @@
 // Moves rows between ranks in bounded rounds of MPI_Alltoallv.
 //
-// A rank has one slot of fixed size for each other rank, and starts a round when any slot is full; so a round's size is
-// bounded whatever the skew. A rank that has finished joins rounds until all have. A rank's own rows are never sent.
-// Between nodes, a round travels by MPI_Ialltoallv while the last one is delivered and the next is filled.
 // From its first row until it has finished, the ranks make no other collective call, and send through no other
 // exchange.
 #pragma once

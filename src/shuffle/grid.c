@@ -1,3 +1,6 @@
+// The ranks are the cells of a grid with a dimension for each attribute, as long as its share. A row's keys fix its
+// coordinates in the dimensions that it has, and it is copied along the others. All inputs hash an attribute alike, so
+// rows that join meet in exactly one cell: the one that the values of all the attributes name.
 #include "shuffle/grid.h"
 
 #include "data/key.h"

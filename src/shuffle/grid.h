@@ -16,10 +16,10 @@ typedef struct {
     const RowLayout *layout;
     const uint32_t *attributes; // of the layout's key columns, ascending
     Exchange *exchange;
-    uint32_t *strides; // of each attribute, in ranks
-    uint32_t *copies;  // the offset of each cell along the attributes that the rows lack
-    uint32_t copy_count;
-    Buffer keys;
+    uint32_t *strides;   // of each attribute, in ranks
+    uint32_t *copies;    // the offset of each cell along the attributes that the rows lack
+    uint32_t copy_count; // the product of their shares
+    Buffer keys;         // one key column of a batch, as rows of its own
 } GridRouter;
 
 // Free it even when this fails.

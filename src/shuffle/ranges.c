@@ -1,3 +1,7 @@
+// All ranks thin their samples to one stride, so that every key stands for equally many rows, and gather them. From the
+// same sample each works out the same splitters. A row between two splitters has one rank. A row equal to a splitter
+// may go to any rank that this key's stretch of the sample covers, and such rows are dealt over that stretch, so a
+// common key does not overload one rank. Either way no rank gets a key below one of an earlier rank.
 #include "shuffle/ranges.h"
 
 #include "base/budget.h"
@@ -13,8 +17,8 @@ static const uint32_t TURN_STEP = 0x9e3779b9;
 
 // A stretch of the ranks, in fixed point.
 typedef struct RankSpan {
-    uint64_t start;
-    uint64_t step; // for each of 2^TURN_BITS turns
+    uint64_t start; // a rank, with FRACTION_BITS after the point
+    uint64_t step;  // for each of 2^TURN_BITS turns
 } RankSpan;
 
 uint64_t ranges_sample_size(const Context *ctx) {

@@ -13,14 +13,14 @@ enum { SOLE_GROUP = 1 };
 
 typedef struct {
     Context *ctx;
-    const struct AccumulatorMethods *methods;
+    const struct AccumulatorMethods *methods; // of the overload that the argument chose
     AggregateFunction function;
-    Type argument;
+    Type argument; // TYPE_NULL when the function takes none
     Type result;
-    size_t state_bytes;
-    Buffer states;
-    Arena values; // what states point to
-    VectorBuffer scratch;
+    size_t state_bytes;   // without the tally where none is needed
+    Buffer states;        // by id, from 0
+    Arena values;         // what states point to
+    VectorBuffer scratch; // for arguments without their NULLs, and for results
 } Accumulator;
 
 // `may_see_none` says that a group can end without a value. It holds no memory until accumulator_cover().

@@ -1,3 +1,7 @@
+// Hash aggregation, one bucket at a time. A group's rows arrive in two forms: raw rows that bypassed a combiner, and
+// the partial states that combiners made. Both were routed and bucketed by the same keys, so one bucket of each holds
+// all there is of its groups. Raw rows update the groups' states, partial ones are merged into them, and the finished
+// groups leave before the next bucket begins. Without keys there is one group, which gives a row even if nothing came.
 #include "reduce/group/aggregate.h"
 
 #include "reduce/table/buckets.h"
@@ -6,18 +10,18 @@ enum { INPUTS = FORM_PARTIAL + 1 };
 
 // Folds the rows of one form.
 typedef struct {
-    Sink sink;
+    Sink sink; // takes the batches of `decoder`
     Groups *groups;
     GroupForm form;
-    Decoder decoder;
+    Decoder decoder; // takes the rows of a bucket
 } Port;
 
 typedef struct {
-    BucketReducer reducer;
-    KeyTable table;
-    Groups groups;
-    Port ports[INPUTS];
-    Sink *sink;
+    BucketReducer reducer; // first, so that reduce_buckets() leads back here
+    KeyTable table;        // the keys of the bucket at hand
+    Groups groups;         // their states
+    Port ports[INPUTS];    // by GroupForm
+    Sink *sink;            // gets the results
 } GroupReducer;
 
 static bool fold(Sink *sink, const Batch *batch) {

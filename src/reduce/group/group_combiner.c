@@ -1,3 +1,6 @@
+// A batch is either folded into the groups, or encoded and sent on raw, as reduce/table/combiner.c decides. Of raw
+// rows, those with hot keys are decoded again and folded after all. When the table is full, and at the end, all its
+// groups leave as partial states. So each input row reaches the reducer exactly once: raw, or within one partial state.
 #include "reduce/group/group_combiner.h"
 
 bool group_combiner_finish(GroupCombiner *folder) {

@@ -1,6 +1,11 @@
+// A batch is folded in two steps. Its keys are encoded and interned, which gives each row the id of its group. Then
+// each aggregate runs down its own column with those ids, into its own array of states. So the loops over rows know one
+// aggregate and one type, and ids are dense: before states are touched, every array is extended to the table's count.
 #include "reduce/group/groups.h"
 
 #include "reduce/group/aggregate_function.h"
+
+#include <assert.h>
 
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
@@ -100,6 +105,7 @@ bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
     groups->rows_with_ids = 0;
     bool going =
         (!key_count || groups->key_encoder.sink.push(&groups->key_encoder.sink, batch)) && cover_groups(groups);
+    assert(form != FORM_RESULT && (!going || !key_count || groups->rows_with_ids == batch->rows));
     for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++) {
         Accumulator *accumulator = &groups->accumulators[i];
         going = form == FORM_RAW

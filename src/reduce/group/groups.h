@@ -8,7 +8,7 @@
 
 // What an aggregation computes, and the rows that it moves. All three layouts have the same key columns.
 typedef struct {
-    const RowLayout *keys;
+    const RowLayout *keys;    // the key columns alone
     const RowLayout *raw;     // the input's columns
     const RowLayout *partial; // the keys, and a state for each aggregate
     const Aggregate *aggregates;
@@ -21,15 +21,15 @@ bool aggregation_init(Arena *arena, Aggregation *aggregation, const Schema *inpu
 typedef enum { FORM_RAW, FORM_PARTIAL, FORM_RESULT } GroupForm;
 
 typedef struct {
-    RowSink key_sink;
+    RowSink key_sink; // takes the rows of `key_encoder`, and interns them
     const Aggregation *aggregation;
-    KeyTable *table; // unused without keys
-    Accumulator *accumulators;
-    Encoder key_encoder;
-    Decoder key_decoder;
-    Vector *columns; // of a batch that leaves
-    uint32_t rows_with_ids;
-    uint32_t ids[BATCH_ROWS];
+    KeyTable *table;           // unused without keys
+    Accumulator *accumulators; // one for each aggregate
+    Encoder key_encoder;       // of a batch that comes
+    Decoder key_decoder;       // of the groups that leave
+    Vector *columns;           // of a batch that leaves
+    uint32_t rows_with_ids;    // of the batch at hand, since the encoder may pass it on in parts
+    uint32_t ids[BATCH_ROWS];  // the group of each of its rows
 } Groups;
 
 // The caller owns `table`, and resets it to the layout of the keys. Free the groups even when this fails.

@@ -2,9 +2,9 @@
 #include "reduce/group/methods.h"
 
 typedef struct {
-    char *data; // a string's text, or the items; then their NULL flags. NULL until there is a value.
-    size_t size;
-    size_t capacity;
+    char *data;      // a string's text, or the items; then their NULL flags. NULL until there is a value.
+    size_t size;     // of the value, without the flags
+    size_t capacity; // of `data`
 } Kept;
 
 static Bytes value_at(Type type, Vector vector, size_t row) {

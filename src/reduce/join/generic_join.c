@@ -1,4 +1,15 @@
+// A depth-first search that binds one attribute at a time, in the order of the tries' levels.
+//
+// At each depth, every relation stands at a range of nodes: its rows that agree with the attributes bound so far. Those
+// with the next attribute each offer an ascending list of ids. One of them, the driver, is walked in chunks, and each
+// id is sought in the other lists. For an id that all have, those relations step down to its children, and the search
+// goes deeper. Once all attributes are bound the ranges are rows, and their product is a part of the result.
+//
+// The driver is about the shortest list, so an intersection costs about that length and no intermediate result is made.
+// bind() leaves `ranges` as it found them, and no range is ever empty. So a list is known by where it starts.
 #include "reduce/join/generic_join.h"
+
+#include <assert.h>
 
 // A search of a list costs about as much as this many lookups in an array.
 enum { SEARCH_COST = 8, CHUNK = 256, STEPS_PER_REPORT = 1 << 20 };
@@ -8,30 +19,30 @@ enum { SEARCH_COST = 8, CHUNK = 256, STEPS_PER_REPORT = 1 << 20 };
 // A list that is searched again and again, as when it depends only on outer attributes, is written into `places`
 // once the searches have cost as much as that does. Other lists' entries there fall outside its range.
 typedef struct {
-    uint32_t relation;
-    const TrieLevel *level;
-    Range list;
-    uint32_t *places; // by id
-    uint32_t placed;  // the start of the list that `places` knows
-    uint32_t rented;  // the start of the list that `rent` was paid for
-    uint64_t rent;
-    uint32_t found[CHUNK]; // the node of each candidate
+    uint32_t relation;      // its position among the inputs
+    const TrieLevel *level; // that of its trie for this attribute
+    Range list;             // the nodes of `level` that it offers now
+    uint32_t *places;       // for each id, its node in the last list that was written here
+    uint32_t placed;        // the start of the list that `places` knows
+    uint32_t rented;        // the start of the list that `rent` was paid for
+    uint64_t rent;          // what searching that list has cost so far
+    uint32_t found[CHUNK];  // the node of each candidate of the chunk
 } Member;
 
 typedef struct {
-    Member *members;
+    Member *members; // the relations that have it
     uint32_t count;
 } Attribute;
 
 typedef struct {
     Context *ctx;
     const MultiwaySpec *spec;
-    const Trie *tries;
-    Attribute *attributes;
-    Range *ranges; // each relation's nodes at its next level, or at the end its rows
+    const Trie *tries;     // one for each relation
+    Attribute *attributes; // by depth
+    Range *ranges;         // each relation's nodes at its next level, or at the end its rows
     TupleOutput *output;
     bool only_counts; // at the last attribute, each match is as good as any other
-    uint64_t steps;
+    uint64_t steps;   // since progress was last reported
 } Search;
 
 static const uint32_t NO_LIST = UINT32_MAX;
@@ -200,6 +211,7 @@ bool generic_join(Arena *arena, const MultiwaySpec *spec, const Trie *tries, con
         return false;
     for (uint32_t relation = 0; relation < spec->input_count; relation++) {
         const Trie *trie = &tries[relation];
+        assert(trie->row_count > 0);
         search.ranges[relation] = (Range){0, trie->level_count ? trie->levels[0].count : trie->row_count};
         for (uint32_t level = 0; level < trie->level_count; level++)
             if (!enrol(arena, &search, relation, level, dictionaries))

@@ -1,7 +1,4 @@
 // The worst-case optimal join of tries in memory, after Ngo, Re and Rudra's generic join.
-//
-// It binds one attribute at a time, to each id that all relations with that attribute still offer. That intersection
-// takes time in proportion to its shortest list, so no intermediate result is ever made.
 #pragma once
 
 #include "reduce/join/tuple_output.h"

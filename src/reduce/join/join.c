@@ -1,3 +1,23 @@
+// A hash join, one bucket at a time. Both inputs were cut into buckets by one hash of their keys, so a row's partners
+// all lie in the bucket of its own number. For each bucket:
+//
+//  1. Build. The rows of one side, the lighter unless the caller chooses, are copied into a key table.
+//  2. Probe. The other side's rows walk their chains a batch at a time, and equal keys give candidate pairs. The
+//     residual condition thins those out. What is left are the matches: they set the flags of both rows, and go out
+//     as pairs unless this is a semi or anti join.
+//  3. Rows alone. A side whose matches are tracked gives its rows by their flags: those with a partner in a
+//     semi join, else those without. A probing row is settled at the end of its batch, and a built row once the whole
+//     bucket has probed.
+//
+// A semi or anti join without a residual makes no pairs: it only looks each key up.
+//
+// A bucket that will not split, as when it is one key, may outgrow the table's budget. It is then built in blocks, and
+// the whole probing side meets each block. A built row lies in one block, so it is settled with that block. A probing
+// row meets them all, so a bit remembers its matches until the last. This needs the probing rows to come in the same
+// order each time, which a store promises.
+//
+// join_stream() builds one table from a whole input, and takes the other side as it is produced. It never learns that
+// the stream has ended, so the built side must be one whose matches are not tracked.
 #include "reduce/join/join.h"
 
 #include "base/budget.h"
@@ -5,6 +25,8 @@
 #include "expr/evaluator.h"
 #include "reduce/table/buckets.h"
 #include "reduce/table/key_table.h"
+
+#include <assert.h>
 
 // A walk of more steps is taken for that of a hot key.
 enum { LONG_WALK = 32 };
@@ -17,31 +39,33 @@ typedef struct {
 // Rows of the probing batch, and the nodes that they matched.
 typedef struct {
     uint32_t count;
-    uint32_t probes[BATCH_ROWS];
-    const char *built[BATCH_ROWS];
+    uint32_t probes[BATCH_ROWS];   // positions in the batch
+    const char *built[BATCH_ROWS]; // rows in the table
 } Pairs;
 
 struct Joiner {
-    BucketReducer reducer;
+    BucketReducer reducer; // first, so that reduce_buckets() leads back here
     Context *ctx;
-    const JoinSpec *spec;
-    Port builder, prober, loner;
-    Side built_side;
-    Side lone_side;
-    KeyTable table;
-    Buffer built_matched; // a flag for each id
-    uint8_t probe_matched[ROW_BATCH];
-    const Partition *probing; // with `bucket`, the rows that each block of the built side meets
-    uint32_t bucket;
-    uint64_t blocks_done;
-    ReadMode probing_mode;
-    bool last_block;
-    Buffer earlier_matches; // a bit for each probing row, when there are several blocks
-    uint64_t rows_probed;
-    Pairs pairs;
-    Decoder output;
-    Decoder residual_input;
-    Evaluator *residual;
+    const JoinSpec *spec;             // must outlive the joiner
+    Port builder;                     // takes the rows of `built_side`
+    Port prober;                      // takes the rows of the other side
+    Port loner;                       // takes rows of `lone_side` that are known to have no partner
+    Side built_side;                  // the one in `table`; may change from bucket to bucket
+    Side lone_side;                   // as join_unmatched() was last given
+    KeyTable table;                   // the built rows of the block at hand
+    Buffer built_matched;             // a flag for each id of `table`, if that side is tracked
+    uint8_t probe_matched[ROW_BATCH]; // a flag for each row of the probing batch
+    const Partition *probing;         // holds the rows that each block meets; NULL for a stream
+    uint32_t bucket;                  // of `probing`
+    uint64_t blocks_done;             // of this bucket
+    ReadMode probing_mode;            // for the last block; the earlier ones keep the probing rows
+    bool last_block;                  // so the probing rows' flags are final
+    Buffer earlier_matches;           // a bit for each probing row, when there are several blocks
+    uint64_t rows_probed;             // against this block: the next row's place in `earlier_matches`
+    Pairs pairs;                      // candidates not yet tested; none are left between batches
+    Decoder output;                   // turns pairs, and rows alone, into the result's batches
+    Decoder residual_input;           // turns candidates into the columns that `residual` reads
+    Evaluator *residual;              // NULL when equal keys are enough
 };
 
 static uint32_t id_of(const char *built_row) {
@@ -118,6 +142,7 @@ static bool flush_pairs(Joiner *joiner, const RowBatch *batch) {
 
 static void step(Joiner *joiner, const RowLayout *layout, const RowBatch *batch, ChainWalk *walk) {
     Pairs *pairs = &joiner->pairs;
+    assert(pairs->count + walk->count <= BATCH_ROWS);
     uint32_t nodes[ROW_BATCH];
     const uint32_t found = key_table_step(&joiner->table, layout, batch, walk, pairs->probes + pairs->count, nodes);
     const char *table = joiner->table.nodes.data;
@@ -322,6 +347,7 @@ bool join_partitions(Joiner *joiner, const Partition *inputs) {
 bool join_keeping(Joiner *joiner, Side side, const Partition *kept, const Partition *other) {
     joiner->built_side = other_side(side);
     joiner->probing_mode = READ_KEEP;
+    assert(!tracks_probes(joiner) && kept->store->bucket_count == other->store->bucket_count);
     for (uint32_t bucket = 0; bucket < other->store->bucket_count; bucket++)
         if (!build_and_probe(joiner, other, kept, bucket))
             return false;
@@ -330,6 +356,7 @@ bool join_keeping(Joiner *joiner, Side side, const Partition *kept, const Partit
 
 RowSink *join_stream(Joiner *joiner, Side side, const Partition *input) {
     joiner->built_side = side;
+    assert(!tracks_built(joiner));
     joiner->last_block = true;
     const bool built = key_table_reset(&joiner->table, input->layout, input->rows) &&
                        partition_push_all(input, READ_CONSUME, &joiner->builder.sink);

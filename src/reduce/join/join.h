@@ -1,8 +1,4 @@
-// The hash join of one rank, in all six kinds.
-//
-// Either side can be built into the table. Probing gives pairs with equal keys; a further condition thins them out;
-// flags remember which rows found a partner, and decide what outer, semi and anti joins add. No key is NULL.
-// A bucket that will not split and is too large for one table is built block by block, and probed once for each.
+// The hash join of one rank, in all six kinds. No key is NULL. join.c has the method.
 #pragma once
 
 #include "data/partition.h"
@@ -11,10 +7,10 @@
 
 typedef struct {
     JoinKind kind;
-    const RowLayout *layouts[2];
-    const Expr *residual;    // what a pair must meet besides equal keys; may be NULL
-    Schema residual_columns; // those that it reads
-    Schema output;
+    const RowLayout *layouts[2]; // by Side, with the same key columns
+    const Expr *residual;        // what a pair must meet besides equal keys; may be NULL
+    Schema residual_columns;     // those that it reads
+    Schema output;               // columns of either side, found by their ids
 } JoinSpec;
 
 typedef struct Joiner Joiner;

@@ -1,3 +1,9 @@
+// Joins parts of the inputs in memory when their tries fit, and otherwise cuts them into pieces and recurs.
+//
+// A cut goes by the hash of one attribute, as the ranks' grid did: the relations with that attribute are split, and the
+// others are read once for each piece. A result has one value of the attribute, so it comes from exactly one piece.
+// Each depth has its own seed. Where no attribute parts the rows, the largest relation alone is dealt into blocks,
+// which is right because a join distributes over a union.
 #include "reduce/join/multiway.h"
 
 #include "base/budget.h"
@@ -10,12 +16,12 @@ static const uint32_t NO_ATTRIBUTE = UINT32_MAX;
 typedef struct {
     Context *ctx;
     const MultiwaySpec *spec;
-    Arena arena;
-    KeyTable *dictionaries;
-    bool *uncuttable; // attributes whose rows, in the piece at hand, nearly all have one value
-    uint32_t depth;
-    TupleOutput output;
-    Buffer keys;
+    Arena arena;            // the tries of the piece at hand
+    KeyTable *dictionaries; // one for each attribute, emptied for each piece
+    bool *uncuttable;       // attributes whose rows, in the piece at hand, nearly all have one value
+    uint32_t depth;         // the cuts above the piece at hand
+    TupleOutput output;     // serves all pieces
+    Buffer keys;            // one key column of a batch that is being cut
 } Multiway;
 
 static bool join_parts(Multiway *join, const RelationPart *parts);
@@ -70,9 +76,9 @@ typedef struct {
     RowSink sink;
     Multiway *join;
     const MultiwayInput *input;
-    uint32_t attribute;
-    Partition pieces;
-    uint64_t rows[PIECES];
+    uint32_t attribute;    // NO_ATTRIBUTE deals the rows in turn
+    Partition pieces;      // a bucket for each; no store if this relation stays whole
+    uint64_t rows[PIECES]; // in each piece
 } Cutter;
 
 static bool cut_rows(RowSink *sink, const RowBatch *batch) {

@@ -1,7 +1,4 @@
 // The multiway join of one rank, within the budget.
-//
-// What does not fit is cut by the hash of one attribute, as the ranks' grid was: relations with that attribute are
-// split, and the others are read once for each piece. Rows that no attribute parts are cut into plain blocks.
 #pragma once
 
 #include "reduce/join/generic_join.h"

@@ -1,17 +1,25 @@
+// A trie is built in three passes. Loading turns each key value into its dictionary's id, and drops the rows that have
+// a value without one, since they can join nothing. A counting sort for each key, from the last to the first, orders
+// the rest. Linking then goes down the sorted rows, and starts a node wherever an id differs from that of the row
+// before.
+//
+// So each level is one array, the children of a node are a run of the next level, and ids ascend within a run.
 #include "reduce/join/trie.h"
 
+#include <assert.h>
+
 typedef struct {
-    RowSink sink;
-    Arena *arena;
+    RowSink sink; // takes the part's rows
+    Arena *arena; // holds the trie
     const RowLayout *layout;
-    const uint32_t *attributes;
-    KeyTable *dictionaries;
-    bool *fills; // for each key column, whether it is the first to use its dictionary
-    size_t capacity;
-    uint32_t count;
-    uint32_t *ids; // `capacity` for each key column
-    const char **rows;
-    Buffer keys;
+    const uint32_t *attributes; // of each key column
+    KeyTable *dictionaries;     // by attribute
+    bool *fills;                // for each key column, whether it is the first to use its dictionary
+    size_t capacity;            // the rows of the part
+    uint32_t count;             // the rows kept so far
+    uint32_t *ids;              // `capacity` for each key column
+    const char **rows;          // copies, in the order of loading; NULL when the relation gives no columns
+    Buffer keys;                // one key column of the batch, as rows of its own
 } Loader;
 
 uint64_t trie_bytes(const MultiwayInput *input, const RelationPart *part) {
@@ -129,6 +137,8 @@ bool trie_build(Arena *arena, const MultiwayInput *input, const RelationPart *pa
     const uint32_t depth = input->layout->key_count;
     const size_t rows = part->rows;
     const bool keeps_rows = input->columns.count > 0;
+    for (uint32_t i = 1; i < depth; i++)
+        assert(input->attributes[i - 1] < input->attributes[i]);
     Loader loader = {.sink = {load_rows},
                      .arena = arena,
                      .layout = input->layout,

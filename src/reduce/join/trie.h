@@ -16,20 +16,20 @@ typedef struct {
 typedef struct {
     uint32_t *ids;      // ascending among the children of one node
     uint32_t *children; // where each node's start in the next level, or in the rows; and one more for the end
-    uint32_t count;
+    uint32_t count;     // of nodes
 } TrieLevel;
 
 typedef struct {
-    TrieLevel *levels;
+    TrieLevel *levels; // one for each key column
     uint32_t level_count;
-    uint32_t row_count;
-    const char **rows; // in the order of the keys; NULL when the relation gives no columns
+    uint32_t row_count; // duplicates included
+    const char **rows;  // in the order of the keys; NULL when the relation gives no columns
 } Trie;
 
 // Some rows of one relation.
 typedef struct {
-    Partition partition;
-    uint32_t bucket;
+    Partition partition; // borrowed
+    uint32_t bucket;     // the one that holds them
     uint64_t rows;
 } RelationPart;
 

@@ -14,13 +14,13 @@ typedef struct {
     Context *ctx;
     Sink *sink;
     uint32_t input_count;
-    Decoder *decoders;  // one for each input
-    const char **rows;  // BATCH_ROWS for each input
-    uint32_t *odometer; // the row of each input
-    Vector *columns;
-    uint32_t column_count;
-    uint32_t batch_rows;
-    uint32_t pending;
+    Decoder *decoders;     // one for each input
+    const char **rows;     // BATCH_ROWS for each input
+    uint32_t *odometer;    // the row of each input
+    Vector *columns;       // of a batch that leaves
+    uint32_t column_count; // over all inputs
+    uint32_t batch_rows;   // the most in one batch
+    uint32_t pending;      // tuples not yet pushed
 } TupleOutput;
 
 // Batches have the columns of each input in turn. Free it even when this fails.

@@ -1,13 +1,20 @@
+// `rows` holds each row that was ever admitted, once. While the budget allows, a key table holds them too, and a
+// candidate is new if interning adds it. So an iteration costs in proportion to its own rows.
+//
+// Past that the table goes for good. The rows move to buckets, which may spill, and the table's memory goes to a Bloom
+// filter of them. Candidates are then bucketed alike, and taken in blocks that fit a table. The bucket's old rows are
+// read to strike out those that are known, unless the filter shows that none of the block can be. A block's new rows
+// join the bucket before the next block is tested, so a row that is in two blocks is admitted once.
 #include "reduce/set/seen.h"
 
 #include "base/budget.h"
 
 typedef struct {
-    RowSink sink;
+    RowSink sink; // takes candidates: first all, and then those of `pending`
     Seen *seen;
-    RowSink *fresh;
+    RowSink *fresh;    // gets the rows that are new
     Partition pending; // candidates that wait to meet their buckets
-    uint32_t bucket;
+    uint32_t bucket;   // of `pending`, and of the old rows
     bool may_be_known; // of any row in the block at hand
     Buffer known;      // a flag for each id of the table
 } Admission;

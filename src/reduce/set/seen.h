@@ -1,8 +1,4 @@
 // The rows that a recursion has made on this rank, and which of an iteration's rows are new.
-//
-// While it can, it keeps them in a key table too, so that an iteration costs in proportion to its own rows. Past that
-// they lie only in buckets, which may spill, and the table's memory goes to a filter. An iteration then reads only
-// the buckets in which the filter may have seen one of its rows.
 #pragma once
 
 #include "data/partition.h"
@@ -11,11 +7,11 @@
 
 typedef struct {
     Context *ctx;
-    Partition rows;
-    KeyTable table;
-    KeyFilter filter;
+    Partition rows;    // in one bucket while `indexed`
+    KeyTable table;    // all rows while `indexed`; then a block of candidates
+    KeyFilter filter;  // of all rows, once not `indexed`
     uint64_t borrowed; // from the pages' budget, for the table and then for the filter
-    bool indexed;
+    bool indexed;      // the table still fits
 } Seen;
 
 // The layout's key is the whole row. Free it even when this fails.

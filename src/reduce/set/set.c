@@ -1,9 +1,20 @@
+// Each bucket is reduced in one key table, with a counter for each distinct row. NULLs are equal here.
+//
+//     UNION         all inputs go into the table, and a row leaves as soon as it is new
+//     provenance    likewise, but each row gathers a bit for each input that has it, and leaves at the end
+//     the others    the first input goes into the table, and its copies are counted. Each further input is only looked
+//                   up, and its tallies lower the counts: to the lesser for INTERSECT, to zero for EXCEPT, and by
+//                   subtraction for EXCEPT ALL. A row with a count left then leaves once, or that often under ALL.
+//
+// Rows that the table lacks are tallied under the id 0, which nobody reads, so those loops have no test.
 #include "reduce/set/set.h"
 
 #include "data/decoder.h"
 #include "reduce/table/buckets.h"
 #include "reduce/table/key_table.h"
 #include "types/number_text.h"
+
+#include <assert.h>
 
 typedef struct SetReducer SetReducer;
 
@@ -13,18 +24,18 @@ typedef struct {
 } Port;
 
 struct SetReducer {
-    BucketReducer reducer;
+    BucketReducer reducer; // first, so that reduce_buckets() leads back here
     Context *ctx;
     SetOperation operation;
     uint32_t input_count;
     uint32_t input; // the one being read
-    KeyTable table;
+    KeyTable table; // the distinct rows of the bucket at hand
     Buffer copies;  // for each id: how often the row is in the result so far; for provenance, a bit for each input
     Buffer tallies; // for each id: how often the row is in the input being read
-    Decoder output;
+    Decoder output; // turns rows into batches for `sink`
     Sink *sink;
     Vector *labelled; // for provenance: the row's columns and its sources
-    Arena text;
+    Arena text;       // for provenance: the lists of sources of one batch
 };
 
 static uint64_t *words_of(const Buffer *buffer) {
@@ -199,6 +210,7 @@ static bool reduce_bucket(BucketReducer *reducer, const Partition *inputs, uint3
 bool reduce_sets(SetOperation operation, const Partition *inputs, uint32_t count, Sink *sink) {
     Context *ctx = inputs->store->ctx;
     const RowLayout *layout = inputs->layout;
+    assert(operation != SET_UNION_ALL && layout->key_count == layout->schema.count);
     SetReducer set = {.reducer = {weigh_bucket, reduce_bucket},
                       .ctx = ctx,
                       .operation = operation,

@@ -1,6 +1,11 @@
+// Rows are held until there are twice as many as are wanted. They are then sorted and cut back, and the last that stays
+// becomes the threshold. The wanted number of rows are at least as good as it, so a row that does not come before it
+// can be dropped. The threshold only ever tightens. If the wanted rows are too many to hold, rows pass on unsorted.
 #include "reduce/sort/best_rows.h"
 
 #include "base/budget.h"
+
+#include <assert.h>
 
 // It holds the bytes of so many buckets, and gives up when the wanted rows take half of that.
 enum { HELD_BUCKETS = 16 };
@@ -92,6 +97,7 @@ static bool take_batch(Sink *sink, const Batch *batch) {
 }
 
 bool best_rows_init(Context *ctx, BestRows *best, const SortOrder *order, uint64_t wanted, RowSink *next) {
+    assert(wanted > 0);
     *best = (BestRows){.sink = {take_batch},
                        .inlet = {{take_rows}, best},
                        .encoder = encoder_for(ctx, order->layout, &best->inlet.sink),

@@ -10,13 +10,14 @@ typedef struct BestRows {
     struct BestRowsInlet {
         RowSink sink;
         struct BestRows *best;
-    } inlet;
+    } inlet; // takes the rows of `encoder`
     Encoder encoder;
-    BatchBuffer candidates;
-    Sorter held, spare;
-    Buffer threshold; // the SpelledKey that a row must come before; empty until enough rows have been seen
-    uint64_t wanted;
-    bool overflowed; // the wanted rows are too many to hold, so rows go straight on
+    BatchBuffer candidates; // the rows of a batch that pass on their first digit
+    Sorter held;            // the best rows so far, and those that came since the last cut
+    Sorter spare;           // takes the rows that survive a cut
+    Buffer threshold;       // the SpelledKey that a row must come before; empty until enough rows have been seen
+    uint64_t wanted;        // the limit, with its offset
+    bool overflowed;        // the wanted rows are too many to hold, so rows go straight on
     RowSink *next;
 } BestRows;
 

@@ -10,13 +10,15 @@ typedef struct {
     RowSink sink;
     Context *ctx;
     const SortOrder *order;
-    RowSink *next; // gets all the rows; may be NULL
-    uint64_t most;
-    uint64_t stride;
-    uint64_t seen, stretch_start, chosen; // row numbers
-    uint64_t draws;
-    uint64_t count;
-    Buffer keys; // SpelledKeys, back to back
+    RowSink *next;          // gets all the rows; may be NULL
+    uint64_t most;          // keys; at this many it is halved
+    uint64_t stride;        // the rows that each key stands for
+    uint64_t seen;          // rows so far
+    uint64_t stretch_start; // the number of the first row of the stride at hand
+    uint64_t chosen;        // the number of the row that will be taken from it
+    uint64_t draws;         // random numbers taken so far
+    uint64_t count;         // of `keys`
+    Buffer keys;            // SpelledKeys, back to back
 } KeySample;
 
 KeySample key_sample_for(Context *ctx, const SortOrder *order, uint64_t most, RowSink *next);

@@ -1,3 +1,9 @@
+// A distribution sort. Splitters from a sample cut the keys into ranges, and each row goes to its range's bucket as it
+// arrives. Every key of a bucket is below those of the next, so sorting the buckets one by one sorts all the rows.
+//
+// A bucket that fits the cache goes to the sorter. A common key has a bucket to itself, which is in order already and
+// is streamed, however large. Any other bucket that is too large is sampled and cut again. Each cut gives at least one
+// key its own bucket, so the rest shrinks and the recursion ends. Rows with equal keys come in no particular order.
 #include "reduce/sort/sort.h"
 
 #include "base/budget.h"
@@ -42,9 +48,9 @@ bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *or
 }
 
 typedef struct {
-    RowSink sink;
-    Sorter sorter;
-    RowSink *next;
+    RowSink sink;  // takes sorted rows, and reports progress
+    Sorter sorter; // holds the bucket at hand
+    RowSink *next; // gets the rows in order
 } Walk;
 
 static bool pass_sorted(RowSink *sink, const RowBatch *batch) {

@@ -8,10 +8,10 @@
 typedef struct {
     RowSink sink;
     Partition *partition;
-    uint32_t count;
+    uint32_t count; // of buckets
     Splitters splitters;
-    uint32_t *bucket_of_place;
-    bool *one_key; // for each bucket
+    uint32_t *bucket_of_place; // for each place among the splitters; never descends
+    bool *one_key;             // for each bucket: all its rows have the same key
 } RangeBuckets;
 
 // For about `bytes` of rows that are like `sample`.

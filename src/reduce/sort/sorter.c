@@ -1,3 +1,7 @@
+// Only pointers move. A stack holds the runs of rows whose keys agree so far; at first that is all rows, at the first
+// digit. Rows in different runs are in their final order. A run is sorted on its current digit, by insertion if it is
+// short, and else by two radix passes on the leading bits in which its digits differ. Rows that still tie become a new
+// run: at the same digit if low bits were left out, else at the next, and not at all once their key has ended.
 #include "reduce/sort/sorter.h"
 
 // Two passes sort on SPARE_BITS more than it takes to number the rows, which leaves few of them tied.

@@ -8,8 +8,8 @@ typedef struct {
     RowSink sink;
     Context *ctx;
     const SortOrder *order;
-    uint32_t count;
-    Buffer copies;
+    uint32_t count;    // of rows
+    Buffer copies;     // the rows, back to back, as they came
     Buffer rows;       // after sorter_sort(), a pointer to each copy, in order
     Buffer scratch[2]; // a word for each row
     Buffer runs;       // that are still to be sorted

@@ -1,4 +1,11 @@
+// The splitters are the keys at even steps through the sorted sample, each taken once. A row is placed by its first
+// digit where that is enough. A table of equal cells over the range of digits gives a start, and a binary search with
+// the same number of steps for all rows finishes, so it has no branch. `digits` is padded with the greatest value for
+// that search to run into. Only a row that shares its first digit with a longer splitter is compared further, by
+// sort_place().
 #include "reduce/sort/splitters.h"
+
+#include <assert.h>
 
 enum { CELLS_PER_DIGIT = 8 };
 
@@ -12,6 +19,7 @@ static bool choose_keys(Arena *arena, Splitters *splitters, SortedKeys sample, u
         if (first < end)
             continue;
         const SpelledKey *key = sample.keys[first];
+        assert(!splitters->count || spelled_compare(splitters->keys[splitters->count - 1], key) < 0);
         for (end = first + 1; end < sample.count && spelled_compare(sample.keys[end], key) == 0;)
             end++;
         while (first > 0 && spelled_compare(sample.keys[first - 1], key) == 0)

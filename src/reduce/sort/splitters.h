@@ -12,17 +12,18 @@ typedef struct {
 
 typedef struct {
     const SortOrder *order;
-    uint32_t count;
+    uint32_t count;          // of `keys`; fewer than the parts
     const SpelledKey **keys; // distinct
     Cut *cuts;               // and one more, with the last part
 
     // A table on the first digit says where to start a search of a fixed number of steps in `digits`.
     uint64_t *digits; // distinct, and then padding
-    uint32_t *places; // two for each of them
-    uint32_t *cells;
-    uint64_t least, spread;
-    uint32_t shift;
-    uint32_t reach; // a power of two above the number of digits in any cell
+    uint32_t *places; // two for each of them: just below it, and equal to it
+    uint32_t *cells;  // for each, the first of `digits` that is not in an earlier one
+    uint64_t least;   // the digit at which the first cell begins; lower ones count as it
+    uint64_t spread;  // from there to the last cell; higher digits count as that
+    uint32_t shift;   // a cell is 2^shift digits wide
+    uint32_t reach;   // a power of two above the number of digits in any cell
 } Splitters;
 
 // Keeps no pointer into the sample, which may be empty.

@@ -1,6 +1,13 @@
+// The inputs were bucketed by one hash, so equal keys share a bucket's number, and each number can be reduced alone. A
+// bucket that weighs too much is first scattered into new partitions, on all inputs alike and with the next level's
+// seed, and those are walked in the same way. A split that leaves a part nearly as heavy is not repeated, so the
+// recursion ends, and a reducer must cope with a bucket of any size. Each bucket's pages are recycled as soon as it is
+// done.
 #include "reduce/table/buckets.h"
 
 #include "base/budget.h"
+
+#include <assert.h>
 
 // A split costs a pass over the rows, so it pays only well above the size that buckets aim for.
 enum { SPLIT_FACTOR = 8 };
@@ -57,5 +64,7 @@ static bool walk(BucketReducer *reducer, const Partition *inputs, uint32_t count
 }
 
 bool reduce_buckets(BucketReducer *reducer, const Partition *inputs, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++)
+        assert(inputs[i].store->bucket_count == inputs->store->bucket_count && inputs[i].level == inputs->level);
     return walk(reducer, inputs, count, UINT64_MAX);
 }

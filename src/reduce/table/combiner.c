@@ -1,3 +1,9 @@
+// A combiner only saves traffic. The reducer folds again whatever arrives, so a key may leave any number of times,
+// folded or not, and no choice made here can change which rows are counted.
+//
+// Each time the table fills, it is judged and emptied. If it did not halve its rows, rows bypass it for a stretch that
+// doubles with each such verdict, so it costs next to nothing on distinct keys and still notices when they change.
+// Keys that many of the bypassing rows share are still folded, or one rank would receive them all.
 #include "reduce/table/combiner.h"
 
 #include "base/budget.h"

@@ -1,8 +1,4 @@
 // The bounded table in which a map folds rows with equal keys before the shuffle.
-//
-// Each time the table fills, it is judged and emptied. If it did not fold enough, rows bypass it for a stretch that
-// doubles with each such verdict, so it costs next to nothing on distinct keys and still notices when they change.
-// Keys that many of the bypassing rows share are still folded, or one rank would receive them all.
 #pragma once
 
 #include "reduce/table/hot_keys.h"
@@ -12,12 +8,12 @@
 typedef enum { COMBINER_IN_CACHE = 16, COMBINER_FOR_CALLS = 96 } CombinerSize;
 
 typedef struct {
-    KeyTable table;
-    CombinerSize size;
-    HotKeys hot;        // among the rows that bypass the table
-    uint64_t rows_seen; // since it was emptied
-    uint64_t rows_to_bypass;
-    uint64_t next_bypass;
+    KeyTable table;          // its owner adds the keys, and keeps any states beside it
+    CombinerSize size;       // at which it is full
+    HotKeys hot;             // among the rows that bypass the table
+    uint64_t rows_seen;      // since it was emptied
+    uint64_t rows_to_bypass; // before the table is tried again
+    uint64_t next_bypass;    // the next stretch, as a multiple of the rows that filled the table
 } Combiner;
 
 // Free it even when this fails.

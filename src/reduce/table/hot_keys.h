@@ -7,19 +7,19 @@
 #include "reduce/table/key_table.h"
 
 typedef struct {
-    uint64_t gap; // the mean distance between sampled rows
-    uint64_t fewest_votes;
-    uint64_t rarest; // a suspect has at least one in this many of the rows so far
+    uint64_t gap;          // the mean distance between sampled rows
+    uint64_t fewest_votes; // that make a suspect, however few the rows
+    uint64_t rarest;       // a suspect has at least one in this many of the rows so far
 } Suspicion;
 
 typedef struct {
     KeyTable suspects; // keys alone
     Suspicion suspicion;
-    Buffer votes;
-    Buffer key;
-    uint64_t rows_seen;
-    uint64_t rows_to_skip;
-    uint64_t draws;
+    Buffer votes;          // the sketch: a hash and its votes for each slot
+    Buffer key;            // a new suspect's key, as a row of its own
+    uint64_t rows_seen;    // in this stream
+    uint64_t rows_to_skip; // before the next that is sampled
+    uint64_t draws;        // random numbers taken so far
 } HotKeys;
 
 // `key_layout` has the key columns and no others. Free it even when this fails.

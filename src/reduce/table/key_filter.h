@@ -6,7 +6,7 @@
 typedef struct {
     Context *ctx;
     const RowLayout *layout;
-    uint64_t *words;
+    uint64_t *words; // one hash chooses the word, and another the bits
     uint32_t word_count;
 } KeyFilter;
 

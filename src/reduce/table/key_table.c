@@ -1,6 +1,18 @@
+// Nodes lie back to back in one buffer, in the order of their ids, and a slot names the newest node of its chain. The
+// buffer may move as it grows, so a pointer to a row lasts only until the next rows are added; offsets and ids last
+// until the reset. There are never fewer slots than rows. When there would be, the slots grow and all nodes are linked
+// again.
+//
+// A lookup works on a batch in rounds. Each round compares every walking row with one node and moves it on; the rows
+// that have reached an end are then squeezed out. No load of a round waits for another, so their cache misses overlap.
+//
+// Interning is such a lookup, and then one pass that adds the rows that were missing. Two of those may share a key, so
+// each is compared with the nodes that the pass has added, which stand at the heads of their chains.
 #include "reduce/table/key_table.h"
 
 #include "base/marks.h"
+
+#include <assert.h>
 
 enum { SLOTS_PER_ROW = 2, FEWEST_SLOTS = 16, GROUP = 4, AHEAD = 24, TWICE_AHEAD = 2 * AHEAD, CACHED_BYTES = 192 << 10 };
 
@@ -74,6 +86,7 @@ static bool grow_slots(KeyTable *table, uint64_t rows) {
 
 // Makes room for the case that every row of the batch is added.
 static bool make_room(KeyTable *table, const RowBatch *batch) {
+    assert(batch->count <= ROW_BATCH && table->nodes.size >= sizeof(KeyNode)); // it has been reset
     const uint64_t bytes = table->nodes.size + batch->count * sizeof(KeyNode) + rows_bytes(table->layout, batch);
     if (bytes > MOST_NODE_BYTES)
         return fail(table->ctx, STATUS_FAILED, "one bucket of keys takes more than 16 GiB; use more ranks");
@@ -85,7 +98,7 @@ static bool make_room(KeyTable *table, const RowBatch *batch) {
 // The parts of a table that adding changes, apart from it so that they stay in registers.
 typedef struct {
     char *nodes;
-    size_t end;
+    size_t end; // bytes of `nodes` in use
     uint32_t count;
 } Tail;
 
@@ -228,6 +241,7 @@ static void find_hashed(const KeyTable *table, const RowLayout *layout, const Ro
     const uint32_t count = batch->count;
     if (!count)
         return;
+    assert(layout->key_words == table->layout->key_words && layout->shape == table->layout->shape);
     ChainWalk walk;
     if (layout->shape == KEY_ONE_WORD || layout->shape == KEY_TWO_WORDS) {
         if (layout->shape == KEY_ONE_WORD)

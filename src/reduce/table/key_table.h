@@ -8,7 +8,7 @@
 #include "data/key.h"
 
 typedef struct {
-    uint32_t next;
+    uint32_t next; // in its chain, or 0
     uint32_t id;
     char row[];
 } KeyNode;
@@ -16,12 +16,12 @@ typedef struct {
 // Start one as `KeyTable table = {.ctx = ctx}`, and reset it before use.
 typedef struct {
     Context *ctx;
-    const RowLayout *layout;
-    Buffer nodes;
-    Buffer slots;
-    uint32_t mask;
-    uint32_t count;
-    bool keys_differ; // known only after key_table_study()
+    const RowLayout *layout; // of its rows
+    Buffer nodes;            // KeyNodes, each followed by its row
+    Buffer slots;            // a uint32_t for each chain: its first node
+    uint32_t mask;           // the number of slots, a power of two, less one
+    uint32_t count;          // of rows, and so the highest id
+    bool keys_differ;        // known only after key_table_study()
 } KeyTable;
 
 // Empties the table, keeps its memory, and sizes it for about `expected` rows. It grows past that.
@@ -51,8 +51,8 @@ void key_table_study(KeyTable *table);
 // The rows of a batch that are still walking their chains, and where each stands.
 typedef struct {
     uint32_t count;
-    uint32_t rows[ROW_BATCH];
-    uint32_t nodes[ROW_BATCH];
+    uint32_t rows[ROW_BATCH];  // positions in the batch
+    uint32_t nodes[ROW_BATCH]; // the next for each to compare with; never 0
 } ChainWalk;
 
 // Puts each of `count` rows at the head of its chain, and leaves out those whose chains are empty.
@@ -71,9 +71,9 @@ void chain_walk_keep(ChainWalk *walk, const uint32_t *marks);
 
 // Start one zeroed.
 typedef struct {
-    size_t offset;
+    size_t offset;     // of the next row, from the first
     uint32_t first_id; // of the rows last given; the others follow it
-    uint32_t given;
+    uint32_t given;    // rows so far
 } KeyTableCursor;
 
 // Gives the table's next rows, in the order of their ids. False at the end.

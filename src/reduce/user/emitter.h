@@ -6,18 +6,18 @@
 
 struct Emitter {
     Context *ctx;
-    const char *owner; // the function, for errors
-    Sink *next;
-    BatchBuffer staged;
-    BatchBuffer direct;
-    size_t *sizes; // of a value of each column; 0 for strings
-    Arena texts;
-    size_t text_bytes;
-    uint32_t rows;
-    uint32_t capacity;
-    bool has_nulls; // among the staged rows
-    bool has_bools;
-    bool is_closed; // by a failure, or because no more rows are wanted
+    const char *owner;  // the function, for errors
+    Sink *next;         // gets the batches
+    BatchBuffer staged; // rows that were emitted a few at a time
+    BatchBuffer direct; // for columns that go straight on, where they must be mended
+    size_t *sizes;      // of a value of each column; 0 for strings
+    Arena texts;        // the staged strings
+    size_t text_bytes;  // in `texts`
+    uint32_t rows;      // in `staged`
+    uint32_t capacity;  // the most rows of a batch
+    bool has_nulls;     // among the staged rows
+    bool has_bools;     // which a program may give as any byte
+    bool is_closed;     // by a failure, or because no more rows are wanted
 };
 
 // Free it even when this fails.

@@ -15,24 +15,24 @@ typedef struct {
     Grouper *grouper;
     Schema schema;       // of the values
     BatchBuffer arrived; // the values in the order in which they came
-    BatchBuffer grouped;
-    Buffer ids;  // of each pair's key
-    Buffer ends; // for each id, where its values end in `grouped`
+    BatchBuffer grouped; // the same values, key by key
+    Buffer ids;          // of each pair's key
+    Buffer ends;         // for each id, where its values end in `grouped`
 } GroupedInput;
 
 struct Grouper {
-    RowSink intern;
+    RowSink intern; // takes the rows of `key_encoder`
     Context *ctx;
     const UserJob *job;
-    KeyTable *table; // of keys alone
-    GroupedInput *inputs;
-    GroupedInput *filling;
+    KeyTable *table;       // of keys alone
+    GroupedInput *inputs;  // one for each of the job's
+    GroupedInput *filling; // the one whose keys are being interned
     Encoder key_encoder;
     Decoder key_decoder;
-    Arena texts;
-    uint64_t value_bytes;
-    KeyValues values;
-    Vector *key;
+    Arena texts;          // the strings among the values
+    uint64_t value_bytes; // held for all inputs
+    KeyValues values;     // of the key being visited
+    Vector *key;          // that key's columns
 };
 
 // `table` has been reset to the layout of the job's keys. Free the grouper even when this fails.

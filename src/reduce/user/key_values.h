@@ -8,7 +8,7 @@
 typedef struct {
     Vector *columns;
     uint32_t rows;
-    bool is_given;
+    bool is_given;     // all have been, since the last rewind
     RowReader *reader; // or NULL
 } InputValues;
 

@@ -7,16 +7,16 @@
 #include "reduce/user/grouper.h"
 
 typedef struct {
-    BucketReducer walk;
+    BucketReducer walk; // first, so that reduce_buckets() leads back here
     Context *ctx;
     const UserJob *job;
     Arena arena;
-    KeyTable table;
-    Grouper grouper;
-    Decoder *decoders;
+    KeyTable table;    // the keys of the bucket at hand
+    Grouper grouper;   // their values
+    Decoder *decoders; // from each input's rows to the grouper
     SortOrder *orders; // of each input's pairs, and last of the keys alone
-    Sorter sorter;
-    Emitter out;
+    Sorter sorter;     // of the keys, for a sorted job
+    Emitter out;       // what the reducer emits into
 } Reduction;
 
 static uint64_t weigh(const BucketReducer *walk, const Partition *inputs, uint32_t bucket) {
