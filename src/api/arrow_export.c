@@ -49,10 +49,10 @@ static bool find_binary_columns(Arena *arena, const relmr_cursor *cursor, bool *
         has_strings |= wanted[i].stored != NULL;
     }
     request.columns = wanted;
-    PieceReader *reader = has_strings ? memory_reader_open(cursor->table, &request) : NULL;
+    PieceReader *reader = has_strings ? memory_input_format.open_reader(arena->ctx, &request) : NULL;
     for (uint64_t left = reader ? relmr_cursor_rows(cursor) : 0; left > 0;) {
         uint32_t rows = (uint32_t)min_u64(left, request.batch_rows);
-        if (!reader->next(reader, &rows, vectors))
+        if (!read_window(reader, &request, request.end_row - left, &rows, vectors))
             break;
         for (uint32_t i = 0; i < request.count; i++)
             for (uint32_t row = 0; wanted[i].stored && !is_binary[i] && row < rows; row++)

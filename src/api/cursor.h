@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "formats/memory/format.h"
 #include "formats/memory/table.h"
 #include "relmr/tables.h"
 
@@ -16,6 +17,9 @@ struct relmr_cursor {
     uint64_t rows_left;
     bool has_failed;
 };
+
+// All wanted columns of a table in memory, for the next window of at most `rows` rows.
+bool read_window(PieceReader *reader, const ReadRequest *request, uint64_t start, uint32_t *rows, Vector *vectors);
 
 // No rows at the end.
 bool cursor_next(relmr_cursor *cursor, Batch *batch);

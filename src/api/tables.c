@@ -82,17 +82,24 @@ static bool start_cursor(relmr_cursor *cursor) {
     WantedColumn *wanted = ARENA_NEW(&cursor->arena, WantedColumn, schema->count);
     Survey survey;
     cursor->vectors = ARENA_NEW(&cursor->arena, Vector, schema->count);
-    if (!fields || !wanted || !cursor->vectors || !memory_table_survey(&cursor->arena, cursor->table, &survey))
+    if (!fields || !wanted || !cursor->vectors ||
+        !memory_input_format.survey_held(&cursor->arena, cursor->table->name, &survey))
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
         fields[i] = (relmr_field){field->name, (relmr_type)field->type.kind, field->type.length, field->nullable};
-        wanted[i] = (WantedColumn){.stored = &survey.shapes->columns[i], .type = field->type};
+        wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};
     }
     cursor->schema = (relmr_schema){fields, schema->count};
-    cursor->request = (ReadRequest){.columns = wanted, .count = schema->count, .batch_rows = schema_batch_rows(schema)};
+    const uint64_t *start = &cursor->table->starts[cursor->context->ctx.rank];
+    cursor->request = (ReadRequest){.piece = survey.pieces,
+                                    .first_row = start[0],
+                                    .end_row = start[1],
+                                    .columns = wanted,
+                                    .count = schema->count,
+                                    .batch_rows = schema_batch_rows(schema)};
     cursor->rows_left = relmr_cursor_rows(cursor);
-    cursor->reader = memory_reader_open(cursor->table, &cursor->request);
+    cursor->reader = memory_input_format.open_reader(&cursor->context->ctx, &cursor->request);
     return cursor->reader != NULL;
 }
 
@@ -125,11 +132,21 @@ uint64_t relmr_cursor_total_rows(const relmr_cursor *cursor) {
     return cursor->table->starts[cursor->context->ctx.ranks];
 }
 
+bool read_window(PieceReader *reader, const ReadRequest *request, uint64_t start, uint32_t *rows, Vector *vectors) {
+    bool ok = reader->next(reader, rows);
+    const RowChoice window = all_rows(start, *rows);
+    for (uint32_t i = 0; ok && i < request->count; i++)
+        ok = !request->columns[i].stored || reader->read(reader, i, &window, &vectors[i]);
+    return ok;
+}
+
 bool cursor_next(relmr_cursor *cursor, Batch *batch) {
     *batch = (Batch){cursor->vectors, (uint32_t)min_u64(cursor->request.batch_rows, cursor->rows_left)};
     if (cursor->has_failed)
         return fail(&cursor->context->ctx, STATUS_USAGE, "the cursor has failed before; open another");
-    cursor->has_failed = batch->rows > 0 && !cursor->reader->next(cursor->reader, &batch->rows, cursor->vectors);
+    cursor->has_failed =
+        batch->rows > 0 && !read_window(cursor->reader, &cursor->request, cursor->request.end_row - cursor->rows_left,
+                                        &batch->rows, cursor->vectors);
     cursor->rows_left -= batch->rows;
     return !cursor->has_failed;
 }

@@ -1,6 +1,13 @@
 // The formats that this build reads and writes. The layers below know them only through their options.
 #pragma once
 
+#include "formats/text/record/options.h"
 #include "output/writer.h"
 
-extern const OutputFormats OUTPUT_FORMATS;
+// Fills in the formats of `options`, each with what the user has said about it.
+bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options);
+
+// Once all tables are open, refuses what was said about a column that none of them has.
+bool formats_check_used(Context *ctx, const ReadOptions *options);
+
+extern const OutputFormatList OUTPUT_FORMATS;

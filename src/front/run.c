@@ -23,11 +23,9 @@ bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read)
     const TextWords words = {given->delimiter, given->header,     given->skip,           given->comment,
                              given->decimal,   given->quote,      given->ragged,         given->encoding,
                              given->types,     given->type_count, given->keep_empty_rows};
-    TextOptions *text = ARENA_NEW(arena, TextOptions, 1);
     *read = (ReadOptions){.null_rules = options->nulls,
                           .null_rule_count = (uint32_t)options->null_count,
                           .null_rule_used = ARENA_NEW(arena, bool, options->null_count),
-                          .text = text,
                           .same_units = options->same_units,
                           .same_unit_count = (uint32_t)options->same_unit_count,
                           .allow_external = options->allow_external};
@@ -35,7 +33,7 @@ bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read)
         if (!strchr(read->same_units[i], '='))
             return fail(arena->ctx, STATUS_USAGE, "--same-unit takes two spellings, such as kilogram=kg, not '%s'",
                         read->same_units[i]);
-    return text && read->null_rule_used && text_options_parse(arena, &words, text);
+    return read->null_rule_used && formats_offer(arena, &words, read);
 }
 
 bool check_rules_used(Context *ctx, const ReadOptions *read) {
@@ -43,7 +41,7 @@ bool check_rules_used(Context *ctx, const ReadOptions *read) {
         if (!read->null_rule_used[i] && strncmp(read->null_rules[i], "*=", 2) != 0)
             return fail(ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
                         read->null_rules[i]);
-    return text_options_check_used(ctx, read->text);
+    return formats_check_used(ctx, read);
 }
 
 OutputOptions output_options(const relmr_options *options, const char *target) {

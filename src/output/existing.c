@@ -59,9 +59,9 @@ static bool check_only_result(Context *ctx, const Target *target, uint64_t size)
     return !failed(ctx);
 }
 
-static bool check_same_format(Context *ctx, const Target *target, const OutputFormats *formats, FileProbe *probe) {
+static bool check_same_format(Context *ctx, const Target *target, const OutputFormatList *formats, FileProbe *probe) {
     for (size_t i = 0; i < formats->file_count; i++) {
-        const FileFormat *format = formats->files[i];
+        const OutputFormat *format = formats->files[i];
         if (!format->is_marked)
             continue;
         const bool is_marked = format->is_marked(probe);
@@ -77,7 +77,7 @@ static bool check_same_format(Context *ctx, const Target *target, const OutputFo
 }
 
 // Refuses what not even --overwrite replaces.
-static bool check_contents(Context *ctx, const Target *target, const OutputFormats *formats) {
+static bool check_contents(Context *ctx, const Target *target, const OutputFormatList *formats) {
     FileProbe probe = probe_open(target->file);
     const bool is_same = check_same_format(ctx, target, formats, &probe);
     probe_close(&probe);

@@ -25,10 +25,10 @@ typedef enum {
 } Escaping;
 
 typedef struct {
-    const struct OutputFormats *formats; // see output/writer.h
-    const char *target;                  // FILE[:/PATH] or "-"; NULL for the preview
-    const char *into;                    // in place of a target, the name of a table to keep
-    FILE *stream;                        // where rank 0 writes "-" and the preview
+    const struct OutputFormatList *formats; // see output/writer.h
+    const char *target;                     // FILE[:/PATH] or "-"; NULL for the preview
+    const char *into;                       // in place of a target, the name of a table to keep
+    FILE *stream;                           // where rank 0 writes "-" and the preview
     bool overwrite;
     bool resume; // a result that relmr made may be replaced
     Escaping escaping;

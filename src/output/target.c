@@ -2,7 +2,7 @@
 
 #include "output/writer.h"
 
-static const FileFormat *format_by_extension(const OutputFormats *formats, Bytes name) {
+static const OutputFormat *format_by_extension(const OutputFormatList *formats, Bytes name) {
     for (size_t i = 0; i < formats->file_count; i++)
         if (has_extension(name, formats->files[i]->extensions))
             return formats->files[i];
@@ -11,7 +11,7 @@ static const FileFormat *format_by_extension(const OutputFormats *formats, Bytes
 
 // The length of FILE in FILE[:PATH], or 0 when nothing tells its format. Files and folders may have colons in their
 // names.
-static size_t file_length(const OutputFormats *formats, const char *text, const FileFormat **format) {
+static size_t file_length(const OutputFormatList *formats, const char *text, const OutputFormat **format) {
     for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':'))
         if ((*format = format_by_extension(formats, (Bytes){text, (size_t)(colon - text)})))
             return (size_t)(colon - text);
@@ -45,7 +45,7 @@ bool target_parse(Arena *arena, const OutputOptions *options, Target *target) {
     *target = (Target){.kind = text ? TARGET_STREAM : TARGET_PREVIEW};
     if (!text || strcmp(text, "-") == 0)
         return true;
-    const FileFormat *format = NULL;
+    const OutputFormat *format = NULL;
     const size_t length = file_length(options->formats, text, &format);
     if (length == 0)
         return fail(arena->ctx, STATUS_USAGE,

@@ -7,9 +7,9 @@ typedef enum { TARGET_PREVIEW, TARGET_STREAM, TARGET_FILE, TARGET_STATS } Target
 
 typedef struct {
     TargetKind kind;
-    const struct FileFormat *format; // of a TARGET_FILE
-    const char *file;                // as typed; NULL for the preview and the stream
-    const char *group;               // "/" or "/a/b", in a format that has groups; else NULL
+    const struct OutputFormat *format; // of a TARGET_FILE
+    const char *file;                  // as typed; NULL for the preview and the stream
+    const char *group;                 // "/" or "/a/b", in a format that has groups; else NULL
 } Target;
 
 // Reads the text of -o.

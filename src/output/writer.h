@@ -26,7 +26,7 @@ struct Writer {
 // Does not communicate. NULL after a failure.
 typedef Writer *WriterMaker(const WriteJob *job);
 
-typedef struct FileFormat {
+typedef struct OutputFormat {
     const char *noun;          // for messages, after "is"
     const char *extensions;    // as has_extension() takes them
     const char *default_group; // for FILE without :PATH; NULL where files have no groups
@@ -40,14 +40,14 @@ typedef struct FileFormat {
     const char *(*find_foreign)(Arena *arena, const Target *target);
     // Whether the target's file holds a result. `digest` is the one recorded in it, or 0.
     bool (*read_digest)(const Target *target, uint64_t *digest);
-} FileFormat;
+} OutputFormat;
 
-typedef struct OutputFormats {
-    const FileFormat *const *files; // the first is that of any name with :/PATH after it, and has groups
+typedef struct OutputFormatList {
+    const OutputFormat *const *files; // the first is that of any name with :/PATH after it, and has groups
     size_t file_count;
     const char *naming_advice; // for a name that tells no format
     WriterMaker *stream;       // for "-"
     WriterMaker *into;
-} OutputFormats;
+} OutputFormatList;
 
 Writer *preview_writer_create(const WriteJob *job);

@@ -1,12 +1,8 @@
 #include "table/listing.h"
 
-#include "formats/hdf5/byte_masks.h"
-#include "formats/hdf5/layout/layout.h"
-#include "formats/memory/table.h"
-#include "formats/text/header/header.h"
 #include "shuffle/comm.h"
+#include "table/format.h"
 #include "table/pieces.h"
-#include "table/signature.h"
 #include "table/survey.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
@@ -68,7 +64,7 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
     }
     bool ok = print_text(ctx, text, table->reference, 0) &&
               buffer_printf(ctx, text, "  %llu row%s, %u column%s (%s", (unsigned long long)rows, plural(rows), count,
-                            plural(count), survey->shapes[0].layout) &&
+                            plural(count), survey->schemas[0].layout) &&
               (survey->piece_count == 1 || buffer_printf(ctx, text, ", %u pieces", survey->piece_count)) &&
               buffer_printf(ctx, text, ")\n");
     for (ColumnRole role = COLUMN_PLAIN; role <= last_role; role++)
@@ -77,18 +73,26 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
     return ok;
 }
 
-// Subgroups are left to their own entries. A table that cannot be described is listed with the reason.
-static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file, const char *path,
+// Tables inside it are left to their own entries. One that cannot be described is listed with the reason.
+static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file, const char *path,
                               const ReadOptions *options) {
     Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
     Arena arena = {.ctx = &trial};
-    Description description = {.arena = &arena, .file = file, .path = path, .allow_external = options->allow_external};
+    PieceDescription found = {.arena = &arena, .options = options, .file = file, .path = path};
     const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
     reading_begin(ctx, file->name, file->stamp.size);
-    bool described = reference && layout_describe(&description);
-    Piece piece = {.file = file->name, .path = path, .stamp = file->stamp, .lengths = description.lengths};
-    Survey survey = {.shapes = &description.shape, .shape_count = 1, .pieces = &piece, .piece_count = 1};
-    described = described && byte_masks_settle(&arena, &survey, true);
+    bool described = reference && file->format->describe(&found);
+    Piece piece = {.format = file->format,
+                   .file = file->name,
+                   .path = path,
+                   .stamp = file->stamp,
+                   .schema = found.schema.format ? 0 : NO_SCHEMA,
+                   .lengths = found.lengths,
+                   .detail = found.detail};
+    Survey survey = {.schemas = arena_grow(&arena, NULL, 0, sizeof(PieceSchema)), .pieces = &piece, .piece_count = 1};
+    if (survey.schemas && found.schema.format)
+        survey.schemas[survey.schema_count++] = found.schema;
+    described = described && survey.schemas && formats_settle(&arena, options, &survey);
     arena.ctx = ctx;
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
     if (described) {
@@ -101,17 +105,15 @@ static bool print_found_table(Context *ctx, Buffer *text, const InputFile *file,
     return ok;
 }
 
-static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadOptions *options) {
-    InputFile file;
+static bool print_tables(Context *ctx, Buffer *text, const TableFile *file, const ReadOptions *options) {
     Arena arena = {.ctx = ctx};
     NameList paths = {0};
-    bool ok = input_file_open(ctx, name, &file) && layout_find_tables(&arena, &file, &paths);
+    bool ok = file->format->find_tables(&arena, file, NULL, &paths, NULL);
     for (uint32_t i = 0; ok && i < paths.count; i++)
-        ok = print_found_table(ctx, text, &file, paths.items[i], options);
+        ok = print_found_table(ctx, text, file, paths.items[i], options);
     if (ok && paths.count == 0)
-        ok = print_text(ctx, text, name, 0) && buffer_printf(ctx, text, " holds no table\n");
+        ok = print_text(ctx, text, file->name, 0) && buffer_printf(ctx, text, " holds no table\n");
     arena_free(&arena);
-    input_file_close(&file);
     return ok;
 }
 
@@ -119,24 +121,35 @@ static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadO
 static bool print_opened(Context *ctx, Buffer *text, const char *reference, const ReadOptions *options) {
     Arena arena = {.ctx = ctx};
     const Table *table = table_open(&arena, reference, options);
-    const bool ok = table && (ctx->rank != 0 || ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
-                                                 print_table(ctx, text, table, !table->pieces->survey.pieces[0].text)));
+    const bool ok = table && (ctx->rank != 0 ||
+                              ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
+                               print_table(ctx, text, table, !table->pieces->survey.pieces[0].format->is_textual)));
     arena_free(&arena);
     return ok;
+}
+
+// Collective. Rank 0 lists a file of several tables by itself. A file that is one table is opened by all.
+static bool print_file(Context *ctx, Buffer *text, const char *name, const ReadOptions *options) {
+    uint64_t is_one_table = false;
+    if (ctx->rank == 0) {
+        TableFile file;
+        const bool is_open = table_file_open(ctx, options, name, false, &file);
+        is_one_table = is_open && !file.format->find_tables;
+        if (is_open && !is_one_table)
+            (void)print_tables(ctx, text, &file, options);
+        table_file_close(&file);
+    }
+    return comm_max(ctx, &is_one_table, 1) && (!is_one_table || print_opened(ctx, text, name, options));
 }
 
 bool list_tables(Context *ctx, const char *reference, const ReadOptions *options, Buffer *text) {
     Arena arena = {.ctx = ctx};
     Locations locations = {0};
-    bool ok =
-        reference[0] == '@' || memory_table_find(ctx, reference) || share_locations(&arena, reference, &locations);
+    bool ok = reference[0] == '@' || format_holding(ctx, options, reference) ||
+              share_locations(&arena, reference, &locations);
     const bool whole_files = ok && locations.count > 0 && !locations.items[0].path;
-    for (uint32_t i = 0; ok && whole_files && i < locations.count; i++) {
-        const char *name = locations.items[i].file;
-        uint64_t is_text = ctx->rank == 0 && signature_check(ctx, name) && is_text_file(name);
-        ok = comm_max(ctx, &is_text, 1) && (is_text ? print_opened(ctx, text, name, options)
-                                                    : ctx->rank != 0 || print_file(ctx, text, name, options));
-    }
+    for (uint32_t i = 0; ok && whole_files && i < locations.count; i++)
+        ok = print_file(ctx, text, locations.items[i].file, options);
     ok = ok && (whole_files || print_opened(ctx, text, reference, options));
     arena_free(&arena);
     return comm_agree(ctx) && ok;

@@ -1,21 +1,56 @@
-// A piece is a text file, a table in memory, or one group or dataset of an HDF5 file. A table is one or more pieces,
-// end to end.
+// A piece is one table as a format stores it: a file, a part of one, or rows that the context holds. A table is one or
+// more pieces, end to end.
 #pragma once
 
 #include "table/files/stamp.h"
-#include "table/shape.h"
+#include "table/table.h"
 
-// The length of what has none: a scalar dataset, or a link that leads nowhere.
+// The length of what has none, such as a single value or a link that leads nowhere.
 #define NO_LENGTH UINT64_MAX
 
+// What the table needs to know of a piece's column. It is the first member of the format's own type, which goes on to
+// say where the values are.
 typedef struct {
+    const char *name;
+    ColumnRole role;
+    const char *problem;   // why it cannot be read, without the file's name; or NULL
+    const char *note;      // what `ls` adds after its type, such as a unit; or NULL
+    const char *time_unit; // what its integers count, such as datetime64[us], on which pieces must agree; or NULL
+    Type type;
+    ColumnOrigin origin;
+    uint64_t text_bytes; // a guess at the size of one string
+    bool nullable;
+    bool is_damaged; // it has no length, but may well be a column
+} PieceColumn;
+
+// All that describes a piece except its place and lengths, so that many can share one.
+typedef struct {
+    const InputFormat *format;
+    const char *layout;  // in words, for `ls`
+    const char *warning; // or NULL
+    void *columns;       // of the format's own type
+    size_t column_size;
+    uint32_t count;
+} PieceSchema;
+
+static inline PieceColumn *schema_column(const PieceSchema *schema, uint32_t index) {
+    return (PieceColumn *)(void *)((char *)schema->columns + index * schema->column_size);
+}
+
+// Of a piece until its format's settle() gives it one.
+#define NO_SCHEMA UINT32_MAX
+
+// Unless its last two members say otherwise, any rank can start to read it at any row.
+typedef struct {
+    const InputFormat *format;
     const char *file;
-    const char *path;
-    FileStamp stamp; // of an HDF5 file, when it was described
-    uint32_t shape;
-    const uint64_t *lengths; // of each column of its shape
-    struct TextPiece *text;  // both are NULL in an HDF5 file
-    struct MemoryTable *memory;
+    const char *path;            // inside the file; empty where that is one table
+    FileStamp stamp;             // of the file, when it was described
+    uint32_t schema;             // among those of its survey
+    const uint64_t *lengths;     // of each column of its schema
+    void *detail;                // the format's own; may be NULL
+    const uint64_t *rank_starts; // each rank can read only its own slice, as in Table; such a piece is alone
+    bool resists_sampling;       // starting in the middle is slow
 } Piece;
 
 // What a pattern matched, but that lacks the rest of the path.
@@ -26,17 +61,12 @@ typedef struct {
 
 // The pieces behind a reference, in order.
 typedef struct {
-    Shape *shapes;
-    uint32_t shape_count;
+    PieceSchema *schemas;
+    uint32_t schema_count;
     Piece *pieces;
     uint32_t piece_count;
-    const char **files; // also those behind links, virtual datasets and external storage; may repeat
+    const char **files; // also those that the pieces lead to; may repeat
     uint32_t file_count;
     SkippedPlaces skipped_files;
     SkippedPlaces skipped_groups;
 } Survey;
-
-// For messages, as "%s%s%s": a path and a suffix without a doubled slash.
-static inline const char *path_before(const char *path, const char *suffix) {
-    return strcmp(path, "/") == 0 && suffix[0] == '/' ? "" : path;
-}

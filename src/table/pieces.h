@@ -24,7 +24,7 @@ typedef enum { LEFT_OUT_FOR_LENGTH, LEFT_OUT_FOR_SUBGROUP, LEFT_OUT_REASONS } Le
 
 typedef struct TablePieces {
     Survey survey;
-    uint32_t **positions; // [shape][column of the table]: where it is in that shape, or NO_POSITION
+    uint32_t **positions; // [schema][column of the table]: where it is in that schema, or NO_POSITION
     uint64_t *usual_rows; // [piece]: the commonest length there
     ColumnFacts *facts;
     bool *star_warned; // [LeftOut]
@@ -36,15 +36,15 @@ typedef struct ProjectionPieces {
 
 // NULL where the piece lacks the column.
 static inline const PieceColumn *piece_column(const TablePieces *pieces, uint32_t piece, uint32_t column) {
-    const uint32_t shape = pieces->survey.pieces[piece].shape;
-    const uint32_t position = pieces->positions[shape][column];
-    return position == NO_POSITION ? NULL : &pieces->survey.shapes[shape].columns[position];
+    const uint32_t schema = pieces->survey.pieces[piece].schema;
+    const uint32_t position = pieces->positions[schema][column];
+    return position == NO_POSITION ? NULL : schema_column(&pieces->survey.schemas[schema], position);
 }
 
 // A column that a piece lacks counts as being as long as its others, so that it stays in * and its error is seen.
 static inline uint64_t piece_length(const TablePieces *pieces, uint32_t piece, uint32_t column) {
     const Piece *stored = &pieces->survey.pieces[piece];
-    const uint32_t position = pieces->positions[stored->shape][column];
+    const uint32_t position = pieces->positions[stored->schema][column];
     return position == NO_POSITION || stored->lengths[position] == NO_LENGTH ? pieces->usual_rows[piece]
                                                                              : stored->lengths[position];
 }

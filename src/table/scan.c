@@ -1,247 +1,262 @@
-// Reads a range of rows piece by piece. Each column loads its own blocks, and a batch is what all have at hand.
+// Reads a range of rows piece by piece, and each piece window by window (table/reader.h).
+//
+// A window goes through steps (table/scan_steps.h). Each reads the columns that it is the first to need, for the rows
+// that are left; evaluates its terms; and moves the rows that they keep to the front of the columns that are still
+// needed. Once no row is left, the other steps are skipped, and their columns are not even loaded.
+//
+// Between steps, every column that is still needed holds exactly the chosen rows, in order. A reader may cut the window
+// short in any step. The chosen rows are then a prefix of what they were, so the vectors stay right, and the next
+// window takes up the rest from the first step.
+//
+// Steps pay only if they drop rows. While they do not, the filter is evaluated at once, with a window in turn now and
+// then to see whether that has changed.
 #include "table/scan.h"
-#include "expr/filter.h"
-#include "formats/hdf5/column/column_reader.h"
-#include "formats/memory/table.h"
-#include "formats/text/reader.h"
-#include "table/pieces.h"
 
-enum {
-    SMALLEST_SHARE = 4 << 10,
-    BATCH_BYTES = 4 << 20,
-};
+#include "table/format.h"
+#include "table/pieces.h"
+#include "table/scan_steps.h"
+
+#include <assert.h>
+
+enum { BATCH_BYTES = 4 << 20, WINDOWS_AT_ONCE = 31 };
+
+typedef struct {
+    Buffer hidden;        // the values of a hidden column
+    VectorBuffer kept[2]; // the rows that a step keeps go from one to the other
+    uint32_t next_kept;   // the one that the column's vector is not in
+} ColumnRoom;
 
 typedef struct {
     Context *ctx;
-    const Projection *projection;
+    const ScanSpec *spec;
     Sink *sink;
     Arena arena;
-    InputFile file;
-    PieceStreams piece;
-    uint32_t stream_capacity;
-    ColumnReader *readers; // one for each column; a hidden one uses only its `texts`
-    PieceReader *whole;    // in their place, while the piece is not in an HDF5 file
-    ReadRequest request;
-    Vector *vectors;
-    uint32_t batch_rows;
+    ColumnList outputs;
+    ScanSteps in_turn;
+    ScanSteps at_once;         // empty unless the filter has several steps
+    uint32_t windows_at_once;  // still to go before one is taken in turn
+    ReadRequest request;       // for the piece at hand
+    WantedColumn *wanted;      // the request's columns
+    uint64_t piece_start;      // the piece's first row in the table
+    const InputFormat *format; // of the reader
+    PieceReader *reader;       // NULL while no stored column is needed
+    Vector *vectors;           // these two are for each column of the projection
+    ColumnRoom *rooms;
+    Vector *output;     // the batch to push
+    uint32_t *offsets;  // of the window's chosen rows
+    uint32_t *selected; // by a step, among those
 } Scan;
 
 static const TableColumn *column_at(const Scan *scan, uint32_t i) {
-    return &scan->projection->table->columns[scan->projection->columns[i]];
+    const Projection *projection = scan->spec->projection;
+    return &projection->table->columns[projection->columns[i]];
 }
 
 static const ColumnFacts *facts_at(const Scan *scan, uint32_t i) {
-    return &scan->projection->table->pieces->facts[scan->projection->columns[i]];
+    const Projection *projection = scan->spec->projection;
+    return &projection->table->pieces->facts[projection->columns[i]];
 }
 
-static bool is_stored(const Scan *scan, uint32_t i) {
-    return column_at(scan, i)->role != COLUMN_HIDDEN;
-}
-
-static const PieceColumn *stored_at(const Scan *scan, uint32_t piece, uint32_t i) {
-    return piece_column(scan->projection->table->pieces, piece, scan->projection->columns[i]);
-}
-
-static bool open_file(Scan *scan, const char *name) {
-    if (scan->file.id >= 0 && strcmp(scan->file.name, name) == 0)
-        return true;
-    input_file_close(&scan->file);
-    return input_file_open(scan->ctx, name, &scan->file);
-}
-
-static bool reserve_streams(Scan *scan, uint32_t piece) {
-    uint32_t most = 0;
-    uint32_t datasets = 0;
-    const char *previous = NULL;
-    for (uint32_t i = 0; i < scan->projection->column_count; i++) {
-        const PieceColumn *stored = is_stored(scan, i) ? stored_at(scan, piece, i) : NULL;
-        if (!stored)
-            continue;
-        most += column_stream_count(stored);
-        if (!previous || strcmp(previous, stored->values.suffix) != 0)
-            datasets += column_stream_count(stored);
-        previous = stored->values.suffix;
-    }
-    scan->piece.share = max_u64(SCAN_BYTES / max_u64(datasets, 1), SMALLEST_SHARE);
-    if (most <= scan->stream_capacity)
-        return true;
-    Stream *streams = allocate_zeroed(scan->ctx, most, sizeof(Stream));
-    if (!streams)
-        return false;
-    if (scan->piece.streams)
-        memcpy(streams, scan->piece.streams, scan->stream_capacity * sizeof(Stream));
-    free(scan->piece.streams);
-    scan->piece.streams = streams;
-    scan->stream_capacity = most;
-    return true;
-}
-
-static bool open_hidden(Scan *scan, uint32_t i, const Piece *piece) {
-    Buffer *room = &scan->readers[i].texts;
-    if (!buffer_reserve(scan->ctx, room, scan->batch_rows * sizeof(Bytes)))
+static bool prepare_hidden(Scan *scan, uint32_t i) {
+    const Piece *piece = scan->request.piece;
+    Buffer *room = &scan->rooms[i].hidden;
+    if (!buffer_reserve(scan->ctx, room, scan->request.batch_rows * sizeof(Bytes)))
         return false;
     const HiddenKind kind = facts_at(scan, i)->hidden;
     const Bytes text = bytes_of(kind == HIDDEN_FILE ? piece->file : piece->path);
     Bytes *texts = (void *)room->data;
-    for (uint32_t row = 0; kind != HIDDEN_ROWID && row < scan->batch_rows; row++)
+    for (uint32_t row = 0; kind != HIDDEN_ROWID && row < scan->request.batch_rows; row++)
         texts[row] = text;
-    scan->vectors[i] = (Vector){room->data, NULL};
     return true;
 }
 
-static bool open_whole(Scan *scan, uint32_t index, uint64_t first) {
-    const Piece *piece = &scan->projection->table->pieces->survey.pieces[index];
-    const uint32_t count = scan->projection->column_count;
-    WantedColumn *columns = ARENA_NEW(&scan->arena, WantedColumn, count);
-    if (!columns)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (WantedColumn){is_stored(scan, i) ? stored_at(scan, index, i) : NULL,
-                                    column_at(scan, i)->field.type, facts_at(scan, i)->null_values};
-    scan->request = (ReadRequest){columns, count, first, scan->batch_rows};
-    scan->whole = piece->text ? text_reader_open(scan->ctx, piece->text, &scan->request)
-                              : memory_reader_open(piece->memory, &scan->request);
-    return scan->whole != NULL;
+static void read_hidden(Scan *scan, uint32_t i, RowChoice rows) {
+    uint64_t *values = (void *)scan->rooms[i].hidden.data;
+    scan->vectors[i] = (Vector){values, NULL};
+    if (facts_at(scan, i)->hidden != HIDDEN_ROWID)
+        return;
+    rows.start += scan->piece_start;
+    for (uint32_t row = 0; row < rows.count; row++)
+        values[row] = chosen_row(&rows, row);
 }
 
-static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t stop) {
-    const Piece *piece = &scan->projection->table->pieces->survey.pieces[index];
-    scan->piece.path = piece->path;
-    scan->piece.stop = stop;
-    const bool is_whole = piece->text || piece->memory;
-    if (is_whole)
-        input_file_close(&scan->file);
-    bool ok = is_whole || reserve_streams(scan, index);
-    for (uint32_t i = 0; ok && i < scan->projection->column_count; i++) {
-        if (!is_stored(scan, i))
-            ok = open_hidden(scan, i, piece);
-        else if (is_whole)
-            ok = scan->whole || open_whole(scan, index, first);
-        else
-            ok = open_file(scan, piece->file) &&
-                 column_reader_open(&scan->readers[i], &scan->piece, stored_at(scan, index, i),
-                                    column_at(scan, i)->field.type, facts_at(scan, i)->null_values);
-    }
-    return ok;
+static void close_reader(Scan *scan) {
+    if (scan->reader)
+        scan->reader->close(scan->reader);
+    scan->reader = NULL;
 }
 
-static void close_piece(Scan *scan) {
-    if (scan->whole)
-        scan->whole->close(scan->whole);
-    scan->whole = NULL;
-    for (uint32_t i = 0; i < scan->projection->column_count; i++)
-        column_reader_close(&scan->readers[i]);
-    for (; scan->piece.count > 0; scan->piece.count--)
-        stream_close(&scan->piece.streams[scan->piece.count - 1]);
-    heap_cache_clear(&scan->piece.room.heap);
-    arena_reset(&scan->arena);
-}
-
-// Reads up to `rows` rows from `row` of the open piece, which starts at `start` in the table.
-static bool read_batch(Scan *scan, uint64_t start, uint64_t row, uint32_t *rows) {
-    const uint32_t count = scan->projection->column_count;
-    if (scan->whole && !scan->whole->next(scan->whole, rows, scan->vectors))
-        return false;
-    for (uint32_t i = 0; !scan->whole && i < count; i++)
-        if (is_stored(scan, i) && !column_reader_load(&scan->readers[i], row, rows))
+// `first` and `end` are rows of the table.
+static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end) {
+    const Projection *projection = scan->spec->projection;
+    const Piece *piece = &projection->table->pieces->survey.pieces[index];
+    if (scan->reader && (scan->format != piece->format || !scan->reader->reopen))
+        close_reader(scan);
+    scan->format = piece->format;
+    scan->piece_start = projection->pieces->starts[index];
+    scan->request.piece = piece;
+    scan->request.first_row = first - scan->piece_start;
+    scan->request.end_row = end - scan->piece_start;
+    bool has_stored = false;
+    for (uint32_t i = 0; i < projection->column_count; i++) {
+        const bool is_hidden = column_at(scan, i)->role == COLUMN_HIDDEN;
+        scan->wanted[i] =
+            (WantedColumn){is_hidden ? NULL : piece_column(projection->table->pieces, index, projection->columns[i]),
+                           column_at(scan, i)->field.type, facts_at(scan, i)->null_values};
+        assert(is_hidden || scan->wanted[i].stored);
+        has_stored |= !is_hidden;
+        if (is_hidden && !prepare_hidden(scan, i))
             return false;
-    for (uint32_t i = 0; i < count; i++) {
-        if (is_stored(scan, i)) {
-            if (!scan->whole && !column_reader_view(&scan->readers[i], row, *rows, &scan->vectors[i]))
-                return false;
-        } else if (facts_at(scan, i)->hidden == HIDDEN_ROWID) {
-            uint64_t *ids = (void *)scan->readers[i].texts.data;
-            for (uint32_t r = 0, end = *rows; r < end; r++)
-                ids[r] = start + row + r;
-        }
+    }
+    if (scan->reader)
+        return scan->reader->reopen(scan->reader, &scan->request);
+    return !has_stored || (scan->reader = piece->format->open_reader(scan->ctx, &scan->request));
+}
+
+// All are loaded before any is read, so that none is decoded for rows that are then cut off.
+static bool read_columns(Scan *scan, ColumnList columns, RowChoice *rows) {
+    PieceReader *reader = scan->reader;
+    if (columns.count == 0)
+        return true;
+    meter_enter(scan->ctx, PHASE_READ);
+    for (uint32_t i = 0; reader && reader->load && i < columns.count; i++)
+        if (scan->wanted[columns.items[i]].stored && !reader->load(reader, columns.items[i], rows))
+            return false;
+    assert(rows->count > 0 && chosen_end(rows) <= rows->start + rows->span);
+    for (uint32_t i = 0; i < columns.count; i++) {
+        const uint32_t column = columns.items[i];
+        if (!reader || !scan->wanted[column].stored)
+            read_hidden(scan, column, *rows);
+        else if (!reader->read(reader, column, rows, &scan->vectors[column]))
+            return false;
     }
     return true;
 }
 
-static void resume_reading(const Scan *scan) {
-    reading_begin(scan->ctx, scan->whole ? NULL : scan->file.name, scan->file.stamp.size);
+// Leaves the rows that meet the step's condition, which may be none.
+static bool keep_rows(Scan *scan, const ScanStep *step, RowChoice *rows) {
+    uint32_t *selected = rows->offsets ? scan->selected : scan->offsets;
+    uint32_t count = 0;
+    if (!evaluator_select(step->condition, &(Batch){scan->vectors, rows->count}, selected, &count))
+        return false;
+    if (count == rows->count)
+        return true;
+    for (uint32_t i = 0; count > 0 && i < step->carries.count; i++) {
+        const uint32_t column = step->carries.items[i];
+        ColumnRoom *room = &scan->rooms[column];
+        if (!vector_gather(scan->ctx, scan->vectors[column], scan->wanted[column].type, selected, count,
+                           &room->kept[room->next_kept], &scan->vectors[column]))
+            return false;
+        room->next_kept ^= 1;
+    }
+    uint32_t *offsets = scan->offsets;
+    for (uint32_t i = 0; rows->offsets && i < count; i++)
+        offsets[i] = offsets[selected[i]];
+    rows->offsets = offsets;
+    rows->count = count;
+    return true;
 }
 
-static bool scan_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end) {
-    const uint64_t start = scan->projection->pieces->starts[index];
-    const Piece *piece = &scan->projection->table->pieces->survey.pieces[index];
-    resume_reading(scan);
-    bool ok = open_piece(scan, index, first - start, end - start);
-    for (uint64_t row = first - start; ok && row < end - start;) {
-        Batch batch = {scan->vectors, (uint32_t)min_u64(scan->batch_rows, end - start - row)};
-        ok = read_batch(scan, start, row, &batch.rows);
-        reading_end(scan->ctx);
-        ok = ok && scan->sink->push(scan->sink, &batch);
-        resume_reading(scan);
-        row += batch.rows;
+// Whether choosing and moving `rows` cost more than it saves the last step that has a condition.
+static bool is_dense(const ScanStep *step, const RowChoice *rows) {
+    return rows->count > (step->is_costly ? rows->span - rows->span / 8 : rows->span / 8);
+}
+
+static bool scan_window(Scan *scan, RowChoice *rows) {
+    const bool is_in_turn = scan->windows_at_once == 0;
+    const ScanSteps *steps = is_in_turn ? &scan->in_turn : &scan->at_once;
+    scan->windows_at_once -= !is_in_turn;
+    for (uint32_t i = 0; rows->count > 0 && i < steps->count; i++) {
+        const ScanStep *step = &steps->steps[i];
+        if (i > 0 && i + 2 == steps->count && is_dense(step, rows))
+            scan->windows_at_once = WINDOWS_AT_ONCE;
+        if (!read_columns(scan, step->reads, rows))
+            return false;
+        meter_enter(scan->ctx, PHASE_MAP);
+        if (step->condition && !keep_rows(scan, step, rows))
+            return false;
     }
-    close_piece(scan);
+    if (rows->count == 0)
+        return true;
+    for (uint32_t i = 0; i < scan->outputs.count; i++)
+        scan->output[i] = scan->vectors[scan->outputs.items[i]];
+    return scan->sink->push(scan->sink, &(Batch){scan->output, rows->count});
+}
+
+static bool scan_piece(Scan *scan) {
+    PieceReader *reader = scan->reader;
+    const ReadRequest *request = &scan->request;
+    bool ok = true;
+    for (uint64_t row = request->first_row; ok && row < request->end_row;) {
+        uint32_t count = (uint32_t)min_u64(request->batch_rows, request->end_row - row);
+        if (reader && reader->next) {
+            meter_enter(scan->ctx, PHASE_READ);
+            ok = reader->next(reader, &count);
+        }
+        RowChoice rows = all_rows(row, count);
+        ok = ok && scan_window(scan, &rows) && progress_advance(scan->ctx, rows.span);
+        assert(!ok || rows.span > 0);
+        row += rows.span;
+    }
+    meter_enter(scan->ctx, PHASE_READ);
     // A sink that has enough stops the scan without a failure, and its rows count too.
-    const bool from_hdf5 = !failed(scan->ctx) && scan->file.id >= 0 && strcmp(scan->file.name, piece->file) == 0;
-    return (!from_hdf5 || input_file_check_unchanged(&scan->file, piece->stamp)) && ok;
+    return (!reader || !reader->finish || reader->finish(reader)) && ok;
 }
 
 static uint32_t rows_in_batch(const Scan *scan) {
     uint64_t row_bytes = 1;
-    for (uint32_t i = 0; i < scan->projection->column_count; i++)
+    for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
         row_bytes += type_size(column_at(scan, i)->field.type);
     return (uint32_t)clamp_u64(next_power_of_two(BATCH_BYTES / row_bytes + 1) / 2, 1, BATCH_ROWS);
 }
 
+static bool prepare(Scan *scan) {
+    Arena *arena = &scan->arena;
+    const ScanSpec *spec = scan->spec;
+    const uint32_t count = spec->projection->column_count;
+    assert(spec->columns->count == count);
+    scan->wanted = ARENA_NEW(arena, WantedColumn, count);
+    scan->vectors = ARENA_NEW(arena, Vector, count);
+    scan->rooms = ARENA_NEW(arena, ColumnRoom, count);
+    scan->output = ARENA_NEW(arena, Vector, spec->output->count);
+    scan->offsets = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
+    scan->selected = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
+    scan->outputs = (ColumnList){ARENA_NEW(arena, uint32_t, spec->output->count), spec->output->count};
+    if (!scan->wanted || !scan->vectors || !scan->rooms || !scan->output || !scan->offsets || !scan->selected ||
+        !scan->outputs.items)
+        return false;
+    scan->request = (ReadRequest){.columns = scan->wanted, .count = count, .batch_rows = rows_in_batch(scan)};
+    for (uint32_t i = 0; i < spec->output->count; i++) {
+        const ColumnId id = spec->output->fields[i].id;
+        scan->outputs.items[i] =
+            i < count && spec->columns->fields[i].id == id ? i : schema_position(spec->columns, id);
+        assert(scan->outputs.items[i] < count);
+    }
+    return scan_steps_make(arena, spec, scan->outputs, TERMS_IN_TURN, &scan->in_turn) &&
+           (scan->in_turn.count <= 2 || scan_steps_make(arena, spec, scan->outputs, TERMS_AT_ONCE, &scan->at_once));
+}
+
 static void free_scan(Scan *scan) {
-    for (uint32_t i = 0; scan->readers && i < scan->projection->column_count; i++)
-        column_reader_free(&scan->readers[i]);
-    for (uint32_t i = 0; i < scan->stream_capacity; i++)
-        stream_free(&scan->piece.streams[i]);
-    chunk_room_free(&scan->piece.room);
-    input_file_close(&scan->file);
+    close_reader(scan);
+    for (uint32_t i = 0; scan->rooms && i < scan->spec->projection->column_count; i++) {
+        buffer_free(&scan->rooms[i].hidden);
+        vector_buffer_free(&scan->rooms[i].kept[0]);
+        vector_buffer_free(&scan->rooms[i].kept[1]);
+    }
+    scan_steps_free(&scan->in_turn);
+    scan_steps_free(&scan->at_once);
     arena_free(&scan->arena);
-    free(scan->piece.streams);
-    free(scan->readers);
-    free(scan->vectors);
-}
-
-bool projection_scan(Context *ctx, const Projection *projection, uint64_t first, uint64_t end, Sink *sink) {
-    Scan scan = {.ctx = ctx,
-                 .projection = projection,
-                 .sink = sink,
-                 .arena = {.ctx = ctx},
-                 .file = {.id = H5I_INVALID_HID},
-                 .readers = allocate_zeroed(ctx, projection->column_count, sizeof(ColumnReader)),
-                 .vectors = allocate_zeroed(ctx, projection->column_count, sizeof(Vector))};
-    scan.piece = (PieceStreams){.arena = &scan.arena, .file = &scan.file};
-    scan.batch_rows = rows_in_batch(&scan);
-    const uint64_t *starts = projection->pieces->starts;
-    bool ok = scan.readers && scan.vectors;
-    for (uint32_t p = 0; ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
-        if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
-            ok = scan_piece(&scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1]));
-    free_scan(&scan);
-    return ok;
-}
-
-typedef struct {
-    Sink sink;
-    Context *ctx;
-    Sink *next;
-} ScanSink;
-
-static bool pass_scanned(Sink *sink, const Batch *batch) {
-    ScanSink *scan = (ScanSink *)sink;
-    const Phase phase = meter_enter(scan->ctx, PHASE_MAP);
-    const bool going = scan->next->push(scan->next, batch) && progress_advance(scan->ctx, batch->rows);
-    meter_enter(scan->ctx, phase);
-    return going;
 }
 
 bool table_scan(Context *ctx, const ScanSpec *spec, uint64_t first, uint64_t end, Sink *sink) {
-    FilterSink filter = {0};
-    ScanSink scan = {{pass_scanned}, ctx, spec->filter ? &filter.sink : sink};
-    const Phase phase = meter_enter(ctx, PHASE_READ);
-    const bool done =
-        (!spec->filter || filter_sink_init(ctx, &filter, spec->columns, &spec->filter, spec->output, sink)) &&
-        projection_scan(ctx, spec->projection, first, end, &scan.sink);
-    meter_enter(ctx, phase);
-    filter_sink_free(&filter);
-    return done;
+    Scan scan = {.ctx = ctx, .spec = spec, .sink = sink, .arena = {.ctx = ctx}};
+    const Phase outer = meter_enter(ctx, PHASE_READ);
+    const uint64_t *starts = spec->projection->pieces->starts;
+    bool ok = prepare(&scan);
+    for (uint32_t p = 0; ok && p < spec->projection->table->pieces->survey.piece_count && starts[p] < end; p++)
+        if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
+            ok = open_piece(&scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1])) && scan_piece(&scan);
+    free_scan(&scan);
+    meter_enter(ctx, outer);
+    return ok;
 }

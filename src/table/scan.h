@@ -12,5 +12,7 @@ typedef struct {
 } ScanSpec;
 
 // Pushes those of rows `first` to `end` that pass, in order. Opens only the files that hold them. Of a table in
-// memory, they are this rank's slice. Counts the rows that it reads as progress, and its time as PHASE_READ.
+// memory, they are this rank's slice. Counts the rows that it reads as progress, and its time as PHASE_READ, but
+// for that of the filter and the sink, which is PHASE_MAP. What is wrong with a row that the filter drops may go
+// unseen.
 bool table_scan(Context *ctx, const ScanSpec *spec, uint64_t first, uint64_t end, Sink *sink);

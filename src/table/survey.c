@@ -1,19 +1,19 @@
 // Ranks describe their shares of the files as streams of records, which all ranks then read in rank order.
-// Nearly all pieces of a table have the same shape, so the first file's is broadcast and the rest only refer to it.
+// Nearly all pieces of a table have the same schema, so the first file's is broadcast and the rest only refer to it.
+//
+// The shares are consecutive, so the pieces come out in the order of the files whatever the number of ranks. Rank 0's
+// records come first, so the first schema that it recorded is schema 0 of the survey.
 #include "table/survey.h"
 
-#include "formats/hdf5/file/file.h"
-#include "formats/hdf5/layout/layout.h"
-#include "formats/text/piece.h"
 #include "shuffle/comm.h"
-#include "table/signature.h"
-#include "table/wire.h"
+#include "table/format.h"
+
+#include <assert.h>
 
 typedef enum {
-    ENTRY_SHAPE,       // the shape of the pieces that follow
-    ENTRY_FIRST_SHAPE, // back to the table's first shape
+    ENTRY_SCHEMA,       // the schema of the pieces that follow
+    ENTRY_FIRST_SCHEMA, // back to the table's first schema
     ENTRY_PIECE,
-    ENTRY_TEXT,
     ENTRY_FILE,
     ENTRY_SKIPPED_FILE,
     ENTRY_SKIPPED_GROUP,
@@ -24,13 +24,47 @@ enum { TABLES_NAMED = 20 };
 typedef struct {
     Context *ctx;
     const ReadOptions *options;
-    bool has_text;
-    Arena scratch; // for one file
-    Buffer records;
-    Buffer first_shape;
-    Buffer last_shape;
-    Buffer shape;
+    bool has_pieces;     // this rank has recorded some
+    Arena scratch;       // for one file
+    Buffer records;      // of this rank's share
+    Buffer first_schema; // these three are as on the wire. The table's first, or empty
+    Buffer last_schema;  // the one that this rank's records refer to by now
+    Buffer schema;       // that of the piece at hand
 } Surveyor;
+
+// Addresses differ between ranks, so a format travels as its place among the options.
+static void wire_format(Wire *wire, const ReadOptions *options, const InputFormat **format) {
+    uint32_t index = 0;
+    while (wire->out && options->formats[index].format != *format)
+        index++;
+    WIRE_VALUE(wire, index);
+    assert(index < options->format_count);
+    *format = options->formats[index].format;
+}
+
+static void wire_schema(Wire *wire, const ReadOptions *options, PieceSchema *schema) {
+    wire_format(wire, options, &schema->format);
+    wire_text(wire, &schema->layout);
+    wire_text(wire, &schema->warning);
+    WIRE_VALUE(wire, schema->column_size);
+    WIRE_VALUE(wire, schema->count);
+    if (!wire->out)
+        schema->columns = arena_allocate(wire->arena, schema->count, schema->column_size);
+    for (uint32_t i = 0; i < schema->count && !failed(wire->ctx); i++) {
+        wire_piece_column(wire, schema_column(schema, i));
+        schema->format->wire_column(wire, schema_column(schema, i));
+    }
+}
+
+// All but its schema and lengths.
+static void wire_piece(Wire *wire, const ReadOptions *options, Piece *piece) {
+    wire_format(wire, options, &piece->format);
+    wire_text(wire, &piece->file);
+    wire_text(wire, &piece->path);
+    WIRE_VALUE(wire, piece->stamp);
+    if (piece->format->wire_detail)
+        piece->format->wire_detail(wire, &piece->detail);
+}
 
 static Wire begin_record(Surveyor *surveyor, EntryKind kind) {
     Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
@@ -47,42 +81,40 @@ static bool same_contents(const Buffer *a, const Buffer *b) {
     return bytes_compare(buffer_bytes(a), buffer_bytes(b)) == 0;
 }
 
-static bool record_shape(Surveyor *surveyor, Shape *shape) {
+static bool record_schema(Surveyor *surveyor, PieceSchema *schema) {
     Context *ctx = surveyor->ctx;
-    surveyor->shape.size = 0;
-    Wire wire = wire_writer(ctx, &surveyor->shape);
-    wire_shape(&wire, shape);
-    if (failed(ctx) || same_contents(&surveyor->shape, &surveyor->last_shape))
+    surveyor->schema.size = 0;
+    Wire wire = wire_writer(ctx, &surveyor->schema);
+    wire_schema(&wire, surveyor->options, schema);
+    if (failed(ctx) || same_contents(&surveyor->schema, &surveyor->last_schema))
         return !failed(ctx);
-    const Buffer newest = surveyor->shape;
-    surveyor->shape = surveyor->last_shape;
-    surveyor->last_shape = newest;
-    const bool is_first = same_contents(&newest, &surveyor->first_shape);
-    wire = begin_record(surveyor, is_first ? ENTRY_FIRST_SHAPE : ENTRY_SHAPE);
+    const Buffer newest = surveyor->schema;
+    surveyor->schema = surveyor->last_schema;
+    surveyor->last_schema = newest;
+    const bool is_first = same_contents(&newest, &surveyor->first_schema);
+    wire = begin_record(surveyor, is_first ? ENTRY_FIRST_SCHEMA : ENTRY_SCHEMA);
     if (!is_first)
         wire_raw(&wire, newest.data, newest.size);
-    if (ctx->rank == 0 && surveyor->first_shape.size == 0)
-        return buffer_append(ctx, &surveyor->first_shape, newest.data, newest.size);
+    if (ctx->rank == 0 && surveyor->first_schema.size == 0)
+        return buffer_append(ctx, &surveyor->first_schema, newest.data, newest.size);
     return true;
 }
 
-static bool record_piece(Surveyor *surveyor, const InputFile *file, const char *path) {
+static bool record_piece(Surveyor *surveyor, const TableFile *file, const char *path) {
     Arena arena = {.ctx = surveyor->ctx};
-    Description description = {.arena = &arena,
-                               .file = file,
-                               .path = path,
-                               .with_subgroups = true,
-                               .allow_external = surveyor->options->allow_external};
-    if (layout_describe(&description) && record_shape(surveyor, &description.shape)) {
+    PieceDescription found = {
+        .arena = &arena, .options = surveyor->options, .file = file, .path = path, .with_nested = true};
+    if (file->format->describe(&found) && (!found.schema.format || record_schema(surveyor, &found.schema))) {
         Wire wire = begin_record(surveyor, ENTRY_PIECE);
-        const char *name = file->name;
-        wire_text(&wire, &name);
-        wire_text(&wire, &path);
-        FileStamp stamp = file->stamp;
-        WIRE_VALUE(&wire, stamp);
-        wire_raw(&wire, description.lengths, description.shape.count * sizeof(uint64_t));
-        for (uint32_t i = 0; i < description.other_files.count; i++)
-            record_text(surveyor, ENTRY_FILE, description.other_files.items[i]);
+        Piece piece = {
+            .format = file->format, .file = file->name, .path = path, .stamp = file->stamp, .detail = found.detail};
+        bool has_schema = found.schema.format != NULL;
+        wire_piece(&wire, surveyor->options, &piece);
+        WIRE_VALUE(&wire, has_schema);
+        wire_numbers(&wire, &found.lengths, found.schema.count);
+        for (uint32_t i = 0; i < found.other_files.count; i++)
+            record_text(surveyor, ENTRY_FILE, found.other_files.items[i]);
+        surveyor->has_pieces = true;
     }
     arena_free(&arena);
     return !failed(surveyor->ctx);
@@ -102,31 +134,19 @@ static bool refuse_with_tables(Context *ctx, const char *complaint, const NameLi
     return false;
 }
 
-static bool find_paths(Arena *arena, const InputFile *file, const char *pattern, NameList *paths, NameList *skipped) {
-    if (pattern)
-        return file_match_paths(arena, file, pattern, paths, skipped);
-    if (!layout_find_tables(arena, file, paths))
+static bool find_paths(Arena *arena, const TableFile *file, const char *pattern, NameList *paths, NameList *skipped) {
+    if (!file->format->find_tables)
+        return name_list_add(arena, paths, "");
+    if (!file->format->find_tables(arena, file, pattern, paths, skipped))
         return false;
-    if (paths->count <= 1)
+    if (pattern || paths->count <= 1)
         return true;
     const char *complaint = arena_printf(arena, "%s holds several tables, so name one, as in %s:%s", file->name,
                                          file->name, paths->items[0]);
     return refuse_with_tables(arena->ctx, complaint, paths);
 }
 
-static bool survey_text(Surveyor *surveyor, const char *name) {
-    TextHeader header;
-    surveyor->has_text = true;
-    if (!header_read(&surveyor->scratch, name, surveyor->options->text, &header))
-        return false;
-    record_text(surveyor, ENTRY_FILE, name);
-    Wire wire = begin_record(surveyor, ENTRY_TEXT);
-    wire_text(&wire, &name);
-    wire_header(&wire, &header);
-    return !failed(surveyor->ctx);
-}
-
-static bool survey_hdf5(Surveyor *surveyor, const InputFile *file, const char *pattern, uint32_t location) {
+static bool record_pieces(Surveyor *surveyor, const TableFile *file, const char *pattern, uint32_t location) {
     Arena *arena = &surveyor->scratch;
     NameList paths = {0};
     NameList skipped = {0};
@@ -149,14 +169,12 @@ static bool survey_file(Surveyor *surveyor, const Locations *locations, uint64_t
     Context *ctx = surveyor->ctx;
     const Location location = locations->items[index];
     arena_reset(&surveyor->scratch);
-    if (!progress_advance(ctx, 0) || !signature_check(ctx, location.file))
+    if (!progress_advance(ctx, 0))
         return false;
-    if (!location.path && is_text_file(location.file))
-        return survey_text(surveyor, location.file);
-    InputFile file;
-    const bool ok =
-        input_file_open(ctx, location.file, &file) && survey_hdf5(surveyor, &file, location.path, (uint32_t)index);
-    input_file_close(&file);
+    TableFile file;
+    const bool ok = table_file_open(ctx, surveyor->options, location.file, location.path != NULL, &file) &&
+                    record_pieces(surveyor, &file, location.path, (uint32_t)index);
+    table_file_close(&file);
     return ok;
 }
 
@@ -188,11 +206,10 @@ bool share_locations(Arena *arena, const char *reference, Locations *locations) 
 static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     Context *ctx = surveyor->ctx;
     uint64_t surveyed = 0;
-    for (; ctx->rank == 0 && surveyor->first_shape.size == 0 && !surveyor->has_text && surveyed < locations->count;
-         surveyed++)
+    for (; ctx->rank == 0 && !surveyor->has_pieces && surveyed < locations->count; surveyed++)
         if (!survey_file(surveyor, locations, surveyed))
             return false;
-    if (!comm_max(ctx, &surveyed, 1) || !comm_broadcast(ctx, &surveyor->first_shape, 0))
+    if (!comm_max(ctx, &surveyed, 1) || !comm_broadcast(ctx, &surveyor->first_schema, 0))
         return false;
     const uint64_t left = locations->count - surveyed;
     const uint64_t end = surveyed + share_start(left, ctx->rank + 1, ctx->ranks);
@@ -202,30 +219,20 @@ static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     return true;
 }
 
-static Piece *read_place(Wire *wire, Survey *survey) {
+static void read_piece(Wire *wire, const ReadOptions *options, Survey *survey, uint32_t schema) {
     survey->pieces = arena_grow(wire->arena, survey->pieces, survey->piece_count, sizeof(Piece));
     if (!survey->pieces)
-        return NULL;
-    Piece *piece = &survey->pieces[survey->piece_count++];
-    *piece = (Piece){.path = ""};
-    wire_text(wire, &piece->file);
-    return piece;
-}
-
-static void read_piece(Wire *wire, Survey *survey, uint32_t shape) {
-    Piece *piece = read_place(wire, survey);
-    if (!piece || !survey->shapes)
         return;
-    piece->shape = shape;
-    wire_text(wire, &piece->path);
-    WIRE_VALUE(wire, piece->stamp);
-    wire_numbers(wire, &piece->lengths, survey->shapes[shape].count);
-}
-
-static void read_text_piece(Wire *wire, Survey *survey) {
-    Piece *piece = read_place(wire, survey);
-    if (piece && (piece->text = ARENA_NEW(wire->arena, TextPiece, 1)))
-        wire_header(wire, &piece->text->header);
+    Piece *piece = &survey->pieces[survey->piece_count++];
+    *piece = (Piece){.schema = NO_SCHEMA};
+    bool has_schema = false;
+    wire_piece(wire, options, piece);
+    WIRE_VALUE(wire, has_schema);
+    if (!has_schema || !survey->schemas)
+        return;
+    assert(schema < survey->schema_count);
+    piece->schema = schema;
+    wire_numbers(wire, &piece->lengths, survey->schemas[schema].count);
 }
 
 static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
@@ -236,23 +243,22 @@ static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
 }
 
 // Sets `is_empty` for each location that has no piece.
-static bool read_records(Arena *arena, Bytes records, Survey *survey, bool *is_empty) {
+static bool read_records(Arena *arena, const ReadOptions *options, Bytes records, Survey *survey, bool *is_empty) {
     Wire wire = wire_reader(arena, records);
-    uint32_t shape = 0;
+    uint32_t schema = 0;
     while (wire.in.size > 0 && !failed(arena->ctx)) {
-        EntryKind kind = ENTRY_SHAPE;
+        EntryKind kind = ENTRY_SCHEMA;
         uint32_t location = 0;
         WIRE_VALUE(&wire, kind);
         switch (kind) {
-        case ENTRY_SHAPE:
-            shape = survey->shape_count;
-            survey->shapes = arena_grow(arena, survey->shapes, survey->shape_count++, sizeof(Shape));
-            if (survey->shapes)
-                wire_shape(&wire, &survey->shapes[shape]);
+        case ENTRY_SCHEMA:
+            schema = survey->schema_count;
+            survey->schemas = arena_grow(arena, survey->schemas, survey->schema_count++, sizeof(PieceSchema));
+            if (survey->schemas)
+                wire_schema(&wire, options, &survey->schemas[schema]);
             break;
-        case ENTRY_FIRST_SHAPE: shape = 0; break;
-        case ENTRY_PIECE: read_piece(&wire, survey, shape); break;
-        case ENTRY_TEXT: read_text_piece(&wire, survey); break;
+        case ENTRY_FIRST_SCHEMA: schema = 0; break;
+        case ENTRY_PIECE: read_piece(&wire, options, survey, schema); break;
         case ENTRY_FILE:
             survey->files = arena_grow(arena, survey->files, survey->file_count, sizeof(char *));
             if (survey->files)
@@ -269,23 +275,24 @@ static bool read_records(Arena *arena, Bytes records, Survey *survey, bool *is_e
     return !failed(arena->ctx);
 }
 
-static bool refuse_no_match(Arena *arena, Location first, uint32_t file_count) {
-    InputFile file;
+static bool refuse_no_match(Arena *arena, const ReadOptions *options, Location first, uint32_t file_count) {
+    TableFile file;
     NameList tables = {0};
-    const bool is_open = input_file_open(arena->ctx, first.file, &file);
+    const bool is_open = table_file_open(arena->ctx, options, first.file, first.path != NULL, &file);
     const char *others = file_count > 1 ? " or the other files" : "";
     const char *complaint =
         first.path ? arena_printf(arena, "%s %s in %s%s", is_pattern(first.path) ? "nothing matches" : "there is no",
                                   first.path, first.file, others)
                    : arena_printf(arena, "nothing to read in %s%s", first.file, others);
-    if (is_open && layout_find_tables(arena, &file, &tables))
+    if (is_open && (!file.format->find_tables || file.format->find_tables(arena, &file, NULL, &tables, NULL)))
         (void)refuse_with_tables(arena->ctx, complaint, &tables);
-    input_file_close(&file);
+    table_file_close(&file);
     return false;
 }
 
 // The reference, or each line of a list, must have a piece. So only a pattern can skip a file.
-static bool check_each_found(Arena *arena, const char *reference, const Locations *locations, const bool *is_empty) {
+static bool check_each_found(Arena *arena, const char *reference, const ReadOptions *options,
+                             const Locations *locations, const bool *is_empty) {
     Context *ctx = arena->ctx;
     for (uint32_t first = 0, end = 0; first < locations->count; first = end) {
         const Location location = locations->items[first];
@@ -295,7 +302,7 @@ static bool check_each_found(Arena *arena, const char *reference, const Location
         if (!found && ctx->rank != 0)
             return comm_agree(ctx);
         if (!found)
-            return refuse_no_match(arena, location, end - first) ||
+            return refuse_no_match(arena, options, location, end - first) ||
                    (location.line && blame_list_line(ctx, reference + 1, location.line));
     }
     return true;
@@ -319,14 +326,14 @@ bool survey_reference(Arena *arena, const char *reference, const ReadOptions *op
     bool ok = share_locations(&scratch, reference, &locations) && survey_share(&surveyor, &locations) &&
               comm_gather_all(ctx, buffer_bytes(&surveyor.records), &all);
     bool *is_empty = ok ? ARENA_NEW(&scratch, bool, locations.count) : NULL;
-    ok = is_empty && read_records(arena, buffer_bytes(&all), survey, is_empty) &&
-         check_each_found(&scratch, reference, &locations, is_empty) &&
+    ok = is_empty && read_records(arena, options, buffer_bytes(&all), survey, is_empty) &&
+         check_each_found(&scratch, reference, options, &locations, is_empty) &&
          (reference[0] != '@' || count_list_as_input(arena, reference + 1, survey));
     buffer_free(&all);
     buffer_free(&surveyor.records);
-    buffer_free(&surveyor.first_shape);
-    buffer_free(&surveyor.last_shape);
-    buffer_free(&surveyor.shape);
+    buffer_free(&surveyor.first_schema);
+    buffer_free(&surveyor.last_schema);
+    buffer_free(&surveyor.schema);
     arena_free(&surveyor.scratch);
     arena_free(&scratch);
     return ok;

@@ -1,10 +1,11 @@
 // Joins pieces into one table: columns meet by name, and take a type that holds every piece's values.
+//
+// A piece that does not fit the others spoils only that column, which then carries the error for a query that needs
+// it. Nothing here communicates, and all ranks start from the same survey, so all arrive at the same table.
 #include "table/table.h"
 
-#include "formats/hdf5/byte_masks.h"
-#include "formats/hdf5/file/attributes.h"
-#include "formats/memory/table.h"
-#include "formats/text/census.h"
+#include "table/attributes.h"
+#include "table/format.h"
 #include "table/pieces.h"
 #include "table/survey.h"
 
@@ -14,9 +15,9 @@ typedef struct {
     Arena *arena;
     const ReadOptions *options;
     TablePieces *pieces;
-    TableColumn *columns;
+    TableColumn *columns; // in the order in which the pieces first have them, and then the hidden ones
     uint32_t count;
-    bool has_rows;
+    bool has_rows; // some piece has
     void *by_name; // a tsearch() tree of Entry
 } Assembly;
 
@@ -54,11 +55,11 @@ static int compare_lengths(const void *left, const void *right) {
 }
 
 // The commonest length of the plain columns, or of the others where there are none. `lengths` is room for all.
-static uint64_t usual_length(const Shape *shape, const Piece *piece, uint64_t *lengths) {
+static uint64_t usual_length(const PieceSchema *schema, const Piece *piece, uint64_t *lengths) {
     size_t count = 0;
     for (ColumnRole role = COLUMN_PLAIN; count == 0 && role <= COLUMN_NESTED; role++)
-        for (uint32_t i = 0; i < shape->count; i++)
-            if (shape->columns[i].role == role && piece->lengths[i] != NO_LENGTH)
+        for (uint32_t i = 0; i < schema->count; i++)
+            if (schema_column(schema, i)->role == role && piece->lengths[i] != NO_LENGTH)
                 lengths[count++] = piece->lengths[i];
     qsort(lengths, count, sizeof *lengths, compare_lengths);
     uint64_t usual = 0;
@@ -76,14 +77,14 @@ static bool measure_pieces(Assembly *assembly) {
     TablePieces *pieces = assembly->pieces;
     const Survey *survey = &pieces->survey;
     uint64_t widest = 0;
-    for (uint32_t i = 0; i < survey->shape_count; i++)
-        widest = max_u64(widest, survey->shapes[i].count);
+    for (uint32_t i = 0; i < survey->schema_count; i++)
+        widest = max_u64(widest, survey->schemas[i].count);
     uint64_t *room = ARENA_NEW(assembly->arena, uint64_t, widest);
     pieces->usual_rows = ARENA_NEW(assembly->arena, uint64_t, survey->piece_count);
     if (!room || !pieces->usual_rows)
         return false;
     for (uint32_t i = 0; i < survey->piece_count; i++) {
-        pieces->usual_rows[i] = usual_length(&survey->shapes[survey->pieces[i].shape], &survey->pieces[i], room);
+        pieces->usual_rows[i] = usual_length(&survey->schemas[survey->pieces[i].schema], &survey->pieces[i], room);
         assembly->has_rows |= pieces->usual_rows[i] > 0;
     }
     return true;
@@ -92,19 +93,19 @@ static bool measure_pieces(Assembly *assembly) {
 // Writers give empty pieces placeholder columns and types, so those count only when no piece has rows.
 static bool declare_columns(Assembly *assembly) {
     const Survey *survey = &assembly->pieces->survey;
-    bool *declared = ARENA_NEW(assembly->arena, bool, survey->shape_count);
+    bool *declared = ARENA_NEW(assembly->arena, bool, survey->schema_count);
     for (uint32_t p = 0; declared && p < survey->piece_count; p++) {
         const Piece *piece = &survey->pieces[p];
-        const Shape *shape = &survey->shapes[piece->shape];
+        const PieceSchema *schema = &survey->schemas[piece->schema];
         const bool is_empty = assembly->has_rows && assembly->pieces->usual_rows[p] == 0;
-        for (uint32_t i = 0; !declared[piece->shape] && i < shape->count; i++) {
-            const PieceColumn *column = &shape->columns[i];
+        for (uint32_t i = 0; !declared[piece->schema] && i < schema->count; i++) {
+            const PieceColumn *column = schema_column(schema, i);
             const bool counts =
                 !is_empty || column->is_damaged || (piece->lengths[i] > 0 && piece->lengths[i] != NO_LENGTH);
             if (counts && !declare_column(assembly, column->name, column->type, column->role))
                 return false;
         }
-        declared[piece->shape] |= !is_empty;
+        declared[piece->schema] |= !is_empty;
     }
     return declared != NULL;
 }
@@ -126,16 +127,16 @@ static bool declare_hidden(Assembly *assembly) {
 
 static bool locate_columns(Assembly *assembly) {
     TablePieces *pieces = assembly->pieces;
-    pieces->positions = ARENA_NEW(assembly->arena, uint32_t *, pieces->survey.shape_count);
-    for (uint32_t s = 0; pieces->positions && s < pieces->survey.shape_count; s++) {
-        const Shape *shape = &pieces->survey.shapes[s];
+    pieces->positions = ARENA_NEW(assembly->arena, uint32_t *, pieces->survey.schema_count);
+    for (uint32_t s = 0; pieces->positions && s < pieces->survey.schema_count; s++) {
+        const PieceSchema *schema = &pieces->survey.schemas[s];
         uint32_t *positions = pieces->positions[s] = ARENA_NEW(assembly->arena, uint32_t, assembly->count);
         if (!positions)
             return false;
         for (uint32_t i = 0; i < assembly->count; i++)
             positions[i] = NO_POSITION;
-        for (uint32_t i = shape->count; i > 0; i--) {
-            const Entry *entry = find_column(assembly, shape->columns[i - 1].name);
+        for (uint32_t i = schema->count; i > 0; i--) {
+            const Entry *entry = find_column(assembly, schema_column(schema, i - 1)->name);
             if (entry)
                 positions[entry->index] = i - 1;
         }
@@ -149,8 +150,8 @@ static bool same_shape(const ColumnOrigin *a, const ColumnOrigin *b) {
 }
 
 static const char *piece_problem(Arena *arena, const char *name, const Piece *piece, const char *cause) {
-    return arena_printf(arena, "cannot read the column \"%s\" of %s%s%s: %s", name, piece->file, piece->text ? "" : ":",
-                        piece->path, cause);
+    return arena_printf(arena, "cannot read the column \"%s\" of %s%s%s: %s", name, piece->file,
+                        piece->path[0] ? ":" : "", piece->path, cause);
 }
 
 // Returns why the piece's column does not fit those before it, the first of which was in `first`; or NULL.
@@ -202,7 +203,7 @@ static void measure_column(const TablePieces *pieces, uint32_t index) {
     bool has_length = false;
     for (uint32_t p = 0; p < pieces->survey.piece_count; p++) {
         const Piece *piece = &pieces->survey.pieces[p];
-        const uint32_t position = pieces->positions[piece->shape][index];
+        const uint32_t position = pieces->positions[piece->schema][index];
         const uint64_t length = piece_length(pieces, p, index);
         has_length |= position != NO_POSITION &&
                       (piece->lengths[position] != NO_LENGTH || piece_column(pieces, p, index)->is_damaged);
@@ -246,8 +247,8 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             facts->cause = cause;
             column->problem = piece_problem(arena, column->field.name, piece, cause);
         } else {
-            column->field.nullable |= piece_column_is_nullable(stored);
-            column->from_text |= piece->text != NULL;
+            column->field.nullable |= stored->nullable;
+            column->from_text |= piece->format->is_textual;
             facts->note = facts->note ? facts->note : stored->note;
             facts->text_bytes = max_u64(facts->text_bytes, stored->text_bytes);
         }
@@ -301,37 +302,28 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
                      .files = survey->files,
                      .file_count = keep_distinct(survey->files, survey->file_count),
                      .pieces = assembly.pieces};
-    table->rank_starts = survey->pieces->memory ? survey->pieces->memory->starts : NULL;
-    table->resists_sampling = table->rank_starts != NULL;
+    table->rank_starts = survey->pieces->rank_starts;
     for (uint32_t p = 0; p < survey->piece_count; p++)
-        table->resists_sampling |=
-            survey->pieces[p].text && options->text->encoding && survey->pieces[p].text->header.stamp.size > MIB;
+        table->resists_sampling |= survey->pieces[p].resists_sampling;
     return table->reference ? table : NULL;
 }
 
 static void warn_about_pieces(Context *ctx, const char *reference, const Survey *survey) {
     warn_of_skipped(ctx, survey->skipped_files.first, survey->skipped_files.count, "file", "table");
     warn_of_skipped(ctx, survey->skipped_groups.first, survey->skipped_groups.count, "group", "table");
-    for (uint32_t i = 0; i < survey->shape_count; i++) {
-        if (survey->shapes[i].warning) {
-            warning(ctx, "%s: %s", reference, survey->shapes[i].warning);
+    for (uint32_t i = 0; i < survey->schema_count; i++) {
+        if (survey->schemas[i].warning) {
+            warning(ctx, "%s: %s", reference, survey->schemas[i].warning);
             break;
         }
     }
 }
 
-bool is_memory_table(const Context *ctx, const char *name) {
-    return memory_table_find(ctx, name) != NULL;
-}
-
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options) {
     Survey survey;
-    MemoryTable *in_memory = memory_table_find(arena->ctx, reference);
-    if (in_memory)
-        return memory_table_survey(arena, in_memory, &survey) ? table_assemble(arena, reference, &survey, options)
-                                                              : NULL;
-    if (!survey_reference(arena, reference, options, &survey) || !byte_masks_settle(arena, &survey, false) ||
-        !census_take(arena, options, &survey))
+    const InputFormat *holder = format_holding(arena->ctx, options, reference);
+    if (holder ? !holder->survey_held(arena, reference, &survey)
+               : !survey_reference(arena, reference, options, &survey) || !formats_settle(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);
     return table_assemble(arena, reference, &survey, options);

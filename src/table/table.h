@@ -1,15 +1,22 @@
-// Stored tables: a reference such as 'snap.*.h5:/PartType1', the columns behind it, and their rows.
+// Stored tables: a reference such as FILE:/PATH, the columns behind it, and their rows.
 #pragma once
 
 #include "base/arena.h"
 #include "data/batch.h"
-#include "formats/text/record/options.h"
+
+typedef struct InputFormat InputFormat; // see table/format.h
 
 typedef struct {
+    const InputFormat *format;
+    const void *options; // the format's own; may be NULL
+} OfferedFormat;
+
+typedef struct {
+    const OfferedFormat *formats; // the same on all ranks
+    uint32_t format_count;
     const char *const *null_rules; // each COLUMN=VALUE, as given to --null
     uint32_t null_rule_count;
-    bool *null_rule_used; // unless NULL, set for each rule that names a column of a table
-    const TextOptions *text;
+    bool *null_rule_used;          // unless NULL, set for each rule that names a column of a table
     const char *const *same_units; // each A=B, as given to --same-unit
     uint32_t same_unit_count;
     bool allow_external;
@@ -43,8 +50,6 @@ typedef struct {
 // Collective. The name of a table in memory wins over a file's.
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options);
 
-bool is_memory_table(const Context *ctx, const char *name);
-
 // The columns that * stands for: the plain ones of the commonest length, in order. `columns` has room for all the
 // table's. Warns about those left out; a tie is an error.
 bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
@@ -64,7 +69,3 @@ typedef struct {
 
 // Uses metadata only. With no stored column among `columns`, the length is that of *.
 const Projection *table_project(Arena *arena, const Table *table, const uint32_t *columns, uint32_t count);
-
-// Pushes rows `first` to `end` of the projection to `sink`, in order. Opens only the files that hold them. Of a
-// table in memory, they are this rank's slice.
-bool projection_scan(Context *ctx, const Projection *projection, uint64_t first, uint64_t end, Sink *sink);

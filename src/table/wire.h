@@ -27,4 +27,6 @@ void wire_numbers(Wire *wire, const uint64_t **numbers, uint32_t count);
 
 // The text may be NULL.
 void wire_text(Wire *wire, const char **text);
-void wire_shape(Wire *wire, Shape *shape);
+
+// Without the part that its format adds.
+void wire_piece_column(Wire *wire, PieceColumn *column);

@@ -1,5 +1,6 @@
 // A libFuzzer target: any bytes, as a text table, give an error or rows, and the same ones however the file is cut.
-#include "table/table.h"
+#include "formats/list.h"
+#include "table/scan.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -43,20 +44,25 @@ static Buffer read_file(const char *name, const TextWords *words, uint64_t text_
     ctx.settings.text_bytes = text_bytes;
     Arena arena = {.ctx = &ctx};
     Buffer outcome = {0};
-    TextOptions text;
-    const Table *table =
-        text_options_parse(&arena, words, &text) ? table_open(&arena, name, &(ReadOptions){.text = &text}) : NULL;
+    ReadOptions options = {0};
+    const Table *table = formats_offer(&arena, words, &options) ? table_open(&arena, name, &options) : NULL;
     uint32_t *columns = table ? ARENA_NEW(&arena, uint32_t, table->column_count) : NULL;
     Collector collector = {{collect}, &ctx, table, columns, 0, &outcome};
     const Projection *projection = columns && table_star(&ctx, table, columns, &collector.count)
                                        ? table_project(&arena, table, columns, collector.count)
                                        : NULL;
-    for (uint32_t i = 0; projection && i < collector.count; i++)
-        (void)buffer_printf(&ctx, &outcome, "%s", type_name(table->columns[columns[i]].field.type).text);
+    Field *fields = projection ? ARENA_NEW(&arena, Field, collector.count) : NULL;
+    for (uint32_t i = 0; fields && i < collector.count; i++) {
+        fields[i] = table->columns[columns[i]].field;
+        fields[i].id = i;
+        (void)buffer_printf(&ctx, &outcome, "%s", type_name(fields[i].type).text);
+    }
+    const Schema schema = {fields, collector.count};
+    const ScanSpec scan = {projection, &schema, NULL, &schema};
     // Once a file has its types, every row of it must read.
     const uint64_t middle = projection ? projection->rows * text_bytes / 16 : 0;
-    if (projection && !(projection_scan(&ctx, projection, 0, middle, &collector.sink) &&
-                        projection_scan(&ctx, projection, middle, projection->rows, &collector.sink)))
+    if (fields && !(table_scan(&ctx, &scan, 0, middle, &collector.sink) &&
+                    table_scan(&ctx, &scan, middle, projection->rows, &collector.sink)))
         abort();
     if (failed(&ctx))
         (void)buffer_printf(&ctx, &outcome, "%s", ctx.message);

@@ -98,14 +98,17 @@ static void targets_are_parsed(void **state) {
     Fixture *fixture = *state;
     static const struct {
         const char *text;
-        const FileFormat *format;
+        const OutputFormat *format;
         const char *file;
         const char *group;
     } cases[] = {
-        {"a.h5", &hdf5_file_format, "a.h5", "/result"},         {"a.HDF5:x//./y/", &hdf5_file_format, "a.HDF5", "/x/y"},
-        {"12:30/a.h5:/", &hdf5_file_format, "12:30/a.h5", "/"}, {"a.h5:/t.csv", &hdf5_file_format, "a.h5", "/t.csv"},
-        {"a.dat:/t", &hdf5_file_format, "a.dat", "/t"},         {"run:/a.CSV", &csv_file_format, "run:/a.CSV", "none"},
-        {"a.tsv", &tsv_file_format, "a.tsv", "none"},
+        {"a.h5", &hdf5_output_format, "a.h5", "/result"},
+        {"a.HDF5:x//./y/", &hdf5_output_format, "a.HDF5", "/x/y"},
+        {"12:30/a.h5:/", &hdf5_output_format, "12:30/a.h5", "/"},
+        {"a.h5:/t.csv", &hdf5_output_format, "a.h5", "/t.csv"},
+        {"a.dat:/t", &hdf5_output_format, "a.dat", "/t"},
+        {"run:/a.CSV", &csv_output_format, "run:/a.CSV", "none"},
+        {"a.tsv", &tsv_output_format, "a.tsv", "none"},
     };
     Target target;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -185,7 +188,7 @@ static void a_file_that_appears_meanwhile_is_kept(void **state) {
 
 static void only_abandoned_drafts_are_swept(void **state) {
     Fixture *fixture = *state;
-    const Target target = {TARGET_FILE, &hdf5_file_format, "out.h5", "/result"};
+    const Target target = {TARGET_FILE, &hdf5_output_format, "out.h5", "/result"};
     Draft live;
     assert_true(draft_open(&fixture->ctx, &live, &target, &fixture->options));
     create_file(".out.h5.relmr-0123456789abcdef");

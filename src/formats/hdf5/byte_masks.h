@@ -3,5 +3,5 @@
 
 #include "table/piece.h"
 
-// Collective, unless `alone`: the ranks share out the rows. Afterwards no column of the survey `may_be_mask`.
-bool byte_masks_settle(Arena *arena, Survey *survey, bool alone);
+// Collective: the ranks share out the rows. Afterwards no column of the survey `may_be_mask`.
+bool byte_masks_settle(Arena *arena, const ReadOptions *options, Survey *survey);

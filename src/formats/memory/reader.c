@@ -1,7 +1,10 @@
+// A window lies within one chunk of a program's columns, or is one batch of a result's rows.
+#include "formats/memory/reader.h"
+
 #include "data/row_reader.h"
-#include "formats/memory/table.h"
 #include "types/convert.h"
 
+#include <assert.h>
 #include <limits.h>
 
 // An Arrow string view. A string of up to 12 bytes takes the place of all but the size.
@@ -13,8 +16,10 @@ typedef struct {
 } StringView;
 
 typedef struct {
+    uint32_t decoded; // its position in the batches of a result
     VectorBuffer unpacked;
     VectorBuffer admitted;
+    VectorBuffer chosen;
 } ColumnRoom;
 
 typedef struct {
@@ -22,13 +27,18 @@ typedef struct {
     Context *ctx;
     MemoryTable *table;
     const ReadRequest *request;
-    const char *owner;
+    const char *owner; // the table, for errors
     Arena arena;
-    const HeldChunk *chunk;
-    uint64_t row; // in it
-    RowReader result;
-    ColumnRoom rooms[];
+    const HeldChunk *chunk; // of the window
+    uint64_t row;           // the window's first in that chunk
+    RowReader result;       // in place of chunks
+    Batch window;           // its columns are those of a result
+    ColumnRoom rooms[];     // for each wanted column
 } MemoryReader;
+
+static uint32_t field_of(const WantedColumn *wanted) {
+    return ((const MemoryColumn *)wanted->stored)->field;
+}
 
 static inline uint8_t bit_at(const void *bits, uint64_t index) {
     return ((const uint8_t *)bits)[index / CHAR_BIT] >> index % CHAR_BIT & 1;
@@ -80,40 +90,31 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
     return intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
 }
 
-static bool read_chunk(MemoryReader *reader, uint32_t *rows, Vector *vectors) {
-    for (; reader->row >= reader->chunk->rows; reader->chunk++)
-        reader->row -= reader->chunk->rows;
-    *rows = (uint32_t)min_u64(*rows, reader->chunk->rows - reader->row);
-    for (uint32_t i = 0; i < reader->request->count; i++) {
-        const PieceColumn *stored = reader->request->columns[i].stored;
-        if (stored && !read_held(reader, &reader->table->schema.fields[stored->field],
-                                 &reader->chunk->columns[stored->field], *rows, &reader->rooms[i], &vectors[i]))
+static bool next(PieceReader *base, uint32_t *rows) {
+    MemoryReader *reader = (MemoryReader *)base;
+    if (reader->table->result.store) {
+        if (!row_reader_next(&reader->result, *rows, &reader->window))
             return false;
+    } else {
+        for (reader->row += reader->window.rows; reader->row >= reader->chunk->rows; reader->chunk++)
+            reader->row -= reader->chunk->rows;
+        reader->window.rows = (uint32_t)min_u64(*rows, reader->chunk->rows - reader->row);
     }
-    reader->row += *rows;
+    *rows = reader->window.rows;
     return true;
 }
 
-static bool read_result(MemoryReader *reader, uint32_t *rows, Vector *vectors) {
-    Batch batch;
-    if (!row_reader_next(&reader->result, *rows, &batch))
+// A result's rows may have int128 where its schema has 64 bits.
+static bool read_result(MemoryReader *reader, Type type, ColumnRoom *room, Vector *vector) {
+    const TypeKind kind = reader->result.decoder.buffer.schema.fields[room->decoded].type.kind;
+    *vector = reader->window.columns[room->decoded];
+    if (kind == type.kind)
+        return true;
+    if (!vector_buffer_reserve(reader->ctx, &room->unpacked, type, reader->window.rows))
         return false;
-    *rows = batch.rows;
-    for (uint32_t i = 0, decoded = 0; i < reader->request->count; i++) {
-        const WantedColumn *wanted = &reader->request->columns[i];
-        if (!wanted->stored)
-            continue;
-        const TypeKind kind = reader->result.decoder.buffer.schema.fields[decoded].type.kind;
-        VectorBuffer *room = &reader->rooms[i].unpacked;
-        vectors[i] = batch.columns[decoded++];
-        if (kind == wanted->type.kind)
-            continue;
-        if (!vector_buffer_reserve(reader->ctx, room, wanted->type, *rows))
-            return false;
-        (void)convert_exactly(kind, vectors[i].values, wanted->type.kind, room->values.data,
-                              (uint8_t *)room->nulls.data, *rows * type_items(wanted->type));
-        vectors[i].values = room->values.data;
-    }
+    (void)convert_exactly(kind, vector->values, type.kind, room->unpacked.values.data,
+                          (uint8_t *)room->unpacked.nulls.data, reader->window.rows * type_items(type));
+    vector->values = room->unpacked.values.data;
     return true;
 }
 
@@ -131,15 +132,19 @@ static bool mark_null_values(Context *ctx, const WantedColumn *wanted, uint32_t 
     return true;
 }
 
-static bool next(PieceReader *base, uint32_t *rows, Vector *vectors) {
+static bool read_column(PieceReader *base, uint32_t column, const RowChoice *rows, Vector *vector) {
     MemoryReader *reader = (MemoryReader *)base;
-    bool ok = reader->table->result.store ? read_result(reader, rows, vectors) : read_chunk(reader, rows, vectors);
-    for (uint32_t i = 0; ok && i < reader->request->count; i++) {
-        const WantedColumn *wanted = &reader->request->columns[i];
-        ok = !wanted->stored || wanted->null_values.count == 0 ||
-             mark_null_values(reader->ctx, wanted, *rows, &reader->rooms[i].unpacked.nulls, &vectors[i]);
-    }
-    return ok;
+    const WantedColumn *wanted = &reader->request->columns[column];
+    ColumnRoom *room = &reader->rooms[column];
+    const uint32_t field = field_of(wanted);
+    assert(rows->span == reader->window.rows);
+    return (reader->table->result.store ? read_result(reader, wanted->type, room, vector)
+                                        : read_held(reader, &reader->table->schema.fields[field],
+                                                    &reader->chunk->columns[field], rows->span, room, vector)) &&
+           (!rows->offsets ||
+            vector_gather(reader->ctx, *vector, wanted->type, rows->offsets, rows->count, &room->chosen, vector)) &&
+           (wanted->null_values.count == 0 ||
+            mark_null_values(reader->ctx, wanted, rows->count, &room->unpacked.nulls, vector));
 }
 
 static void close_reader(PieceReader *base) {
@@ -147,6 +152,7 @@ static void close_reader(PieceReader *base) {
     for (uint32_t i = 0; i < reader->request->count; i++) {
         vector_buffer_free(&reader->rooms[i].unpacked);
         vector_buffer_free(&reader->rooms[i].admitted);
+        vector_buffer_free(&reader->rooms[i].chosen);
     }
     reader->table->readers--;
     row_reader_free(&reader->result);
@@ -158,18 +164,21 @@ static bool open_result(MemoryReader *reader) {
     const Partition *result = &reader->table->result;
     Field *fields = ARENA_NEW(&reader->arena, Field, reader->request->count);
     Schema schema = {fields, 0};
-    for (uint32_t i = 0; fields && i < reader->request->count; i++)
-        if (reader->request->columns[i].stored)
-            fields[schema.count++] = result->layout->schema.fields[reader->request->columns[i].stored->field];
+    for (uint32_t i = 0; fields && i < reader->request->count; i++) {
+        const WantedColumn *wanted = &reader->request->columns[i];
+        reader->rooms[i].decoded = schema.count;
+        if (wanted->stored)
+            fields[schema.count++] = result->layout->schema.fields[field_of(wanted)];
+    }
     return fields && row_reader_init(&reader->result, result->store, 0, result->layout, &schema);
 }
 
-PieceReader *memory_reader_open(MemoryTable *table, const ReadRequest *request) {
-    Context *ctx = table->arena.ctx;
+PieceReader *memory_reader_open(Context *ctx, const ReadRequest *request) {
+    MemoryTable *table = request->piece->detail;
     MemoryReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(ColumnRoom));
     if (!reader)
         return NULL;
-    *reader = (MemoryReader){.base = {next, close_reader},
+    *reader = (MemoryReader){.base = {.next = next, .read = read_column, .close = close_reader},
                              .ctx = ctx,
                              .table = table,
                              .request = request,

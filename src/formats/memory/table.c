@@ -123,28 +123,3 @@ void memory_tables_sweep(Context *ctx, bool all) {
         }
     }
 }
-
-bool memory_table_survey(Arena *arena, MemoryTable *table, Survey *survey) {
-    const uint32_t count = table->schema.count;
-    PieceColumn *columns = ARENA_NEW(arena, PieceColumn, count);
-    uint64_t *lengths = ARENA_NEW(arena, uint64_t, count);
-    if (!columns || !lengths)
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        const Field *field = &table->schema.fields[i];
-        lengths[i] = table->starts[arena->ctx->ranks];
-        columns[i] = (PieceColumn){.name = field->name,
-                                   .type = field->type,
-                                   .origin = field->origin ? *field->origin : (ColumnOrigin){.dimensions = 0},
-                                   .text_bytes = table->text_bytes[i],
-                                   .field = i,
-                                   .has_nulls = field->nullable};
-    }
-    const Shape shape = {.layout = "in memory", .columns = columns, .count = count};
-    const Piece piece = {.file = table->name, .path = "", .lengths = lengths, .memory = table};
-    *survey = (Survey){.shapes = arena_copy(arena, &shape, sizeof shape),
-                       .shape_count = 1,
-                       .pieces = arena_copy(arena, &piece, sizeof piece),
-                       .piece_count = 1};
-    return survey->shapes && survey->pieces;
-}

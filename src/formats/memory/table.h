@@ -1,10 +1,9 @@
 // A named table of which each rank holds a slice in memory: a program's arrays, Arrow batches, or a result.
 #pragma once
 
+#include "base/arena.h"
 #include "data/intake.h"
 #include "data/partition.h"
-#include "table/piece.h"
-#include "table/piece_reader.h"
 
 typedef enum {
     HELD_PLAINLY,
@@ -60,9 +59,3 @@ MemoryTable *memory_table_find(const Context *ctx, const char *name);
 
 // Frees the dropped tables that nothing reads, between two statements; or all.
 void memory_tables_sweep(Context *ctx, bool all);
-
-// The table as a survey of one piece.
-bool memory_table_survey(Arena *arena, MemoryTable *table, Survey *survey);
-
-// Reads this rank's slice from its start. NULL after a failure.
-PieceReader *memory_reader_open(MemoryTable *table, const ReadRequest *request);

@@ -1,32 +1,45 @@
+// The ranks count byte ranges side by side (segments.h), and each range notes what its columns hold and where some of
+// its rows start. The notes are then merged by column name over all files and ranks, and give the types (typing.h).
+// Merging is commutative and names first places by position, so no type or message depends on how the text was cut.
 #include "formats/text/census.h"
 
+#include "formats/text/format.h"
 #include "formats/text/typing.h"
 #include "shuffle/comm.h"
+
+#include <assert.h>
 
 typedef struct {
     Arena *arena;
     const ReadOptions *options;
-    TextPiece **pieces;
+    TextPiece **pieces; // the survey's text pieces, in order
     uint32_t count;
-    Slots slots;
+    Slots slots; // the names of their columns
     Segments segments;
     Typing typing;
 } Census;
 
-static bool gather_pieces(Census *census, const Survey *survey) {
-    const int decimal = census->options->text->decimal;
+static TextPiece *text_of(const Piece *piece) {
+    return piece->format == &text_input_format ? piece->detail : NULL;
+}
+
+static bool gather_pieces(Census *census, Survey *survey) {
+    const TextOptions *options = format_options(census->options, &text_input_format);
+    const int decimal = options->decimal;
     const TextPiece *previous = NULL;
     for (uint32_t p = 0; p < survey->piece_count; p++) {
-        TextPiece *piece = survey->pieces[p].text;
+        TextPiece *piece = text_of(&survey->pieces[p]);
         if (!piece)
             continue;
         piece->file = survey->pieces[p].file;
-        piece->options = census->options->text;
+        piece->options = options;
+        // Another encoding is converted from the start of the file.
+        survey->pieces[p].resists_sampling = options->encoding && piece->header.stamp.size > MIB;
         piece->decimal = (char)(decimal != TEXT_GUESS ? decimal : piece->header.dialect.delimiter == ',' ? '.' : 0);
         piece->is_all_quoted = piece->header.dialect.starts_all_quoted;
         piece->form = previous && same_header_names(&previous->header, &piece->header)
                           ? previous->form
-                          : form_make(&census->slots, &piece->header, census->options);
+                          : form_make(&census->slots, &piece->header, census->options, options);
         census->pieces = arena_grow(census->arena, census->pieces, census->count, sizeof(TextPiece *));
         if (!piece->form || !census->pieces)
             return false;
@@ -100,24 +113,25 @@ static bool merge_columns(Census *census) {
     return true;
 }
 
-static bool give_shapes(Census *census, Survey *survey) {
+static bool give_schemas(Census *census, Survey *survey) {
     const TextForm *form = NULL;
     for (Piece *piece = survey->pieces; piece < survey->pieces + survey->piece_count; piece++) {
-        if (!piece->text)
+        const TextPiece *text = text_of(piece);
+        if (!text)
             continue;
-        if (piece->text->form != form) {
-            form = piece->text->form;
-            survey->shapes = arena_grow(census->arena, survey->shapes, survey->shape_count, sizeof(Shape));
-            if (!survey->shapes || !typing_shape(&census->typing, piece->text, &survey->shapes[survey->shape_count++]))
+        if (text->form != form) {
+            form = text->form;
+            survey->schemas = arena_grow(census->arena, survey->schemas, survey->schema_count, sizeof(PieceSchema));
+            if (!survey->schemas || !typing_schema(&census->typing, text, &survey->schemas[survey->schema_count++]))
                 return false;
         }
-        piece->shape = survey->shape_count - 1;
-        const uint32_t count = survey->shapes[piece->shape].count;
+        piece->schema = survey->schema_count - 1;
+        const uint32_t count = survey->schemas[piece->schema].count;
         uint64_t *lengths = ARENA_NEW(census->arena, uint64_t, count);
         if (!lengths)
             return false;
         for (uint32_t i = 0; i < count; i++)
-            lengths[i] = piece->text->rows;
+            lengths[i] = text->rows;
         piece->lengths = lengths;
     }
     return true;
@@ -156,13 +170,14 @@ static void warn_of_guesses(const Census *census) {
 
 static bool count_and_type(Census *census, Survey *survey) {
     Context *ctx = census->arena->ctx;
-    if (!gather_pieces(census, survey) || census->count == 0)
-        return !failed(ctx);
+    if (!gather_pieces(census, survey))
+        return false;
+    assert(census->count > 0);
     if (census->slots.count == 0 && census->count == survey->piece_count)
         return fail(ctx, STATUS_FAILED, "%s is empty: it holds neither a header nor a row", census->pieces[0]->file);
     const Phase phase = meter_enter(ctx, PHASE_READ);
     const bool ok = segments_count(&census->segments, census->pieces, census->count) && share_marks(census) &&
-                    merge_columns(census) && give_shapes(census, survey);
+                    merge_columns(census) && give_schemas(census, survey);
     meter_enter(ctx, phase);
     const bool agreed = comm_agree(ctx);
     progress_begin(ctx, NULL, 0);

@@ -3,5 +3,5 @@
 
 #include "formats/text/piece.h"
 
-// Collective. Gives a shape, lengths and marks to each piece that has a header.
+// Collective. Gives a schema, lengths and marks to each text piece.
 bool census_take(Arena *arena, const ReadOptions *options, Survey *survey);

@@ -93,7 +93,7 @@ static bool apply_type_rules(Context *ctx, const TextOptions *options, uint32_t 
     return true;
 }
 
-const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options) {
+const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options, const TextOptions *text) {
     Arena *arena = slots->arena;
     const uint32_t width = header->width;
     TextForm *form = ARENA_NEW(arena, TextForm, 1);
@@ -103,7 +103,7 @@ const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOpti
     form->slots = ARENA_NEW(arena, uint32_t, 2 * (size_t)width);
     form->given_kinds = ARENA_NEW(arena, TypeKind, width);
     bool ok = form->names && form->slots && form->given_kinds && name_fields(arena, header, form->names) &&
-              apply_null_rules(arena, options, width, form) && apply_type_rules(arena->ctx, options->text, width, form);
+              apply_null_rules(arena, options, width, form) && apply_type_rules(arena->ctx, text, width, form);
     for (uint32_t i = 0; ok && i < 2 * width; i++)
         ok = !form->names[i] || find_slot(slots, form->names[i], &form->slots[i]);
     return ok ? form : NULL;

@@ -18,16 +18,22 @@ typedef struct {
     TypeKind *given_kinds;   // for each field; TYPE_NULL where --type says nothing
 } TextForm;
 
-typedef struct TextPiece {
+typedef struct {
+    PieceColumn common;
+    uint32_t field; // its position in a record; for an array, that of its first item
+} TextColumn;
+
+// The detail of a piece. All but the header comes from the census.
+typedef struct {
     const char *file;
     const TextOptions *options;
     TextHeader header;
     const TextForm *form;
-    char decimal;
-    bool is_all_quoted;
-    uint64_t position; // of its first byte, with all the text files of the table end to end
+    char decimal;       // '.' or ','; 0 until the census has chosen
+    bool is_all_quoted; // every field of every row, so that quotes say nothing about types
+    uint64_t position;  // of its first byte, with all the text files of the table end to end
     uint64_t rows;
-    const TextMark *marks;
+    const TextMark *marks; // ascending; the first is at row 0
     uint64_t mark_count;
 } TextPiece;
 

@@ -1,19 +1,21 @@
-// A block's records are split first, and then each column is read in a loop of its own.
+// A window is records of one block. They are split first, and then each column is parsed in a loop of its own, for the
+// chosen rows only. The census has seen every row, so whatever contradicts it means that the file has changed.
 #include "formats/text/reader.h"
 
 #include "types/convert.h"
 #include "types/number_read.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
 enum { MOST_FIELDS_AT_ONCE = 1 << 13, VALUE_SHOWN = 60 };
 
 typedef struct {
-    const PieceColumn *stored;
-    Type type;
-    VectorBuffer parsed;
-    Buffer widened;
+    const TextColumn *stored;
+    Type type;           // to give
+    VectorBuffer parsed; // in the stored type
+    Buffer widened;      // in `type`, where that is another
 } Column;
 
 typedef struct {
@@ -21,10 +23,10 @@ typedef struct {
     Context *ctx;
     const TextPiece *piece;
     TextFile file;
-    TextField *fields; // row after row
-    uint32_t most_rows;
+    TextField *fields;  // of the window, row after row; they point into the file's block
+    uint32_t most_rows; // of a window, so that its fields stay in the cache
     uint32_t count;
-    Column columns[];
+    Column columns[]; // for each wanted one
 } TextReader;
 
 // Splits up to `most` rows, and keeps their fields if `keeps`. Stops at the block's end, unless it has none yet.
@@ -60,20 +62,20 @@ static bool refuse_field(TextReader *reader, const Column *column, const TextFie
     uint64_t line = 1;
     return text_count_lines(&reader->file, 0, offset, &line) &&
            fail(reader->ctx, STATUS_FAILED, "%s, line %llu: '%s' in the column \"%s\" %s", reader->piece->file,
-                (unsigned long long)line, value, column->stored->name, cause);
+                (unsigned long long)line, value, column->stored->common.name, cause);
 }
 
 static bool refuse_type(TextReader *reader, const Column *column, const TextField *field) {
     char cause[128];
     (void)snprintf(cause, sizeof cause, "is no %s; give another --type, or --null if it means missing",
-                   kind_name(column->stored->type.kind));
+                   kind_name(column->stored->common.type.kind));
     return refuse_field(reader, column, field, cause);
 }
 
 // The one item of a field, in any spelling.
 static bool read_generally(TextReader *reader, const Column *column, uint32_t index, const TextField *field,
                            void *value, uint8_t *null) {
-    const TypeKind kind = column->stored->type.kind;
+    const TypeKind kind = column->stored->common.type.kind;
     const Bytes text = field_bytes(field);
     const Word word = word_read(text);
     const Number number = number_read(text, reader->piece->decimal, kind == TYPE_FLOAT32);
@@ -116,24 +118,26 @@ ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *fi
     return convert_exactly(TYPE_INT128, &integer, kind, value, &inexact, 1);
 }
 
-ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, uint32_t rows) {
-    const uint32_t width = reader->piece->header.width;
+ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, RowChoice rows) {
+    const size_t width = reader->piece->header.width;
     const char decimal = reader->piece->decimal;
     const size_t items = type_items(column->type);
     for (uint32_t item = 0, index = column->stored->field; item < items; item++, index++) {
         char *values = column->parsed.values.data + item * size;
         uint8_t *nulls = (uint8_t *)column->parsed.nulls.data + item;
-        const TextField *field = reader->fields + index;
-        for (size_t at = 0; at < rows * items; at += items, field += width)
+        const TextField *fields = reader->fields + index;
+        for (size_t i = 0, at = 0; i < rows.count; i++, at += items) {
+            const TextField *field = fields + chosen_offset(&rows, i) * width;
             if (!read_plainly(kind, decimal, field, values + at * size) &&
                 !read_generally(reader, column, index, field, values + at * size, nulls + at))
                 return false;
+        }
     }
     return true;
 }
 
-VECTORISED static bool read_numbers(TextReader *reader, Column *column, uint32_t rows) {
-    const TypeKind kind = column->stored->type.kind;
+ALWAYS_INLINE bool read_numbers_of(TextReader *reader, Column *column, RowChoice rows) {
+    const TypeKind kind = column->stored->common.type.kind;
     if (kind == TYPE_INT64)
         return read_numbers_as(reader, column, TYPE_INT64, sizeof(int64_t), rows);
     if (kind == TYPE_FLOAT64)
@@ -141,21 +145,29 @@ VECTORISED static bool read_numbers(TextReader *reader, Column *column, uint32_t
     return read_numbers_as(reader, column, kind, kind_size(kind), rows);
 }
 
-static void read_strings(TextReader *reader, Column *column, uint32_t rows) {
+// The loops for all rows are compiled apart, without the look-up of each.
+VECTORISED static bool read_numbers(TextReader *reader, Column *column, const RowChoice *rows) {
+    return rows->offsets ? read_numbers_of(reader, column, *rows)
+                         : read_numbers_of(reader, column, all_rows(rows->start, rows->count));
+}
+
+static void read_strings(TextReader *reader, Column *column, RowChoice rows) {
     const TextPiece *piece = reader->piece;
     Bytes *values = (void *)column->parsed.values.data;
-    TextField *field = reader->fields + column->stored->field;
-    for (uint32_t row = 0; row < rows; row++, field += piece->header.width) {
+    TextField *fields = reader->fields + column->stored->field;
+    const size_t width = piece->header.width;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        TextField *field = fields + chosen_offset(&rows, i) * width;
         if (field->quoting != FIELD_BARE)
             field_unescape(&piece->header.dialect, field);
-        values[row] = field_bytes(field);
-        column->parsed.nulls.data[row] =
+        values[i] = field_bytes(field);
+        column->parsed.nulls.data[i] =
             (char)(field->size == 0 && (field->quoting == FIELD_BARE || piece->is_all_quoted));
     }
 }
 
 static void mark_null_values(const TextReader *reader, Column *column, uint32_t rows) {
-    const TypeKind kind = column->stored->type.kind;
+    const TypeKind kind = column->stored->common.type.kind;
     const size_t items = type_items(column->type);
     const size_t run = items == 1 ? rows : 1; // the items of an array have rules of their own
     for (size_t item = 0; item < items; item++) {
@@ -172,47 +184,48 @@ static void mark_null_values(const TextReader *reader, Column *column, uint32_t 
 }
 
 // To the type that the table's other pieces need.
-static bool widen(TextReader *reader, Column *column, uint32_t rows, Vector *vector) {
+static bool widen(TextReader *reader, Column *column, const RowChoice *rows, Vector *vector) {
     const size_t items = type_items(column->type);
-    const size_t count = rows * items;
+    const size_t count = rows->count * items;
+    const size_t width = reader->piece->header.width;
     if (!buffer_reserve(reader->ctx, &column->widened, count * (kind_size(column->type.kind) + 1)))
         return false;
     uint8_t *inexact = (uint8_t *)column->widened.data + count * kind_size(column->type.kind);
-    const bool exact = convert_exactly(column->stored->type.kind, vector->values, column->type.kind,
+    const bool exact = convert_exactly(column->stored->common.type.kind, vector->values, column->type.kind,
                                        column->widened.data, inexact, count);
     for (size_t i = 0; !exact && i < count; i++)
         if (inexact[i] && !column->parsed.nulls.data[i])
             return refuse_field(
                 reader, column,
-                &reader->fields[i / items * reader->piece->header.width + column->stored->field + i % items],
+                &reader->fields[chosen_offset(rows, i / items) * width + column->stored->field + i % items],
                 "has no exact equal in the type that other pieces of the table need");
     vector->values = column->widened.data;
     return true;
 }
 
-static bool read_column(TextReader *reader, Column *column, uint32_t rows, Vector *vector) {
-    const size_t count = rows * type_items(column->type);
+static bool read_column(PieceReader *base, uint32_t index, const RowChoice *rows, Vector *vector) {
+    TextReader *reader = (TextReader *)base;
+    Column *column = &reader->columns[index];
+    assert(rows->span <= reader->most_rows);
+    const size_t count = rows->count * type_items(column->type);
     const uint8_t *nulls = memset(column->parsed.nulls.data, 0, count);
-    if (column->stored->type.kind == TYPE_STRING)
-        read_strings(reader, column, rows);
+    if (column->stored->common.type.kind == TYPE_STRING)
+        read_strings(reader, column, *rows);
     else if (!read_numbers(reader, column, rows))
         return false;
-    mark_null_values(reader, column, rows);
+    mark_null_values(reader, column, rows->count);
     *vector = (Vector){column->parsed.values.data, memchr(nulls, 1, count) ? nulls : NULL};
-    if (vector->nulls && !column->stored->has_nulls)
+    if (vector->nulls && !column->stored->common.nullable)
         return text_refuse_changed(&reader->file);
-    return column->stored->type.kind == column->type.kind || widen(reader, column, rows, vector);
+    return column->stored->common.type.kind == column->type.kind || widen(reader, column, rows, vector);
 }
 
-static bool next(PieceReader *base, uint32_t *rows, Vector *vectors) {
+static bool next(PieceReader *base, uint32_t *rows) {
     TextReader *reader = (TextReader *)base;
     uint64_t split = 0;
     if (!split_rows(reader, min_u64(*rows, reader->most_rows), true, &split))
         return false;
     *rows = (uint32_t)split;
-    for (uint32_t i = 0; i < reader->count; i++)
-        if (reader->columns[i].stored && !read_column(reader, &reader->columns[i], *rows, &vectors[i]))
-            return false;
     return true;
 }
 
@@ -236,13 +249,14 @@ static void close_reader(PieceReader *base) {
     free(reader);
 }
 
-PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRequest *request) {
+PieceReader *text_reader_open(Context *ctx, const ReadRequest *request) {
+    const TextPiece *piece = request->piece->detail;
     TextReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
     if (!reader)
         return NULL;
     const uint32_t width = piece->header.width;
     *reader =
-        (TextReader){.base = {next, close_reader},
+        (TextReader){.base = {.next = next, .read = read_column, .close = close_reader},
                      .ctx = ctx,
                      .piece = piece,
                      .count = request->count,
@@ -250,9 +264,9 @@ PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRe
     bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &reader->file) &&
               (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
     for (uint32_t i = 0; ok && i < request->count; i++) {
-        const PieceColumn *stored = request->columns[i].stored;
+        const TextColumn *stored = (const TextColumn *)request->columns[i].stored;
         reader->columns[i] = (Column){.stored = stored, .type = request->columns[i].type};
-        ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->type, reader->most_rows);
+        ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->common.type, reader->most_rows);
     }
     if (ok && start_at(reader, request->first_row))
         return &reader->base;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/text/piece.h"
-#include "table/piece_reader.h"
+#include "table/reader.h"
 
 // NULL after a failure. The piece has its own rules for --null, by field.
-PieceReader *text_reader_open(Context *ctx, const TextPiece *piece, const ReadRequest *request);
+PieceReader *text_reader_open(Context *ctx, const ReadRequest *request);

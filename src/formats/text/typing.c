@@ -1,5 +1,7 @@
 #include "formats/text/typing.h"
 
+#include "formats/text/format.h"
+
 #include <stdio.h>
 
 #define NEVER UINT64_MAX
@@ -75,53 +77,54 @@ static const char *inexact_problem(Typing *typing, const char *name, const Colum
                            : NULL;
 }
 
-static bool describe_column(Typing *typing, const TextPiece *piece, uint32_t index, PieceColumn *column) {
+static bool describe_column(Typing *typing, const TextPiece *piece, uint32_t index, TextColumn *column) {
     const TextForm *form = piece->form;
     const uint32_t field = index < piece->header.width ? index : index - piece->header.width;
     const ColumnCensus *seen = &typing->columns[form->slots[index]];
     const TypeKind given = form->given_kinds[field];
     const TypeKind kind = given == TYPE_NULL ? column_census_kind(seen) : given;
     const bool has_missing_words = kind != TYPE_STRING && seen->signs & SIGN(MISSING_WORD);
-    *column = (PieceColumn){
-        .name = form->names[index],
-        .role = index == field ? COLUMN_PLAIN : COLUMN_NESTED,
-        .note = has_missing_words ? "with words such as NA as NULL" : NULL,
-        .type = scalar_type(kind),
-        .text_bytes = kind == TYPE_STRING ? seen->bytes / max_u64(typing->rows, 1) : 0,
-        .field = field,
-        .has_nulls = seen->signs & SIGN(NULL) || has_missing_words || form->null_values[field].count > 0 ||
-                     (given != TYPE_NULL && given != TYPE_STRING && seen->signs & SIGN(TEXT)),
-    };
+    *column = (TextColumn){.field = field,
+                           .common = {
+                               .name = form->names[index],
+                               .role = index == field ? COLUMN_PLAIN : COLUMN_NESTED,
+                               .note = has_missing_words ? "with words such as NA as NULL" : NULL,
+                               .type = scalar_type(kind),
+                               .text_bytes = kind == TYPE_STRING ? seen->bytes / max_u64(typing->rows, 1) : 0,
+                               .nullable = seen->signs & SIGN(NULL) || has_missing_words ||
+                                           form->null_values[field].count > 0 ||
+                                           (given != TYPE_NULL && given != TYPE_STRING && seen->signs & SIGN(TEXT)),
+                           }};
     if (given == TYPE_NULL && kind == TYPE_FLOAT64 && seen->signs & SIGN(INEXACT))
-        column->problem = inexact_problem(typing, column->name, seen);
+        column->common.problem = inexact_problem(typing, column->common.name, seen);
     return !failed(typing->arena->ctx) &&
-           (given != TYPE_NULL || index != field || warn_of_stray_text(typing, column->name, seen));
+           (given != TYPE_NULL || index != field || warn_of_stray_text(typing, column->common.name, seen));
 }
 
 // Delimiters at the ends of lines, or an empty column of a spreadsheet, make columns that nobody meant.
-static void hide_unused(const Typing *typing, const TextPiece *piece, PieceColumn *columns) {
+static void hide_unused(const Typing *typing, const TextPiece *piece, TextColumn *columns) {
     const TextHeader *header = &piece->header;
     bool is_trailing = true;
     for (uint32_t i = header->width; i > 0 && (is_trailing || header->has_header); i--) {
         const bool is_unused =
             !header->names[i - 1][0] && !(typing->columns[piece->form->slots[i - 1]].signs & ~SIGN(NULL));
         if (is_unused && (i > 1 || !is_trailing))
-            columns[i - 1].role = COLUMN_NESTED;
+            columns[i - 1].common.role = COLUMN_NESTED;
         is_trailing &= is_unused;
     }
 }
 
 // How many columns from `first` on are named NAME[0], NAME[1], ... and hold one kind of number.
-static uint32_t array_length(const PieceColumn *first, uint32_t left) {
-    const char *bracket = strrchr(first->name, '[');
-    const size_t stem = bracket ? (size_t)(bracket - first->name) : 0;
+static uint32_t array_length(const TextColumn *first, uint32_t left) {
+    const char *bracket = strrchr(first->common.name, '[');
+    const size_t stem = bracket ? (size_t)(bracket - first->common.name) : 0;
     uint32_t length = 0;
-    for (; stem > 0 && first->type.kind != TYPE_STRING && length < left; length++) {
+    for (; stem > 0 && first->common.type.kind != TYPE_STRING && length < left; length++) {
         char suffix[16];
         (void)snprintf(suffix, sizeof suffix, "[%u]", length);
-        const PieceColumn *item = &first[length];
-        if (item->problem || item->type.kind != first->type.kind || strncmp(item->name, first->name, stem) != 0 ||
-            strcmp(item->name + stem, suffix) != 0)
+        const TextColumn *item = &first[length];
+        if (item->common.problem || item->common.type.kind != first->common.type.kind ||
+            strncmp(item->common.name, first->common.name, stem) != 0 || strcmp(item->common.name + stem, suffix) != 0)
             break;
     }
     return length;
@@ -135,40 +138,45 @@ static bool has_name(const TextPiece *piece, const char *name) {
 }
 
 // A result writes an array as such columns. They stay there for those who name them.
-static bool add_fields(Arena *arena, const TextPiece *piece, PieceColumn *fields, Shape *shape) {
+static bool add_fields(Arena *arena, const TextPiece *piece, TextColumn *fields, PieceSchema *schema) {
+    TextColumn *columns = schema->columns;
     for (uint32_t i = 0; i < piece->header.width; i++) {
         const uint32_t length = array_length(&fields[i], piece->header.width - i);
-        PieceColumn array = fields[i];
-        if (length > 1 && !(array.name = arena_copy(arena, array.name, strlen(array.name) - strlen("[0]"))))
+        TextColumn array = fields[i];
+        if (length > 1 &&
+            !(array.common.name = arena_copy(arena, array.common.name, strlen(array.common.name) - strlen("[0]"))))
             return false;
-        if (length > 1 && !has_name(piece, array.name)) {
-            array.type.length = length;
+        if (length > 1 && !has_name(piece, array.common.name)) {
+            array.common.type.length = length;
             for (uint32_t item = i; item < i + length; item++) {
-                array.has_nulls |= fields[item].has_nulls;
-                fields[item].role = COLUMN_NESTED;
+                array.common.nullable |= fields[item].common.nullable;
+                fields[item].common.role = COLUMN_NESTED;
             }
-            shape->columns[shape->count++] = array;
+            columns[schema->count++] = array;
         }
-        shape->columns[shape->count++] = fields[i];
+        columns[schema->count++] = fields[i];
     }
     return true;
 }
 
-bool typing_shape(Typing *typing, const TextPiece *piece, Shape *shape) {
+bool typing_schema(Typing *typing, const TextPiece *piece, PieceSchema *schema) {
     const uint32_t width = piece->header.width;
-    PieceColumn *fields = allocate(typing->arena->ctx, width, sizeof *fields);
-    *shape = (Shape){.layout = arena_printf(typing->arena, "%s, decimal %s%s", piece->header.summary,
-                                            piece->decimal == '.' ? "point" : "comma",
-                                            piece->is_all_quoted ? ", every field quoted" : ""),
-                     .columns = ARENA_NEW(typing->arena, PieceColumn, 2 * (size_t)width + width / 2)};
-    bool ok = fields && shape->layout && shape->columns;
+    TextColumn *fields = allocate(typing->arena->ctx, width, sizeof *fields);
+    TextColumn *columns = ARENA_NEW(typing->arena, TextColumn, 2 * (size_t)width + width / 2);
+    *schema = (PieceSchema){.format = &text_input_format,
+                            .layout = arena_printf(typing->arena, "%s, decimal %s%s", piece->header.summary,
+                                                   piece->decimal == '.' ? "point" : "comma",
+                                                   piece->is_all_quoted ? ", every field quoted" : ""),
+                            .columns = columns,
+                            .column_size = sizeof *columns};
+    bool ok = fields && schema->layout && schema->columns;
     for (uint32_t i = 0; ok && i < width; i++)
         ok = describe_column(typing, piece, i, &fields[i]);
     if (ok)
         hide_unused(typing, piece, fields);
-    ok = ok && add_fields(typing->arena, piece, fields, shape);
+    ok = ok && add_fields(typing->arena, piece, fields, schema);
     for (uint32_t i = width; ok && i < 2 * width; i++)
-        ok = !piece->form->names[i] || describe_column(typing, piece, i, &shape->columns[shape->count++]);
+        ok = !piece->form->names[i] || describe_column(typing, piece, i, &columns[schema->count++]);
     free(fields);
     return ok;
 }

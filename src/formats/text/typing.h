@@ -17,4 +17,4 @@ typedef struct {
 bool typing_choose_decimal(Typing *typing, const TextPiece *piece, char *decimal);
 
 // Collective. The columns of a piece, once the census is settled.
-bool typing_shape(Typing *typing, const TextPiece *piece, Shape *shape);
+bool typing_schema(Typing *typing, const TextPiece *piece, PieceSchema *schema);

@@ -103,5 +103,5 @@ static Writer *tsv_writer_create(const WriteJob *job) {
     return create(job, '\t');
 }
 
-const FileFormat csv_file_format = {.noun = "text", .extensions = ".csv ", .create = csv_writer_create};
-const FileFormat tsv_file_format = {.noun = "text", .extensions = ".tsv ", .create = tsv_writer_create};
+const OutputFormat csv_output_format = {.noun = "text", .extensions = ".csv ", .create = csv_writer_create};
+const OutputFormat tsv_output_format = {.noun = "text", .extensions = ".tsv ", .create = tsv_writer_create};

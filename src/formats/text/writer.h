@@ -3,8 +3,8 @@
 
 #include "output/writer.h"
 
-extern const FileFormat csv_file_format;
-extern const FileFormat tsv_file_format;
+extern const OutputFormat csv_output_format;
+extern const OutputFormat tsv_output_format;
 
 // For a file or the stream.
 Writer *csv_writer_create(const WriteJob *job);

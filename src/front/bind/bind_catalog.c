@@ -1,5 +1,6 @@
 // What the names of tables and parameters stand for.
 #include "base/digest.h"
+#include "formats/memory/table.h"
 #include "front/bind/bind_state.h"
 #include "front/parse/parser.h"
 
@@ -230,8 +231,9 @@ bool bind_named_table(const Place *place, const From *from, Relation *relation) 
         return fail_in(place, from->offset, "the table '%.200s' is ambiguous: more than one -t has that name",
                        from->name);
     if (search.matches == 0)
-        return is_memory_table(place->binding->arena->ctx, from->name) ? bind_stored(place, from->name, NULL, relation)
-                                                                       : fail_no_table(place, from);
+        return memory_table_find(place->binding->arena->ctx, from->name)
+                   ? bind_stored(place, from->name, NULL, relation)
+                   : fail_no_table(place, from);
     const Definition *named = &catalog->tables[search.position];
     return bind_stored(place, named->value, named, relation);
 }

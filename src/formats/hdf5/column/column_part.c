@@ -20,8 +20,6 @@ static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
     Element *element = &part->element;
     if (element->items * (stream->row_bytes / stream->record_bytes) != source->items)
         return false;
-    part->stride =
-        source->take == TAKE_ITEM || source->take == TAKE_CHARACTERS ? stream->row_bytes : stream->record_bytes;
     if (source->take == TAKE_ITEM) {
         element->offset +=
             source->item / element->items * stream->record_bytes + source->item % element->items * element->size;
@@ -30,9 +28,11 @@ static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
         if (element->form != FORM_FIXED_TEXT || stream->record_bytes != 1)
             return false;
         element->size = stream->row_bytes;
-    } else if (source->take == TAKE_UNSIGNED) {
-        element->kind = element->kind == TYPE_BOOL ? TYPE_UINT8 : unsigned_kind(element->kind);
+    } else {
+        element->items = source->items; // the records of a row lie end to end
     }
+    if (source->take == TAKE_UNSIGNED)
+        element->kind = element->kind == TYPE_BOOL ? TYPE_UINT8 : unsigned_kind(element->kind);
     return element->kind == source->kind;
 }
 
@@ -56,18 +56,19 @@ void part_free(ColumnPart *part) {
     buffer_free(&part->converted);
 }
 
-bool part_load(const ColumnPart *part, uint64_t row, uint32_t extra, uint32_t *rows) {
-    if (!stream_hold(part->stream, row, 1 + extra))
+bool part_load(const ColumnPart *part, RowChoice *rows, uint32_t extra) {
+    const uint64_t row = chosen_row(rows, 0);
+    const RowNeed need = is_sparse(rows) ? (RowNeed){row, 1 + extra, row, chosen_end(rows) + extra}
+                                         : (RowNeed){row, 1 + extra, rows->start, UINT64_MAX};
+    if (!stream_hold(part->stream, need))
         return false;
-    *rows = (uint32_t)min_u64(*rows, part->stream->end - row - extra);
+    row_choice_cut(rows, part->stream->end - extra);
     return true;
 }
 
-const void *part_decode(ColumnPart *part, uint64_t row, size_t rows) {
-    const Stream *stream = part->stream;
-    const Records records = {stream_records(stream, row, rows).data, part->stride,
-                             rows * (stream->row_bytes / part->stride)};
-    return element_decode(stream->ctx, &part->element, records, &part->room);
+const void *part_decode(ColumnPart *part, const RowChoice *rows) {
+    const Records records = stream_records(part->stream, rows);
+    return records.data ? element_decode(part->stream->ctx, &part->element, records, &part->room) : NULL;
 }
 
 const uint64_t *part_positions(ColumnPart *part, const void *integers, size_t count) {

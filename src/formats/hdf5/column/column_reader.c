@@ -1,3 +1,6 @@
+// The chosen rows go through these steps, each skipped where it has nothing to do: decode the stored bytes; find the
+// NULLs by mask, fill value and valid range; turn codes and packed numbers into what they stand for; apply --null;
+// widen to the table's type. A value that fails a step is an error only if its row is chosen and it is not NULL.
 #include "formats/hdf5/column/column_reader.h"
 
 #include "base/budget.h"
@@ -7,6 +10,7 @@
 #include "types/convert.h"
 #include "types/number_text.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -17,7 +21,7 @@ static bool has_bitmap(const ColumnReader *reader) {
 }
 
 static bool open_parts(ColumnReader *reader, PieceStreams *piece) {
-    const PieceColumn *stored = reader->stored;
+    const Hdf5Column *stored = reader->stored;
     const uint64_t mask_stop = has_bitmap(reader) ? round_up(piece->stop, CHAR_BIT) / CHAR_BIT : piece->stop;
     if (stored->mask.suffix && !part_open(&reader->mask, piece, &stored->mask, mask_stop))
         return false;
@@ -49,7 +53,7 @@ static Item fill_item(const ColumnReader *reader) {
     return item;
 }
 
-bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const PieceColumn *stored, Type type,
+bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const Hdf5Column *stored, Type type,
                         NullValues null_values) {
     reader->stored = stored;
     reader->type = type;
@@ -59,7 +63,7 @@ bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const PieceCo
         return false;
     for (uint32_t i = 0; i < null_values.count; i++)
         reader->null_count +=
-            item_parse(null_values.texts[i], stored->type.kind, &reader->null_items[reader->null_count]);
+            item_parse(null_values.texts[i], stored->common.type.kind, &reader->null_items[reader->null_count]);
     Context *ctx = piece->arena->ctx;
     return open_parts(reader, piece) &&
            (!stored->labels || whole_column_load(ctx, piece->file, piece->path, stored->labels,
@@ -86,74 +90,73 @@ void column_reader_free(ColumnReader *reader) {
 bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause) {
     const Stream *stream = reader->values.stream;
     return fail(stream->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value %s%sin row %llu %s",
-                reader->stored->name, stream->file->name, stream->path, value, value[0] ? " " : "",
+                reader->stored->common.name, stream->file->name, stream->path, value, value[0] ? " " : "",
                 (unsigned long long)row, cause);
 }
 
-// Item `index` of those that start in `row`.
-static bool refuse_item(const ColumnReader *reader, uint64_t row, TypeKind kind, const void *values, size_t index,
-                        const char *cause) {
+// Item `index` of the chosen rows.
+static bool refuse_item(const ColumnReader *reader, const RowChoice *rows, TypeKind kind, const void *values,
+                        size_t index, const char *cause) {
     char text[NUMBER_TEXT_BYTES];
     (void)number_text(kind, values, index, text);
-    return column_reader_refuse(reader, row + index / type_items(reader->type), text, cause);
+    return column_reader_refuse(reader, chosen_row(rows, index / type_items(reader->type)), text, cause);
 }
 
-static bool is_past_end(const ColumnReader *reader, uint64_t row) {
-    return reader->stored->ends_early && row >= reader->values.stream->extents[0];
+static bool is_past_end(const ColumnReader *reader, const RowChoice *rows) {
+    return reader->stored->ends_early && chosen_row(rows, 0) >= reader->values.stream->extents[0];
 }
 
-static bool load_mask(const ColumnReader *reader, uint64_t row, uint32_t *rows) {
+static bool load_mask(const ColumnReader *reader, RowChoice *rows) {
     if (!has_bitmap(reader))
-        return part_load(&reader->mask, row, 0, rows);
-    if (!stream_hold(reader->mask.stream, row / CHAR_BIT, 1))
+        return part_load(&reader->mask, rows, 0);
+    const uint64_t byte = chosen_row(rows, 0) / CHAR_BIT;
+    if (!stream_hold(reader->mask.stream, (RowNeed){byte, 1, byte, UINT64_MAX}))
         return false;
-    *rows = (uint32_t)min_u64(*rows, reader->mask.stream->end * CHAR_BIT - row);
+    row_choice_cut(rows, reader->mask.stream->end * CHAR_BIT);
     return true;
 }
 
-bool column_reader_load(ColumnReader *reader, uint64_t row, uint32_t *rows) {
-    if (is_past_end(reader, row))
+bool column_reader_load(ColumnReader *reader, RowChoice *rows) {
+    if (is_past_end(reader, rows))
         return true;
-    return (!reader->mask.stream || load_mask(reader, row, rows)) &&
-           (reader->offsets.stream ? packed_texts_load(reader, row, rows) : part_load(&reader->values, row, 0, rows));
+    return (!reader->mask.stream || load_mask(reader, rows)) &&
+           (reader->offsets.stream ? packed_texts_load(reader, rows) : part_load(&reader->values, rows, 0));
 }
 
-static const void *view_categories(ColumnReader *reader, uint64_t row, uint32_t rows, const void *codes,
-                                   uint8_t *nulls) {
-    const TypeKind kind = reader->stored->type.kind;
-    const uint64_t *positions = part_positions(&reader->values, codes, rows);
-    if (!positions || !buffer_reserve(reader->values.stream->ctx, &reader->unpacked, rows * kind_size(kind)))
+static const void *view_categories(ColumnReader *reader, const RowChoice *rows, const void *codes, uint8_t *nulls) {
+    const TypeKind kind = reader->stored->common.type.kind;
+    const uint64_t *positions = part_positions(&reader->values, codes, rows->count);
+    if (!positions || !buffer_reserve(reader->values.stream->ctx, &reader->unpacked, rows->count * kind_size(kind)))
         return NULL;
     const Bytes blank = kind == TYPE_STRING ? bytes_of("") : (Bytes){0};
-    const size_t done =
-        whole_column_look_up(&reader->labels, kind_size(kind), positions, rows, &blank, reader->unpacked.data, nulls);
-    if (done == rows)
+    const size_t done = whole_column_look_up(&reader->labels, kind_size(kind), positions, rows->count, &blank,
+                                             reader->unpacked.data, nulls);
+    if (done == rows->count)
         return reader->unpacked.data;
     char cause[96];
     (void)snprintf(cause, sizeof cause, "is not the code of one of its %llu categories, so the file is damaged",
                    (unsigned long long)reader->labels.count);
-    (void)refuse_item(reader, row, stored_kind(reader), codes, done, cause);
+    (void)refuse_item(reader, rows, stored_kind(reader), codes, done, cause);
     return NULL;
 }
 
 static const void *view_scaled(ColumnReader *reader, size_t count, const void *numbers) {
-    const TypeKind kind = reader->stored->type.kind;
+    const TypeKind kind = reader->stored->common.type.kind;
     if (!buffer_reserve(reader->values.stream->ctx, &reader->unpacked, count * kind_size(kind)))
         return NULL;
     packing_scale(&reader->stored->packing, stored_kind(reader), numbers, count, kind, reader->unpacked.data);
     return reader->unpacked.data;
 }
 
-static const void *view_enum(ColumnReader *reader, uint64_t row, uint32_t rows, const uint64_t *codes,
-                             const uint8_t *nulls) {
-    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, rows * sizeof(Bytes)))
+static const void *view_enum(ColumnReader *reader, const RowChoice *rows, const uint64_t *codes, const uint8_t *nulls) {
+    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, rows->count * sizeof(Bytes)))
         return NULL;
     Bytes *texts = (void *)reader->texts.data;
-    for (uint32_t i = 0; i < rows; i++) {
+    for (uint32_t i = 0; i < rows->count; i++) {
         const Bytes *label = element_label(&reader->values.element, codes[i]);
         texts[i] = label ? *label : bytes_of("");
         if (!label && !(nulls && nulls[i])) {
-            (void)refuse_item(reader, row, stored_kind(reader), codes, i,
+            (void)refuse_item(reader, rows, stored_kind(reader), codes, i,
                               "has no label in its enum; if it means missing, make it the _FillValue attribute");
             return NULL;
         }
@@ -169,7 +172,7 @@ static uint8_t any_bits(const uint8_t *bytes, size_t count) {
 }
 
 // Other bytes than 0 and 1 are allowed only under NULLs, and are cleared there.
-static const void *view_bools(ColumnReader *reader, uint64_t row, size_t count, const uint8_t *bools,
+static const void *view_bools(ColumnReader *reader, const RowChoice *rows, size_t count, const uint8_t *bools,
                               const uint8_t *nulls) {
     if (any_bits(bools, count) <= 1)
         return bools;
@@ -178,28 +181,33 @@ static const void *view_bools(ColumnReader *reader, uint64_t row, size_t count, 
     for (size_t i = 0; i < count; i++) {
         reader->texts.data[i] = bools[i] == 1 ? 1 : 0;
         if (bools[i] > 1 && !(nulls && nulls[i])) {
-            (void)refuse_item(reader, row, TYPE_UINT8, bools, i, NOT_A_BOOL);
+            (void)refuse_item(reader, rows, TYPE_UINT8, bools, i, NOT_A_BOOL);
             return NULL;
         }
     }
     return reader->texts.data;
 }
 
-static bool check_sizes(const ColumnReader *reader, uint64_t row, uint32_t rows, const Bytes *texts) {
-    for (uint32_t i = 0; i < rows; i++)
+static bool check_sizes(const ColumnReader *reader, const RowChoice *rows, const Bytes *texts) {
+    for (uint32_t i = 0; i < rows->count; i++)
         if (texts[i].size > LIMIT_VALUE_BYTES)
-            return column_reader_refuse(reader, row + i, "", VALUE_TOO_LARGE);
+            return column_reader_refuse(reader, chosen_row(rows, i), "", VALUE_TOO_LARGE);
     return true;
 }
 
-static bool read_mask(ColumnReader *reader, uint64_t row, uint32_t rows, size_t count, uint8_t *restrict nulls) {
+static bool read_mask(ColumnReader *reader, const RowChoice *rows, size_t count, uint8_t *restrict nulls) {
     if (has_bitmap(reader)) {
-        const uint8_t *bits = (const uint8_t *)stream_records(reader->mask.stream, row / CHAR_BIT, 1).data;
-        for (size_t i = 0, bit = row % CHAR_BIT; i < count; i++, bit++)
+        const RowChoice chosen = *rows;
+        const RowChoice byte = all_rows(chosen_row(rows, 0) / CHAR_BIT, 1);
+        const uint8_t *bits = (const uint8_t *)stream_records(reader->mask.stream, &byte).data;
+        assert(count == chosen.count);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t bit = chosen_row(&chosen, i) - byte.start * CHAR_BIT;
             nulls[i] = !(bits[bit / CHAR_BIT] >> bit % CHAR_BIT & 1);
+        }
         return true;
     }
-    const uint8_t *mask = part_decode(&reader->mask, row, rows);
+    const uint8_t *mask = part_decode(&reader->mask, rows);
     if (mask && reader->mask.element.kind == TYPE_BOOL && any_bits(mask, count) > 1)
         return stream_refuse(reader->mask.stream, "a value of this mask " NOT_A_BOOL);
     for (size_t i = 0; mask && i < count; i++)
@@ -208,15 +216,15 @@ static bool read_mask(ColumnReader *reader, uint64_t row, uint32_t rows, size_t 
 }
 
 // Starts `nulls` from the mask and the values that stand for NULL. It stays NULL for a column that can hold none.
-static bool find_nulls(ColumnReader *reader, uint64_t row, uint32_t rows, const void *values, uint8_t **nulls) {
-    const PieceColumn *stored = reader->stored;
-    const size_t count = rows * type_items(stored->type);
-    if (!piece_column_is_nullable(stored) && reader->null_count == 0)
+static bool find_nulls(ColumnReader *reader, const RowChoice *rows, const void *values, uint8_t **nulls) {
+    const Hdf5Column *stored = reader->stored;
+    const size_t count = rows->count * type_items(stored->common.type);
+    if (!hdf5_column_is_nullable(stored) && reader->null_count == 0)
         return true;
     if (!buffer_reserve(reader->values.stream->ctx, &reader->nulls, count))
         return false;
     uint8_t *flags = *nulls = memset(reader->nulls.data, 0, count);
-    if (reader->mask.stream && !read_mask(reader, row, rows, count, flags))
+    if (reader->mask.stream && !read_mask(reader, rows, count, flags))
         return false;
     if (stored->has_fill) {
         const Item fill = fill_item(reader);
@@ -227,8 +235,8 @@ static bool find_nulls(ColumnReader *reader, uint64_t row, uint32_t rows, const 
 }
 
 // Fails on a value that has no equal in `to`, unless it is NULL.
-static const void *convert(ColumnReader *reader, uint64_t row, size_t count, Vector vector, TypeKind from, TypeKind to,
-                           Buffer *room) {
+static const void *convert(ColumnReader *reader, const RowChoice *rows, size_t count, Vector vector, TypeKind from,
+                           TypeKind to, Buffer *room) {
     if (!buffer_reserve(reader->values.stream->ctx, room, count * (kind_size(to) + 1)))
         return NULL;
     uint8_t *inexact = (uint8_t *)room->data + count * kind_size(to);
@@ -238,7 +246,7 @@ static const void *convert(ColumnReader *reader, uint64_t row, size_t count, Vec
             char cause[128];
             (void)snprintf(cause, sizeof cause, "has no exact equal in %s, which other pieces of the table need",
                            kind_name(to));
-            (void)refuse_item(reader, row, from, vector.values, i, to == TYPE_BOOL ? NOT_A_BOOL : cause);
+            (void)refuse_item(reader, rows, from, vector.values, i, to == TYPE_BOOL ? NOT_A_BOOL : cause);
             return NULL;
         }
     }
@@ -246,20 +254,20 @@ static const void *convert(ColumnReader *reader, uint64_t row, size_t count, Vec
 }
 
 // From stored values to those of the piece's column.
-static const void *interpret(ColumnReader *reader, uint64_t row, uint32_t rows, const void *values, uint8_t *nulls) {
-    const PieceColumn *stored = reader->stored;
-    const size_t count = rows * type_items(stored->type);
+static const void *interpret(ColumnReader *reader, const RowChoice *rows, const void *values, uint8_t *nulls) {
+    const Hdf5Column *stored = reader->stored;
+    const size_t count = rows->count * type_items(stored->common.type);
     if (stored->labels)
-        return view_categories(reader, row, rows, values, nulls);
+        return view_categories(reader, rows, values, nulls);
     if (stored->packing.product_kind != TYPE_NULL)
         return view_scaled(reader, count, values);
     if (is_enum(reader))
-        return view_enum(reader, row, rows, values, nulls);
+        return view_enum(reader, rows, values, nulls);
     if (stored_kind(reader) == TYPE_BOOL)
-        return view_bools(reader, row, count, values, nulls);
-    if (stored->type.kind == TYPE_BOOL)
-        return convert(reader, row, count, (Vector){values, nulls}, stored_kind(reader), TYPE_BOOL, &reader->unpacked);
-    return reader->values.element.form != FORM_VARIABLE_TEXT || check_sizes(reader, row, rows, values) ? values : NULL;
+        return view_bools(reader, rows, count, values, nulls);
+    if (stored->common.type.kind == TYPE_BOOL)
+        return convert(reader, rows, count, (Vector){values, nulls}, stored_kind(reader), TYPE_BOOL, &reader->unpacked);
+    return reader->values.element.form != FORM_VARIABLE_TEXT || check_sizes(reader, rows, values) ? values : NULL;
 }
 
 static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
@@ -274,22 +282,20 @@ static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
     return true;
 }
 
-bool column_reader_view(ColumnReader *reader, uint64_t row, uint32_t rows, Vector *vector) {
-    const TypeKind kind = reader->stored->type.kind;
-    const size_t count = rows * type_items(reader->type);
-    if (is_past_end(reader, row))
+bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vector) {
+    const TypeKind kind = reader->stored->common.type.kind;
+    const size_t count = rows->count * type_items(reader->type);
+    if (is_past_end(reader, rows))
         return view_all_null(reader, count, vector);
-    const void *values =
-        reader->offsets.stream ? packed_texts_view(reader, row, rows) : part_decode(&reader->values, row, rows);
+    const void *values = reader->offsets.stream ? packed_texts_view(reader, rows) : part_decode(&reader->values, rows);
     uint8_t *nulls = NULL;
-    values =
-        values && find_nulls(reader, row, rows, values, &nulls) ? interpret(reader, row, rows, values, nulls) : NULL;
+    values = values && find_nulls(reader, rows, values, &nulls) ? interpret(reader, rows, values, nulls) : NULL;
     if (!values)
         return false;
     for (uint32_t i = 0; i < reader->null_count; i++)
         item_mark(&reader->null_items[i], kind, values, count, nulls);
     *vector = (Vector){values, nulls && any_bits(nulls, count) ? nulls : NULL};
     if (kind != reader->type.kind)
-        vector->values = convert(reader, row, count, *vector, kind, reader->type.kind, &reader->widened);
+        vector->values = convert(reader, rows, count, *vector, kind, reader->type.kind, &reader->widened);
     return vector->values != NULL;
 }

@@ -7,35 +7,33 @@
 
 // Start one zeroed. It can be opened again after closing, and then reuses its memory.
 typedef struct {
-    const PieceColumn *stored;
-    Type type;
+    const Hdf5Column *stored;
+    Type type; // to give
     ColumnPart values;
     ColumnPart offsets;
     ColumnPart mask;
-    WholeColumn labels;
-    Item *null_items;
+    WholeColumn labels; // of a category
+    Item *null_items;   // what --null names, as far as the piece's type can hold it
     uint32_t null_count;
     Buffer nulls;
-    Buffer texts;
-    Buffer unpacked;
-    Buffer widened;
+    Buffer texts;    // of packed strings or an enum; or cleaned bools
+    Buffer unpacked; // values of the piece's type, where the stored ones are codes or scaled
+    Buffer widened;  // values of `type`, where that is another
 } ColumnReader;
 
 // The streams that a column opens, at most.
-static inline uint32_t column_stream_count(const PieceColumn *stored) {
+static inline uint32_t column_stream_count(const Hdf5Column *stored) {
     return 1U + (stored->offsets.suffix != NULL) + (stored->mask.suffix != NULL);
 }
 
-bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const PieceColumn *stored, Type type,
+bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const Hdf5Column *stored, Type type,
                         NullValues null_values);
 void column_reader_close(ColumnReader *reader);
 void column_reader_free(ColumnReader *reader);
 
-// Loads data from `row` on, and lowers `rows` to what is at hand, which is at least one.
-bool column_reader_load(ColumnReader *reader, uint64_t row, uint32_t *rows);
-
-// Loaded rows, valid until the next call.
-bool column_reader_view(ColumnReader *reader, uint64_t row, uint32_t rows, Vector *vector);
+// As load() and read() of a PieceReader.
+bool column_reader_load(ColumnReader *reader, RowChoice *rows);
+bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vector);
 
 // Fails with a message about one row. `value` may be empty.
 bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause);

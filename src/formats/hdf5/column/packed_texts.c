@@ -11,10 +11,11 @@ static bool end_is_implied(const ColumnReader *reader, uint64_t row) {
     return reader->stored->offsets.take == TAKE_STARTS && row + 1 == reader->offsets.stream->extents[0];
 }
 
-// One more than `rows`.
-static const uint64_t *loaded_offsets(ColumnReader *reader, uint64_t row, uint32_t rows, uint64_t last_two[2]) {
-    const size_t count = end_is_implied(reader, row) ? 1 : (size_t)rows + 1;
-    const uint64_t *offsets = part_positions(&reader->offsets, part_decode(&reader->offsets, row, count), count);
+// Those of all rows from the first chosen one to the last, and one more.
+static const uint64_t *loaded_offsets(ColumnReader *reader, const RowChoice *rows, uint64_t last_two[2]) {
+    const uint64_t row = chosen_row(rows, 0);
+    const RowChoice run = all_rows(row, end_is_implied(reader, row) ? 1 : (uint32_t)(chosen_end(rows) - row) + 1);
+    const uint64_t *offsets = part_positions(&reader->offsets, part_decode(&reader->offsets, &run), run.count);
     if (!offsets || !end_is_implied(reader, row))
         return offsets;
     last_two[0] = offsets[0];
@@ -23,17 +24,17 @@ static const uint64_t *loaded_offsets(ColumnReader *reader, uint64_t row, uint32
 }
 
 // NOLINTBEGIN(clang-analyzer-core.*): `last_two` serves only a batch of one row
-bool packed_texts_load(ColumnReader *reader, uint64_t row, uint32_t *rows) {
+bool packed_texts_load(ColumnReader *reader, RowChoice *rows) {
     Stream *bytes = reader->values.stream;
     uint64_t last_two[2];
-    const uint64_t *offsets = part_load(&reader->offsets, row, !end_is_implied(reader, row), rows)
-                                  ? loaded_offsets(reader, row, *rows, last_two)
-                                  : NULL;
+    const uint64_t row = chosen_row(rows, 0);
+    const uint64_t *offsets =
+        part_load(&reader->offsets, rows, !end_is_implied(reader, row)) ? loaded_offsets(reader, rows, last_two) : NULL;
     if (!offsets)
         return false;
     const uint64_t terminator = terminator_bytes(reader);
     uint32_t taken = 0;
-    for (; taken < *rows; taken++) {
+    for (const uint64_t count = chosen_end(rows) - row; taken < count; taken++) {
         const uint64_t start = offsets[taken];
         const uint64_t end = offsets[taken + 1];
         if (end < start || end - start < terminator || end > bytes->stop)
@@ -43,24 +44,28 @@ bool packed_texts_load(ColumnReader *reader, uint64_t row, uint32_t *rows) {
         if (taken > 0 && end - offsets[0] > bytes->share)
             break;
     }
-    *rows = taken;
-    return offsets[taken] == offsets[0] || stream_hold(bytes, offsets[0], offsets[taken] - offsets[0]);
+    const RowNeed need = {offsets[0], offsets[taken] - offsets[0], offsets[0],
+                          is_sparse(rows) ? offsets[taken] : UINT64_MAX};
+    row_choice_cut(rows, row + taken);
+    return need.least == 0 || stream_hold(bytes, need);
 }
 
-const Bytes *packed_texts_view(ColumnReader *reader, uint64_t row, uint32_t rows) {
+const Bytes *packed_texts_view(ColumnReader *reader, const RowChoice *rows) {
     const Stream *bytes = reader->values.stream;
     uint64_t last_two[2];
-    const uint64_t *offsets = loaded_offsets(reader, row, rows, last_two);
-    if (!offsets || !buffer_reserve(bytes->ctx, &reader->texts, rows * sizeof(Bytes)))
+    const RowChoice chosen = *rows; // which the stores below then cannot change
+    const uint64_t *offsets = loaded_offsets(reader, rows, last_two);
+    if (!offsets || !buffer_reserve(bytes->ctx, &reader->texts, chosen.count * sizeof(Bytes)))
         return NULL;
     Bytes *texts = (void *)reader->texts.data;
-    for (uint32_t i = 0; i < rows; i++) {
-        const size_t size = offsets[i + 1] - offsets[i];
-        texts[i] = (Bytes){size ? bytes->block.data + (offsets[i] - bytes->first) : "", size};
+    for (uint32_t i = 0, origin = chosen_offset(&chosen, 0); i < chosen.count; i++) {
+        const uint64_t *start = offsets + (chosen_offset(&chosen, i) - origin);
+        const size_t size = start[1] - start[0];
+        texts[i] = (Bytes){size ? bytes->block.data + (start[0] - bytes->first) : "", size};
     }
-    for (uint32_t i = 0; terminator_bytes(reader) && i < rows; i++) {
+    for (uint32_t i = 0; terminator_bytes(reader) && i < chosen.count; i++) {
         if (memchr(texts[i].data, '\0', texts[i].size) != texts[i].data + texts[i].size - 1) {
-            (void)column_reader_refuse(reader, row + i, "", "has damaged offsets");
+            (void)column_reader_refuse(reader, chosen_row(rows, i), "", "has damaged offsets");
             return NULL;
         }
         texts[i].size--;

@@ -4,7 +4,7 @@
 #include "formats/hdf5/column/column_reader.h"
 
 // Takes as many strings as fit the stream's share of memory, and at least one.
-bool packed_texts_load(ColumnReader *reader, uint64_t row, uint32_t *rows);
+bool packed_texts_load(ColumnReader *reader, RowChoice *rows);
 
 // NULL after a failure.
-const Bytes *packed_texts_view(ColumnReader *reader, uint64_t row, uint32_t rows);
+const Bytes *packed_texts_view(ColumnReader *reader, const RowChoice *rows);

@@ -1,7 +1,18 @@
-// Stored numbers under a Packing (input/shape.h): which of them are NULL, and what the others stand for.
+// Which stored numbers are NULL, and what the others stand for.
 #pragma once
 
-#include "table/shape.h"
+#include "base/bytes.h"
+#include "types/type.h"
+
+// netCDF's conventions for stored numbers. The Bytes hold numbers of the stored kind, and may be empty.
+typedef struct {
+    Bytes missing; // each stands for NULL
+    Bytes lowest;  // what is below it is NULL
+    Bytes highest;
+    TypeKind product_kind; // the float that `stored * scale` is rounded to; TYPE_NULL when there is no scaling
+    double scale;
+    double offset;
+} Packing;
 
 // Sets `nulls` to 1 wherever a number is missing or outside the valid range.
 void packing_mark(const Packing *packing, TypeKind kind, const void *stored, size_t count, uint8_t *nulls);

@@ -43,17 +43,16 @@ static bool read_all(ColumnReader *reader, uint64_t most_bytes, WholeColumn *who
                         "category, raise --memory",
                         stream->file->name, stream->path, (unsigned long long)count,
                         (unsigned long long)(most_bytes / MIB));
-        uint32_t rows = (uint32_t)min_u64(BATCH_ROWS, count - whole->count);
+        RowChoice rows = all_rows(whole->count, (uint32_t)min_u64(BATCH_ROWS, count - whole->count));
         Vector vector;
-        if (!column_reader_load(reader, whole->count, &rows) ||
-            !column_reader_view(reader, whole->count, rows, &vector) ||
-            !keep_rows(stream->ctx, reader->type.kind, vector, rows, whole))
+        if (!column_reader_load(reader, &rows) || !column_reader_view(reader, &rows, &vector) ||
+            !keep_rows(stream->ctx, reader->type.kind, vector, rows.count, whole))
             return false;
     }
     return true;
 }
 
-bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const PieceColumn *stored,
+bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
                        uint64_t most_bytes, WholeColumn *whole) {
     *whole = (WholeColumn){.texts = {.ctx = ctx}};
     if (!stored->values.suffix)
@@ -63,7 +62,7 @@ bool whole_column_load(Context *ctx, const InputFile *file, const char *path, co
     PieceStreams piece = {
         .arena = &arena, .file = file, .path = path, .stop = INT64_MAX, .share = STREAM_SHARE, .streams = streams};
     ColumnReader reader = {0};
-    const bool ok = column_reader_open(&reader, &piece, stored, stored->type, (NullValues){0}) &&
+    const bool ok = column_reader_open(&reader, &piece, stored, stored->common.type, (NullValues){0}) &&
                     read_all(&reader, most_bytes, whole);
     column_reader_free(&reader);
     for (uint32_t i = 0; i < piece.count; i++)

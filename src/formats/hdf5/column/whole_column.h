@@ -1,8 +1,8 @@
 // A column that is held in memory all at once: the labels of a category, or the names of a table's columns.
 #pragma once
 
+#include "formats/hdf5/column/column.h"
 #include "formats/hdf5/file/file.h"
-#include "table/piece.h"
 
 // A zeroed one is empty.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 } WholeColumn;
 
 // Reads a scalar column of the piece at `path`. Fails if that would take more than `most_bytes`.
-bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const PieceColumn *stored,
+bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
                        uint64_t most_bytes, WholeColumn *whole);
 void whole_column_free(WholeColumn *whole);
 

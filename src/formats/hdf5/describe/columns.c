@@ -26,16 +26,16 @@ typedef struct {
     hsize_t extents[H5S_MAX_RANK];
 } Stored;
 
-PieceColumn *add_column(Description *description, const char *name, ColumnRole role, uint64_t length) {
-    Shape *shape = &description->shape;
+Hdf5Column *add_column(Description *description, const char *name, ColumnRole role, uint64_t length) {
     reading_step(description->arena->ctx);
-    shape->columns = arena_grow(description->arena, shape->columns, shape->count, sizeof(PieceColumn));
-    description->lengths = arena_grow(description->arena, description->lengths, shape->count, sizeof(uint64_t));
-    if (!name || !shape->columns || !description->lengths)
+    description->columns = arena_grow(description->arena, description->columns, description->count, sizeof(Hdf5Column));
+    description->lengths = arena_grow(description->arena, description->lengths, description->count, sizeof(uint64_t));
+    if (!name || !description->columns || !description->lengths)
         return NULL;
-    description->lengths[shape->count] = length;
-    shape->columns[shape->count] = (PieceColumn){.name = name, .role = role, .type = scalar_type(TYPE_INT64)};
-    return &shape->columns[shape->count++];
+    description->lengths[description->count] = length;
+    description->columns[description->count] =
+        (Hdf5Column){.common = {.name = name, .role = role, .type = scalar_type(TYPE_INT64)}};
+    return &description->columns[description->count++];
 }
 
 bool dataset_has_rows(hid_t dataset) {
@@ -52,16 +52,16 @@ bool dataset_is_compound(hid_t dataset) {
     return is_compound;
 }
 
-static const char *take_characters(const Stored *stored, const Element *element, PieceColumn *column) {
+static const char *take_characters(const Stored *stored, const Element *element, Hdf5Column *column) {
     if (stored->rank != 2 || element->form != FORM_FIXED_TEXT || H5Tget_size(stored->type) != 1)
         return "it is not a matrix of characters";
-    column->type = scalar_type(TYPE_STRING);
-    column->text_bytes = column->values.items;
-    return column->text_bytes > LIMIT_VALUE_BYTES ? TOO_LARGE : NULL;
+    column->common.type = scalar_type(TYPE_STRING);
+    column->common.text_bytes = column->values.items;
+    return column->common.text_bytes > LIMIT_VALUE_BYTES ? TOO_LARGE : NULL;
 }
 
 // A value is the dataset's extents after the first, then those of an array type.
-static const char *take_type(const Stored *stored, const Element *element, PieceColumn *column) {
+static const char *take_type(const Stored *stored, const Element *element, Hdf5Column *column) {
     Arena *arena = stored->description->arena;
     const uint32_t outer = (uint32_t)stored->rank - 1;
     const uint32_t dimensions = outer + element->dimensions;
@@ -87,18 +87,18 @@ static const char *take_type(const Stored *stored, const Element *element, Piece
         return "compound datasets of more than one dimension are not supported";
     if ((uint128)items * (element->kind == TYPE_STRING ? element->size : kind_size(element->kind)) > LIMIT_VALUE_BYTES)
         return TOO_LARGE;
-    column->type = plain_type(element->kind, items > 1 ? (uint32_t)items : 0);
+    column->common.type = plain_type(element->kind, items > 1 ? (uint32_t)items : 0);
     if (items > 1 && dimensions > 1 && dimensions < H5S_MAX_RANK)
-        column->origin = (ColumnOrigin){.dimensions = dimensions, .shape = shape};
+        column->common.origin = (ColumnOrigin){.dimensions = dimensions, .shape = shape};
     if (element->kind == TYPE_STRING)
-        column->text_bytes = element->form == FORM_FIXED_TEXT ? element->size
-                             : element->form == FORM_LABEL    ? element->longest_label
-                                                              : GUESSED_TEXT_BYTES;
+        column->common.text_bytes = element->form == FORM_FIXED_TEXT ? element->size
+                                    : element->form == FORM_LABEL    ? element->longest_label
+                                                                     : GUESSED_TEXT_BYTES;
     return NULL;
 }
 
 // A fill value of another type than its column counts if the column can hold it; a float is rounded first.
-static void convert_fill(Arena *arena, const Element *from, const void *value, const Element *to, PieceColumn *column) {
+static void convert_fill(Arena *arena, const Element *from, const void *value, const Element *to, Hdf5Column *column) {
     const bool from_text = from->kind == TYPE_STRING && from->form != FORM_LABEL;
     const bool to_text = to->kind == TYPE_STRING && to->form != FORM_LABEL;
     if (from_text != to_text)
@@ -120,7 +120,7 @@ static void convert_fill(Arena *arena, const Element *from, const void *value, c
     column->fill = (Bytes){arena_copy(arena, fill.data, fill.size), fill.size};
 }
 
-static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const Element *target, PieceColumn *column) {
+static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const Element *target, Hdf5Column *column) {
     const bool is_compound = H5Tget_class(type) == H5T_COMPOUND;
     if (is_compound && type_is_indirect(type))
         return NULL;
@@ -132,7 +132,7 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
         problem = arena_printf(arena, "its " FILL_ATTRIBUTE " cannot be read: %s", hdf5_error().text);
     } else if (stored) {
         Buffer room = {0};
-        const void *value = element_decode(arena->ctx, &element, (Records){stored, H5Tget_size(type), 1}, &room);
+        const void *value = element_decode(arena->ctx, &element, (Records){stored, H5Tget_size(type), 1, NULL}, &room);
         if (value)
             convert_fill(arena, &element, value, target, column);
         if (element.form == FORM_VARIABLE_TEXT)
@@ -143,7 +143,7 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
     return problem;
 }
 
-static const char *take_fill(const Stored *stored, const Element *element, PieceColumn *column) {
+static const char *take_fill(const Stored *stored, const Element *element, Hdf5Column *column) {
     const htri_t exists = H5Aexists(stored->dataset, FILL_ATTRIBUTE);
     if (exists < 0)
         return arena_printf(stored->description->arena, "its attributes cannot be read: %s", hdf5_error().text);
@@ -162,10 +162,10 @@ static const char *take_fill(const Stored *stored, const Element *element, Piece
     return problem;
 }
 
-bool take_attributes(Description *description, hid_t object, PieceColumn *column) {
+bool take_attributes(Description *description, hid_t object, Hdf5Column *column) {
     Buffer captured = {0};
     if (attributes_capture(description->arena->ctx, object, &captured))
-        column->origin.attributes =
+        column->common.origin.attributes =
             (Bytes){arena_copy(description->arena, captured.data, captured.size), captured.size};
     buffer_free(&captured);
     return !failed(description->arena->ctx);
@@ -173,7 +173,7 @@ bool take_attributes(Description *description, hid_t object, PieceColumn *column
 
 static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
     Description *description = stored->description;
-    PieceColumn *column = add_column(description, name, stored->role, stored->extents[0]);
+    Hdf5Column *column = add_column(description, name, stored->role, stored->extents[0]);
     if (!column)
         return false;
     column->values = stored->source;
@@ -184,8 +184,8 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
         problem = take_type(stored, &element, column);
     if (!problem && column->values.take != TAKE_CHARACTERS)
         problem = take_fill(stored, &element, column);
-    column->problem = problem ? problem : stored->problem;
-    column->origin.unit = stored->unit;
+    column->common.problem = problem ? problem : stored->problem;
+    column->common.origin.unit = stored->unit;
     column->is_bitfield = element.kind == TYPE_BOOL && element.label_count == 0;
     element_release(&element);
     // A compound's attributes describe the table, not any one member.
@@ -216,9 +216,9 @@ static bool add_members(const Stored *stored, hid_t type, const char *name, Byte
 
 static bool add_unreadable(Description *description, WantedDataset wanted, const char *problem) {
     const char *name = wanted.name ? wanted.name : strrchr(description->path, '/') + 1;
-    PieceColumn *column = add_column(description, name, wanted.role, NO_LENGTH);
+    Hdf5Column *column = add_column(description, name, wanted.role, NO_LENGTH);
     if (column)
-        column->problem = problem;
+        column->common.problem = problem;
     return !failed(description->arena->ctx);
 }
 
@@ -226,7 +226,7 @@ static bool add_unreadable(Description *description, WantedDataset wanted, const
 static bool add_damaged(Description *description, WantedDataset wanted, const char *problem) {
     if (!add_unreadable(description, wanted, problem))
         return false;
-    description->shape.columns[description->shape.count - 1].is_damaged = true;
+    description->columns[description->count - 1].common.is_damaged = true;
     return true;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } WantedDataset;
 
 // Adds a column, valid until the next is added. NULL after a failure.
-PieceColumn *add_column(Description *description, const char *name, ColumnRole role, uint64_t length);
+Hdf5Column *add_column(Description *description, const char *name, ColumnRole role, uint64_t length);
 
 // Adds a dataset's column, or one for each member if it is a compound.
 bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted);
@@ -22,7 +22,7 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted);
 bool add_linked_dataset(Description *description, hid_t group, const char *link, WantedDataset wanted);
 
 // Records the attributes of `object` for the column to pass on.
-bool take_attributes(Description *description, hid_t object, PieceColumn *column);
+bool take_attributes(Description *description, hid_t object, Hdf5Column *column);
 
 bool dataset_has_rows(hid_t dataset);
 bool dataset_is_compound(hid_t dataset);

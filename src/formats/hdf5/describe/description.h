@@ -1,8 +1,8 @@
 // What a layout fills in about one piece.
 #pragma once
 
+#include "formats/hdf5/column/column.h"
 #include "formats/hdf5/file/file.h"
-#include "table/piece.h"
 
 // A piece as it is being described. Set the first five members.
 typedef struct {
@@ -11,7 +11,10 @@ typedef struct {
     const char *path;
     bool with_subgroups;
     bool allow_external;
-    Shape shape;
+    const char *layout;  // its name
+    const char *warning; // or NULL
+    Hdf5Column *columns;
+    uint32_t count;
     uint64_t *lengths;    // of each column
     NameList other_files; // that reading it opens
 } Description;

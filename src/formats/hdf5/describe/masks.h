@@ -8,4 +8,4 @@
 bool attach_masks(Description *description);
 
 // Marks a sibling that fits its column, if its type could hold more than 0 and 1.
-bool mask_mark_bytes(PieceColumn *mask);
+bool mask_mark_bytes(Hdf5Column *mask);

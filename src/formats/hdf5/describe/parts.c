@@ -5,26 +5,27 @@
 #include <math.h>
 
 Part part_unreadable(const char *problem) {
-    return (Part){{.problem = problem ? problem : "out of memory", .type = scalar_type(TYPE_INT64)}, NO_LENGTH};
+    return (Part){{.common = {.problem = problem ? problem : "out of memory", .type = scalar_type(TYPE_INT64)}},
+                  NO_LENGTH};
 }
 
 void part_refuse(Part *part, const char *problem) {
-    if (!part->column.problem)
-        part->column.problem = part_unreadable(problem).column.problem;
+    if (!part->column.common.problem)
+        part->column.common.problem = part_unreadable(problem).column.common.problem;
 }
 
 Part part_placed(Description *description, hid_t group, WantedDataset wanted) {
-    Shape *shape = &description->shape;
-    const uint32_t index = shape->count;
+    const uint32_t index = description->count;
     wanted.name = "";
     wanted.role = COLUMN_PLAIN;
     if (!wanted.suffix || !add_linked_dataset(description, group, wanted.suffix + 1, wanted))
         return part_unreadable(NULL);
-    Part part = shape->count > index ? (Part){shape->columns[index], description->lengths[index]} : (Part){0};
-    if (!part.column.name || part.column.name[0] != '\0')
+    Part part =
+        description->count > index ? (Part){description->columns[index], description->lengths[index]} : (Part){0};
+    if (!part.column.common.name || part.column.common.name[0] != '\0')
         part_refuse(&part, "it is a compound, where its layout has single values");
-    part.column.name = wanted.suffix + 1;
-    shape->count = index;
+    part.column.common.name = wanted.suffix + 1;
+    description->count = index;
     return part;
 }
 
@@ -39,61 +40,63 @@ static bool is_bare(const Part *part) {
 }
 
 static bool holds_integers(const Part *part) {
-    return is_bare(part) && kind_is_integer(part->column.type.kind) && part->column.type.length == 0;
+    return is_bare(part) && kind_is_integer(part->column.common.type.kind) && part->column.common.type.length == 0;
 }
 
 static void inherit_problem(Description *description, Part *whole, const char *what, const Part *part) {
-    if (part->column.problem)
-        part_refuse(whole, arena_printf(description->arena, "its %s cannot be read: %s", what, part->column.problem));
+    if (part->column.common.problem)
+        part_refuse(whole,
+                    arena_printf(description->arena, "its %s cannot be read: %s", what, part->column.common.problem));
 }
 
 Part part_of_strings(Description *description, const Part *bytes, const Part *offsets, Take take) {
-    Part strings = {{.name = bytes->column.name, .type = scalar_type(TYPE_STRING)}, NO_LENGTH};
+    Part strings = {{.common = {.name = bytes->column.common.name, .type = scalar_type(TYPE_STRING)}}, NO_LENGTH};
     inherit_problem(description, &strings, "text", bytes);
     inherit_problem(description, &strings, "offsets", offsets);
-    const Type type = bytes->column.type;
+    const Type type = bytes->column.common.type;
     const uint64_t extra = take != TAKE_STARTS;
-    if (type.length > 0 || (type.kind == TYPE_STRING ? bytes->column.text_bytes : kind_size(type.kind)) != 1)
+    if (type.length > 0 || (type.kind == TYPE_STRING ? bytes->column.common.text_bytes : kind_size(type.kind)) != 1)
         part_refuse(&strings, "its text is not stored as bytes");
     if (!holds_integers(offsets) || offsets->length < extra)
         part_refuse(&strings, "its offsets are not a list of integers");
     if (offsets->length != NO_LENGTH)
         strings.length = max_u64(offsets->length, extra) - extra;
-    if (strings.column.problem)
+    if (strings.column.common.problem)
         return strings;
     strings.column.values = bytes->column.values;
     strings.column.offsets = offsets->column.values;
     strings.column.offsets.take = take;
-    strings.column.text_bytes = next_power_of_two(min_u64(bytes->length / max_u64(offsets->length, 1), UINT32_MAX));
+    strings.column.common.text_bytes =
+        next_power_of_two(min_u64(bytes->length / max_u64(offsets->length, 1), UINT32_MAX));
     return strings;
 }
 
 Part part_of_categories(Description *description, const Part *codes, const Part *labels) {
     Part part = *codes;
-    PieceColumn *column = &part.column;
+    Hdf5Column *column = &part.column;
     inherit_problem(description, &part, "categories", labels);
     if (!holds_integers(codes))
         part_refuse(&part, "its category codes are not integers");
-    if (labels->column.type.length > 0 || labels->column.labels)
+    if (labels->column.common.type.length > 0 || labels->column.labels)
         part_refuse(&part, "its categories are not single values");
-    column->origin = (ColumnOrigin){0};
-    if (column->problem)
+    column->common.origin = (ColumnOrigin){0};
+    if (column->common.problem)
         return part;
-    column->labels = arena_copy(description->arena, &labels->column, sizeof(PieceColumn));
+    column->labels = arena_copy(description->arena, &labels->column, sizeof(Hdf5Column));
     if (!column->labels)
         return part_unreadable(NULL);
-    column->labels->origin = (ColumnOrigin){0};
-    column->type = labels->column.type;
-    column->text_bytes = labels->column.text_bytes;
-    column->time_unit = labels->column.time_unit;
-    column->note = labels->column.note ? labels->column.note : "categories";
+    column->labels->common.origin = (ColumnOrigin){0};
+    column->common.type = labels->column.common.type;
+    column->common.text_bytes = labels->column.common.text_bytes;
+    column->common.time_unit = labels->column.common.time_unit;
+    column->common.note = labels->column.common.note ? labels->column.common.note : "categories";
     return part;
 }
 
 bool mask_fits(const Part *part, const Part *mask) {
-    const TypeKind kind = mask->column.type.kind;
+    const TypeKind kind = mask->column.common.type.kind;
     return (kind == TYPE_BOOL || kind == TYPE_INT8 || kind == TYPE_UINT8) && is_bare(mask) &&
-           mask->length == part->length && type_items(mask->column.type) == type_items(part->column.type);
+           mask->length == part->length && type_items(mask->column.common.type) == type_items(part->column.common.type);
 }
 
 void part_mask(Description *description, Part *part, const Part *mask) {
@@ -104,7 +107,7 @@ void part_mask(Description *description, Part *part, const Part *mask) {
 }
 
 static void null_number(Description *description, Part *part, TypeKind kind, const void *value) {
-    const TypeKind stored = part->column.type.kind;
+    const TypeKind stored = part->column.common.type.kind;
     void *fill = arena_allocate(description->arena, 1, kind_size(stored));
     uint8_t inexact = 0;
     if (fill && is_bare(part) && convert_exactly(kind, value, stored, fill, &inexact, 1)) {
@@ -114,17 +117,17 @@ static void null_number(Description *description, Part *part, TypeKind kind, con
 }
 
 void part_null_integer(Description *description, Part *part, int64_t value) {
-    if (kind_is_integer(part->column.type.kind))
+    if (kind_is_integer(part->column.common.type.kind))
         null_number(description, part, TYPE_INT64, &value);
 }
 
 void part_null_nan(Description *description, Part *part) {
-    if (kind_is_float(part->column.type.kind))
+    if (kind_is_float(part->column.common.type.kind))
         null_number(description, part, TYPE_FLOAT64, &(double){NAN});
 }
 
 void part_null_text(Part *part, const char *text) {
-    if (part->column.type.kind == TYPE_STRING && is_bare(part)) {
+    if (part->column.common.type.kind == TYPE_STRING && is_bare(part)) {
         part->column.has_fill = true;
         part->column.fill = bytes_of(text);
     }
@@ -135,39 +138,40 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 void part_of_times(Description *description, Part *part, const char *dtype) {
-    if (!dtype || part->column.type.kind != TYPE_INT64 ||
+    if (!dtype || part->column.common.type.kind != TYPE_INT64 ||
         !(starts_with(dtype, "datetime64") || starts_with(dtype, "timedelta64") || starts_with(dtype, "period[")))
         return;
     // Older pandas had nanoseconds only, and did not name them.
-    part->column.time_unit = strchr(dtype, '[') ? dtype : arena_printf(description->arena, "%s[ns]", dtype);
-    part->column.note = part->column.time_unit;
+    part->column.common.time_unit = strchr(dtype, '[') ? dtype : arena_printf(description->arena, "%s[ns]", dtype);
+    part->column.common.note = part->column.common.time_unit;
     part_null_integer(description, part, INT64_MIN);
 }
 
 bool add_part(Description *description, const char *name, const Part *part) {
-    PieceColumn *column = add_column(description, name, part->column.role, part->length);
+    Hdf5Column *column = add_column(description, name, part->column.common.role, part->length);
     if (column) {
         *column = part->column;
-        column->name = name;
+        column->common.name = name;
     }
     return !failed(description->arena->ctx);
 }
 
 bool align_lengths(Description *description) {
-    PieceColumn *columns = description->shape.columns;
+    Hdf5Column *columns = description->columns;
     uint64_t rows = NO_LENGTH;
-    for (uint32_t i = 0; rows == NO_LENGTH && i < description->shape.count; i++)
+    for (uint32_t i = 0; rows == NO_LENGTH && i < description->count; i++)
         rows = description->lengths[i];
     if (rows == NO_LENGTH)
         return refuse_layout(description,
-                             description->shape.count == 0
+                             description->count == 0
                                  ? "it has no columns"
                                  : arena_printf(description->arena, "no column can be read; for \"%s\", %s",
-                                                columns[0].name, columns[0].problem));
-    for (uint32_t i = 0; i < description->shape.count; i++) {
-        if (!columns[i].problem && description->lengths[i] != rows)
-            columns[i].problem = arena_printf(description->arena, "it has %llu rows, but its table has %llu",
-                                              (unsigned long long)description->lengths[i], (unsigned long long)rows);
+                                                columns[0].common.name, columns[0].common.problem));
+    for (uint32_t i = 0; i < description->count; i++) {
+        if (!columns[i].common.problem && description->lengths[i] != rows)
+            columns[i].common.problem =
+                arena_printf(description->arena, "it has %llu rows, but its table has %llu",
+                             (unsigned long long)description->lengths[i], (unsigned long long)rows);
         description->lengths[i] = rows;
     }
     return !failed(description->arena->ctx);
@@ -176,5 +180,5 @@ bool align_lengths(Description *description) {
 bool refuse_layout(const Description *description, const char *cause) {
     return cause && fail(description->arena->ctx, STATUS_FAILED,
                          "cannot read %s:%s (%s): %s; the path of a dataset inside it reads that as it is stored",
-                         description->file->name, description->path, description->shape.layout, cause);
+                         description->file->name, description->path, description->layout, cause);
 }

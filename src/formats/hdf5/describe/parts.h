@@ -6,7 +6,7 @@
 
 // A column that has no place in the description yet.
 typedef struct {
-    PieceColumn column;
+    Hdf5Column column;
     uint64_t length;
 } Part;
 

@@ -33,12 +33,12 @@ const char *unit_of(Arena *arena, hid_t object) {
 }
 
 void give_members_units(Description *description, const char *const *units, uint32_t count) {
-    PieceColumn *columns = description->shape.columns;
-    for (uint32_t i = 0, member = 0; i < description->shape.count && columns[i].values.member.size > 0; i++) {
+    Hdf5Column *columns = description->columns;
+    for (uint32_t i = 0, member = 0; i < description->count && columns[i].values.member.size > 0; i++) {
         // The columns of a nested compound belong to one member.
         member += i > 0 && strcmp(columns[i].values.member.data, columns[i - 1].values.member.data) != 0;
         if (member < count && units[member])
-            columns[i].origin.unit = units[member];
+            columns[i].common.origin.unit = units[member];
     }
 }
 

@@ -39,7 +39,8 @@ static const void *read_values(Arena *arena, const Opened *opened, const Element
     if (attribute_fetch(arena->ctx, opened->id, opened->type, stored) < 0)
         return NULL;
     Buffer room = {0};
-    const void *decoded = element_decode(arena->ctx, element, (Records){stored, element->size, opened->count}, &room);
+    const void *decoded =
+        element_decode(arena->ctx, element, (Records){stored, element->size, opened->count, NULL}, &room);
     void *values = decoded ? arena_copy(arena, decoded, opened->count * kind_size(element->kind)) : NULL;
     for (size_t i = 0; values && element->kind == TYPE_STRING && i < opened->count; i++) {
         Bytes *text = (Bytes *)values + i;

@@ -1,18 +1,15 @@
-// Each attribute is a Record, then its name with a NUL, its extents, its encoded type and its values. Variable-length
+// The value of each attribute is a ValueHeader, then its extents, its encoded type and its items. Variable-length
 // strings stand one after another, each with a NUL.
 #include "formats/hdf5/file/attributes.h"
 
 #include "base/limits.h"
 #include "formats/hdf5/file/global_heap.h"
 
-#include <fnmatch.h>
-
 typedef struct {
     uint64_t space_class;
     uint64_t dimensions;
     uint64_t type_bytes;
-    uint64_t value_bytes;
-} Record;
+} ValueHeader;
 
 typedef struct {
     Context *ctx;
@@ -20,21 +17,14 @@ typedef struct {
     bool has_class;
 } Capture;
 
-static bool matches_any(const char *name, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
-
 static bool is_bookkeeping(const char *name, bool has_class) {
     static const char *const always[] = {"_FillValue",       "DIMENSION_LIST", "DIMENSION_LABELS", "REFERENCE_LIST",
                                          "_Netcdf4*",        "_nc3_strict",    "_NCProperties",    "encoding-type",
                                          "encoding-version", "relmr_*"};
     // Dimension scales and PyTables mark their datasets with CLASS. Without it these names are the user's own.
     static const char *const with_class[] = {"CLASS", "NAME", "VERSION", "FLAVOR", "EXTDIM", "NROWS", "FIELD_[0-9]*"};
-    return matches_any(name, always, COUNT_OF(always)) ||
-           (has_class && matches_any(name, with_class, COUNT_OF(with_class)));
+    return name_matches_any(name, always, COUNT_OF(always)) ||
+           (has_class && name_matches_any(name, with_class, COUNT_OF(with_class)));
 }
 
 // Whether the bytes of a value are all there is to it.
@@ -88,19 +78,17 @@ static bool capture_record(Capture *capture, const char *name, hid_t attribute, 
     if (dimensions < 0 || count < 0 || (uint128)count * H5Tget_size(type) > LIMIT_VALUE_BYTES ||
         (H5Tis_variable_str(type) <= 0 && !is_self_contained(type, 0)) || H5Tencode(type, NULL, &type_bytes) < 0)
         return false;
-    Record record = {(uint64_t)H5Sget_simple_extent_type(space), (uint64_t)dimensions, type_bytes, 0};
+    const ValueHeader header = {(uint64_t)H5Sget_simple_extent_type(space), (uint64_t)dimensions, type_bytes};
     const size_t start = out->size;
-    if (!buffer_extend(ctx, out, sizeof record) || !buffer_append(ctx, out, name, strlen(name) + 1) ||
-        !buffer_append(ctx, out, extents, record.dimensions * sizeof extents[0]))
+    if (!attribute_begin(ctx, out, name) || !buffer_append(ctx, out, &header, sizeof header) ||
+        !buffer_append(ctx, out, extents, header.dimensions * sizeof extents[0]))
         return false;
     void *encoded = buffer_extend(ctx, out, type_bytes);
     if (!encoded || H5Tencode(type, memset(encoded, 0, type_bytes), &type_bytes) < 0)
         return false;
-    const size_t values_start = out->size;
     if (!capture_values(capture, attribute, type, (size_t)count))
         return false;
-    record.value_bytes = out->size - values_start;
-    memcpy(out->data + start, &record, sizeof record);
+    attribute_end(out, start);
     return true;
 }
 
@@ -144,20 +132,19 @@ static bool restore_values(Context *ctx, hid_t attribute, hid_t type, size_t cou
     return ok;
 }
 
-// Returns the next record, or NULL after a failure.
-static const char *restore_record(Context *ctx, const char *start, hid_t object) {
-    Record record;
-    memcpy(&record, start, sizeof record);
-    const char *name = start + sizeof record;
-    const char *stored_extents = name + strlen(name) + 1;
+static bool restore_record(Context *ctx, Bytes captured, hid_t object) {
+    ValueHeader header;
+    memcpy(&header, attribute_value(captured), sizeof header);
+    const char *name = attribute_name(captured);
+    const char *stored_extents = attribute_value(captured) + sizeof header;
     hsize_t extents[H5S_MAX_RANK];
-    memcpy(extents, stored_extents, record.dimensions * sizeof extents[0]);
-    const char *encoded = stored_extents + record.dimensions * sizeof extents[0];
-    const char *values = encoded + record.type_bytes;
+    memcpy(extents, stored_extents, header.dimensions * sizeof extents[0]);
+    const char *encoded = stored_extents + header.dimensions * sizeof extents[0];
+    const char *values = encoded + header.type_bytes;
 
     const hid_t type = H5Tdecode(encoded);
-    const hid_t space = record.dimensions ? H5Screate_simple((int)record.dimensions, extents, NULL)
-                                          : H5Screate((H5S_class_t)record.space_class);
+    const hid_t space = header.dimensions ? H5Screate_simple((int)header.dimensions, extents, NULL)
+                                          : H5Screate((H5S_class_t)header.space_class);
     const size_t count = (size_t)H5Sget_simple_extent_npoints(space);
     const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     const bool ok = (attribute >= 0 && restore_values(ctx, attribute, type, count, values)) ||
@@ -165,66 +152,12 @@ static const char *restore_record(Context *ctx, const char *start, hid_t object)
     hdf5_release(attribute);
     hdf5_release(space);
     hdf5_release(type);
-    return ok ? values + record.value_bytes : NULL;
+    return ok;
 }
 
 bool attributes_restore(Context *ctx, Bytes captured, hid_t object) {
-    for (size_t done = 0; done < captured.size;) {
-        const char *next = restore_record(ctx, captured.data + done, object);
-        if (!next)
+    while (captured.size > 0)
+        if (!restore_record(ctx, attributes_take(&captured), object))
             return false;
-        done = (size_t)(next - captured.data);
-    }
     return true;
-}
-
-static Bytes attributes_first(Bytes captured) {
-    Record record;
-    memcpy(&record, captured.data, sizeof record);
-    return (Bytes){captured.data, sizeof record + strlen(captured.data + sizeof record) + 1 +
-                                      record.dimensions * sizeof(hsize_t) + record.type_bytes + record.value_bytes};
-}
-
-Bytes attributes_without(Arena *arena, Bytes captured, const char *const *patterns, size_t count) {
-    char *kept = captured.size > 0 ? arena_bytes(arena, captured.size) : NULL;
-    size_t size = 0;
-    for (size_t done = 0; kept && done < captured.size;) {
-        const Bytes attribute = attributes_first((Bytes){captured.data + done, captured.size - done});
-        if (!matches_any(attribute.data + sizeof(Record), patterns, count)) {
-            memcpy(kept + size, attribute.data, attribute.size);
-            size += attribute.size;
-        }
-        done += attribute.size;
-    }
-    return (Bytes){kept, size};
-}
-
-static Bytes after(Bytes all, Bytes first) {
-    return (Bytes){all.data + first.size, all.size - first.size};
-}
-
-static bool has_attribute(Bytes attributes, Bytes wanted) {
-    for (; attributes.size > 0; attributes = after(attributes, attributes_first(attributes)))
-        if (bytes_compare(attributes_first(attributes), wanted) == 0)
-            return true;
-    return false;
-}
-
-void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit) {
-    if (kept->size == 0 || bytes_compare(*kept, other) == 0)
-        return;
-    char *shared = NULL; // made once one is dropped
-    size_t size = 0;
-    for (Bytes rest = *kept; rest.size > 0; rest = after(rest, attributes_first(rest))) {
-        const Bytes attribute = attributes_first(rest);
-        if (has_attribute(other, attribute) || (same_unit && strcmp(attribute.data + sizeof(Record), "units") == 0)) {
-            if (shared)
-                memcpy(shared + size, attribute.data, attribute.size);
-            size += attribute.size;
-        } else if (!shared) {
-            shared = arena_copy(arena, kept->data, kept->size);
-        }
-    }
-    if (shared)
-        *kept = (Bytes){shared, size};
 }

@@ -1,6 +1,7 @@
 // Stored bytes to values, for hdf5/element.h.
 #include "formats/hdf5/file/element.h"
 
+#include "data/width.h"
 #include "formats/hdf5/file/library.h"
 
 ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source, Records records, size_t size) {
@@ -8,10 +9,24 @@ ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source
         memcpy(target + i * size, source + i * records.stride, size);
 }
 
+ALWAYS_INLINE void pack_placed(char *restrict target, const char *restrict source, Records records, size_t size) {
+    const size_t origin = records.places[0];
+    if (records.stride == size) // spares a multiplication
+        for (size_t i = 0; i < records.count; i++)
+            memcpy(target + i * size, source + (records.places[i] - origin) * size, size);
+    else
+        for (size_t i = 0; i < records.count; i++)
+            memcpy(target + i * size, source + (records.places[i] - origin) * records.stride, size);
+}
+
 // Copies the element's items out of the records, end to end.
 static void pack(char *target, const Element *element, Records records) {
     const char *source = records.data + element->offset;
     const size_t size = element->size * element->items;
+    if (records.places) {
+        WITH_ITEM_WIDTH(size, pack_placed, target, source, records)
+        return;
+    }
     if (size == records.stride) {
         memcpy(target, source, size * records.count);
         return;
@@ -87,7 +102,7 @@ static const void *decode_numbers(Context *ctx, const Element *element, Records 
     const size_t count = records.count * element->items;
     const size_t size = element->form == FORM_LABEL ? sizeof(uint64_t) : kind_size(element->kind);
     const bool same_width = size == element->size;
-    if (same_width && !element->swapped && records.stride == size * element->items)
+    if (same_width && !element->swapped && !records.places && records.stride == size * element->items)
         return records.data;
     const size_t packed_at = same_width ? 0 : round_up(count * size, sizeof(uint64_t));
     if (!buffer_reserve(ctx, room, packed_at + count * element->size))
@@ -135,21 +150,30 @@ static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding)
     return (Bytes){data, size};
 }
 
-static const void *decode_texts(Context *ctx, const Element *element, Records records, Buffer *room) {
-    if (!buffer_reserve(ctx, room, records.count * sizeof(Bytes)))
-        return NULL;
-    Bytes *texts = (void *)room->data;
-    const char *item = records.data + element->offset;
-    const Element stored = *element; // which the stores below then cannot change
-    for (size_t i = 0; i < records.count; i++, item += records.stride) {
-        if (stored.form == FORM_FIXED_TEXT) {
-            texts[i] = fixed_text(item, stored.size, stored.padding);
+// `element` is a copy, which the stores cannot change.
+ALWAYS_INLINE void find_texts(Element element, Records records, const uint32_t *places, Bytes *texts) {
+    const char *first = records.data + element.offset;
+    const size_t origin = places ? places[0] : 0;
+    for (size_t i = 0; i < records.count; i++) {
+        const char *item = first + (places ? places[i] - origin : i) * records.stride;
+        if (element.form == FORM_FIXED_TEXT) {
+            texts[i] = fixed_text(item, element.size, element.padding);
         } else {
             const char *text = NULL;
             memcpy(&text, item, sizeof text);
             texts[i] = bytes_of(text ? text : "");
         }
     }
+}
+
+static const void *decode_texts(Context *ctx, const Element *element, Records records, Buffer *room) {
+    if (!buffer_reserve(ctx, room, records.count * sizeof(Bytes)))
+        return NULL;
+    Bytes *texts = (void *)room->data;
+    if (records.places)
+        find_texts(*element, records, records.places, texts);
+    else
+        find_texts(*element, records, NULL, texts);
     return texts;
 }
 

@@ -85,7 +85,7 @@ static bool read_label(Arena *arena, hid_t type, unsigned index, Element *elemen
                          .items = 1,
                          .swapped = element->swapped,
                          .is_signed = element->is_signed};
-    const uint64_t *code = element_decode(arena->ctx, &one, (Records){stored, element->size, 1}, room);
+    const uint64_t *code = element_decode(arena->ctx, &one, (Records){stored, element->size, 1, NULL}, room);
     if (!code || !text.data)
         return false;
     element->labels[element->label_count++] = (Label){*code, text};

@@ -52,11 +52,12 @@ static inline TypeKind unsigned_kind(TypeKind kind) {
 // Whether values of `type` point to data elsewhere, so that their stored bytes mean nothing on their own.
 bool type_is_indirect(hid_t type);
 
-// Stored records, each `stride` bytes after the last.
+// Stored records, which lie `stride` bytes apart.
 typedef struct {
-    const char *data;
+    const char *data; // the first to take
     size_t stride;
     size_t count;
+    const uint32_t *places; // ascending numbers of those to take, from any origin; NULL for consecutive ones
 } Records;
 
 // The items of `records` as values of the element's kind, either in place or in `room`. Strings point into the

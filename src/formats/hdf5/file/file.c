@@ -104,15 +104,6 @@ void input_file_close(InputFile *file) {
     *file = (InputFile){.id = H5I_INVALID_HID};
 }
 
-bool name_list_add(Arena *arena, NameList *names, const char *name) {
-    const char **items = name ? arena_grow(arena, names->items, names->count, sizeof *items) : NULL;
-    if (!items)
-        return false;
-    names->items = items;
-    items[names->count++] = name;
-    return true;
-}
-
 typedef struct {
     const char *name;
     int64_t order;

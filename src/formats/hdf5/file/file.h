@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "formats/hdf5/file/library.h"
+#include "table/files/name_list.h"
 #include "table/files/probe.h"
 #include "table/files/stamp.h"
 
@@ -33,13 +34,10 @@ hid_t input_file_try(const char *name);
 // The same with the given properties, which it releases.
 hid_t file_open_with(const char *name, hid_t access);
 
-typedef struct {
-    const char **items;
-    uint32_t count;
-} NameList;
-
-// Adds `name` itself, not a copy. False if it is NULL, which stands for a failed allocation.
-bool name_list_add(Arena *arena, NameList *names, const char *name);
+// For messages, as "%s%s%s": a path and a suffix without a doubled slash.
+static inline const char *path_before(const char *path, const char *suffix) {
+    return strcmp(path, "/") == 0 && suffix[0] == '/' ? "" : path;
+}
 
 // The links of a group: in creation order where the file tracks it, else by name. `path` is for the error.
 bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, NameList *links);

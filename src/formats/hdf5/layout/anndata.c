@@ -18,7 +18,7 @@ static Part categorical(Description *description, Part codes, const Part *labels
 // In release 0.7, codes refer to their labels, which are in __categories under the column's name.
 static Part referenced_categories(Description *description, hid_t frame, const char *suffix, hid_t codes) {
     Part labels = part_inside(description, frame, "/__categories", suffix + 1);
-    if (!labels.column.problem) {
+    if (!labels.column.common.problem) {
         const hid_t referenced = attribute_follow(description->arena, codes, "categories");
         const hid_t named = H5Oopen(frame, labels.column.values.suffix + 1, H5P_DEFAULT);
         if (object_key(referenced).address != object_key(named).address)

@@ -14,16 +14,16 @@ static bool describe(Description *description, hid_t dataset) {
     Arena *arena = description->arena;
     Buffer coded = {0};
     bool ok = compound_layout.describe(description, dataset);
-    for (uint32_t i = 0; ok && i < description->shape.count; i++) {
-        PieceColumn *column = &description->shape.columns[i];
-        const char *labels = arena_printf(arena, "/uns/%s_categories", column->name);
-        if (!labels || !kind_is_integer(column->type.kind) || !link_exists(dataset, labels))
+    for (uint32_t i = 0; ok && i < description->count; i++) {
+        Hdf5Column *column = &description->columns[i];
+        const char *labels = arena_printf(arena, "/uns/%s_categories", column->common.name);
+        if (!labels || !kind_is_integer(column->common.type.kind) || !link_exists(dataset, labels))
             continue;
-        column->note = arena_printf(arena, "codes for %s", labels);
-        ok = buffer_printf(arena->ctx, &coded, "%s\"%s\"", coded.size > 0 ? ", " : "", column->name);
+        column->common.note = arena_printf(arena, "codes for %s", labels);
+        ok = buffer_printf(arena->ctx, &coded, "%s\"%s\"", coded.size > 0 ? ", " : "", column->common.name);
     }
     if (ok && coded.size > 0)
-        description->shape.warning = arena_printf(
+        description->warning = arena_printf(
             arena,
             "this file is from AnnData before 0.7, so categories read as their codes: %s; a code is a rowid in "
             "/uns/NAME_categories, and a newer AnnData can write the file again with labels",

@@ -50,7 +50,8 @@ static void null_missing_code(Description *description, hid_t piece, const char 
         return;
     const Part stored = part_inside(description, piece, suffix, "NA_Codes");
     WholeColumn code = {0};
-    if (stored.column.problem || stored.length > 1 || !type_equal(stored.column.type, scalar_type(TYPE_INT64)))
+    if (stored.column.common.problem || stored.length > 1 ||
+        !type_equal(stored.column.common.type, scalar_type(TYPE_INT64)))
         part_refuse(codes, "its NA_Codes is not one integer");
     else if (whole_column_load(description->arena->ctx, description->file, description->path, &stored.column, MIB,
                                &code) &&
@@ -83,12 +84,13 @@ static bool add_object(ColumnAdder *adder, Description *description, hid_t objec
     Part part = H5Iget_type(object) == H5I_GROUP
                     ? read_group(description, piece, wanted.suffix, object_type(arena, object))
                     : part_placed(description, piece, wanted);
-    PieceColumn *column = &part.column;
-    if (H5Iget_type(object) == H5I_DATASET && kind_is_integer(column->type.kind) &&
+    Hdf5Column *column = &part.column;
+    if (H5Iget_type(object) == H5I_DATASET && kind_is_integer(column->common.type.kind) &&
         attribute_integer(arena, object, "isBool", 0) == 1)
-        column->type.kind = TYPE_BOOL;
-    column->origin.attributes = attributes_without(arena, column->origin.attributes, marks, COUNT_OF(marks));
-    column->role = wanted.role;
+        column->common.type.kind = TYPE_BOOL;
+    column->common.origin.attributes =
+        attributes_without(arena, column->common.origin.attributes, marks, COUNT_OF(marks));
+    column->common.role = wanted.role;
     return add_part(description, wanted.name, &part);
 }
 

@@ -52,8 +52,8 @@ static bool take_units(Description *description) {
     if (!path || !add_linked_dataset(&metadata, description->file->id, path,
                                      (WantedDataset){.name = ASTROPY_METADATA, .suffix = "." ASTROPY_METADATA}))
         return false;
-    const PieceColumn *text = metadata.shape.columns;
-    if (metadata.shape.count != 1 || text->problem || text->type.kind != TYPE_STRING)
+    const Hdf5Column *text = metadata.columns;
+    if (metadata.count != 1 || text->common.problem || text->common.type.kind != TYPE_STRING)
         return true;
     WholeColumn lines;
     const bool ok = whole_column_load(description->arena->ctx, description->file, description->path, text,

@@ -21,7 +21,7 @@ static bool describe(Description *description, hid_t dataset) {
     const WantedDataset wanted = {.name = strrchr(mask, '/') + 1, .suffix = RESULT_MASK_SUFFIX, .role = COLUMN_NESTED};
     const bool ok = add_linked_dataset(description, file, mask, wanted) && attach_masks(description);
     // A sibling that is no mask is no part of the table either.
-    description->shape.count = 1U + (description->shape.count > 1 && description->shape.columns[1].may_be_mask);
+    description->count = 1U + (description->count > 1 && description->columns[1].may_be_mask);
     return ok;
 }
 

@@ -58,8 +58,8 @@ static bool add_link(Walk *walk, hid_t group, const char *link, const Level *lev
 static bool add_group(Walk *walk, hid_t group, const Level *level) {
     Description *description = walk->description;
     if (level->depth > LIMIT_NESTING || walk->nested_links > MOST_NESTED_LINKS) {
-        description->shape.warning = "its subgroups are too many or too deep for all their datasets to be columns; "
-                                     "name a subgroup as the table to reach the rest";
+        description->warning = "its subgroups are too many or too deep for all their datasets to be columns; "
+                               "name a subgroup as the table to reach the rest";
         return true;
     }
     NameList links = {0};
@@ -75,18 +75,18 @@ static int compare_lengths(const void *left, const void *right) {
 }
 
 bool demote_lone_compounds(Description *description) {
-    PieceColumn *columns = description->shape.columns;
-    uint64_t *lengths = ARENA_NEW(description->arena, uint64_t, description->shape.count);
+    Hdf5Column *columns = description->columns;
+    uint64_t *lengths = ARENA_NEW(description->arena, uint64_t, description->count);
     if (!lengths)
         return false;
     size_t count = 0;
-    for (uint32_t i = 0; i < description->shape.count; i++)
-        if (columns[i].role == COLUMN_PLAIN && columns[i].values.member.size == 0)
+    for (uint32_t i = 0; i < description->count; i++)
+        if (columns[i].common.role == COLUMN_PLAIN && columns[i].values.member.size == 0)
             lengths[count++] = description->lengths[i];
     qsort(lengths, count, sizeof *lengths, compare_lengths);
-    for (uint32_t i = 0; i < description->shape.count; i++)
+    for (uint32_t i = 0; i < description->count; i++)
         if (!bsearch(&description->lengths[i], lengths, count, sizeof *lengths, compare_lengths))
-            columns[i].role = COLUMN_NESTED;
+            columns[i].common.role = COLUMN_NESTED;
     return true;
 }
 

@@ -29,7 +29,7 @@ bool layout_describe(Description *description) {
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
     const TableLayout *layout = layout_of(arena, object);
-    description->shape.layout = layout ? layout->name : NULL;
+    description->layout = layout ? layout->name : NULL;
     const bool ok = layout ? layout->describe(description, object)
                            : fail(arena->ctx, STATUS_FAILED, "%s:%s is a named type, not a group or a dataset",
                                   file->name, description->path);

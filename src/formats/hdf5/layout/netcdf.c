@@ -98,11 +98,11 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
         wanted.name =
             arena_printf(arena, "%.*s%s", (int)(renamed - wanted.name), wanted.name, renamed + strlen(RENAMED));
     wanted.take = rank == 2 && holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
-    entry->column = description->shape.count;
+    entry->column = description->count;
     if (!wanted.name || !add_dataset(description, dataset, wanted))
         return false;
-    PieceColumn *column = &description->shape.columns[entry->column];
-    if (!column->problem && kind_is_number(column->type.kind))
+    Hdf5Column *column = &description->columns[entry->column];
+    if (!column->common.problem && kind_is_number(column->common.type.kind))
         apply_netcdf_conventions(arena, dataset, column);
     return !failed(arena->ctx);
 }
@@ -123,13 +123,14 @@ static int compare_dimensions(const void *left, const void *right) {
 }
 
 // Takes the first of some sorted entries, and those that share its dimension.
-static Dimension gather_dimension(const Shape *shape, const Entry *entries, uint32_t count) {
+static Dimension gather_dimension(const Description *description, const Entry *entries, uint32_t count) {
     Dimension dimension = {.entries = entries};
     for (; dimension.count < count && compare_entries(entries, &entries[dimension.count]) == 0; dimension.count++) {
         const Entry *entry = &entries[dimension.count];
         dimension.name = entry->dimension_name ? entry->dimension_name : dimension.name;
         dimension.length = max_u64(dimension.length, entry->length);
-        dimension.plain_columns += entry->column != NO_COLUMN && shape->columns[entry->column].role == COLUMN_PLAIN;
+        dimension.plain_columns +=
+            entry->column != NO_COLUMN && description->columns[entry->column].common.role == COLUMN_PLAIN;
     }
     return dimension;
 }
@@ -139,18 +140,19 @@ static void place_along(Description *description, const Dimension *dimension, bo
     for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++) {
         if (entry->column == NO_COLUMN)
             continue;
-        PieceColumn *column = &description->shape.columns[entry->column];
+        Hdf5Column *column = &description->columns[entry->column];
         if (entry->can_grow && entry->length < dimension->length) {
             column->ends_early = true;
             description->lengths[entry->column] = dimension->length;
         }
         if (is_named && dimension->name)
-            column->note = arena_printf(description->arena, "%s%salong %s", column->note ? column->note : "",
-                                        column->note ? ", " : "", dimension->name);
-        if (!in_star && column->role == COLUMN_PLAIN) {
-            column->role = COLUMN_NESTED;
-            description->shape.warning = "several of its dimensions have one length, so * takes the variables along "
-                                         "only one of them; relmr ls FILE:PATH shows the rest";
+            column->common.note =
+                arena_printf(description->arena, "%s%salong %s", column->common.note ? column->common.note : "",
+                             column->common.note ? ", " : "", dimension->name);
+        if (!in_star && column->common.role == COLUMN_PLAIN) {
+            column->common.role = COLUMN_NESTED;
+            description->warning = "several of its dimensions have one length, so * takes the variables along "
+                                   "only one of them; relmr ls FILE:PATH shows the rest";
         }
     }
 }
@@ -164,7 +166,7 @@ static bool place_variables(Description *description, Variables *variables) {
     uint32_t count = 0;
     uint32_t in_use = 0;
     for (uint32_t i = 0; i < variables->count;) {
-        const Dimension dimension = gather_dimension(&description->shape, variables->entries + i, variables->count - i);
+        const Dimension dimension = gather_dimension(description, variables->entries + i, variables->count - i);
         i += dimension.count;
         in_use += dimension.plain_columns > 0;
         if (dimension.entries->dimension.address != 0)

@@ -48,7 +48,7 @@ static bool is_prefilled(hid_t variable) {
 
 // What netCDF leaves where nothing was written, and writes for a masked value. Bytes have no value to spare, so theirs
 // counts only where filling is on.
-static void take_default_fill(hid_t variable, PieceColumn *column) {
+static void take_default_fill(hid_t variable, Hdf5Column *column) {
     static const union {
         int8_t int8;
         int16_t int16;
@@ -67,7 +67,7 @@ static void take_default_fill(hid_t variable, PieceColumn *column) {
         [TYPE_UINT32] = {.uint32 = UINT32_MAX},   [TYPE_UINT64] = {.uint64 = UINT64_MAX - 1},
         [TYPE_FLOAT32] = {.float32 = 0x1.ep122F}, [TYPE_FLOAT64] = {.float64 = 0x1.ep122},
     };
-    const TypeKind kind = column->type.kind;
+    const TypeKind kind = column->common.type.kind;
     if (kind_size(kind) > 1 || is_prefilled(variable)) {
         column->has_fill = true;
         column->fill = (Bytes){(const char *)&defaults[kind], kind_size(kind)};
@@ -89,27 +89,27 @@ static bool take_operand(Arena *arena, hid_t variable, const char *name, double 
     return true;
 }
 
-static void take_scaling(Arena *arena, hid_t variable, PieceColumn *column) {
+static void take_scaling(Arena *arena, hid_t variable, Hdf5Column *column) {
     double scale = 1;
     double offset = 0;
-    TypeKind product = column->type.kind;
+    TypeKind product = column->common.type.kind;
     const bool has_scale = take_operand(arena, variable, "scale_factor", &scale, &product);
     TypeKind sum = product;
     if (!has_scale || !take_operand(arena, variable, "add_offset", &offset, &sum)) {
-        column->problem = "its scale_factor or add_offset is not one number";
+        column->common.problem = "its scale_factor or add_offset is not one number";
     } else if (scale != 1 || offset != 0) {
-        column->note = arena_printf(arena, "unpacked from %s", kind_name(column->type.kind));
+        column->common.note = arena_printf(arena, "unpacked from %s", kind_name(column->common.type.kind));
         column->packing.product_kind = kind_is_float(product) ? product : sum;
         column->packing.scale = scale;
         column->packing.offset = offset;
-        column->type.kind = sum;
+        column->common.type.kind = sum;
     }
 }
 
-void apply_netcdf_conventions(Arena *arena, hid_t variable, PieceColumn *column) {
+void apply_netcdf_conventions(Arena *arena, hid_t variable, Hdf5Column *column) {
     static const char *const applied[] = {"_Unsigned",   "missing_value", "valid_min", "valid_max",
                                           "valid_range", "scale_factor",  "add_offset"};
-    const TypeKind kind = column->type.kind;
+    const TypeKind kind = column->common.type.kind;
     const char *sign = attribute_text(arena, variable, "_Unsigned");
     const bool is_unsigned = sign && strcasecmp(sign, "true") == 0 && unsigned_kind(kind) != kind;
     // The attributes of an _Unsigned variable are signed, and are taken by their bits as its values are.
@@ -118,12 +118,13 @@ void apply_netcdf_conventions(Arena *arena, hid_t variable, PieceColumn *column)
     take_valid_range(arena, variable, kind, packing);
     if (is_unsigned) {
         column->values.take = TAKE_UNSIGNED;
-        column->type.kind = column->values.kind = unsigned_kind(kind);
+        column->common.type.kind = column->values.kind = unsigned_kind(kind);
     } else if (!column->has_fill) {
         take_default_fill(variable, column);
     }
     take_scaling(arena, variable, column);
     if (packing->missing.size > MOST_MISSING_VALUES * kind_size(kind))
-        column->problem = "its missing_value holds more than 256 numbers";
-    column->origin.attributes = attributes_without(arena, column->origin.attributes, applied, COUNT_OF(applied));
+        column->common.problem = "its missing_value holds more than 256 numbers";
+    column->common.origin.attributes =
+        attributes_without(arena, column->common.origin.attributes, applied, COUNT_OF(applied));
 }

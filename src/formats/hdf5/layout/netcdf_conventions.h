@@ -5,4 +5,4 @@
 
 // Applies _Unsigned, _FillValue or the type's default, missing_value, the valid range, scale_factor and add_offset to
 // a column of numbers, and takes those attributes from it.
-void apply_netcdf_conventions(Arena *arena, hid_t variable, PieceColumn *column);
+void apply_netcdf_conventions(Arena *arena, hid_t variable, Hdf5Column *column);

@@ -58,46 +58,46 @@ static bool is_utf8(const char *encoding) {
 }
 
 void pandas_interpret(Description *description, PandasType type, Part *part) {
-    PieceColumn *column = &part->column;
-    column->origin = (ColumnOrigin){0};
-    if (column->type.length > 0)
+    Hdf5Column *column = &part->column;
+    column->common.origin = (ColumnOrigin){0};
+    if (column->common.type.length > 0)
         part_refuse(part, "it has several items in a row, where pandas writes one");
-    if (column->type.kind == TYPE_STRING && type.encoding && !is_utf8(type.encoding))
+    if (column->common.type.kind == TYPE_STRING && type.encoding && !is_utf8(type.encoding))
         part_refuse(
             part, arena_printf(description->arena, "its text is in %s; write it with encoding='UTF-8'", type.encoding));
     if (type.missing_text)
         part_null_text(part, type.missing_text);
     part_null_nan(description, part);
     part_of_times(description, part, type.dtype);
-    if (column->time_unit && type.has_zone)
-        column->note = arena_printf(description->arena, "%s in UTC", column->time_unit);
+    if (column->common.time_unit && type.has_zone)
+        column->common.note = arena_printf(description->arena, "%s in UTC", column->common.time_unit);
     if (type.dtype && strcmp(type.dtype, "date") == 0)
-        column->note = column->time_unit = "days from 0001-01-01, which is 1";
+        column->common.note = column->common.time_unit = "days from 0001-01-01, which is 1";
 }
 
 bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const NameList *names,
                       PandasType type) {
     Arena *arena = description->arena;
-    const uint32_t first = description->shape.count;
+    const uint32_t first = description->count;
     wanted.name = "";
     wanted.take = TAKE_ITEM;
     if (!wanted.suffix || !add_linked_dataset(description, group, wanted.suffix + 1, wanted))
         return false;
     Part leaves[2]; // named "", or "/r" and "/i"
-    const uint32_t count = description->shape.count - first;
+    const uint32_t count = description->count - first;
     if (count == 0 || count > COUNT_OF(leaves))
         return refuse_layout(description, "a block holds records, which pandas does not write");
     for (uint32_t i = 0; i < count; i++) {
-        leaves[i] = (Part){description->shape.columns[first + i], description->lengths[first + i]};
+        leaves[i] = (Part){description->columns[first + i], description->lengths[first + i]};
         if (leaves[i].column.values.items != names->count)
             part_refuse(&leaves[i], "its block does not have one item in a row for each name");
         pandas_interpret(description, type, &leaves[i]);
     }
-    description->shape.count = first;
+    description->count = first;
     for (uint32_t item = 0; item < names->count; item++) {
         for (uint32_t i = 0; i < count; i++) {
             leaves[i].column.values.item = item;
-            if (!add_part(description, arena_printf(arena, "%s%s", names->items[item], leaves[i].column.name),
+            if (!add_part(description, arena_printf(arena, "%s%s", names->items[item], leaves[i].column.common.name),
                           &leaves[i]))
                 return false;
         }
@@ -123,16 +123,17 @@ static int compare_places(const void *left, const void *right) {
 
 // Sorts the columns by the places that `placed` gives them, one for each.
 static bool reorder(Description *description, Placed *placed) {
-    Shape *shape = &description->shape;
-    if (shape->count == 0)
+    if (description->count == 0)
         return true;
-    const PieceColumn *columns = arena_copy(description->arena, shape->columns, shape->count * sizeof *columns);
-    const uint64_t *lengths = arena_copy(description->arena, description->lengths, shape->count * sizeof *lengths);
+    const Hdf5Column *columns =
+        arena_copy(description->arena, description->columns, description->count * sizeof *columns);
+    const uint64_t *lengths =
+        arena_copy(description->arena, description->lengths, description->count * sizeof *lengths);
     if (!columns || !lengths)
         return false;
-    qsort(placed, shape->count, sizeof *placed, compare_places);
-    for (uint32_t i = 0; i < shape->count; i++) {
-        shape->columns[i] = columns[placed[i].index];
+    qsort(placed, description->count, sizeof *placed, compare_places);
+    for (uint32_t i = 0; i < description->count; i++) {
+        description->columns[i] = columns[placed[i].index];
         description->lengths[i] = lengths[placed[i].index];
     }
     return true;
@@ -150,42 +151,41 @@ static uint32_t place_of(Arena *arena, const char *name, const Placed *sorted, u
 bool pandas_arrange(Description *description, const NameList *names) {
     Arena *arena = description->arena;
     Placed *sorted = ARENA_NEW(arena, Placed, names->count);
-    Placed *placed = ARENA_NEW(arena, Placed, description->shape.count);
+    Placed *placed = ARENA_NEW(arena, Placed, description->count);
     if (!sorted || !placed)
         return false;
     for (uint32_t i = 0; i < names->count; i++)
         sorted[i] = (Placed){.name = names->items[i], .place = i};
     qsort(sorted, names->count, sizeof *sorted, compare_names);
-    for (uint32_t i = 0; i < description->shape.count; i++)
+    for (uint32_t i = 0; i < description->count; i++)
         placed[i] =
-            (Placed){.place = place_of(arena, description->shape.columns[i].name, sorted, names->count), .index = i};
+            (Placed){.place = place_of(arena, description->columns[i].common.name, sorted, names->count), .index = i};
     return reorder(description, placed);
 }
 
 bool pandas_add_index(Description *description, const char *name, int64_t level, Part *index) {
     // Such an index numbers the rows. In * it would make equal rows differ, and be a key of every natural join.
-    if (!name && level < 0 && kind_is_integer(index->column.type.kind) && !index->column.note &&
-        !index->column.problem && description->shape.count > 0)
-        index->column.role = COLUMN_NESTED;
+    if (!name && level < 0 && kind_is_integer(index->column.common.type.kind) && !index->column.common.note &&
+        !index->column.common.problem && description->count > 0)
+        index->column.common.role = COLUMN_NESTED;
     if (!name)
         name = level < 0 ? "index" : arena_printf(description->arena, "level_%lld", (long long)level);
     return add_part(description, name, index);
 }
 
 static bool make_columns_unique(Description *description) {
-    Shape *shape = &description->shape;
-    const char **names = ARENA_NEW(description->arena, const char *, shape->count);
-    for (uint32_t i = 0; names && i < shape->count; i++)
-        names[i] = shape->columns[i].name;
-    if (!names || !make_names_unique(description->arena, names, shape->count))
+    const char **names = ARENA_NEW(description->arena, const char *, description->count);
+    for (uint32_t i = 0; names && i < description->count; i++)
+        names[i] = description->columns[i].common.name;
+    if (!names || !make_names_unique(description->arena, names, description->count))
         return false;
-    for (uint32_t i = 0; i < shape->count; i++)
-        shape->columns[i].name = names[i];
+    for (uint32_t i = 0; i < description->count; i++)
+        description->columns[i].common.name = names[i];
     return true;
 }
 
 bool pandas_finish(Description *description, uint32_t levels) {
-    const uint32_t count = description->shape.count;
+    const uint32_t count = description->count;
     Placed *placed = ARENA_NEW(description->arena, Placed, count);
     for (uint32_t i = 0; placed && i < count; i++)
         placed[i] = (Placed){.place = i + levels < count, .index = i};

@@ -55,7 +55,7 @@ static TypeKind kind_of_dtype(const char *dtype) {
 static Part read_vector(const Frame *frame, const char *link, Marks marks) {
     if (!link || marks.problem)
         return part_unreadable(marks.problem);
-    Part part = marks.empty_type ? (Part){{.type = scalar_type(kind_of_dtype(marks.empty_type))}, 0}
+    Part part = marks.empty_type ? (Part){{.common.type = scalar_type(kind_of_dtype(marks.empty_type))}, 0}
                                  : part_inside(frame->description, frame->group, "", link);
     pandas_interpret(frame->description, marks.type, &part);
     return part;
@@ -113,14 +113,14 @@ static const char *label_text(Arena *arena, TypeKind kind, const WholeColumn *la
 static const char *join_level(const Frame *frame, const Part *level, bool is_first, NameList *names) {
     const Description *description = frame->description;
     WholeColumn labels = {0};
-    if (level->column.problem)
-        return level->column.problem;
+    if (level->column.common.problem)
+        return level->column.common.problem;
     if (!is_first && level->length != names->count)
         return "their levels differ in length";
     bool ok = whole_column_load(frame->arena->ctx, description->file, description->path, &level->column,
                                 LIMIT_VALUE_BYTES, &labels);
     for (uint32_t i = 0; ok && i < labels.count && (is_first || i < names->count); i++) {
-        const char *text = label_text(frame->arena, level->column.type.kind, &labels, i);
+        const char *text = label_text(frame->arena, level->column.common.type.kind, &labels, i);
         ok = text && (is_first ? name_list_add(frame->arena, names, text)
                                : (names->items[i] = pandas_join_levels(frame->arena, names->items[i], text)) != NULL);
     }

@@ -37,7 +37,7 @@ static Part read_categories(const Frame *frame, const char *member) {
     const char *suffix = arena_printf(frame->arena, "/meta/%s/meta/" TABLE, member);
     // pandas writes no series for a category without labels.
     if (suffix && !link_exists(frame->group, suffix + 1))
-        return (Part){{.type = scalar_type(TYPE_STRING)}, 0};
+        return (Part){{.common.type = scalar_type(TYPE_STRING)}, 0};
     Part labels = part_placed(frame->description, frame->group, (WantedDataset){.suffix = suffix, .member = "values"});
     const hid_t table = suffix ? H5Oopen(frame->group, suffix + 1, H5P_DEFAULT) : H5I_INVALID_HID;
     const PandasType type = {.dtype = attribute_text(frame->arena, table, "values_dtype"), .encoding = frame->encoding};
@@ -56,7 +56,7 @@ static bool add_member(const Frame *frame, const char *member) {
     }
     const PandasType type = {pickle_text(member_attribute(frame, member, "dtype")),
                              member_info(frame, member, "tz") != NULL, frame->missing_text, frame->encoding};
-    const uint32_t first = description->shape.count;
+    const uint32_t first = description->count;
     if (!pandas_add_block(description, frame->group, (WantedDataset){.suffix = "/" TABLE, .member = member}, &names,
                           type))
         return false;
@@ -64,12 +64,12 @@ static bool add_member(const Frame *frame, const char *member) {
     if (!meta || strcmp(meta, "category") != 0)
         return true;
     const Part labels = read_categories(frame, member);
-    for (uint32_t i = first; i < description->shape.count; i++) {
-        Part codes = {description->shape.columns[i], description->lengths[i]};
-        const char *name = codes.column.name;
+    for (uint32_t i = first; i < description->count; i++) {
+        Part codes = {description->columns[i], description->lengths[i]};
+        const char *name = codes.column.common.name;
         part_null_integer(description, &codes, -1);
-        description->shape.columns[i] = part_of_categories(description, &codes, &labels).column;
-        description->shape.columns[i].name = name;
+        description->columns[i] = part_of_categories(description, &codes, &labels).column;
+        description->columns[i].common.name = name;
     }
     return !failed(frame->arena->ctx);
 }

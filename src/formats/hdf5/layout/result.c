@@ -21,7 +21,7 @@ static bool add_result_column(Description *description, hid_t group, const Resul
         return false;
     Part part = link_is_group(group, stored->link) ? long_strings(description, group, suffix)
                                                    : part_inside(description, group, "", stored->link);
-    Type *type = &part.column.type;
+    Type *type = &part.column.common.type;
     if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)
         type->length = 1;
     *links += 1;
@@ -33,7 +33,7 @@ static bool add_result_column(Description *description, hid_t group, const Resul
         part_mask(description, &part, &mask);
     *links += has_mask;
     if (part.length == NO_LENGTH)
-        part.length = description->shape.count ? description->lengths[0] : 0; // so that * does not leave it out
+        part.length = description->count ? description->lengths[0] : 0; // so that * does not leave it out
     return add_part(description, stored->name, &part) &&
            (!is_open ||
             add_part(description, arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->name), &mask));

@@ -9,10 +9,10 @@
 #define COLUMNS "columns"
 
 static void attach_bitmap(Description *description, Part *part, const Part *bitmap) {
-    if (bitmap->column.problem)
-        part_refuse(part,
-                    arena_printf(description->arena, "its null_bitmap cannot be read: %s", bitmap->column.problem));
-    if (!type_equal(bitmap->column.type, scalar_type(TYPE_UINT8)) || part->column.type.length > 0 ||
+    if (bitmap->column.common.problem)
+        part_refuse(part, arena_printf(description->arena, "its null_bitmap cannot be read: %s",
+                                       bitmap->column.common.problem));
+    if (!type_equal(bitmap->column.common.type, scalar_type(TYPE_UINT8)) || part->column.common.type.length > 0 ||
         part->column.mask.suffix || (uint128)bitmap->length * CHAR_BIT < part->length)
         part_refuse(part, "its null_bitmap does not have a bit for each value");
     part->column.mask = bitmap->column.values;
@@ -27,14 +27,14 @@ static void apply_dtype(Description *description, hid_t table, const char *suffi
     } else if (strcmp(dtype, "utf32") == 0) {
         part_refuse(part, "its strings are in UTF-32; export the table again with a newer vaex");
     } else {
-        part->column.note = part->column.time_unit = dtype;
+        part->column.common.note = part->column.common.time_unit = dtype;
         part_of_times(description, part, dtype);
     }
 }
 
 static Part read_values(Description *description, hid_t table, const char *suffix) {
     Part part = part_inside(description, table, suffix, "data");
-    if (part.column.problem)
+    if (part.column.common.problem)
         return part;
     const hid_t group = H5Oopen(table, suffix + 1, H5P_DEFAULT);
     const hid_t data = H5Oopen(group, "data", H5P_DEFAULT);

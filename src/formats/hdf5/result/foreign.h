@@ -3,5 +3,5 @@
 
 #include "output/target.h"
 
-// As FileFormat's find_foreign().
+// As OutputFormat's find_foreign().
 const char *result_find_foreign(Arena *arena, const Target *target);

@@ -236,10 +236,10 @@ static bool read_digest(const Target *target, uint64_t *digest) {
     return result_read_digest(target->file, target->group, digest);
 }
 
-const FileFormat hdf5_file_format = {.noun = "an HDF5 file",
-                                     .extensions = ".h5 .hdf5 .hdf .he5 ",
-                                     .default_group = RESULT_DEFAULT_PATH,
-                                     .create = create,
-                                     .is_marked = file_is_hdf5,
-                                     .find_foreign = result_find_foreign,
-                                     .read_digest = read_digest};
+const OutputFormat hdf5_output_format = {.noun = "an HDF5 file",
+                                         .extensions = ".h5 .hdf5 .hdf .he5 ",
+                                         .default_group = RESULT_DEFAULT_PATH,
+                                         .create = create,
+                                         .is_marked = file_is_hdf5,
+                                         .find_foreign = result_find_foreign,
+                                         .read_digest = read_digest};

@@ -3,4 +3,4 @@
 
 #include "output/writer.h"
 
-extern const FileFormat hdf5_file_format;
+extern const OutputFormat hdf5_output_format;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/hdf5/file/file.h"
-#include "table/piece.h"
+#include "formats/hdf5/stream/dataset_ref.h"
 
 // Returns why `dataset` cannot be read, or NULL; check the context too. Adds the other files that reading it opens to
 // `files`, and sets how to open it in `source`. External storage must lie in the folder of `input`, unless that is

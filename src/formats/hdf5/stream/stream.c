@@ -157,7 +157,8 @@ bool stream_open(Context *ctx, Stream *stream, const StreamOptions *options) {
                        .cache_bytes = 4 * options->source.cache_bytes,
                        .band_rows = 1,
                        .block = stream->block,
-                       .heap = stream->heap};
+                       .heap = stream->heap,
+                       .ids = stream->ids};
     stream->heap.arena.ctx = ctx;
     if (!stream_reopen(stream) || !read_extents(stream))
         return false;
@@ -191,6 +192,7 @@ void stream_close(Stream *stream) {
 void stream_free(Stream *stream) {
     stream_close(stream);
     buffer_free(&stream->block);
+    buffer_free(&stream->ids);
     buffer_free(&stream->heap.overflow);
     arena_free(&stream->heap.arena);
 }

@@ -4,7 +4,8 @@
 #include "formats/hdf5/file/element.h"
 #include "formats/hdf5/file/file.h"
 #include "formats/hdf5/stream/chunks.h"
-#include "table/piece.h"
+#include "formats/hdf5/stream/dataset_ref.h"
+#include "table/reader.h"
 
 enum { SCAN_BYTES = 16 << 20 }; // the shares of all the streams of a scan
 
@@ -26,9 +27,9 @@ typedef struct {
 typedef struct {
     Context *ctx;
     const InputFile *file;
-    const char *path;
+    const char *path; // of the dataset
     DatasetRef source;
-    ChunkRoom *room;
+    ChunkRoom *room;    // shared with the other streams of the scan
     uint64_t share;     // the memory that it should stay near
     uint64_t stop;      // no row from here on is wanted
     hid_t dataset;      // negative when closed, as are the next four
@@ -41,19 +42,20 @@ typedef struct {
     uint64_t address;   // for ACCESS_PREAD
     int rank;
     hsize_t extents[H5S_MAX_RANK];
-    size_t record_bytes;
-    size_t row_bytes;
+    size_t record_bytes; // of one value of `type`
+    size_t row_bytes;    // of all records with the same first index
     Access access;
     Chunking chunking;     // its rank is 0 when there are no chunks
     uint64_t indexed_rows; // the chunks of the rows before this need no looking up; all, if some were never written
     uint64_t cache_bytes;  // of HDF5's chunk cache
     uint64_t virtual_read; // bytes since a virtual dataset was last opened
-    uint64_t block_rows;
-    uint64_t band_rows; // blocks end on a multiple of this
+    uint64_t block_rows;   // in a block that reads ahead
+    uint64_t band_rows;    // blocks end on a multiple of this
     Buffer block;
     uint64_t first; // the block holds the rows from `first` to `end`
     uint64_t end;
     Heap heap;
+    Buffer ids; // unless empty, a heap ID for each row of the block, whose pointers are NULL until they are fetched
     GlobalHeap global_heap; // for an indirect type
 } Stream;
 
@@ -77,18 +79,22 @@ bool stream_reopen(Stream *stream);
 // Says, before the first load, that a compound's member is needed.
 bool stream_want(Stream *stream, Bytes member);
 
-// Loads a block that starts at `row` and holds at least `least` rows.
-bool stream_load(Stream *stream, uint64_t row, uint64_t least);
+// What a block must hold, and what it may.
+typedef struct {
+    uint64_t row;      // the first that is needed
+    uint64_t least;    // how many are
+    uint64_t earliest; // where it had better start, so that the blocks of different datasets end together
+    uint64_t enough;   // reading ahead of this row is unlikely to pay
+} RowNeed;
 
-static inline bool stream_hold(Stream *stream, uint64_t row, uint64_t least) {
-    return (row >= stream->first && row + least <= stream->end) || stream_load(stream, row, least);
+bool stream_load(Stream *stream, RowNeed need);
+
+static inline bool stream_hold(Stream *stream, RowNeed need) {
+    return (need.row >= stream->first && need.row + need.least <= stream->end) || stream_load(stream, need);
 }
 
-// Rows that the block holds.
-static inline Records stream_records(const Stream *stream, uint64_t row, size_t rows) {
-    return (Records){stream->block.data + (row - stream->first) * stream->row_bytes, stream->record_bytes,
-                     rows * (stream->row_bytes / stream->record_bytes)};
-}
+// Rows that the block holds. Their strings may be fetched only now. `data` is NULL after a failure.
+Records stream_records(Stream *stream, const RowChoice *rows);
 
 // Fails with a message that names the dataset.
 bool stream_refuse(const Stream *stream, const char *cause);

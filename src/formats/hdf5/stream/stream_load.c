@@ -1,8 +1,13 @@
 // Filling a stream's block.
+//
+// A block is a run of whole rows, as they are stored. It reads ahead as far as stays in the cache, and where a band of
+// chunks fits in memory it ends with a band, so that no chunk is decoded twice. Rows may be skipped between blocks, and
+// chunks that lie wholly in a gap are never touched. After a failure the block holds no rows.
 #include "formats/hdf5/stream/stream.h"
 
 #include "table/files/read_at.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -121,25 +126,52 @@ static bool check_strings(Stream *stream, uint64_t first, uint64_t end) {
     return ok;
 }
 
-// For a dataset of one string a row. Ends the block where its text fills the stream's share.
-static bool read_strings(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
-    Arena *arena = &stream->heap.arena;
-    arena_reset(arena);
+// The rows of the next block, after one of `rows` that left room.
+static uint64_t grown_block_rows(const Stream *stream, uint64_t rows) {
+    return clamp_u64(4 * rows, stream->block_rows, MOST_INDIRECT_ROWS);
+}
+
+// For a dataset of one string a row. Keeps only their IDs, and ends the block where their text would fill the share.
+static bool read_string_ids(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+    arena_reset(&stream->heap.arena);
     if (!read_ids(stream, first, *end))
         return false;
-    char **strings = (void *)stream->block.data;
+    const char *ids = stream->room->ids.data;
+    const size_t id_bytes = heap_id_bytes(&stream->global_heap);
     uint64_t rows = 0;
-    for (uint64_t bytes = 0; first + rows < *end && (rows < least || bytes < stream->share); rows++) {
-        Bytes text;
-        if (!fetch_string(stream, stream->room->ids.data + rows * heap_id_bytes(&stream->global_heap), &text) ||
-            !(strings[rows] = arena_bytes(arena, text.size + 1)))
-            return false;
-        *(char *)mempcpy(strings[rows], text.data, text.size) = '\0';
-        bytes += text.size + 1 + sizeof *strings;
-    }
-    stream->block_rows = first + rows < *end ? next_power_of_two(rows + 1) / 2 : min_u64(4 * rows, MOST_INDIRECT_ROWS);
+    for (uint64_t bytes = 0; first + rows < *end && (rows < least || bytes < stream->share); rows++)
+        bytes += heap_id_length(ids + rows * id_bytes) + 1 + sizeof(char *) + id_bytes;
+    stream->block_rows = first + rows < *end ? next_power_of_two(rows + 1) / 2 : grown_block_rows(stream, rows);
     *end = first + rows;
+    memset(stream->block.data, 0, rows * sizeof(char *));
+    return buffer_append(stream->ctx, &stream->ids, ids, rows * id_bytes);
+}
+
+static bool fetch_row(Stream *stream, uint64_t index) {
+    char **string = (char **)(void *)stream->block.data + index;
+    Bytes text;
+    if (*string)
+        return true;
+    if (!fetch_string(stream, stream->ids.data + index * heap_id_bytes(&stream->global_heap), &text) ||
+        !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
+        return false;
+    *(char *)mempcpy(*string, text.data, text.size) = '\0';
     return true;
+}
+
+// Where most rows are chosen, the rest of the block is fetched at once: columns that took turns would push each
+// other's collections out of the cache.
+static bool fetch_strings(Stream *stream, const RowChoice *rows) {
+    bool ok = true;
+    if (2 * rows->count > rows->span) {
+        for (uint64_t row = chosen_row(rows, 0); ok && row < stream->end; row++)
+            ok = fetch_row(stream, row - stream->first);
+        stream->ids.size = 0;
+    } else {
+        for (uint32_t i = 0; ok && i < rows->count; i++)
+            ok = fetch_row(stream, chosen_row(rows, i) - stream->first);
+    }
+    return ok;
 }
 
 // The sizes of strings are not known ahead, so the number of rows follows what the last block took.
@@ -148,7 +180,7 @@ static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64
     if (stream->id_type < 0 && !stream->source.is_virtual)
         stream->id_type = heap_id_type(&stream->global_heap, stream->wanted_type);
     if (stream->id_type >= 0 && H5Tis_variable_str(stream->type) > 0 && stream->row_bytes == stream->record_bytes)
-        return read_strings(stream, first, least, end);
+        return read_string_ids(stream, first, least, end);
     if (stream->id_type >= 0 && !check_strings(stream, first, *end))
         return false;
     Heap *heap = &stream->heap;
@@ -160,7 +192,7 @@ static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64
         if (!read_by_library(stream, first, *end, stream->block.data))
             return false;
         const uint64_t fitting = (uint64_t)((uint128)rows * stream->share / (heap->bytes + rows * stream->row_bytes));
-        stream->block_rows = clamp_u64(next_power_of_two(fitting + 1) / 2, 1, min_u64(4 * rows, MOST_INDIRECT_ROWS));
+        stream->block_rows = clamp_u64(next_power_of_two(fitting + 1) / 2, 1, grown_block_rows(stream, rows));
         if (heap->bytes <= heap->limit)
             return true;
         *end = first + max_u64(least, stream->block_rows);
@@ -244,13 +276,29 @@ static bool limit_open_sources(Stream *stream, uint64_t bytes) {
     return stream->virtual_read <= max_u64(VIRTUAL_SPAN_BYTES, 4 * stream->cache_bytes) || stream_reopen(stream);
 }
 
-bool stream_load(Stream *stream, uint64_t row, uint64_t least) {
-    if (row > stream->stop || least > stream->stop - row)
+static uint64_t block_start(const Stream *stream, RowNeed need) {
+    if (stream->band_rows > 1)
+        return max_u64(need.earliest, need.row - need.row % stream->band_rows);
+    // The strings of rows that nobody needs could fill the block.
+    return stream->wanted_type < 0 && need.row - need.earliest < stream->block_rows ? need.earliest : need.row;
+}
+
+static uint64_t block_end(const Stream *stream, RowNeed need, uint64_t start) {
+    uint64_t end = start - start % stream->band_rows + stream->block_rows;
+    // Elsewhere each load may decode a chunk far larger than the block.
+    if (stream->access == ACCESS_PREAD || stream->band_rows > 1 || stream->wanted_type >= 0)
+        end = round_up(min_u64(end, need.enough), stream->band_rows);
+    return min_u64(stream->stop, max_u64(end, round_up(need.row + need.least, stream->band_rows)));
+}
+
+bool stream_load(Stream *stream, RowNeed need) {
+    assert(need.earliest <= need.row && need.least > 0);
+    if (need.row > stream->stop || need.least > stream->stop - need.row)
         return stream_refuse(stream, CHANGED_WHILE_READ);
-    const uint64_t usual_end = row - row % stream->band_rows + stream->block_rows;
-    uint64_t end = min_u64(stream->stop, max_u64(usual_end, round_up(row + least, stream->band_rows)));
+    const uint64_t row = block_start(stream, need);
+    uint64_t end = block_end(stream, need, row);
     const uint64_t bytes = (end - row) * stream->row_bytes;
-    stream->first = stream->end = 0;
+    stream->first = stream->end = stream->ids.size = 0;
     reading_begin(stream->ctx, stream->file->name,
                   stream->file_size + stream->chunking.bytes + stream->source.cache_bytes);
     if (!buffer_reserve(stream->ctx, &stream->block, bytes) || !limit_open_sources(stream, bytes))
@@ -261,12 +309,22 @@ bool stream_load(Stream *stream, uint64_t row, uint64_t least) {
     else if (stream->access == ACCESS_CHUNKS)
         ok = read_chunks(stream, row, end);
     else if (stream->wanted_type >= 0)
-        ok = read_indirect(stream, row, least, &end);
+        ok = read_indirect(stream, row, need.least, &end);
     else
         ok = read_by_library(stream, row, end, stream->block.data);
     if (!ok || (stream->access != ACCESS_PREAD && !check_size(stream)))
         return false;
+    assert(row <= need.row && need.row + need.least <= end);
     stream->first = row;
     stream->end = end;
     return true;
+}
+
+Records stream_records(Stream *stream, const RowChoice *rows) {
+    const uint64_t row = chosen_row(rows, 0);
+    assert(row >= stream->first && chosen_end(rows) <= stream->end);
+    if (stream->ids.size > 0 && !fetch_strings(stream, rows))
+        return (Records){0};
+    return (Records){stream->block.data + (row - stream->first) * stream->row_bytes, stream->row_bytes, rows->count,
+                     rows->offsets};
 }

@@ -3,22 +3,9 @@
 #include "formats/text/header/header_guess.h"
 #include "table/files/probe.h"
 
-#include <hdf5.h>
 #include <strings.h>
-#include <sys/stat.h>
-
-#include "formats/hdf5/file/library.h"
 
 enum { ENOUGH_ROWS = 4 };
-
-bool is_text_file(const char *name) {
-    struct stat status;
-    if (has_extension(bytes_of(name), ".h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 ") || stat(name, &status) != 0 ||
-        !S_ISREG(status.st_mode))
-        return false;
-    hdf5_silence();
-    return H5Fis_hdf5(name) == 0;
-}
 
 const char *delimiter_name(Arena *arena, int delimiter) {
     switch (delimiter) {

@@ -15,9 +15,6 @@ typedef struct {
     const char *doubt;   // a warning about a guess; or NULL
 } TextHeader;
 
-// Whether a file is to be read as text: it is not HDF5, and its name does not claim to be.
-bool is_text_file(const char *name);
-
 bool header_read(Arena *arena, const char *name, const TextOptions *options, TextHeader *header);
 void wire_header(Wire *wire, TextHeader *header);
 

@@ -1,10 +1,6 @@
-#include "table/signature.h"
+#include "formats/unread.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { HEAD_BYTES = 32 };
+#include <assert.h>
 
 typedef struct {
     Bytes start;
@@ -41,29 +37,23 @@ static const Signature SIGNATURES[] = {
     {START("\x28\xB5\x2F\xFD"), "compressed with Zstandard", "unpack it with unzstd"},
 };
 
-// An HDF5 file may begin with a user block that holds anything.
-static bool holds_hdf5(int descriptor, off_t size) {
-    static const Bytes mark = START("\x89HDF\r\n\x1A\n");
-    char found[HEAD_BYTES];
-    for (off_t at = 512; at < size; at *= 2)
-        if (pread(descriptor, found, mark.size, at) == (ssize_t)mark.size && memcmp(found, mark.data, mark.size) == 0)
-            return true;
-    return false;
+static const Signature *find_signature(FileProbe *probe) {
+    for (const Signature *known = SIGNATURES; known < SIGNATURES + COUNT_OF(SIGNATURES); known++)
+        if (probe_finds(probe, 0, known->start))
+            return known;
+    return NULL;
 }
 
-bool signature_check(Context *ctx, const char *file) {
-    struct stat status;
-    const int descriptor = stat(file, &status) == 0 && S_ISREG(status.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return true;
-    char head[HEAD_BYTES];
-    const ssize_t size = pread(descriptor, head, sizeof head, 0);
-    for (const Signature *known = SIGNATURES; known < SIGNATURES + COUNT_OF(SIGNATURES); known++)
-        if (size >= (ssize_t)known->start.size && memcmp(head, known->start.data, known->start.size) == 0 &&
-            !holds_hdf5(descriptor, status.st_size))
-            record_failure(ctx, STATUS_FAILED,
-                           "%s is not an HDF5 file, nor text, but %s, which relmr does not read; %s", file,
-                           known->format, known->remedy);
-    (void)close(descriptor);
-    return !failed(ctx);
+static Claim recognise(FileProbe *probe, bool has_path) {
+    (void)has_path;
+    return find_signature(probe) ? CLAIM_BY_CONTENTS : CLAIM_NONE;
 }
+
+static bool refuse(Context *ctx, FileProbe *probe, TableFile *file) {
+    const Signature *known = find_signature(probe);
+    assert(known);
+    return fail(ctx, STATUS_FAILED, "%s is not an HDF5 file, nor text, but %s, which relmr does not read; %s",
+                file->name, known->format, known->remedy);
+}
+
+const InputFormat unread_input_format = {.recognise = recognise, .open = refuse};

@@ -1,0 +1,26 @@
+// A column of an HDF5 piece: the datasets that it is made of, and what their values stand for.
+#pragma once
+
+#include "formats/hdf5/column/packing.h"
+#include "formats/hdf5/stream/dataset_ref.h"
+#include "table/wire.h"
+
+typedef struct Hdf5Column {
+    PieceColumn common;
+    DatasetRef values;
+    DatasetRef offsets; // when present, `values` holds the bytes of all strings and this holds where each starts
+    DatasetRef mask;
+    // When present, `values` holds row numbers in this column. One with no dataset has no rows.
+    struct Hdf5Column *labels;
+    bool has_fill;
+    Bytes fill;      // the item that stands for NULL: a number of the stored kind, a text, or an enum's 64-bit code
+    bool ends_early; // its dataset is shorter than the column, and the rest is NULL
+    Packing packing;
+    bool is_bitfield; // its bools are bytes that could hold more
+    bool may_be_mask; // until byte_masks_settle() has seen its values
+} Hdf5Column;
+
+bool hdf5_column_is_nullable(const Hdf5Column *column);
+
+// All but its common part.
+void wire_hdf5_column(Wire *wire, PieceColumn *common);

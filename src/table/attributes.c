@@ -1,0 +1,68 @@
+#include "table/attributes.h"
+
+#include <assert.h>
+#include <fnmatch.h>
+
+bool attribute_begin(Context *ctx, Buffer *out, const char *name) {
+    return buffer_extend(ctx, out, sizeof(uint64_t)) && buffer_append(ctx, out, name, strlen(name) + 1);
+}
+
+void attribute_end(Buffer *out, size_t start) {
+    const uint64_t size = out->size - start;
+    memcpy(out->data + start, &size, sizeof size);
+}
+
+Bytes attributes_take(Bytes *attributes) {
+    uint64_t size = 0;
+    memcpy(&size, attributes->data, sizeof size);
+    assert(size > sizeof size && size <= attributes->size);
+    const Bytes first = {attributes->data, size};
+    *attributes = bytes_after(*attributes, size);
+    return first;
+}
+
+bool name_matches_any(const char *name, const char *const *patterns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+Bytes attributes_without(Arena *arena, Bytes attributes, const char *const *patterns, size_t count) {
+    char *kept = attributes.size > 0 ? arena_bytes(arena, attributes.size) : NULL;
+    size_t size = 0;
+    while (kept && attributes.size > 0) {
+        const Bytes attribute = attributes_take(&attributes);
+        if (!name_matches_any(attribute_name(attribute), patterns, count)) {
+            memcpy(kept + size, attribute.data, attribute.size);
+            size += attribute.size;
+        }
+    }
+    return (Bytes){kept, size};
+}
+
+static bool has_attribute(Bytes attributes, Bytes wanted) {
+    while (attributes.size > 0)
+        if (bytes_compare(attributes_take(&attributes), wanted) == 0)
+            return true;
+    return false;
+}
+
+void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit) {
+    if (kept->size == 0 || bytes_compare(*kept, other) == 0)
+        return;
+    char *shared = NULL; // made once one is dropped
+    size_t size = 0;
+    for (Bytes rest = *kept; rest.size > 0;) {
+        const Bytes attribute = attributes_take(&rest);
+        if (has_attribute(other, attribute) || (same_unit && strcmp(attribute_name(attribute), "units") == 0)) {
+            if (shared)
+                memcpy(shared + size, attribute.data, attribute.size);
+            size += attribute.size;
+        } else if (!shared) {
+            shared = arena_copy(arena, kept->data, kept->size);
+        }
+    }
+    if (shared)
+        *kept = (Bytes){shared, size};
+}
