@@ -2,21 +2,38 @@
 
 #include <utf8proc.h>
 
-enum { FIRST_BEYOND_ASCII = 0x80, SHARP_S = 0xdf };
+enum { SHARP_S = 0xdf };
+
+static bool is_ascii(char byte) {
+    return (unsigned char)byte < 0x80;
+}
 
 // The bytes of the first code point, or a negative number where it is not valid.
 static utf8proc_ssize_t decode(Bytes text, utf8proc_int32_t *code) {
     return utf8proc_iterate((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, code);
 }
 
+// Those at the start of the text, counted a word at a time while one is left.
+static size_t ascii_bytes(Bytes text) {
+    size_t at = 0;
+    for (; at + sizeof(uint64_t) <= text.size; at += sizeof(uint64_t)) {
+        const uint64_t beyond = load_little_endian(text.data + at) & 0x8080808080808080U;
+        if (beyond)
+            return at + (size_t)__builtin_ctzll(beyond) / 8;
+    }
+    while (at < text.size && is_ascii(text.data[at]))
+        at++;
+    return at;
+}
+
 bool utf8_is_valid(Bytes text) {
-    for (size_t at = 0; at < text.size;) {
+    while (text.size) {
         utf8proc_int32_t code;
         const utf8proc_ssize_t size =
-            (unsigned char)text.data[at] < FIRST_BEYOND_ASCII ? 1 : decode(bytes_after(text, at), &code);
+            is_ascii(text.data[0]) ? (utf8proc_ssize_t)ascii_bytes(text) : decode(text, &code);
         if (size < 0)
             return false;
-        at += (size_t)size;
+        text = bytes_after(text, (size_t)size);
     }
     return true;
 }
@@ -35,11 +52,7 @@ size_t utf8_offset(Bytes text, int128 count) {
     return offset;
 }
 
-Bytes utf8_change_case(Bytes character, bool upper, char room[UTF8_LONGEST]) {
-    if (character.size == 1) {
-        room[0] = ascii_change_case(character.data[0], upper);
-        return (Bytes){room, 1};
-    }
+Bytes utf8_change_wide_case(Bytes character, bool upper, char room[UTF8_LONGEST]) {
     utf8proc_int32_t code;
     // Unicode gives the sharp s no capital of one character, though utf8proc does.
     if (decode(character, &code) != (utf8proc_ssize_t)character.size || code == SHARP_S)

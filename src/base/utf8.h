@@ -45,5 +45,13 @@ static inline char ascii_change_case(char byte, bool upper) {
     return (char)(byte ^ (changes ? 'a' - 'A' : 0));
 }
 
+// utf8_change_case() for a character of several bytes.
+Bytes utf8_change_wide_case(Bytes character, bool upper, char room[UTF8_LONGEST]);
+
 // One character in the other case, written to `room`, or itself where it has none or is not valid UTF-8.
-Bytes utf8_change_case(Bytes character, bool upper, char room[UTF8_LONGEST]);
+static inline Bytes utf8_change_case(Bytes character, bool upper, char room[UTF8_LONGEST]) {
+    if (character.size > 1)
+        return utf8_change_wide_case(character, upper, room);
+    room[0] = ascii_change_case(character.data[0], upper);
+    return (Bytes){room, 1};
+}

@@ -3,9 +3,17 @@
 
 static void validity_follows_unicode(void **state) {
     (void)state;
-    static const char *const valid[] = {"", "plain", "größe", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
-    static const char *const invalid[] = {"\x80",         "a\xc3",        "\xc0\xaf",         "\xc3(",
-                                          "\xe0\x9f\xbf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xc3\xa4\xa4"};
+    static const char *const valid[] = {
+        "", "plain", "more than a word ä and more", "größe", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
+    static const char *const invalid[] = {"\x80",
+                                          "a\xc3",
+                                          "more than a word \xe4 and more",
+                                          "\xc0\xaf",
+                                          "\xc3(",
+                                          "\xe0\x9f\xbf",
+                                          "\xed\xa0\x80",
+                                          "\xf4\x90\x80\x80",
+                                          "\xc3\xa4\xa4"};
     for (size_t i = 0; i < COUNT_OF(valid); i++)
         assert_true(utf8_is_valid(bytes_of(valid[i])));
     for (size_t i = 0; i < COUNT_OF(invalid); i++)
