@@ -28,7 +28,7 @@ static bool take_as_keys(Arena *arena, const Node *join, const Expr *condition, 
             const Value filler = type.kind == TYPE_STRING ? (Value){.string = {"", 0}} : (Value){0};
             added[1] = expr_unary(arena, OP_IS_NULL, pair[side]);
             added[0] =
-                expr_convert(arena, expr_binary(arena, OP_COALESCE, added[0], expr_constant(arena, type.kind, filler)),
+                expr_convert(arena, expr_binary(arena, OP_COALESCE, added[0], expr_typed_constant(arena, type, filler)),
                              type, CONVERT_EXACT);
         }
     }
