@@ -11,8 +11,8 @@ target_include_directories(fuzz_sql SYSTEM PRIVATE ${library_headers})
 target_link_libraries(fuzz_sql PRIVATE ${UTF8PROC_LIBRARY} m)
 
 # The text reader's own copy takes the place of the engine's.
-file(GLOB text_sources CONFIGURE_DEPENDS ${source}/formats/text/*.c)
-add_executable(fuzz_text fuzz_text.c ${text_sources})
+file(GLOB_RECURSE text_sources CONFIGURE_DEPENDS ${source}/formats/text/*.c)
+add_executable(fuzz_text fuzz_text.c ${text_sources} ${source}/base/utf8.c ${source}/types/number_read.c)
 target_link_libraries(fuzz_text PRIVATE relmr_engine)
 
 foreach(target IN ITEMS fuzz_sql fuzz_text)
