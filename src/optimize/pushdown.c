@@ -25,17 +25,6 @@ typedef struct {
 
 static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions);
 
-static const Node *filtered(Planner *planner, const Node *node, const Conjuncts *conditions) {
-    return conditions->count ? plan_filter(planner, node, conjuncts_join(planner->arena, conditions)) : node;
-}
-
-static bool add_all(Arena *arena, Conjuncts *list, const Conjuncts *more) {
-    for (uint32_t i = 0; i < more->count; i++)
-        if (!conjuncts_add(arena, list, more->parts[i]))
-            return false;
-    return true;
-}
-
 // What each column of a node is in terms of one of its inputs.
 typedef struct {
     Schema columns;
@@ -82,7 +71,7 @@ static const Node *push_through(Pusher *pusher, const Node *node, const Conjunct
             return NULL;
         inputs[i] = push(pusher, node->inputs[i], &below);
     }
-    return inputs ? filtered(planner, node_with_inputs(arena, node, inputs), &above) : NULL;
+    return inputs ? node_filtered(planner, node_with_inputs(arena, node, inputs), &above) : NULL;
 }
 
 // Whether an expression is NULL whenever all columns of `side` are.
@@ -179,7 +168,7 @@ static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjun
     }
     const Node *joined =
         plan_join(planner, placed.kind, inputs[LEFT], inputs[RIGHT], conjuncts_join(arena, &placed.on));
-    return filtered(planner, joined, &placed.above);
+    return node_filtered(planner, joined, &placed.above);
 }
 
 // A condition on the keys alone drops whole groups, and so may as well drop their rows. Other nodes have no keys.
@@ -199,7 +188,7 @@ static const Node *push_below_groups(Pusher *pusher, const Node *node, const Con
             return NULL;
     }
     const Node *input = push(pusher, node->inputs[0], &below);
-    return filtered(planner, node_with_inputs(arena, node, &input), &above);
+    return node_filtered(planner, node_with_inputs(arena, node, &input), &above);
 }
 
 static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
@@ -216,7 +205,8 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
     }
     case NODE_FILTER: {
         Conjuncts all = {0};
-        if (!conjuncts_add(planner->arena, &all, node->predicate) || !add_all(planner->arena, &all, conditions))
+        if (!conjuncts_add(planner->arena, &all, node->predicate) ||
+            !conjuncts_add_all(planner->arena, &all, conditions))
             return NULL;
         return push(pusher, node->inputs[0], &all);
     }
@@ -232,7 +222,7 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
         // A row that a condition drops may still lead to rows that it keeps.
         const Node *const inputs[] = {push(pusher, node->inputs[0], &(Conjuncts){0}),
                                       push(pusher, node->inputs[1], &(Conjuncts){0})};
-        return filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
+        return node_filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
     }
     case NODE_AGGREGATE:
     case NODE_EXPAND:
@@ -245,7 +235,7 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
     case NODE_SCAN:
     case NODE_RANGE: break;
     }
-    return filtered(planner, node, conditions);
+    return node_filtered(planner, node, conditions);
 }
 
 // What every reader asks of `columns` alone, in terms that cannot fail: an OR with a branch for each. NULL when one of

@@ -1,6 +1,7 @@
 // What the constructors of nodes and the rewrites of plans share.
 #pragma once
 
+#include "plan/conjuncts.h"
 #include "plan/node.h"
 #include "reduce/group/aggregate_function.h"
 
@@ -8,11 +9,17 @@
 Node *node_create(Arena *arena, NodeKind kind, const Schema *schema, const Node *const *inputs, uint32_t count);
 Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *inputs);
 
+// A projection that gives `exprs` the fields of `columns`, with their ids. Neither is copied.
+const Node *node_computing(Arena *arena, const Node *input, const Schema *columns, const Expr *const *exprs);
+
 // Picks or reorders columns of `input`, which keep their ids.
 const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns);
 
 // One expression for each column.
 const Expr **column_exprs(Arena *arena, const Schema *schema);
+
+// `node` itself for no conditions.
+const Node *node_filtered(Planner *planner, const Node *node, const Conjuncts *conditions);
 
 // `columns` of `input` as new ones, with NULL for those that it lacks.
 const Node *node_padded(Planner *planner, const Node *input, const Schema *columns);

@@ -70,6 +70,13 @@ bool conjuncts_add(Arena *arena, Conjuncts *list, const Expr *condition) {
     return true;
 }
 
+bool conjuncts_add_all(Arena *arena, Conjuncts *list, const Conjuncts *more) {
+    for (uint32_t i = 0; i < more->count; i++)
+        if (!conjuncts_add(arena, list, more->parts[i]))
+            return false;
+    return true;
+}
+
 const Expr *conjuncts_join(Arena *arena, const Conjuncts *list) {
     if (list->count < 2)
         return list->count ? list->parts[0] : NULL;
@@ -83,6 +90,15 @@ static bool is_in_schema(void *schema, const Expr *column) {
 bool expr_reads_only(Context *ctx, const Expr *expr, const Schema *schema) {
     Schema wanted = *schema;
     return expr_visit_columns(ctx, expr, is_in_schema, &wanted);
+}
+
+static bool is_absent(void *columns, const Expr *column) {
+    return !schema_has(columns, column->column);
+}
+
+bool expr_reads_any(Context *ctx, const Expr *expr, const Schema *columns) {
+    Schema wanted = *columns;
+    return expr && !expr_visit_columns(ctx, expr, is_absent, &wanted);
 }
 
 typedef struct {

@@ -21,11 +21,16 @@ static inline bool expr_is_equality(const Expr *expr) {
 // False when it is NULL because its constructor failed; otherwise NULL adds nothing.
 bool conjuncts_add(Arena *arena, Conjuncts *list, const Expr *condition);
 
+bool conjuncts_add_all(Arena *arena, Conjuncts *list, const Conjuncts *more);
+
 // NULL for an empty list, or after a failure.
 const Expr *conjuncts_join(Arena *arena, const Conjuncts *list);
 
 // Whether `schema` has every column that `expr` reads.
 bool expr_reads_only(Context *ctx, const Expr *expr, const Schema *schema);
+
+// Whether `expr`, which may be NULL, reads any of `columns`.
+bool expr_reads_any(Context *ctx, const Expr *expr, const Schema *columns);
 
 // Those of `columns` that any of `exprs` reads, in their order.
 bool columns_read(Arena *arena, const Expr *const *exprs, uint32_t count, const Schema *columns, Schema *read);

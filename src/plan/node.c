@@ -42,11 +42,19 @@ Node *node_with_inputs(Arena *arena, const Node *original, const Node *const *in
     return node;
 }
 
-const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns) {
-    Node *project = node_create(arena, NODE_PROJECT, columns, &input, 1);
+const Node *node_computing(Arena *arena, const Node *input, const Schema *columns, const Expr *const *exprs) {
+    Node *project = exprs && !failed(arena->ctx) ? node_create(arena, NODE_PROJECT, columns, &input, 1) : NULL;
     if (project)
-        project->exprs = column_exprs(arena, columns);
-    return project && project->exprs ? project : NULL;
+        project->exprs = exprs;
+    return project;
+}
+
+const Node *node_with_columns(Arena *arena, const Node *input, const Schema *columns) {
+    return node_computing(arena, input, columns, column_exprs(arena, columns));
+}
+
+const Node *node_filtered(Planner *planner, const Node *node, const Conjuncts *conditions) {
+    return conditions->count ? plan_filter(planner, node, conjuncts_join(planner->arena, conditions)) : node;
 }
 
 const Node *node_padded(Planner *planner, const Node *input, const Schema *columns) {
@@ -145,8 +153,10 @@ const Node *plan_project(Planner *planner, const Node *input, const Expr *const 
         if (!kept[i] || !names[i])
             return NULL;
         fields[i] = (Field){planner->next_id++, names[i], kept[i]->type, expr_nullable(kept[i], &input->schema), NULL};
-        if (kept[i]->kind == EXPR_COLUMN)
-            fields[i].origin = input->schema.fields[schema_position(&input->schema, kept[i]->column)].origin;
+        const uint32_t source =
+            kept[i]->kind == EXPR_COLUMN ? schema_position(&input->schema, kept[i]->column) : UINT32_MAX;
+        if (source < input->schema.count)
+            fields[i].origin = input->schema.fields[source].origin;
     }
     Node *node = node_create(arena, NODE_PROJECT, &(Schema){fields, count}, &input, 1);
     if (node)

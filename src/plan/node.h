@@ -90,7 +90,8 @@ struct Node {
         const MultiwayKeys *keys; // NODE_MULTIWAY, for each input
         bool keeps_duplicates;    // NODE_RECURSION
         const UserJob *job;
-        SharedPart *shared; // NODE_SHARED, which has some of the columns of its root, with their ids
+        const struct Subquery *subquery; // NODE_DEPENDENT_JOIN; see plan/subquery.h
+        SharedPart *shared;              // NODE_SHARED, which has some of the columns of its root, with their ids
         SetOperation set;
         struct {
             ColumnId tag; // an int32, which takes the number of the alternative
@@ -128,7 +129,8 @@ struct Node {
 typedef struct {
     Arena *arena;
     ColumnId next_id;
-    uint32_t ranks; // to plan for; 0 is the context's
+    uint32_t outer_references; // made so far; they have ids of their own
+    uint32_t ranks;            // to plan for; 0 is the context's
 } Planner;
 
 // Has all the table's columns, in its order, hidden and unreadable ones too; plan_optimize() keeps those in use.

@@ -5,6 +5,7 @@ method that returns a Relation and list it in SHAPES.
 """
 
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from harness import column_of
@@ -58,6 +59,7 @@ class Generator:
         self.sqlite = sqlite
         self.named = [Relation(f"t{number}", list(STORED.items()), rows) for number, rows in enumerate(world.sizes)]
         self.name_count = 0
+        self.outer = []  # the columns of the queries around, which a subquery may read
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -76,7 +78,15 @@ class Generator:
             return f"'{self.pick(*WORDS)}'"
         return str(self.rng.randint(-1, 4)) if kind == INT else self.pick("0.5", "1.0", "2.5")
 
+    @contextmanager
+    def inside(self, outer):
+        """For making a part of the query that can read the columns `outer`, and no others around it."""
+        before, self.outer = self.outer, [] if self.world.large else outer
+        yield
+        self.outer = before
+
     def column(self, scope, kind):
+        scope = self.outer if self.outer and self.chance(0.12) else scope
         names = [name for name, its_kind in scope if its_kind == kind]
         return self.pick(*names) if names else self.literal(kind)
 
@@ -114,7 +124,7 @@ class Generator:
             both = f"({self.condition(scope, depth)} {self.pick('AND', 'OR')} {self.condition(scope, depth - 1)})"
             return self.pick("", "", "", "NOT ") + both
         if depth > 0 and self.chance(0.4):
-            return self.pick(self.membership, self.existence, self.against_scalar)(scope, depth - 1)
+            return self.pick(self.membership, self.existence, self.quantified, self.against_scalar)(scope, depth - 1)
         return self.comparison(scope)
 
     def equality(self, left, right):
@@ -134,32 +144,69 @@ class Generator:
 
     # Subqueries in expressions
 
+    def correlation(self, scope):
+        """Terms that tie a subquery's tables to the queries around it."""
+        terms = []
+        for _ in range(self.pick(0, 0, 1, 1, 1, 2) if self.outer else 0):
+            name, kind = self.pick(*scope)
+            comparison = self.pick("=", "=", "=", "=", "IS NOT DISTINCT FROM", *COMPARISONS)
+            terms.append(f"{name} {comparison} {self.value(self.outer, self.comparable(kind))}")
+        return terms
+
+    def around(self, scope):
+        return self.inside(self.outer + scope if self.chance(0.75) else [])
+
+    def subquery(self, scope, kinds, depth):
+        with self.around(scope):
+            return self.query(kinds, depth + self.chance(0.2))
+
     def membership(self, scope, depth):
         kind = self.kind()
-        inner = self.query([self.comparable(kind)], depth)
+        inner = self.subquery(scope, [self.comparable(kind)], depth)
         return f"{self.value(scope, kind)} {self.pick('IN', 'NOT IN')} ({inner.sql})"
 
-    def existence(self, scope, depth):
-        inner = self.source(depth)
-        kinds = {kind for _, kind in scope}
-        pairs = [(name, kind) for name, kind in inner.columns if kind in kinds]
-        chosen = self.rng.sample(pairs, min(len(pairs), self.pick(0, 1, 1, 1, 2)))
-        terms = [f"{name} = {self.column(scope, kind)}" for name, kind in chosen]
-        if not terms or self.chance(0.5):
-            terms.append(self.condition(inner.columns, 0))
-        query = f"SELECT {self.pick('*', '1')} FROM {inner.sql} WHERE {' AND '.join(terms)}"
-        return f"{self.pick('', 'NOT ')}EXISTS ({query})"
+    def quantified(self, scope, depth):
+        kind = self.kind()
+        inner = self.subquery(scope, [self.comparable(kind)], depth)
+        test, every = f"{self.value(scope, kind)} {self.pick(*COMPARISONS)}", self.chance(0.5)
+        alias = self.fresh("q")
+        if not self.sqlite:
+            return f"{test} {'ALL' if every else 'ANY'} ({inner.sql})"
+        test += f" {alias}.c0"
+        decided = f"WHEN min({test}) = 0 THEN 0" if every else f"WHEN max({test}) THEN 1"
+        return f"(SELECT CASE {decided} WHEN count(*) = count({test}) THEN {every:d} END FROM ({inner.sql}) {alias})"
 
-    def scalar(self, kind, depth):
-        inner = self.source(depth)
-        if self.chance(0.3):
-            tail = f"{self.order(1)} LIMIT 1 OFFSET {self.rng.randint(0, 3)}"
-            return f"(SELECT {self.value(inner.columns, kind)} FROM {inner.sql}{tail})"
-        return f"(SELECT {self.aggregate(inner.columns, kind)} FROM {inner.sql}{self.where(inner.columns, 0)})"
+    def existence(self, scope, depth):
+        negation = self.pick("", "NOT ")
+        if not self.world.large and self.chance(0.4):
+            return f"{negation}EXISTS ({self.subquery(scope, self.kinds(), depth).sql})"
+        with self.around(scope):
+            inner = self.source(depth)
+            kinds = {kind for _, kind in scope}
+            pairs = [(name, kind) for name, kind in inner.columns if kind in kinds]
+            chosen = self.rng.sample(pairs, min(len(pairs), self.pick(0, 1, 1, 1, 2)))
+            terms = [f"{name} = {self.column(scope, kind)}" for name, kind in chosen]
+            if not terms or self.chance(0.5):
+                terms.append(self.condition(inner.columns, depth))
+        return f"{negation}EXISTS (SELECT {self.pick('*', '1')} FROM {inner.sql} WHERE {' AND '.join(terms)})"
+
+    def scalar(self, scope, kind, depth):
+        with self.around(scope):
+            inner = self.source(depth)
+            rest = inner.sql + self.where(inner.columns, depth)
+            if self.chance(0.3):
+                tail = f"{self.order(1)} LIMIT 1 OFFSET {self.rng.randint(0, 3)}"
+                return f"(SELECT {self.value(inner.columns, kind)} FROM {rest}{tail})"
+            if self.chance(0.15):
+                key = self.pick(*inner.columns)
+                rest = f"{inner.sql} WHERE {key[0]} = {self.value(scope, key[1])} GROUP BY {key[0]}"
+            value = self.aggregate(inner.columns, kind)
+            value = self.pick(value, value, f"coalesce({value}, {self.column(self.outer, kind)})")
+            return f"(SELECT {value} FROM {rest})"
 
     def against_scalar(self, scope, depth):
         kind = self.kind()
-        return f"{self.value(scope, kind)} {self.pick(*COMPARISONS)} {self.scalar(kind, depth)}"
+        return f"{self.value(scope, kind)} {self.pick(*COMPARISONS)} {self.scalar(scope, kind, depth)}"
 
     # FROM
 
@@ -174,27 +221,43 @@ class Generator:
             sql = inner.sql
         return Relation(f"{sql} {alias}", [(f"{alias}.{name}", kind) for name, kind in inner.columns], inner.size)
 
+    def lateral(self, left, depth):
+        """A subquery in FROM that reads the tables before it. In SQLite only a function's argument can."""
+        alias, inner = self.fresh("r"), self.subquery(left.columns, self.kinds(), depth - 1)
+        if not self.sqlite:
+            columns = [(f"{alias}.{name}", kind) for name, kind in inner.columns]
+            return Relation(f"LATERAL ({inner.sql}) {alias}", columns, inner.size)
+        row = ", ".join(name for name, _ in inner.columns)
+        columns = [(f"({alias}.value ->> {position})", kind) for position, (_, kind) in enumerate(inner.columns)]
+        rows = f"SELECT json_group_array(json_array({row})) FROM ({inner.sql})"
+        return Relation(f"json_each(({rows})) {alias}", columns, inner.size)
+
     def joined(self, depth):
         """A FROM clause, and the conditions of its comma joins. Commas come last, where the dialects agree."""
         whole, terms = self.source(depth), []
         commas = False
         for _ in range(self.pick(0, 1, 2) if self.world.large else self.pick(0, 0, 0, 1, 1, 1, 2, 2, 3, 4)):
-            other = self.source(depth)
+            lateral = depth > 0 and not self.world.large and self.chance(0.2)
+            other = self.lateral(whole, depth) if lateral else self.source(depth)
             size = (whole.size + 1) * (other.size + 1)
             if size > MOST_PAIRS and not self.world.large:
                 break
             condition = self.join_condition(whole.columns, other.columns)
+            if lateral and self.chance(0.6):
+                condition = "1 = 1"
+            elif depth > 0 and not self.world.large and self.chance(0.15):
+                condition += f" AND {self.condition(whole.columns + other.columns, depth)}"
             commas = commas or (not self.world.large and self.chance(0.25))
             if commas:
                 terms += [condition] if self.chance(0.9) else []
                 sql = f"{whole.sql}, {other.sql}"
             else:
-                sql = f"{whole.sql} {self.pick(*JOINS)} {other.sql} ON {condition}"
+                sql = f"{whole.sql} {self.pick(*JOINS[:4] if lateral else JOINS)} {other.sql} ON {condition}"
             whole = Relation(sql, whole.columns + other.columns, size)
         return whole, terms
 
     def where(self, scope, depth, terms=()):
-        terms = [*terms, *([self.condition(scope, depth)] if self.chance(0.55) else [])]
+        terms = [*terms, *self.correlation(scope), *([self.condition(scope, depth)] if self.chance(0.55) else [])]
         self.rng.shuffle(terms)
         return f" WHERE {' AND '.join(terms)}" if terms else ""
 
@@ -204,13 +267,18 @@ class Generator:
         return [INT] + [self.kind() for _ in range(self.rng.randint(0, 2))]
 
     def item(self, scope, kind, depth):
-        if depth > 0 and self.chance(0.06):
-            return self.scalar(kind, depth - 1)
+        if depth > 0 and self.chance(0.12):
+            return self.scalar(scope, kind, depth - 1)
         if depth > 0 and kind == INT and self.chance(0.1):
-            return f"CAST({self.pick(self.membership, self.existence)(scope, depth - 1)} AS INTEGER)"
+            return f"CAST({self.pick(self.membership, self.existence, self.quantified)(scope, depth - 1)} AS INTEGER)"
         return self.value(scope, kind)
 
     def aggregate(self, scope, kind):
+        # An aggregate of outer columns alone would belong to their query.
+        with self.inside([]):
+            return self.own_aggregate(scope, kind)
+
+    def own_aggregate(self, scope, kind):
         distinct = self.pick("", "", "DISTINCT ")
         calls = [f"{self.pick('min', 'max')}({self.value(scope, kind)})"]
         if kind != TEXT:
@@ -241,6 +309,8 @@ class Generator:
             rest += f" GROUP BY {', '.join(name for name, _ in keys)}"
         if self.chance(0.3):
             rest += f" HAVING {self.condition([*keys, (self.aggregate(scope, INT), INT)], 0)}"
+            if keys and depth > 0 and self.chance(0.5):
+                rest += f" AND {self.condition(keys, depth)}"
         return self.select(items, kinds, rest, source.size if keys else 1)
 
     def semi_join(self, kinds, depth):
@@ -293,6 +363,16 @@ class Generator:
         sql = f"SELECT * FROM ({inner.sql}) {self.fresh('r')}{self.order(len(kinds))}{self.limit()}"
         return Relation(sql, inner.columns, min(inner.size, 900 if self.world.large else 9), ordered=True)
 
+    def with_query(self, kinds, depth):
+        """A WITH query that most tables after it read, so that it has several readers."""
+        if self.world.large:
+            return self.plain(kinds, depth)
+        view, name = self.query(self.kinds(), depth - 1), self.fresh("w")
+        before, self.named = self.named, self.named + [Relation(name, view.columns, view.size)] * 16
+        inner = self.query(kinds, depth - 1)
+        self.named = before
+        return Relation(f"SELECT * FROM (WITH {name} AS ({view.sql}) {inner.sql})", inner.columns, inner.size)
+
     # Each shape with its weight, and the depth that it needs.
     SHAPES = [
         (plain, 8, 0),
@@ -301,6 +381,7 @@ class Generator:
         (using_join, 1, 0),
         (set_operation, 3, 1),
         (best_rows, 1, 1),
+        (with_query, 2, 1),
     ]
 
     def query(self, kinds, depth):

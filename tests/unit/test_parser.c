@@ -106,7 +106,7 @@ static void double_parentheses_are_read_by_what_follows(void **state) {
                                 ->select;
     assert_int_equal(select->items[0].expression->op, OP_ADD);
     assert_int_equal(select->items[1].expression->query->kind, QUERY_UNION);
-    assert_int_equal(select->items[2].expression->kind, SYNTAX_IN_SUBQUERY);
+    assert_int_equal(select->items[2].expression->kind, SYNTAX_ANY);
     assert_int_equal(select->items[3].expression->operand_count, 3);
     assert_int_equal(select->from->join.left->query->kind, QUERY_EXCEPT);
     assert_int_equal(select->from->join.right->kind, FROM_JOIN);
@@ -134,7 +134,6 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT x FROM t GROUP BY CUBE (x)",
         "SELECT x FROM t GROUP BY GROUPING SETS ((x))",
         "SELECT x FROM t GROUP BY x WITH ROLLUP",
-        "SELECT * FROM a, LATERAL (SELECT 1)",
         "SELECT * FROM a ASOF JOIN b ON a.t >= b.t",
         "SELECT * FROM a POSITIONAL JOIN b",
         "SELECT * FROM a RIGHT SEMI JOIN b USING (k)",
@@ -145,8 +144,8 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT * FROM t USING SAMPLE 10",
         "SELECT x COLLATE nocase FROM t",
         "SELECT x ISNULL FROM t",
-        "SELECT x = ANY (SELECT 1)",
-        "SELECT x > ALL (SELECT 1)",
+        "SELECT x = ANY (1, 2)",
+        "SELECT x LIKE ALL (SELECT 1)",
         "SELECT (a, b) IN (SELECT 1, 2)",
         "SELECT * REPLACE (1 AS x) FROM t",
         "SELECT TOP 3 x FROM t",

@@ -136,31 +136,47 @@ static bool bind_stored(const Place *place, const char *reference, const Definit
     return table && relation_of_table(binding->planner, table, NULL, relation);
 }
 
-// Binds a view or a WITH query anew, at the place of its definition.
-static bool expand(const Place *place, const char *name, const Query *query, const NameList *columns,
-                   Relation *relation) {
-    Binding *binding = place->binding;
-    const bool again = memo_find(&binding->expanded, (uintptr_t)query) != NULL;
-    if (!again && !memo_add(&binding->expanded, (uintptr_t)query, query))
+// Binds a view or a WITH query at the place of its definition.
+static bool bind_definition(const Place *place, const char *name, const Query *query, const NameList *columns,
+                            Relation *relation) {
+    if (!bind_relation(place, query, relation))
         return false;
-    binding->repeating += again;
-    const bool ok = bind_relation(place, query, relation, NULL);
-    binding->repeating -= again;
-    if (!ok)
-        return false;
-    relation->scope.owner = arena_printf(binding->arena, "'%s'", name);
+    relation->scope.owner = arena_printf(place->binding->arena, "'%s'", name);
     return relation->scope.owner && (columns->count == 0 || relation_rename(place, relation, NULL, columns));
 }
 
+// A further reader of the same node, with columns of its own.
+static bool read_again(Planner *planner, const Relation *first, Relation *relation) {
+    const Scope *scope = &first->scope;
+    const Expr **exprs = ARENA_NEW(planner->arena, const Expr *, scope->count);
+    *relation = (Relation){.scope.owner = scope->owner};
+    for (uint32_t i = 0; exprs && i < scope->count; i++)
+        exprs[i] = scope->columns[i].expr;
+    relation->node = plan_project(planner, first->node, exprs, scope->index.names, scope->count);
+    for (uint32_t i = 0; relation->node && i < scope->count; i++) {
+        ScopeColumn column = scope->columns[i];
+        if (column.expr->type.kind != TYPE_NULL)
+            column.expr = expr_column(planner->arena, &relation->node->schema.fields[i]);
+        if (!scope_add(planner->arena, &relation->scope, &column))
+            return false;
+    }
+    return relation->node != NULL;
+}
+
 static bool bind_view(const Place *place, const From *from, View *view, Relation *relation) {
+    Binding *binding = place->binding;
     if (view->in_use)
         return fail_in(place, from->offset, "the view '%.200s' is defined in terms of itself", from->name);
-    const Place definition = {.binding = place->binding, .source = &view->source};
-    place->binding->definitions = digest_add_number(place->binding->definitions, view->digest);
+    const Relation *first = memo_find(&binding->views, (uintptr_t)view);
+    if (first)
+        return read_again(binding->planner, first, relation);
+    const Place definition = {.binding = binding, .source = &view->source};
+    binding->definitions = digest_add_number(binding->definitions, view->digest);
     view->in_use = true;
-    const bool ok = expand(&definition, from->name, view->query, &view->columns, relation);
+    const bool ok = bind_definition(&definition, from->name, view->query, &view->columns, relation);
     view->in_use = false;
-    return ok;
+    first = ok ? arena_copy(binding->arena, relation, sizeof *relation) : NULL;
+    return first && memo_add(&binding->views, (uintptr_t)view, first);
 }
 
 static const char *nearer(const char *name, const char *best, const char *const *names, size_t count) {
@@ -202,13 +218,18 @@ static bool bind_with_query(const Place *place, const From *from, const WithScop
     for (Recursion *active = binding->recursion; active; active = active->outer)
         if (active->query == body)
             return bind_self_reference(place, from, active, relation);
+    if (with->bound[position].node)
+        return read_again(binding->planner, &with->bound[position], relation);
     const bool recursive = with->query->recursive;
-    const WithScope visible = {with->query, with->names, position + recursive, with->outer, with->columns};
-    const Place definition = {binding, place->source, &visible, with->columns};
+    const WithScope visible = {with->query, with->names, position + recursive, with->outer, with->columns, with->bound};
+    const Place definition = {binding, place->source, &visible, with->columns, NULL};
     Recursion recursion = {.query = recursive ? body : NULL, .columns = &named->columns, .outer = binding->recursion};
     binding->recursion = &recursion;
-    const bool ok = expand(&definition, from->name, named->query, &named->columns, relation);
+    const bool ok = bind_definition(&definition, from->name, named->query, &named->columns, relation);
     binding->recursion = recursion.outer;
+    // One that reads the new rows of a recursion counts as a use of that each time.
+    if (ok && !relation->node->varies)
+        with->bound[position] = *relation;
     return ok;
 }
 

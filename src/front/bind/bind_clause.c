@@ -1,10 +1,10 @@
-// What only expressions within a query have: aliases, outer columns, aggregates, and placeholders.
+// Aggregates in a query's expressions, and the placeholders that stand for them and for subqueries.
 #include "front/bind/bind_state.h"
 #include "reduce/group/aggregate_function.h"
 
 #include <strings.h>
 
-// Above the id of any real column.
+// Above the id of any real column or outer reference.
 static const ColumnId FIRST_PLACEHOLDER = 1U << 31;
 
 const Pending *pending_add(Binding *binding, Pending pending, Type type, const char *name) {
@@ -27,76 +27,23 @@ const Pending *pending_of(const Binding *binding, const Expr *expr) {
 
 typedef struct {
     const Binding *binding;
-    ColumnId boundary;
-    ColumnId end; // columns from this id on are a subquery's own
     Reads reads;
 } Reader;
 
 static bool note_read(void *state, const Expr *column) {
     Reader *reader = state;
     const Pending *pending = pending_of(reader->binding, column);
-    if (!pending) {
-        reader->reads.earlier |= column->column < reader->boundary;
-        reader->reads.later |= column->column >= reader->boundary && column->column < reader->end;
-        return true;
-    }
-    reader->reads.aggregates |= pending->kind == PENDING_AGGREGATE || pending->reads.aggregates;
-    reader->reads.later |= pending->reads.later;
+    const Reads reads = pending ? pending->reads : (Reads){.columns = !is_outer_reference(column->column)};
+    reader->reads.aggregates |= reads.aggregates;
+    reader->reads.columns |= reads.columns;
+    reader->reads.subqueries |= reads.subqueries;
     return true;
 }
 
-Reads expr_reads(const Binding *binding, const Expr *expr, ColumnId boundary, ColumnId end) {
-    Reader reader = {binding, boundary, end, {0}};
+Reads expr_reads(const Binding *binding, const Expr *expr) {
+    Reader reader = {binding, {0}};
     (void)expr_visit_columns(binding->arena->ctx, expr, note_read, &reader);
     return reader.reads;
-}
-
-static const Expr *use_alias(const Binder *binder, const Syntax *syntax, NameMatch match, const ScopeColumn *alias) {
-    const Clause *clause = binder->clause;
-    Context *ctx = binder->arena->ctx;
-    if (match == NAME_AMBIGUOUS)
-        record_failure(ctx, STATUS_USAGE, "'%.200s' is ambiguous: the select list has it more than once", syntax->name);
-    else if (!clause->aggregates && expr_reads(clause->block->place.binding, alias->expr, 0, 0).aggregates)
-        record_failure(ctx, STATUS_USAGE, "'%.200s' stands for an aggregate, which cannot be used in %s", syntax->name,
-                       clause->name);
-    return failed(ctx) ? NULL : alias->expr;
-}
-
-static const Expr *find_outer(const Binder *binder, const Syntax *syntax) {
-    const OuterScope *nearest = binder->clause->block->place.outer;
-    for (const OuterScope *outer = nearest; outer; outer = outer->outer) {
-        const ScopeColumn *column = NULL;
-        const bool is_column = scope_find(outer->columns, syntax->qualifier, syntax->name, &column) != NAME_MISSING;
-        if (is_column && outer == nearest && binder->clause->correlates) {
-            column = scope_resolve(binder->arena, outer->columns, syntax->qualifier, syntax->name);
-            return column ? column->expr : NULL;
-        }
-        if (is_column || (!syntax->qualifier && outer->aliases && scope_has(outer->aliases, syntax->name))) {
-            record_failure(
-                binder->arena->ctx, STATUS_USAGE,
-                "'%.200s' belongs to an outer query, and such a correlated subquery is not supported. Only "
-                "the WHERE of an EXISTS may use the tables of the query just around it; write a join instead",
-                syntax->name);
-            break;
-        }
-    }
-    return NULL;
-}
-
-const Expr *clause_find_name(const Binder *binder, const Syntax *syntax) {
-    const Block *block = binder->clause->block;
-    const ScopeColumn *column = NULL;
-    const ScopeColumn *alias = NULL;
-    const NameMatch match = scope_find(binder->scope, syntax->qualifier, syntax->name, &column);
-    const NameMatch alias_match =
-        syntax->qualifier ? NAME_MISSING : scope_find(&block->aliases, NULL, syntax->name, &alias);
-    const bool ungrouped = column && binder->clause->after_groups && block->grouped &&
-                           (match == NAME_AMBIGUOUS || !memo_find(&block->key_columns, expr_fingerprint(column->expr)));
-    if (alias && (!column || ungrouped))
-        return use_alias(binder, syntax, alias_match, alias);
-    if (!column)
-        return find_outer(binder, syntax);
-    return match == NAME_FOUND && !column->problem ? column->expr : NULL;
 }
 
 bool syntax_is_aggregate(const Syntax *syntax) {
@@ -133,7 +80,11 @@ static bool bind_call(const Binder *binder, const Syntax *syntax, AggregateCall 
 
 const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax) {
     Block *block = binder->clause->block;
-    Pending pending = {.kind = PENDING_AGGREGATE, .offset = syntax->offset};
+    // As in the standard, an aggregate of outer columns alone belongs to the query that has them.
+    const OuterScope *owner = syntax_owner(binder, syntax);
+    if (owner)
+        return outer_reference(block->place.binding->planner, owner->bindings, bind_aggregate(owner->binder, syntax));
+    Pending pending = {.offset = syntax->offset, .reads.aggregates = true};
     Type type = {0};
     if (!bind_call(binder, syntax, &pending.call, &type))
         return NULL;

@@ -49,7 +49,7 @@ static bool bind_unnamed(const Place *place, const From *from, Relation *relatio
     switch (from->kind) {
     case FROM_JOIN: return bind_join(place, from, relation);
     case FROM_RANGE: return bind_range(place, from, relation);
-    case FROM_QUERY: return bind_relation(place, from->query, relation, NULL);
+    case FROM_QUERY: return bind_relation(place, from->query, relation);
     default: return bind_named_table(place, from, relation);
     }
 }

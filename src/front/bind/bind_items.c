@@ -1,4 +1,5 @@
 // The select list: stars, aliases, and the names of the result's columns.
+#include "base/utf8.h"
 #include "expr/operators.h"
 #include "front/bind/bind_state.h"
 
@@ -45,14 +46,12 @@ static const char *default_name(Arena *arena, const SelectItem *item) {
     const Syntax *syntax = item->expression;
     if (syntax->kind == SYNTAX_NAME)
         return syntax->name;
-    size_t size = item->text.size;
+    const size_t size = item->text.size;
     if (size <= LONGEST_DEFAULT_NAME) {
         const char *spelled = syntax->depth <= DEEPEST_SPELLED ? spell(arena, syntax) : NULL;
         return spelled || failed(arena->ctx) ? spelled : arena_copy(arena, item->text.data, size);
     }
-    for (size = LONGEST_DEFAULT_NAME; size > 0 && ((unsigned char)item->text.data[size] & 0xC0U) == 0x80U;)
-        size--;
-    return arena_printf(arena, "%.*s...", (int)size, item->text.data);
+    return arena_printf(arena, "%.*s...", (int)utf8_boundary(item->text, LONGEST_DEFAULT_NAME), item->text.data);
 }
 
 static bool add_item(Block *block, const SelectItem *item, const ScopeColumn *column) {

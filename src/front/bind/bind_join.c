@@ -1,60 +1,56 @@
 // Joins in a FROM clause: their conditions, and the columns that they show.
 #include "front/bind/bind_state.h"
+#include "front/bind/join_columns.h"
 
 typedef struct {
     const Place *place;
     Arena *arena;
     const From *from;
     Relation sides[2];
-    bool *is_key[2]; // by side and column
+    OuterBindings lateral; // what the right side reads of the left
+    bool *is_key[2];       // by side and column
     const Expr **equalities;
     uint32_t key_count;
     Scope scope; // of both sides, with the keys first
 } JoinBinder;
 
-static bool add_key(JoinBinder *join, const char *name, size_t offset) {
-    const ScopeColumn *columns[2];
-    for (unsigned side = LEFT; side <= RIGHT; side++) {
-        const Scope *scope = &join->sides[side].scope;
-        columns[side] = scope_resolve(join->arena, scope, NULL, name);
-        if (!columns[side])
-            return place_error(join->arena->ctx, join->place->source, offset);
-        bool *is_key = &join->is_key[side][columns[side] - scope->columns];
-        if (*is_key)
-            return fail_in(join->place, offset, "the key '%.200s' is named twice", name);
-        *is_key = true;
+static bool add_key(JoinBinder *join, KeyColumns key, size_t offset) {
+    const ScopeColumn *left = &join->sides[LEFT].scope.columns[key.columns[LEFT]];
+    const ScopeColumn *right = &join->sides[RIGHT].scope.columns[key.columns[RIGHT]];
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        if (join->is_key[side][key.columns[side]])
+            return fail_in(join->place, offset, "the key '%.200s' is named twice", left->name);
+        join->is_key[side][key.columns[side]] = true;
     }
-    const Expr *left = columns[LEFT]->expr;
-    const Expr *right = columns[RIGHT]->expr;
-    const Expr *equal = expr_binary(join->arena, OP_EQUAL, left, right);
-    join->equalities[join->key_count++] = equal;
-    ScopeColumn key = {.name = columns[LEFT]->name, .expr = join->from->join.kind == JOIN_RIGHT ? right : left};
-    if (equal && join->from->join.kind == JOIN_FULL)
-        key.expr = expr_binary(join->arena, OP_COALESCE, left, right);
-    return (equal && scope_add(join->arena, &join->scope, &key)) ||
+    const Expr *equal = join->equalities[join->key_count++] =
+        expr_binary(join->arena, OP_EQUAL, left->expr, right->expr);
+    const Expr *merged = equal ? merged_key(join->arena, join->from->join.kind, left->expr, right->expr) : NULL;
+    return scope_add(join->arena, &join->scope, &(ScopeColumn){.name = left->name, .expr = merged}) ||
            place_error(join->arena->ctx, join->place->source, offset);
 }
 
-static bool is_shown(const ScopeColumn *column) {
-    return column && !column->hidden && !column->merged;
+static bool add_named_key(JoinBinder *join, const Name *name) {
+    KeyColumns key;
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        const Scope *scope = &join->sides[side].scope;
+        const ScopeColumn *column = scope_resolve(join->arena, scope, NULL, name->text);
+        if (!column)
+            return place_error(join->arena->ctx, join->place->source, name->offset);
+        key.columns[side] = (uint32_t)(column - scope->columns);
+    }
+    return add_key(join, key, name->offset);
 }
 
 static bool add_natural_keys(JoinBinder *join) {
     const Scope *left = &join->sides[LEFT].scope;
     const Scope *right = &join->sides[RIGHT].scope;
-    for (uint32_t i = 0; i < left->count; i++) {
-        const ScopeColumn *column = &left->columns[i];
-        const ScopeColumn *partner = NULL;
-        const ScopeColumn *back = NULL;
-        if (!is_shown(column) || scope_find(right, NULL, column->name, &partner) == NAME_MISSING || !is_shown(partner))
-            continue;
-        // Of `a` and `A` on the left, only the better match is the key.
-        if (scope_find(left, NULL, partner->name, &back) == NAME_FOUND && back != column)
-            continue;
-        if (!add_key(join, column->name, join->from->offset))
+    NaturalKeys keys;
+    if (!natural_keys(join->arena, left, right, &keys))
+        return false;
+    for (uint32_t i = 0; i < keys.count; i++)
+        if (!add_key(join, keys.pairs[i], join->from->offset))
             return false;
-    }
-    return join->key_count > 0 ||
+    return keys.count > 0 ||
            fail_in(join->place, join->from->offset,
                    "%s and %s have no column name in common for a NATURAL join; use ON, or CROSS JOIN", left->owner,
                    right->owner);
@@ -70,7 +66,7 @@ static bool gather_columns(JoinBinder *join) {
     if (join->from->join.natural && !add_natural_keys(join))
         return false;
     for (uint32_t i = 0; i < using->count; i++)
-        if (!add_key(join, using->names[i].text, using->names[i].offset))
+        if (!add_named_key(join, &using->names[i]))
             return false;
     for (unsigned side = LEFT; side <= RIGHT; side++) {
         for (uint32_t i = 0; i < join->sides[side].scope.count; i++) {
@@ -83,45 +79,118 @@ static bool gather_columns(JoinBinder *join) {
     return true;
 }
 
-static const Node *join_on(const JoinBinder *join) {
-    Binding *binding = join->place->binding;
+static const Node *join_sides(const JoinBinder *join, const Node *left, const Node *right, const Expr *condition) {
+    Planner *planner = join->place->binding->planner;
     const JoinKind kind = join->from->join.kind;
+    if (join->lateral.references.count == 0)
+        return plan_join(planner, kind, left, right, condition);
+    return plan_dependent_join(planner, left, right,
+                               &(Subquery){SUBQUERY_JOIN, join->lateral, kind, .condition = condition});
+}
+
+// Which sides the subqueries of an ON condition read. Each is joined to the side that it reads, or else to the left.
+typedef struct {
+    const JoinBinder *join;
+    bool reads[2];
+    bool straddles; // one of them reads both
+} SideReader;
+
+static bool note_sides(void *state, const Expr *column) {
+    SideReader *reader = state;
+    const JoinBinder *join = reader->join;
+    const Pending *pending = pending_of(join->place->binding, column);
+    if (!pending) {
+        for (Side side = LEFT; side <= RIGHT; side++)
+            reader->reads[side] |= schema_has(&join->sides[side].node->schema, column->column);
+        return true;
+    }
+    const Subquery *subquery = &pending->subquery;
+    SideReader inner = {.join = join};
+    bool going = !subquery->operand || expr_visit_columns(join->arena->ctx, subquery->operand, note_sides, &inner);
+    for (uint32_t i = 0; going && i < subquery->outer.references.count; i++)
+        going = expr_visit_columns(join->arena->ctx, subquery->outer.arguments[i], note_sides, &inner);
+    reader->straddles |= inner.straddles || (inner.reads[LEFT] && inner.reads[RIGHT]);
+    reader->reads[inner.reads[RIGHT] ? RIGHT : LEFT] = true;
+    return going;
+}
+
+// a LEFT JOIN b ON c is a LEFT JOIN LATERAL (SELECT * FROM b WHERE c), in which a subquery of c has both sides.
+static const Node *join_laterally(const JoinBinder *join, const Block *block, JoinKind kind, Side kept,
+                                  const Expr *condition) {
+    Subquery subquery = {SUBQUERY_JOIN, join->lateral, .join = kind};
+    Rowset rowset = rowset_over(block, join->sides[other_side(kept)].node);
+    rowset.outer = join->sides[kept].node;
+    rowset.bindings = &subquery.outer;
+    const bool filtered = rowset_filter(&rowset, condition);
+    memo_free(&rowset.computed);
+    return filtered ? plan_dependent_join(join->place->binding->planner, rowset.outer, rowset.node, &subquery) : NULL;
+}
+
+static const Node *join_straddled(const JoinBinder *join, const Block *block, const Expr *condition) {
+    Planner *planner = join->place->binding->planner;
+    const JoinKind kind = join->from->join.kind;
+    if (kind != JOIN_FULL)
+        return join_laterally(join, block, kind == JOIN_RIGHT ? JOIN_LEFT : kind, kind == JOIN_RIGHT ? RIGHT : LEFT,
+                              condition);
+    const Node *whole = plan_join(planner, kind, join->sides[LEFT].node, join->sides[RIGHT].node, NULL);
+    const Node *halves[] = {join_laterally(join, block, JOIN_LEFT, LEFT, condition),
+                            join_laterally(join, block, JOIN_ANTI, RIGHT, condition)};
+    return whole ? node_concatenated(planner, &whole->schema, halves, COUNT_OF(halves)) : NULL;
+}
+
+// Not inlined, since the walk that calls it is as deep as the joins nest.
+__attribute__((noinline)) static const Node *join_on(const JoinBinder *join) {
     Block block = {.place = *join->place, .from.scope = join->scope};
     const Clause clause = {.block = &block, .name = "ON", .subqueries = true};
     const Binder binder = clause_binder(&clause);
-    const uint32_t pending_before = binding->pending_count;
     const Expr *condition = bind_condition(&binder, join->from->join.on);
-    if (!condition)
+    SideReader sides = {.join = join};
+    if (!condition || !expr_visit_columns(join->arena->ctx, condition, note_sides, &sides))
         return NULL;
-    BindStage stage = stage_over(&block, join->sides[LEFT].node);
+    const bool is_inner = join->from->join.kind == JOIN_INNER;
+    if (sides.straddles && !is_inner)
+        return join_straddled(join, &block, condition);
+    Rowset rowset = rowset_over(&block, join->sides[LEFT].node);
     const Node *node = NULL;
-    if (kind == JOIN_INNER && binding->pending_count > pending_before) {
-        stage.node = plan_join(binding->planner, kind, stage.node, join->sides[RIGHT].node, NULL);
-        node = stage.node && stage_filter(&stage, condition) ? stage.node : NULL;
+    if (is_inner && expr_reads(join->place->binding, condition).subqueries) {
+        rowset.node = join_sides(join, rowset.node, join->sides[RIGHT].node, NULL);
+        node = rowset.node && rowset_filter(&rowset, condition) ? rowset.node : NULL;
     } else {
-        stage.right = join->sides[RIGHT].node;
-        condition = stage_lower(&stage, condition);
-        node = condition ? plan_join(binding->planner, kind, stage.node, stage.right, condition) : NULL;
+        rowset.right = join->sides[RIGHT].node;
+        condition = rowset_express(&rowset, condition);
+        node = condition ? join_sides(join, rowset.node, rowset.right, condition) : NULL;
     }
-    memo_free(&stage.computed);
+    memo_free(&rowset.computed);
     return node;
+}
+
+// As in DuckDB, the right side can read the left one with or without the word LATERAL.
+static bool bind_right_side(JoinBinder *join) {
+    Block *left = arena_copy(join->arena, &(Block){.place = *join->place, .from = join->sides[LEFT]}, sizeof *left);
+    if (!left)
+        return false;
+    const Clause clause = {.block = left, .name = "FROM"};
+    const Binder binder = clause_binder(&clause);
+    const OuterScope outer = {&binder, &join->lateral, join->place->outer};
+    Place beside = *join->place;
+    beside.outer = &outer;
+    const From *right = join->from->join.right;
+    return bind_from(&beside, right, &join->sides[RIGHT]) &&
+           (join->lateral.references.count == 0 || !join_keeps_unmatched(join->from->join.kind, RIGHT) ||
+            fail_in(
+                join->place, right->offset,
+                "the right side of a RIGHT or FULL join cannot read '%.200s' of the left; swap them, and use LEFT JOIN",
+                join->lateral.references.fields->name));
 }
 
 bool bind_join(const Place *place, const From *from, Relation *joined) {
     JoinBinder join = {.place = place, .arena = place->binding->arena, .from = from, .scope.owner = "the join"};
-    // The right side sees the left one only to refuse a lateral reference by name.
-    const OuterScope left = {&join.sides[LEFT].scope, NULL, place->outer};
-    Place beside = *place;
-    beside.outer = &left;
-    if (!bind_from(place, from->join.left, &join.sides[LEFT]) ||
-        !bind_from(&beside, from->join.right, &join.sides[RIGHT]) || !gather_columns(&join))
+    if (!bind_from(place, from->join.left, &join.sides[LEFT]) || !bind_right_side(&join) || !gather_columns(&join))
         return false;
     joined->scope = join_makes_pairs(from->join.kind) ? join.scope : join.sides[LEFT].scope;
-    if (from->join.on)
-        joined->node = join_on(&join);
-    else
-        joined->node =
-            plan_join(place->binding->planner, from->join.kind, join.sides[LEFT].node, join.sides[RIGHT].node,
-                      join.key_count ? all_terms(join.arena, join.equalities, join.key_count) : NULL);
+    joined->node = from->join.on
+                       ? join_on(&join)
+                       : join_sides(&join, join.sides[LEFT].node, join.sides[RIGHT].node,
+                                    join.key_count ? all_terms(join.arena, join.equalities, join.key_count) : NULL);
     return joined->node != NULL;
 }

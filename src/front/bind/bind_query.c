@@ -13,8 +13,8 @@ bool binding_spend(Binding *binding, uint64_t work) {
     binding->repeated += binding->repeating ? work : 0;
     return binding->repeated <= MOST_REPEATED_WORK ||
            fail(binding->arena->ctx, STATUS_USAGE,
-                "the query is too large once each use of a view or WITH query is written out; "
-                "write a part of it to a file first");
+                "the query is too large: its recursions nest, and the types of each widen as it runs; "
+                "cast the columns of their first queries");
 }
 
 bool binding_enter(Binding *binding, uint32_t weight) {
@@ -64,15 +64,12 @@ static bool bind_count(const Place *place, const Syntax *syntax, const char *cla
     return value >= 0 || fail_in(place, syntax->offset, "%s cannot be negative", clause);
 }
 
-static bool bind_limit(const Place *place, const Query *query, bool correlated, Relation *result) {
+static bool bind_limit(const Place *place, const Query *query, Relation *result) {
     uint64_t rows = NO_LIMIT;
     uint64_t offset = 0;
     if (!bind_count(place, query->limit, "LIMIT", &rows) || !bind_count(place, query->skip, "OFFSET", &offset))
         return false;
-    if (correlated && offset > 0)
-        return fail_in(place, query->skip->offset, "OFFSET in a correlated subquery is not supported");
-    // Any limit but 0 leaves it the same whether a row exists.
-    if (correlated ? rows == 0 : rows != NO_LIMIT || offset > 0)
+    if (rows != NO_LIMIT || offset > 0)
         result->node = plan_limit(place->binding->planner, result->node, offset, rows);
     return result->node != NULL;
 }
@@ -89,25 +86,25 @@ static bool index_with(const Place *place, const Query *query, NameIndex *names)
     return binding_spend(place->binding, query->with_count);
 }
 
-static bool bind_body(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+static bool bind_body(const Place *place, const Query *query, Relation *result) {
     if (query->kind == QUERY_SELECT)
-        return bind_select(place, query, result, correlation);
-    const bool bound = query->kind == QUERY_NESTED ? bind_relation(place, query->inputs[0], result, NULL)
+        return bind_select(place, query, result);
+    const bool bound = query->kind == QUERY_NESTED ? bind_relation(place, query->inputs[0], result)
                                                    : bind_set_operation(place, query, result);
     return bound && (query->order_count == 0 || bind_outer_order(place, query, result));
 }
 
-bool bind_relation(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+bool bind_relation(const Place *place, const Query *query, Relation *result) {
     NameIndex names = {0};
-    const WithScope with = {query, &names, query->with_count, place->with, place->outer};
+    const WithScope with = {query,       &names,       query->with_count,
+                            place->with, place->outer, ARENA_NEW(place->binding->arena, Relation, query->with_count)};
     Place inner = *place;
     if (query->with_count)
         inner.with = &with;
-    bool ok = binding_enter(place->binding, QUERY_WEIGHT);
+    bool ok = with.bound && binding_enter(place->binding, QUERY_WEIGHT);
     if (ok) {
-        ok = index_with(place, query, &names) && bind_body(&inner, query, result, correlation) &&
-             bind_limit(&inner, query, correlation && *correlation, result) &&
-             binding_spend(place->binding, result->scope.count);
+        ok = index_with(place, query, &names) && bind_body(&inner, query, result) &&
+             bind_limit(&inner, query, result) && binding_spend(place->binding, result->scope.count);
         binding_leave(place->binding, QUERY_WEIGHT);
     }
     if (!ok)
@@ -117,11 +114,11 @@ bool bind_relation(const Place *place, const Query *query, Relation *result, con
 
 bool bind_query(Catalog *catalog, Planner *planner, const Source *source, const Query *query, BoundQuery *bound) {
     Context *ctx = planner->arena->ctx;
-    Binding binding = {.catalog = catalog, .planner = planner, .arena = planner->arena, .expanded.ctx = ctx};
+    Binding binding = {.catalog = catalog, .planner = planner, .arena = planner->arena, .views.ctx = ctx};
     const Place place = {.binding = &binding, .source = source};
     Relation result = {0};
-    const bool ok = bind_relation(&place, query, &result, NULL) && relation_check_readable(ctx, &result);
-    memo_free(&binding.expanded);
+    const bool ok = bind_relation(&place, query, &result) && relation_check_readable(ctx, &result);
+    memo_free(&binding.views);
     *bound = (BoundQuery){result.node, binding.tables, binding.references.count, binding.definitions};
     return ok;
 }

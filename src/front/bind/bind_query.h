@@ -41,7 +41,7 @@ typedef struct {
     Bytes text;
 } ViewDefinition;
 
-// Opens nothing: the query is bound at each use.
+// Opens nothing: the query is bound once in each statement that uses it.
 bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefinition *definition);
 
 typedef struct {

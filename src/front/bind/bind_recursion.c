@@ -68,7 +68,7 @@ static bool bind_later_part(Parts *parts, Recursion *recursion, uint32_t input) 
     const Query *query = parts->query->inputs[input];
     const uint64_t before = binding->self_references;
     recursion->uses = 0;
-    if (!bind_relation(parts->place, query, &parts->inputs[input], NULL))
+    if (!bind_relation(parts->place, query, &parts->inputs[input]))
         return false;
     parts->is_step[input] = recursion->uses > 0;
     binding->self_references -= recursion->uses;

@@ -12,8 +12,7 @@ typedef struct {
 
 static Block block_at(const Place *place) {
     Context *ctx = place_context(place);
-    return (Block){
-        .place = *place, .first_id = place->binding->planner->next_id, .key_columns.ctx = ctx, .calls.ctx = ctx};
+    return (Block){.place = *place, .key_columns.ctx = ctx, .calls.ctx = ctx};
 }
 
 static void block_free(Block *block) {
@@ -61,8 +60,8 @@ static bool add_all_keys(Block *block) {
         const Expr *item = item_at(block, i);
         if (!item)
             return false;
-        const Reads reads = expr_reads(block->place.binding, item, 0, UINT32_MAX);
-        if (!reads.aggregates && (reads.later || block->aggregate_count == 0) && !add_key(block, item))
+        const Reads reads = expr_reads(block->place.binding, item);
+        if (!reads.aggregates && (reads.columns || block->aggregate_count == 0) && !add_key(block, item))
             return false;
     }
     return true;
@@ -75,7 +74,7 @@ static bool bind_keys(Block *block, const Select *select) {
         const Syntax *syntax = select->groups[i];
         const Expr *key =
             is_position(syntax) ? bind_position(block, syntax, clause.name) : bind_expression(&binder, syntax);
-        if (key && expr_reads(block->place.binding, key, 0, 0).aggregates)
+        if (key && expr_reads(block->place.binding, key).aggregates)
             return fail_in(&block->place, syntax->offset,
                            "this column is an aggregate, which cannot be used in GROUP BY");
         if (!add_key(block, key))
@@ -143,19 +142,19 @@ static bool bind_filter(const Clause *clause, const Syntax *syntax, const Expr *
 }
 
 // EXISTS reads no value, so its * needs no column, not even where that would be an error.
-static bool bind_items_for(Block *block, const Query *query, bool under_exists) {
+static bool bind_items_for(Block *block, const Query *query) {
     const Select *select = &query->select;
     const SelectItem *first = &select->items[0];
     const bool bare_star = select->item_count == 1 && !first->expression && !first->qualifier && !first->excluded.count;
-    if (!under_exists || !bare_star || select->distinct || select->group_count || select->group_by_all ||
-        query->order_count)
+    if (block->place.under_exists != query || !bare_star || select->distinct || select->group_count ||
+        select->group_by_all || query->order_count)
         return bind_items(block, select);
     Arena *arena = block->place.binding->arena;
     return scope_add(arena, &block->items,
                      &(ScopeColumn){.name = "*", .expr = expr_null(arena, scalar_type(TYPE_NULL))});
 }
 
-static bool bind_clauses(SelectBinder *binder, bool under_exists) {
+static bool bind_clauses(SelectBinder *binder) {
     Block *block = &binder->block;
     Planner *planner = block->place.binding->planner;
     const Select *select = &binder->query->select;
@@ -163,59 +162,32 @@ static bool bind_clauses(SelectBinder *binder, bool under_exists) {
         block->from = (Relation){plan_range(planner, 0, 1, 1), {.owner = "a SELECT without FROM"}};
     if ((select->from && !bind_from(&block->place, select->from, &block->from)) || !block->from.node)
         return false;
-    block->end_id = planner->next_id;
     block->grouped = select->having != NULL;
-    const Clause where = {.block = block, .name = "WHERE", .subqueries = true, .correlates = under_exists};
+    const Clause where = {.block = block, .name = "WHERE", .subqueries = true};
     const Clause having = {
         .block = block, .name = "HAVING", .aggregates = true, .subqueries = true, .after_groups = true};
-    return bind_items_for(block, binder->query, under_exists) && bind_filter(&where, select->where, &binder->where) &&
+    return bind_items_for(block, binder->query) && bind_filter(&where, select->where, &binder->where) &&
            bind_keys(block, select) && bind_filter(&having, select->having, &binder->having) && bind_order(binder);
 }
 
-// Applies the terms of WHERE that read only this query's tables, and leaves the others in `correlation`.
-static bool filter_correlated(BindStage *stage, const Expr *where, const Expr **correlation) {
-    const Block *block = stage->block;
-    Arena *arena = block->place.binding->arena;
-    uint32_t count = 0;
-    const Expr *const *terms = condition_terms(&where, &count);
-    const Expr **own = ARENA_NEW(arena, const Expr *, count);
-    const Expr **shared = ARENA_NEW(arena, const Expr *, count);
-    if (!own || !shared)
-        return false;
-    uint32_t own_count = 0;
-    uint32_t shared_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (expr_reads(block->place.binding, terms[i], block->first_id, 0).earlier)
-            shared[shared_count++] = terms[i];
-        else
-            own[own_count++] = terms[i];
-    }
-    const Expr *filter = own_count ? all_terms(arena, own, own_count) : NULL;
-    if (filter && !stage_filter(stage, filter))
-        return false;
-    if (shared_count)
-        *correlation = stage_lower(stage, all_terms(arena, shared, shared_count));
-    return !failed(arena->ctx);
-}
-
-static bool lower_items(BindStage *stage, const Expr **items) {
-    const Block *block = stage->block;
+static bool express_items(Rowset *rowset, const Expr **items) {
+    const Block *block = rowset->block;
     for (uint32_t i = 0; i < block->items.count; i++) {
         const ScopeColumn *item = &block->items.columns[i];
         const SelectItem *written = block->written ? block->written[i] : NULL;
-        stage->syntax = written ? written->expression : NULL;
+        rowset->syntax = written ? written->expression : NULL;
         // An unreadable column is an error only where it is used, so nothing is read for it here.
-        items[i] = item->problem && stage->kind == STAGE_ROWS
+        items[i] = item->problem && rowset->kind == ROWSET_ROWS
                        ? expr_null(block->place.binding->arena, scalar_type(TYPE_NULL))
-                       : stage_lower(stage, item->expr);
+                       : rowset_express(rowset, item->expr);
         if (!items[i])
             return written && place_error(place_context(&block->place), block->place.source, written->offset);
     }
     return true;
 }
 
-// Sorts the stage's rows. `exprs` holds the items, which it rewrites, and has room for the keys after them.
-static bool sort_rows(const SelectBinder *select, BindStage *stage, const Expr **exprs) {
+// Sorts the rowset's rows. `exprs` holds the items, which it rewrites, and has room for the keys after them.
+static bool sort_rows(const SelectBinder *select, Rowset *rowset, const Expr **exprs) {
     Planner *planner = select->block.place.binding->planner;
     const Scope *items = &select->block.items;
     const char **names = ARENA_NEW(planner->arena, const char *, items->count + select->order_count);
@@ -233,54 +205,48 @@ static bool sort_rows(const SelectBinder *select, BindStage *stage, const Expr *
             column++;
         if (column == items->count) {
             column = count++;
-            stage->syntax = item->expression;
-            exprs[column] = stage_lower(stage, select->order[i]);
+            rowset->syntax = item->expression;
+            exprs[column] = rowset_express(rowset, select->order[i]);
             names[column] = expr_text(planner->arena, exprs[column]);
             if (!names[column])
                 return false;
         }
         keys[i] = (SortKey){column, item->descending, item->nulls_first};
     }
-    stage->node =
-        plan_sort(planner, plan_project(planner, stage->node, exprs, names, count), keys, select->order_count);
-    for (uint32_t i = 0; stage->node && i < items->count; i++)
-        exprs[i] = expr_column(planner->arena, &stage->node->schema.fields[i]);
-    return stage->node != NULL;
+    rowset->node =
+        plan_sort(planner, plan_project(planner, rowset->node, exprs, names, count), keys, select->order_count);
+    for (uint32_t i = 0; rowset->node && i < items->count; i++)
+        exprs[i] = expr_column(planner->arena, &rowset->node->schema.fields[i]);
+    return rowset->node != NULL;
 }
 
-static bool plan_result(const SelectBinder *select, BindStage *stage, bool distinct, Relation *result) {
+static bool plan_result(const SelectBinder *select, Rowset *rowset, bool distinct, Relation *result) {
     Planner *planner = select->block.place.binding->planner;
     const Scope *items = &select->block.items;
     const Expr **exprs = ARENA_NEW(planner->arena, const Expr *, items->count + select->order_count);
-    return exprs && lower_items(stage, exprs) && (!distinct || stage_distinct(stage, exprs)) &&
-           (select->order_count == 0 || sort_rows(select, stage, exprs)) &&
-           relation_project(planner, stage->node, items, exprs, result);
+    return exprs && express_items(rowset, exprs) && (!distinct || rowset_distinct(rowset, exprs)) &&
+           (select->order_count == 0 || sort_rows(select, rowset, exprs)) &&
+           relation_project(planner, rowset->node, items, exprs, result);
 }
 
-static bool plan_select(const SelectBinder *binder, BindStage *stage, Relation *result, const Expr **correlation) {
+static bool plan_select(const SelectBinder *binder, Rowset *rowset, Relation *result) {
     const Block *block = &binder->block;
     const Select *select = &binder->query->select;
-    if (binder->where &&
-        !(correlation ? filter_correlated(stage, binder->where, correlation) : stage_filter(stage, binder->where)))
+    if (binder->where && !rowset_filter(rowset, binder->where))
         return false;
-    if (correlation && *correlation) {
-        *result = (Relation){.node = stage->node};
-        return !block->grouped || fail_in(&block->place, binder->query->offset,
-                                          "aggregates and GROUP BY in a correlated subquery are not supported");
-    }
-    if (block->grouped && !stage_group(stage))
+    if (block->grouped && !rowset_group(rowset))
         return false;
-    stage->syntax = select->having;
-    return (!binder->having || stage_filter(stage, binder->having)) &&
-           plan_result(binder, stage, select->distinct, result);
+    rowset->syntax = select->having;
+    return (!binder->having || rowset_filter(rowset, binder->having)) &&
+           plan_result(binder, rowset, select->distinct, result);
 }
 
-bool bind_select(const Place *place, const Query *query, Relation *result, const Expr **correlation) {
+bool bind_select(const Place *place, const Query *query, Relation *result) {
     SelectBinder select = {.block = block_at(place), .query = query};
-    bool ok = bind_clauses(&select, correlation != NULL);
-    BindStage stage = stage_over(&select.block, select.block.from.node);
-    ok = ok && plan_select(&select, &stage, result, correlation);
-    memo_free(&stage.computed);
+    bool ok = bind_clauses(&select);
+    Rowset rowset = rowset_over(&select.block, select.block.from.node);
+    ok = ok && plan_select(&select, &rowset, result);
+    memo_free(&rowset.computed);
     block_free(&select.block);
     return ok;
 }
@@ -289,9 +255,9 @@ bool bind_outer_order(const Place *place, const Query *query, Relation *result) 
     SelectBinder select = {.block = block_at(place), .query = query};
     select.block.from = *result;
     select.block.items = result->scope;
-    BindStage stage = stage_over(&select.block, result->node);
-    const bool ok = bind_order(&select) && plan_result(&select, &stage, false, result);
-    memo_free(&stage.computed);
+    Rowset rowset = rowset_over(&select.block, result->node);
+    const bool ok = bind_order(&select) && plan_result(&select, &rowset, false, result);
+    memo_free(&rowset.computed);
     block_free(&select.block);
     return ok;
 }

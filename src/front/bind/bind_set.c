@@ -69,7 +69,7 @@ bool bind_set_operation(const Place *place, const Query *query, Relation *result
     const SetOperation operation = operation_of(query);
     Relation *inputs = ARENA_NEW(arena, Relation, query->input_count);
     const Node **nodes = ARENA_NEW(arena, const Node *, query->input_count);
-    if (!inputs || !nodes || !bind_relation(place, query->inputs[0], &inputs[0], NULL))
+    if (!inputs || !nodes || !bind_relation(place, query->inputs[0], &inputs[0]))
         return false;
     Recursion *recursion = place->binding->recursion;
     const bool may_recur = recursion && recursion->query == query && query->kind == QUERY_UNION;
@@ -81,7 +81,7 @@ bool bind_set_operation(const Place *place, const Query *query, Relation *result
     if (!united)
         return false;
     for (uint32_t i = 1; i < query->input_count; i++)
-        if ((!may_recur && !bind_relation(place, query->inputs[i], &inputs[i], NULL)) ||
+        if ((!may_recur && !bind_relation(place, query->inputs[i], &inputs[i])) ||
             !meet_input(place, query->inputs[i], &inputs[i].scope, united, count))
             return false;
     for (uint32_t i = 0; i < query->input_count; i++)

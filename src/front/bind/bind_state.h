@@ -1,8 +1,10 @@
 // What the parts of the query binder share.
 //
 // A SELECT is bound in two steps. First its clauses become expressions over the columns of FROM, in which each
-// aggregate and each subquery is a placeholder column. Then a Stage builds the nodes that compute the placeholders, and
-// puts their real columns in. The result of any query is a Relation whose scope matches its node column by column.
+// aggregate and each subquery is a placeholder column. Then a Rowset builds the nodes that compute the placeholders,
+// and puts their real columns in. The result of any query is a Relation whose scope matches its node column by column.
+//
+// A name that belongs to a query around becomes an outer reference of the subquery just inside that query.
 #pragma once
 
 #include "base/stack.h"
@@ -10,28 +12,24 @@
 #include "front/bind/bind_query.h"
 #include "front/bind/binder.h"
 #include "front/parse/query_syntax.h"
+#include "plan/build.h"
+#include "plan/subquery.h"
 
-typedef enum { PENDING_AGGREGATE, PENDING_SCALAR, PENDING_IN, PENDING_EXISTS } PendingKind;
-
-// What an expression reads, also through its subqueries.
+// What an expression reads of its own query, also through its subqueries.
 typedef struct {
     bool aggregates;
-    bool earlier; // columns with an id below a given boundary
-    bool later;   // other columns
+    bool columns;
+    bool subqueries;
 } Reads;
 
 // What a placeholder stands for.
 typedef struct {
-    PendingKind kind;
     size_t offset;
     const Expr *placeholder;
-    AggregateCall call;      // PENDING_AGGREGATE
-    const Node *node;        // the rows of a subquery
-    const Expr *value;       // PENDING_SCALAR and PENDING_IN: over `node`
-    const Expr *operand;     // PENDING_IN
-    const Expr *correlation; // PENDING_EXISTS: over `node` and the query around it; NULL when there is none
-    ColumnId first_id;       // the subquery's own columns have this id and higher ones
-    Reads reads;             // of the query around a subquery
+    AggregateCall call; // of an aggregate
+    const Node *node;   // the rows of a subquery; NULL for an aggregate
+    Subquery subquery;  // its operand and arguments may hold placeholders
+    Reads reads;
 } Pending;
 
 // A query of a WITH RECURSIVE, while it is being bound.
@@ -54,9 +52,9 @@ typedef struct {
     uint64_t definitions; // as in BoundQuery
     const Pending **pending;
     uint32_t pending_count;
-    Memo expanded;      // the WITH queries and views that have been used
-    uint32_t repeating; // how many of those being bound now were used before
-    uint64_t repeated;  // the work spent on such uses
+    Memo views;         // the Relation of each that has been used
+    uint32_t repeating; // the steps of recursions that are being bound anew, with wider types
+    uint64_t repeated;  // the work spent on that
     uint32_t depth;
     Stack stack;
     Recursion *recursion;     // the innermost
@@ -70,12 +68,13 @@ typedef struct WithScope {
     uint32_t count;
     const struct WithScope *outer;
     const struct OuterScope *columns; // around the query that has this WITH
+    Relation *bound;                  // by position; one has no node until it is first used
 } WithScope;
 
-// The columns of the queries around a subquery.
+// A query around a subquery, or the left side of a join around its right one.
 typedef struct OuterScope {
-    const Scope *columns;
-    const Scope *aliases; // may be NULL
+    const Binder *binder;    // of the clause in which the subquery stands
+    OuterBindings *bindings; // what the subquery reads of it
     const struct OuterScope *outer;
 } OuterScope;
 
@@ -85,14 +84,13 @@ typedef struct {
     const Source *source;
     const WithScope *with;
     const OuterScope *outer;
+    const Query *under_exists; // the nearest query of which only the rows matter, not their values; may be NULL
 } Place;
 
 // One SELECT.
 typedef struct {
     Place place;
     Relation from;
-    ColumnId first_id; // the columns of FROM have ids from this one up to `end_id`
-    ColumnId end_id;
     Scope items;
     const SelectItem **written; // by item; NULL where the query has no select list
     Scope aliases;
@@ -111,7 +109,6 @@ typedef struct Clause {
     const char *name; // for messages
     bool aggregates;
     bool subqueries;
-    bool correlates;   // may read the columns of the query just around it
     bool after_groups; // an alias wins over a column that is not grouped
 } Clause;
 
@@ -129,13 +126,12 @@ static inline Context *place_context(const Place *place) {
 
 // bind_query.c
 
-// Recursion stands between these two, which bound the stack and the work of expanding views.
+// Recursion stands between these two, which bound the stack and the work of binding a step again.
 bool binding_enter(Binding *binding, uint32_t weight);
 void binding_leave(Binding *binding, uint32_t weight);
 bool binding_spend(Binding *binding, uint64_t work);
 
-// `correlation` is NULL but under EXISTS. Where it gets a condition, the result's node holds the columns that it reads.
-bool bind_relation(const Place *place, const Query *query, Relation *result, const Expr **correlation);
+bool bind_relation(const Place *place, const Query *query, Relation *result);
 bool relation_check_readable(Context *ctx, const Relation *relation);
 
 // A constant whole number, for `clause`. False with no error recorded for NULL.
@@ -170,7 +166,7 @@ bool bind_self_reference(const Place *place, const From *from, Recursion *recurs
 
 // bind_select.c
 
-bool bind_select(const Place *place, const Query *query, Relation *result, const Expr **correlation);
+bool bind_select(const Place *place, const Query *query, Relation *result);
 
 // Applies the ORDER BY of `query` to the result of its inputs.
 bool bind_outer_order(const Place *place, const Query *query, Relation *result);
@@ -183,10 +179,15 @@ bool bind_items(Block *block, const Select *select);
 bool relation_project(Planner *planner, const Node *input, const Scope *columns, const Expr *const *exprs,
                       Relation *result);
 
-// bind_clause.c
+// bind_name.c
 
-// A column, an alias or a column of the query around. NULL, perhaps with no error recorded, when there is no one such.
+// A column, an alias, or either of a query around. NULL, perhaps with no error recorded, when there is no one such.
 const Expr *clause_find_name(const Binder *binder, const Syntax *syntax);
+
+// The nearest query around that `syntax` names a column of, if it names none of its own query and holds no subquery.
+const OuterScope *syntax_owner(const Binder *binder, const Syntax *syntax);
+
+// bind_clause.c
 
 bool syntax_is_aggregate(const Syntax *syntax);
 const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax);
@@ -196,30 +197,31 @@ const Pending *pending_add(Binding *binding, Pending pending, Type type, const c
 // NULL unless `expr` is a placeholder.
 const Pending *pending_of(const Binding *binding, const Expr *expr);
 
-// Columns from id `end` on do not count.
-Reads expr_reads(const Binding *binding, const Expr *expr, ColumnId boundary, ColumnId end);
+Reads expr_reads(const Binding *binding, const Expr *expr);
 
-// bind_stage.c
+// bind_rowset.c
 
-typedef enum { STAGE_ROWS, STAGE_GROUPS, STAGE_DISTINCT } StageKind;
+typedef enum { ROWSET_ROWS, ROWSET_GROUPS, ROWSET_DISTINCT } RowsetKind;
 
 // The rows at one point of a SELECT. Its node grows as subqueries are joined to it.
 typedef struct {
     const Block *block;
-    StageKind kind;
+    RowsetKind kind;
     const Node *node;
-    const Node *right;    // in an ON condition, the join's other input; else NULL
-    Memo computed;        // expressions that are columns by now
-    const Syntax *syntax; // of what is being lowered, for errors; may be NULL
-} BindStage;
+    const Node *right;       // in an ON condition, the join's other input; else NULL
+    const Node *outer;       // in an ON condition that is a lateral filter of `node`, the other input; else NULL
+    OuterBindings *bindings; // what that filter reads of `outer`
+    Memo computed;           // expressions that are columns by now
+    const Syntax *syntax;    // of what is being expressed, for errors; may be NULL
+} Rowset;
 
-BindStage stage_over(const Block *block, const Node *node);
+Rowset rowset_over(const Block *block, const Node *node);
 
-// The same value over the columns of the stage.
-const Expr *stage_lower(BindStage *stage, const Expr *expr);
-bool stage_filter(BindStage *stage, const Expr *condition);
-bool stage_group(BindStage *stage);
-bool stage_distinct(BindStage *stage, const Expr **items);
+// The same value over the columns of the rowset.
+const Expr *rowset_express(Rowset *rowset, const Expr *expr);
+bool rowset_filter(Rowset *rowset, const Expr *condition);
+bool rowset_group(Rowset *rowset);
+bool rowset_distinct(Rowset *rowset, const Expr **items);
 
 // The operands of an AND, or else the condition itself.
 const Expr *const *condition_terms(const Expr *const *condition, uint32_t *count);
@@ -229,10 +231,11 @@ const Expr *all_terms(Arena *arena, const Expr *const *terms, uint32_t count);
 
 const Expr *bind_subquery(const Binder *binder, const Syntax *syntax);
 
-// bind_subquery_join.c
+// Joins a subquery to the rowset, and returns its value.
+const Expr *subquery_attach(Rowset *rowset, const Pending *pending);
 
-// Joins a subquery to the stage, and returns its value.
-const Expr *subquery_attach(BindStage *stage, const Pending *pending);
+// Whether subquery_filter() takes it: IN, EXISTS and their like.
+bool subquery_is_test(const Pending *pending);
 
-// Keeps the rows for which IN or EXISTS is true, or with `negated` false.
-bool subquery_filter(BindStage *stage, const Pending *pending, bool negated);
+// Keeps the rows for which a test is true, or with `negated` false.
+bool subquery_filter(Rowset *rowset, const Pending *pending, bool negated);

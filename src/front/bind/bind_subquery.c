@@ -1,22 +1,46 @@
-// Subqueries in expressions, which become placeholders.
+// Subqueries in expressions. Each is a placeholder until its rowset is known, and then a dependent join with that.
 #include "front/bind/bind_state.h"
 
-static bool bind_operand(const Binder *binder, const Syntax *syntax, Pending *pending) {
-    Clause uncorrelated = *binder->clause;
-    uncorrelated.correlates = false;
-    const Binder inner = clause_binder(&uncorrelated);
-    pending->operand = bind_expression(&inner, syntax->operands[0]);
-    return pending->operand != NULL;
+static const Node *one_column(Planner *planner, const Node *node, const Expr *value) {
+    const bool is_whole = value && node->schema.count == 1 && value->kind == EXPR_COLUMN;
+    return is_whole ? node : plan_project(planner, node, &value, (const char *const[]){"subquery"}, 1);
 }
 
-static bool take_value(const Place *place, const Relation *result, Pending *pending) {
+// Leaves the subquery's node with its one column. A bare NULL on either side takes the type of the other.
+static bool take_values(const Place *place, const Relation *result, Pending *pending) {
+    Arena *arena = place->binding->arena;
+    Subquery *subquery = &pending->subquery;
     if (result->scope.count != 1)
         return fail_in(place, pending->offset, "this subquery must give one column, and gives %u", result->scope.count);
-    pending->value = result->scope.columns[0].expr;
-    if (pending->operand && pending->value->type.kind == TYPE_NULL)
-        pending->value = expr_null(place->binding->arena, pending->operand->type);
-    return relation_check_readable(place_context(place), result) && pending->value &&
-           (!pending->operand || expr_binary(place->binding->arena, OP_EQUAL, pending->operand, pending->value));
+    const Expr *value = result->scope.columns[0].expr;
+    if (subquery->operand && value->type.kind == TYPE_NULL)
+        value = expr_null(arena, subquery->operand->type);
+    pending->node =
+        relation_check_readable(arena->ctx, result) ? one_column(place->binding->planner, result->node, value) : NULL;
+    if (!pending->node || !subquery->operand)
+        return pending->node != NULL;
+    value = expr_column(arena, pending->node->schema.fields);
+    if (value && subquery->operand->type.kind == TYPE_NULL)
+        subquery->operand = expr_null(arena, value->type);
+    const bool is_in = subquery->comparison == (subquery->kind == SUBQUERY_ANY ? OP_EQUAL : OP_NOT_EQUAL);
+    return expr_binary(arena, subquery->comparison, subquery->operand, value) && value &&
+           (is_in || !value->type.length ||
+            fail_in(place, pending->offset, "arrays are compared with a subquery only by IN and NOT IN"));
+}
+
+static void add_reads(const Binding *binding, const Expr *expr, Reads *reads) {
+    const Reads more = expr_reads(binding, expr);
+    reads->aggregates |= more.aggregates;
+    reads->columns |= more.columns;
+}
+
+static SubqueryKind kind_of(const Syntax *syntax) {
+    switch (syntax->kind) {
+    case SYNTAX_EXISTS: return SUBQUERY_EXISTS;
+    case SYNTAX_ANY: return SUBQUERY_ANY;
+    case SYNTAX_ALL: return SUBQUERY_ALL;
+    default: return SUBQUERY_SCALAR;
+    }
 }
 
 const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
@@ -26,28 +50,91 @@ const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
         record_failure(binder->arena->ctx, STATUS_USAGE, "a subquery in %s is not supported", binder->clause->name);
         return NULL;
     }
-    Pending pending = {.kind = syntax->kind == SYNTAX_EXISTS ? PENDING_EXISTS : PENDING_SCALAR,
-                       .offset = syntax->offset};
-    if (syntax->kind == SYNTAX_IN_SUBQUERY) {
-        pending.kind = PENDING_IN;
-        if (!bind_operand(binder, syntax, &pending))
+    Pending pending = {.offset = syntax->offset,
+                       .subquery = {.kind = kind_of(syntax), .comparison = syntax->op},
+                       .reads.subqueries = true};
+    Subquery *subquery = &pending.subquery;
+    if (syntax->operand_count) {
+        subquery->operand = bind_expression(binder, syntax->operands[0]);
+        if (!subquery->operand)
             return NULL;
+        add_reads(binding, subquery->operand, &pending.reads);
     }
-    const bool exists = pending.kind == PENDING_EXISTS;
-    const OuterScope outer = {binder->scope, &block->aliases, block->place.outer};
+    const OuterScope outer = {binder, &subquery->outer, block->place.outer};
     Place inner = block->place;
     inner.outer = &outer;
-    pending.first_id = binding->planner->next_id;
+    inner.under_exists = subquery->kind == SUBQUERY_EXISTS ? syntax->query : NULL;
     Relation result;
-    if (!bind_relation(&inner, syntax->query, &result, exists ? &pending.correlation : NULL) ||
-        (!exists && !take_value(&inner, &result, &pending)))
+    if (!bind_relation(&inner, syntax->query, &result))
         return NULL;
     pending.node = result.node;
-    if (pending.operand || pending.correlation)
-        pending.reads = expr_reads(binding, exists ? pending.correlation : pending.operand, 0, pending.first_id);
-    const Type type = pending.kind == PENDING_SCALAR ? pending.value->type : scalar_type(TYPE_BOOL);
+    if (subquery->kind != SUBQUERY_EXISTS && !take_values(&inner, &result, &pending))
+        return NULL;
+    for (uint32_t i = 0; i < subquery->outer.references.count; i++)
+        add_reads(binding, subquery->outer.arguments[i], &pending.reads);
+    const Type type = subquery->kind == SUBQUERY_SCALAR ? result.scope.columns[0].expr->type : scalar_type(TYPE_BOOL);
     if (type.kind == TYPE_NULL)
-        return pending.value;
+        return result.scope.columns[0].expr;
     const Pending *kept = pending_add(binding, pending, type, "subquery");
     return kept ? kept->placeholder : NULL;
+}
+
+// The subquery with its operand and its arguments over the rowset.
+static bool express_subquery(Rowset *rowset, const Pending *pending, Subquery *subquery) {
+    Arena *arena = rowset->block->place.binding->arena;
+    const OuterBindings *written = &pending->subquery.outer;
+    *subquery = pending->subquery;
+    subquery->operand = subquery->operand ? rowset_express(rowset, subquery->operand) : NULL;
+    subquery->outer.arguments = ARENA_NEW(arena, const Expr *, written->references.count);
+    for (uint32_t i = 0; subquery->outer.arguments && i < written->references.count; i++)
+        subquery->outer.arguments[i] = rowset_express(rowset, written->arguments[i]);
+    return !failed(arena->ctx);
+}
+
+// The input that has the columns which the subquery reads; only an ON condition has a choice.
+static const Node **side_for(Rowset *rowset, const Subquery *subquery) {
+    Context *ctx = place_context(&rowset->block->place);
+    bool is_right = rowset->right && expr_reads_any(ctx, subquery->operand, &rowset->right->schema);
+    for (uint32_t i = 0; rowset->right && i < subquery->outer.references.count; i++)
+        is_right |= expr_reads_any(ctx, subquery->outer.arguments[i], &rowset->right->schema);
+    return is_right ? &rowset->right : &rowset->node;
+}
+
+const Expr *subquery_attach(Rowset *rowset, const Pending *pending) {
+    Planner *planner = rowset->block->place.binding->planner;
+    Subquery subquery;
+    if (!express_subquery(rowset, pending, &subquery))
+        return NULL;
+    const Node **node = side_for(rowset, &subquery);
+    const Node *joined = plan_dependent_join(planner, *node, pending->node, &subquery);
+    if (!joined)
+        return NULL;
+    *node = joined;
+    return expr_column(planner->arena, &joined->schema.fields[joined->schema.count - 1]);
+}
+
+bool subquery_is_test(const Pending *pending) {
+    const Subquery *subquery = &pending->subquery;
+    return pending->node &&
+           (subquery->kind == SUBQUERY_EXISTS || (subquery->kind == SUBQUERY_ANY && subquery->comparison == OP_EQUAL) ||
+            (subquery->kind == SUBQUERY_ALL && subquery->comparison == OP_NOT_EQUAL));
+}
+
+bool subquery_filter(Rowset *rowset, const Pending *pending, bool negated) {
+    Planner *planner = rowset->block->place.binding->planner;
+    Subquery subquery;
+    if (!express_subquery(rowset, pending, &subquery))
+        return false;
+    negated ^= subquery.kind == SUBQUERY_ALL; // <> ALL is NOT IN
+    subquery.join = negated ? JOIN_ANTI : JOIN_SEMI;
+    const bool has_nulls = subquery.operand && (pending->node->schema.fields->nullable ||
+                                                expr_nullable(subquery.operand, &rowset->node->schema));
+    subquery.kind = negated && has_nulls ? SUBQUERY_NOT_IN : SUBQUERY_JOIN;
+    if (subquery.operand && subquery.kind == SUBQUERY_JOIN) {
+        subquery.condition = expr_binary(planner->arena, OP_EQUAL, subquery.operand,
+                                         expr_column(planner->arena, pending->node->schema.fields));
+        subquery.operand = NULL;
+    }
+    rowset->node = plan_dependent_join(planner, rowset->node, pending->node, &subquery);
+    return rowset->node != NULL;
 }

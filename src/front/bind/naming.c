@@ -1,17 +1,9 @@
 #include "front/bind/naming.h"
 
-#include "base/names.h"
-
 #include <stdio.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-bool name_partner(Names names, size_t index, Names others, size_t *partner) {
-    size_t back = 0;
-    return name_find(names.names[index], others.names, others.count, partner) == NAME_FOUND &&
-           name_find(others.names[*partner], names.names, names.count, &back) == NAME_FOUND && back == index;
-}
 
 NamesText name_list(const char *const *names, size_t count) {
     NamesText list = {""};

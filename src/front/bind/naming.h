@@ -1,4 +1,4 @@
-// Names of columns in bulk: pairing them across tables, keeping them distinct, and listing them in messages.
+// Names of columns in bulk: keeping them distinct, and listing them in messages.
 #pragma once
 
 #include "plan/node.h"
@@ -8,9 +8,6 @@ typedef struct {
     const char *const *names;
     size_t count;
 } Names;
-
-// Finds the name in `others` that is the best match of name `index`, and of which that is the best match in turn.
-bool name_partner(Names names, size_t index, Names others, size_t *partner);
 
 // "a, b, c", cut short when there are many. By value, like type_name().
 typedef struct {

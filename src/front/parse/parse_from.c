@@ -75,7 +75,9 @@ static From *parse_enclosed(Parser *parser, size_t offset, uint32_t *tables) {
     return inner ? arena_copy(parser->arena, inner, sizeof *inner) : NULL;
 }
 
+// LATERAL changes nothing, since any table may read those before it. It is a table's name only in quotes.
 static From *parse_unaliased(Parser *parser, uint32_t *tables) {
+    (void)parser_accept(parser, "LATERAL");
     const size_t offset = parser->token.offset;
     if (parser_accept(parser, "(")) {
         From *from = parse_enclosed(parser, offset, tables);

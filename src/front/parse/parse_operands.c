@@ -1,8 +1,8 @@
 // What operators stand between: literals, names, subqueries, CASE and CAST.
 #include "base/names.h"
 #include "front/parse/parser.h"
+#include "types/number_read.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -39,31 +39,6 @@ static const Syntax *literal(Parser *parser, TypeKind kind, Value value) {
     return node;
 }
 
-// False for a fraction, an exponent, or more than 127 bits.
-static bool read_integer(const char *digits, int128 *value) {
-    const bool hexadecimal = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
-    const int base = hexadecimal ? 16 : 10;
-    const int128 largest = (int128)(~(uint128)0 >> 1);
-    *value = 0;
-    for (const char *at = digits + (hexadecimal ? 2 : 0); *at; at++) {
-        const int digit = *at <= '9' ? *at - '0' : (*at | ' ') - 'a' + 10;
-        if (digit < 0 || digit >= base || *value > (largest - digit) / base)
-            return false;
-        *value = *value * base + digit;
-    }
-    return true;
-}
-
-// The program that calls the library may have a locale with decimal commas.
-static bool read_real(Context *ctx, const char *digits, double *value) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return fail(ctx, STATUS_FAILED, "out of memory");
-    *value = strtod_l(digits, NULL, plain);
-    freelocale(plain);
-    return true;
-}
-
 const Syntax *parse_number(Parser *parser, bool negative) {
     const Bytes text = parser->token.text;
     char *digits = arena_bytes(parser->arena, text.size + 1);
@@ -73,18 +48,15 @@ const Syntax *parse_number(Parser *parser, bool negative) {
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] != '_')
             digits[size++] = text.data[i];
-    digits[size] = '\0';
     int128 integer = 0;
-    if (read_integer(digits, &integer)) {
+    if (numeral_integer((Bytes){digits, size}, FRACTION_REFUSED, &integer) == NUMERAL_VALID) {
         const Value value = {.integer = negative ? -integer : integer};
         if (value.integer < INT64_MIN || value.integer > UINT64_MAX)
             return literal(parser, TYPE_INT128, value);
         return literal(parser, value.integer > INT64_MAX ? TYPE_UINT64 : TYPE_INT64, value);
     }
     double real = 0;
-    if (!read_real(parser->arena->ctx, digits, &real))
-        return NULL;
-    if (isinf(real))
+    if (numeral_real((Bytes){digits, size}, false, &real) != NUMERAL_VALID || isinf(real))
         return parser_refuse(parser, parser->token.offset, "this number is too large for a float64");
     return literal(parser, TYPE_FLOAT64, (Value){.real = negative ? -real : real});
 }

@@ -138,7 +138,8 @@ static const Syntax *parse_in(Parser *parser, Syntax *node) {
     if (!first || !syntax_add(parser, node, first))
         return NULL;
     if (first->kind == SYNTAX_SUBQUERY && parser_accept(parser, ")")) {
-        node->kind = SYNTAX_IN_SUBQUERY;
+        node->kind = SYNTAX_ANY;
+        node->op = OP_EQUAL;
         node->query = first->query;
         node->operand_count = 1;
         return node;
@@ -146,6 +147,30 @@ static const Syntax *parse_in(Parser *parser, Syntax *node) {
     if (parser_accept(parser, ",") && !token_is(&parser->token, ")"))
         return parse_list(parser, node);
     return parser_expect(parser, ")") ? node : NULL;
+}
+
+static bool at_quantifier(const Parser *parser) {
+    static const char *const words[] = {"ANY", "SOME", "ALL", NULL};
+    if (!token_is_any(&parser->token, words))
+        return false;
+    const Token next = parser_peek(parser);
+    return token_is(&next, "(");
+}
+
+static const Syntax *parse_quantified(Parser *parser, Syntax *node) {
+    const size_t offset = parser->token.offset;
+    node->kind = token_is(&parser->token, "ALL") ? SYNTAX_ALL : SYNTAX_ANY;
+    parser_advance(parser);
+    parser_advance(parser);
+    const Syntax *inner = parse_expression_or_query(parser, parser->token.offset);
+    if (inner && inner->kind != SYNTAX_SUBQUERY)
+        return parser_refuse(parser, offset, "ANY and ALL are not supported but before a subquery; for a list, use IN");
+    // Adding it counts the subquery's depth.
+    if (!inner || !syntax_add(parser, node, inner) || !parser_expect(parser, ")"))
+        return NULL;
+    node->query = inner->query;
+    node->operand_count = 1;
+    return node;
 }
 
 static bool is_and_or_or(Operator op) {
@@ -163,6 +188,8 @@ static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Infix
         node->continues_chain = previous && is_and_or_or(previous->op) && is_and_or_or(infix->op);
     if (infix->op == OP_IN)
         return node && parser_expect(parser, "(") ? parse_in(parser, node) : NULL;
+    if (node && infix->level == LEVEL_COMPARE && at_quantifier(parser))
+        return parse_quantified(parser, node);
     node = add_parsed(parser, node, infix->level);
     if (node && infix->op == OP_BETWEEN)
         return parser_expect(parser, "AND") ? add_parsed(parser, node, infix->level) : NULL;

@@ -28,9 +28,8 @@ static const Unsupported CLAUSES[] = {
     {"RLIKE", NULL, "regular expressions are not supported; use LIKE"},
     {"~", NULL, "regular expressions are not supported; use LIKE"},
     {"AT", "TIME", "time zones are not supported"},
-    {"LATERAL", NULL, "LATERAL is not supported"},
-    {"CROSS", "APPLY", "APPLY is not supported"},
-    {"OUTER", "APPLY", "APPLY is not supported"},
+    {"CROSS", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
+    {"OUTER", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
     {"ASOF", NULL, "ASOF joins are not supported"},
     {"POSITIONAL", NULL, "POSITIONAL joins are not supported; join on rowid"},
     {"RIGHT", "SEMI", "RIGHT SEMI JOIN is not supported; swap the tables and write SEMI JOIN"},
@@ -54,9 +53,9 @@ static const Unsupported CLAUSES[] = {
 
 // Where a value begins.
 static const Unsupported OPERANDS[] = {
-    {"ANY", "(", "ANY is not supported; use IN, EXISTS, min() or max()"},
-    {"SOME", "(", "SOME is not supported; use IN, EXISTS, min() or max()"},
-    {"ALL", "(", "ALL before a subquery is not supported; use NOT IN, NOT EXISTS, min() or max()"},
+    {"ANY", "(", "ANY is not supported but after a comparison, as in x > ANY (query)"},
+    {"SOME", "(", "SOME is not supported but after a comparison, as in x > SOME (query)"},
+    {"ALL", "(", "ALL is not supported but after a comparison, as in x > ALL (query)"},
     {"ROLLUP", "(", "ROLLUP is not supported; unite several GROUP BY queries with UNION ALL"},
     {"CUBE", "(", "CUBE is not supported; unite several GROUP BY queries with UNION ALL"},
     {"GROUPING", "SETS", "GROUPING SETS is not supported; unite several GROUP BY queries with UNION ALL"},

@@ -1,19 +1,10 @@
 #include "front/parse/source.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 
 enum { SHOWN_BEFORE = 70, SHOWN_AFTER = 40, PLACE_BYTES = 640 };
-
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0U) == 0x80U;
-}
-
-static size_t count_characters(const char *text, size_t from, size_t to) {
-    size_t count = 0;
-    for (size_t i = from; i < to; i++)
-        count += !continues_character(text[i]);
-    return count;
-}
 
 static bool ends_line(Bytes text, size_t at) {
     return text.data[at] == '\n' || (text.data[at] == '\r' && (at + 1 == text.size || text.data[at + 1] != '\n'));
@@ -34,9 +25,9 @@ void source_point(Context *ctx, const Source *source, size_t offset) {
         line_end++;
     size_t from = offset - min_u64(offset - line_start, SHOWN_BEFORE);
     size_t to = min_u64(line_end, offset + SHOWN_AFTER);
-    while (from < offset && continues_character(text[from]))
+    while (from < offset && utf8_continues(text[from]))
         from++;
-    while (to > offset && to < line_end && continues_character(text[to]))
+    while (to > offset && to < line_end && utf8_continues(text[to]))
         to--;
 
     char shown[SHOWN_BEFORE + SHOWN_AFTER + 1] = "";
@@ -47,6 +38,7 @@ void source_point(Context *ctx, const Source *source, size_t offset) {
     const char *cut = from > line_start ? "..." : "";
     const size_t used = strnlen(ctx->message, sizeof ctx->message - PLACE_BYTES);
     (void)snprintf(ctx->message + used, PLACE_BYTES, "\n  in %.256s, line %zu, column %zu:\n    %s%s%s\n    %*s^",
-                   source->label, line, count_characters(text, line_start, offset) + 1, cut, shown,
-                   to < line_end ? "..." : "", (int)(strlen(cut) + count_characters(text, from, offset)), "");
+                   source->label, line, utf8_length((Bytes){text + line_start, offset - line_start}) + 1, cut, shown,
+                   to < line_end ? "..." : "", (int)(strlen(cut) + utf8_length((Bytes){text + from, offset - from})),
+                   "");
 }

@@ -12,7 +12,8 @@ typedef enum {
     SYNTAX_SIMPLE_CASE, // CASE x WHEN: (x, candidate, value, ...[, else])
     SYNTAX_PARAMETER,   // $name
     SYNTAX_SUBQUERY,    // (query), as a value
-    SYNTAX_IN_SUBQUERY, // (x) IN (query); NOT IN is OP_NOT above it
+    SYNTAX_ANY,         // (x) op ANY (query). IN is = ANY, and NOT IN is OP_NOT above that
+    SYNTAX_ALL,         // (x) op ALL (query)
     SYNTAX_EXISTS,      // EXISTS (query); NOT EXISTS is OP_NOT above it
 } SyntaxKind;
 
@@ -29,7 +30,7 @@ struct Syntax {
     const char *name;      // SYNTAX_NAME, SYNTAX_FUNCTION, and SYNTAX_PARAMETER without its $
     const char *qualifier; // SYNTAX_NAME: all that stands before the last dot, or NULL
     bool quoted;           // SYNTAX_NAME
-    Operator op;           // SYNTAX_OPERATOR
+    Operator op;           // SYNTAX_OPERATOR, SYNTAX_ANY and SYNTAX_ALL
     bool continues_chain;  // & or |: its left operand is one too, without parentheses
     bool leads_arithmetic; // ~: its operand is followed by +, * or the like
     TypeKind type;         // SYNTAX_LITERAL and SYNTAX_CAST
@@ -37,5 +38,5 @@ struct Syntax {
     bool star;             // SYNTAX_FUNCTION: count(*), which has no operands
     bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)
     bool filtered; // SYNTAX_FUNCTION: had FILTER (WHERE c), so must be an aggregate; x is now CASE WHEN c THEN x END
-    const Query *query; // SYNTAX_SUBQUERY, SYNTAX_IN_SUBQUERY and SYNTAX_EXISTS
+    const Query *query; // SYNTAX_SUBQUERY, SYNTAX_ANY, SYNTAX_ALL and SYNTAX_EXISTS
 };

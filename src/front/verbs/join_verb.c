@@ -1,6 +1,6 @@
 #include "front/verbs/join_verb.h"
 
-#include "front/bind/naming.h"
+#include "front/bind/join_columns.h"
 #include "front/verbs/column_list.h"
 
 // Names are handed out in this order, so a column that the result cannot show never takes one from a column that it
@@ -88,30 +88,28 @@ static bool resolve_right_keys(const Join *join, const Scope *right, const Colum
 }
 
 static bool find_natural_keys(const Join *join, const Scope *right, uint32_t table, Keys *keys) {
-    Context *ctx = join->arena->ctx;
-    const char **left_names = ARENA_NEW(join->arena, const char *, join->member_count);
-    const Names left = {left_names, join->member_count};
-    const Names others = scope_names(join->arena, right, NULL, false);
-    *keys = (Keys){ARENA_NEW(join->arena, KeyPair, right->count), 0};
-    if (!left_names || !others.names || !keys->pairs)
-        return false;
+    Arena *arena = join->arena;
+    Scope left = {.owner = table > 1 ? "the join" : arena_printf(arena, "'%s'", join->tables[0]->reference)};
     for (uint32_t i = 0; i < join->member_count; i++)
-        left_names[i] = join->members[i].column.hidden ? NULL : join->members[i].column.name;
-    for (uint32_t i = 0; i < join->member_count; i++) {
-        size_t partner = 0;
-        if (!left_names[i] || !name_partner(left, i, others, &partner))
-            continue;
-        if (!column_check_readable(ctx, &join->members[i].column) ||
-            !column_check_readable(ctx, &right->columns[partner]))
+        if (!scope_add(arena, &left, &join->members[i].column))
             return false;
-        keys->pairs[keys->count++] = (KeyPair){i, right->columns[partner], (uint32_t)partner};
+    NaturalKeys found;
+    if (!left.owner || !natural_keys(arena, &left, right, &found))
+        return false;
+    *keys = (Keys){ARENA_NEW(arena, KeyPair, found.count), found.count};
+    for (uint32_t i = 0; keys->pairs && i < found.count; i++) {
+        const uint32_t *columns = found.pairs[i].columns;
+        keys->pairs[i] = (KeyPair){columns[LEFT], right->columns[columns[RIGHT]], columns[RIGHT]};
     }
-    if (keys->count > 0)
-        return true;
-    return fail(ctx, STATUS_USAGE,
+    if (!keys->pairs || found.count > 0)
+        return keys->pairs != NULL;
+    const Names own = scope_names(arena, &left, NULL, false);
+    const Names others = scope_names(arena, right, NULL, false);
+    return own.names && others.names &&
+           fail(arena->ctx, STATUS_USAGE,
                 "%s (%s) has no column name in common with '%s'%s (%s); name the keys with --on left=right",
                 right->owner, name_list(others.names, others.count).text, join->tables[0]->reference,
-                table > 1 ? " and the others before it" : "", name_list(left.names, left.count).text);
+                table > 1 ? " and the others before it" : "", name_list(own.names, own.count).text);
 }
 
 static const Expr *keys_equal(const Join *join, const KeyPair *pair, uint32_t table) {
@@ -150,15 +148,8 @@ static bool merge_key(Join *join, const KeyPair *pair) {
         key->key_order = join->key_count++;
     key->claim = CLAIM_KEY;
     key->column.hidden = false;
-    if (join->kind == JOIN_RIGHT)
-        key->column.expr = pair->right.expr;
-    if (join->kind == JOIN_FULL)
-        key->column.expr = expr_binary(join->arena, OP_COALESCE, key->column.expr, pair->right.expr);
+    key->column.expr = merged_key(join->arena, join->kind, key->column.expr, pair->right.expr);
     return key->column.expr != NULL;
-}
-
-static bool shows_right(JoinKind kind) {
-    return kind != JOIN_SEMI && kind != JOIN_ANTI;
 }
 
 static bool join_next(Join *join, const Relation *right, uint32_t table, const Keys *keys) {
@@ -169,7 +160,7 @@ static bool join_next(Join *join, const Relation *right, uint32_t table, const K
     for (uint32_t i = 0; i < keys->count; i++)
         if (!merge_key(join, &keys->pairs[i]))
             return false;
-    if (!shows_right(join->kind))
+    if (!join_makes_pairs(join->kind))
         return true;
     const uint32_t first = join->member_count;
     if (!add_members(join, &right->scope, table))
@@ -237,7 +228,7 @@ bool join_tables(Planner *planner, JoinKind kind, const Table *const *tables, ui
             return false;
     }
     const Scope scope = {
-        result_columns(&join), join.member_count, "the join", tables, shows_right(kind) ? count : 1, {0}};
+        result_columns(&join), join.member_count, "the join", tables, join_makes_pairs(kind) ? count : 1, {0}};
     *joined = (Relation){join.node, scope};
     return scope.columns != NULL;
 }

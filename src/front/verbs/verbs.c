@@ -106,6 +106,13 @@ static bool fail_mismatch(const Verb *verb, const Node *first, const Node *other
                 remedy);
 }
 
+// Finds the name in `others` that is the best match of name `index`, and of which that is the best match in turn.
+static bool name_partner(Names names, size_t index, Names others, size_t *partner) {
+    size_t back = 0;
+    return name_find(names.names[index], others.names, others.count, partner) == NAME_FOUND &&
+           name_find(others.names[*partner], names.names, names.count, &back) == NAME_FOUND && back == index;
+}
+
 // The columns of `other` in the order of those of `first`.
 static const Node *align_by_name(const Verb *verb, const Node *first, const Node *other, uint32_t index) {
     Arena *arena = verb->planner->arena;

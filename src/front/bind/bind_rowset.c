@@ -1,0 +1,179 @@
+// Builds the nodes of a SELECT step by step, and rewrites its expressions to read their columns.
+#include "front/bind/bind_state.h"
+
+#include <strings.h>
+
+Rowset rowset_over(const Block *block, const Node *node) {
+    return (Rowset){.block = block, .node = node, .computed.ctx = place_context(&block->place)};
+}
+
+const Expr *const *condition_terms(const Expr *const *condition, uint32_t *count) {
+    const bool is_and = (*condition)->kind == EXPR_CALL && (*condition)->op == OP_AND;
+    *count = is_and ? (*condition)->operand_count : 1;
+    return is_and ? (*condition)->operands : condition;
+}
+
+const Expr *all_terms(Arena *arena, const Expr *const *terms, uint32_t count) {
+    return count == 1 ? terms[0] : expr_call(arena, OP_AND, terms, count);
+}
+
+// Where `name` is first written outside an aggregate.
+static const Syntax *find_written(const Syntax *syntax, const char *name) {
+    if (syntax->kind == SYNTAX_NAME)
+        return strcasecmp(syntax->name, name) == 0 ? syntax : NULL;
+    const Syntax *found = NULL;
+    for (uint32_t i = 0; !found && i < syntax->operand_count && !syntax_is_aggregate(syntax); i++)
+        found = find_written(syntax->operands[i], name);
+    return found;
+}
+
+static void fail_gone(const Rowset *rowset, const Expr *column) {
+    const Place *place = &rowset->block->place;
+    Context *ctx = place_context(place);
+    if (rowset->kind == ROWSET_DISTINCT)
+        record_failure(ctx, STATUS_USAGE, "with SELECT DISTINCT, ORDER BY can use only what the select list has");
+    else
+        record_failure(ctx, STATUS_USAGE, "the column \"%s\" must be in GROUP BY, or inside an aggregate such as min()",
+                       column->name);
+    const Syntax *written = rowset->syntax ? find_written(rowset->syntax, column->name) : NULL;
+    if (rowset->syntax)
+        (void)place_error(ctx, place->source, (written ? written : rowset->syntax)->offset);
+}
+
+static bool remember(Rowset *rowset, const Expr *expr, const Expr *column) {
+    const uint128 key = expr_fingerprint(expr);
+    return column && (memo_find(&rowset->computed, key) || memo_add(&rowset->computed, key, column));
+}
+
+static const Expr *express_part(void *state, const Expr *part) {
+    Rowset *rowset = state;
+    const Block *block = rowset->block;
+    if (part->kind == EXPR_CONSTANT)
+        return part;
+    const Expr *computed = memo_find(&rowset->computed, expr_fingerprint(part));
+    if (computed || part->kind != EXPR_COLUMN)
+        return computed;
+    const Pending *pending = pending_of(block->place.binding, part);
+    if (pending && pending->node) {
+        uint32_t weight = pending->subquery.operand ? pending->subquery.operand->depth : 1;
+        for (uint32_t i = 0; i < pending->subquery.outer.references.count; i++)
+            weight = (uint32_t)max_u64(weight, pending->subquery.outer.arguments[i]->depth);
+        if (!binding_enter(block->place.binding, weight))
+            return NULL;
+        computed = subquery_attach(rowset, pending);
+        binding_leave(block->place.binding, weight);
+        if (!computed)
+            (void)place_error(place_context(&block->place), block->place.source, pending->offset);
+        return remember(rowset, part, computed) ? computed : NULL;
+    }
+    if (rowset->outer && schema_has(&rowset->outer->schema, part->column))
+        return outer_reference(block->place.binding->planner, rowset->bindings, part);
+    if (pending || (rowset->kind != ROWSET_ROWS && !is_outer_reference(part->column)))
+        fail_gone(rowset, part);
+    return NULL;
+}
+
+const Expr *rowset_express(Rowset *rowset, const Expr *expr) {
+    const Binding *binding = rowset->block->place.binding;
+    if (rowset->kind == ROWSET_ROWS && binding->pending_count == 0)
+        return expr;
+    return expr_replace(binding->arena, expr, express_part, rowset);
+}
+
+// The IN or EXISTS that a term consists of, under any number of NOTs.
+static const Pending *tested_subquery(const Rowset *rowset, const Expr *term, bool *negated) {
+    for (*negated = false; term->kind == EXPR_CALL && term->op == OP_NOT; term = term->operands[0])
+        *negated = !*negated;
+    const Pending *pending = pending_of(rowset->block->place.binding, term);
+    return pending && subquery_is_test(pending) && !memo_find(&rowset->computed, expr_fingerprint(term)) ? pending
+                                                                                                         : NULL;
+}
+
+static bool filter_by(Rowset *rowset, const Expr *const *terms, uint32_t count) {
+    Binding *binding = rowset->block->place.binding;
+    if (count) {
+        const Expr *predicate = rowset_express(rowset, all_terms(binding->arena, terms, count));
+        rowset->node = plan_filter(binding->planner, rowset->node, predicate);
+    }
+    return rowset->node != NULL;
+}
+
+// Terms without a subquery come first, so that subqueries are worked out for fewer rows; but one that can fail stays
+// behind those that may guard it. Tests come last, each as a join that drops rows.
+bool rowset_filter(Rowset *rowset, const Expr *condition) {
+    const Place *place = &rowset->block->place;
+    Binding *binding = place->binding;
+    uint32_t count = 0;
+    const Expr *const *terms = condition_terms(&condition, &count);
+    enum { PLAIN, LATER, TESTS, GROUPS };
+    const Expr **groups = ARENA_NEW(binding->arena, const Expr *, (size_t)GROUPS *count);
+    uint32_t sizes[GROUPS] = {0};
+    bool negated = false;
+    for (uint32_t i = 0; groups && i < count; i++) {
+        const bool waits = expr_reads(binding, terms[i]).subqueries || (sizes[LATER] && expr_can_fail(terms[i]));
+        const size_t group = tested_subquery(rowset, terms[i], &negated) ? TESTS : waits ? LATER : PLAIN;
+        groups[group * count + sizes[group]++] = terms[i];
+    }
+    if (!groups || !filter_by(rowset, groups, sizes[PLAIN]) || !filter_by(rowset, groups + count, sizes[LATER]))
+        return false;
+    const Expr *const *tests = groups + (size_t)TESTS * count;
+    for (uint32_t i = 0; i < sizes[TESTS]; i++) {
+        const Pending *pending = tested_subquery(rowset, tests[i], &negated);
+        if (pending ? !subquery_filter(rowset, pending, negated) : !filter_by(rowset, &tests[i], 1))
+            return pending && place_error(place_context(place), place->source, pending->offset);
+    }
+    return true;
+}
+
+static bool begin(Rowset *rowset, RowsetKind kind, const Node *node) {
+    memo_free(&rowset->computed);
+    *rowset = rowset_over(rowset->block, node);
+    rowset->kind = kind;
+    return node != NULL;
+}
+
+bool rowset_group(Rowset *rowset) {
+    const Block *block = rowset->block;
+    Arena *arena = block->place.binding->arena;
+    const Expr **keys = ARENA_NEW(arena, const Expr *, block->key_count);
+    AggregateCall *calls = ARENA_NEW(arena, AggregateCall, block->aggregate_count + 1);
+    if (!keys || !calls)
+        return false;
+    for (uint32_t i = 0; i < block->key_count; i++)
+        keys[i] = rowset_express(rowset, block->keys[i]);
+    for (uint32_t i = 0; i < block->aggregate_count; i++) {
+        calls[i] = block->aggregates[i]->call;
+        calls[i].argument = calls[i].argument ? rowset_express(rowset, calls[i].argument) : NULL;
+    }
+    // With neither keys nor aggregates, the one row still needs a column.
+    calls[block->aggregate_count].function = AGGREGATE_COUNT_ROWS;
+    const uint32_t count = block->aggregate_count + (block->key_count + block->aggregate_count == 0);
+    if (failed(arena->ctx))
+        return false;
+    const Node *node =
+        plan_aggregate(block->place.binding->planner, rowset->node, keys, block->key_count, calls, count);
+    if (!begin(rowset, ROWSET_GROUPS, node))
+        return false;
+    for (uint32_t i = 0; i < block->key_count + block->aggregate_count; i++) {
+        const Expr *expr = i < block->key_count ? block->keys[i] : block->aggregates[i - block->key_count]->placeholder;
+        if (!remember(rowset, expr, expr_column(arena, &node->schema.fields[i])))
+            return false;
+    }
+    return true;
+}
+
+bool rowset_distinct(Rowset *rowset, const Expr **items) {
+    Planner *planner = rowset->block->place.binding->planner;
+    const Scope *scope = &rowset->block->items;
+    const Node *node =
+        plan_distinct(planner, plan_project(planner, rowset->node, items, scope->index.names, scope->count));
+    if (!begin(rowset, ROWSET_DISTINCT, node))
+        return false;
+    for (uint32_t i = 0; i < scope->count; i++) {
+        items[i] = expr_column(planner->arena, &node->schema.fields[i]);
+        if (!column_check_readable(planner->arena->ctx, &scope->columns[i]) ||
+            !remember(rowset, scope->columns[i].expr, items[i]))
+            return false;
+    }
+    return true;
+}
