@@ -247,6 +247,9 @@ class Generator:
                 condition = "1 = 1"
             elif depth > 0 and not self.world.large and self.chance(0.15):
                 condition += f" AND {self.condition(whole.columns + other.columns, depth)}"
+            if self.sqlite and not self.world.large:
+                # SQLite 3.40 lets a constant term of ON drop the rows that a later RIGHT JOIN should keep.
+                condition = f"({condition} OR {other.columns[0][0]} IS NOT {other.columns[0][0]})"
             commas = commas or (not self.world.large and self.chance(0.25))
             if commas:
                 terms += [condition] if self.chance(0.9) else []
