@@ -1,11 +1,16 @@
+// Rank 0 creates the draft, and all ranks open and write it. Each syncs its own writes, all agree that none has failed,
+// and only then does rank 0 rename it and sync the folder. So the output's name only ever leads to a whole file.
+//
 // Rank 0 holds a lock on its draft for as long as it lives. So a draft that can be locked was left by a killed run.
 #include "output/draft.h"
 
+#include "base/utf8.h"
 #include "data/store.h"
 #include "output/existing.h"
 #include "output/resume.h"
 #include "shuffle/comm.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -34,9 +39,7 @@ static bool find_destination(Draft *draft) {
 static bool choose_name(Draft *draft) {
     const char *destination = draft->destination.data;
     const char *name = basename(destination);
-    size_t kept = strnlen(name, NAME_BYTES_KEPT);
-    while (kept > 0 && ((unsigned char)name[kept] & 0xC0) == 0x80)
-        kept--; // some file systems refuse half a character
+    const size_t kept = utf8_boundary(bytes_of(name), NAME_BYTES_KEPT); // some file systems refuse half a character
     const uint64_t tag = (uint64_t)getpid() << 40 ^ (uint64_t)(clock_seconds() * 1e9);
     draft->path.size = 0;
     return buffer_printf(draft->ctx, &draft->path, "%.*s.%.*s" DRAFT_MARK "%0*" PRIx64, (int)(name - destination),
@@ -115,6 +118,7 @@ bool draft_fail(const Draft *draft, int error) {
 // A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
 bool draft_write(const Draft *draft, uint64_t offset, const Bytes *spans, size_t count) {
     struct iovec parts[READER_SPANS];
+    assert(count <= READER_SPANS);
     for (size_t i = 0; i < count; i++)
         parts[i] = (struct iovec){(void *)spans[i].data, spans[i].size};
     size_t done = 0;

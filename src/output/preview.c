@@ -4,8 +4,7 @@
 #include "types/number_text.h"
 
 #include <inttypes.h>
-#include <locale.h>
-#include <wchar.h>
+#include <utf8proc.h>
 
 enum { PREVIEW_ROWS = 40, CELL_COLUMNS = 60, CELL_BYTES = 250, ARRAY_ITEMS_SHOWN = 4, COLUMN_GAP = 2 };
 
@@ -18,9 +17,8 @@ typedef struct {
 typedef struct {
     Writer writer;
     const WriteJob *job;
-    locale_t utf8; // when the system has none, whatever is not ASCII is shown as escapes
-    uint64_t rows;
-    Buffer cells; // by row; on rank 0 the names come first
+    uint64_t rows; // pushed on this rank, shown or not
+    Buffer cells;  // by row; on rank 0 the names come first
 } Preview;
 
 static void cell_add(Cell *cell, Bytes text, size_t width) {
@@ -33,19 +31,25 @@ static void cell_add_ascii(Cell *cell, const char *text) {
     cell_add(cell, bytes_of(text), strlen(text));
 }
 
-static bool changes_direction(wchar_t c) {
+static bool changes_direction(utf8proc_int32_t c) {
     return c == 0x200E || c == 0x200F || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+}
+
+// Text comes from files, and must not be able to steer a terminal.
+static bool is_printable(utf8proc_int32_t character) {
+    const utf8proc_category_t category = utf8proc_category(character);
+    return category != UTF8PROC_CATEGORY_CC && category != UTF8PROC_CATEGORY_CN && category != UTF8PROC_CATEGORY_ZL &&
+           category != UTF8PROC_CATEGORY_ZP && !changes_direction(character);
 }
 
 // Adds the first character of `text`, or an escape for its first byte, and returns the bytes used.
 static size_t cell_add_character(Cell *cell, Bytes text) {
-    wchar_t character = 0;
-    mbstate_t state = {0};
-    const size_t size = mbrtowc(&character, text.data, text.size, &state);
-    const int width = size >= 1 && size <= text.size && !changes_direction(character) ? wcwidth(character) : -1;
-    if (width >= 0) {
-        cell_add(cell, (Bytes){text.data, size}, (size_t)width);
-        return size;
+    utf8proc_int32_t character = 0;
+    const utf8proc_ssize_t size =
+        utf8proc_iterate((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, &character);
+    if (size > 0 && is_printable(character)) {
+        cell_add(cell, (Bytes){text.data, (size_t)size}, (size_t)utf8proc_charwidth(character));
+        return (size_t)size;
     }
     const unsigned char byte = (unsigned char)text.data[0];
     char escape[8];
@@ -95,7 +99,6 @@ static bool add_row(Preview *preview, const Batch *batch, uint32_t row) {
     Cell *cells = buffer_extend(preview->job->ctx, &preview->cells, schema->count * sizeof *cells);
     if (!cells)
         return false;
-    locale_t outer = uselocale(preview->utf8);
     for (uint32_t i = 0; i < schema->count; i++) {
         cells[i] = (Cell){0};
         if (batch)
@@ -103,7 +106,6 @@ static bool add_row(Preview *preview, const Batch *batch, uint32_t row) {
         else
             cell_add_string(&cells[i], bytes_of(schema->fields[i].name));
     }
-    (void)uselocale(outer);
     return true;
 }
 
@@ -178,8 +180,6 @@ static bool commit(Writer *base) {
 
 static void destroy(Writer *base) {
     Preview *preview = (Preview *)base;
-    if (preview->utf8)
-        freelocale(preview->utf8);
     buffer_free(&preview->cells);
     free(preview);
 }
@@ -188,8 +188,7 @@ Writer *preview_writer_create(const WriteJob *job) {
     Preview *preview = allocate(job->ctx, 1, sizeof *preview);
     if (!preview)
         return NULL;
-    *preview =
-        (Preview){.writer = {push, commit, destroy}, .job = job, .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
+    *preview = (Preview){.writer = {push, commit, destroy}, .job = job};
     if (job->ctx->rank != 0 || add_row(preview, NULL, 0))
         return &preview->writer;
     destroy(&preview->writer);

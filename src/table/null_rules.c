@@ -2,37 +2,32 @@
 
 #include "base/names.h"
 #include "types/convert.h"
+#include "types/number_read.h"
 
-#include <errno.h>
 #include <math.h>
 #include <strings.h>
 
-static bool is_whole(const char *text, const char *end) {
-    return end != text && end[strspn(end, " \t")] == '\0';
-}
-
+// A float counts where it equals an integer, as 1e3 does.
 static bool parse_integer(const char *text, TypeKind kind, Item *item) {
-    char *end = NULL;
     uint8_t inexact = 0;
-    errno = 0;
-    const int128 integer = strchr(text, '-') ? (int128)strtoll(text, &end, 10) : (int128)strtoull(text, &end, 10);
-    if (is_whole(text, end))
-        return errno == 0 && convert_exactly(TYPE_INT128, &integer, kind, item, &inexact, 1);
-    const double real = strtod(text, &end);
-    return is_whole(text, end) && convert_exactly(TYPE_FLOAT64, &real, kind, item, &inexact, 1);
+    int128 integer = 0;
+    const NumeralStatus status = numeral_integer(bytes_of(text), FRACTION_REFUSED, &integer);
+    if (status != NUMERAL_MALFORMED)
+        return status == NUMERAL_VALID && convert_exactly(TYPE_INT128, &integer, kind, item, &inexact, 1);
+    double real = 0;
+    return numeral_real(bytes_of(text), false, &real) == NUMERAL_VALID &&
+           convert_exactly(TYPE_FLOAT64, &real, kind, item, &inexact, 1);
 }
 
 static bool parse_float(const char *text, TypeKind kind, Item *item) {
-    char *end = NULL;
-    errno = 0;
-    const double real = strtod(text, &end);
-    const float rounded = (float)real;
+    double real = 0;
+    if (numeral_real(bytes_of(text), kind == TYPE_FLOAT32, &real) != NUMERAL_VALID)
+        return false;
     if (kind == TYPE_FLOAT32)
-        memcpy(item, &rounded, sizeof rounded);
+        memcpy(item, &(float){(float)real}, sizeof(float));
     else
         memcpy(item, &real, sizeof real);
-    const bool overflows = isinf(real) ? errno == ERANGE : kind == TYPE_FLOAT32 && isinf(rounded);
-    return is_whole(text, end) && !overflows;
+    return true;
 }
 
 static bool is_truth(const char *text) {

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 enum { LAST_CODE_POINT = 0x10FFFF };
 
@@ -85,12 +86,7 @@ static bool read_hexadecimal(Bytes line, size_t at, size_t digits, uint32_t *num
 }
 
 static size_t put_code_point(uint32_t code, char *target) {
-    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    const size_t trailing = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    target[0] = (char)(leads[trailing] | code >> 6 * trailing);
-    for (size_t i = 1; i <= trailing; i++)
-        target[i] = (char)(0x80 | (code >> 6 * (trailing - i) & 0x3F));
-    return trailing + 1;
+    return (size_t)utf8proc_encode_char((utf8proc_int32_t)code, (utf8proc_uint8_t *)target);
 }
 
 // Latin-1, with \uXXXX and \UXXXXXXXX for the rest.
