@@ -21,7 +21,6 @@ typedef struct {
     DatasetRef source;
     ColumnRole role;
     const char *problem;
-    const char *unit;
     int rank;
     hsize_t extents[H5S_MAX_RANK];
 } Stored;
@@ -185,7 +184,6 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
     if (!problem && column->values.take != TAKE_CHARACTERS)
         problem = take_fill(stored, &element, column);
     column->common.problem = problem ? problem : stored->problem;
-    column->common.origin.unit = stored->unit;
     column->is_bitfield = element.kind == TYPE_BOOL && element.label_count == 0;
     element_release(&element);
     // A compound's attributes describe the table, not any one member.
@@ -263,12 +261,12 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
         return add_unreadable(description, wanted, "it is a scalar dataset, which has no rows");
     stored.problem = storage_check(arena, dataset, description->allow_external ? NULL : description->file->name,
                                    &stored.source, &description->other_files);
-    stored.unit = unit_of(arena, dataset);
+    const uint32_t first = description->count;
     stored.type = H5Dget_type(dataset);
     const bool ok =
         wanted.member ? add_one_member(&stored, wanted) : add_members(&stored, stored.type, wanted.name, bytes_of(""));
     hdf5_release(stored.type);
-    return ok && !failed(arena->ctx);
+    return ok && take_dataset_units(description, dataset, first, wanted.units_by_member);
 }
 
 bool add_linked_dataset(Description *description, hid_t group, const char *link, WantedDataset wanted) {

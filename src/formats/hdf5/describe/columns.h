@@ -8,8 +8,9 @@ typedef struct {
     const char *name; // of its column, or what comes before its members' names; NULL for bare members
     const char *suffix;
     ColumnRole role;
-    Take take;          // TAKE_ROW, TAKE_ITEM or TAKE_CHARACTERS
-    const char *member; // the only one to add; or NULL
+    Take take;            // TAKE_ROW, TAKE_ITEM or TAKE_CHARACTERS
+    const char *member;   // the only one to add; or NULL
+    bool units_by_member; // it is the whole table, so a list of units has one for each member
 } WantedDataset;
 
 // Adds a column, valid until the next is added. NULL after a failure.

@@ -27,11 +27,6 @@ static const char *unit_text(Arena *arena, Attribute attribute, uint32_t index) 
     return text.size > 0 ? arena_copy(arena, text.data, text.size) : NULL;
 }
 
-const char *unit_of(Arena *arena, hid_t object) {
-    const Attribute attribute = find_units(arena, object);
-    return attribute.count == 1 ? unit_text(arena, attribute, 0) : NULL;
-}
-
 void give_members_units(Description *description, const char *const *units, uint32_t count) {
     Hdf5Column *columns = description->columns;
     for (uint32_t i = 0, member = 0; i < description->count && columns[i].values.member.size > 0; i++) {
@@ -42,13 +37,18 @@ void give_members_units(Description *description, const char *const *units, uint
     }
 }
 
-bool take_member_units(Description *description, hid_t compound) {
+bool take_dataset_units(Description *description, hid_t dataset, uint32_t first, bool by_member) {
     Arena *arena = description->arena;
-    const Attribute attribute = find_units(arena, compound);
-    const char **units = ARENA_NEW(arena, const char *, attribute.count);
-    for (uint32_t i = 0; units && i < attribute.count; i++)
+    const Attribute attribute = find_units(arena, dataset);
+    const uint32_t count = by_member || attribute.count == 1 ? attribute.count : 0;
+    const char **units = ARENA_NEW(arena, const char *, count);
+    if (!units)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
         units[i] = unit_text(arena, attribute, i);
-    if (units)
-        give_members_units(description, units, attribute.count);
+    for (uint32_t i = first; count == 1 && i < description->count; i++)
+        description->columns[i].common.origin.unit = units[0];
+    if (count > 1)
+        give_members_units(description, units, count);
     return !failed(arena->ctx);
 }

@@ -3,11 +3,9 @@
 
 #include "formats/hdf5/describe/description.h"
 
-// From an attribute such as `units`. NULL where there is none; check the context too.
-const char *unit_of(Arena *arena, hid_t object);
-
 // For a description that holds just the columns of one compound. `units` has one for each of its members, or NULL.
 void give_members_units(Description *description, const char *const *units, uint32_t count);
 
-// The same from a `units` attribute that is a list.
-bool take_member_units(Description *description, hid_t compound);
+// From an attribute such as `units`, for the dataset's columns, which are those from `first` on. A list counts only
+// `by_member`, and then as for give_members_units().
+bool take_dataset_units(Description *description, hid_t dataset, uint32_t first, bool by_member);
