@@ -1,3 +1,6 @@
+// The checks run from what nothing overrides to what --overwrite does: an input, anything but a regular file, another
+// format, contents that relmr did not write. So a message advises --overwrite only where that will work. They are made
+// before the work, and again just before the rename.
 #include "output/existing.h"
 
 #include "output/resume.h"

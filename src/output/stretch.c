@@ -3,6 +3,8 @@
 #include "data/encoder.h"
 #include "shuffle/exchange.h"
 
+#include <assert.h>
+
 enum { TRIMMING_BYTES = 4 << 20 };
 
 // A seam is kept in parts that fit a page.
@@ -50,6 +52,7 @@ static bool write_seams(RowSink *sink, const RowBatch *batch) {
     const RowLayout *layout = file->seams.layout;
     for (uint32_t i = 0; i < batch->count; i++) {
         const Bytes bytes = row_string(layout, batch->rows[i], &layout->slots[SEAM_BYTES]);
+        assert(seam_offset(file, batch->rows[i]) / FILE_BLOCK_BYTES % file->draft.ctx->ranks == file->draft.ctx->rank);
         if (!draft_write(&file->draft, seam_offset(file, batch->rows[i]), &bytes, 1))
             return false;
     }
@@ -69,7 +72,11 @@ bool shared_file_publish(SharedFile *file) {
 Stretch stretch_open(SharedFile *file, uint64_t offset, uint64_t size) {
     const uint64_t block = file->draft.ctx->ranks > 1 ? FILE_BLOCK_BYTES : 1; // a lone rank shares nothing
     const uint64_t own_start = round_up(offset, block);
-    return (Stretch){file, offset, own_start, max_u64(own_start, (offset + size) / block * block),
+    return (Stretch){file,
+                     offset,
+                     offset + size,
+                     own_start,
+                     max_u64(own_start, (offset + size) / block * block),
                      huge_pages_for(file->draft.descriptor, offset, size)};
 }
 
@@ -101,6 +108,7 @@ bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count) {
     uint64_t end = start;
     for (size_t i = 0; i < count; i++)
         end += spans[i].size;
+    assert(end <= stretch->end);
     if (!stretch->huge.end && start >= stretch->own_start && end <= stretch->own_end) {
         stretch->offset = end;
         return draft_write(&stretch->file->draft, start, spans, count);

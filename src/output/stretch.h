@@ -31,7 +31,8 @@ bool shared_file_publish(SharedFile *file);
 // Consecutive bytes of the file that one rank supplies, in order.
 typedef struct {
     SharedFile *file;
-    uint64_t offset;    // of the next byte
+    uint64_t offset; // of the next byte
+    uint64_t end;
     uint64_t own_start; // the whole blocks, which this rank writes itself
     uint64_t own_end;
     HugePages huge;

@@ -1,3 +1,4 @@
+// A table is listed as a query would see it: its pieces are described, settled and assembled by the same code.
 #include "table/listing.h"
 
 #include "shuffle/comm.h"

@@ -13,9 +13,9 @@ typedef struct {
     HiddenKind hidden;     // for COLUMN_HIDDEN
     uint64_t rows;         // in all pieces, or NO_LENGTH
     uint64_t length_print; // equal for columns whose lengths are equal in every piece
-    uint64_t text_bytes;
-    const char *cause; // its problem, without the place
-    const char *note;  // of the first piece that has one
+    uint64_t text_bytes;   // the largest guess of any piece at the size of one string
+    const char *cause;     // its problem, without the place
+    const char *note;      // of the first piece that has one
     NullValues null_values;
 } ColumnFacts;
 
@@ -26,8 +26,8 @@ typedef struct TablePieces {
     Survey survey;
     uint32_t **positions; // [schema][column of the table]: where it is in that schema, or NO_POSITION
     uint64_t *usual_rows; // [piece]: the commonest length there
-    ColumnFacts *facts;
-    bool *star_warned; // [LeftOut]
+    ColumnFacts *facts;   // [column of the table]
+    bool *star_warned;    // [LeftOut]
 } TablePieces;
 
 typedef struct ProjectionPieces {

@@ -8,7 +8,7 @@ typedef uint32_t ColumnId;
 
 // What a stored column takes along when it passes through to the result.
 typedef struct {
-    Bytes attributes;      // as encoded by formats/hdf5/file/attributes.h; may be empty
+    Bytes attributes;      // as encoded by table/attributes.h; may be empty
     const char *unit;      // as its file spells it, or as --same-unit does; may be NULL
     const char *problem;   // of a column that unites others: the error for a query that needs it; else NULL
     uint32_t dimensions;   // of one array value, when it has two or more; else 0

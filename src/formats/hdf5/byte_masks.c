@@ -1,3 +1,5 @@
+// For each marked name, the pieces that have it are scanned as a table of that one column, until a byte above 1 shows
+// that it holds flags. The answer is one for the whole table, so that no column is a mask in only some of its pieces.
 #include "formats/hdf5/byte_masks.h"
 
 #include "formats/hdf5/column/column.h"

@@ -1,3 +1,6 @@
+// Each field adds signs to its column, and the type follows from the set of signs alone. A sign whose meaning depends
+// on the quotes or the decimal mark of the whole file is noted both ways, and restated once those are known. So one
+// pass is enough, and ranges can be merged in any order.
 #include "formats/text/census_column.h"
 
 #include "base/limits.h"

@@ -1,3 +1,5 @@
+// Splits the records that start in the range, the last of which may end beyond it. Nothing here fails for what the text
+// holds: the first flaw ends the pass and is left in the tally, since a guessed start may lie inside a quoted field.
 #include "formats/text/census_range.h"
 
 #include "base/limits.h"

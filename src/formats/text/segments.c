@@ -1,6 +1,12 @@
+// Each round shares all tallies, and every rank then walks them alike. The first segment of a file starts at a known
+// record, so the proved segments of a file are always a prefix. The first one after it is counted again from where that
+// prefix stops, and so each round proves at least one more. A flaw is reported only once all before it is proved, which
+// makes it the first of the table and never the product of a wrong guess.
 #include "formats/text/segments.h"
 
 #include "shuffle/comm.h"
+
+#include <assert.h>
 
 enum {
     SMALLEST_SHARE = 256 << 10,
@@ -169,6 +175,7 @@ bool segments_count(Segments *segments, TextPiece *const *pieces, uint32_t piece
         return false;
     uint64_t position = 0;
     for (const Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
+        assert(segment->tally.flaw == FLAW_NONE);
         segment->piece->position = position;
         position += segment->limit == NO_OFFSET ? segment->tally.stop + 1 : 0;
     }

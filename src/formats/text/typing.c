@@ -1,3 +1,5 @@
+// A type belongs to a column's name, and so is the same in all text files of the table. All ranks hold the same census
+// and take the same branches, so the collective calls that find the line of a message stay matched.
 #include "formats/text/typing.h"
 
 #include "formats/text/format.h"

@@ -12,8 +12,8 @@ typedef struct {
     Writer writer;
     const WriteJob *job;
     CsvStyle style;
-    Store *store;
-    Buffer pending;
+    Store *store;   // this rank's lines; on rank 0 after the header
+    Buffer pending; // the newest, until they are worth storing
     uint64_t rows;
 } TextWriter;
 

@@ -24,5 +24,5 @@ static inline bool probe_is_readable(const FileProbe *probe) {
 // Whether the file has `mark`, of at most PROBE_BYTES, at `offset`.
 bool probe_finds(FileProbe *probe, uint64_t offset, Bytes mark);
 
-// Whether `name` ends, in any case, in one of `extensions`. Each of those is followed by a blank: ".csv .tsv ".
+// Whether `name` ends, in any case, in one of `extensions`. Each of those has its dot, and a blank after it.
 bool has_extension(Bytes name, const char *extensions);

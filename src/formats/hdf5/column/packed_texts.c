@@ -1,3 +1,5 @@
+// Loading checks the offsets of all rows from the first chosen one to the last: they ascend and stay within the bytes.
+// It then holds those bytes in one block, so viewing only points into that.
 #include "formats/hdf5/column/packed_texts.h"
 
 #include "base/limits.h"

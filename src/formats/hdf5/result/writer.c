@@ -19,8 +19,8 @@ typedef struct {
     ResultColumns columns;
     uint64_t *totals; // each column's bytes of text, and last the rows, over all ranks
     uint64_t *before; // the same over the lower ranks
-    Buffer layouts;
-    SharedFile file;
+    Buffer layouts;   // a ColumnLayout for each column; rank 0 fills in the offsets
+    SharedFile file;  // open only during the commit
 } Hdf5Writer;
 
 // A stretch that is gathered into large writes.
@@ -60,7 +60,7 @@ typedef struct {
     const ColumnLayout *layout;
     Gatherer values; // padded strings, or offsets
     Gatherer text;
-    uint64_t text_end;
+    uint64_t text_end; // of the last string, among the bytes of all ranks
 } StringDrain;
 
 static Bytes take_string(const char **next) {

@@ -1,3 +1,5 @@
+// A chunk is decoded here if its filters are a shuffle, one compressor, or both in that order. It must come out at
+// exactly its full size. Whatever cannot be had this way is left to HDF5, which has the fill value or the reason.
 #include "formats/hdf5/stream/chunks.h"
 
 #include "formats/hdf5/file/library.h"

@@ -1,3 +1,6 @@
+// The first lines are split once for each delimiter that could be meant, and the splits are compared by how well their
+// rows agree on a width. A delimiter that does as well as the chosen one is kept as its rival, for a warning or an
+// error.
 #include "formats/text/header/sample.h"
 
 #include "types/number_read.h"
