@@ -259,7 +259,11 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_SORT: return prune_sort(pruner, node, &kept);
     case NODE_DEPENDENT_JOIN: // removed before this pass
     case NODE_RANGE: break;
-    case NODE_LIMIT: inputs[0] = prune(pruner, node->inputs[0]); break;
+    case NODE_LIMIT:
+        inputs[0] = prune(pruner, node->inputs[0]);
+        if (node->input_count > 1)
+            inputs[1] = prune_for(pruner, node->inputs[1], column_exprs(pruner->arena, &node->inputs[1]->schema), 2);
+        break;
     case NODE_FILTER: inputs[0] = prune_for(pruner, node->inputs[0], &node->predicate, 1); break;
     case NODE_JOIN:
         for (Side side = LEFT; side <= RIGHT; side++)

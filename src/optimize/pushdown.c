@@ -187,8 +187,9 @@ static const Node *push_below_groups(Pusher *pusher, const Node *node, const Con
         if (!conjuncts_add(arena, sinks ? &below : &above, condition))
             return NULL;
     }
-    const Node *input = push(pusher, node->inputs[0], &below);
-    return node_filtered(planner, node_with_inputs(arena, node, &input), &above);
+    const Node *const inputs[] = {push(pusher, node->inputs[0], &below),
+                                  node->input_count > 1 ? push(pusher, node->inputs[1], &(Conjuncts){0}) : NULL};
+    return node_filtered(planner, node_with_inputs(arena, node, inputs), &above);
 }
 
 static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions) {

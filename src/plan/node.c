@@ -219,6 +219,14 @@ const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uin
     return node;
 }
 
+const Node *plan_limit_by(Planner *planner, const Node *input, const Node *counts) {
+    Node *node =
+        input ? node_create(planner->arena, NODE_LIMIT, &input->schema, (const Node *const[]){input, counts}, 2) : NULL;
+    if (node)
+        node->limit.rows = NO_LIMIT;
+    return node;
+}
+
 static Node *node_shaped(Planner *planner, NodeKind kind, const Schema *shape, const Node *const *inputs,
                          uint32_t count) {
     Field *fields = arena_copy(planner->arena, shape->fields, shape->count * sizeof *fields);

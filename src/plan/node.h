@@ -114,7 +114,7 @@ struct Node {
         struct {
             uint64_t offset;
             uint64_t rows; // or NO_LIMIT
-        } limit;           // has the columns of its input
+        } limit;           // has the columns of its input; a second input, if there is one, gives both numbers instead
         struct {
             uint32_t group_count; // its first columns are the groups' keys, and the first sort keys
             uint32_t key_count;
@@ -172,6 +172,9 @@ const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, 
 
 // Keeps the columns of `input`, with their ids, and its order. `rows` may be NO_LIMIT.
 const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows);
+
+// The same where a subquery decides: `counts` has one row with two int64, the offset and the rows. NULL means none.
+const Node *plan_limit_by(Planner *planner, const Node *input, const Node *counts);
 
 // Both make new columns like those of `shape`. `base` and `step` have its types, and no NULLs where it has none.
 const Node *plan_new_rows(Planner *planner, const Schema *shape);

@@ -49,7 +49,7 @@ static void print_limit(const Printer *printer, uint64_t offset, uint64_t rows) 
 static void print_map(const Printer *printer, const Map *map) {
     const Node *node = map->node;
     for (uint32_t i = 0; i < map->input_count; i++) {
-        print(printer, "%s", map->kind != MAP_CONCAT ? "" : i ? "] + [" : "[");
+        print(printer, "%s", map->kind == MAP_CONCAT ? (i ? "] + [" : "[") : i ? " -> skip and limit by [" : "");
         print_map(printer, map->inputs[i]);
     }
     switch (map->kind) {
@@ -66,7 +66,10 @@ static void print_map(const Printer *printer, const Map *map) {
     case MAP_PROJECT: print_exprs(printer, " -> compute ", node->exprs, computes(node) ? node->schema.count : 0); break;
     case MAP_EXPAND: print(printer, " -> copy each row for %u alternatives", node->expand.count); break;
     case MAP_CONCAT: print(printer, "]"); break;
-    case MAP_LIMIT: print_limit(printer, node->limit.offset, node->limit.rows); break;
+    case MAP_LIMIT:
+        print_limit(printer, node->limit.offset, node->limit.rows);
+        print(printer, "%s", map->input_count > 1 ? "]" : "");
+        break;
     }
 }
 

@@ -64,7 +64,44 @@ static bool bind_count(const Place *place, const Syntax *syntax, const char *cla
     return value >= 0 || fail_in(place, syntax->offset, "%s cannot be negative", clause);
 }
 
+static bool holds_subquery(const Syntax *syntax) {
+    bool holds = syntax && syntax->query;
+    for (uint32_t i = 0; syntax && !holds && i < syntax->operand_count; i++)
+        holds = holds_subquery(syntax->operands[i]);
+    return holds;
+}
+
+static const Expr *bind_computed_count(Rowset *rowset, const Clause *clause, const Syntax *syntax) {
+    const Binder binder = clause_binder(clause);
+    const Type whole = scalar_type(TYPE_INT64);
+    const Expr *count = syntax ? bind_expression(&binder, syntax) : expr_null(binder.arena, whole);
+    if (count && syntax && count->type.kind != TYPE_NULL && !type_is(count->type, CLASS_INTEGER | CLASS_FLOAT)) {
+        (void)fail_in(&clause->block->place, syntax->offset, "%s takes a whole number, not %s", clause->name,
+                      type_name(count->type).text);
+        return NULL;
+    }
+    return count ? expr_convert(binder.arena, rowset_express(rowset, count), whole, CONVERT_EXACT) : NULL;
+}
+
+// Not inlined, since the walk that calls it is as deep as the queries nest.
+__attribute__((noinline)) static bool bind_computed_limit(const Place *place, const Query *query, Relation *result) {
+    static const char *const clauses[] = {"OFFSET", "LIMIT"};
+    Planner *planner = place->binding->planner;
+    Block block = {.place = *place, .from.scope.owner = "LIMIT or OFFSET"};
+    Rowset rowset = rowset_over(&block, plan_range(planner, 0, 1, 1));
+    const Expr *counts[2] = {NULL, NULL};
+    for (size_t i = 0; i < COUNT_OF(counts) && !failed(planner->arena->ctx); i++)
+        counts[i] = bind_computed_count(&rowset, &(Clause){.block = &block, .name = clauses[i], .subqueries = true},
+                                        i ? query->limit : query->skip);
+    memo_free(&rowset.computed);
+    result->node =
+        plan_limit_by(planner, result->node, plan_project(planner, rowset.node, counts, clauses, COUNT_OF(counts)));
+    return result->node != NULL;
+}
+
 static bool bind_limit(const Place *place, const Query *query, Relation *result) {
+    if (holds_subquery(query->limit) || holds_subquery(query->skip))
+        return bind_computed_limit(place, query, result);
     uint64_t rows = NO_LIMIT;
     uint64_t offset = 0;
     if (!bind_count(place, query->limit, "LIMIT", &rows) || !bind_count(place, query->skip, "OFFSET", &offset))

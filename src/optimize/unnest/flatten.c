@@ -209,6 +209,10 @@ static const Flat *flatten_sort(Arena *arena, const Node *node, const Flat *inpu
 
 static const Flat *flatten_limit(Planner *planner, const Node *node, const Flat *input) {
     Arena *arena = planner->arena;
+    if (node->input_count > 1) {
+        record_failure(arena->ctx, STATUS_USAGE, "in a correlated subquery, LIMIT and OFFSET must be constants");
+        return NULL;
+    }
     const Flat *rows = flat_project(planner, input, &node->schema, NULL, 0);
     Node *limit = rows ? node_create(arena, NODE_GROUP_LIMIT, &rows->node->schema, &rows->node, 1) : NULL;
     SortKey *keys = ARENA_NEW(arena, SortKey, (size_t)input->tag_count + input->order_count);

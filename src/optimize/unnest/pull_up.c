@@ -113,7 +113,7 @@ const Node *without_values(References *references, const Node *subquery, const O
     while (depends_on(references, node, bindings) &&
            (node->kind == NODE_PROJECT || node->kind == NODE_SORT ||
             (node->kind == NODE_SET && node->set == SET_UNION) ||
-            (node->kind == NODE_LIMIT && node->limit.rows > 0 && node->limit.offset == 0)))
+            (node->kind == NODE_LIMIT && node->input_count == 1 && node->limit.rows > 0 && node->limit.offset == 0)))
         node = node->inputs[0];
     return node;
 }
