@@ -40,7 +40,8 @@ static bool produce_scanned(Producer *producer, Sink *sink) {
     Context *ctx = producer->run->ctx;
     const Node *node = producer->node;
     const Node *scan = producer->map->scan;
-    const ScanSpec spec = {scan->scan.projection, &scan->schema, node == scan ? NULL : node->predicate, &node->schema};
+    const ScanSpec spec = {scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate,
+                           &node->schema};
     const uint64_t first = slice_start(producer, ctx->rank);
     return table_scan(ctx, &spec, first, first + producer->work, sink);
 }

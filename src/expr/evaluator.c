@@ -154,6 +154,8 @@ static bool report_fault(Evaluator *evaluator, const Batch *batch, uint32_t row,
     Arena *arena = &evaluator->arena;
     const Step *step = evaluator->program.steps[fault - 1];
     const Expr *expr = step->expr;
+    if (operator_of(expr)->is_hidden)
+        return fail(arena->ctx, STATUS_FAILED, "%s", evaluator->reason);
     const char *text = expr_text(arena, expr);
     const char *inputs = describe_inputs(arena, step);
     if (!text || !inputs)

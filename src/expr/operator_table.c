@@ -223,6 +223,8 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_SPLIT_PART] = {{"split_part"}, TAKES(3, 3), OVERLOADS(
         {{&STRING, &STRING, &INDEX}, GIVES(STRING, kernel_split_part)})},
 
+    [OP_ONE_ROW] = {WRITTEN(POSTFIX, "IS ONE ROW"), TAKES(1, 1), .is_hidden = true, OVERLOADS(
+        {{&INDEX}, GIVES(BOOL, kernel_one_row), FAILS})},
     [OP_HASH] = {{"hash"}, TAKES(1, MANY), .nulls = NULLS_NEVER, OVERLOADS(
         {{&ANY}, GIVES(UINT64, kernel_hash)})},
 };

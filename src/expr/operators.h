@@ -73,6 +73,7 @@ typedef struct {
     NullRule nulls;
     bool guards;          // its kernel chooses which faults of its operands to pass on
     bool reads_constants; // its typing rule looks at its operands' values, and must run again when they change
+    bool is_hidden;       // no query wrote it, so the reason of a fault is the whole error
 } OperatorInfo;
 
 const OperatorInfo *operator_info(Operator op);

@@ -93,12 +93,17 @@ static uint32_t with_length_column(const Pruner *pruner, const Node *scan, const
     return count + (narrowest != SIZE_MAX);
 }
 
-// The projection may have one more column than the schema, which the batches' readers never see.
 static const Node *prune_scan(Pruner *pruner, const Node *node, const Kept *kept) {
     Node *scan = rebuilt(pruner->arena, node, node->inputs, &kept->schema);
     if (!scan)
         return NULL;
     const uint32_t count = with_length_column(pruner, node, kept);
+    Field *fields = ARENA_NEW(pruner->arena, Field, count);
+    if (!fields)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        fields[i] = node->schema.fields[kept->positions[i]];
+    scan->scan.columns = (Schema){fields, count};
     scan->scan.projection = table_project(pruner->arena, node->scan.table, kept->positions, count);
     return scan->scan.projection ? scan : NULL;
 }

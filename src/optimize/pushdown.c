@@ -78,11 +78,8 @@ static const Node *push_through(Pusher *pusher, const Node *node, const Conjunct
 static bool is_null_with(const Expr *expr, const Schema *side, uint32_t depth_left) {
     if (expr->kind == EXPR_COLUMN)
         return schema_has(side, expr->column);
-    const bool passes_null = expr->kind == EXPR_CONVERT ||
-                             (expr->kind == EXPR_CALL && ((expr->op >= OP_EQUAL && expr->op <= OP_GREATER_EQUAL) ||
-                                                          (expr->op >= OP_ITEM && expr->op <= OP_ABS)));
-    const bool passes_first = expr->kind == EXPR_CALL && (expr->op == OP_NOT || expr->op == OP_BETWEEN ||
-                                                          expr->op == OP_IN || expr->op == OP_LIKE);
+    const bool passes_null = expr->kind == EXPR_CONVERT || expr_is_strict_call(expr);
+    const bool passes_first = expr_is_call(expr, OP_BETWEEN) || expr_is_call(expr, OP_IN);
     const uint32_t operands = passes_null ? expr->operand_count : passes_first;
     for (uint32_t i = 0; depth_left && i < operands; i++)
         if (is_null_with(expr->operands[i], side, depth_left - 1))

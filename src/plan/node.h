@@ -84,6 +84,7 @@ struct Node {
         struct {
             const Table *table;
             const Projection *projection; // set by plan_optimize()
+            Schema columns; // of the projection: the node's, and perhaps one more that only sets the length
         } scan;
         const Expr *predicate;    // NODE_FILTER
         const Expr *const *exprs; // NODE_PROJECT, one for each column

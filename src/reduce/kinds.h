@@ -28,7 +28,7 @@ typedef enum {
     AGGREGATE_VAR_POP,
     AGGREGATE_STDDEV_SAMP,
     AGGREGATE_STDDEV_POP,
-    AGGREGATE_ONLY, // of a scalar subquery: the value of the one row, NULL for none, and an error for more
+    AGGREGATE_SOME_ROW, // the value of any one row, even a NULL; for a scalar subquery, which should have only one
 } AggregateFunction;
 
 typedef struct {

@@ -34,6 +34,14 @@ ANSWERS = {
     "joins with a further condition": (joined("LEFT", "ON t0.i = t{n}.i AND t0.i + t{n}.i > 0"), 5000),
     "joins on a disjunction": (joined("INNER", "ON t0.i = t{n}.i OR t0.i = -t{n}.i"), 3),
     "scalar subqueries": (f"SELECT max({' + '.join(f'(SELECT {n} FROM range(1))' for n in range(400))})", 79800),
+    "correlated subqueries": (
+        f"SELECT {' + '.join(f'(SELECT count(*) FROM range(3) b WHERE b.i < a.i + {n})' for n in range(300))} FROM range(1) a",
+        894,
+    ),
+    "correlated subqueries in each other": (
+        nested("SELECT i FROM range(5) t{n} WHERE i = (SELECT max(i) FROM ({}) WHERE i <= t{n}.i)", NESTING // 4),
+        5,
+    ),
     "subqueries in FROM": (nested("SELECT i + 0 + 0 + 0 + 0 AS i FROM ({}) WHERE i < 9", NESTING - 3), 5),
     "subqueries under IN": (nested("SELECT i FROM range(9) WHERE i IN ({})", NESTING // 2 - 2), 5),
     "groupings": (nested("SELECT min(i) AS i FROM ({}) GROUP BY i ORDER BY 1 LIMIT 9", NESTING - 3), 5),

@@ -211,16 +211,15 @@ static void counts_and_lone_values_take_any_type(void **state) {
     check((Case){AGGREGATE_COUNT, pair, items, nulls, 3, &(int64_t){2}, NULL});
     check((Case){AGGREGATE_COUNT_ROWS, pair, items, nulls, 3, &(int64_t){3}, NULL});
     check((Case){AGGREGATE_COUNT, pair, items, NULL, 0, &(int64_t){0}, NULL});
-    check((Case){AGGREGATE_ONLY, pair, items, NULL, 1, items, NULL});
-    check((Case){AGGREGATE_ONLY, pair, items, nulls, 1, NULL, NULL});
-    check((Case){AGGREGATE_ONLY, pair, items, NULL, 0, NULL, NULL});
-    check((Case){AGGREGATE_ONLY, pair, items, nulls, 2, NULL, "more than one row"});
+    check((Case){AGGREGATE_SOME_ROW, pair, items, NULL, 1, items, NULL});
+    check((Case){AGGREGATE_SOME_ROW, pair, items, nulls, 1, NULL, NULL});
+    check((Case){AGGREGATE_SOME_ROW, pair, items, NULL, 0, NULL, NULL});
     const Bytes texts[] = {bytes_of("a text of more than sixteen bytes"), bytes_of("")};
     const Type text = scalar_type(TYPE_STRING);
-    check((Case){AGGREGATE_ONLY, text, texts, NULL, 1, texts[0].data, NULL});
-    check((Case){AGGREGATE_ONLY, text, texts + 1, NULL, 1, "", NULL});
-    check((Case){AGGREGATE_ONLY, text, texts, ALL_NULL, 1, NULL, NULL});
-    check((Case){AGGREGATE_ONLY, text, texts, ALL_NULL, 2, NULL, "more than one row"});
+    check((Case){AGGREGATE_SOME_ROW, text, texts, NULL, 1, texts[0].data, NULL});
+    check((Case){AGGREGATE_SOME_ROW, text, texts + 1, NULL, 1, "", NULL});
+    check((Case){AGGREGATE_SOME_ROW, text, texts, ALL_NULL, 1, NULL, NULL});
+    check((Case){AGGREGATE_SOME_ROW, text, texts, ALL_NULL, 2, NULL, NULL});
 }
 
 static void the_table_agrees_with_the_accumulators_on_no_rows(void **state) {
@@ -228,7 +227,7 @@ static void the_table_agrees_with_the_accumulators_on_no_rows(void **state) {
     Context ctx;
     context_init(&ctx);
     Arena arena = {.ctx = &ctx};
-    for (AggregateFunction function = 0; function <= AGGREGATE_ONLY; function++)
+    for (AggregateFunction function = 0; function <= AGGREGATE_SOME_ROW; function++)
         for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++) {
             Type result;
             if (!aggregate_result_type(function, scalar_type(kind), &result))

@@ -101,7 +101,7 @@ static void plans_keep_the_meaning(void **state) {
     const Node *both = plan_set(&planner, SET_UNION, (const Node *[]){stamps, stamps}, 2);
     const Expr *key = expr_column(&arena, both->schema.fields);
     const AggregateCall calls[] = {
-        {AGGREGATE_MIN, key, false}, {AGGREGATE_MAX, key, true}, {AGGREGATE_ONLY, key, false}};
+        {AGGREGATE_MIN, key, false}, {AGGREGATE_MAX, key, true}, {AGGREGATE_SOME_ROW, key, false}};
     const Node *groups = plan_aggregate(&planner, both, &key, 1, calls, COUNT_OF(calls));
     for (uint32_t i = 0; i <= COUNT_OF(calls); i++)
         assert_true(type_equal(groups->schema.fields[i].type, STAMP));

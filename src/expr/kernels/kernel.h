@@ -137,7 +137,7 @@ Kernel kernel_compare, kernel_not_distinct;
 Kernel kernel_concatenate, kernel_lower, kernel_upper, kernel_replace, kernel_repeat, kernel_pad, kernel_reverse;
 Kernel kernel_hash, kernel_in;
 Kernel kernel_integer;
-Kernel kernel_connective, kernel_not, kernel_is_null, kernel_converts;
+Kernel kernel_connective, kernel_not, kernel_is_null, kernel_converts, kernel_one_row;
 Kernel kernel_sqrt, kernel_cbrt, kernel_exp, kernel_ln, kernel_log, kernel_log2, kernel_log10, kernel_power,
     kernel_hypot;
 Kernel kernel_sin, kernel_cos, kernel_tan, kernel_cot, kernel_asin, kernel_acos, kernel_atan, kernel_atan2;

@@ -76,3 +76,12 @@ bool kernel_converts(Call *call) {
             result[row] &= !operand_is_null(converted, i) || operand_is_null(original, i);
     return true;
 }
+
+bool kernel_one_row(Call *call) {
+    memset(call->values, 1, call->rows);
+    for (size_t row = 0; row < call->rows; row++)
+        if (operand_int64(&call->operands[0], row) > 1 && !call_skips(call, row))
+            call_fault(call, row,
+                       "a subquery that is used as a value gives more than one row; aggregate it, or add LIMIT 1");
+    return true;
+}

@@ -116,7 +116,8 @@ typedef enum {
     OP_REVERSE,
     OP_SPLIT_PART, // (text, separator, 1-based index)
 
-    OP_HASH, // one or more operands
+    OP_ONE_ROW, // (the rows of a scalar subquery): true, or an error for more than one
+    OP_HASH,    // one or more operands
 } Operator;
 
 enum { OPERATOR_COUNT = OP_HASH + 1 };

@@ -47,9 +47,9 @@ bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, 
     const Expr *expr = bind_expression(&binder, syntax);
     if (!expr || (expr->kind == EXPR_CONSTANT && expr->is_null))
         return false;
-    if (kind_is_number(expr->type.kind))
+    if (type_is(expr->type, CLASS_INTEGER | CLASS_FLOAT))
         expr = expr_convert(binder.arena, expr, scalar_type(TYPE_INT64), CONVERT_EXACT);
-    if (!expr || expr->kind != EXPR_CONSTANT || expr->type.kind != TYPE_INT64)
+    if (!expr || expr->kind != EXPR_CONSTANT || !type_equal(expr->type, scalar_type(TYPE_INT64)))
         return fail_in(place, syntax->offset, "%s takes a constant whole number that fits in an int64", clause);
     *value = (int64_t)expr->value.integer;
     return true;

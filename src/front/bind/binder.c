@@ -259,7 +259,7 @@ const Expr *bind_condition(const Binder *binder, const Syntax *syntax) {
     const Expr *expr = bind_expression(binder, syntax);
     if (!expr)
         return NULL;
-    if (expr->type.length == 0 && expr->type.kind != TYPE_STRING)
+    if (type_is(expr->type, CLASS_NULL | CLASSES_NUMERIC))
         return placed(binder, syntax, expr_convert(binder->arena, expr, scalar_type(TYPE_BOOL), CONVERT_CAST));
     (void)fail_at(binder->arena->ctx, binder->source, syntax->offset,
                   "a condition must be true or false, but this is %s; compare it with something",

@@ -56,7 +56,7 @@ static const Node *narrowed_leaf(const Sampler *sampler, const Node *leaf, const
     uint32_t *columns = ARENA_NEW(arena, uint32_t, used.count);
     for (uint32_t i = 0; columns && i < used.count; i++)
         columns[i] = projection->columns[schema_position(&leaf->schema, used.fields[i].id)];
-    scan->schema = used;
+    scan->schema = scan->scan.columns = used;
     scan->scan.projection = columns ? table_project(arena, projection->table, columns, used.count) : NULL;
     return scan->scan.projection && scan->scan.projection->rows == projection->rows ? scan : NULL;
 }

@@ -70,14 +70,17 @@ static bool gives_at_most_one_row(const Node *node) {
     return gives_one_row(node) || (node->kind == NODE_LIMIT && node->limit.rows <= 1);
 }
 
-// Groups by the tags, into one value of each group and its rows.
+// Groups by the tags, into one value of each group and its rows. min() is the faster where it applies.
 static const Flat *group_for_one_value(Planner *planner, const Flat *flat, const Expr *value) {
-    const AggregateCall calls[] = {{AGGREGATE_ONLY, value, false}, {.function = AGGREGATE_COUNT_ROWS}};
-    return flat_group(planner, flat, NULL, 0, calls, COUNT_OF(calls));
+    const bool has_min = value && aggregate_overload(AGGREGATE_MIN, value->type);
+    const AggregateCall calls[] = {{has_min ? AGGREGATE_MIN : AGGREGATE_SOME_ROW, value, false},
+                                   {.function = AGGREGATE_COUNT_ROWS}};
+    return value ? flat_group(planner, flat, NULL, 0, calls, COUNT_OF(calls)) : NULL;
 }
 
+// The check comes after the join, since a group that no outer row asks for may have any number of rows.
 static const Expr *only_value(Arena *arena, const Flat *groups) {
-    return fact(arena, groups, 0);
+    return expr_binary(arena, OP_CASE, expr_unary(arena, OP_ONE_ROW, fact(arena, groups, 1)), fact(arena, groups, 0));
 }
 
 const Node *scalar_row(Planner *planner, const Node *subquery, const Field *column) {
@@ -107,7 +110,7 @@ const Expr *scalar_value(OuterRows *outer, const Node *subquery) {
     const Flat *flat = flatten(frame, subquery);
     if (gives_at_most_one_row(subquery))
         return attach(outer, JOIN_LEFT, flat, NULL) ? value_of(arena, subquery) : NULL;
-    const Flat *groups = group_for_one_value(frame->planner, flat_with_domain(frame, flat), value_of(arena, subquery));
+    const Flat *groups = group_for_one_value(frame->planner, flat, value_of(arena, subquery));
     return attach_facts(outer, groups) ? only_value(arena, groups) : NULL;
 }
 

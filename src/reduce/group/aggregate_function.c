@@ -28,7 +28,7 @@ static const AggregateInfo AGGREGATES[] = {
     [AGGREGATE_VAR_POP] = {{"var_pop"}, .overloads = MOMENTS},
     [AGGREGATE_STDDEV_SAMP] = {{"stddev_samp", "stddev"}, .overloads = MOMENTS},
     [AGGREGATE_STDDEV_POP] = {{"stddev_pop"}, .overloads = MOMENTS},
-    [AGGREGATE_ONLY] = {{"only"}, {{CLASSES_ALL, .methods = &ONLY_METHODS}}, .is_internal = true, .sees_nulls = true},
+    [AGGREGATE_SOME_ROW] = {{"some_row"}, {{CLASSES_ALL, .methods = &SOME_ROW_METHODS}}, .is_internal = true, .sees_nulls = true},
 };
 // clang-format on
 

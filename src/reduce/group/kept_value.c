@@ -1,4 +1,4 @@
-// Aggregates that keep a copy of one value: min and max of strings and 128-bit integers, and a subquery's only row.
+// Aggregates that keep a copy of one value: min and max of strings and 128-bit integers, and the value of some row.
 #include "reduce/group/methods.h"
 
 typedef struct {
@@ -39,14 +39,10 @@ static int compare(TypeKind kind, Vector arguments, size_t row, const Kept *kept
     return (value > best) - (value < best);
 }
 
-// A partial result stands for exactly one row, so a second row is noticed wherever the two meet.
-static bool update_only(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
+static bool update_some_row(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
     for (size_t i = 0; i < rows; i++) {
         Kept *kept = state_of(accumulator, ids[i]);
-        if (kept->data)
-            return fail(accumulator->ctx, STATUS_FAILED,
-                        "a subquery that is used as a value gives more than one row; aggregate it, or add LIMIT 1");
-        if (!keep(accumulator, kept, arguments, i))
+        if (!kept->data && !keep(accumulator, kept, arguments, i))
             return false;
     }
     return true;
@@ -86,4 +82,4 @@ static bool finish(const Accumulator *accumulator, const void *states, size_t ro
 }
 
 const AccumulatorMethods KEPT_EXTREME_METHODS = {sizeof(Kept), 0, true, update_extreme, NULL, NULL, finish};
-const AccumulatorMethods ONLY_METHODS = {sizeof(Kept), 0, true, update_only, NULL, NULL, finish};
+const AccumulatorMethods SOME_ROW_METHODS = {sizeof(Kept), 0, true, update_some_row, NULL, NULL, finish};

@@ -23,7 +23,7 @@ typedef struct AccumulatorMethods {
 } AccumulatorMethods;
 
 extern const AccumulatorMethods COUNT_METHODS, INTEGER_SUM_METHODS, FLOAT_SUM_METHODS, EXTREME_METHODS,
-    VARIANCE_METHODS, KEPT_EXTREME_METHODS, ONLY_METHODS;
+    VARIANCE_METHODS, KEPT_EXTREME_METHODS, SOME_ROW_METHODS;
 
 // int64, uint64, int128 or float64.
 static inline TypeKind widened_kind(TypeKind kind) {
