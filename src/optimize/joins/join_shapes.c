@@ -4,7 +4,7 @@
 #include "plan/join_keys.h"
 
 // An outer, semi or anti join becomes a chain with a join for each branch, and a plan's depth has a limit.
-enum { LONGEST_CHAIN = 128 };
+enum { LONGEST_CHAIN = 128, DEEPEST_CHAIN = 5 * LIMIT_NESTING };
 
 // Without keys a join has to broadcast a side, which a full join cannot. A left join and an anti join can.
 static const Node *split_full_join(Planner *planner, const Node *join) {
@@ -86,7 +86,8 @@ __attribute__((noinline)) static const Node *reshape(Planner *planner, const Nod
     JoinKeys equal;
     if (!disjunction_find(planner->arena, join, &disjunction) || !join_keys_find(planner->arena, join, &equal))
         return NULL;
-    if (disjunction.count && (join->join.kind == JOIN_INNER || disjunction.count <= LONGEST_CHAIN))
+    if (disjunction.count && (join->join.kind == JOIN_INNER ||
+                              (disjunction.count <= LONGEST_CHAIN && join->depth + disjunction.count <= DEEPEST_CHAIN)))
         return split_disjunction(planner, join, &disjunction);
     if (join->join.kind == JOIN_FULL && !equal.count)
         return split_full_join(planner, join);

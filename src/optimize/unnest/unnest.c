@@ -190,6 +190,12 @@ static const Node *domain_source(const Frame *frame, const Node *node) {
 __attribute__((noinline)) static const Flat *join_in_frame(Frame *parent, const Node *join, const Flat *left) {
     Planner *planner = parent->planner;
     OuterBindings around = {0};
+    // A second row is an error, which rows that no outer row asks for must not cause.
+    const bool may_fail = join->subquery->kind == SUBQUERY_SCALAR && !gives_at_most_one_row(join->inputs[RIGHT]);
+    if (may_fail && left->tag_count)
+        left = flat_with_domain(parent, left);
+    if (!left)
+        return NULL;
     if (reads_frames_around(parent, join)) {
         left = flat_with_domain(parent, left);
         if (!left || !flat_bindings(parent, left, &around))

@@ -64,7 +64,7 @@ const Expr *const *one_row_values(OuterRows *outer, const Node *core) {
     return is_dependent ? over_padding(arena_of(outer), core) : column_exprs(arena_of(outer), &core->schema);
 }
 
-static bool gives_at_most_one_row(const Node *node) {
+bool gives_at_most_one_row(const Node *node) {
     while (node->kind == NODE_PROJECT || node->kind == NODE_SORT || keeps_rows_of_first_input(node))
         node = node->inputs[0];
     return gives_one_row(node) || (node->kind == NODE_LIMIT && node->limit.rows <= 1);

@@ -31,3 +31,6 @@ const Node *with_marker(Planner *planner, const Node *node, const Expr **marker)
 
 // Exactly one row, with the value of an independent scalar subquery as `column`.
 const Node *scalar_row(Planner *planner, const Node *subquery, const Field *column);
+
+// Whether a node's form shows that.
+bool gives_at_most_one_row(const Node *node);
