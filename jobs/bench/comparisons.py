@@ -1,10 +1,10 @@
-"""relmr against itself: what spilling, looking for skew, sheer size and callbacks cost."""
+"""relmr against itself: what spilling, looking for skew, sheer size, callbacks and subqueries cost."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import WORKLOADS
+from workloads import WORKLOADS, sql
 
 RANGE_ROWS = {"2M": 2_000_000, "20M": 20_000_000, "200M": 200_000_000}
 
@@ -59,6 +59,11 @@ def by_hand(_scale: float, _scratch: Path) -> list[Variant]:
     return [Variant("relmr join", ["join", *tables]), Variant("tagged_join", tables, example="tagged_join")]
 
 
+def correlated(name: str, joined: str, subquery: str) -> Comparison:
+    variants = [Variant("join and GROUP BY", sql(joined, "r", "s")), Variant("subquery", sql(subquery, "r", "s"))]
+    return Comparison(name, "foreign-key", 1.5, lambda _scale, _scratch: variants, own_seconds=True, turns=3)
+
+
 COMPARISONS = {
     comparison.name: comparison
     for comparison in (
@@ -69,5 +74,15 @@ COMPARISONS = {
         Comparison("skew-detection", "foreign-key", 1.05, skew_detection, own_seconds=True, turns=3),
         Comparison("growth", "none", 1.5, growth, own_seconds=True, all_zero=True),
         Comparison("hand-written-join", "textbook", 3, by_hand),
+        correlated(
+            "correlated-count",
+            "SELECT k, coalesce(n, 0) n FROM r LEFT JOIN (SELECT k, count(*) n FROM s GROUP BY k) USING (k)",
+            "SELECT k, (SELECT count(*) FROM s WHERE s.k = r.k) n FROM r",
+        ),
+        correlated(
+            "correlated-filter",
+            "SELECT k, b FROM s JOIN (SELECT k, avg(b) mean FROM s GROUP BY k) USING (k) WHERE b > mean",
+            "SELECT k, b FROM s WHERE b > (SELECT avg(b) FROM s other WHERE other.k = s.k)",
+        ),
     )
 }

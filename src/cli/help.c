@@ -42,6 +42,7 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
          "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery or range(N). A job is queries,\n"
          "CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
+         "EXPLAIN ANALYZE query runs it, and prints each stage's rows, bytes shuffled and time.\n"
          "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.\n"
          "WITH RECURSIVE fails after 100,000 iterations; --set max_iterations=N changes that.",
          "  relmr sql \"SELECT kind, count(*), avg(mass) FROM 'stars.h5' GROUP BY kind\"\n"
