@@ -18,7 +18,7 @@
 
 #include <assert.h>
 
-enum { BATCH_BYTES = 4 << 20, WINDOWS_AT_ONCE = 31 };
+enum { BATCH_BYTES = 4 << 20, WINDOWS_AT_ONCE = 63 };
 
 typedef struct {
     Buffer hidden;        // the values of a hidden column
@@ -159,7 +159,7 @@ static bool keep_rows(Scan *scan, const ScanStep *step, RowChoice *rows) {
 
 // Whether choosing and moving `rows` cost more than it saves the last step that has a condition.
 static bool is_dense(const ScanStep *step, const RowChoice *rows) {
-    return rows->count > (step->is_costly ? rows->span - rows->span / 8 : rows->span / 8);
+    return rows->count > (step->is_costly ? rows->span - rows->span / 8 : rows->span / 32);
 }
 
 static bool scan_window(Scan *scan, RowChoice *rows) {

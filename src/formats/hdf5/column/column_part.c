@@ -58,8 +58,11 @@ void part_free(ColumnPart *part) {
 
 bool part_load(const ColumnPart *part, RowChoice *rows, uint32_t extra) {
     const uint64_t row = chosen_row(rows, 0);
-    const RowNeed need = is_sparse(rows) ? (RowNeed){row, 1 + extra, row, chosen_end(rows) + extra}
-                                         : (RowNeed){row, 1 + extra, rows->start, UINT64_MAX};
+    const RowNeed need = {.row = row,
+                          .least = 1 + extra,
+                          .earliest = is_sparse(rows) ? row : rows->start,
+                          .enough = is_sparse(rows) ? chosen_end(rows) + extra : UINT64_MAX,
+                          .skips_most = rows->count < rows->span / 4};
     if (!stream_hold(part->stream, need))
         return false;
     row_choice_cut(rows, part->stream->end - extra);

@@ -110,7 +110,7 @@ static bool load_mask(const ColumnReader *reader, RowChoice *rows) {
     if (!has_bitmap(reader))
         return part_load(&reader->mask, rows, 0);
     const uint64_t byte = chosen_row(rows, 0) / CHAR_BIT;
-    if (!stream_hold(reader->mask.stream, (RowNeed){byte, 1, byte, UINT64_MAX}))
+    if (!stream_hold(reader->mask.stream, (RowNeed){.row = byte, .least = 1, .earliest = byte, .enough = UINT64_MAX}))
         return false;
     row_choice_cut(rows, reader->mask.stream->end * CHAR_BIT);
     return true;

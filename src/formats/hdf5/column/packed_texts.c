@@ -46,8 +46,10 @@ bool packed_texts_load(ColumnReader *reader, RowChoice *rows) {
         if (taken > 0 && end - offsets[0] > bytes->share)
             break;
     }
-    const RowNeed need = {offsets[0], offsets[taken] - offsets[0], offsets[0],
-                          is_sparse(rows) ? offsets[taken] : UINT64_MAX};
+    const RowNeed need = {.row = offsets[0],
+                          .least = offsets[taken] - offsets[0],
+                          .earliest = offsets[0],
+                          .enough = is_sparse(rows) ? offsets[taken] : UINT64_MAX};
     row_choice_cut(rows, row + taken);
     return need.least == 0 || stream_hold(bytes, need);
 }

@@ -10,13 +10,12 @@ ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source
 }
 
 ALWAYS_INLINE void pack_placed(char *restrict target, const char *restrict source, Records records, size_t size) {
-    const size_t origin = records.places[0];
     if (records.stride == size) // spares a multiplication
         for (size_t i = 0; i < records.count; i++)
-            memcpy(target + i * size, source + (records.places[i] - origin) * size, size);
+            memcpy(target + i * size, source + records.places[i] * size, size);
     else
         for (size_t i = 0; i < records.count; i++)
-            memcpy(target + i * size, source + (records.places[i] - origin) * records.stride, size);
+            memcpy(target + i * size, source + records.places[i] * records.stride, size);
 }
 
 // Copies the element's items out of the records, end to end.
@@ -153,9 +152,8 @@ static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding)
 // `element` is a copy, which the stores cannot change.
 ALWAYS_INLINE void find_texts(Element element, Records records, const uint32_t *places, Bytes *texts) {
     const char *first = records.data + element.offset;
-    const size_t origin = places ? places[0] : 0;
     for (size_t i = 0; i < records.count; i++) {
-        const char *item = first + (places ? places[i] - origin : i) * records.stride;
+        const char *item = first + (places ? places[i] : i) * records.stride;
         if (element.form == FORM_FIXED_TEXT) {
             texts[i] = fixed_text(item, element.size, element.padding);
         } else {

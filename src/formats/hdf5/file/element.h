@@ -54,10 +54,10 @@ bool type_is_indirect(hid_t type);
 
 // Stored records, which lie `stride` bytes apart.
 typedef struct {
-    const char *data; // the first to take
+    const char *data;
     size_t stride;
     size_t count;
-    const uint32_t *places; // ascending numbers of those to take, from any origin; NULL for consecutive ones
+    const uint32_t *places; // the numbers of those to take; NULL for the first `count`
 } Records;
 
 // The items of `records` as values of the element's kind, either in place or in `room`. Strings point into the

@@ -73,10 +73,6 @@ static uint64_t load_number(const char *bytes, size_t size) {
     return load_little_endian(memcpy(word, bytes, size));
 }
 
-uint64_t heap_id_length(const char *id) {
-    return load_number(id, sizeof(uint32_t));
-}
-
 void heap_cache_clear(HeapCache *cache) {
     for (size_t i = 0; i < COLLECTIONS_KEPT; i++) {
         buffer_free(&cache->kept[i].bytes);

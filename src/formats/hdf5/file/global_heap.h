@@ -27,7 +27,9 @@ static inline size_t heap_id_bytes(const GlobalHeap *heap) {
 hid_t heap_id_type(const GlobalHeap *heap, hid_t type);
 
 // In items, which for a string are bytes.
-uint64_t heap_id_length(const char *id);
+static inline uint64_t heap_id_length(const char *id) {
+    return (uint32_t)load_little_endian(id); // an ID has more than eight bytes
+}
 
 typedef struct {
     int descriptor;

@@ -41,8 +41,9 @@ typedef struct {
     struct libdeflate_decompressor *inflater;
     Buffer stored;
     Buffer inflated;
-    Buffer whole; // for callers that want only part of a chunk
-    Buffer ids;   // of strings in the global heap
+    Buffer whole;  // for callers that want only part of a chunk
+    Buffer ids;    // of strings in the global heap
+    Buffer places; // of the rows that are being decoded
     HeapCache heap;
 } ChunkRoom;
 

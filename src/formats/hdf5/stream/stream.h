@@ -85,6 +85,7 @@ typedef struct {
     uint64_t least;    // how many are
     uint64_t earliest; // where it had better start, so that the blocks of different datasets end together
     uint64_t enough;   // reading ahead of this row is unlikely to pay
+    bool skips_most;   // of the rows on the way, so their strings are better fetched one by one
 } RowNeed;
 
 bool stream_load(Stream *stream, RowNeed need);
@@ -93,7 +94,8 @@ static inline bool stream_hold(Stream *stream, RowNeed need) {
     return (need.row >= stream->first && need.row + need.least <= stream->end) || stream_load(stream, need);
 }
 
-// Rows that the block holds. Their strings may be fetched only now. `data` is NULL after a failure.
+// Rows that the block holds, until the next call. Their strings may be fetched only now. `data` is NULL after a
+// failure.
 Records stream_records(Stream *stream, const RowChoice *rows);
 
 // Fails with a message that names the dataset.

@@ -131,56 +131,56 @@ static uint64_t grown_block_rows(const Stream *stream, uint64_t rows) {
     return clamp_u64(4 * rows, stream->block_rows, MOST_INDIRECT_ROWS);
 }
 
-// For a dataset of one string a row. Keeps only their IDs, and ends the block where their text would fill the share.
-static bool read_string_ids(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
-    arena_reset(&stream->heap.arena);
-    if (!read_ids(stream, first, *end))
-        return false;
-    const char *ids = stream->room->ids.data;
-    const size_t id_bytes = heap_id_bytes(&stream->global_heap);
-    uint64_t rows = 0;
-    for (uint64_t bytes = 0; first + rows < *end && (rows < least || bytes < stream->share); rows++)
-        bytes += heap_id_length(ids + rows * id_bytes) + 1 + sizeof(char *) + id_bytes;
-    stream->block_rows = first + rows < *end ? next_power_of_two(rows + 1) / 2 : grown_block_rows(stream, rows);
-    *end = first + rows;
-    memset(stream->block.data, 0, rows * sizeof(char *));
-    return buffer_append(stream->ctx, &stream->ids, ids, rows * id_bytes);
-}
-
-static bool fetch_row(Stream *stream, uint64_t index) {
-    char **string = (char **)(void *)stream->block.data + index;
+static inline bool copy_string(Stream *stream, const char *id, char **string) {
     Bytes text;
-    if (*string)
-        return true;
-    if (!fetch_string(stream, stream->ids.data + index * heap_id_bytes(&stream->global_heap), &text) ||
-        !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
+    if (!fetch_string(stream, id, &text) || !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
         return false;
     *(char *)mempcpy(*string, text.data, text.size) = '\0';
     return true;
 }
 
-// Where most rows are chosen, the rest of the block is fetched at once: columns that took turns would push each
-// other's collections out of the cache.
-static bool fetch_strings(Stream *stream, const RowChoice *rows) {
-    bool ok = true;
-    if (2 * rows->count > rows->span) {
-        for (uint64_t row = chosen_row(rows, 0); ok && row < stream->end; row++)
-            ok = fetch_row(stream, row - stream->first);
-        stream->ids.size = 0;
-    } else {
-        for (uint32_t i = 0; ok && i < rows->count; i++)
-            ok = fetch_row(stream, chosen_row(rows, i) - stream->first);
+// For a dataset of one string a row. Ends the block where its text fills the stream's share. Unless most rows are
+// wanted, it keeps only their IDs.
+static bool read_strings(Stream *stream, RowNeed need, uint64_t *end) {
+    arena_reset(&stream->heap.arena);
+    if (!read_ids(stream, need.row, *end))
+        return false;
+    char **strings = (void *)stream->block.data;
+    const char *ids = stream->room->ids.data;
+    const size_t id_bytes = heap_id_bytes(&stream->global_heap);
+    const uint64_t most = *end - need.row;
+    uint64_t rows = 0;
+    for (uint64_t bytes = 0; rows < most && (rows < need.least || bytes < stream->share); rows++) {
+        const char *id = ids + rows * id_bytes;
+        strings[rows] = NULL;
+        if (!need.skips_most && !copy_string(stream, id, &strings[rows]))
+            return false;
+        bytes += heap_id_length(id) + 1 + sizeof *strings + (need.skips_most ? id_bytes : 0);
     }
-    return ok;
+    stream->block_rows = rows < most ? next_power_of_two(rows + 1) / 2 : grown_block_rows(stream, rows);
+    *end = need.row + rows;
+    return !need.skips_most || buffer_append(stream->ctx, &stream->ids, ids, rows * id_bytes);
+}
+
+static bool fetch_chosen_strings(Stream *stream, const RowChoice *rows) {
+    char **strings = (void *)stream->block.data;
+    const size_t id_bytes = heap_id_bytes(&stream->global_heap);
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const uint64_t index = chosen_row(rows, i) - stream->first;
+        if (!strings[index] && !copy_string(stream, stream->ids.data + index * id_bytes, &strings[index]))
+            return false;
+    }
+    return true;
 }
 
 // The sizes of strings are not known ahead, so the number of rows follows what the last block took.
-static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64_t *end) {
+static bool read_indirect(Stream *stream, RowNeed need, uint64_t *end) {
+    const uint64_t first = need.row;
     // The IDs of a virtual dataset do not say which of its files they belong to.
     if (stream->id_type < 0 && !stream->source.is_virtual)
         stream->id_type = heap_id_type(&stream->global_heap, stream->wanted_type);
     if (stream->id_type >= 0 && H5Tis_variable_str(stream->type) > 0 && stream->row_bytes == stream->record_bytes)
-        return read_string_ids(stream, first, least, end);
+        return read_strings(stream, need, end);
     if (stream->id_type >= 0 && !check_strings(stream, first, *end))
         return false;
     Heap *heap = &stream->heap;
@@ -188,14 +188,14 @@ static bool read_indirect(Stream *stream, uint64_t first, uint64_t least, uint64
         const uint64_t rows = *end - first;
         arena_reset(&heap->arena);
         heap->bytes = 0;
-        heap->limit = rows > least ? 2 * stream->share : UINT64_MAX;
+        heap->limit = rows > need.least ? 2 * stream->share : UINT64_MAX;
         if (!read_by_library(stream, first, *end, stream->block.data))
             return false;
         const uint64_t fitting = (uint64_t)((uint128)rows * stream->share / (heap->bytes + rows * stream->row_bytes));
         stream->block_rows = clamp_u64(next_power_of_two(fitting + 1) / 2, 1, grown_block_rows(stream, rows));
         if (heap->bytes <= heap->limit)
             return true;
-        *end = first + max_u64(least, stream->block_rows);
+        *end = first + max_u64(need.least, stream->block_rows);
     }
 }
 
@@ -277,10 +277,11 @@ static bool limit_open_sources(Stream *stream, uint64_t bytes) {
 }
 
 static uint64_t block_start(const Stream *stream, RowNeed need) {
+    if (stream->wanted_type >= 0)
+        return need.row; // the strings of rows that nobody needs could fill the block
     if (stream->band_rows > 1)
         return max_u64(need.earliest, need.row - need.row % stream->band_rows);
-    // The strings of rows that nobody needs could fill the block.
-    return stream->wanted_type < 0 && need.row - need.earliest < stream->block_rows ? need.earliest : need.row;
+    return need.row - need.earliest < stream->block_rows ? need.earliest : need.row;
 }
 
 static uint64_t block_end(const Stream *stream, RowNeed need, uint64_t start) {
@@ -309,7 +310,7 @@ bool stream_load(Stream *stream, RowNeed need) {
     else if (stream->access == ACCESS_CHUNKS)
         ok = read_chunks(stream, row, end);
     else if (stream->wanted_type >= 0)
-        ok = read_indirect(stream, row, need.least, &end);
+        ok = read_indirect(stream, need, &end);
     else
         ok = read_by_library(stream, row, end, stream->block.data);
     if (!ok || (stream->access != ACCESS_PREAD && !check_size(stream)))
@@ -321,10 +322,17 @@ bool stream_load(Stream *stream, RowNeed need) {
 }
 
 Records stream_records(Stream *stream, const RowChoice *rows) {
-    const uint64_t row = chosen_row(rows, 0);
-    assert(row >= stream->first && chosen_end(rows) <= stream->end);
-    if (stream->ids.size > 0 && !fetch_strings(stream, rows))
+    assert(chosen_row(rows, 0) >= stream->first && chosen_end(rows) <= stream->end);
+    if (stream->ids.size > 0 && !fetch_chosen_strings(stream, rows))
         return (Records){0};
-    return (Records){stream->block.data + (row - stream->first) * stream->row_bytes, stream->row_bytes, rows->count,
-                     rows->offsets};
+    if (rows->start >= stream->first)
+        return (Records){stream->block.data + (rows->start - stream->first) * stream->row_bytes, stream->row_bytes,
+                         rows->count, rows->offsets};
+    // The block starts inside the window.
+    if (!buffer_reserve(stream->ctx, &stream->room->places, rows->count * sizeof(uint32_t)))
+        return (Records){0};
+    uint32_t *places = (void *)stream->room->places.data;
+    for (uint32_t i = 0; i < rows->count; i++)
+        places[i] = (uint32_t)(chosen_row(rows, i) - stream->first);
+    return (Records){stream->block.data, stream->row_bytes, rows->count, places};
 }
