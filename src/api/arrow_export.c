@@ -78,7 +78,7 @@ static bool export_field(Context *ctx, const Field *field, bool is_binary, struc
 }
 
 relmr_status relmr_cursor_arrow_schema(relmr_cursor *cursor, struct ArrowSchema *schema, relmr_error *error) {
-    Call call;
+    ApiCall call;
     schema->release = NULL;
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
         return RELMR_USAGE;
@@ -176,7 +176,7 @@ static bool export_batch(Context *ctx, const Schema *schema, const Batch *batch,
 }
 
 relmr_status relmr_next_arrow(relmr_cursor *cursor, struct ArrowArray *batch, relmr_error *error) {
-    Call call;
+    ApiCall call;
     Batch next;
     batch->release = NULL;
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)

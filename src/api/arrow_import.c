@@ -150,7 +150,7 @@ static bool hold_batches(MemoryTable *table, const struct ArrowSchema *schema, c
 
 relmr_status relmr_register_arrow(relmr_context *context, const char *name, const struct ArrowSchema *schema,
                                   const struct ArrowArray *batches, size_t batch_count, relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     MemoryTable *table = create_table(&call.arena, name, schema);

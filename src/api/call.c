@@ -9,7 +9,7 @@ _Static_assert((int)RELMR_FAILED == (int)STATUS_FAILED && (int)RELMR_USAGE == (i
                    (int)RELMR_STOPPED == (int)STATUS_STOPPED,
                "statuses differ");
 
-bool call_begin(relmr_context *context, Call *call, relmr_error *error) {
+bool call_begin(relmr_context *context, ApiCall *call, relmr_error *error) {
     if (!context || context->is_busy) {
         if (error)
             (void)snprintf(error->message, sizeof error->message, "%s",
@@ -19,14 +19,14 @@ bool call_begin(relmr_context *context, Call *call, relmr_error *error) {
     const double now = clock_seconds();
     context->is_busy = true;
     context->ctx.meter = (Meter){.phase_start = now, .last_report = now};
-    *call = (Call){.context = context, .arena.ctx = &context->ctx, .stats.start = now, .handler = hdf5_take_over()};
+    *call = (ApiCall){.context = context, .arena.ctx = &context->ctx, .stats.start = now, .handler = hdf5_take_over()};
     // Numbers in queries, options and statistics have a decimal point, whatever the caller's language.
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     call->locale = plain ? uselocale(plain) : (locale_t)0;
     return true;
 }
 
-bool call_prepare_memory(Call *call, const relmr_options *options) {
+bool call_prepare_memory(ApiCall *call, const relmr_options *options) {
     Context *ctx = &call->context->ctx;
     Buffer *scratch = &call->context->scratch;
     uint64_t wanted = 0;
@@ -42,7 +42,7 @@ bool call_prepare_memory(Call *call, const relmr_options *options) {
     return settle_budget(ctx, wanted) && (!expects_spill || scratch_check(ctx));
 }
 
-relmr_status call_conclude_alone(Call *call, relmr_error *error) {
+relmr_status call_conclude_alone(ApiCall *call, relmr_error *error) {
     Context *ctx = &call->context->ctx;
     const relmr_status status = (relmr_status)ctx->status;
     if (error)
@@ -58,7 +58,7 @@ relmr_status call_conclude_alone(Call *call, relmr_error *error) {
     return status;
 }
 
-relmr_status call_conclude(Call *call, relmr_error *error) {
+relmr_status call_conclude(ApiCall *call, relmr_error *error) {
     Context *ctx = &call->context->ctx;
     (void)comm_agree(ctx);
     const relmr_status status = call_conclude_alone(call, error);

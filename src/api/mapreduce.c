@@ -107,7 +107,7 @@ static const Node *plan_input(Planner *planner, const Table *table, const Schema
     return plan_project(planner, scan, exprs, names, wanted->count);
 }
 
-static bool run_user_job(Call *call, const relmr_mapreduce_job *given, const relmr_options *options) {
+static bool run_user_job(ApiCall *call, const relmr_mapreduce_job *given, const relmr_options *options) {
     Arena *arena = &call->arena;
     Planner planner = {.arena = arena};
     UserJob job;
@@ -135,7 +135,7 @@ static bool run_user_job(Call *call, const relmr_mapreduce_job *given, const rel
 
 relmr_status relmr_mapreduce(relmr_context *context, const relmr_mapreduce_job *job, const relmr_options *options,
                              relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     options = options_or_defaults(options);

@@ -81,7 +81,7 @@ static bool is_given(Context *ctx, const void *argument, const char *what) {
 }
 
 relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     (void)(is_given(&context->ctx, assignment, "the setting") && settings_apply(&context->ctx, assignment));
@@ -105,7 +105,7 @@ static bool run_verb(Arena *arena, const relmr_query *query, const relmr_options
 
 relmr_status relmr_run(relmr_context *context, const relmr_query *query, const relmr_options *options,
                        relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     options = options_or_defaults(options);
@@ -116,7 +116,7 @@ relmr_status relmr_run(relmr_context *context, const relmr_query *query, const r
 }
 
 relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr_options *options, relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     Context *ctx = &context->ctx;
@@ -129,7 +129,7 @@ relmr_status relmr_sql(relmr_context *context, const relmr_job *job, const relmr
 
 relmr_status relmr_list(relmr_context *context, const char *reference, const relmr_options *options,
                         relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     Context *ctx = &context->ctx;

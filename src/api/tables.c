@@ -50,7 +50,7 @@ static MemoryTable *create_table(Arena *arena, const char *name, const relmr_col
 
 relmr_status relmr_register(relmr_context *context, const char *name, const relmr_column *columns, size_t column_count,
                             uint64_t rows, relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     MemoryTable *table = create_table(&call.arena, name, columns, column_count);
@@ -67,7 +67,7 @@ static MemoryTable *find_table(Context *ctx, const char *name) {
 }
 
 relmr_status relmr_drop(relmr_context *context, const char *name, relmr_error *error) {
-    Call call;
+    ApiCall call;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     MemoryTable *table = find_table(&context->ctx, name);
@@ -104,7 +104,7 @@ static bool start_cursor(relmr_cursor *cursor) {
 }
 
 relmr_status relmr_open(relmr_context *context, const char *name, relmr_cursor **cursor, relmr_error *error) {
-    Call call;
+    ApiCall call;
     *cursor = NULL;
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
@@ -152,7 +152,7 @@ bool cursor_next(relmr_cursor *cursor, Batch *batch) {
 }
 
 relmr_status relmr_next(relmr_cursor *cursor, relmr_batch *batch, relmr_error *error) {
-    Call call;
+    ApiCall call;
     Batch next;
     *batch = (relmr_batch){0};
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)

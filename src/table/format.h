@@ -5,8 +5,8 @@
 // only the rows themselves can tell. A scan later calls open_reader(), on any rank, with nothing open any more.
 #pragma once
 
-#include "table/files/name_list.h"
 #include "table/files/probe.h"
+#include "table/files/string_list.h"
 #include "table/reader.h"
 #include "table/wire.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     PieceSchema schema;      // left zeroed where settle() is to give it
     const uint64_t *lengths; // of each column
     void *detail;            // becomes the piece's
-    NameList other_files;    // that reading it opens
+    StringList other_files;  // that reading it opens
 } PieceDescription;
 
 // A format has either recognise() or holds(). What it has no use for is NULL.
@@ -42,7 +42,8 @@ struct InputFormat {
     void (*close)(TableFile *file);
     // Adds the paths that match `pattern`, or without one those of all tables. `skipped` gets what matches only the
     // start of the pattern. NULL where a file is one table.
-    bool (*find_tables)(Arena *arena, const TableFile *file, const char *pattern, NameList *paths, NameList *skipped);
+    bool (*find_tables)(Arena *arena, const TableFile *file, const char *pattern, StringList *paths,
+                        StringList *skipped);
     bool (*describe)(PieceDescription *description);
     // The format's own part of a column that describe() gave, and a piece's detail.
     void (*wire_column)(Wire *wire, PieceColumn *column);

@@ -8,7 +8,7 @@
 
 enum { WIDEST_ALIGNED_NAME = 48 };
 
-// NameList come from files, and must not be able to steer a terminal.
+// StringList come from files, and must not be able to steer a terminal.
 static bool print_text(Context *ctx, Buffer *text, const char *raw, int width) {
     const size_t start = text->size;
     if (!buffer_printf(ctx, text, "%-*s", width, raw))
@@ -108,7 +108,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file,
 
 static bool print_tables(Context *ctx, Buffer *text, const TableFile *file, const ReadOptions *options) {
     Arena arena = {.ctx = ctx};
-    NameList paths = {0};
+    StringList paths = {0};
     bool ok = file->format->find_tables(&arena, file, NULL, &paths, NULL);
     for (uint32_t i = 0; ok && i < paths.count; i++)
         ok = print_found_table(ctx, text, file, paths.items[i], options);

@@ -31,7 +31,7 @@ typedef struct {
     const ScanSpec *spec;
     Sink *sink;
     Arena arena;
-    ColumnList outputs;
+    ColumnPositions outputs;
     ScanSteps in_turn;
     ScanSteps at_once;         // empty unless the filter has several steps
     uint32_t windows_at_once;  // still to go before one is taken in turn
@@ -114,7 +114,7 @@ static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end)
 }
 
 // All are loaded before any is read, so that none is decoded for rows that are then cut off.
-static bool read_columns(Scan *scan, ColumnList columns, RowChoice *rows) {
+static bool read_columns(Scan *scan, ColumnPositions columns, RowChoice *rows) {
     PieceReader *reader = scan->reader;
     if (columns.count == 0)
         return true;
@@ -221,7 +221,7 @@ static bool prepare(Scan *scan) {
     scan->output = ARENA_NEW(arena, Vector, spec->output->count);
     scan->offsets = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
     scan->selected = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
-    scan->outputs = (ColumnList){ARENA_NEW(arena, uint32_t, spec->output->count), spec->output->count};
+    scan->outputs = (ColumnPositions){ARENA_NEW(arena, uint32_t, spec->output->count), spec->output->count};
     if (!scan->wanted || !scan->vectors || !scan->rooms || !scan->output || !scan->offsets || !scan->selected ||
         !scan->outputs.items)
         return false;

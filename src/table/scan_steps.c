@@ -121,7 +121,7 @@ static bool list_columns(const Stepper *stepper, uint32_t index) {
     return true;
 }
 
-bool scan_steps_make(Arena *arena, const ScanSpec *spec, ColumnList outputs, TermOrder order, ScanSteps *steps) {
+bool scan_steps_make(Arena *arena, const ScanSpec *spec, ColumnPositions outputs, TermOrder order, ScanSteps *steps) {
     // Besides the safe ones, that of the terms that can fail, and the last.
     *steps = (ScanSteps){ARENA_NEW(arena, ScanStep, MOST_SAFE_STEPS + 2), 0};
     Stepper stepper = {

@@ -7,13 +7,13 @@
 typedef struct {
     uint32_t *items; // positions in the projection
     uint32_t count;
-} ColumnList;
+} ColumnPositions;
 
 typedef struct {
-    ColumnList reads;     // the columns that no earlier step has needed
-    Evaluator *condition; // keeps some of the rows that are left; NULL in the last step, which completes the output
-    ColumnList carries;   // the columns read so far that later steps need
-    bool is_costly;       // its condition has a column that takes far longer to read or compare than a number
+    ColumnPositions reads;   // the columns that no earlier step has needed
+    Evaluator *condition;    // keeps some of the rows that are left; NULL in the last step, which completes the output
+    ColumnPositions carries; // the columns read so far that later steps need
+    bool is_costly;          // its condition has a column that takes far longer to read or compare than a number
 } ScanStep;
 
 // A zeroed one is empty.
@@ -25,5 +25,5 @@ typedef struct {
 typedef enum { TERMS_IN_TURN, TERMS_AT_ONCE } TermOrder;
 
 // `outputs` are the positions of the output's columns. Free the steps whatever the outcome, before their arena.
-bool scan_steps_make(Arena *arena, const ScanSpec *spec, ColumnList outputs, TermOrder order, ScanSteps *steps);
+bool scan_steps_make(Arena *arena, const ScanSpec *spec, ColumnPositions outputs, TermOrder order, ScanSteps *steps);
 void scan_steps_free(ScanSteps *steps);

@@ -121,7 +121,7 @@ static bool record_piece(Surveyor *surveyor, const TableFile *file, const char *
 }
 
 // Fails with `complaint`, followed by the file's tables.
-static bool refuse_with_tables(Context *ctx, const char *complaint, const NameList *tables) {
+static bool refuse_with_tables(Context *ctx, const char *complaint, const StringList *tables) {
     Buffer list = {0};
     bool ok = buffer_printf(ctx, &list, "%s", tables->count ? "its tables are " : "it holds no table");
     for (uint32_t i = 0; ok && i < min_u64(tables->count, TABLES_NAMED); i++)
@@ -134,9 +134,10 @@ static bool refuse_with_tables(Context *ctx, const char *complaint, const NameLi
     return false;
 }
 
-static bool find_paths(Arena *arena, const TableFile *file, const char *pattern, NameList *paths, NameList *skipped) {
+static bool find_paths(Arena *arena, const TableFile *file, const char *pattern, StringList *paths,
+                       StringList *skipped) {
     if (!file->format->find_tables)
-        return name_list_add(arena, paths, "");
+        return string_list_add(arena, paths, "");
     if (!file->format->find_tables(arena, file, pattern, paths, skipped))
         return false;
     if (pattern || paths->count <= 1)
@@ -148,8 +149,8 @@ static bool find_paths(Arena *arena, const TableFile *file, const char *pattern,
 
 static bool record_pieces(Surveyor *surveyor, const TableFile *file, const char *pattern, uint32_t location) {
     Arena *arena = &surveyor->scratch;
-    NameList paths = {0};
-    NameList skipped = {0};
+    StringList paths = {0};
+    StringList skipped = {0};
     record_text(surveyor, ENTRY_FILE, file->name);
     bool ok = find_paths(arena, file, pattern, &paths, &skipped);
     for (uint32_t i = 0; ok && i < paths.count; i++)
@@ -277,7 +278,7 @@ static bool read_records(Arena *arena, const ReadOptions *options, Bytes records
 
 static bool refuse_no_match(Arena *arena, const ReadOptions *options, Location first, uint32_t file_count) {
     TableFile file;
-    NameList tables = {0};
+    StringList tables = {0};
     const bool is_open = table_file_open(arena->ctx, options, first.file, first.path != NULL, &file);
     const char *others = file_count > 1 ? " or the other files" : "";
     const char *complaint =
@@ -309,8 +310,8 @@ static bool check_each_found(Arena *arena, const char *reference, const ReadOpti
 }
 
 static bool count_list_as_input(Arena *arena, const char *list, Survey *survey) {
-    NameList files = {survey->files, survey->file_count};
-    const bool ok = name_list_add(arena, &files, arena_copy(arena, list, strlen(list)));
+    StringList files = {survey->files, survey->file_count};
+    const bool ok = string_list_add(arena, &files, arena_copy(arena, list, strlen(list)));
     survey->files = files.items;
     survey->file_count = files.count;
     return ok;

@@ -162,6 +162,8 @@ class Text(RelmrTest):
             self.assertEqual(written.names, ["'=n", "-x"])
             self.assertEqual(written.column("'=n"), [f"'{text}" for text in formulas] + plain)
             self.assertEqual(self.succeed("copy", name, "-o", "-").stdout, exact)
+        twice = self.csv_result("sql", """SELECT "=n", c0 FROM 'out.csv'""")
+        self.assertEqual(twice.rows, [(text, text) for text in formulas + plain])
         self.succeed("copy", table, "-o", "exact.csv", "--no-escape-formulas")
         self.assertEqual((self.folder / "exact.csv").read_text(), exact)
 

@@ -27,7 +27,8 @@ static void close_file(TableFile *file) {
     free(file->handle);
 }
 
-static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, NameList *paths, NameList *skipped) {
+static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, StringList *paths,
+                        StringList *skipped) {
     return pattern ? file_match_paths(arena, file->handle, pattern, paths, skipped)
                    : layout_find_tables(arena, file->handle, paths);
 }

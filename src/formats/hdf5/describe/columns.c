@@ -246,7 +246,8 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
     stored.source.suffix = wanted.suffix;
     stored.source.take = wanted.take;
     const char *home = object_file_name(arena, dataset);
-    if (!home || (strcmp(home, description->file->name) != 0 && !name_list_add(arena, &description->other_files, home)))
+    if (!home ||
+        (strcmp(home, description->file->name) != 0 && !string_list_add(arena, &description->other_files, home)))
         return false;
     const hid_t space = H5Dget_space(dataset);
     stored.rank = space < 0 ? -1 : H5Sget_simple_extent_dims(space, stored.extents, NULL);

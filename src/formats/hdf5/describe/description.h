@@ -15,6 +15,6 @@ typedef struct {
     const char *warning; // or NULL
     Hdf5Column *columns;
     uint32_t count;
-    uint64_t *lengths;    // of each column
-    NameList other_files; // that reading it opens
+    uint64_t *lengths;      // of each column
+    StringList other_files; // that reading it opens
 } Description;

@@ -133,15 +133,15 @@ static int compare_links(const void *left, const void *right) {
     return a->order != b->order ? (a->order > b->order ? 1 : -1) : strcmp(a->name, b->name);
 }
 
-bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, NameList *links) {
+bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, StringList *links) {
     Links found = {.arena = arena};
     if (H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_link, &found) < 0)
         return fail(arena->ctx, STATUS_FAILED, "cannot list %s:%s: %s", file->name, path, hdf5_error().text);
     if (found.count > 1)
         qsort(found.items, found.count, sizeof(Link), compare_links);
-    *links = (NameList){0};
+    *links = (StringList){0};
     for (uint32_t i = 0; i < found.count; i++)
-        if (!name_list_add(arena, links, found.items[i].name))
+        if (!string_list_add(arena, links, found.items[i].name))
             return false;
     return true;
 }
@@ -181,21 +181,21 @@ bool group_has_child(Arena *arena, hid_t group, uint64_t most, bool (*test)(Aren
 }
 
 // Adds the links of the group at `parent` that match one name of a pattern. What is not a group has none.
-static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, NameList *paths,
-                           NameList *skipped) {
+static bool match_in_group(Arena *arena, const InputFile *file, const char *parent, const char *name, StringList *paths,
+                           StringList *skipped) {
     const uint32_t before = paths->count;
     const char *path = parent[0] ? parent : "/";
     const hid_t group = H5Oopen(file->id, path, H5P_DEFAULT);
     if (group < 0)
         return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, path,
                     link_fault(arena, file->id, path).problem);
-    NameList links = {0};
+    StringList links = {0};
     bool ok = true;
     const bool is_group = H5Iget_type(group) == H5I_GROUP;
     if (is_group) {
         const htri_t exists = strcmp(name, ".") == 0 ? 1 : H5Lexists(group, name, H5P_DEFAULT);
         if (exists > 0)
-            ok = name_list_add(arena, paths, arena_printf(arena, "%s/%s", parent, name));
+            ok = string_list_add(arena, paths, arena_printf(arena, "%s/%s", parent, name));
         else if (exists < 0)
             ok = fail(arena->ctx, STATUS_FAILED, "cannot list %s:%s: %s", file->name, path, hdf5_error().text);
         else if (is_pattern(name))
@@ -205,19 +205,20 @@ static bool match_in_group(Arena *arena, const InputFile *file, const char *pare
     sort_naturally(links.items, links.count);
     for (uint32_t i = 0; ok && i < links.count; i++)
         if (fnmatch(name, links.items[i], 0) == 0)
-            ok = name_list_add(arena, paths, arena_printf(arena, "%s/%s", parent, links.items[i]));
+            ok = string_list_add(arena, paths, arena_printf(arena, "%s/%s", parent, links.items[i]));
     return ok && (!is_group || paths->count > before ||
-                  name_list_add(arena, skipped, arena_printf(arena, "%s/%s", parent, name)));
+                  string_list_add(arena, skipped, arena_printf(arena, "%s/%s", parent, name)));
 }
 
-bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, NameList *paths, NameList *skipped) {
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, StringList *paths,
+                      StringList *skipped) {
     char *names = arena_copy(arena, pattern, strlen(pattern));
-    if (!names || !name_list_add(arena, paths, strcmp(pattern, "/") == 0 ? "/" : ""))
+    if (!names || !string_list_add(arena, paths, strcmp(pattern, "/") == 0 ? "/" : ""))
         return false;
     char *rest = NULL;
     for (const char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
-        const NameList parents = *paths;
-        *paths = (NameList){0};
+        const StringList parents = *paths;
+        *paths = (StringList){0};
         for (uint32_t i = 0; i < parents.count; i++)
             if (!match_in_group(arena, file, parents.items[i], name, paths, skipped))
                 return false;

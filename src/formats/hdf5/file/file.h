@@ -3,9 +3,9 @@
 
 #include "base/arena.h"
 #include "formats/hdf5/file/library.h"
-#include "table/files/name_list.h"
 #include "table/files/probe.h"
 #include "table/files/stamp.h"
+#include "table/files/string_list.h"
 
 typedef struct {
     const char *name;
@@ -40,11 +40,11 @@ static inline const char *path_before(const char *path, const char *suffix) {
 }
 
 // The links of a group: in creation order where the file tracks it, else by name. `path` is for the error.
-bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, NameList *links);
+bool group_links(Arena *arena, const InputFile *file, const char *path, hid_t group, StringList *links);
 
 // Adds the paths that match a pattern, in natural order. A name that exists is never taken as a pattern.
 // `skipped` gets what was looked for in groups that match only the start of the pattern.
-bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, NameList *paths, NameList *skipped);
+bool file_match_paths(Arena *arena, const InputFile *file, const char *pattern, StringList *paths, StringList *skipped);
 
 bool link_is_group(hid_t group, const char *link);
 bool link_is_hard(hid_t group, const char *link);

@@ -62,7 +62,7 @@ static bool add_group(Walk *walk, hid_t group, const Level *level) {
                                "name a subgroup as the table to reach the rest";
         return true;
     }
-    NameList links = {0};
+    StringList links = {0};
     bool ok = group_links(description->arena, description->file, description->path, group, &links);
     walk->nested_links += level->parent ? links.count : 0;
     for (uint32_t i = 0; ok && i < links.count; i++)

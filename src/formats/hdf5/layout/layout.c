@@ -40,7 +40,7 @@ bool layout_describe(Description *description) {
 typedef struct {
     Arena *arena;
     const InputFile *file;
-    NameList *paths;
+    StringList *paths;
     void *seen; // a tsearch() tree of ObjectKey
 } Search;
 
@@ -56,7 +56,7 @@ static bool first_visit(Search *search, hid_t object) {
     return found ? *found == copy : fail(search->arena->ctx, STATUS_FAILED, "out of memory, listing tables");
 }
 
-static bool holds_columns(Arena *arena, const TableLayout *layout, hid_t group, const NameList *links) {
+static bool holds_columns(Arena *arena, const TableLayout *layout, hid_t group, const StringList *links) {
     bool found = false;
     for (uint32_t i = 0; !found && i < links->count; i++) {
         const hid_t child = H5Oopen(group, links->items[i], H5P_DEFAULT);
@@ -66,25 +66,25 @@ static bool holds_columns(Arena *arena, const TableLayout *layout, hid_t group, 
     return found;
 }
 
-static bool search_object(Search *search, hid_t object, const char *path, int depth, NameList *later);
+static bool search_object(Search *search, hid_t object, const char *path, int depth, StringList *later);
 
 // Soft and external links wait in `later`, so that a table is listed under its own name and not under an alias.
 static bool search_group(Search *search, const TableLayout *layout, hid_t group, const char *path, int depth,
-                         NameList *later) {
-    NameList links = {0};
+                         StringList *later) {
+    StringList links = {0};
     bool ok =
         group_links(search->arena, search->file, path, group, &links) &&
-        (!holds_columns(search->arena, layout, group, &links) || name_list_add(search->arena, search->paths, path));
+        (!holds_columns(search->arena, layout, group, &links) || string_list_add(search->arena, search->paths, path));
     for (uint32_t i = 0; ok && i < links.count; i++) {
         const char *child_path = arena_printf(search->arena, "%s/%s", path_before(path, "/"), links.items[i]);
         if (!child_path || !link_is_hard(group, links.items[i])) {
-            ok = name_list_add(search->arena, later, child_path);
+            ok = string_list_add(search->arena, later, child_path);
             continue;
         }
         const hid_t child = H5Oopen(group, links.items[i], H5P_DEFAULT);
         // What cannot be opened may be a table, and opening it as one says what is wrong.
         if (child < 0)
-            ok = name_list_add(search->arena, search->paths, child_path);
+            ok = string_list_add(search->arena, search->paths, child_path);
         else if (layout->classify(search->arena, links.items[i], child) == CHILD_OTHER)
             ok = search_object(search, child, child_path, depth + 1, later);
         hdf5_release(child);
@@ -92,7 +92,7 @@ static bool search_group(Search *search, const TableLayout *layout, hid_t group,
     return ok;
 }
 
-static bool search_object(Search *search, hid_t object, const char *path, int depth, NameList *later) {
+static bool search_object(Search *search, hid_t object, const char *path, int depth, StringList *later) {
     reading_step(search->arena->ctx);
     const TableLayout *layout = layout_of(search->arena, object);
     if (!layout || layout == &dataset_layout || (layout->object == H5I_DATASET && !dataset_has_rows(object)))
@@ -103,17 +103,17 @@ static bool search_object(Search *search, hid_t object, const char *path, int de
     if (!first_visit(search, object))
         return !failed(search->arena->ctx);
     return layout->classify ? search_group(search, layout, object, path, depth, later)
-                            : name_list_add(search->arena, search->paths, path);
+                            : string_list_add(search->arena, search->paths, path);
 }
 
-bool layout_find_tables(Arena *arena, const InputFile *file, NameList *paths) {
+bool layout_find_tables(Arena *arena, const InputFile *file, StringList *paths) {
     Search search = {.arena = arena, .file = file, .paths = paths};
-    NameList starts = {0};
+    StringList starts = {0};
     hid_t *held = NULL; // a linked file keeps its object keys only while it stays open
     uint32_t held_count = 0;
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
-    bool ok = name_list_add(arena, &starts, "/");
+    bool ok = string_list_add(arena, &starts, "/");
     while (ok && held_count < starts.count) {
         hid_t *grown = arena_grow(arena, held, held_count, sizeof *held);
         if (!grown)

@@ -38,4 +38,4 @@ extern const TableLayout dataset_layout;
 bool layout_describe(Description *description);
 
 // Adds the path of every table in a file, parents before children.
-bool layout_find_tables(Arena *arena, const InputFile *file, NameList *paths);
+bool layout_find_tables(Arena *arena, const InputFile *file, StringList *paths);

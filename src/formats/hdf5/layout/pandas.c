@@ -75,7 +75,7 @@ void pandas_interpret(Description *description, PandasType type, Part *part) {
         column->common.note = column->common.time_unit = "days from 0001-01-01, which is 1";
 }
 
-bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const NameList *names,
+bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const StringList *names,
                       PandasType type) {
     Arena *arena = description->arena;
     const uint32_t first = description->count;
@@ -148,7 +148,7 @@ static uint32_t place_of(Arena *arena, const char *name, const Placed *sorted, u
     return found ? found->place : count;
 }
 
-bool pandas_arrange(Description *description, const NameList *names) {
+bool pandas_arrange(Description *description, const StringList *names) {
     Arena *arena = description->arena;
     Placed *sorted = ARENA_NEW(arena, Placed, names->count);
     Placed *placed = ARENA_NEW(arena, Placed, description->count);

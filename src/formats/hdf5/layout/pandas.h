@@ -33,11 +33,11 @@ void pandas_interpret(Description *description, PandasType type, Part *part);
 
 // Adds a column for each item in the rows of a matrix. Complex numbers give two.
 // The count of `names` must be that of the items.
-bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const NameList *names,
+bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const StringList *names,
                       PandasType type);
 
 // Puts the columns in the order of `names`. Any others come after them.
-bool pandas_arrange(Description *description, const NameList *names);
+bool pandas_arrange(Description *description, const StringList *names);
 
 // Adds one level of the index. `name` may be NULL, and `level` is negative for an index of one level.
 bool pandas_add_index(Description *description, const char *name, int64_t level, Part *index);

@@ -110,7 +110,7 @@ static const char *label_text(Arena *arena, TypeKind kind, const WholeColumn *la
 }
 
 // Adds a level's labels to `names`, or starts them with it. Returns why that cannot be done, or NULL.
-static const char *join_level(const Frame *frame, const Part *level, bool is_first, NameList *names) {
+static const char *join_level(const Frame *frame, const Part *level, bool is_first, StringList *names) {
     const Description *description = frame->description;
     WholeColumn labels = {0};
     if (level->column.common.problem)
@@ -121,7 +121,7 @@ static const char *join_level(const Frame *frame, const Part *level, bool is_fir
                                 LIMIT_VALUE_BYTES, &labels);
     for (uint32_t i = 0; ok && i < labels.count && (is_first || i < names->count); i++) {
         const char *text = label_text(frame->arena, level->column.common.type.kind, &labels, i);
-        ok = text && (is_first ? name_list_add(frame->arena, names, text)
+        ok = text && (is_first ? string_list_add(frame->arena, names, text)
                                : (names->items[i] = pandas_join_levels(frame->arena, names->items[i], text)) != NULL);
     }
     whole_column_free(&labels);
@@ -129,7 +129,7 @@ static const char *join_level(const Frame *frame, const Part *level, bool is_fir
 }
 
 // Returns why the labels of an axis cannot be read, or NULL; check the context too.
-static const char *read_names(const Frame *frame, const char *key, NameList *names) {
+static const char *read_names(const Frame *frame, const char *key, StringList *names) {
     const int64_t levels = count_levels(frame, key);
     const char *problem = NULL;
     for (int64_t level = levels == 0 ? -1 : 0; level < levels && !problem && !failed(frame->arena->ctx); level++) {
@@ -148,7 +148,7 @@ static bool add_block(const Frame *frame, int64_t number) {
         return false;
     if (!link_exists(frame->group, suffix + 1))
         return refuse_layout(description, arena_printf(frame->arena, "%s is missing", suffix + 1));
-    NameList names = {0};
+    StringList names = {0};
     const char *problem = read_names(frame, items, &names);
     if (problem) {
         const Part nameless = part_unreadable(
@@ -176,7 +176,7 @@ static bool describe_frame(const Frame *frame) {
     for (int64_t i = 0; i < blocks; i++)
         if (!add_block(frame, i))
             return false;
-    NameList order = {0};
+    StringList order = {0};
     const bool has_order = !read_names(frame, "axis0", &order);
     return !failed(frame->arena->ctx) && (!has_order || pandas_arrange(frame->description, &order)) &&
            add_index(frame, "axis1");

@@ -26,10 +26,10 @@ static const Pickle *member_info(const Frame *frame, const char *member, const c
 }
 
 // False where it is not a list of labels that can be names.
-static bool read_names(Arena *arena, const Pickle *list, NameList *names) {
+static bool read_names(Arena *arena, const Pickle *list, StringList *names) {
     bool ok = list && list->kind == PICKLE_LIST;
     for (uint32_t i = 0; ok && i < list->count; i++)
-        ok = name_list_add(arena, names, pandas_label(arena, list->items[i]));
+        ok = string_list_add(arena, names, pandas_label(arena, list->items[i]));
     return ok;
 }
 
@@ -48,7 +48,7 @@ static Part read_categories(const Frame *frame, const char *member) {
 
 static bool add_member(const Frame *frame, const char *member) {
     Description *description = frame->description;
-    NameList names = {0};
+    StringList names = {0};
     if (!read_names(frame->arena, member_attribute(frame, member, "kind"), &names)) {
         const Part nameless = part_unreadable(
             "it holds columns whose labels are not a pickled list of strings, numbers or tuples of them");
@@ -91,7 +91,7 @@ static bool describe_frame(const Frame *frame) {
     const Pickle *index = pickle_item(pandas_attribute(arena, frame->group, "index_cols"), 0); // (axis, member)
     const char *axis = pickle_scalar_name(arena, pickle_item(index, 0));
     const char *index_member = pickle_text(pickle_item(index, 1));
-    NameList members = {0};
+    StringList members = {0};
     if (!axis || !index_member || !read_names(arena, pandas_attribute(arena, frame->group, "values_cols"), &members))
         return refuse_layout(frame->description,
                              "the pickles in its attributes index_cols and values_cols are damaged");
@@ -100,7 +100,7 @@ static bool describe_frame(const Frame *frame) {
     for (uint32_t i = 0; i < members.count; i++)
         if (!add_member(frame, members.items[i]))
             return false;
-    NameList order = {0};
+    StringList order = {0};
     const Pickle *labels = pickle_item(pickle_item(pandas_attribute(arena, frame->group, "non_index_axes"), 0), 1);
     if (read_names(arena, labels, &order) && !pandas_arrange(frame->description, &order))
         return false;

@@ -49,7 +49,7 @@ static bool is_listed(const char *link, const ResultColumn *columns, uint32_t co
 }
 
 // Datasets that someone put beside the result's own come after them.
-static bool add_later_datasets(Description *description, hid_t group, const NameList *links,
+static bool add_later_datasets(Description *description, hid_t group, const StringList *links,
                                const ResultColumn *columns, uint32_t count) {
     for (uint32_t i = 0; i < links->count; i++) {
         const char *link = links->items[i];
@@ -67,7 +67,7 @@ static bool describe(Description *description, hid_t group) {
     const char *where = arena_printf(arena, "%s:%s", description->file->name, description->path);
     const ResultColumn *columns = NULL;
     uint32_t count = 0;
-    NameList links = {0};
+    StringList links = {0};
     if (!where || !result_read_columns(arena, group, where, &columns, &count) ||
         !group_links(arena, description->file, description->path, group, &links))
         return false;

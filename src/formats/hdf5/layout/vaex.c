@@ -85,14 +85,14 @@ static int compare_texts(const void *left, const void *right) {
 }
 
 // Adds the columns that column_order names, and their links to `taken`. A name with a slash leads into a subgroup.
-static bool add_listed(Description *description, hid_t table, hid_t columns, NameList *taken) {
+static bool add_listed(Description *description, hid_t table, hid_t columns, StringList *taken) {
     Arena *arena = description->arena;
     const char *order = attribute_text(arena, columns, "column_order");
     char *names = order ? arena_copy(arena, order, strlen(order)) : NULL;
     char *rest = NULL;
     for (const char *name = names ? strtok_r(names, ",", &rest) : NULL; name; name = strtok_r(NULL, ",", &rest))
         if (link_exists(columns, name) && !(add_vaex_column(description, table, name) &&
-                                            name_list_add(arena, taken, arena_copy(arena, name, strcspn(name, "/")))))
+                                            string_list_add(arena, taken, arena_copy(arena, name, strcspn(name, "/")))))
             return false;
     if (taken->count > 1)
         qsort(taken->items, taken->count, sizeof *taken->items, compare_texts);
@@ -105,8 +105,8 @@ static bool recognise(Arena *arena, hid_t group) {
 
 static bool describe(Description *description, hid_t table) {
     const hid_t columns = H5Oopen(table, COLUMNS, H5P_DEFAULT);
-    NameList links = {0};
-    NameList taken = {0};
+    StringList links = {0};
+    StringList taken = {0};
     bool ok = group_links(description->arena, description->file, description->path, columns, &links) &&
               add_listed(description, table, columns, &taken);
     for (uint32_t i = 0; ok && i < links.count; i++)

@@ -32,8 +32,8 @@ static int compare_links(const void *left, const void *right) {
 }
 
 // The first link of a group that is not among `own`, which this sorts.
-static const char *foreign_link(Arena *arena, const InputFile *file, hid_t group, NameList own) {
-    NameList links = {0};
+static const char *foreign_link(Arena *arena, const InputFile *file, hid_t group, StringList own) {
+    StringList links = {0};
     const char *path = object_path(arena, group);
     if (!path || !group_links(arena, file, path, group, &links))
         return "a group that cannot be read";
@@ -49,7 +49,7 @@ static const char *foreign_link(Arena *arena, const InputFile *file, hid_t group
 static const char *foreign_in_column(Arena *arena, const InputFile *file, hid_t result, const char *link) {
     const hid_t group = H5Gopen2(result, link, H5P_DEFAULT);
     const char *parts[] = {RESULT_OFFSETS, RESULT_BYTES};
-    const char *found = group < 0 ? NULL : foreign_link(arena, file, group, (NameList){parts, COUNT_OF(parts)});
+    const char *found = group < 0 ? NULL : foreign_link(arena, file, group, (StringList){parts, COUNT_OF(parts)});
     hdf5_release(group);
     return found;
 }
@@ -57,13 +57,13 @@ static const char *foreign_in_column(Arena *arena, const InputFile *file, hid_t 
 static const char *foreign_in_result(Arena *arena, const InputFile *file, hid_t group) {
     const ResultColumn *columns = NULL;
     uint32_t count = 0;
-    NameList own = {0};
+    StringList own = {0};
     const bool is_result = result_is_marked(group);
     if (is_result && !result_read_columns(arena, group, file->name, &columns, &count))
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        if (!name_list_add(arena, &own, columns[i].link) ||
-            !name_list_add(arena, &own, arena_printf(arena, "%s" RESULT_MASK_SUFFIX, columns[i].link)))
+        if (!string_list_add(arena, &own, columns[i].link) ||
+            !string_list_add(arena, &own, arena_printf(arena, "%s" RESULT_MASK_SUFFIX, columns[i].link)))
             return NULL;
     const char *found = foreign_link(arena, file, group, own);
     for (uint32_t i = 0; !found && i < count; i++)
@@ -78,7 +78,7 @@ static const char *foreign_in_file(Arena *arena, const InputFile *file, const ch
     hid_t group = H5Gopen2(file->id, "/", H5P_DEFAULT);
     for (const char *name = names ? strtok_r(names, "/", &rest) : NULL; name && !found && !failed(arena->ctx);
          name = strtok_r(NULL, "/", &rest)) {
-        found = foreign_link(arena, file, group, (NameList){&name, link_is_group(group, name)});
+        found = foreign_link(arena, file, group, (StringList){&name, link_is_group(group, name)});
         found = found ? found : foreign_attribute(arena, group, false);
         if (!link_exists(group, name))
             break;

@@ -14,7 +14,7 @@ enum { DEEPEST_VIRTUAL = 8 };
 typedef struct {
     Arena *arena;
     DatasetRef *source;
-    NameList *files;
+    StringList *files;
     const char *input; // outside whose folder external storage is refused; NULL allows it anywhere
     int depth;         // of virtual datasets
     uint64_t filtered_sources;
@@ -124,7 +124,7 @@ static const char *check_external(Check *check, hid_t dataset, hid_t creation) {
                 check->source->beside_file = file_exists(beside) || !file_exists(name);
             file = check->source->beside_file ? beside : file;
         }
-        if (!name_list_add(arena, check->files, file))
+        if (!string_list_add(arena, check->files, file))
             return NULL;
         struct stat status;
         if (stat(file, &status) != 0)
@@ -165,7 +165,7 @@ static const char *check_source(Check *check, hid_t dataset, const char *file_na
     *missing = !own && !found;
     if (*missing)
         return arena_printf(arena, "it is a virtual dataset whose source file %s is missing", file_name);
-    if (found && !name_list_add(arena, check->files, found))
+    if (found && !string_list_add(arena, check->files, found))
         return NULL;
     const hid_t file = found ? linked_file_open(dataset, found) : H5Iget_file_id(dataset);
     if (file < 0)
@@ -240,7 +240,7 @@ static const char *check_dataset(Check *check, hid_t dataset) {
     return problem;
 }
 
-const char *storage_check(Arena *arena, hid_t dataset, const char *input, DatasetRef *source, NameList *files) {
+const char *storage_check(Arena *arena, hid_t dataset, const char *input, DatasetRef *source, StringList *files) {
     Check check = {.arena = arena, .source = source, .files = files, .input = input};
     return check_dataset(&check, dataset);
 }

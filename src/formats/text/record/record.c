@@ -118,17 +118,19 @@ RecordKind record_split(const Dialect *dialect, char *at, const char *end, bool 
 }
 
 void field_unescape(const Dialect *dialect, TextField *field) {
-    if (field->quoting != FIELD_BARE && formula_is_escaped(field_bytes(field))) {
+    if (field->quoting == FIELD_BARE || field->quoting == FIELD_UNESCAPED)
+        return;
+    if (formula_is_escaped(field_bytes(field))) {
         field->data++;
         field->size--;
     }
-    if (field->quoting != FIELD_ESCAPED)
-        return;
-    uint32_t size = 0;
-    for (uint32_t i = 0; i < field->size; i += 1U + ((unsigned char)field->data[size++] == dialect->quote))
-        field->data[size] = field->data[i];
-    field->size = size;
-    field->quoting = FIELD_QUOTED;
+    if (field->quoting == FIELD_ESCAPED) {
+        uint32_t size = 0;
+        for (uint32_t i = 0; i < field->size; i += 1U + ((unsigned char)field->data[size++] == dialect->quote))
+            field->data[size] = field->data[i];
+        field->size = size;
+    }
+    field->quoting = FIELD_UNESCAPED;
 }
 
 bool field_is_text(const TextField *field, bool any_bytes) {

@@ -14,7 +14,12 @@ typedef struct {
     bool starts_all_quoted; // the first rows quote every field, so "" is just an empty one
 } Dialect;
 
-typedef enum { FIELD_BARE, FIELD_QUOTED, FIELD_ESCAPED } Quoting; // the last still holds doubled quotes
+typedef enum {
+    FIELD_BARE,
+    FIELD_QUOTED,
+    FIELD_ESCAPED,   // quoted, and still holds doubled quotes
+    FIELD_UNESCAPED, // was quoted, and is now its value; two columns may read one field
+} Quoting;
 
 // Without its quotes, or else without the blanks around it.
 typedef struct {

@@ -6,10 +6,10 @@
 typedef struct {
     const char **items;
     uint32_t count;
-} NameList;
+} StringList;
 
 // Adds `name` itself, not a copy. False if it is NULL, which stands for a failed allocation.
-static inline bool name_list_add(Arena *arena, NameList *names, const char *name) {
+static inline bool string_list_add(Arena *arena, StringList *names, const char *name) {
     const char **items = name ? arena_grow(arena, names->items, names->count, sizeof *items) : NULL;
     if (!items)
         return false;
