@@ -36,9 +36,15 @@ const Node *plan_optimize(Planner *planner, const Node *root) {
         Pass *run;
         bool is_on;
     } passes[] = {
-        {unnest_subqueries, true}, {share_parts, true},         {push_filters, settings->rewrites},
-        {prune_columns, true},     {order_all_joins, reorders}, {reshape_all_joins, reorders},
-        {share_parts, reorders},   {prune_columns, reorders},
+        {push_filters_to_subqueries, settings->rewrites && planner->outer_references},
+        {unnest_subqueries, true},
+        {share_parts, true},
+        {push_filters, settings->rewrites},
+        {prune_columns, true},
+        {order_all_joins, reorders},
+        {reshape_all_joins, reorders},
+        {share_parts, reorders},
+        {prune_columns, reorders},
     };
     for (size_t i = 0; root && i < COUNT_OF(passes); i++)
         root = passes[i].is_on ? passes[i].run(planner, root) : root;

@@ -1,26 +1,23 @@
 // Conditions sink through the plan in their order, so that one which guards another still comes first.
 //
-// A shared part keeps every row that any of its readers wants. So each reader's conditions stay above it, and the part
-// gets what follows from all of them. It is visited after its readers.
+// A shared part is visited after its readers, whose conditions stay above it; see optimize/demand.h. While the plan
+// still has subqueries it is a graph, and nothing sinks into a node with several readers. A condition with an outer
+// reference stays a filter, where optimize/unnest looks for it.
+#include "expr/memo.h"
+#include "optimize/demand.h"
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
-#include "plan/conjuncts.h"
+#include "plan/subquery.h"
 
 // Substituting an expression for a column copies it, so only shallow ones are.
 enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_RESULT = 32 };
 
-// Past these, a condition on a shared part would cost more to find or to test than it is likely to save.
-enum { MOST_READERS = 16, MOST_TERMS = 32 };
-
-// The conditions that have reached the readers of one shared part.
-typedef struct {
-    Conjuncts readers[MOST_READERS];
-    uint32_t count; // of all readers, also those past MOST_READERS
-} Demand;
-
 typedef struct {
     Planner *planner;
     Demand *demands; // by the number of the part
+    bool *is_copied; // likewise: its readers each get a copy
+    Memo readers;    // in a graph: of uint32_t, by node
+    Memo pushed;     // in a graph: what each node with several readers has become
 } Pusher;
 
 static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions);
@@ -133,7 +130,8 @@ typedef struct {
 
 static bool place_condition(Arena *arena, const Node *join, const Expr *condition, bool from_above,
                             JoinConditions *placed) {
-    Conjuncts *stay = from_above && placed->kind != JOIN_INNER ? &placed->above : &placed->on;
+    const bool stays_above = placed->kind != JOIN_INNER || expr_columns_read(arena->ctx, condition).outer;
+    Conjuncts *stay = from_above && stays_above ? &placed->above : &placed->on;
     for (Side side = LEFT; side <= RIGHT; side++) {
         // WHERE cannot sink into a side that gets padded with NULLs, nor ON into one whose unmatched rows are kept.
         const bool allowed = from_above ? !join_keeps_unmatched(placed->kind, other_side(side))
@@ -189,18 +187,32 @@ static const Node *push_below_groups(Pusher *pusher, const Node *node, const Con
     return node_filtered(planner, node_with_inputs(arena, node, inputs), &above);
 }
 
-static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
-    Planner *planner = pusher->planner;
-    if (failed(planner->arena->ctx))
-        return NULL;
-    switch (node->kind) {
-    case NODE_SHARED: {
-        Demand *demand = &pusher->demands[node->shared->number];
-        if (demand->count < MOST_READERS)
-            demand->readers[demand->count] = *conditions;
-        demand->count++;
-        break;
+// A condition on the outer rows alone spares the subquery those that it drops.
+static const Node *push_past_subquery(Pusher *pusher, const Node *join, const Conjuncts *conditions) {
+    Arena *arena = pusher->planner->arena;
+    Conjuncts below = {0};
+    Conjuncts above = {0};
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const Expr *condition = conditions->parts[i];
+        const bool sinks = !(above.count && expr_can_fail(condition)) &&
+                           expr_reads_only(arena->ctx, condition, &join->inputs[LEFT]->schema);
+        if (!conjuncts_add(arena, sinks ? &below : &above, condition))
+            return NULL;
     }
+    const Node *const inputs[] = {push(pusher, join->inputs[LEFT], &below),
+                                  push(pusher, join->inputs[RIGHT], &(Conjuncts){0})};
+    return node_filtered(pusher->planner, node_with_inputs(arena, join, inputs), &above);
+}
+
+static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    Planner *planner = pusher->planner;
+    switch (node->kind) {
+    case NODE_SHARED:
+        if (pusher->is_copied[node->shared->number])
+            return push(pusher, node->shared->root, conditions);
+        demand_add(&pusher->demands[node->shared->number], conditions);
+        break;
+    case NODE_DEPENDENT_JOIN: return push_past_subquery(pusher, node, conditions);
     case NODE_FILTER: {
         Conjuncts all = {0};
         if (!conjuncts_add(planner->arena, &all, node->predicate) ||
@@ -226,9 +238,8 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
     case NODE_EXPAND:
     case NODE_GROUP_LIMIT:
     case NODE_LIMIT: return push_below_groups(pusher, node, conditions);
-    case NODE_USER_JOB:       // has only scans below it
-    case NODE_DEPENDENT_JOIN: // removed before this pass
-    case NODE_MULTIWAY:       // made only after this pass
+    case NODE_USER_JOB: // has only scans below it
+    case NODE_MULTIWAY: // made only after this pass
     case NODE_NEW_ROWS:
     case NODE_SCAN:
     case NODE_RANGE: break;
@@ -236,55 +247,58 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
     return node_filtered(planner, node, conditions);
 }
 
-// What every reader asks of `columns` alone, in terms that cannot fail: an OR with a branch for each. NULL when one of
-// them asks nothing.
-static const Expr *asked_of(Arena *arena, const Demand *demand, const Schema *columns) {
-    const Expr *branches[MOST_READERS];
-    uint32_t count = 0;
-    for (const Conjuncts *reader = demand->readers; reader < demand->readers + demand->count; reader++) {
-        Conjuncts own = {0};
-        for (uint32_t i = 0; i < min_u64(reader->count, MOST_TERMS); i++)
-            if (!expr_can_fail(reader->parts[i]) && reader->parts[i]->depth < DEEPEST_RESULT &&
-                expr_reads_only(arena->ctx, reader->parts[i], columns))
-                conjuncts_add(arena, &own, reader->parts[i]);
-        branches[count] = conjuncts_join(arena, &own);
-        if (!branches[count])
+static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    if (failed(pusher->planner->arena->ctx))
+        return NULL;
+    const uint32_t *readers = memo_find(&pusher->readers, (uintptr_t)node);
+    if (!readers || *readers == 1)
+        return push_by_kind(pusher, node, conditions);
+    const Node *pushed = memo_find(&pusher->pushed, (uintptr_t)node);
+    if (!pushed) {
+        pushed = push_by_kind(pusher, node, &(Conjuncts){0});
+        if (!pushed || !memo_add(&pusher->pushed, (uintptr_t)node, pushed))
             return NULL;
-        count += count == 0 || !expr_equal(branches[count], branches[0]);
     }
-    return count > 1 ? expr_call(arena, OP_OR, branches, count) : count ? branches[0] : NULL;
+    return node_filtered(pusher->planner, pushed, conditions);
 }
 
-// A condition for each set of columns that the first reader tests, so that each can sink as far as its columns do.
-static bool find_implied(Arena *arena, const Demand *demand, const Schema *columns, Conjuncts *implied) {
-    const Conjuncts *first = demand->readers;
-    for (uint32_t i = 0; demand->count <= MOST_READERS && i < min_u64(first->count, MOST_TERMS); i++) {
-        Schema tested;
-        if (!columns_read(arena, &first->parts[i], 1, columns, &tested))
-            return false;
-        const Expr *asked = asked_of(arena, demand, &tested);
-        for (uint32_t j = 0; asked && j < implied->count; j++)
-            asked = expr_equal(asked, implied->parts[j]) ? NULL : asked;
-        if (!conjuncts_add(arena, implied, asked))
-            return false;
+const Node *push_filters_to_subqueries(Planner *planner, const Node *root) {
+    Context *ctx = planner->arena->ctx;
+    Pusher pusher = {planner, .readers.ctx = ctx, .pushed.ctx = ctx};
+    root = count_readers(planner->arena, root, &pusher.readers) ? push(&pusher, root, &(Conjuncts){0}) : NULL;
+    memo_free(&pusher.readers);
+    memo_free(&pusher.pushed);
+    return root;
+}
+
+// Sets `copies` if it has found parts whose readers should get copies, as they will in another call.
+static const Node *push_in_all_trees(Pusher *pusher, const Node *root, const PartList *list, bool *copies) {
+    Arena *arena = pusher->planner->arena;
+    pusher->demands = ARENA_NEW(arena, Demand, list->count);
+    root = pusher->demands ? push(pusher, root, &(Conjuncts){0}) : NULL;
+    for (uint32_t i = list->count; root && i-- > 0;) {
+        SharedPart *part = list->parts[i];
+        Conjuncts implied = {0};
+        if (pusher->is_copied[i])
+            continue;
+        if (!demand_implies(arena, &pusher->demands[i], &part->root->schema, &implied))
+            return NULL;
+        if (copies && !implied.count && demand_wants_copies(&pusher->demands[i], part->root))
+            *copies = pusher->is_copied[i] = true;
+        else
+            part->root = push(pusher, part->root, &implied);
+        if (!part->root)
+            return NULL;
     }
-    return true;
+    return root;
 }
 
 const Node *push_filters(Planner *planner, const Node *root) {
     PartList list;
     if (!list_parts(planner->arena, root, &list))
         return NULL;
-    Pusher pusher = {planner, ARENA_NEW(planner->arena, Demand, list.count)};
-    root = pusher.demands ? push(&pusher, root, &(Conjuncts){0}) : NULL;
-    for (uint32_t i = list.count; root && i > 0; i--) {
-        SharedPart *part = list.parts[i - 1];
-        Conjuncts implied = {0};
-        if (!find_implied(planner->arena, &pusher.demands[i - 1], &part->root->schema, &implied))
-            return NULL;
-        part->root = push(&pusher, part->root, &implied);
-        if (!part->root)
-            return NULL;
-    }
-    return root;
+    Pusher pusher = {planner, .is_copied = ARENA_NEW(planner->arena, bool, list.count)};
+    bool copies = false;
+    root = pusher.is_copied ? push_in_all_trees(&pusher, root, &list, &copies) : NULL;
+    return root && copies ? push_in_all_trees(&pusher, root, &list, NULL) : root;
 }

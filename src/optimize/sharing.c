@@ -9,7 +9,7 @@ enum { SMALL_TREE = 8, MOST_COPIED_NODES = 4096 };
 
 // What is known of one node of the graph.
 typedef struct {
-    uint32_t readers;
+    uint32_t readers;   // first, as count_readers() promises
     const Node *cut;    // what stands for it in the trees; NULL until it is made
     uint64_t size;      // of the tree under `cut`, in which a NODE_SHARED is one node
     bool is_rereadable; // `cut` only scans and maps
@@ -25,21 +25,30 @@ static Vertex *vertex_of(const Cutter *cutter, const Node *node) {
     return memo_find(&cutter->vertices, (uintptr_t)node);
 }
 
-static bool count_readers(Cutter *cutter, const Node *node) {
-    Vertex *vertex = vertex_of(cutter, node);
+bool count_readers(Arena *arena, const Node *node, Memo *readers) {
+    Vertex *vertex = memo_find(readers, (uintptr_t)node);
     if (vertex) {
         vertex->readers++;
         return true;
     }
-    vertex = ARENA_NEW(cutter->arena, Vertex, 1);
-    if (!vertex || !memo_add(&cutter->vertices, (uintptr_t)node, vertex))
+    vertex = ARENA_NEW(arena, Vertex, 1);
+    if (!vertex || !memo_add(readers, (uintptr_t)node, vertex))
         return false;
     vertex->readers = 1;
     for (uint32_t i = 0; i < node->input_count; i++)
-        if (!count_readers(cutter, node->inputs[i]))
+        if (!count_readers(arena, node->inputs[i], readers))
             return false;
-    return node->kind != NODE_SHARED || vertex_of(cutter, node->shared->root) ||
-           count_readers(cutter, node->shared->root);
+    return node->kind != NODE_SHARED || memo_find(readers, (uintptr_t)node->shared->root) ||
+           count_readers(arena, node->shared->root, readers);
+}
+
+// Whether a projection at the top of `node` can fail. It is then left to the readers, whose filters may guard it.
+static bool computes_what_can_fail(const Node *node) {
+    for (uint32_t depth = 0; depth < SMALL_TREE / 2 && node->kind == NODE_PROJECT; depth++, node = node->inputs[0])
+        for (uint32_t i = 0; i < node->schema.count; i++)
+            if (expr_can_fail(node->exprs[i]))
+                return true;
+    return false;
 }
 
 static bool only_maps(NodeKind kind) {
@@ -77,6 +86,8 @@ static const Vertex *cut(Cutter *cutter, const Node *node) {
     const Node **inputs = ARENA_NEW(cutter->arena, const Node *, node->input_count);
     if (!inputs || (node->kind == NODE_SHARED && !cut_part(cutter, node->shared)))
         return NULL;
+    if (vertex->readers > 1 && computes_what_can_fail(node))
+        vertex_of(cutter, node->inputs[0])->readers += vertex->readers - 1;
     vertex->size = 1;
     vertex->is_rereadable = only_maps(node->kind);
     bool changed = false;
@@ -99,7 +110,7 @@ static const Vertex *cut(Cutter *cutter, const Node *node) {
 const Node *share_parts(Planner *planner, const Node *root) {
     Context *ctx = planner->arena->ctx;
     Cutter cutter = {planner->arena, {.ctx = ctx}, {.ctx = ctx}};
-    const Vertex *top = count_readers(&cutter, root) ? cut(&cutter, root) : NULL;
+    const Vertex *top = count_readers(planner->arena, root, &cutter.vertices) ? cut(&cutter, root) : NULL;
     memo_free(&cutter.vertices);
     memo_free(&cutter.parts);
     return top ? top->cut : NULL;

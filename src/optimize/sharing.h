@@ -5,7 +5,11 @@
 // give the same rows every time, and reading a table again costs less than storing it.
 #pragma once
 
+#include "expr/memo.h"
 #include "plan/node.h"
+
+// Maps each node of a graph to a uint32_t: how many inputs of other nodes it is.
+bool count_readers(Arena *arena, const Node *node, Memo *readers);
 
 // Accepts a plan that has shared parts already.
 const Node *share_parts(Planner *planner, const Node *root);

@@ -25,6 +25,18 @@ const Expr *outer_reference(Planner *planner, OuterBindings *bindings, const Exp
     return expr_column(arena, &fields[count]);
 }
 
+static bool note_kind(void *state, const Expr *column) {
+    ColumnsRead *read = state;
+    *(is_outer_reference(column->column) ? &read->outer : &read->inner) = true;
+    return true;
+}
+
+ColumnsRead expr_columns_read(Context *ctx, const Expr *expr) {
+    ColumnsRead read = {0};
+    (void)(expr && expr_visit_columns(ctx, expr, note_kind, &read));
+    return read;
+}
+
 bool gives_one_row(const Node *node) {
     while (node->kind == NODE_PROJECT)
         node = node->inputs[0];

@@ -14,6 +14,14 @@ static inline bool is_outer_reference(ColumnId id) {
     return id / FIRST_OUTER_REFERENCE == 1;
 }
 
+typedef struct {
+    bool outer; // outer references
+    bool inner; // other columns
+} ColumnsRead;
+
+// Accepts NULL, which reads nothing.
+ColumnsRead expr_columns_read(Context *ctx, const Expr *expr);
+
 // A zeroed one is empty.
 typedef struct {
     Schema references;

@@ -68,11 +68,31 @@ class Stages(SqlTest):
             "(SELECT count(*) FROM t b WHERE b.v IN (SELECT v FROM t c WHERE c.k = a.k)) = 3": n,
             "EXISTS (SELECT 1 FROM t b, t c WHERE b.k = a.k AND c.v = a.v + 1)": n - 1,
             "v = 0 OR EXISTS (SELECT 1 FROM t b WHERE b.p = a.p AND b.v > a.v)": n - 2,
+            "EXISTS (SELECT 1 FROM t b, t c WHERE b.v = c.v AND b.p = a.p AND c.v <> a.v)": n,
+            "EXISTS (SELECT 1 FROM t b WHERE b.v = a.v AND EXISTS (SELECT 1 FROM t c WHERE c.k = b.k AND c.v > a.v))": n * 2 // 3,
+            "(SELECT count(*) FROM t b WHERE b.v < a.v) = 5 AND v IN (SELECT 5)": 1,
+            "(SELECT count(*) FROM t b WHERE b.v < a.v) = 5 AND v = (SELECT 5)": 1,
         }
+        counts = {f"SELECT count(*) FROM t a WHERE {test}": count for test, count in counts.items()}
+        later = "LATERAL (SELECT count(*) m FROM t c WHERE c.k = b.k AND c.v > a.v)"
+        counts[f"SELECT sum(m) FROM t a, t b, {later} WHERE a.v = b.v"] = n
+        counts["SELECT sum(m) FROM (SELECT v, (SELECT count(*) FROM t b WHERE b.v < a.v) m FROM t a) WHERE v < 4"] = 6
+        pairs = "WITH pairs AS (SELECT a.v x, b.v y FROM t a JOIN t b USING (p))"
+        counts[f"{pairs} SELECT (SELECT count(*) FROM pairs WHERE x = 5) + (SELECT count(*) FROM pairs WHERE y + 1 = 7)"] = n
         view = f"CREATE VIEW t AS SELECT i v, i % {n // 3} k, i % 2 p FROM range({n});"
-        queries = [f"SELECT count(*) FROM t a WHERE {test}" for test in counts]
+        queries = list(counts)
         for position, table in self.answers(queries, prelude=view, ranks=2):
-            self.assertEqual(table.rows, [(list(counts.values())[position],)], queries[position])
+            self.assertEqual(table.rows, [(counts[queries[position]],)], queries[position])
+
+    def test_a_filter_spares_the_work_that_would_fail(self):
+        doubled = "WITH RECURSIVE r(n) AS (SELECT a.i UNION ALL SELECT n * 2 FROM r WHERE n < 8) SELECT max(n) m FROM r"
+        logarithms = "WITH p AS (SELECT sum(i) s, log2(sum(i)) l FROM range(3) GROUP BY i)"
+        cases = {
+            f"SELECT i, m FROM range(4) a, LATERAL ({doubled}) WHERE i > 0": [(1, 8), (2, 8), (3, 12)],
+            f"{logarithms} SELECT l FROM p WHERE s > 0 AND s > (SELECT avg(s) FROM p)": [(1.0,)],
+        }
+        for position, table in self.answers(list(cases), ranks=2):
+            self.assert_rows(table, list(cases.values())[position])
 
     def test_the_first_rows_of_large_and_of_many_groups(self):
         rng = np.random.default_rng(1)

@@ -37,6 +37,7 @@ static bool note_read(void *state, const Expr *column) {
     reader->reads.aggregates |= reads.aggregates;
     reader->reads.columns |= reads.columns;
     reader->reads.subqueries |= reads.subqueries;
+    reader->reads.correlated |= reads.correlated;
     return true;
 }
 

@@ -62,6 +62,19 @@ const Expr *clause_find_name(const Binder *binder, const Syntax *syntax) {
     return NULL;
 }
 
+const Expr *bind_item(const Binder *binder, const Expr *array, const Expr *index) {
+    const Place *place = &binder->clause->block->place;
+    const bool is_fixed = array && index && array->kind == EXPR_COLUMN && index->kind == EXPR_CONSTANT;
+    for (const OuterScope *outer = is_fixed ? place->outer : NULL; outer; outer = outer->outer) {
+        OuterBindings *bindings = outer->bindings;
+        const uint32_t position = schema_position(&bindings->references, array->column);
+        if (position < bindings->references.count)
+            return outer_reference(place->binding->planner, bindings,
+                                   expr_binary(binder->arena, OP_ITEM, bindings->arguments[position], index));
+    }
+    return expr_binary(binder->arena, OP_ITEM, array, index);
+}
+
 static bool is_around(const OuterScope *outer, const OuterScope *inner) {
     while (inner && inner != outer)
         inner = inner->outer;

@@ -98,29 +98,48 @@ static bool filter_by(Rowset *rowset, const Expr *const *terms, uint32_t count) 
     return rowset->node != NULL;
 }
 
-// Terms without a subquery come first, so that subqueries are worked out for fewer rows; but one that can fail stays
-// behind those that may guard it. Tests come last, each as a join that drops rows.
+// The order in which the terms of a condition apply, so that the costlier subqueries are worked out for fewer rows.
+typedef enum { TURN_PLAIN, TURN_SUBQUERIES, TURN_TESTS, TURN_CORRELATED, TURNS } Turn;
+
+// A term that can fail stays behind those that may guard it, of which the last has the turn `latest`.
+static Turn turn_of(const Rowset *rowset, const Expr *term, Turn *latest) {
+    bool negated = false;
+    const Pending *test = tested_subquery(rowset, term, &negated);
+    if (test)
+        return *latest > TURN_TESTS && test->subquery.operand && expr_can_fail(test->subquery.operand) ? *latest
+                                                                                                       : TURN_TESTS;
+    const Reads reads = expr_reads(rowset->block->place.binding, term);
+    const Turn own = reads.correlated ? TURN_CORRELATED : reads.subqueries ? TURN_SUBQUERIES : TURN_PLAIN;
+    *latest = own > *latest ? own : *latest;
+    return expr_can_fail(term) ? *latest : own;
+}
+
 bool rowset_filter(Rowset *rowset, const Expr *condition) {
     const Place *place = &rowset->block->place;
-    Binding *binding = place->binding;
     uint32_t count = 0;
     const Expr *const *terms = condition_terms(&condition, &count);
-    enum { PLAIN, LATER, TESTS, GROUPS };
-    const Expr **groups = ARENA_NEW(binding->arena, const Expr *, (size_t)GROUPS *count);
-    uint32_t sizes[GROUPS] = {0};
-    bool negated = false;
-    for (uint32_t i = 0; groups && i < count; i++) {
-        const bool waits = expr_reads(binding, terms[i]).subqueries || (sizes[LATER] && expr_can_fail(terms[i]));
-        const size_t group = tested_subquery(rowset, terms[i], &negated) ? TESTS : waits ? LATER : PLAIN;
-        groups[group * count + sizes[group]++] = terms[i];
-    }
-    if (!groups || !filter_by(rowset, groups, sizes[PLAIN]) || !filter_by(rowset, groups + count, sizes[LATER]))
+    Turn *turns = ARENA_NEW(place->binding->arena, Turn, count);
+    const Expr **waiting = ARENA_NEW(place->binding->arena, const Expr *, count);
+    if (!turns || !waiting)
         return false;
-    const Expr *const *tests = groups + (size_t)TESTS * count;
-    for (uint32_t i = 0; i < sizes[TESTS]; i++) {
-        const Pending *pending = tested_subquery(rowset, tests[i], &negated);
-        if (pending ? !subquery_filter(rowset, pending, negated) : !filter_by(rowset, &tests[i], 1))
-            return pending && place_error(place_context(place), place->source, pending->offset);
+    Turn latest = TURN_PLAIN;
+    for (uint32_t i = 0; i < count; i++)
+        turns[i] = turn_of(rowset, terms[i], &latest);
+    for (Turn turn = TURN_PLAIN; turn < TURNS; turn++) {
+        uint32_t waiting_count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            bool negated = false;
+            const Pending *test = turns[i] == turn ? tested_subquery(rowset, terms[i], &negated) : NULL;
+            if (turns[i] == turn && !test)
+                waiting[waiting_count++] = terms[i];
+            if (!test)
+                continue;
+            if (!filter_by(rowset, waiting, waiting_count) || !subquery_filter(rowset, test, negated))
+                return place_error(place_context(place), place->source, test->offset);
+            waiting_count = 0;
+        }
+        if (!filter_by(rowset, waiting, waiting_count))
+            return false;
     }
     return true;
 }

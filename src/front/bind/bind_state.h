@@ -20,6 +20,7 @@ typedef struct {
     bool aggregates;
     bool columns;
     bool subqueries;
+    bool correlated; // some of those subqueries are
 } Reads;
 
 // What a placeholder stands for.
@@ -97,7 +98,7 @@ typedef struct {
     const Expr **keys;
     uint32_t key_count;
     Memo key_columns; // the columns that the keys read
-    Memo calls;       // the placeholders of aggregates, so that equal calls share one
+    Memo calls;       // the placeholders of aggregates and subqueries, so that equal ones share one; only in a SELECT
     const Pending **aggregates;
     uint32_t aggregate_count;
     bool grouped;
@@ -183,6 +184,9 @@ bool relation_project(Planner *planner, const Node *input, const Scope *columns,
 
 // A column, an alias, or either of a query around. NULL, perhaps with no error recorded, when there is no one such.
 const Expr *clause_find_name(const Binder *binder, const Syntax *syntax);
+
+// array[index]. A fixed item of an outer array is an outer reference of its own, and so can be a key.
+const Expr *bind_item(const Binder *binder, const Expr *array, const Expr *index);
 
 // The nearest query around that `syntax` names a column of, if it names none of its own query and holds no subquery.
 const OuterScope *syntax_owner(const Binder *binder, const Syntax *syntax);

@@ -1,6 +1,9 @@
 // Subqueries in expressions. Each is a placeholder until its rowset is known, and then a dependent join with that.
 #include "front/bind/bind_state.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static const Node *one_column(Planner *planner, const Node *node, const Expr *value) {
     const bool is_whole = value && node->schema.count == 1 && value->kind == EXPR_COLUMN;
     return is_whole ? node : plan_project(planner, node, &value, (const char *const[]){"subquery"}, 1);
@@ -32,6 +35,7 @@ static void add_reads(const Binding *binding, const Expr *expr, Reads *reads) {
     const Reads more = expr_reads(binding, expr);
     reads->aggregates |= more.aggregates;
     reads->columns |= more.columns;
+    reads->correlated |= more.correlated;
 }
 
 static SubqueryKind kind_of(const Syntax *syntax) {
@@ -43,8 +47,26 @@ static SubqueryKind kind_of(const Syntax *syntax) {
     }
 }
 
+// One text with the same arguments is one value, as GROUP BY needs it to be.
+static uint128 fingerprint_of(const Syntax *syntax, const Subquery *subquery) {
+    const XXH128_hash_t text = XXH3_128bits(syntax->text.data, syntax->text.size);
+    uint128 print = ((uint128)text.high64 << 64 | text.low64) + ((uint128)subquery->kind << 32 | subquery->comparison);
+    for (uint32_t i = 0; i < subquery->outer.references.count; i++)
+        print = print * 31 + expr_fingerprint(subquery->outer.arguments[i]);
+    return subquery->operand ? print * 31 + expr_fingerprint(subquery->operand) : print;
+}
+
+static const Expr *placeholder_for(Block *block, const Syntax *syntax, const Pending *pending, Type type) {
+    const uint128 key = fingerprint_of(syntax, &pending->subquery);
+    const Pending *kept = block->calls.ctx ? memo_find(&block->calls, key) : NULL;
+    if (kept)
+        return kept->placeholder;
+    kept = pending_add(block->place.binding, *pending, type, "subquery");
+    return kept && (!block->calls.ctx || memo_add(&block->calls, key, kept)) ? kept->placeholder : NULL;
+}
+
 const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
-    const Block *block = binder->clause->block;
+    Block *block = binder->clause->block;
     Binding *binding = block->place.binding;
     if (!binder->clause->subqueries) {
         record_failure(binder->arena->ctx, STATUS_USAGE, "a subquery in %s is not supported", binder->clause->name);
@@ -75,8 +97,8 @@ const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
     const Type type = subquery->kind == SUBQUERY_SCALAR ? result.scope.columns[0].expr->type : scalar_type(TYPE_BOOL);
     if (type.kind == TYPE_NULL)
         return result.scope.columns[0].expr;
-    const Pending *kept = pending_add(binding, pending, type, "subquery");
-    return kept ? kept->placeholder : NULL;
+    pending.reads.correlated |= subquery->outer.references.count > 0;
+    return placeholder_for(block, syntax, &pending, type);
 }
 
 // The subquery with its operand and its arguments over the rowset.

@@ -216,6 +216,8 @@ static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
     }
     if (syntax->kind == SYNTAX_SIMPLE_CASE)
         return bind_simple_case(binder, syntax, operands);
+    if (syntax->kind == SYNTAX_OPERATOR && op == OP_ITEM && binder->clause)
+        return bind_item(binder, operands[0], operands[1]);
     if (syntax->kind != SYNTAX_CAST)
         return expr_call(arena, op, operands, syntax->operand_count);
     const Type type = plain_type(syntax->type, operands[0] ? operands[0]->type.length : 0);

@@ -134,8 +134,10 @@ static Syntax *parse_subquery(Parser *parser, size_t offset, const Syntax *first
     if (!node)
         return NULL;
     const uint32_t outer = parser_measure(parser);
+    const size_t start = first ? offset : parser->token.offset;
     parser->deepest = first ? first->depth : 0;
     node->query = parse_query(parser, first ? first->query : NULL);
+    node->text = (Bytes){parser->source->text.data + start, parser->taken - start};
     node->depth = parser->deepest + 1;
     return node->query && parser_end_measure(parser, outer, 1, offset) ? node : NULL;
 }

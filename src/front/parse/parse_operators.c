@@ -141,6 +141,7 @@ static const Syntax *parse_in(Parser *parser, Syntax *node) {
         node->kind = SYNTAX_ANY;
         node->op = OP_EQUAL;
         node->query = first->query;
+        node->text = first->text;
         node->operand_count = 1;
         return node;
     }
@@ -169,6 +170,7 @@ static const Syntax *parse_quantified(Parser *parser, Syntax *node) {
     if (!inner || !syntax_add(parser, node, inner) || !parser_expect(parser, ")"))
         return NULL;
     node->query = inner->query;
+    node->text = inner->text;
     node->operand_count = 1;
     return node;
 }

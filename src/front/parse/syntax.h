@@ -39,4 +39,5 @@ struct Syntax {
     bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)
     bool filtered; // SYNTAX_FUNCTION: had FILTER (WHERE c), so must be an aggregate; x is now CASE WHEN c THEN x END
     const Query *query; // SYNTAX_SUBQUERY, SYNTAX_ANY, SYNTAX_ALL and SYNTAX_EXISTS
+    Bytes text;         // of that query
 };

@@ -8,6 +8,8 @@
 // where d is the domain, SELECT DISTINCT k FROM a. The first is tagged by b.k, and the second by d.k.
 #include "optimize/unnest/flatten.h"
 
+#include "expr/operators.h"
+
 enum { MOST_PARTS_WALKED = 256 };
 
 // Reads a term as an equality of the subquery's own columns with outer references.
@@ -68,22 +70,25 @@ static const Flat *flatten_filter(Frame *frame, const Node *node, const Flat *in
                  : NULL;
 }
 
-// A cast of text often fails for some rows, so it must not see those that no outer row asks for. The walk has a bound.
-static bool may_parse_text(const Expr *expr, uint32_t *budget) {
+// A cast, a logarithm and their like often fail for some rows, so they must not see those that no outer row asks for.
+// Plain arithmetic seldom does, and is not worth a join with the domain. The walk has a bound.
+static bool is_choosy(const Expr *expr, uint32_t *budget) {
     if (!expr_can_fail(expr))
         return false;
-    bool parses = *budget == 0 || (expr->kind == EXPR_CONVERT && type_is(expr->operands[0]->type, CLASS_TEXT));
+    const bool is_arithmetic =
+        expr->kind == EXPR_CONVERT ? expr->is_implicit : expr->op >= OP_ADD && expr->op <= OP_ABS;
+    bool choosy = *budget == 0 || (!is_arithmetic && expr->overload->can_fail && expr->overload->can_fail(expr));
     *budget -= *budget > 0;
-    for (uint32_t i = 0; !parses && i < expr->operand_count; i++)
-        parses = may_parse_text(expr->operands[i], budget);
-    return parses;
+    for (uint32_t i = 0; !choosy && i < expr->operand_count; i++)
+        choosy = is_choosy(expr->operands[i], budget);
+    return choosy;
 }
 
 static const Flat *flatten_project(Frame *frame, const Node *node, const Flat *input) {
     Arena *arena = frame->planner->arena;
     const Expr **exprs = arena_copy(arena, node->exprs, node->schema.count * sizeof(const Expr *));
     for (uint32_t i = 0; exprs && input && i < node->schema.count; i++) {
-        if (!expr_columns_read(arena->ctx, exprs[i]).outer && !may_parse_text(exprs[i], &(uint32_t){MOST_PARTS_WALKED}))
+        if (!expr_columns_read(arena->ctx, exprs[i]).outer && !is_choosy(exprs[i], &(uint32_t){MOST_PARTS_WALKED}))
             continue;
         input = flat_with_domain(frame, input);
         exprs[i] = input ? flat_express(frame, input, exprs[i]) : NULL;

@@ -29,7 +29,7 @@ static bool depends_only_through_first(const Puller *puller, const Node *join) {
     return !is_correlated(puller, subquery->condition) && !is_correlated(puller, subquery->operand);
 }
 
-// `node` without the correlated terms of the filters along its first inputs, which it adds to `lifted`.
+// `node` without the terms with outer references of the filters along its first inputs, which it adds to `lifted`.
 static const Node *lift_filters(const Puller *puller, const Node *node, Conjuncts *lifted) {
     Arena *arena = puller->planner->arena;
     if (!is_dependent(puller, node) || !keeps_rows_of_first_input(node) ||
@@ -42,26 +42,63 @@ static const Node *lift_filters(const Puller *puller, const Node *node, Conjunct
     Conjuncts own = {0};
     bool going = conjuncts_add(arena, &all, node->predicate);
     for (uint32_t i = 0; going && i < all.count; i++)
-        going = conjuncts_add(arena, is_correlated(puller, all.parts[i]) ? lifted : &own, all.parts[i]);
+        going = conjuncts_add(arena, expr_columns_read(arena->ctx, all.parts[i]).outer ? lifted : &own, all.parts[i]);
     return going ? node_filtered(puller->planner, input, &own) : NULL;
 }
 
-// Conditions that reach several tables of a join may be all that relates them, and without those the join could be a
-// product.
-static bool reach_one_table(Context *ctx, const Node *node, const Conjuncts *conditions) {
-    for (;;) {
-        while (keeps_rows_of_first_input(node))
-            node = node->inputs[0];
-        if (node->kind != NODE_JOIN)
-            return true;
-        bool reached[2] = {false, false};
-        for (Side side = LEFT; side <= RIGHT; side++)
-            for (uint32_t i = 0; i < conditions->count; i++)
-                reached[side] |= expr_reads_any(ctx, conditions->parts[i], &node->inputs[side]->schema);
-        if (reached[LEFT] == reached[RIGHT])
-            return !reached[LEFT];
-        node = node->inputs[reached[LEFT] ? LEFT : RIGHT];
+// The tables of a tree of joins, in sets that its own conditions tie together.
+typedef struct {
+    Context *ctx;
+    const Node *tables[LIMIT_JOIN_TABLES];
+    uint32_t sets[LIMIT_JOIN_TABLES]; // by table: one table of its set
+    uint32_t count;
+} Ties;
+
+// Unites the sets of the tables that `term` reads.
+static void tie(Ties *ties, const Expr *term) {
+    uint32_t set = ties->count;
+    for (uint32_t i = 0; i < ties->count; i++) {
+        if (ties->sets[i] == set || !expr_reads_any(ties->ctx, term, &ties->tables[i]->schema))
+            continue;
+        const uint32_t other = ties->sets[i];
+        set = set == ties->count ? other : set;
+        for (uint32_t j = 0; j < ties->count; j++)
+            ties->sets[j] = ties->sets[j] == other ? set : ties->sets[j];
     }
+}
+
+static void find_ties(Ties *ties, const Node *node) {
+    const bool makes_pairs = node->kind == NODE_JOIN && join_makes_pairs(node->join.kind);
+    if (!makes_pairs && !keeps_rows_of_first_input(node)) {
+        if (ties->count < LIMIT_JOIN_TABLES) {
+            ties->tables[ties->count] = node;
+            ties->sets[ties->count] = ties->count;
+            ties->count++;
+        }
+        return;
+    }
+    for (uint32_t i = 0; i < (makes_pairs ? 2 : 1); i++)
+        find_ties(ties, node->inputs[i]);
+    const Expr *condition = makes_pairs ? node->join.condition : node->kind == NODE_FILTER ? node->predicate : NULL;
+    const bool is_list = condition && expr_is_call(condition, OP_AND);
+    for (uint32_t i = 0; condition && i < (is_list ? condition->operand_count : 1); i++)
+        tie(ties, is_list ? condition->operands[i] : condition);
+}
+
+// Whether the lifted conditions are all that relates some tables of the core, which without them is a product.
+__attribute__((noinline)) static bool leaves_a_product(Context *ctx, const Node *core, const Conjuncts *conditions) {
+    Ties ties = {.ctx = ctx};
+    find_ties(&ties, core);
+    uint32_t set = ties.count;
+    for (uint32_t table = 0; table < ties.count; table++)
+        for (uint32_t i = 0; i < conditions->count; i++) {
+            if (!expr_reads_any(ctx, conditions->parts[i], &ties.tables[table]->schema))
+                continue;
+            if (set != ties.count && set != ties.sets[table])
+                return true;
+            set = ties.sets[table];
+        }
+    return false;
 }
 
 static bool restate_below(Arena *arena, const Node *project, uint32_t value_count, PulledUp *pulled) {
@@ -104,7 +141,7 @@ bool pull_up(Planner *planner, References *references, const Node *subquery, con
     if (!pulled->core || failed(arena->ctx))
         return false;
     pulled->is_independent =
-        !is_dependent(&puller, pulled->core) && reach_one_table(arena->ctx, pulled->core, &pulled->conditions);
+        !is_dependent(&puller, pulled->core) && !leaves_a_product(arena->ctx, pulled->core, &pulled->conditions);
     return !failed(arena->ctx);
 }
 

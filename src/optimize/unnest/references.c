@@ -2,18 +2,6 @@
 
 static const Schema NONE = {0};
 
-static bool note_kind(void *state, const Expr *column) {
-    ColumnsRead *read = state;
-    *(is_outer_reference(column->column) ? &read->outer : &read->inner) = true;
-    return true;
-}
-
-ColumnsRead expr_columns_read(Context *ctx, const Expr *expr) {
-    ColumnsRead read = {0};
-    (void)(expr && expr_visit_columns(ctx, expr, note_kind, &read));
-    return read;
-}
-
 bool keeps_rows_of_first_input(const Node *node) {
     if (node->kind == NODE_DEPENDENT_JOIN)
         return node->subquery->kind != SUBQUERY_JOIN || !join_makes_pairs(node->subquery->join);

@@ -17,13 +17,5 @@ const Schema *free_references(References *references, const Node *node);
 // Whether `node` reads one of the references of `bindings`.
 bool depends_on(References *references, const Node *node, const OuterBindings *bindings);
 
-typedef struct {
-    bool outer; // outer references
-    bool inner; // other columns
-} ColumnsRead;
-
-// Accepts NULL, which reads nothing.
-ColumnsRead expr_columns_read(Context *ctx, const Expr *expr);
-
 // Whether the rows of `node` are some of those of its first input, each at most once.
 bool keeps_rows_of_first_input(const Node *node);
