@@ -297,7 +297,7 @@ const Node *prune_columns(Planner *planner, const Node *root) {
                      ARENA_NEW(arena, bool *, list.count)};
     for (uint32_t i = 0; pruner.wanted && i < list.count; i++)
         pruner.wanted[i] = ARENA_NEW(arena, bool, list.parts[i]->root->schema.count);
-    if (failed(arena->ctx))
+    if (!pruner.wanted || failed(arena->ctx))
         return NULL;
     root = prune_for(&pruner, root, column_exprs(arena, &root->schema), root->schema.count);
     for (uint32_t i = list.count; root && i > 0; i--)

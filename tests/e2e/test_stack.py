@@ -27,18 +27,19 @@ def chained(form, length):
 
 
 RECURSION = "WITH RECURSIVE r{n}(i) AS (({}) UNION SELECT i FROM r{n}) SELECT i FROM r{n}"
+CORRELATED = "(SELECT count(*) FROM range(3) b WHERE b.i < a.i + {})"
 ANSWERS = {
     "inner joins": (joined("INNER"), 3),
     "left joins": (joined("LEFT"), 5000),
     "semi joins": (joined("SEMI", "ON t0.i = t{n}.i"), 3),
     "joins with a further condition": (joined("LEFT", "ON t0.i = t{n}.i AND t0.i + t{n}.i > 0"), 5000),
     "joins on a disjunction": (joined("INNER", "ON t0.i = t{n}.i OR t0.i = -t{n}.i"), 3),
-    "outer joins on a disjunction": (joined("LEFT", "ON " + " OR ".join(f"t0.i = t{{n}}.i + {9 * k}" for k in range(16))), 5000),
-    "scalar subqueries": (f"SELECT max({' + '.join(f'(SELECT {n} FROM range(1))' for n in range(400))})", 79800),
-    "correlated subqueries": (
-        f"SELECT {' + '.join(f'(SELECT count(*) FROM range(3) b WHERE b.i < a.i + {n})' for n in range(300))} FROM range(1) a",
-        894,
+    "outer joins on a disjunction": (
+        joined("LEFT", "ON " + " OR ".join(f"t0.i = t{{n}}.i + {9 * k}" for k in range(16))),
+        5000,
     ),
+    "scalar subqueries": (f"SELECT max({' + '.join(f'(SELECT {n} FROM range(1))' for n in range(400))})", 79800),
+    "correlated subqueries": (f"SELECT {' + '.join(map(CORRELATED.format, range(300)))} FROM range(1) a", 894),
     "correlated subqueries in each other": (
         nested("SELECT i FROM range(5) t{n} WHERE i = (SELECT max(i) FROM ({}) WHERE i <= t{n}.i)", NESTING // 4),
         5,

@@ -38,10 +38,14 @@ class Stages(SqlTest):
     def test_a_store_spills_and_keeps_only_what_its_readers_want(self):
         n = 3_000_000
         shared = f"SELECT DISTINCT i, -i j, i % 4 p FROM range({n})"
-        query = f"WITH s AS ({shared}) SELECT sum(i) FROM s WHERE p = 0 UNION ALL SELECT sum(j) FROM s WHERE p IN (1, 2)"
+        query = (
+            f"WITH s AS ({shared}) SELECT sum(i) FROM s WHERE p = 0 UNION ALL SELECT sum(j) FROM s WHERE p IN (1, 2)"
+        )
         rows, stats = self.measure(query, "--memory", "16M")
         self.assertCountEqual(rows, [(sum(range(0, n, 4)),), (-sum(range(1, n, 4)) - sum(range(2, n, 4)),)])
-        produced = [sum(stage["rows_produced"]) for stage in stats["stages"] if stage["reducer"] in ("distinct", "store")]
+        produced = [
+            sum(stage["rows_produced"]) for stage in stats["stages"] if stage["reducer"] in ("distinct", "store")
+        ]
         self.assertEqual(produced, [n * 3 // 4] * 2)
         self.assertGreater(stats["spilled_bytes"], 0)
 
@@ -53,7 +57,9 @@ class Stages(SqlTest):
         )
         (rows, stats), (wanted, by_hand) = map(self.measure, queries)
         self.assertEqual(rows, wanted)
-        self.assertEqual([stage["reducer"] for stage in stats["stages"]], ["aggregate", "left join", "aggregate", "output"])
+        self.assertEqual(
+            [stage["reducer"] for stage in stats["stages"]], ["aggregate", "left join", "aggregate", "output"]
+        )
         self.assertEqual(stats["rows_shuffled"], by_hand["rows_shuffled"])
 
     def test_subqueries_try_no_pairs_that_keys_or_extremes_can_spare(self):
@@ -69,7 +75,9 @@ class Stages(SqlTest):
             "EXISTS (SELECT 1 FROM t b, t c WHERE b.k = a.k AND c.v = a.v + 1)": n - 1,
             "v = 0 OR EXISTS (SELECT 1 FROM t b WHERE b.p = a.p AND b.v > a.v)": n - 2,
             "EXISTS (SELECT 1 FROM t b, t c WHERE b.v = c.v AND b.p = a.p AND c.v <> a.v)": n,
-            "EXISTS (SELECT 1 FROM t b WHERE b.v = a.v AND EXISTS (SELECT 1 FROM t c WHERE c.k = b.k AND c.v > a.v))": n * 2 // 3,
+            "EXISTS (SELECT 1 FROM t b WHERE b.v = a.v AND EXISTS (SELECT 1 FROM t c WHERE c.k = b.k AND c.v > a.v))": n
+            * 2
+            // 3,
             "(SELECT count(*) FROM t b WHERE b.v < a.v) = 5 AND v IN (SELECT 5)": 1,
             "(SELECT count(*) FROM t b WHERE b.v < a.v) = 5 AND v = (SELECT 5)": 1,
         }
@@ -78,7 +86,9 @@ class Stages(SqlTest):
         counts[f"SELECT sum(m) FROM t a, t b, {later} WHERE a.v = b.v"] = n
         counts["SELECT sum(m) FROM (SELECT v, (SELECT count(*) FROM t b WHERE b.v < a.v) m FROM t a) WHERE v < 4"] = 6
         pairs = "WITH pairs AS (SELECT a.v x, b.v y FROM t a JOIN t b USING (p))"
-        counts[f"{pairs} SELECT (SELECT count(*) FROM pairs WHERE x = 5) + (SELECT count(*) FROM pairs WHERE y + 1 = 7)"] = n
+        counts[
+            f"{pairs} SELECT (SELECT count(*) FROM pairs WHERE x = 5) + (SELECT count(*) FROM pairs WHERE y + 1 = 7)"
+        ] = n
         view = f"CREATE VIEW t AS SELECT i v, i % {n // 3} k, i % 2 p FROM range({n});"
         queries = list(counts)
         for position, table in self.answers(queries, prelude=view, ranks=2):
@@ -110,19 +120,27 @@ class Stages(SqlTest):
 
     def test_explain_analyze_tells_what_the_statistics_do(self):
         query = "SELECT i % 7, count(*) FROM range(90000) a JOIN range(0, 90000, 3) b USING (i) GROUP BY 1"
-        text = self.succeed("sql", f"EXPLAIN ANALYZE {query}", "--stats", "s.json", "--set", "join=hash", ranks=3).stdout
+        text = self.succeed(
+            "sql", f"EXPLAIN ANALYZE {query}", "--stats", "s.json", "--set", "join=hash", ranks=3
+        ).stdout
         stats = json.loads((self.folder / "s.json").read_text())
         stages = [(name, *map(int, counts), route) for name, *counts, route in ACTUAL.findall(text)]
         self.assertEqual(
             [(name, rows, estimate, sent, route) for name, rows, estimate, sent, _, route in stages],
-            [("inner join", 30000, 90000, 120000, "hash"), ("aggregate", 7, 90000, 21, "hash"), ("output", 7, 90000, 0, "none")],
+            [
+                ("inner join", 30000, 90000, 120000, "hash"),
+                ("aggregate", 7, 90000, 21, "hash"),
+                ("output", 7, 90000, 0, "none"),
+            ],
         )
         self.assertEqual(sum(stage[4] for stage in stages), stats["bytes_shuffled"])
         self.assertEqual(text.count("Plan for 3 ranks"), 1)
 
     def test_explain_alone_runs_nothing(self):
         query = "SELECT CAST('x' || i AS INT) FROM range(3)"
-        self.assertEqual(self.succeed("sql", f"EXPLAIN {query}", "-o", "-").stdout, self.succeed("sql", query, "--explain").stdout)
+        self.assertEqual(
+            self.succeed("sql", f"EXPLAIN {query}", "-o", "-").stdout, self.succeed("sql", query, "--explain").stdout
+        )
         self.assertNotIn("actual", self.succeed("sql", f"EXPLAIN ANALYZE {query}", "--explain").stdout)
         self.refuse("sql", f"EXPLAIN ANALYZE {query}", status=1, mentions="x0", ranks=2)
         self.refuse("sql", f"EXPLAIN ANALYZE {query}", "-o", "out.csv", status=2, mentions="would get nothing")

@@ -141,7 +141,7 @@ Flat *flat_project(Planner *planner, const Flat *flat, const Schema *columns, co
     const Expr **all = ARENA_NEW(arena, const Expr *, (size_t)width + flat->order_count);
     Tag *tags = ARENA_NEW(arena, Tag, flat->tag_count);
     OrderColumn *order = ARENA_NEW(arena, OrderColumn, flat->order_count);
-    if (failed(arena->ctx))
+    if (!fields || !all || !tags || !order || failed(arena->ctx))
         return NULL;
     for (uint32_t i = 0; i < columns->count; i++) {
         const uint32_t place = i < at ? i : i + flat->tag_count;
@@ -159,6 +159,12 @@ Flat *flat_project(Planner *planner, const Flat *flat, const Schema *columns, co
     const Flat projected = {NULL, tags, flat->tag_count, flat->domain, order, flat->order_count};
     return flat_with_node(arena, &projected,
                           node_computing(arena, flat->node, &(Schema){fields, width + flat->order_count}, all));
+}
+
+const Flat *flat_arranged(Planner *planner, const Flat *flat, const Schema *columns, uint32_t at) {
+    return flat ? flat_project(planner, &(Flat){flat->node, flat->tags, flat->tag_count, flat->domain, NULL, 0},
+                               columns, NULL, at)
+                : NULL;
 }
 
 const Flat *flat_group(Planner *planner, const Flat *flat, const Expr *const *keys, uint32_t key_count,

@@ -73,6 +73,9 @@ Flat *flat_with_node(Arena *arena, const Flat *flat, const Node *node);
 // Both of those get new ids. For NULL, `exprs` are the columns themselves.
 Flat *flat_project(Planner *planner, const Flat *flat, const Schema *columns, const Expr *const *exprs, uint32_t at);
 
+// `columns` with the tags at position `at`, and nothing else. Accepts NULL.
+const Flat *flat_arranged(Planner *planner, const Flat *flat, const Schema *columns, uint32_t at);
+
 // Groups by the tags and `keys`. The node has the tags, the keys, and then the calls. With no tag or key it has one
 // row.
 const Flat *flat_group(Planner *planner, const Flat *flat, const Expr *const *keys, uint32_t key_count,

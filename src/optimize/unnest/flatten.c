@@ -96,13 +96,6 @@ static const Flat *flatten_project(Frame *frame, const Node *node, const Flat *i
     return flat_project(frame->planner, input, &node->schema, exprs, node->schema.count);
 }
 
-// `columns` with the tags at position `at`, and nothing else.
-static const Flat *arranged(Planner *planner, const Flat *flat, const Schema *columns, uint32_t at) {
-    return flat ? flat_project(planner, &(Flat){flat->node, flat->tags, flat->tag_count, flat->domain, NULL, 0},
-                               columns, NULL, at)
-                : NULL;
-}
-
 // A copy of `node` over `input`, whose tags it also has, at position `at`.
 static Node *with_tags(Arena *arena, const Node *node, const Flat *input, uint32_t at) {
     Node *copy = input ? node_with_inputs(arena, node, &input->node) : NULL;
@@ -127,7 +120,7 @@ const Flat *flatten_groups(Frame *frame, const Node *aggregate) {
     const uint32_t keys = aggregate->aggregate.key_count;
     const uint32_t count = aggregate->schema.count - keys;
     const Flat *input =
-        arranged(frame->planner, flatten(frame, aggregate->inputs[0]), &aggregate->inputs[0]->schema, keys);
+        flat_arranged(frame->planner, flatten(frame, aggregate->inputs[0]), &aggregate->inputs[0]->schema, keys);
     Node *grouped = with_tags(arena, aggregate, input, keys);
     Aggregate *calls = arena_copy(arena, aggregate->aggregate.aggregates, count * sizeof *calls);
     if (!input || !grouped || !calls)
@@ -190,8 +183,8 @@ static const Flat *flatten_set(Frame *frame, const Node *node) {
         are_alike &= have_same_tags(flats[0], flats[i]);
     }
     for (uint32_t i = 0; flats && inputs && i < node->input_count; i++) {
-        flats[i] = arranged(planner, are_alike ? flats[i] : flat_with_domain(frame, flats[i]), &node->inputs[i]->schema,
-                            width);
+        flats[i] = flat_arranged(planner, are_alike ? flats[i] : flat_with_domain(frame, flats[i]),
+                                 &node->inputs[i]->schema, width);
         if (!flats[i])
             return NULL;
         inputs[i] = flats[i]->node;
