@@ -166,42 +166,24 @@ static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjun
     return node_filtered(planner, joined, &placed.above);
 }
 
-// A condition on the keys alone drops whole groups, and so may as well drop their rows. Other nodes have no keys.
-static const Node *push_below_groups(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+// For a node whose rows a condition on `columns` alone drops just as it drops those of its first input: whole groups by
+// their keys, or the outer rows of a subquery. With no such columns, nothing sinks.
+static const Node *push_into_first_input(Pusher *pusher, const Node *node, const Schema *columns,
+                                         const Conjuncts *conditions) {
     Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
-    const Schema keys = {node->schema.fields, node->kind == NODE_AGGREGATE     ? node->aggregate.key_count
-                                              : node->kind == NODE_GROUP_LIMIT ? node->group_limit.group_count
-                                                                               : 0};
     Conjuncts below = {0};
     Conjuncts above = {0};
     for (uint32_t i = 0; i < conditions->count; i++) {
         const Expr *condition = conditions->parts[i];
-        const bool sinks =
-            keys.count && !(above.count && expr_can_fail(condition)) && expr_reads_only(arena->ctx, condition, &keys);
+        const bool sinks = columns->count && !(above.count && expr_can_fail(condition)) &&
+                           expr_reads_only(arena->ctx, condition, columns);
         if (!conjuncts_add(arena, sinks ? &below : &above, condition))
             return NULL;
     }
     const Node *const inputs[] = {push(pusher, node->inputs[0], &below),
                                   node->input_count > 1 ? push(pusher, node->inputs[1], &(Conjuncts){0}) : NULL};
     return node_filtered(planner, node_with_inputs(arena, node, inputs), &above);
-}
-
-// A condition on the outer rows alone spares the subquery those that it drops.
-static const Node *push_past_subquery(Pusher *pusher, const Node *join, const Conjuncts *conditions) {
-    Arena *arena = pusher->planner->arena;
-    Conjuncts below = {0};
-    Conjuncts above = {0};
-    for (uint32_t i = 0; i < conditions->count; i++) {
-        const Expr *condition = conditions->parts[i];
-        const bool sinks = !(above.count && expr_can_fail(condition)) &&
-                           expr_reads_only(arena->ctx, condition, &join->inputs[LEFT]->schema);
-        if (!conjuncts_add(arena, sinks ? &below : &above, condition))
-            return NULL;
-    }
-    const Node *const inputs[] = {push(pusher, join->inputs[LEFT], &below),
-                                  push(pusher, join->inputs[RIGHT], &(Conjuncts){0})};
-    return node_filtered(pusher->planner, node_with_inputs(arena, join, inputs), &above);
 }
 
 static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
@@ -212,7 +194,7 @@ static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjunct
             return push(pusher, node->shared->root, conditions);
         demand_add(&pusher->demands[node->shared->number], conditions);
         break;
-    case NODE_DEPENDENT_JOIN: return push_past_subquery(pusher, node, conditions);
+    case NODE_DEPENDENT_JOIN: return push_into_first_input(pusher, node, &node->inputs[LEFT]->schema, conditions);
     case NODE_FILTER: {
         Conjuncts all = {0};
         if (!conjuncts_add(planner->arena, &all, node->predicate) ||
@@ -228,16 +210,14 @@ static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjunct
         const Node *input = push(pusher, node->inputs[0], conditions);
         return node_with_inputs(planner->arena, node, &input);
     }
-    case NODE_RECURSION: {
-        // A row that a condition drops may still lead to rows that it keeps.
-        const Node *const inputs[] = {push(pusher, node->inputs[0], &(Conjuncts){0}),
-                                      push(pusher, node->inputs[1], &(Conjuncts){0})};
-        return node_filtered(planner, node_with_inputs(planner->arena, node, inputs), conditions);
-    }
     case NODE_AGGREGATE:
+    case NODE_GROUP_LIMIT: {
+        const uint32_t keys = node->kind == NODE_AGGREGATE ? node->aggregate.key_count : node->group_limit.group_count;
+        return push_into_first_input(pusher, node, &(Schema){node->schema.fields, keys}, conditions);
+    }
+    case NODE_RECURSION: // a row that a condition drops may still lead to rows that it keeps
     case NODE_EXPAND:
-    case NODE_GROUP_LIMIT:
-    case NODE_LIMIT: return push_below_groups(pusher, node, conditions);
+    case NODE_LIMIT: return push_into_first_input(pusher, node, &(Schema){0}, conditions);
     case NODE_USER_JOB: // has only scans below it
     case NODE_MULTIWAY: // made only after this pass
     case NODE_NEW_ROWS:

@@ -101,6 +101,12 @@ bool expr_reads_any(Context *ctx, const Expr *expr, const Schema *columns) {
     return expr && !expr_visit_columns(ctx, expr, is_absent, &wanted);
 }
 
+const Expr *expr_for_extremes(Arena *arena, const Expr *value, Operator op) {
+    if (!value || op == OP_NOT_EQUAL || !kind_is_float(value->type.kind))
+        return value;
+    return expr_binary(arena, OP_CASE, expr_binary(arena, OP_LESS_EQUAL, value, value), value);
+}
+
 typedef struct {
     const Schema *columns;
     bool *read;

@@ -32,6 +32,10 @@ bool expr_reads_only(Context *ctx, const Expr *expr, const Schema *schema);
 // Whether `expr`, which may be NULL, reads any of `columns`.
 bool expr_reads_any(Context *ctx, const Expr *expr, const Schema *columns);
 
+// The values of which the least or the greatest passes a comparison by `op` if any does. NaN is the greatest value to
+// max(), but passes no test of order, and so becomes NULL.
+const Expr *expr_for_extremes(Arena *arena, const Expr *value, Operator op);
+
 // Those of `columns` that any of `exprs` reads, in their order.
 bool columns_read(Arena *arena, const Expr *const *exprs, uint32_t count, const Schema *columns, Schema *read);
 

@@ -29,11 +29,8 @@ const Node *node_expanded(Planner *planner, const Node *input, const Expr *const
         exprs[width + i] = values[i];
         alternatives[i] = (Alternative){fields[width + i].id, fields[tag + 1 + slots[i]].id};
     }
-    Node *computed = node_create(arena, NODE_PROJECT, &(Schema){fields, width + count}, &input, 1);
-    if (!computed || failed(arena->ctx))
-        return NULL;
-    computed->exprs = exprs;
-    Node *node = node_create(arena, NODE_EXPAND, &(Schema){fields, width}, (const Node *const[]){computed}, 1);
+    const Node *computed = node_computing(arena, input, &(Schema){fields, width + count}, exprs);
+    Node *node = node_create(arena, NODE_EXPAND, &(Schema){fields, width}, &computed, 1);
     if (node) {
         node->expand.tag = fields[tag].id;
         node->expand.count = count;

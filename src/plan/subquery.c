@@ -37,6 +37,10 @@ ColumnsRead expr_columns_read(Context *ctx, const Expr *expr) {
     return read;
 }
 
+const Expr *outer_substitute(Arena *arena, const Expr *expr, const OuterBindings *bindings) {
+    return expr_substitute(arena, expr, &bindings->references, bindings->arguments);
+}
+
 bool gives_one_row(const Node *node) {
     while (node->kind == NODE_PROJECT)
         node = node->inputs[0];

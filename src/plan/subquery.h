@@ -31,6 +31,9 @@ typedef struct {
 // The outer reference that stands for `argument`, which is added if it is new. A constant stands for itself.
 const Expr *outer_reference(Planner *planner, OuterBindings *bindings, const Expr *argument);
 
+// `expr`, which may be NULL, with each of the references replaced by its argument.
+const Expr *outer_substitute(Arena *arena, const Expr *expr, const OuterBindings *bindings);
+
 typedef enum {
     SUBQUERY_JOIN,   // LATERAL, or a test that keeps or drops the row: an inner, left, semi or anti join
     SUBQUERY_NOT_IN, // keeps the rows for which `operand` NOT IN the subquery is true, where NULLs may occur

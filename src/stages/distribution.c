@@ -4,7 +4,7 @@ bool distribution_begin_hash(Arena *arena, Distribution *distribution, const Exp
     Type *types = ARENA_NEW(arena, Type, count);
     for (uint32_t i = 0; types && i < count; i++)
         types[i] = keys[i]->type;
-    *distribution = (Distribution){.kind = DISTRIBUTION_HASH, .key_count = count, .key_types = types};
+    *distribution = (Distribution){.key_count = count, .key_types = types};
     return types != NULL;
 }
 
@@ -60,7 +60,7 @@ bool distribution_groups(const Distribution *distribution, const Expr *const *co
 
 bool distribution_project(Arena *arena, const Distribution *input, const Schema *output, const Expr *const *exprs,
                           Distribution *projected) {
-    *projected = (Distribution){input->kind, input->key_count, input->key_types, NULL, 0};
+    *projected = (Distribution){input->key_count, input->key_types, NULL, 0};
     for (uint32_t i = 0; i < output->count; i++) {
         const ColumnId id = output->fields[i].id;
         for (uint32_t j = 0; (!exprs || exprs[i]->kind == EXPR_COLUMN) && j < input->column_count; j++) {

@@ -3,12 +3,6 @@
 
 #include "plan/node.h"
 
-typedef enum {
-    DISTRIBUTION_ANY,    // nothing is known
-    DISTRIBUTION_HASH,   // each row is on the rank that its keys hash to
-    DISTRIBUTION_RANGES, // sorted: by rank, and then within each rank
-} DistributionKind;
-
 // A column that holds one of the hashed keys. After a join several do.
 typedef struct {
     uint32_t key;
@@ -16,15 +10,15 @@ typedef struct {
     bool covers_nulls; // rows in which it is NULL lie by the hash too
 } KeyColumn;
 
+// Each row is on the rank that its keys hash to. With no keys, nothing is known.
 typedef struct {
-    DistributionKind kind;
     uint32_t key_count;
     const Type *key_types; // in which the keys were hashed
     const KeyColumn *columns;
     uint32_t column_count;
 } Distribution;
 
-// Begins a DISTRIBUTION_HASH by these keys, in which no column holds one yet.
+// Begins a distribution by these keys, in which no column holds one yet.
 bool distribution_begin_hash(Arena *arena, Distribution *distribution, const Expr *const *keys, uint32_t count);
 
 // Notes that `expr` holds key number `key`, if it is one of `columns`, perhaps in another type.

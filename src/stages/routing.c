@@ -100,11 +100,8 @@ static bool places_all_rows(const Stage *join, Side side) {
 static bool join_distribution(Arena *arena, const Stage *join, const Properties *inputs, Routing *routing) {
     const Schema *columns = &join->node->schema;
     Distribution *gives = &routing->gives.distribution;
-    if (routing->routes[routing->first] == ROUTE_BROADCAST) {
-        const Distribution *stays = &inputs[other_side(routing->first)].distribution;
-        *gives = (Distribution){0};
-        return stays->kind != DISTRIBUTION_HASH || distribution_project(arena, stays, columns, NULL, gives);
-    }
+    if (routing->routes[routing->first] == ROUTE_BROADCAST)
+        return distribution_project(arena, &inputs[other_side(routing->first)].distribution, columns, NULL, gives);
     bool going = distribution_begin_hash(arena, gives, join->inputs->keys, join->inputs->key_count);
     for (Side side = LEFT; side <= RIGHT; side++) {
         const bool covers_nulls = places_all_rows(join, side);
@@ -151,10 +148,7 @@ bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uin
         if (stage->kind == STAGE_INVARIANT_JOIN)
             size->rows = inputs[other_side(routing->first)].size.rows;
         return join_distribution(arena, stage, inputs, routing);
-    case STAGE_SORT:
-        size->rows = fmin(size->rows, (double)node->sort.wanted * ranks);
-        routing->gives.distribution.kind = DISTRIBUTION_RANGES;
-        return true;
+    case STAGE_SORT: size->rows = fmin(size->rows, (double)node->sort.wanted * ranks); return true;
     case STAGE_RECURSION: return node->keeps_duplicates || keyed_distribution(arena, stage, inputs, routing);
     case STAGE_SET:
     case STAGE_AGGREGATE:

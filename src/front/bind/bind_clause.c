@@ -33,11 +33,7 @@ typedef struct {
 static bool note_read(void *state, const Expr *column) {
     Reader *reader = state;
     const Pending *pending = pending_of(reader->binding, column);
-    const Reads reads = pending ? pending->reads : (Reads){.columns = !is_outer_reference(column->column)};
-    reader->reads.aggregates |= reads.aggregates;
-    reader->reads.columns |= reads.columns;
-    reader->reads.subqueries |= reads.subqueries;
-    reader->reads.correlated |= reads.correlated;
+    reads_add(&reader->reads, pending ? pending->reads : (Reads){.columns = !is_outer_reference(column->column)});
     return true;
 }
 

@@ -23,6 +23,13 @@ typedef struct {
     bool correlated; // some of those subqueries are
 } Reads;
 
+static inline void reads_add(Reads *reads, Reads more) {
+    reads->aggregates |= more.aggregates;
+    reads->columns |= more.columns;
+    reads->subqueries |= more.subqueries;
+    reads->correlated |= more.correlated;
+}
+
 // What a placeholder stands for.
 typedef struct {
     size_t offset;

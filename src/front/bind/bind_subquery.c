@@ -31,13 +31,6 @@ static bool take_values(const Place *place, const Relation *result, Pending *pen
             fail_in(place, pending->offset, "arrays are compared with a subquery only by IN and NOT IN"));
 }
 
-static void add_reads(const Binding *binding, const Expr *expr, Reads *reads) {
-    const Reads more = expr_reads(binding, expr);
-    reads->aggregates |= more.aggregates;
-    reads->columns |= more.columns;
-    reads->correlated |= more.correlated;
-}
-
 static SubqueryKind kind_of(const Syntax *syntax) {
     switch (syntax->kind) {
     case SYNTAX_EXISTS: return SUBQUERY_EXISTS;
@@ -80,7 +73,7 @@ const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
         subquery->operand = bind_expression(binder, syntax->operands[0]);
         if (!subquery->operand)
             return NULL;
-        add_reads(binding, subquery->operand, &pending.reads);
+        reads_add(&pending.reads, expr_reads(binding, subquery->operand));
     }
     const OuterScope outer = {binder, &subquery->outer, block->place.outer};
     Place inner = block->place;
@@ -93,7 +86,7 @@ const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
     if (subquery->kind != SUBQUERY_EXISTS && !take_values(&inner, &result, &pending))
         return NULL;
     for (uint32_t i = 0; i < subquery->outer.references.count; i++)
-        add_reads(binding, subquery->outer.arguments[i], &pending.reads);
+        reads_add(&pending.reads, expr_reads(binding, subquery->outer.arguments[i]));
     const Type type = subquery->kind == SUBQUERY_SCALAR ? result.scope.columns[0].expr->type : scalar_type(TYPE_BOOL);
     if (type.kind == TYPE_NULL)
         return result.scope.columns[0].expr;

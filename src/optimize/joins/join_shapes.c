@@ -61,9 +61,7 @@ static const Node *compare_with_extremes(Planner *planner, const Node *join, con
     if (value->type.length || expr_can_fail(value) || !expr_reads_only(arena->ctx, value, right) ||
         !expr_reads_only(arena->ctx, test->operands[!place], &join->inputs[LEFT]->schema))
         return join;
-    if (test->op != OP_NOT_EQUAL &&
-        kind_is_float(value->type.kind)) // max() would take a NaN, which passes no such test
-        value = expr_binary(arena, OP_CASE, expr_binary(arena, OP_LESS_EQUAL, value, value), value);
+    value = expr_for_extremes(arena, value, test->op);
     const AggregateCall calls[] = {{AGGREGATE_MIN, value, false}, {AGGREGATE_MAX, value, false}};
     const uint32_t keys = equal->count;
     const Node *extremes =

@@ -38,7 +38,7 @@ static const Node *make_domain(const Frame *frame) {
     const Expr **exprs = ARENA_NEW(arena, const Expr *, frame->identity_count);
     const char **names = ARENA_NEW(arena, const char *, frame->identity_count);
     for (uint32_t i = 0; exprs && names && i < frame->identity_count; i++) {
-        exprs[i] = expr_substitute(arena, frame->identity[i], references, frame->outer.arguments);
+        exprs[i] = outer_substitute(arena, frame->identity[i], &frame->outer);
         names[i] = i < references->count ? arena_printf(arena, "outer %s", references->fields[i].name) : "its sign";
     }
     return names ? plan_distinct(frame->planner,
@@ -76,14 +76,12 @@ bool flat_bindings(const Frame *frame, const Flat *flat, OuterBindings *bindings
 
 const Expr *flat_express(const Frame *frame, const Flat *flat, const Expr *expr) {
     OuterBindings bindings;
-    return flat_bindings(frame, flat, &bindings)
-               ? expr_substitute(frame->planner->arena, expr, &bindings.references, bindings.arguments)
-               : NULL;
+    return flat_bindings(frame, flat, &bindings) ? outer_substitute(frame->planner->arena, expr, &bindings) : NULL;
 }
 
 bool flat_match(Arena *arena, const Flat *flat, const OuterBindings *outer, const Node *rows, Conjuncts *terms) {
     for (const Tag *tag = flat->tags; tag < flat->tags + flat->tag_count; tag++) {
-        const Expr *value = expr_substitute(arena, tag->outer, &outer->references, outer->arguments);
+        const Expr *value = outer_substitute(arena, tag->outer, outer);
         if (!value)
             return false;
         const bool nulls_meet =
@@ -98,6 +96,12 @@ bool flat_match(Arena *arena, const Flat *flat, const OuterBindings *outer, cons
     return !failed(arena->ctx);
 }
 
+bool flat_match_domain(const Frame *frame, const Flat *flat, const Flat *driver, Conjuncts *terms) {
+    OuterBindings bindings;
+    return flat_bindings(frame, driver, &bindings) &&
+           flat_match(frame->planner->arena, flat, &bindings, driver->node, terms);
+}
+
 Flat *flat_with_node(Arena *arena, const Flat *flat, const Node *node) {
     Flat *copy = flat && node ? arena_copy(arena, flat, sizeof *flat) : NULL;
     if (copy)
@@ -105,15 +109,17 @@ Flat *flat_with_node(Arena *arena, const Flat *flat, const Node *node) {
     return copy;
 }
 
+const Flat *flat_unordered(Arena *arena, const Flat *flat, const Node *node) {
+    return flat ? flat_with_node(arena, &(Flat){NULL, flat->tags, flat->tag_count, flat->domain, NULL, 0}, node) : NULL;
+}
+
 const Flat *flat_with_domain(Frame *frame, const Flat *flat) {
     if (!flat || flat->domain == frame)
         return flat;
     Arena *arena = frame->planner->arena;
     const Flat *domain = flat_of_domain(frame);
-    OuterBindings bindings;
     Conjuncts terms = {0};
-    if (!domain || !flat_bindings(frame, domain, &bindings) ||
-        !flat_match(arena, flat, &bindings, domain->node, &terms))
+    if (!domain || !flat_match_domain(frame, flat, domain, &terms))
         return NULL;
     Flat *joined = flat_with_node(
         arena, domain, plan_join(frame->planner, JOIN_INNER, flat->node, domain->node, conjuncts_join(arena, &terms)));
@@ -162,9 +168,7 @@ Flat *flat_project(Planner *planner, const Flat *flat, const Schema *columns, co
 }
 
 const Flat *flat_arranged(Planner *planner, const Flat *flat, const Schema *columns, uint32_t at) {
-    return flat ? flat_project(planner, &(Flat){flat->node, flat->tags, flat->tag_count, flat->domain, NULL, 0},
-                               columns, NULL, at)
-                : NULL;
+    return flat ? flat_project(planner, flat_unordered(planner->arena, flat, flat->node), columns, NULL, at) : NULL;
 }
 
 const Flat *flat_group(Planner *planner, const Flat *flat, const Expr *const *keys, uint32_t key_count,

@@ -63,11 +63,17 @@ const Expr *flat_express(const Frame *frame, const Flat *flat, const Expr *expr)
 // Adds the terms under which a row of `flat` is there for a row of `rows`, over which `outer` binds the references.
 bool flat_match(Arena *arena, const Flat *flat, const OuterBindings *outer, const Node *rows, Conjuncts *terms);
 
+// The same, where the rows are those of `driver`, which has the frame's domain.
+bool flat_match_domain(const Frame *frame, const Flat *flat, const Flat *driver, Conjuncts *terms);
+
 // The bindings by which the rows of a Flat that has the frame's domain are outer rows themselves.
 bool flat_bindings(const Frame *frame, const Flat *flat, OuterBindings *bindings);
 
 // `flat` with another node, which has its tags. Accepts NULL for either.
 Flat *flat_with_node(Arena *arena, const Flat *flat, const Node *node);
+
+// The same for a node that keeps no order, such as a join.
+const Flat *flat_unordered(Arena *arena, const Flat *flat, const Node *node);
 
 // Projects `exprs` as `columns`, with the tags inserted at position `at`, and the columns of the order at the end.
 // Both of those get new ids. For NULL, `exprs` are the columns themselves.

@@ -1,9 +1,8 @@
 // Each rule keeps the invariant of optimize/unnest/flat.h. Selection by the tags commutes with filters and projections
 // as they are; with groupings, set operations and limits once the tags are among their keys. For example,
 //
-//     SELECT max(b.v) FROM b WHERE b.k = a.k       becomes    SELECT b.k, max(b.v) FROM b GROUP BY b.k
-//     SELECT max(b.v) FROM b WHERE b.k < a.k       becomes    SELECT d.k, max(b.v) FROM b JOIN d ON b.k < d.k GROUP BY
-//     d.k
+//     SELECT max(b.v) FROM b WHERE b.k = a.k    ->    SELECT b.k, max(b.v) FROM b GROUP BY b.k
+//     SELECT max(b.v) FROM b WHERE b.k < a.k    ->    SELECT d.k, max(b.v) FROM b JOIN d ON b.k < d.k GROUP BY d.k
 //
 // where d is the domain, SELECT DISTINCT k FROM a. The first is tagged by b.k, and the second by d.k.
 #include "optimize/unnest/flatten.h"
@@ -149,10 +148,8 @@ static const Flat *flatten_aggregate(Frame *frame, const Node *node) {
     if (!groups || node->aggregate.key_count)
         return groups;
     const Flat *domain = flat_of_domain(frame);
-    OuterBindings bindings;
     Conjuncts terms = {0};
-    if (!domain || !flat_bindings(frame, domain, &bindings) ||
-        !flat_match(arena, groups, &bindings, domain->node, &terms))
+    if (!domain || !flat_match_domain(frame, groups, domain, &terms))
         return NULL;
     const Node *padded =
         plan_join(frame->planner, JOIN_LEFT, domain->node, groups->node, conjuncts_join(arena, &terms));

@@ -4,12 +4,6 @@
 // is the side whose rows are kept, so that padded rows have their tags too.
 #include "optimize/unnest/flatten.h"
 
-// The same rows with no order: a join keeps none.
-static const Flat *joined(Arena *arena, const Flat *driver, const Node *join) {
-    return driver ? flat_with_node(arena, &(Flat){NULL, driver->tags, driver->tag_count, driver->domain, NULL, 0}, join)
-                  : NULL;
-}
-
 static const Flat *join_flats(Frame *frame, JoinKind kind, const Flat *left, const Flat *right, const Expr *condition) {
     Arena *arena = frame->planner->arena;
     if (!left || !right)
@@ -19,15 +13,13 @@ static const Flat *join_flats(Frame *frame, JoinKind kind, const Flat *left, con
     const Flat *other = flats[other_side(side)];
     Conjuncts terms = {0};
     if (join_makes_pairs(kind) || other->tag_count || expr_columns_read(arena->ctx, condition).outer) {
-        OuterBindings bindings;
         flats[side] = flat_with_domain(frame, flats[side]);
-        if (!flats[side] || !flat_bindings(frame, flats[side], &bindings) ||
-            !flat_match(arena, other, &bindings, flats[side]->node, &terms))
+        if (!flats[side] || !flat_match_domain(frame, other, flats[side], &terms))
             return NULL;
-        condition = expr_substitute(arena, condition, &bindings.references, bindings.arguments);
+        condition = flat_express(frame, flats[side], condition);
     }
     conjuncts_add(arena, &terms, condition);
-    return joined(
+    return flat_unordered(
         arena, flats[side],
         plan_join(frame->planner, kind, flats[LEFT]->node, flats[RIGHT]->node, conjuncts_join(arena, &terms)));
 }

@@ -9,10 +9,6 @@
 #include "optimize/unnest/pull_up.h"
 #include "optimize/unnest/values.h"
 
-static const Expr *substitute(Arena *arena, const Expr *expr, const OuterBindings *bindings) {
-    return expr_substitute(arena, expr, &bindings->references, bindings->arguments);
-}
-
 static bool pull_up_for(const Frame *frame, const Node *join, PulledUp *pulled, const Node **subquery) {
     const Subquery *kind = join->subquery;
     const Node *right = join->inputs[RIGHT];
@@ -28,7 +24,7 @@ static const Expr *pulled_condition(Arena *arena, const Node *subquery, const Pu
     Conjuncts terms = {0};
     conjuncts_add_all(arena, &terms, &pulled->conditions);
     conjuncts_add(arena, &terms, expr_substitute(arena, condition, &subquery->schema, pulled->values));
-    return substitute(arena, conjuncts_join(arena, &terms), bindings);
+    return outer_substitute(arena, conjuncts_join(arena, &terms), bindings);
 }
 
 // The join's columns, of which the subquery's are NULL where `found`, if there is one, is not true.
@@ -37,7 +33,7 @@ static const Expr **pulled_columns(Arena *arena, const Node *join, const PulledU
     const Expr **exprs = column_exprs(arena, &join->schema);
     const uint32_t first = join->inputs[LEFT]->schema.count;
     for (uint32_t i = first; exprs && i < join->schema.count; i++) {
-        exprs[i] = substitute(arena, pulled->values[i - first], bindings);
+        exprs[i] = outer_substitute(arena, pulled->values[i - first], bindings);
         exprs[i] = found ? expr_binary(arena, OP_CASE, found, exprs[i]) : exprs[i];
     }
     return exprs;
@@ -117,13 +113,13 @@ static const Expr *const *join_subquery(OuterRows *outer, const Node *join, cons
     Arena *arena = outer->frame->planner->arena;
     const Subquery *subquery = join->subquery;
     const Node *right = join->inputs[RIGHT];
-    const Expr *operand = substitute(arena, subquery->operand, around);
+    const Expr *operand = outer_substitute(arena, subquery->operand, around);
     const Expr **exprs = column_exprs(arena, &join->schema);
     if (!exprs || failed(arena->ctx))
         return NULL;
     const Expr *value = NULL;
     switch (subquery->kind) {
-    case SUBQUERY_JOIN: return join_flattened(outer, join, substitute(arena, subquery->condition, around));
+    case SUBQUERY_JOIN: return join_flattened(outer, join, outer_substitute(arena, subquery->condition, around));
     case SUBQUERY_NOT_IN: return keep_not_in(outer, right, operand) ? exprs : NULL;
     case SUBQUERY_SCALAR: value = scalar_value(outer, right); break;
     case SUBQUERY_EXISTS: value = exists_value(outer, right); break;
@@ -166,7 +162,7 @@ static bool bind_references(Frame *frame, const Node *join, const OuterBindings 
         if (!schema_has(read, own->references.fields[i].id))
             continue;
         fields[count] = own->references.fields[i];
-        arguments[count++] = substitute(arena, own->arguments[i], around);
+        arguments[count++] = outer_substitute(arena, own->arguments[i], around);
     }
     frame->outer = (OuterBindings){{fields, count}, arguments};
     return !failed(arena->ctx) && frame_identify(frame);
@@ -192,15 +188,11 @@ __attribute__((noinline)) static const Flat *join_in_frame(Frame *parent, const 
     OuterBindings around = {0};
     // A second row is an error, which rows that no outer row asks for must not cause.
     const bool may_fail = join->subquery->kind == SUBQUERY_SCALAR && !gives_at_most_one_row(join->inputs[RIGHT]);
-    if (may_fail && left->tag_count)
+    const bool reads_around = reads_frames_around(parent, join);
+    if (reads_around || (may_fail && left->tag_count))
         left = flat_with_domain(parent, left);
-    if (!left)
+    if (!left || (reads_around && !flat_bindings(parent, left, &around)))
         return NULL;
-    if (reads_frames_around(parent, join)) {
-        left = flat_with_domain(parent, left);
-        if (!left || !flat_bindings(parent, left, &around))
-            return NULL;
-    }
     Frame *frame = ARENA_NEW(planner->arena, Frame, 1);
     if (!frame)
         return NULL;
@@ -214,8 +206,9 @@ __attribute__((noinline)) static const Flat *join_in_frame(Frame *parent, const 
     OuterRows outer = {frame, left->node};
     const Expr *const *exprs = join_subquery(&outer, join, &around);
     memo_free(&frame->flats);
-    const Flat joined = {outer.rows, left->tags, left->tag_count, left->domain, NULL, 0};
-    return exprs && outer.rows ? flat_project(planner, &joined, &join->schema, exprs, join->schema.count) : NULL;
+    return exprs ? flat_project(planner, flat_unordered(planner->arena, left, outer.rows), &join->schema, exprs,
+                                join->schema.count)
+                 : NULL;
 }
 
 const Flat *flatten_dependent_join(Frame *frame, const Node *join) {

@@ -32,10 +32,6 @@ static const Expr *value_of(Arena *arena, const Node *subquery) {
     return expr_column(arena, subquery->schema.fields);
 }
 
-static const Expr *bound(const OuterRows *outer, const Expr *expr) {
-    return expr_substitute(arena_of(outer), expr, &outer->frame->outer.references, outer->frame->outer.arguments);
-}
-
 bool attach(OuterRows *outer, JoinKind kind, const Flat *flat, const Expr *condition) {
     Arena *arena = arena_of(outer);
     Conjuncts terms = {0};
@@ -105,7 +101,9 @@ const Expr *scalar_value(OuterRows *outer, const Node *subquery) {
         const Expr *const *columns = one_row_values(outer, pulled.core);
         const Expr *holds = conjuncts_join(arena, &pulled.conditions);
         const Expr *value = holds ? expr_binary(arena, OP_CASE, holds, pulled.values[0]) : pulled.values[0];
-        return columns ? bound(outer, expr_substitute(arena, value, &pulled.core->schema, columns)) : NULL;
+        return columns ? outer_substitute(arena, expr_substitute(arena, value, &pulled.core->schema, columns),
+                                          &frame->outer)
+                       : NULL;
     }
     const Flat *flat = flatten(frame, subquery);
     if (gives_at_most_one_row(subquery))
@@ -143,10 +141,8 @@ static const Flat *domain_with_partners(Frame *frame, const PulledUp *pulled) {
     Arena *arena = frame->planner->arena;
     const Flat *domain = flat_of_domain(frame);
     const Flat *core = flatten(frame, pulled->core);
-    OuterBindings bindings;
     Conjuncts terms = {0};
-    if (!domain || !core || !flat_bindings(frame, domain, &bindings) ||
-        !flat_match(arena, core, &bindings, domain->node, &terms))
+    if (!domain || !core || !flat_match_domain(frame, core, domain, &terms))
         return NULL;
     conjuncts_add(arena, &terms, flat_express(frame, domain, conjuncts_join(arena, &pulled->conditions)));
     const Node *partners = core->node;
@@ -227,9 +223,7 @@ bool keep_not_in(OuterRows *outer, const Node *subquery, const Expr *operand) {
 static const Expr *by_extremes(OuterRows *outer, const Node *subquery, const Expr *operand, Operator op, bool outcome) {
     Arena *arena = arena_of(outer);
     const Expr *value = value_of(arena, subquery);
-    const bool skips_nan = value && outcome && op != OP_NOT_EQUAL && kind_is_float(value->type.kind);
-    const Expr *ordered =
-        skips_nan ? expr_binary(arena, OP_CASE, expr_binary(arena, OP_LESS_EQUAL, value, value), value) : value;
+    const Expr *ordered = outcome ? expr_for_extremes(arena, value, op) : value;
     const AggregateCall calls[] = {{AGGREGATE_MIN, ordered, false},
                                    {AGGREGATE_MAX, ordered, false},
                                    {.function = AGGREGATE_COUNT_ROWS},

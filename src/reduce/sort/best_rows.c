@@ -28,10 +28,7 @@ static bool drop_unwanted(BestRows *best) {
     if (!sorter_sort(held) || !sorter_push(held, (uint32_t)best->wanted, &best->spare.sink) ||
         !sort_spell(held->ctx, held->order, ((const char **)held->rows.data)[best->wanted - 1], &best->threshold))
         return false;
-    const Buffer dropped = held->copies;
-    held->copies = best->spare.copies;
-    held->count = best->spare.count;
-    best->spare.copies = dropped;
+    sorter_take_rows(held, &best->spare);
     return true;
 }
 

@@ -44,10 +44,7 @@ static bool trim(GroupTrimmer *trimmer) {
     sorter_clear(&trimmer->spare);
     const bool trimmed = sorter_sort(held) && sorter_push(held, held->count, &cutter.sink);
     buffer_free(&cutter.last);
-    const Buffer dropped = held->copies;
-    held->copies = trimmer->spare.copies;
-    held->count = trimmer->spare.count;
-    trimmer->spare.copies = dropped;
+    sorter_take_rows(held, &trimmer->spare);
     return trimmed;
 }
 

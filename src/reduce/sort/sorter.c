@@ -38,6 +38,13 @@ void sorter_free(Sorter *sorter) {
         buffer_free(&sorter->scratch[i]);
 }
 
+void sorter_take_rows(Sorter *sorter, Sorter *kept) {
+    const Buffer dropped = sorter->copies;
+    sorter->copies = kept->copies;
+    sorter->count = kept->count;
+    kept->copies = dropped;
+}
+
 void sorter_clear(Sorter *sorter) {
     sorter->count = 0;
     sorter->copies.size = 0;

@@ -23,3 +23,6 @@ bool sorter_sort(Sorter *sorter);
 // After sorter_sort(), pushes the first `count` rows.
 bool sorter_push(const Sorter *sorter, uint32_t count, RowSink *sink);
 void sorter_clear(Sorter *sorter);
+
+// Replaces the rows of `sorter` with those of `kept`, which gets its room and is then to be cleared.
+void sorter_take_rows(Sorter *sorter, Sorter *kept);
