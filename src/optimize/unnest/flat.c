@@ -52,7 +52,9 @@ const Flat *flat_of_domain(Frame *frame) {
     if (!frame->domain)
         frame->domain = make_domain(frame);
     Tag *tags = frame->domain ? ARENA_NEW(arena, Tag, frame->identity_count) : NULL;
-    for (uint32_t i = 0; tags && i < frame->identity_count; i++)
+    if (!tags)
+        return NULL;
+    for (uint32_t i = 0; i < frame->identity_count; i++)
         tags[i] = (Tag){frame->identity[i], expr_column(arena, &frame->domain->schema.fields[i]), true};
     const Flat whole = {frame->domain, tags, frame->identity_count, frame, NULL, 0};
     return failed(arena->ctx) ? NULL : flat_project(frame->planner, &whole, &(Schema){0}, NULL, 0);
