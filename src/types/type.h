@@ -24,6 +24,14 @@ typedef enum {
     TYPE_STRING, // Bytes
 } TypeKind;
 
+// X(kind, C type) for the integers of up to 64 bits, for those with bools and int128, and for floats.
+#define SIGNED_KINDS(X) X(TYPE_INT8, int8_t) X(TYPE_INT16, int16_t) X(TYPE_INT32, int32_t) X(TYPE_INT64, int64_t)
+#define UNSIGNED_KINDS(X)                                                                                              \
+    X(TYPE_UINT8, uint8_t) X(TYPE_UINT16, uint16_t) X(TYPE_UINT32, uint32_t) X(TYPE_UINT64, uint64_t)
+#define MACHINE_INTEGER_KINDS(X) SIGNED_KINDS(X) UNSIGNED_KINDS(X)
+#define INTEGER_KINDS(X) X(TYPE_BOOL, uint8_t) MACHINE_INTEGER_KINDS(X) X(TYPE_INT128, int128)
+#define FLOAT_KINDS(X) X(TYPE_FLOAT32, float) X(TYPE_FLOAT64, double)
+
 typedef enum __attribute__((packed)) {
     MEANING_PLAIN, // the bool, number or text that is stored
     MEANING_DATE,  // this and the others are counts of a TimeUnit

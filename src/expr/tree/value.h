@@ -3,20 +3,6 @@
 
 #include "expr/tree/node.h"
 
-// X(kind, C type) for bools and integers, and for floats.
-#define INTEGER_KINDS(X)                                                                                               \
-    X(TYPE_BOOL, uint8_t)                                                                                              \
-    X(TYPE_INT8, int8_t)                                                                                               \
-    X(TYPE_INT16, int16_t)                                                                                             \
-    X(TYPE_INT32, int32_t)                                                                                             \
-    X(TYPE_INT64, int64_t)                                                                                             \
-    X(TYPE_UINT8, uint8_t)                                                                                             \
-    X(TYPE_UINT16, uint16_t)                                                                                           \
-    X(TYPE_UINT32, uint32_t)                                                                                           \
-    X(TYPE_UINT64, uint64_t)                                                                                           \
-    X(TYPE_INT128, int128)
-#define FLOAT_KINDS(X) X(TYPE_FLOAT32, float) X(TYPE_FLOAT64, double)
-
 #define INT128_HIGHEST ((int128)(~(uint128)0 >> 1))
 #define INT128_LOWEST (-INT128_HIGHEST - 1)
 

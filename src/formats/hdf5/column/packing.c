@@ -2,18 +2,6 @@
 
 #include "table/null_rules.h"
 
-#define EACH_NUMBER(X)                                                                                                 \
-    X(TYPE_INT8, int8_t)                                                                                               \
-    X(TYPE_INT16, int16_t)                                                                                             \
-    X(TYPE_INT32, int32_t)                                                                                             \
-    X(TYPE_INT64, int64_t)                                                                                             \
-    X(TYPE_UINT8, uint8_t)                                                                                             \
-    X(TYPE_UINT16, uint16_t)                                                                                           \
-    X(TYPE_UINT32, uint32_t)                                                                                           \
-    X(TYPE_UINT64, uint64_t)                                                                                           \
-    X(TYPE_FLOAT32, float)                                                                                             \
-    X(TYPE_FLOAT64, double)
-
 enum { STEP = 256 }; // numbers scaled at a time
 
 static void mark_beyond(Bytes bound, bool above, TypeKind kind, const void *stored, size_t count,
@@ -27,7 +15,8 @@ static void mark_beyond(Bytes bound, bool above, TypeKind kind, const void *stor
         break;
     const void *limit = bound.data;
     switch (bound.size > 0 ? kind : TYPE_NULL) {
-        EACH_NUMBER(MARK)
+        MACHINE_INTEGER_KINDS(MARK)
+        FLOAT_KINDS(MARK)
     default: break;
     }
 #undef MARK
@@ -50,7 +39,8 @@ static void multiply(TypeKind kind, const void *stored, size_t count, double sca
             products[i] = (double)((const Number *)stored)[i] * scale;                                                 \
         break;
     switch (kind) {
-        EACH_NUMBER(MULTIPLY)
+        MACHINE_INTEGER_KINDS(MULTIPLY)
+        FLOAT_KINDS(MULTIPLY)
     default: break;
     }
 #undef MULTIPLY
