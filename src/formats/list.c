@@ -21,10 +21,6 @@ bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options) {
     return text && options->formats && text_options_parse(arena, words, text);
 }
 
-bool formats_check_used(Context *ctx, const ReadOptions *options) {
-    return text_options_check_used(ctx, format_options(options, &text_input_format));
-}
-
 static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format};
 
 const OutputFormatList OUTPUT_FORMATS = {

@@ -7,7 +7,4 @@
 // Fills in the formats of `options`, each with what the user has said about it.
 bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options);
 
-// Once all tables are open, refuses what was said about a column that none of them has.
-bool formats_check_used(Context *ctx, const ReadOptions *options);
-
 extern const OutputFormatList OUTPUT_FORMATS;

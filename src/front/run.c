@@ -20,9 +20,8 @@ bool check_output(Context *ctx, const relmr_options *options, const OutputOption
 
 bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
     const relmr_text_options *given = &options->text;
-    const TextWords words = {given->delimiter, given->header,     given->skip,           given->comment,
-                             given->decimal,   given->quote,      given->ragged,         given->encoding,
-                             given->types,     given->type_count, given->keep_empty_rows};
+    const TextWords words = {given->delimiter, given->header, given->skip,     given->comment,        given->decimal,
+                             given->quote,     given->ragged, given->encoding, given->keep_empty_rows};
     *read = (ReadOptions){.null_rules = options->nulls,
                           .null_rule_count = (uint32_t)options->null_count,
                           .null_rule_used = ARENA_NEW(arena, bool, options->null_count),
@@ -33,7 +32,8 @@ bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read)
         if (!strchr(read->same_units[i], '='))
             return fail(arena->ctx, STATUS_USAGE, "--same-unit takes two spellings, such as kilogram=kg, not '%s'",
                         read->same_units[i]);
-    return read->null_rule_used && formats_offer(arena, &words, read);
+    return read->null_rule_used && type_rules_parse(arena, given->types, given->type_count, &read->type_rules) &&
+           formats_offer(arena, &words, read);
 }
 
 bool check_rules_used(Context *ctx, const ReadOptions *read) {
@@ -41,7 +41,7 @@ bool check_rules_used(Context *ctx, const ReadOptions *read) {
         if (!read->null_rule_used[i] && strncmp(read->null_rules[i], "*=", 2) != 0)
             return fail(ctx, STATUS_USAGE, "--null '%s' names no column of any input; `relmr ls` lists them",
                         read->null_rules[i]);
-    return formats_check_used(ctx, read);
+    return type_rules_check_used(ctx, read->type_rules);
 }
 
 OutputOptions output_options(const relmr_options *options, const char *target) {

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "data/batch.h"
+#include "table/type_rules.h"
 
 typedef struct InputFormat InputFormat; // see table/format.h
 
@@ -19,6 +20,7 @@ typedef struct {
     bool *null_rule_used;          // unless NULL, set for each rule that names a column of a table
     const char *const *same_units; // each A=B, as given to --same-unit
     uint32_t same_unit_count;
+    TypeRules type_rules;
     bool allow_external;
 } ReadOptions;
 

@@ -39,7 +39,7 @@ static bool gather_pieces(Census *census, Survey *survey) {
         piece->is_all_quoted = piece->header.dialect.starts_all_quoted;
         piece->form = previous && same_header_names(&previous->header, &piece->header)
                           ? previous->form
-                          : form_make(&census->slots, &piece->header, census->options, options);
+                          : form_make(&census->slots, &piece->header, census->options);
         census->pieces = arena_grow(census->arena, census->pieces, census->count, sizeof(TextPiece *));
         if (!piece->form || !census->pieces)
             return false;

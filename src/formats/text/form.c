@@ -74,26 +74,17 @@ static bool apply_null_rules(Arena *arena, const ReadOptions *options, uint32_t 
     return true;
 }
 
-// A rule for one column wins over a rule for all.
-static bool apply_type_rules(Context *ctx, const TextOptions *options, uint32_t width, TextForm *form) {
-    for (const TypeRule *rule = options->types; rule < options->types + options->type_count; rule++)
-        for (uint32_t i = 0; !rule->column && i < width; i++)
-            form->given_kinds[i] = rule->kind;
-    for (TypeRule *rule = options->types; width > 0 && rule < options->types + options->type_count; rule++) {
-        size_t index = 0;
-        const NameMatch match =
-            rule->column ? name_find(rule->column, form->names, 2 * (size_t)width, &index) : NAME_MISSING;
-        if (match == NAME_AMBIGUOUS)
-            return fail(ctx, STATUS_USAGE, "--type %s matches several columns; give the name in its exact case",
-                        rule->column);
-        if (match == NAME_FOUND)
-            form->given_kinds[index % width] = rule->kind;
-        rule->used |= match == NAME_FOUND;
-    }
+static bool apply_type_rules(Arena *arena, TypeRules rules, uint32_t width, TextForm *form) {
+    TypeRule **chosen = ARENA_NEW(arena, TypeRule *, 2 * (size_t)width);
+    if (!chosen || !type_rules_choose(arena->ctx, rules, form->names, 2 * (size_t)width, chosen))
+        return false;
+    for (uint32_t i = 0; i < 2 * width; i++)
+        if (chosen[i] && (i < width || chosen[i]->column))
+            form->given_kinds[i % width] = chosen[i]->type.kind;
     return true;
 }
 
-const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options, const TextOptions *text) {
+const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options) {
     Arena *arena = slots->arena;
     const uint32_t width = header->width;
     TextForm *form = ARENA_NEW(arena, TextForm, 1);
@@ -103,7 +94,8 @@ const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOpti
     form->slots = ARENA_NEW(arena, uint32_t, 2 * (size_t)width);
     form->given_kinds = ARENA_NEW(arena, TypeKind, width);
     bool ok = form->names && form->slots && form->given_kinds && name_fields(arena, header, form->names) &&
-              apply_null_rules(arena, options, width, form) && apply_type_rules(arena->ctx, text, width, form);
+              apply_null_rules(arena, options, width, form) &&
+              apply_type_rules(arena, options->type_rules, width, form);
     for (uint32_t i = 0; ok && i < 2 * width; i++)
         ok = !form->names[i] || find_slot(slots, form->names[i], &form->slots[i]);
     return ok ? form : NULL;

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t count;
 } Slots;
 
-const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options, const TextOptions *text);
+const TextForm *form_make(Slots *slots, const TextHeader *header, const ReadOptions *options);
 void slots_free(Slots *slots);
 
 // Whether two files can share a form.

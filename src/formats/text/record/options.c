@@ -78,32 +78,6 @@ static bool parse_encoding(Context *ctx, const char *text, TextOptions *options)
     return true;
 }
 
-static TypeKind kind_named(const char *name) {
-    static const char *const others[] = {"text", "varchar", "str", "int", "integer", "bigint", "float", "double"};
-    static const TypeKind meanings[] = {TYPE_STRING, TYPE_STRING, TYPE_STRING,  TYPE_INT64,
-                                        TYPE_INT64,  TYPE_INT64,  TYPE_FLOAT64, TYPE_FLOAT64};
-    for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++)
-        if (kind != TYPE_INT128 && strcasecmp(name, kind_name(kind)) == 0)
-            return kind;
-    size_t index = 0;
-    return name_find(name, others, COUNT_OF(others), &index) == NAME_FOUND ? meanings[index] : TYPE_NULL;
-}
-
-static bool parse_type(Arena *arena, const char *text, TypeRule *rule) {
-    const char *equals = strrchr(text, '=');
-    rule->kind = equals && equals != text ? kind_named(equals + 1) : TYPE_NULL;
-    if (rule->kind == TYPE_NULL)
-        return fail(arena->ctx, STATUS_USAGE,
-                    "--type takes COLUMN=TYPE, with string, bool, int8 to int64, uint8 to uint64, float32 or float64, "
-                    "not '%s'",
-                    text);
-    const size_t size = (size_t)(equals - text);
-    const size_t quotes = size > 1 && text[0] == '"' && equals[-1] == '"';
-    if (size > 1 || text[0] != '*')
-        rule->column = arena_copy(arena, text + quotes, size - 2 * quotes);
-    return !failed(arena->ctx);
-}
-
 static bool check_marks_differ(Context *ctx, const TextOptions *options) {
     const int delimiter = options->delimiter;
     if ((delimiter >= 0 && (delimiter == options->quote || delimiter == options->comment)) ||
@@ -120,13 +94,8 @@ bool text_options_parse(Arena *arena, const TextWords *words, TextOptions *optio
                              .decimal = TEXT_GUESS,
                              .header_rows = TEXT_GUESS,
                              .skip = TEXT_GUESS,
-                             .keep_empty_rows = words->keep_empty_rows,
-                             .types = ARENA_NEW(arena, TypeRule, words->type_count),
-                             .type_count = (uint32_t)words->type_count};
-    for (size_t i = 0; options->types && i < words->type_count; i++)
-        if (!parse_type(arena, words->types[i], &options->types[i]))
-            return false;
-    return options->types && parse_delimiter(ctx, words->delimiter, &options->delimiter) &&
+                             .keep_empty_rows = words->keep_empty_rows};
+    return parse_delimiter(ctx, words->delimiter, &options->delimiter) &&
            parse_mark(ctx, "--comment", words->comment, &options->comment) &&
            parse_mark(ctx, "--quote", words->quote, &options->quote) &&
            parse_lines(ctx, "--header", words->header, &options->header_rows) &&
@@ -134,13 +103,4 @@ bool text_options_parse(Arena *arena, const TextWords *words, TextOptions *optio
            parse_decimal(ctx, words->decimal, &options->decimal) &&
            parse_ragged(ctx, words->ragged, &options->ragged) && parse_encoding(ctx, words->encoding, options) &&
            check_marks_differ(ctx, options);
-}
-
-bool text_options_check_used(Context *ctx, const TextOptions *options) {
-    for (uint32_t i = 0; i < options->type_count; i++)
-        if (options->types[i].column && !options->types[i].used)
-            return fail(ctx, STATUS_USAGE,
-                        "--type names '%s', which is no column of any text input; `relmr ls` lists them",
-                        options->types[i].column);
-    return true;
 }

@@ -14,20 +14,12 @@ typedef struct {
     const char *quote;
     const char *ragged;
     const char *encoding;
-    const char *const *types; // each COLUMN=TYPE
-    size_t type_count;
     bool keep_empty_rows;
 } TextWords;
 
 enum { TEXT_GUESS = -2, TEXT_NONE = -1, TEXT_BLANKS = ' ' };
 
 typedef enum { RAGGED_REFUSE, RAGGED_PAD, RAGGED_SKIP } Ragged;
-
-typedef struct {
-    const char *column; // NULL for *
-    TypeKind kind;
-    bool used;
-} TypeRule;
 
 typedef struct {
     int delimiter; // a character, TEXT_BLANKS, TEXT_NONE or TEXT_GUESS
@@ -40,11 +32,6 @@ typedef struct {
     const char *encoding; // for iconv; NULL when the bytes are taken as they are
     bool any_bytes;       // they need not be UTF-8
     bool keep_empty_rows;
-    TypeRule *types;
-    uint32_t type_count;
 } TextOptions;
 
 bool text_options_parse(Arena *arena, const TextWords *words, TextOptions *options);
-
-// Once all tables are open, refuses a --type that named a column of none.
-bool text_options_check_used(Context *ctx, const TextOptions *options);
