@@ -1,7 +1,9 @@
 #include "base/context.h"
 
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void context_init(Context *ctx) {
     *ctx = (Context){.ranks = 1, .settings = settings_default(), .budget = UINT64_MAX};
@@ -10,6 +12,8 @@ void context_init(Context *ctx) {
 
 void context_free(Context *ctx) {
     page_pool_trim(&ctx->pages);
+    tdestroy(ctx->scales, free);
+    ctx->scales = NULL;
 }
 
 void record_failure(Context *ctx, Status status, const char *format, ...) {

@@ -46,6 +46,7 @@ struct Context {
     const char *scratch; // the folder to spill to; NULL for TMPDIR
     bool scratch_checked;
     struct MemoryTable *tables;
+    void *scales; // a tree of tsearch(), whose keys are from malloc(); see types/scale.h
     struct Store *stores;
     struct SpillFile *spill_file; // NULL until something spills
     uint64_t spilled_bytes;

@@ -1,8 +1,10 @@
 #include "types/type.h"
 
 #include "types/convert.h"
+#include "types/scale.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 const char *kind_name(TypeKind kind) {
     static const char *const names[] = {
@@ -38,11 +40,8 @@ TypeClasses type_class(Type type) {
 
 TypeName type_name(Type type) {
     static const char *const units[] = {
-        [UNIT_NONE] = "",
-        [UNIT_DAY] = "",
-        [UNIT_SECOND] = "(s)",
-        [UNIT_MILLISECOND] = "(ms)",
-        [UNIT_MICROSECOND] = "(us)",
+        [UNIT_NONE] = "",           [UNIT_MONTH] = "(months)",   [UNIT_DAY] = "",
+        [UNIT_SECOND] = "(s)",      [UNIT_MILLISECOND] = "(ms)", [UNIT_MICROSECOND] = "(us)",
         [UNIT_NANOSECOND] = "(ns)",
     };
     const char *item = type.meaning == MEANING_PLAIN ? kind_name(type.kind) : MEANINGS[type.meaning].name;
@@ -52,6 +51,23 @@ TypeName type_name(Type type) {
     else
         (void)snprintf(name.text, sizeof name.text, "%s%s", item, units[type.unit]);
     return name;
+}
+
+static bool is_named(const char *name, Type candidate, Type *type) {
+    const char *items = strchr(name, '[');
+    *type = candidate;
+    type->length = items ? (uint32_t)strtoul(items + 1, NULL, 10) : 0;
+    return strcmp(type_name(*type).text, name) == 0;
+}
+
+bool type_from_name(const char *name, Type *type) {
+    for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++)
+        if (is_named(name, scalar_type(kind), type))
+            return true;
+    for (TimeUnit unit = UNIT_SECOND; unit <= UNIT_NANOSECOND; unit++)
+        if (is_named(name, timestamp_type(unit), type) || is_named(name, interval_type(unit), type))
+            return true;
+    return is_named(name, date_type(), type) || is_named(name, interval_type(UNIT_MONTH), type);
 }
 
 static TypeKind unite_numbers(TypeKind a, TypeKind b) {
@@ -68,21 +84,40 @@ static TypeKind unite_numbers(TypeKind a, TypeKind b) {
     return TYPE_FLOAT64;
 }
 
+// Months have no length in seconds.
+static bool times_mix(Type a, Type b) {
+    return type_is_time(a) && type_is_time(b) && (a.meaning == MEANING_INTERVAL) == (b.meaning == MEANING_INTERVAL) &&
+           (a.unit == UNIT_MONTH) == (b.unit == UNIT_MONTH);
+}
+
 bool type_unite(Type a, Type b, Type *united) {
-    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || type_equal(a, b)) {
+    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL) {
         *united = a.kind == TYPE_NULL ? b : a;
         return true;
     }
-    if (a.length != b.length || !type_same_meaning(a, b) || a.kind == TYPE_STRING || b.kind == TYPE_STRING)
+    if (a.length != b.length || (a.kind == TYPE_STRING) != (b.kind == TYPE_STRING))
+        return false;
+    if (times_mix(a, b)) {
+        *united = a.unit > b.unit ? a : b;
+        return true;
+    }
+    if (!type_same_meaning(a, b) || !scales_mix(a.scale, b.scale))
         return false;
     *united = a;
     united->kind = unite_numbers(a.kind, b.kind);
+    united->scale = scales_united(a.scale, b.scale);
     return true;
+}
+
+bool type_holds(Type to, Type from) {
+    return from.kind == TYPE_NULL || (type_same_meaning(to, from) && kind_holds(to.kind, from.kind));
 }
 
 bool type_meet(Type a, Type b, Type *meeting) {
     if (!type_unite(a, b, meeting))
         return false;
+    if (times_mix(a, b))
+        *meeting = a.unit < b.unit ? a : b;
     // Where the union is lossy or needlessly wide, the wide integer of the two holds all that they share.
     const bool lossy = !kind_holds(meeting->kind, a.kind) || !kind_holds(meeting->kind, b.kind);
     if (lossy)

@@ -34,14 +34,16 @@ typedef enum {
 
 typedef enum __attribute__((packed)) {
     MEANING_PLAIN, // the bool, number or text that is stored
-    MEANING_DATE,  // this and the others are counts of a TimeUnit
-    MEANING_TIMESTAMP,
-    MEANING_INTERVAL,
+    // Each time is an int64 that counts its TimeUnit.
+    MEANING_DATE,      // days from 1970-01-01, within DATE_LIMIT of it
+    MEANING_TIMESTAMP, // seconds or less from that day's start in UTC, without leap seconds
+    MEANING_INTERVAL,  // months, or seconds or less
 } Meaning;
 
-// Physical units are not part of a type, since no operator converts them; see ColumnOrigin.
+// Physical units are not part of a type, since no operator converts them; see ColumnOrigin. A later unit is finer.
 typedef enum __attribute__((packed)) {
     UNIT_NONE,
+    UNIT_MONTH,
     UNIT_DAY,
     UNIT_SECOND,
     UNIT_MILLISECOND,
@@ -51,9 +53,10 @@ typedef enum __attribute__((packed)) {
 
 typedef struct {
     TypeKind kind;
-    uint32_t length; // 0 for a scalar, else the items of an array of numbers or bools
-    Meaning meaning; // of a scalar, or of each item
-    TimeUnit unit;   // UNIT_NONE when it is plain
+    uint32_t length;           // 0 for a scalar, else the items of an array of numbers or bools
+    Meaning meaning;           // of a scalar, or of each item
+    TimeUnit unit;             // UNIT_NONE when it is plain
+    const struct Scale *scale; // of a plain type, and usually NULL; see scale.h
 } Type;
 
 // A plain type; a scalar when `length` is 0.
@@ -63,6 +66,27 @@ static inline Type plain_type(TypeKind kind, uint32_t length) {
 
 static inline Type scalar_type(TypeKind kind) {
     return plain_type(kind, 0);
+}
+
+static inline Type time_type(Meaning meaning, TimeUnit unit) {
+    return (Type){.kind = TYPE_INT64, .meaning = meaning, .unit = unit};
+}
+
+static inline Type date_type(void) {
+    return time_type(MEANING_DATE, UNIT_DAY);
+}
+
+static inline Type timestamp_type(TimeUnit unit) {
+    return time_type(MEANING_TIMESTAMP, unit);
+}
+
+static inline Type interval_type(TimeUnit unit) {
+    return time_type(MEANING_INTERVAL, unit);
+}
+
+// Also true of an array of times.
+static inline bool type_is_time(Type type) {
+    return type.meaning != MEANING_PLAIN;
 }
 
 // The type of one item of an array.
@@ -76,6 +100,7 @@ static inline bool type_same_meaning(Type a, Type b) {
     return a.meaning == b.meaning && a.unit == b.unit;
 }
 
+// Their scales may differ, which changes no value.
 static inline bool type_equal(Type a, Type b) {
     return a.kind == b.kind && a.length == b.length && type_same_meaning(a, b);
 }
@@ -94,6 +119,8 @@ typedef enum {
 
     CLASSES_WHOLE = CLASS_BOOL | CLASS_INTEGER,
     CLASSES_NUMERIC = CLASSES_WHOLE | CLASS_FLOAT,
+    CLASSES_INSTANT = CLASS_DATE | CLASS_TIMESTAMP,
+    CLASSES_TIME = CLASSES_INSTANT | CLASS_INTERVAL,
     CLASSES_SCALAR = CLASS_ARRAY - 1,
     CLASSES_ALL = CLASSES_SCALAR | CLASS_ARRAY,
 } TypeClasses;
@@ -151,10 +178,16 @@ typedef struct {
 } TypeName;
 TypeName type_name(Type type);
 
+// The type that type_name() gives this name. False for any other text.
+bool type_from_name(const char *name, Type *type);
+
 // The narrowest type for the values of both. A bool counts as 0 or 1 beside a number. A 64-bit or wider integer
-// unites with a float as float64, which holds only some of its values. False when the two do not mix, as text
-// and numbers do not, nor two meanings or units.
+// unites with a float as float64, and two times in the finer unit, which hold only some of their values. False when
+// the two do not mix, as text and numbers do not, nor times and numbers, nor counts of two scales.
 bool type_unite(Type a, Type b, Type *united);
+
+// Whether every value of `from` has an exact equal in `to`, with which it mixes.
+bool type_holds(Type to, Type from);
 
 // A type that holds every value that both hold, in which equal keys of the two meet. False when the two do not mix.
 bool type_meet(Type a, Type b, Type *meeting);

@@ -5,12 +5,12 @@
 #include "plan/node.h"
 #include "reduce/group/aggregate_function.h"
 
-static const Type STAMP = {TYPE_INT64, 0, MEANING_TIMESTAMP, UNIT_NANOSECOND};
+static const Type STAMP = {TYPE_INT64, 0, MEANING_TIMESTAMP, UNIT_NANOSECOND, NULL};
 
 // Each is stored as STAMP is.
 static const Type OTHERS[] = {{.kind = TYPE_INT64},
-                              {TYPE_INT64, 0, MEANING_TIMESTAMP, UNIT_SECOND},
-                              {TYPE_INT64, 0, MEANING_INTERVAL, UNIT_NANOSECOND}};
+
+                              {TYPE_INT64, 0, MEANING_INTERVAL, UNIT_NANOSECOND, NULL}};
 
 static Context ctx;
 static Arena arena = {.ctx = &ctx};
