@@ -20,8 +20,15 @@ bool check_output(Context *ctx, const relmr_options *options, const OutputOption
 
 bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
     const relmr_text_options *given = &options->text;
-    const TextWords words = {given->delimiter, given->header, given->skip,     given->comment,        given->decimal,
-                             given->quote,     given->ragged, given->encoding, given->keep_empty_rows};
+    const TextWords words = {.delimiter = given->delimiter,
+                             .header = given->header,
+                             .skip = given->skip,
+                             .comment = given->comment,
+                             .decimal = given->decimal,
+                             .quote = given->quote,
+                             .ragged = given->ragged,
+                             .encoding = given->encoding,
+                             .keep_empty_rows = given->keep_empty_rows};
     *read = (ReadOptions){.null_rules = options->nulls,
                           .null_rule_count = (uint32_t)options->null_count,
                           .null_rule_used = ARENA_NEW(arena, bool, options->null_count),

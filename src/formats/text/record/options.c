@@ -7,6 +7,22 @@
 #include <stdlib.h>
 #include <strings.h>
 
+bool text_words_set(TextWords *words, const char *name, const char *value) {
+    static const char *const names[] = {"delimiter", "header", "skip",   "footer",   "comment",
+                                        "decimal",   "quote",  "ragged", "encoding", "date_format"};
+    const char **members[] = {&words->delimiter, &words->header, &words->skip,   &words->footer,   &words->comment,
+                              &words->decimal,   &words->quote,  &words->ragged, &words->encoding, &words->date_format};
+    const char *truth = strcasecmp(value, "true") == 0 ? "1" : strcasecmp(value, "false") == 0 ? "0" : NULL;
+    size_t index = 0;
+    if (name_find(name, names, COUNT_OF(names), &index) == NAME_FOUND)
+        *members[index] = truth && members[index] == &words->header ? truth : value;
+    else if (truth && strcasecmp(name, "keep_empty_rows") == 0)
+        words->keep_empty_rows = truth[0] == '1';
+    else
+        return false;
+    return true;
+}
+
 static bool is_mark(const char *text) {
     return ispunct((unsigned char)text[0]) && !text[1];
 }
@@ -17,8 +33,8 @@ static bool parse_delimiter(Context *ctx, const char *text, int *delimiter) {
     static const int meanings[] = {',', ';', '|', '\t', '\t', '\t', TEXT_BLANKS, TEXT_BLANKS, TEXT_BLANKS, TEXT_NONE};
     size_t index = 0;
     if (!text)
-        return true;
-    if (name_find(text, names, COUNT_OF(names), &index) == NAME_FOUND)
+        *delimiter = TEXT_GUESS;
+    else if (name_find(text, names, COUNT_OF(names), &index) == NAME_FOUND)
         *delimiter = meanings[index];
     else if (is_mark(text) && !strchr("+-.", text[0]))
         *delimiter = (unsigned char)text[0];
@@ -30,8 +46,6 @@ static bool parse_delimiter(Context *ctx, const char *text, int *delimiter) {
 }
 
 static bool parse_mark(Context *ctx, const char *option, const char *text, int *mark) {
-    if (!text)
-        return true;
     if (text[0] && strcasecmp(text, "none") != 0 && !is_mark(text))
         return fail(ctx, STATUS_USAGE, "%s takes one punctuation mark, or none, not '%s'", option, text);
     *mark = is_mark(text) ? (unsigned char)text[0] : TEXT_NONE;
@@ -40,20 +54,17 @@ static bool parse_mark(Context *ctx, const char *option, const char *text, int *
 
 static bool parse_lines(Context *ctx, const char *option, const char *text, int64_t *count) {
     char *end = NULL;
-    if (!text)
-        return true;
-    *count = strtoll(text, &end, 10);
-    return (isdigit((unsigned char)text[0]) && !*end) ||
+    *count = text ? strtoll(text, &end, 10) : TEXT_GUESS;
+    return !text || (isdigit((unsigned char)text[0]) && !*end) ||
            fail(ctx, STATUS_USAGE, "%s takes a number of lines, not '%s'", option, text);
 }
 
 static bool parse_decimal(Context *ctx, const char *text, int *decimal) {
-    if (text && (strcmp(text, ".") == 0 || strcasecmp(text, "point") == 0))
-        *decimal = '.';
-    else if (text && (strcmp(text, ",") == 0 || strcasecmp(text, "comma") == 0))
-        *decimal = ',';
-    else if (text)
+    static const char *const names[] = {"point", "comma", ".", ","};
+    size_t index = 0;
+    if (text && name_find(text, names, COUNT_OF(names), &index) != NAME_FOUND)
         return fail(ctx, STATUS_USAGE, "--decimal takes point or comma, not '%s'", text);
+    *decimal = text ? ".,"[index % 2] : TEXT_GUESS;
     return true;
 }
 
@@ -78,29 +89,32 @@ static bool parse_encoding(Context *ctx, const char *text, TextOptions *options)
     return true;
 }
 
-static bool check_marks_differ(Context *ctx, const TextOptions *options) {
-    const int delimiter = options->delimiter;
-    if ((delimiter >= 0 && (delimiter == options->quote || delimiter == options->comment)) ||
-        (options->quote >= 0 && options->quote == options->comment))
-        return fail(ctx, STATUS_USAGE, "--delimiter, --quote (by default \") and --comment (by default #) must differ");
-    return true;
+// An = before the first % ends the name of a column.
+static bool parse_date_format(Arena *arena, const char *text, TextOptions *options) {
+    if (!text)
+        return true;
+    const char *equals = memrchr(text, '=', strcspn(text, "%"));
+    TimeFormat *format = ARENA_NEW(arena, TimeFormat, 1);
+    const char *fault = format ? time_format_parse(bytes_of(equals ? equals + 1 : text), FORMAT_TO_READ, format) : NULL;
+    options->date_format = format;
+    options->date_column = equals ? arena_copy(arena, text, (size_t)(equals - text)) : NULL;
+    return fault ? fail(arena->ctx, STATUS_USAGE, "--date-format '%s' %s", text, fault) : !failed(arena->ctx);
 }
 
 bool text_options_parse(Arena *arena, const TextWords *words, TextOptions *options) {
     Context *ctx = arena->ctx;
-    *options = (TextOptions){.delimiter = TEXT_GUESS,
-                             .comment = '#',
-                             .quote = '"',
-                             .decimal = TEXT_GUESS,
-                             .header_rows = TEXT_GUESS,
-                             .skip = TEXT_GUESS,
-                             .keep_empty_rows = words->keep_empty_rows};
-    return parse_delimiter(ctx, words->delimiter, &options->delimiter) &&
-           parse_mark(ctx, "--comment", words->comment, &options->comment) &&
-           parse_mark(ctx, "--quote", words->quote, &options->quote) &&
-           parse_lines(ctx, "--header", words->header, &options->header_rows) &&
+    *options = (TextOptions){.is_comment_given = words->comment != NULL, .keep_empty_rows = words->keep_empty_rows};
+    if (!parse_delimiter(ctx, words->delimiter, &options->delimiter) ||
+        !parse_mark(ctx, "--comment", words->comment ? words->comment : "#", &options->comment) ||
+        !parse_mark(ctx, "--quote", words->quote ? words->quote : "\"", &options->quote))
+        return false;
+    if ((options->delimiter >= 0 && (options->delimiter == options->quote || options->delimiter == options->comment)) ||
+        (options->quote >= 0 && options->quote == options->comment))
+        return fail(ctx, STATUS_USAGE, "--delimiter, --quote (by default \") and --comment (by default #) must differ");
+    return parse_lines(ctx, "--header", words->header, &options->header_rows) &&
            parse_lines(ctx, "--skip", words->skip, &options->skip) &&
+           parse_lines(ctx, "--footer", words->footer, &options->footer) &&
            parse_decimal(ctx, words->decimal, &options->decimal) &&
            parse_ragged(ctx, words->ragged, &options->ragged) && parse_encoding(ctx, words->encoding, options) &&
-           check_marks_differ(ctx, options);
+           parse_date_format(arena, words->date_format, options);
 }
