@@ -44,6 +44,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 add_library(relmr_engine STATIC ${engine_sources})
+set_source_files_properties(src/table/times/coding.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_target_properties(relmr_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${library_headers})

@@ -49,13 +49,15 @@ static bool has_attribute(Bytes attributes, Bytes wanted) {
 }
 
 void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit) {
+    static const char *const of_unit[] = {"units", "calendar"};
     if (kept->size == 0 || bytes_compare(*kept, other) == 0)
         return;
     char *shared = NULL; // made once one is dropped
     size_t size = 0;
     for (Bytes rest = *kept; rest.size > 0;) {
         const Bytes attribute = attributes_take(&rest);
-        if (has_attribute(other, attribute) || (same_unit && strcmp(attribute_name(attribute), "units") == 0)) {
+        if (has_attribute(other, attribute) ||
+            (same_unit && name_matches_any(attribute_name(attribute), of_unit, COUNT_OF(of_unit)))) {
             if (shared)
                 memcpy(shared + size, attribute.data, attribute.size);
             size += attribute.size;

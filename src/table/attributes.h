@@ -28,5 +28,6 @@ bool name_matches_any(const char *name, const char *const *patterns, size_t coun
 // The attributes without those whose names do.
 Bytes attributes_without(Arena *arena, Bytes attributes, const char *const *patterns, size_t count);
 
-// Keeps the attributes that `other` has with the same value; with `same_unit`, the unit however that spells it.
+// Keeps the attributes that `other` has with the same value; with `same_unit`, the unit and its calendar however
+// that spells them.
 void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit);

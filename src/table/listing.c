@@ -8,7 +8,7 @@
 
 enum { WIDEST_ALIGNED_NAME = 48 };
 
-// StringList come from files, and must not be able to steer a terminal.
+// Names come from files, and must not be able to steer a terminal.
 static bool print_text(Context *ctx, Buffer *text, const char *raw, int width) {
     const size_t start = text->size;
     if (!buffer_printf(ctx, text, "%-*s", width, raw))
@@ -77,7 +77,7 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
 // Tables inside it are left to their own entries. One that cannot be described is listed with the reason.
 static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file, const char *path,
                               const ReadOptions *options) {
-    Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
+    Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget, .scales = ctx->scales};
     Arena arena = {.ctx = &trial};
     PieceDescription found = {.arena = &arena, .options = options, .file = file, .path = path};
     const char *reference = arena_printf(&arena, "%s:%s", file->name, path);
@@ -95,6 +95,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file,
         survey.schemas[survey.schema_count++] = found.schema;
     described = described && survey.schemas && formats_settle(&arena, options, &survey);
     arena.ctx = ctx;
+    ctx->scales = trial.scales;
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
     if (described) {
         const Table *table = ok ? table_assemble(&arena, reference, &survey, options) : NULL;

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "types/convert.h"
 #include "types/number_read.h"
+#include "types/time_read.h"
 
 #include <math.h>
 #include <strings.h>
@@ -43,6 +44,27 @@ bool item_parse(const char *text, TypeKind kind, Item *item) {
     if (kind == TYPE_BOOL && is_truth(text))
         return parse_integer(strcasecmp(text, "true") == 0 ? "1" : "0", kind, item);
     return kind_is_float(kind) ? parse_float(text, kind, item) : parse_integer(text, kind, item);
+}
+
+static bool spells_time(const char *text, Type type, Interval *time) {
+    const Bytes bare = bytes_trimmed(bytes_of(text));
+    double number = 0;
+    if (!type_is_time(type) || numeral_real(bare, false, &number) != NUMERAL_MALFORMED)
+        return false;
+    if (type.meaning == MEANING_INTERVAL)
+        return interval_read(bare, time);
+    Instant instant = {0};
+    const bool is_valid = instant_read(bare, DATE_ORDER_UNKNOWN, &instant) == TIME_VALID;
+    *time = (Interval){.moment = instant.moment};
+    return is_valid;
+}
+
+bool item_parse_time(const char *text, Type type, Item *item) {
+    Interval time = {0};
+    int64_t count = 0;
+    const bool is_held = spells_time(text, type, &time) && interval_count(&time, type.unit, &count);
+    *item = (Item){.bits = (uint64_t)count};
+    return is_held;
 }
 
 ALWAYS_INLINE void mark_bits(const Item *item, const char *values, size_t size, size_t count, uint8_t *restrict nulls) {
@@ -112,6 +134,11 @@ static bool can_hold(TypeKind kind, const char *text) {
                                : item_parse(text, kind, &item);
 }
 
+static bool may_hold(const TableColumn *column, const char *text) {
+    return can_hold(column->field.type.kind, text) || (column->is_recoded && can_hold(TYPE_FLOAT64, text)) ||
+           spells_time(text, column->field.type, &(Interval){0});
+}
+
 bool null_values_add(Arena *arena, NullValues *values, const char *text) {
     values->texts = arena_grow(arena, values->texts, values->count, sizeof(char *));
     const char *copy = arena_copy(arena, text, strlen(text));
@@ -125,8 +152,7 @@ bool null_values_add(Arena *arena, NullValues *values, const char *text) {
 static bool apply_to_all(Arena *arena, const char *value, const TableColumn *columns, uint32_t count,
                          NullValues *values) {
     for (uint32_t i = 0; i < count; i++) {
-        const TypeKind kind = columns[i].field.type.kind;
-        const bool applies = kind == TYPE_BOOL ? is_truth(value) : can_hold(kind, value);
+        const bool applies = columns[i].field.type.kind == TYPE_BOOL ? is_truth(value) : may_hold(&columns[i], value);
         if (columns[i].role != COLUMN_HIDDEN && applies && !null_values_add(arena, &values[i], value))
             return false;
     }
@@ -134,13 +160,13 @@ static bool apply_to_all(Arena *arena, const char *value, const TableColumn *col
 }
 
 static bool apply_to_one(Arena *arena, const char *value, const TableColumn *column, NullValues *values) {
-    const TypeKind kind = column->field.type.kind;
-    if (can_hold(kind, value))
+    const Type type = type_of_item(column->field.type);
+    if (may_hold(column, value))
         return null_values_add(arena, values, value);
     // A number that the column cannot hold is simply not in it. Anything else is a slip.
     return column->problem || column->from_text || can_hold(TYPE_FLOAT64, value) ||
-           fail(arena->ctx, STATUS_USAGE, "--null %s=%s: the column is %s, and '%s' is not a number",
-                column->field.name, value, kind_name(kind), value);
+           fail(arena->ctx, STATUS_USAGE, "--null %s=%s: the column is %s, and '%s' is not a number%s",
+                column->field.name, value, type_name(type).text, value, type_is_time(type) ? " or such a time" : "");
 }
 
 bool null_rules_apply(Arena *arena, const ReadOptions *options, const TableColumn *columns, uint32_t count,

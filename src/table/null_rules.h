@@ -24,5 +24,8 @@ typedef union {
 // Reads `text` as a value of `kind`, rounding to a float. False when the kind cannot hold it.
 bool item_parse(const char *text, TypeKind kind, Item *item);
 
+// The same for a time of `type`, by a spelling other than a bare number.
+bool item_parse_time(const char *text, Type type, Item *item);
+
 // Sets `nulls` to 1 wherever a value equals `item`. NaN equals itself.
 void item_mark(const Item *item, TypeKind kind, const void *values, size_t count, uint8_t *nulls);

@@ -4,6 +4,7 @@
 
 #include "table/files/stamp.h"
 #include "table/table.h"
+#include "table/times/coding.h"
 
 // The length of what has none, such as a single value or a link that leads nowhere.
 #define NO_LENGTH UINT64_MAX
@@ -13,15 +14,35 @@
 typedef struct {
     const char *name;
     ColumnRole role;
-    const char *problem;   // why it cannot be read, without the file's name; or NULL
-    const char *note;      // what `ls` adds after its type, such as a unit; or NULL
-    const char *time_unit; // what its integers count, such as datetime64[us], on which pieces must agree; or NULL
-    Type type;
+    const char *problem; // why it cannot be read, without the file's name; or NULL
+    const char *note;    // what `ls` adds after its type, such as a unit; or NULL
+    Type type;           // of the values that its reader gives, which may be a time or have a scale
+    TimeCoding coding;   // of plain numbers that stand for times; the table decodes them
     ColumnOrigin origin;
     uint64_t text_bytes; // a guess at the size of one string
     bool nullable;
     bool is_damaged; // it has no length, but may well be a column
 } PieceColumn;
+
+static inline bool column_is_coded(const PieceColumn *column) {
+    return column->coding.step != 0;
+}
+
+// Timestamps and intervals that are stored as their type need no decoding.
+static inline void column_take_coding(PieceColumn *column, TimeCoding coding) {
+    const Type type = time_coding_type(&coding, column->type);
+    const bool is_its_type = column->type.kind == TYPE_INT64 && type.unit != UNIT_DAY && !coding.has_nulls &&
+                             coding.origin == 0 && coding.step == unit_nanoseconds(type.unit);
+    if (is_its_type)
+        column->type = type;
+    else
+        column->coding = coding;
+}
+
+// Whether its values mean more than the numbers or strings that are stored, which --type gives instead.
+static inline bool column_has_stored_form(const PieceColumn *column) {
+    return column_is_coded(column) || type_is_time(column->type) || column->type.scale;
+}
 
 // All that describes a piece except its place and lengths, so that many can share one.
 typedef struct {

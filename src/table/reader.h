@@ -45,7 +45,7 @@ static inline void row_choice_cut(RowChoice *rows, uint64_t end) {
 
 typedef struct {
     const PieceColumn *stored; // NULL for one that is never asked for
-    Type type;                 // to give: the table's, which may be wider than the piece's
+    Type type;                 // to give: the piece's, or plain numbers of a wider kind
     NullValues null_values;
 } WantedColumn;
 

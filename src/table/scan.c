@@ -13,7 +13,7 @@
 #include "table/scan.h"
 
 #include "table/format.h"
-#include "table/pieces.h"
+#include "table/recoder.h"
 #include "table/scan_steps.h"
 
 #include <assert.h>
@@ -21,6 +21,7 @@
 enum { BATCH_BYTES = 4 << 20, WINDOWS_AT_ONCE = 63 };
 
 typedef struct {
+    Recoder recoder;
     Buffer hidden;        // the values of a hidden column
     VectorBuffer kept[2]; // the rows that a step keeps go from one to the other
     uint32_t next_kept;   // the one that the column's vector is not in
@@ -100,9 +101,9 @@ static bool open_piece(Scan *scan, uint32_t index, uint64_t first, uint64_t end)
     bool has_stored = false;
     for (uint32_t i = 0; i < projection->column_count; i++) {
         const bool is_hidden = column_at(scan, i)->role == COLUMN_HIDDEN;
-        scan->wanted[i] =
-            (WantedColumn){is_hidden ? NULL : piece_column(projection->table->pieces, index, projection->columns[i]),
-                           column_at(scan, i)->field.type, facts_at(scan, i)->null_values};
+        scan->wanted[i] = is_hidden ? (WantedColumn){.type = column_at(scan, i)->field.type}
+                                    : recoder_open(scan->ctx, &scan->rooms[i].recoder, projection->table, index,
+                                                   projection->columns[i]);
         assert(is_hidden || scan->wanted[i].stored);
         has_stored |= !is_hidden;
         if (is_hidden && !prepare_hidden(scan, i))
@@ -125,9 +126,11 @@ static bool read_columns(Scan *scan, ColumnPositions columns, RowChoice *rows) {
     assert(rows->count > 0 && chosen_end(rows) <= rows->start + rows->span);
     for (uint32_t i = 0; i < columns.count; i++) {
         const uint32_t column = columns.items[i];
+        Recoder *recoder = &scan->rooms[column].recoder;
         if (!reader || !scan->wanted[column].stored)
             read_hidden(scan, column, *rows);
-        else if (!reader->read(reader, column, rows, &scan->vectors[column]))
+        else if (!reader->read(reader, column, rows, &scan->vectors[column]) ||
+                 (!recoder_is_idle(recoder) && !recoder_apply(recoder, rows, &scan->vectors[column])))
             return false;
     }
     return true;
@@ -144,7 +147,7 @@ static bool keep_rows(Scan *scan, const ScanStep *step, RowChoice *rows) {
     for (uint32_t i = 0; count > 0 && i < step->carries.count; i++) {
         const uint32_t column = step->carries.items[i];
         ColumnRoom *room = &scan->rooms[column];
-        if (!vector_gather(scan->ctx, scan->vectors[column], scan->wanted[column].type, selected, count,
+        if (!vector_gather(scan->ctx, scan->vectors[column], column_at(scan, column)->field.type, selected, count,
                            &room->kept[room->next_kept], &scan->vectors[column]))
             return false;
         room->next_kept ^= 1;
@@ -239,6 +242,7 @@ static bool prepare(Scan *scan) {
 static void free_scan(Scan *scan) {
     close_reader(scan);
     for (uint32_t i = 0; scan->rooms && i < scan->spec->projection->column_count; i++) {
+        recoder_free(&scan->rooms[i].recoder);
         buffer_free(&scan->rooms[i].hidden);
         vector_buffer_free(&scan->rooms[i].kept[0]);
         vector_buffer_free(&scan->rooms[i].kept[1]);

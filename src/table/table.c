@@ -8,6 +8,8 @@
 #include "table/format.h"
 #include "table/pieces.h"
 #include "table/survey.h"
+#include "types/number_text.h"
+#include "types/scale.h"
 
 #include <search.h>
 
@@ -17,8 +19,9 @@ typedef struct {
     TablePieces *pieces;
     TableColumn *columns; // in the order in which the pieces first have them, and then the hidden ones
     uint32_t count;
-    bool has_rows; // some piece has
-    void *by_name; // a tsearch() tree of Entry
+    TypeRule **rules; // [column]: what --type says of a time or a column with a scale; else NULL
+    bool has_rows;    // some piece has
+    void *by_name;    // a tsearch() tree of Entry
 } Assembly;
 
 typedef struct {
@@ -154,22 +157,32 @@ static const char *piece_problem(Arena *arena, const char *name, const Piece *pi
                         piece->path[0] ? ":" : "", piece->path, cause);
 }
 
+static const char *count_of(Type type) {
+    return scale_is(type.scale, SCALE_COUNT) ? type.scale->count : NULL;
+}
+
+static const char *type_text(Arena *arena, Type type) {
+    return arena_printf(arena, "%s%s%s", type_name(type).text, count_of(type) ? " that counts " : "",
+                        count_of(type) ? count_of(type) : "");
+}
+
 // Returns why the piece's column does not fit those before it, the first of which was in `first`; or NULL.
 static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const PieceColumn *stored,
                          const Piece *first) {
     Type united;
-    if (!type_unite(field->type, stored->type, &united))
-        return arena_printf(arena, "it is %s there, but %s in %s:%s", type_name(stored->type).text,
-                            type_name(field->type).text, first->file, first->path);
+    if (!type_unite(field->type, stored->type, &united) || count_of(field->type) != count_of(stored->type)) {
+        const char *here = type_text(arena, stored->type);
+        const char *there = type_text(arena, field->type);
+        return here && there ? arena_printf(arena, "it is %s there, but %s in %s%s%s", here, there, first->file,
+                                            first->path[0] ? ":" : "", first->path)
+                             : NULL;
+    }
     if (!same_shape(origin, &stored->origin))
         return arena_printf(arena, "its arrays have another shape there than in %s:%s", first->file, first->path);
     field->type = united;
-    attributes_narrow(arena, &origin->attributes, stored->origin.attributes, origin->unit && stored->origin.unit);
+    attributes_narrow(arena, &origin->attributes, stored->origin.attributes,
+                      (origin->unit && stored->origin.unit) || count_of(united));
     return NULL;
-}
-
-static const char *unit_text(const PieceColumn *stored) {
-    return stored && stored->time_unit ? stored->time_unit : "plain numbers";
 }
 
 // After --same-unit A=B, A is spelt B. A unit may hold an = itself.
@@ -185,7 +198,7 @@ static const char *respelt(const ReadOptions *options, const char *unit) {
 // Returns why a piece's unit is not the column's, which was first seen in `*source`; or NULL.
 static const char *match_unit(const Assembly *assembly, ColumnOrigin *origin, const PieceColumn *stored,
                               const Piece *piece, const Piece **source) {
-    const char *unit = respelt(assembly->options, stored->origin.unit ? stored->origin.unit : stored->time_unit);
+    const char *unit = respelt(assembly->options, stored->origin.unit);
     if (unit && !*source) {
         origin->unit = unit;
         *source = piece;
@@ -213,6 +226,50 @@ static void measure_column(const TablePieces *pieces, uint32_t index) {
     facts->rows = has_length ? facts->rows : NO_LENGTH;
 }
 
+// Pieces that count in different units must not then pass for one.
+static void take_as_stored(Arena *arena, const TypeRule *rule, PieceColumn *column) {
+    const Type stored = column->type;
+    const TypeKind kind = rule->column ? rule->type.kind : stored.kind;
+    if (!column->origin.unit)
+        column->origin.unit = type_is_time(stored) ? type_text(arena, type_of_item(stored)) : count_of(stored);
+    if (kind != stored.kind && (stored.kind == TYPE_STRING || (kind == TYPE_STRING && stored.length > 0)))
+        column->problem = arena_printf(arena, "--type asks for %s, but it is stored as %s", kind_name(kind),
+                                       type_name(plain_type(stored.kind, stored.length)).text);
+    if (kind != stored.kind && kind == TYPE_STRING)
+        column->text_bytes = NUMBER_TEXT_BYTES / 2;
+    column->type = plain_type(kind, stored.length);
+}
+
+// A piece's column as the table gives it.
+static PieceColumn as_given(const Assembly *assembly, uint32_t index, const PieceColumn *stored) {
+    PieceColumn column = *stored;
+    const TypeRule *rule = assembly->rules[index];
+    if (!column_has_stored_form(stored) || stored->problem)
+        return column;
+    if (rule && !type_is_time(rule->type)) {
+        take_as_stored(assembly->arena, rule, &column);
+        return column;
+    }
+    if (column_is_coded(stored)) {
+        column.coding.is_far = assembly->pieces->facts[index].is_far;
+        column.type = time_coding_type(&column.coding, stored->type);
+        column.nullable |= stored->coding.has_nulls;
+    }
+    if (type_is_time(column.type) || count_of(column.type))
+        column.origin.unit = NULL;
+    return column;
+}
+
+// What they say of the stored numbers is not true of the times.
+static void drop_storage_attributes(Arena *arena, ColumnOrigin *origin) {
+    static const char *const names[] = {"[Uu]nit",    "[Uu]nits",     "UNITS",         "units_metadata", "unitSI",
+                                        "calendar",   "time_origin",  "dtype",         "valid_range",    "valid_min",
+                                        "valid_max",  "actual_range", "actual_min",    "actual_max",     "data_min",
+                                        "data_max",   "scale_factor", "missing_value", "add_offset",     "_Unsigned",
+                                        "resolution", "C_format",     "FORTRAN_format"};
+    origin->attributes = attributes_without(arena, origin->attributes, names, COUNT_OF(names));
+}
+
 static bool unite_column(Assembly *assembly, uint32_t index) {
     Arena *arena = assembly->arena;
     const TablePieces *pieces = assembly->pieces;
@@ -231,30 +288,59 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
         if (stored ? stored == previous || (!all_count && !stored->is_damaged && piece_length(pieces, p, index) == 0)
                    : all_count || pieces->usual_rows[p] == 0)
             continue;
-        const char *cause = stored ? stored->problem : "other pieces of the table have it, but this one does not";
+        const PieceColumn given =
+            stored ? as_given(assembly, index, stored)
+                   : (PieceColumn){.problem = "other pieces of the table have it, but this one does not"};
+        const char *cause = given.problem;
         if (stored && !first) {
             first = piece;
-            column->field.type = stored->type;
-            *origin = stored->origin;
-        } else if (!cause && strcmp(unit_text(stored), unit_text(previous)) != 0) {
-            cause = arena_printf(arena, "it counts in %s there, but in %s in %s:%s", unit_text(stored),
-                                 unit_text(previous), first->file, first->path);
+            column->field.type = given.type;
+            *origin = given.origin;
         } else if (!cause) {
-            cause = widen(arena, &column->field, origin, stored, first);
+            cause = widen(arena, &column->field, origin, &given, first);
         }
-        cause = cause ? cause : match_unit(assembly, origin, stored, piece, &first_with_unit);
+        cause = cause ? cause : match_unit(assembly, origin, &given, piece, &first_with_unit);
         if (cause) {
             facts->cause = cause;
             column->problem = piece_problem(arena, column->field.name, piece, cause);
         } else {
-            column->field.nullable |= stored->nullable;
+            column->field.nullable |= given.nullable;
             column->from_text |= piece->format->is_textual;
-            facts->note = facts->note ? facts->note : stored->note;
-            facts->text_bytes = max_u64(facts->text_bytes, stored->text_bytes);
+            column->is_recoded |= column_is_coded(&given) || assembly->rules[index];
+            facts->note = facts->note ? facts->note : given.note;
+            facts->text_bytes = max_u64(facts->text_bytes, given.text_bytes);
         }
         previous = stored;
     }
+    if (origin && type_is_time(column->field.type))
+        drop_storage_attributes(arena, origin);
     return !failed(arena->ctx);
+}
+
+// Finds the far times, and the rules of --type that concern a format which does not apply them itself.
+static bool find_stored_forms(Assembly *assembly) {
+    const TablePieces *pieces = assembly->pieces;
+    const char **names = ARENA_NEW(assembly->arena, const char *, assembly->count);
+    assembly->rules = ARENA_NEW(assembly->arena, TypeRule *, assembly->count);
+    if (!names || !assembly->rules)
+        return false;
+    for (uint32_t s = 0; s < pieces->survey.schema_count; s++) {
+        const PieceSchema *schema = &pieces->survey.schemas[s];
+        for (uint32_t i = 0; i < assembly->count; i++) {
+            const uint32_t position = pieces->positions[s][i];
+            const PieceColumn *stored = position == NO_POSITION ? NULL : schema_column(schema, position);
+            if (stored && column_has_stored_form(stored) && !schema->format->is_textual) {
+                names[i] = stored->name;
+                pieces->facts[i].is_far |= stored->coding.is_far;
+            }
+        }
+    }
+    if (!type_rules_choose(assembly->arena->ctx, assembly->options->type_rules, names, assembly->count,
+                           assembly->rules))
+        return false;
+    for (uint32_t i = 0; i < assembly->count; i++)
+        assembly->rules[i] = names[i] ? assembly->rules[i] : NULL;
+    return true;
 }
 
 static bool apply_null_rules(Assembly *assembly, const ReadOptions *options) {
@@ -290,7 +376,7 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
     assembly.pieces->survey = *survey;
     assembly.pieces->star_warned = ARENA_NEW(arena, bool, LEFT_OUT_REASONS);
     bool ok = assembly.pieces->star_warned && measure_pieces(&assembly) && declare_columns(&assembly) &&
-              declare_hidden(&assembly) && locate_columns(&assembly);
+              declare_hidden(&assembly) && locate_columns(&assembly) && find_stored_forms(&assembly);
     tdestroy(assembly.by_name, leave_to_arena);
     for (uint32_t i = 0; ok && i < assembly.count; i++)
         ok = assembly.columns[i].role == COLUMN_HIDDEN || unite_column(&assembly, i);

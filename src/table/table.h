@@ -35,6 +35,7 @@ typedef struct {
     ColumnRole role;
     const char *problem; // the whole error for a query that needs it; NULL when it can be read
     bool from_text;      // so --null may name any word for it
+    bool is_recoded;     // its pieces may store other types, so --null may name any number
 } TableColumn;
 
 // Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.

@@ -1,5 +1,7 @@
 #include "table/wire.h"
 
+#include "types/scale.h"
+
 static const char *take(Wire *wire, size_t size) {
     wire->in.data += size;
     wire->in.size -= size;
@@ -41,16 +43,34 @@ void wire_text(Wire *wire, const char **text) {
     *text = bytes.data;
 }
 
+static void wire_type(Wire *wire, Type *type) {
+    WIRE_VALUE(wire, type->kind);
+    WIRE_VALUE(wire, type->length);
+    WIRE_VALUE(wire, type->meaning);
+    WIRE_VALUE(wire, type->unit);
+    const char *scale = type->scale ? type->scale->text : NULL;
+    wire_text(wire, &scale);
+    if (scale && !wire->out && !failed(wire->ctx))
+        type->scale = scale_from_text(wire->ctx, scale);
+}
+
+static void wire_coding(Wire *wire, TimeCoding *coding) {
+    WIRE_VALUE(wire, coding->step);
+    if (coding->step == 0)
+        return;
+    WIRE_VALUE(wire, coding->origin);
+    WIRE_VALUE(wire, coding->meaning);
+    WIRE_VALUE(wire, coding->has_nulls);
+    WIRE_VALUE(wire, coding->is_far);
+}
+
 void wire_piece_column(Wire *wire, PieceColumn *column) {
     wire_text(wire, &column->name);
     WIRE_VALUE(wire, column->role);
     wire_text(wire, &column->problem);
     wire_text(wire, &column->note);
-    wire_text(wire, &column->time_unit);
-    WIRE_VALUE(wire, column->type.kind);
-    WIRE_VALUE(wire, column->type.length);
-    WIRE_VALUE(wire, column->type.meaning);
-    WIRE_VALUE(wire, column->type.unit);
+    wire_type(wire, &column->type);
+    wire_coding(wire, &column->coding);
     wire_bytes(wire, &column->origin.attributes);
     wire_text(wire, &column->origin.unit);
     WIRE_VALUE(wire, column->origin.dimensions);

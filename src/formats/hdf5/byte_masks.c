@@ -34,7 +34,8 @@ static const Table *table_of_mask(Arena *arena, const Survey *survey, const uint
         return NULL;
     for (uint32_t s = 0; s < survey->schema_count; s++)
         if (positions[s] != NO_POSITION)
-            part.schemas[s] = (PieceSchema){.columns = column_at(&survey->schemas[s], positions[s]), .count = 1};
+            part.schemas[s] = (PieceSchema){
+                .format = &hdf5_input_format, .columns = column_at(&survey->schemas[s], positions[s]), .count = 1};
     for (uint32_t p = 0; p < survey->piece_count; p++) {
         Piece piece = survey->pieces[p];
         if (position_in(&piece, positions) == NO_POSITION)

@@ -1,7 +1,10 @@
 #include "formats/hdf5/describe/parts.h"
 
 #include "types/convert.h"
+#include "types/scale.h"
+#include "types/time_read.h"
 
+#include <ctype.h>
 #include <math.h>
 
 Part part_unreadable(const char *problem) {
@@ -88,7 +91,9 @@ Part part_of_categories(Description *description, const Part *codes, const Part 
     column->labels->common.origin = (ColumnOrigin){0};
     column->common.type = labels->column.common.type;
     column->common.text_bytes = labels->column.common.text_bytes;
-    column->common.time_unit = labels->column.common.time_unit;
+    column->common.coding = labels->column.common.coding;
+    column->common.origin.unit =
+        column_has_stored_form(&labels->column.common) ? labels->column.common.origin.unit : NULL;
     column->common.note = labels->column.common.note ? labels->column.common.note : "categories";
     return part;
 }
@@ -137,13 +142,38 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+// Of numpy's "[ms]" or "[15m]", in nanoseconds. It is 0 for months, years and parts of a nanosecond.
+static int64_t numpy_step(const char *bracket) {
+    static const struct {
+        const char *name;
+        TimeSpan span;
+    } units[] = {{"ns]", SPAN_NANOSECOND}, {"us]", SPAN_MICROSECOND}, {"ms]", SPAN_MILLISECOND}, {"s]", SPAN_SECOND},
+                 {"m]", SPAN_MINUTE},      {"h]", SPAN_HOUR},         {"D]", SPAN_DAY},          {"W]", SPAN_WEEK}};
+    char *name = (char *)bracket + 1;
+    const long long multiple = isdigit((unsigned char)*name) ? strtoll(bracket + 1, &name, 10) : 1;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(name, units[i].name) == 0 && multiple <= LONGEST_STEP / span_length(units[i].span))
+            return multiple * span_length(units[i].span);
+    return 0;
+}
+
 void part_of_times(Description *description, Part *part, const char *dtype) {
-    if (!dtype || part->column.common.type.kind != TYPE_INT64 ||
-        !(starts_with(dtype, "datetime64") || starts_with(dtype, "timedelta64") || starts_with(dtype, "period[")))
+    PieceColumn *column = &part->column.common;
+    const bool is_interval = dtype && starts_with(dtype, "timedelta64");
+    const bool is_period = dtype && starts_with(dtype, "period[");
+    if (!dtype || column->type.kind != TYPE_INT64 || !(is_interval || is_period || starts_with(dtype, "datetime64")))
         return;
     // Older pandas had nanoseconds only, and did not name them.
-    part->column.common.time_unit = strchr(dtype, '[') ? dtype : arena_printf(description->arena, "%s[ns]", dtype);
-    part->column.common.note = part->column.common.time_unit;
+    const char *unit = strchr(dtype, '[') ? dtype : arena_printf(description->arena, "%s[ns]", dtype);
+    if (!unit)
+        return;
+    column->note = column->origin.unit = unit;
+    const TimeCoding coding = {.step = is_period ? 0 : numpy_step(strchr(unit, '[')),
+                               .meaning = is_interval ? MEANING_INTERVAL : MEANING_TIMESTAMP};
+    if (coding.step == 0)
+        column->type.scale = scale_of_count(description->arena->ctx, unit);
+    else
+        column_take_coding(column, coding);
     part_null_integer(description, part, INT64_MIN);
 }
 

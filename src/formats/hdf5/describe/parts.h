@@ -35,7 +35,8 @@ void part_null_integer(Description *description, Part *part, int64_t value);
 void part_null_text(Part *part, const char *text);
 void part_null_nan(Description *description, Part *part);
 
-// Marks int64 values as times if `dtype` is numpy's name for one. Their least value, NaT, is NULL.
+// Marks int64 values as times if `dtype` is numpy's name for one, or gives them its scale if no time has such a unit,
+// as for pandas' periods. Their least value, NaT, is NULL.
 void part_of_times(Description *description, Part *part, const char *dtype);
 
 bool add_part(Description *description, const char *name, const Part *part);

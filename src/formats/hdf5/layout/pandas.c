@@ -69,10 +69,14 @@ void pandas_interpret(Description *description, PandasType type, Part *part) {
         part_null_text(part, type.missing_text);
     part_null_nan(description, part);
     part_of_times(description, part, type.dtype);
-    if (column->common.time_unit && type.has_zone)
-        column->common.note = arena_printf(description->arena, "%s in UTC", column->common.time_unit);
-    if (type.dtype && strcmp(type.dtype, "date") == 0)
-        column->common.note = column->common.time_unit = "days from 0001-01-01, which is 1";
+    if (column->common.origin.unit && type.has_zone)
+        column->common.note = arena_printf(description->arena, "%s in UTC", column->common.origin.unit);
+    if (type.dtype && strcmp(type.dtype, "date") == 0 && kind_is_integer(column->common.type.kind)) {
+        const int64_t day = unit_nanoseconds(UNIT_DAY);
+        column->common.note = column->common.origin.unit = "days from 0001-01-01, which is 1";
+        column->common.coding =
+            (TimeCoding){.origin = (int128)(first_day_of_year(1) - 1) * day, .step = day, .meaning = MEANING_TIMESTAMP};
+    }
 }
 
 bool pandas_add_block(Description *description, hid_t group, WantedDataset wanted, const StringList *names,

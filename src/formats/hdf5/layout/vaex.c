@@ -27,7 +27,7 @@ static void apply_dtype(Description *description, hid_t table, const char *suffi
     } else if (strcmp(dtype, "utf32") == 0) {
         part_refuse(part, "its strings are in UTF-32; export the table again with a newer vaex");
     } else {
-        part->column.common.note = part->column.common.time_unit = dtype;
+        part->column.common.note = part->column.common.origin.unit = dtype;
         part_of_times(description, part, dtype);
     }
 }
