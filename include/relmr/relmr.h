@@ -43,7 +43,8 @@ typedef enum {
 // What to compute. Each field is the command's option of that name, and zero is its default.
 typedef struct {
     relmr_verb verb;
-    const char *const *tables; // each FILE[:PATH], @LIST, or the name of a table in memory
+    const char *const
+        *tables; // each FILE[:PATH], @LIST, text('FILE', option = value), or the name of a table in memory
     size_t table_count;
     const char *where;
     const char *columns;
@@ -77,10 +78,12 @@ typedef struct {
     const char *quote;
     const char *ragged;
     const char *encoding;
-    const char *const *types; // each COLUMN=TYPE
+    const char *const *types; // each COLUMN=TYPE; they also give the times of any input as they are stored
     size_t type_count;
     bool keep_empty_rows;
-    void *reserved[4];
+    const char *date_format; // [COLUMN=]FORMAT, as for strptime()
+    const char *footer;
+    void *reserved[2];
 } relmr_text_options;
 
 // How to read the inputs, and where the result goes. Zero is the default of each field.

@@ -5,6 +5,7 @@
 #include "api/fields.h"
 #include "base/limits.h"
 #include "base/names.h"
+#include "front/input/input.h"
 #include "front/run.h"
 #include "reduce/user/emitter.h"
 #include "reduce/user/key_values.h"
@@ -123,7 +124,7 @@ static bool run_user_job(ApiCall *call, const relmr_mapreduce_job *given, const 
     const Table **tables = ARENA_NEW(arena, const Table *, job.input_count);
     const Node **inputs = ARENA_NEW(arena, const Node *, job.input_count);
     for (uint32_t i = 0; tables && inputs && i < job.input_count && !failed(arena->ctx); i++) {
-        tables[i] = table_open(arena, given->inputs[i].table, &read);
+        tables[i] = input_open_table(arena, given->inputs[i].table, &read);
         inputs[i] = plan_input(&planner, tables[i], &job.inputs[i].columns);
     }
     output.inputs = tables;

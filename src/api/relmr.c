@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "formats/hdf5/stream/codecs.h"
 #include "formats/memory/table.h"
+#include "front/input/input.h"
 #include "front/job/job.h"
 #include "front/run.h"
 #include "front/statement.h"
@@ -135,9 +136,11 @@ relmr_status relmr_list(relmr_context *context, const char *reference, const rel
     Context *ctx = &context->ctx;
     Buffer text = {0};
     ReadOptions read;
+    Input input;
     options = options_or_defaults(options);
     if (is_given(ctx, reference, "the table") && (ctx->rank != 0 || is_given(ctx, options->stream, "the stream")) &&
-        read_options(&call.arena, options, &read) && list_tables(ctx, reference, &read, &text))
+        read_options(&call.arena, options, &read) && input_of_table(&call.arena, reference, &read, &input) &&
+        list_tables(ctx, input.reference, input_options(&input), &text))
         (void)output_print(ctx, options->stream, buffer_bytes(&text));
     buffer_free(&text);
     return call_conclude(&call, error);

@@ -55,6 +55,8 @@ const OptionSpec OPTIONS[] = {
                                    "write formulas to .csv and .tsv files as they are"},
     [OPTION_NULL] = {"null", "--null COLUMN=VALUE", required_argument, FOR_ALL,
                      "read VALUE as NULL; repeatable; * is every column"},
+    [OPTION_TYPE] = {"type", "--type COLUMN=TYPE", required_argument, FOR_ALL,
+                     "a text column's type, or any time as stored; repeatable"},
     [OPTION_SAME_UNIT] = {"same-unit", "--same-unit A=B", required_argument, FOR_ALL,
                           "take these as two spellings of one unit; repeatable"},
     [OPTION_ALLOW_EXTERNAL] = {"allow-external", "--allow-external", no_argument, FOR_ALL,
@@ -64,13 +66,14 @@ const OptionSpec OPTIONS[] = {
     [OPTION_HEADER] = {"header", "--header[=ROWS]", optional_argument, FOR_ALL, "text: the first row holds the names"},
     [OPTION_NO_HEADER] = {"no-header", "--no-header", no_argument, FOR_ALL, "text: the first row is data"},
     [OPTION_SKIP] = {"skip", "--skip LINES", required_argument, FOR_ALL, "text: the lines above the table"},
+    [OPTION_FOOTER] = {"footer", "--footer LINES", required_argument, FOR_ALL, "text: the lines below the table"},
     [OPTION_COMMENT] = {"comment", "--comment MARK", required_argument, FOR_ALL,
                         "text: starts a comment (default: #); or none"},
     [OPTION_DECIMAL] = {"decimal", "--decimal MARK", required_argument, FOR_ALL, "text: point or comma"},
     [OPTION_QUOTE] = {"quote", "--quote MARK", required_argument, FOR_ALL,
                       "text: around fields (default: \"); or none"},
-    [OPTION_TYPE] = {"type", "--type COLUMN=TYPE", required_argument, FOR_ALL,
-                     "text: such as id=string; repeatable; * is every column"},
+    [OPTION_DATE_FORMAT] = {"date-format", "--date-format FORMAT", required_argument, FOR_ALL,
+                            "text: such as %d/%m/%Y; COLUMN=FORMAT for one column"},
     [OPTION_RAGGED] = {"ragged", "--ragged ACTION", required_argument, FOR_ALL,
                        "text: rows of another width: error (default), pad or skip"},
     [OPTION_ENCODING] = {"encoding", "--encoding NAME", required_argument, FOR_ALL,
@@ -178,6 +181,8 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_ALLOW_EXTERNAL: arguments->options.allow_external = true; break;
     case OPTION_DELIMITER: text->delimiter = value; break;
     case OPTION_SKIP: text->skip = value; break;
+    case OPTION_FOOTER: text->footer = value; break;
+    case OPTION_DATE_FORMAT: text->date_format = value; break;
     case OPTION_COMMENT: text->comment = value; break;
     case OPTION_DECIMAL: text->decimal = value; break;
     case OPTION_QUOTE: text->quote = value; break;

@@ -12,6 +12,7 @@ _relmr() {
         case $previous in
         --kind) words='inner left right full semi anti' ;;
         --decimal) words='point comma' ;;
+        --date-format) words='%d/%m/%Y %m/%d/%Y' ;;
         --ragged) words='error pad skip' ;;
         esac
     fi

@@ -40,7 +40,7 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                       "  relmr copy catalogue.txt --type id=string -o catalogue.h5\n"},
     [COMMAND_SQL] =
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
-         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery or range(N). A job is queries,\n"
+         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, text() or range(N). A job is queries,\n"
          "CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
          "EXPLAIN ANALYZE query runs it, and prints each stage's rows, bytes shuffled and time.\n"
          "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.\n"
@@ -58,6 +58,7 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
 static const char TABLES[] =
     "A TABLE is FILE[:PATH], or @LIST for a file with one of those on each line. FILE and PATH\n"
     "may hold *, ? and [...]; put such a pattern in quotes. A FILE is HDF5, or text such as CSV.\n"
+    "\"text('FILE', header = false, delimiter = ';')\" is a TABLE with text options of its own.\n"
     "Without -o a preview is printed.\n";
 
 static void print_options(Command command) {

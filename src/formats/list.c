@@ -8,17 +8,54 @@
 #include "formats/text/writer.h"
 #include "formats/unread.h"
 
-bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options) {
-    TextOptions *text = ARENA_NEW(arena, TextOptions, 1);
+// What the text format is offered with. It knows only the first member.
+typedef struct {
+    TextOptions options;
+    TextWords words;
+} TextOffer;
+
+static const TextOffer *text_offer(Arena *arena, const TextWords *words) {
+    TextOffer *offer = ARENA_NEW(arena, TextOffer, 1);
+    if (!offer)
+        return NULL;
+    offer->words = *words;
+    return text_options_parse(arena, words, &offer->options) ? offer : NULL;
+}
+
+static bool offer_after(Arena *arena, const InputFormat *first, const TextWords *words, ReadOptions *options) {
+    const TextOffer *text = text_offer(arena, words);
     const OfferedFormat formats[] = {
-        {&memory_input_format, NULL},
+        {first, NULL},
         {&hdf5_input_format, NULL},
         {&text_input_format, text},
         {&unread_input_format, NULL}, // last, so that any other format wins over it
     };
     options->formats = arena_copy(arena, formats, sizeof formats);
     options->format_count = COUNT_OF(formats);
-    return text && options->formats && text_options_parse(arena, words, text);
+    return text && options->formats;
+}
+
+bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options) {
+    return offer_after(arena, &memory_input_format, words, options);
+}
+
+static Claim claim_hdf5(FileProbe *probe, bool has_path) {
+    return hdf5_input_format.recognise(probe, has_path) == CLAIM_BY_CONTENTS ? CLAIM_BY_CONTENTS : CLAIM_NONE;
+}
+
+static bool refuse_hdf5(Context *ctx, FileProbe *probe, TableFile *file) {
+    (void)probe;
+    return fail(ctx, STATUS_USAGE, "%s is an HDF5 file, and text() is for text; name it without text()", file->name);
+}
+
+bool formats_offer_text(Arena *arena, const TextWords *words, ReadOptions *options) {
+    static const InputFormat not_text = {.recognise = claim_hdf5, .open = refuse_hdf5};
+    return offer_after(arena, &not_text, words, options);
+}
+
+TextWords formats_text_words(const ReadOptions *options) {
+    const TextOffer *offer = format_options(options, &text_input_format);
+    return offer ? offer->words : (TextWords){0};
 }
 
 static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format};

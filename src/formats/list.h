@@ -7,4 +7,10 @@
 // Fills in the formats of `options`, each with what the user has said about it.
 bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options);
 
+// The same for a table that is said to be text, so that a name is never that of a table in memory, and HDF5 is refused.
+bool formats_offer_text(Arena *arena, const TextWords *words, ReadOptions *options);
+
+// The words that the formats were offered with.
+TextWords formats_text_words(const ReadOptions *options);
+
 extern const OutputFormatList OUTPUT_FORMATS;

@@ -23,11 +23,13 @@ bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read)
     const TextWords words = {.delimiter = given->delimiter,
                              .header = given->header,
                              .skip = given->skip,
+                             .footer = given->footer,
                              .comment = given->comment,
                              .decimal = given->decimal,
                              .quote = given->quote,
                              .ragged = given->ragged,
                              .encoding = given->encoding,
+                             .date_format = given->date_format,
                              .keep_empty_rows = given->keep_empty_rows};
     *read = (ReadOptions){.null_rules = options->nulls,
                           .null_rule_count = (uint32_t)options->null_count,

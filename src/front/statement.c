@@ -41,6 +41,8 @@ static bool add_read_options(Context *ctx, Buffer *text, const relmr_options *op
            add_option(ctx, text, "--skip", given->skip) && add_option(ctx, text, "--comment", given->comment) &&
            add_option(ctx, text, "--decimal", given->decimal) && add_option(ctx, text, "--quote", given->quote) &&
            add_option(ctx, text, "--ragged", given->ragged) && add_option(ctx, text, "--encoding", given->encoding) &&
+           add_option(ctx, text, "--footer", given->footer) &&
+           add_option(ctx, text, "--date-format", given->date_format) &&
            add_each(ctx, text, "--type", given->types, given->type_count) &&
            add_flag(ctx, text, "--keep-empty-rows", given->keep_empty_rows);
 }

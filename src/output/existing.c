@@ -22,7 +22,7 @@ static bool table_reads(const Table *table, const struct stat *file) {
     for (uint32_t i = 0; i < table->file_count; i++)
         if (is_same_file(table->files[i], file))
             return true;
-    return table->reference[0] == '@' && is_same_file(table->reference + 1, file);
+    return table->list && is_same_file(table->list, file);
 }
 
 static bool check_not_input(Context *ctx, const char *file, const Table *const *inputs, uint32_t input_count) {

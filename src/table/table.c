@@ -388,6 +388,7 @@ const Table *table_assemble(Arena *arena, const char *reference, const Survey *s
                      .files = survey->files,
                      .file_count = keep_distinct(survey->files, survey->file_count),
                      .pieces = assembly.pieces};
+    table->list = table->reference && reference[0] == '@' ? table->reference + 1 : NULL;
     table->rank_starts = survey->pieces->rank_starts;
     for (uint32_t p = 0; p < survey->piece_count; p++)
         table->resists_sampling |= survey->pieces[p].resists_sampling;

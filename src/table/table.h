@@ -40,7 +40,8 @@ typedef struct {
 
 // Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.
 typedef struct {
-    const char *reference;
+    const char *reference; // as the user gave it
+    const char *list;      // the file of its @LIST, or NULL
     const TableColumn *columns;
     uint32_t column_count;
     const char *const *files; // every file that it reads

@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "formats/memory/table.h"
 #include "front/bind/bind_state.h"
+#include "front/input/input.h"
 #include "front/parse/parser.h"
 
 typedef struct View {
@@ -91,49 +92,84 @@ bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefiniti
 }
 
 // A pattern or a list can come to mean more files, and a column can become readable when a missing file is written.
-static const Table *open_named(Binding *binding, uint32_t position) {
+static const Table *open_named(Binding *binding, uint32_t position, const Input *input) {
     Catalog *catalog = binding->catalog;
-    const char *reference = catalog->tables[position].value;
-    if (!catalog->files_stay || reference[0] == '@' || strpbrk(reference, "*?["))
-        return table_open(binding->arena, reference, &catalog->read);
+    if (!catalog->files_stay || input->reference[0] == '@' || strpbrk(input->reference, "*?["))
+        return input_open(binding->arena, input);
     if (!catalog->kept)
         catalog->kept = ARENA_NEW(catalog->arena, const Table *, catalog->table_count);
     if (!catalog->kept)
         return NULL;
     const Table *table = catalog->kept[position];
     if (!table)
-        return catalog->kept[position] = table_open(catalog->arena, reference, &catalog->read);
+        return catalog->kept[position] = input_open_table(catalog->arena, input->name, &catalog->read);
     for (uint32_t i = 0; i < table->column_count; i++)
         if (table->columns[i].problem)
-            return table_open(binding->arena, reference, &catalog->read);
+            return input_open(binding->arena, input);
     return table;
 }
 
-// `named` is the -t that gave the reference, or NULL.
-static const Table *open_once(Binding *binding, const char *reference, const Definition *named) {
+// `named` is the -t that gave the input, or NULL.
+static const Table *open_once(Binding *binding, const Input *input, const Definition *named) {
     NameIndex *open = &binding->references;
+    // A file may have a call's spelling as its name, so the key tells which it is.
+    const char *key = arena_printf(binding->arena, "%c%s", input->own ? 't' : 'f', input->name);
     uint32_t position = 0;
-    if (name_index_find(open, reference, open->count, &position) == NAME_FOUND &&
-        strcmp(open->names[position], reference) == 0)
+    if (!key)
+        return NULL;
+    if (name_index_find(open, key, open->count, &position) == NAME_FOUND && strcmp(open->names[position], key) == 0)
         return binding->tables[position];
-    const Table *table = named ? open_named(binding, (uint32_t)(named - binding->catalog->tables))
-                               : table_open(binding->arena, reference, &binding->catalog->read);
+    const Table *table = named ? open_named(binding, (uint32_t)(named - binding->catalog->tables), input)
+                               : input_open(binding->arena, input);
     const Table **tables =
         table ? arena_grow(binding->arena, binding->tables, open->count, sizeof(const Table *)) : NULL;
     if (!tables)
         return NULL;
     binding->tables = tables;
     tables[open->count] = table;
-    return name_index_add(binding->arena, open, reference) ? table : NULL;
+    return name_index_add(binding->arena, open, key) ? table : NULL;
 }
 
-static bool bind_stored(const Place *place, const char *reference, const Definition *named, Relation *relation) {
-    if (!reference)
-        return false;
-    Binding *binding = place->binding;
-    binding->definitions = digest_add(binding->definitions, bytes_of(reference));
-    const Table *table = open_once(binding, reference, named);
+static bool bind_input(Binding *binding, const Input *input, const Definition *named, Relation *relation) {
+    binding->definitions = digest_add(binding->definitions, bytes_of(input->name));
+    const Table *table = open_once(binding, input, named);
     return table && relation_of_table(binding->planner, table, NULL, relation);
+}
+
+static bool bind_stored(const Place *place, const char *table, const Definition *named, Relation *relation) {
+    Binding *binding = place->binding;
+    Input input;
+    return table && input_of_table(binding->arena, table, &binding->catalog->read, &input) &&
+           bind_input(binding, &input, named, relation);
+}
+
+static bool fill_in(const Place *place, OptionWord *word) {
+    if (word->is_parameter)
+        *word =
+            (OptionWord){.text = catalog_parameter(place->binding->catalog, place->source, word->offset, word->text),
+                         .offset = word->offset};
+    return !failed(place_context(place));
+}
+
+// The syntax may be a view's, so the values of its parameters go into a copy.
+static bool bind_text_call(const Place *place, TextCall call, Relation *relation) {
+    Binding *binding = place->binding;
+    TableOption *options = ARENA_NEW(binding->arena, TableOption, call.option_count);
+    bool ok = options && fill_in(place, &call.file);
+    for (uint32_t i = 0; ok && i < call.option_count; i++) {
+        OptionItem *items = ARENA_NEW(binding->arena, OptionItem, call.options[i].item_count);
+        options[i] = call.options[i];
+        options[i].items = items;
+        ok = items != NULL;
+        for (uint32_t item = 0; ok && item < options[i].item_count; item++) {
+            items[item] = call.options[i].items[item];
+            ok = fill_in(place, &items[item].key) && fill_in(place, &items[item].value);
+        }
+    }
+    call.options = options;
+    Input input;
+    return ok && input_of_call(binding->arena, place->source, &call, &binding->catalog->read, &input) &&
+           bind_input(binding, &input, NULL, relation);
 }
 
 // Binds a view or a WITH query at the place of its definition.
@@ -237,6 +273,8 @@ bool bind_named_table(const Place *place, const From *from, Relation *relation) 
     const Catalog *catalog = place->binding->catalog;
     if (from->kind == FROM_STRING)
         return bind_stored(place, from->name, NULL, relation);
+    if (from->kind == FROM_TEXT)
+        return bind_text_call(place, from->text, relation);
     if (from->kind == FROM_PARAMETER)
         return bind_stored(place, catalog_parameter(catalog, place->source, from->offset, from->name), NULL, relation);
     uint32_t position = 0;

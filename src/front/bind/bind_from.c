@@ -57,8 +57,8 @@ static bool bind_unnamed(const Place *place, const From *from, Relation *relatio
 static const char *qualifier_of(const From *from) {
     if (from->alias.text)
         return from->alias.text;
-    if (from->kind == FROM_RANGE)
-        return "range";
+    if (from->kind == FROM_RANGE || from->kind == FROM_TEXT)
+        return from->kind == FROM_RANGE ? "range" : "text";
     return from->kind == FROM_NAME ? from->name : NULL;
 }
 

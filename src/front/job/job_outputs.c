@@ -136,7 +136,7 @@ bool job_outputs_check_inputs(const JobOutputs *outputs, size_t offset, const Ta
     if (!outputs->existing)
         return true;
     for (uint32_t i = 0; ctx->rank == 0 && i < count; i++) {
-        if (tables[i]->reference[0] == '@' && !check_input(outputs, offset, tables[i]->reference + 1))
+        if (tables[i]->list && !check_input(outputs, offset, tables[i]->list))
             return false;
         for (uint32_t file = 0; file < tables[i]->file_count; file++)
             if (!check_input(outputs, offset, tables[i]->files[file]))

@@ -30,9 +30,14 @@ From *parse_table_name(Parser *parser) {
 
 static From *parse_table_function(Parser *parser) {
     const Token name = parser->token;
+    if (parser_at_text_call(parser)) {
+        From *from = from_new(parser, FROM_TEXT, name.offset);
+        return from && parse_text_call(parser, &from->text) ? from : NULL;
+    }
     if (!token_is(&name, "range")) {
         (void)fail_at(parser->arena->ctx, parser->source, name.offset,
-                      "the table function %.*s() is not supported; FROM takes range(), or a 'FILE:PATH' by itself",
+                      "the table function %.*s() is not supported; FROM takes range(), text('FILE', option = value), "
+                      "or a 'FILE:PATH' by itself",
                       (int)min_u64(name.text.size, 200), name.text.data);
         return NULL;
     }

@@ -26,10 +26,38 @@ typedef struct {
     NameList excluded;     // of a star; `EXCLUDE (t.x)` gives the name "t.x"
 } SelectItem;
 
+// A word, a number or a string, as the command line would have it.
+typedef struct {
+    const char *text; // NULL where it is absent; of a parameter, the name without its $
+    size_t offset;
+    bool is_parameter;
+} OptionWord;
+
+typedef struct {
+    OptionWord key; // only between braces
+    OptionWord value;
+} OptionItem;
+
+// name, name = value, name = [value, ...] or name = {key: value, ...}
+typedef struct {
+    Name name; // with _ for each -
+    bool is_list;
+    uint32_t item_count;
+    const OptionItem *items;
+} TableOption;
+
+// text('FILE', option, ...)
+typedef struct {
+    OptionWord file;
+    uint32_t option_count;
+    const TableOption *options;
+} TextCall;
+
 typedef enum {
     FROM_NAME,      // a WITH query, a view or a -t table
     FROM_STRING,    // 'FILE:PATH'
     FROM_PARAMETER, // $name
+    FROM_TEXT,
     FROM_QUERY,
     FROM_RANGE,
     FROM_JOIN,
@@ -42,6 +70,7 @@ struct From {
     Name alias;       // optional; a FROM_JOIN has one only as `(a JOIN b ON ...) AS alias`
     NameList columns; // alias(a, b): new names for the first columns
     const char *name; // FROM_NAME, FROM_STRING, and FROM_PARAMETER without its $
+    TextCall text;
     const Query *query;
     struct {
         uint32_t count; // 1: end; 2: first, end; 3: first, end, step

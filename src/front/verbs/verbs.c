@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "front/bind/binder.h"
+#include "front/input/input.h"
 #include "front/parse/parser.h"
 #include "front/run.h"
 #include "front/statement.h"
@@ -64,7 +65,7 @@ static bool open_tables(Verb *verb, const relmr_options *options) {
     if (!verb->tables || !read_options(arena, options, &read))
         return false;
     for (uint32_t i = 0; i < verb->table_count; i++) {
-        verb->tables[i] = table_open(arena, verb->query->tables[i], &read);
+        verb->tables[i] = input_open_table(arena, verb->query->tables[i], &read);
         if (!verb->tables[i])
             return false;
     }

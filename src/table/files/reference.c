@@ -137,3 +137,11 @@ static bool expand_list(Arena *arena, const char *list, Locations *locations) {
 bool reference_expand(Arena *arena, const char *reference, Locations *locations) {
     return reference[0] == '@' ? expand_list(arena, reference + 1, locations) : expand_one(arena, reference, locations);
 }
+
+bool reference_exists(const Context *ctx, const char *reference) {
+    Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
+    Arena arena = {.ctx = &trial};
+    const bool exists = expand_one(&arena, reference, &(Locations){0});
+    arena_free(&arena);
+    return exists;
+}

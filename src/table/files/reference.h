@@ -17,6 +17,9 @@ typedef struct {
 // Adds the reference's files in order. A pattern that matches none is an error.
 bool reference_expand(Arena *arena, const char *reference, Locations *locations);
 
+// Whether FILE[:PATH] means any file. Records no error, and gives no warning.
+bool reference_exists(const Context *ctx, const char *reference);
+
 // Adds the place to the error that is recorded, and returns false.
 bool blame_list_line(Context *ctx, const char *list, uint64_t line);
 

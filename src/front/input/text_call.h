@@ -1,0 +1,20 @@
+// What the options of text('FILE', option, ...) mean. A call here has a value in place of each parameter.
+#pragma once
+
+#include "formats/text/record/options.h"
+#include "front/parse/query_syntax.h"
+#include "front/parse/source.h"
+#include "table/files/string_list.h"
+
+// As the command line would have them.
+typedef struct {
+    TextWords words;
+    StringList nulls; // each COLUMN=VALUE
+    StringList types; // each COLUMN=TYPE
+} TextArguments;
+
+// Puts the call's options on top of those that `arguments` holds.
+bool text_call_apply(Arena *arena, const Source *source, const TextCall *call, TextArguments *arguments);
+
+// The call as a TABLE that means the same.
+const char *text_call_spell(Arena *arena, const TextCall *call);
