@@ -21,6 +21,13 @@ Bytes attributes_take(Bytes *attributes) {
     return first;
 }
 
+bool attributes_have(Bytes attributes, const char *name) {
+    while (attributes.size > 0)
+        if (strcmp(attribute_name(attributes_take(&attributes)), name) == 0)
+            return true;
+    return false;
+}
+
 bool name_matches_any(const char *name, const char *const *patterns, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (fnmatch(patterns[i], name, 0) == 0)

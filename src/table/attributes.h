@@ -22,6 +22,8 @@ static inline const char *attribute_value(Bytes attribute) {
     return strchr(attribute_name(attribute), '\0') + 1;
 }
 
+bool attributes_have(Bytes attributes, const char *name);
+
 // Whether a name matches one of some fnmatch() patterns.
 bool name_matches_any(const char *name, const char *const *patterns, size_t count);
 

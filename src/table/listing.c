@@ -5,6 +5,7 @@
 #include "table/format.h"
 #include "table/pieces.h"
 #include "table/survey.h"
+#include "types/scale.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
 
@@ -25,6 +26,9 @@ static const char *plural(uint64_t count) {
 
 static bool print_type(Context *ctx, Buffer *text, const Field *field) {
     if (!buffer_printf(ctx, text, "  %s%s", type_name(field->type).text, field->nullable ? ", nullable" : ""))
+        return false;
+    if (scale_is(field->type.scale, SCALE_COUNT) &&
+        !(buffer_printf(ctx, text, ", counts ") && print_text(ctx, text, field->type.scale->count, 0)))
         return false;
     for (uint32_t i = 0; i < field->origin->dimensions; i++)
         if (!buffer_printf(ctx, text, "%s%llu", i ? " x " : ", shaped ", (unsigned long long)field->origin->shape[i]))

@@ -14,10 +14,11 @@
 typedef struct {
     const char *name;
     ColumnRole role;
-    const char *problem; // why it cannot be read, without the file's name; or NULL
-    const char *note;    // what `ls` adds after its type, such as a unit; or NULL
-    Type type;           // of the values that its reader gives, which may be a time or have a scale
-    TimeCoding coding;   // of plain numbers that stand for times; the table decodes them
+    const char *problem;   // why it cannot be read, without the file's name; or NULL
+    const char *note;      // what `ls` adds after its type, such as a unit; or NULL
+    const char *dimension; // that it runs along, where another is as long; only its columns go together. Or NULL
+    Type type;             // of the values that its reader gives, which may be a time or have a scale
+    TimeCoding coding;     // of plain numbers that stand for times; the table decodes them
     ColumnOrigin origin;
     uint64_t text_bytes; // a guess at the size of one string
     bool nullable;

@@ -1,4 +1,4 @@
-// Which columns of a table can be read side by side: those whose lengths agree in every piece.
+// Which columns of a table can be read side by side: those whose lengths and dimensions agree in every piece.
 #include "table/pieces.h"
 
 enum { COLUMNS_NAMED = 12 };
@@ -38,6 +38,27 @@ static bool require_same_length(Context *ctx, const Table *table, uint32_t a, ui
                         pieces->survey.pieces[p].file, pieces->survey.pieces[p].path, table->columns[a].field.name,
                         (unsigned long long)piece_length(pieces, p, a), table->columns[b].field.name,
                         (unsigned long long)piece_length(pieces, p, b), remedy);
+    return true;
+}
+
+static bool require_one_dimension(Context *ctx, const Table *table, const uint32_t *columns, uint32_t count) {
+    const TablePieces *pieces = table->pieces;
+    for (uint32_t p = 0; p < pieces->survey.piece_count; p++) {
+        const PieceColumn *first = NULL;
+        for (uint32_t i = 0; i < count; i++) {
+            const PieceColumn *column = piece_column(pieces, p, columns[i]);
+            if (!column || !column->dimension)
+                continue;
+            first = first ? first : column;
+            if (strcmp(first->dimension, column->dimension) != 0)
+                return fail(ctx, STATUS_FAILED,
+                            "columns of %s:%s lie along different dimensions, which only happen to be equally long: "
+                            "\"%s\" along %s and \"%s\" along %s; if their rows do belong together, read the table "
+                            "once for each and join on rowid",
+                            pieces->survey.pieces[p].file, pieces->survey.pieces[p].path, first->name, first->dimension,
+                            column->name, column->dimension);
+        }
+    }
     return true;
 }
 
@@ -182,7 +203,8 @@ const Projection *table_project(Arena *arena, const Table *table, const uint32_t
     uint64_t *starts = ARENA_NEW(arena, uint64_t, (size_t)piece_count + 1);
     const uint32_t *copy = arena_copy(arena, columns, count * sizeof *columns);
     uint32_t measure = 0;
-    if (!projection || !pieces || !starts || !copy || !find_measure(arena->ctx, table, columns, count, &measure))
+    if (!projection || !pieces || !starts || !copy || !find_measure(arena->ctx, table, columns, count, &measure) ||
+        !require_one_dimension(arena->ctx, table, columns, count))
         return NULL;
     for (uint32_t p = 0; p < piece_count; p++)
         starts[p + 1] = starts[p] + piece_length(table->pieces, p, measure);

@@ -69,6 +69,7 @@ void wire_piece_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->role);
     wire_text(wire, &column->problem);
     wire_text(wire, &column->note);
+    wire_text(wire, &column->dimension);
     wire_type(wire, &column->type);
     wire_coding(wire, &column->coding);
     wire_bytes(wire, &column->origin.attributes);

@@ -3,6 +3,7 @@
 
 #include "formats/hdf5/byte_masks.h"
 #include "formats/hdf5/column/reader.h"
+#include "formats/hdf5/describe/far_times.h"
 #include "formats/hdf5/layout/layout.h"
 
 // It also takes what cannot be read at all, and open_file() says why.
@@ -41,6 +42,7 @@ static bool describe(PieceDescription *piece) {
                          .allow_external = piece->options->allow_external};
     if (!layout_describe(&found))
         return false;
+    find_far_times(&found);
     for (uint32_t i = 0; i < found.count; i++)
         found.columns[i].common.nullable = hdf5_column_is_nullable(&found.columns[i]);
     piece->schema =

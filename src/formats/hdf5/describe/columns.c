@@ -228,6 +228,16 @@ static bool add_damaged(Description *description, WantedDataset wanted, const ch
     return true;
 }
 
+// It may still lend its unit to a column that holds its bounds.
+static bool add_scalar(Description *description, hid_t dataset, WantedDataset wanted) {
+    if (!add_unreadable(description, wanted, "it is a scalar dataset, which has no rows"))
+        return false;
+    if (H5Aexists(dataset, "bounds") <= 0)
+        return true;
+    description->columns[description->count - 1].values.suffix = wanted.suffix;
+    return take_dataset_units(description, dataset, description->count - 1, false);
+}
+
 static bool add_one_member(const Stored *stored, WantedDataset wanted) {
     const int index =
         H5Tget_class(stored->type) == H5T_COMPOUND ? H5Tget_member_index(stored->type, wanted.member) : -1;
@@ -259,7 +269,7 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
     if (damage)
         return add_damaged(description, wanted, damage);
     if (stored.rank <= 0)
-        return add_unreadable(description, wanted, "it is a scalar dataset, which has no rows");
+        return add_scalar(description, dataset, wanted);
     stored.problem = storage_check(arena, dataset, description->allow_external ? NULL : description->file->name,
                                    &stored.source, &description->other_files);
     const uint32_t first = description->count;

@@ -167,9 +167,10 @@ void part_of_times(Description *description, Part *part, const char *dtype) {
     const char *unit = strchr(dtype, '[') ? dtype : arena_printf(description->arena, "%s[ns]", dtype);
     if (!unit)
         return;
-    column->note = column->origin.unit = unit;
+    column->origin.unit = unit;
     const TimeCoding coding = {.step = is_period ? 0 : numpy_step(strchr(unit, '[')),
                                .meaning = is_interval ? MEANING_INTERVAL : MEANING_TIMESTAMP};
+    column->note = coding.step == 0 ? NULL : unit;
     if (coding.step == 0)
         column->type.scale = scale_of_count(description->arena->ctx, unit);
     else

@@ -1,6 +1,7 @@
 // A lone dataset: one column, named after it.
 #include "formats/hdf5/describe/columns.h"
 #include "formats/hdf5/describe/masks.h"
+#include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/layout.h"
 #include "formats/hdf5/result/format.h"
 
@@ -14,7 +15,9 @@ static bool describe(Description *description, hid_t dataset) {
     const hid_t file = description->file->id;
     const char *mask = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, description->path);
     if (!mask ||
-        !add_dataset(description, dataset, (WantedDataset){.name = strrchr(description->path, '/') + 1, .suffix = ""}))
+        !add_dataset(description, dataset,
+                     (WantedDataset){.name = strrchr(description->path, '/') + 1, .suffix = ""}) ||
+        !take_cf_times(description, NUMBERS_AS_STORED))
         return false;
     if (H5Lexists(file, mask, H5P_DEFAULT) == 0)
         return true;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "formats/hdf5/describe/masks.h"
 #include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/layout/cf_times.h"
 
 // Links can lead to one subgroup along exponentially many ways.
 enum { MOST_NESTED_LINKS = 16 * LIMIT_COLUMNS };
@@ -119,7 +120,8 @@ static bool add_plainly(ColumnAdder *adder, Description *description, hid_t data
 
 static bool describe(Description *description, hid_t group) {
     ColumnAdder adder = {classify_plainly, add_plainly};
-    return add_children(description, group, &adder) && attach_masks(description) && demote_lone_compounds(description);
+    return add_children(description, group, &adder) && attach_masks(description) &&
+           take_cf_times(description, NUMBERS_AS_STORED) && demote_lone_compounds(description);
 }
 
 const TableLayout group_layout = {"group of columns", H5I_GROUP, recognise, describe, classify_plainly};

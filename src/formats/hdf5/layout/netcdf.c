@@ -1,6 +1,7 @@
 // A netCDF-4 group. Its variables are columns along their first dimension. A dimension is a dataset too, an HDF5
 // dimension scale, and has values only where a variable has its name.
 #include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/group.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
 
@@ -12,9 +13,11 @@
 typedef struct {
     ObjectKey dimension;        // its first; zero when it has none
     const char *dimension_name; // when it is that dimension
+    const char *suffix;
     uint64_t length;
     bool can_grow;
     uint32_t column;
+    uint32_t end_column; // after its last
 } Entry;
 
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
     const char *name; // NULL for one of a group above
     uint64_t length;
     uint32_t plain_columns;
+    bool has_columns;
 } Dimension;
 
 static bool lacks_values(Arena *arena, hid_t dataset) {
@@ -52,9 +56,7 @@ static bool is_marked(Arena *arena, hid_t object) {
 
 // Files from before netCDF 4.4.1 have their marks on the dimensions only.
 static bool recognise(Arena *arena, hid_t group) {
-    return H5Aexists_by_name(group, "/", "_NCProperties", H5P_DEFAULT) > 0 ||
-           H5Aexists_by_name(group, "/", "_nc3_strict", H5P_DEFAULT) > 0 ||
-           group_has_child(arena, group, UINT64_MAX, is_marked);
+    return file_is_netcdf(group) || group_has_child(arena, group, UINT64_MAX, is_marked);
 }
 
 static Child classify(Arena *arena, const char *link, hid_t child) {
@@ -89,8 +91,13 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
     if (!variables->entries)
         return false;
     Entry *entry = &variables->entries[variables->count++];
-    *entry = (Entry){is_scale ? object_key(dataset) : first_dimension(arena, dataset), is_scale ? wanted.name : NULL,
-                     extents[0], limits[0] == H5S_UNLIMITED, NO_COLUMN};
+    *entry = (Entry){is_scale ? object_key(dataset) : first_dimension(arena, dataset),
+                     is_scale ? wanted.name : NULL,
+                     wanted.suffix,
+                     extents[0],
+                     limits[0] == H5S_UNLIMITED,
+                     NO_COLUMN,
+                     0};
     if (lacks_values(arena, dataset))
         return true;
     const char *renamed = strstr(wanted.name, RENAMED);
@@ -101,6 +108,7 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
     entry->column = description->count;
     if (!wanted.name || !add_dataset(description, dataset, wanted))
         return false;
+    entry->end_column = description->count;
     Hdf5Column *column = &description->columns[entry->column];
     if (!column->common.problem && kind_is_number(column->common.type.kind))
         apply_netcdf_conventions(arena, dataset, column);
@@ -129,10 +137,29 @@ static Dimension gather_dimension(const Description *description, const Entry *e
         const Entry *entry = &entries[dimension.count];
         dimension.name = entry->dimension_name ? entry->dimension_name : dimension.name;
         dimension.length = max_u64(dimension.length, entry->length);
+        dimension.has_columns |= entry->column != NO_COLUMN;
         dimension.plain_columns +=
             entry->column != NO_COLUMN && description->columns[entry->column].common.role == COLUMN_PLAIN;
     }
     return dimension;
+}
+
+// Finding the path of a dimension in a group above takes a search of the file.
+static const char *dimension_name(const Description *description, hid_t group, const Dimension *dimension) {
+    if (dimension->name)
+        return dimension->name;
+    const hid_t variable = H5Oopen(group, dimension->entries->suffix + 1, H5P_DEFAULT);
+    const hid_t scale = attribute_follow(description->arena, variable, "DIMENSION_LIST");
+    const char *path = scale >= 0 ? object_path(description->arena, scale) : NULL;
+    hdf5_release(scale);
+    hdf5_release(variable);
+    return path ? path : arena_printf(description->arena, "the dimension of %s", dimension->entries->suffix + 1);
+}
+
+static void keep_apart(Description *description, const Dimension *dimension, const char *name) {
+    for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++)
+        for (uint32_t i = entry->column; i < entry->end_column; i++)
+            description->columns[i].common.dimension = name;
 }
 
 // An unlimited dimension is as long as its longest variable, and the others are missing from their ends on.
@@ -158,7 +185,7 @@ static void place_along(Description *description, const Dimension *dimension, bo
 }
 
 // Lengths keep most dimensions apart. Where two are equal by chance, their variables must not pass for one table.
-static bool place_variables(Description *description, Variables *variables) {
+static bool place_variables(Description *description, hid_t group, Variables *variables) {
     Dimension *dimensions = ARENA_NEW(description->arena, Dimension, variables->count);
     if (!dimensions || variables->count == 0)
         return dimensions != NULL;
@@ -169,20 +196,24 @@ static bool place_variables(Description *description, Variables *variables) {
         const Dimension dimension = gather_dimension(description, variables->entries + i, variables->count - i);
         i += dimension.count;
         in_use += dimension.plain_columns > 0;
-        if (dimension.entries->dimension.address != 0)
+        if (dimension.entries->dimension.address != 0 && dimension.has_columns)
             dimensions[count++] = dimension;
     }
     qsort(dimensions, count, sizeof(Dimension), compare_dimensions);
-    for (uint32_t i = 0; i < count; i++)
-        place_along(description, &dimensions[i], in_use > 1,
-                    i == 0 || dimensions[i - 1].length != dimensions[i].length);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t length = dimensions[i].length;
+        const bool is_first = i == 0 || dimensions[i - 1].length != length;
+        place_along(description, &dimensions[i], in_use > 1, is_first);
+        if (length > 0 && (!is_first || (i + 1 < count && dimensions[i + 1].length == length)))
+            keep_apart(description, &dimensions[i], dimension_name(description, group, &dimensions[i]));
+    }
     return !failed(description->arena->ctx);
 }
 
 static bool describe(Description *description, hid_t group) {
     Variables variables = {.adder = {classify_plainly, add_variable}};
-    return add_children(description, group, &variables.adder) && place_variables(description, &variables) &&
-           demote_lone_compounds(description);
+    return add_children(description, group, &variables.adder) && take_cf_times(description, NUMBERS_UNPACKED) &&
+           place_variables(description, group, &variables) && demote_lone_compounds(description);
 }
 
 const TableLayout netcdf_layout = {"netCDF-4", H5I_GROUP, recognise, describe, classify};

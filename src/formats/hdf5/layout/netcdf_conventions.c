@@ -9,6 +9,11 @@
 
 enum { MOST_MISSING_VALUES = 256 };
 
+bool file_is_netcdf(hid_t object) {
+    return H5Aexists_by_name(object, "/", "_NCProperties", H5P_DEFAULT) > 0 ||
+           H5Aexists_by_name(object, "/", "_nc3_strict", H5P_DEFAULT) > 0;
+}
+
 // The numbers of an attribute that the stored kind can hold. As with _FillValue, a float is rounded to it first.
 static Bytes stored_numbers(Arena *arena, Attribute attribute, TypeKind kind) {
     char *numbers = kind_is_number(attribute.kind) ? arena_allocate(arena, attribute.count, kind_size(kind)) : NULL;
@@ -106,6 +111,13 @@ static void take_scaling(Arena *arena, hid_t variable, Hdf5Column *column) {
     }
 }
 
+static void take_missing_values(Arena *arena, hid_t variable, Hdf5Column *column) {
+    const TypeKind kind = column->common.type.kind;
+    column->packing.missing = stored_numbers(arena, attribute_read(arena, variable, "missing_value"), kind);
+    if (column->packing.missing.size > MOST_MISSING_VALUES * kind_size(kind))
+        column->common.problem = "its missing_value holds more than 256 numbers";
+}
+
 void apply_netcdf_conventions(Arena *arena, hid_t variable, Hdf5Column *column) {
     static const char *const applied[] = {"_Unsigned",   "missing_value", "valid_min", "valid_max",
                                           "valid_range", "scale_factor",  "add_offset"};
@@ -113,9 +125,8 @@ void apply_netcdf_conventions(Arena *arena, hid_t variable, Hdf5Column *column) 
     const char *sign = attribute_text(arena, variable, "_Unsigned");
     const bool is_unsigned = sign && strcasecmp(sign, "true") == 0 && unsigned_kind(kind) != kind;
     // The attributes of an _Unsigned variable are signed, and are taken by their bits as its values are.
-    Packing *packing = &column->packing;
-    packing->missing = stored_numbers(arena, attribute_read(arena, variable, "missing_value"), kind);
-    take_valid_range(arena, variable, kind, packing);
+    take_missing_values(arena, variable, column);
+    take_valid_range(arena, variable, kind, &column->packing);
     if (is_unsigned) {
         column->values.take = TAKE_UNSIGNED;
         column->common.type.kind = column->values.kind = unsigned_kind(kind);
@@ -123,8 +134,18 @@ void apply_netcdf_conventions(Arena *arena, hid_t variable, Hdf5Column *column) 
         take_default_fill(variable, column);
     }
     take_scaling(arena, variable, column);
-    if (packing->missing.size > MOST_MISSING_VALUES * kind_size(kind))
-        column->common.problem = "its missing_value holds more than 256 numbers";
+    column->common.origin.attributes =
+        attributes_without(arena, column->common.origin.attributes, applied, COUNT_OF(applied));
+}
+
+void apply_time_conventions(Arena *arena, hid_t dataset, Hdf5Column *column) {
+    static const char *const applied[] = {"missing_value", "scale_factor", "add_offset"};
+    if (file_is_netcdf(dataset)) {
+        apply_netcdf_conventions(arena, dataset, column);
+        return;
+    }
+    take_missing_values(arena, dataset, column);
+    take_scaling(arena, dataset, column);
     column->common.origin.attributes =
         attributes_without(arena, column->common.origin.attributes, applied, COUNT_OF(applied));
 }
