@@ -1,6 +1,7 @@
 // The nodes of expressions: their summaries, and the folding of constants.
 #include "expr/memo.h"
 #include "expr/typing.h"
+#include "types/time_convert.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -145,27 +146,52 @@ const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, ui
     return expr && constant ? fold(arena, expr) : expr;
 }
 
+static bool converts(Type from, Type to, ConvertMode mode) {
+    Type united;
+    if (from.length != to.length || to.kind == TYPE_NULL)
+        return false;
+    if (from.kind == TYPE_STRING || to.kind == TYPE_STRING)
+        return mode == CONVERT_CAST && !to.length;
+    from.scale = NULL;
+    return type_unite(from, to, &united);
+}
+
+static const Expr *refuse_conversion(Arena *arena, const Expr *operand, Type to) {
+    const Type from = operand->type;
+    const char *text = expr_text(arena, operand);
+    const char *advice =
+        from.length || to.length ? ""
+        : type_is_time(from) && !type_is_time(to)
+            ? "; epoch() and epoch_ns() give a time as a number, and --type COLUMN=int64 reads it as it is stored"
+        : type_is_time(to) && kind_is_number(from.kind)
+            ? "; to_timestamp(), make_date() and to_seconds() make a time from a number"
+        : type_is_time(to) ? ""
+                           : " without a CAST";
+    if (text)
+        record_failure(arena->ctx, STATUS_USAGE, "cannot convert %s (%s) to %s%s", text, type_name(from).text,
+                       type_name(to).text, advice);
+    return NULL;
+}
+
 static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
+    if (operand && is_explicit_cast(&shape))
+        operand = build_time_literal(arena, operand, times_like(shape.type));
     if (!operand)
         return NULL;
     const Type from = operand->type;
+    if (type_is_time(shape.type) && shape.type.unit == UNIT_NONE)
+        shape.type.unit = from.meaning == shape.type.meaning ? from.unit
+                          : from.meaning == MEANING_DATE     ? UNIT_SECOND
+                                                             : UNIT_MICROSECOND;
     const Type to = shape.type;
-    if (type_equal(from, to))
+    if (type_equal(from, to) && !(from.scale && is_explicit_cast(&shape)))
         return expr_is_value(operand) && is_explicit_cast(&shape) ? make_constant(arena, to, operand->value, true)
                                                                   : operand;
     if (from.kind == TYPE_NULL)
         return expr_null(arena, to);
-    const bool textual = from.kind == TYPE_STRING || to.kind == TYPE_STRING;
-    const bool keeps_meaning = type_same_meaning(from, to);
     shape.overload = conversion_info()->overloads;
-    if (keeps_meaning && from.length == to.length && to.kind != TYPE_NULL &&
-        (!textual || (shape.mode == CONVERT_CAST && !to.length)))
-        return build_node(arena, shape, &operand, 1);
-    const char *text = expr_text(arena, operand);
-    if (text)
-        record_failure(arena->ctx, STATUS_USAGE, "cannot convert %s (%s) to %s%s", text, type_name(from).text,
-                       type_name(to).text, from.length || to.length || !keeps_meaning ? "" : " without a CAST");
-    return NULL;
+    return converts(from, to, shape.mode) ? build_node(arena, shape, &operand, 1)
+                                          : refuse_conversion(arena, operand, to);
 }
 
 const Expr *expr_convert(Arena *arena, const Expr *operand, Type type, ConvertMode mode) {
@@ -179,6 +205,13 @@ const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, Convert
 const Expr *build_adapted(Arena *arena, const Expr *operand, Type type) {
     const TypeKind kind = type.kind;
     const TypeKind from = operand->type.kind;
+    if (expr_is_value(operand) && type_is_time(type) && times_like(operand->type) == times_like(type) &&
+        operand->type.unit != UNIT_MONTH && type.unit != UNIT_MONTH) {
+        int64_t count = 0;
+        return moment_count(moment_of((int64_t)operand->value.integer, operand->type.unit), type.unit, &count)
+                   ? make_constant(arena, type_of_item(type), (Value){.integer = count}, operand->is_cast)
+                   : operand;
+    }
     if (!expr_is_value(operand) || from == kind || from == TYPE_STRING || kind == TYPE_STRING || kind == TYPE_NULL ||
         !type_same_meaning(operand->type, type))
         return operand;

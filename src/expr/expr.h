@@ -30,12 +30,28 @@ const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
 const Expr *expr_typed_constant(Arena *arena, Type type, Value value);
 const Expr *expr_null(Arena *arena, Type type);
 
-// Returns `operand` itself when it has the type already, but for a CAST of a literal. Arrays convert item by item.
-// No conversion changes the meaning.
+// Returns `operand` itself when it has the type already, but for a CAST of a literal or of a column with a scale, which
+// it takes off. Arrays convert item by item. Times convert among those that mix, and by a CAST to and from strings. A
+// CAST to a time with UNIT_NONE chooses a unit that loses nothing.
 const Expr *expr_convert(Arena *arena, const Expr *operand, Type type, ConvertMode mode);
 const Expr *expr_call(Arena *arena, Operator op, const Expr *const *operands, uint32_t count);
 const Expr *expr_unary(Arena *arena, Operator op, const Expr *operand);
 const Expr *expr_binary(Arena *arena, Operator op, const Expr *left, const Expr *right);
+
+// Whether = takes the two types.
+bool types_compare(Type a, Type b);
+
+// Why two types do not mix and what to do, as the end of a message.
+const char *types_remedy(Arena *arena, Type a, Type b);
+
+// Rewrites two operands so that they compare by `op` as they are stored, which sorts and aggregates can then rely on.
+bool expr_make_comparable(Arena *arena, Operator op, const Expr **left, const Expr **right);
+
+// What sorts by its stored value as `expr` should: the place of an ordered label, and else `expr` itself.
+const Expr *expr_sort_value(Arena *arena, const Expr *expr);
+
+// The value of `type` whose expr_sort_value() is `sorted`.
+const Expr *expr_of_sort_value(Arena *arena, const Expr *sorted, Type type);
 
 // Whether it can give NULL over rows of `input`.
 bool expr_nullable(const Expr *expr, const Schema *input);

@@ -1,6 +1,5 @@
 // The table of functions and operators. To add one, give it an Operator in tree/node.h, a row here, and a kernel.
 #include "expr/typing.h"
-#include "types/convert.h"
 
 static const Parameter ANY = {.takes = CLASSES_ALL};
 static const Parameter ARRAY = {.takes = CLASS_ARRAY, .wanted = "an array"};
@@ -11,6 +10,9 @@ static const Parameter NUMBER = {.takes = CLASS_NULL | CLASSES_NUMERIC, .wanted 
 static const Parameter REAL = {CLASS_NULL | CLASSES_NUMERIC, "a number", TYPE_FLOAT64, CONVERT_CAST};
 static const Parameter STRING = {CLASS_NULL | CLASS_TEXT, "a string", TYPE_STRING, CONVERT_CAST};
 static const Parameter PRINTED = {CLASSES_SCALAR, "a string", TYPE_STRING, CONVERT_CAST};
+static const Parameter INTERVAL = {.takes = CLASS_NULL | CLASS_INTERVAL, .wanted = "an interval"};
+static const Parameter TIME = {.takes = CLASS_NULL | CLASSES_TIME, .wanted = "a date, a timestamp or an interval"};
+const Parameter INSTANT = {.takes = CLASS_NULL | CLASSES_INSTANT, .wanted = "a date or a timestamp"};
 const Parameter CONDITION = {CLASS_NULL | CLASSES_NUMERIC, "a condition", TYPE_BOOL, CONVERT_CAST};
 const Parameter INDEX = {CLASS_NULL | CLASSES_WHOLE, "an integer", TYPE_INT64, CONVERT_EXACT};
 
@@ -46,18 +48,20 @@ static bool may_divide_by_minus_one(const Expr *call) {
 }
 
 static bool conversion_can_fail(const Expr *conversion) {
-    const TypeKind from = conversion->operands[0]->type.kind;
-    const TypeKind to = conversion->type.kind;
-    if (from == TYPE_STRING || to == TYPE_STRING)
-        return from == TYPE_STRING;
-    if (conversion->mode == CONVERT_OR_NULL || kind_holds(to, from))
+    const Type from = conversion->operands[0]->type;
+    const Type to = conversion->type;
+    if (from.kind == TYPE_STRING || to.kind == TYPE_STRING)
+        return to.kind != TYPE_STRING;
+    if (conversion->mode == CONVERT_OR_NULL || type_holds(to, from))
         return false;
-    return conversion->mode == CONVERT_EXACT || !(to == TYPE_BOOL || (kind_is_float(to) && !kind_is_float(from)));
+    if (type_is_time(to))
+        return conversion->mode == CONVERT_EXACT || to.unit > from.unit;
+    return conversion->mode == CONVERT_EXACT ||
+           !(to.kind == TYPE_BOOL || (kind_is_float(to.kind) && !kind_is_float(from.kind)));
 }
 
 static bool conversion_makes_nulls(const Expr *conversion) {
-    return conversion->mode == CONVERT_OR_NULL &&
-           !kind_holds(conversion->type.kind, conversion->operands[0]->type.kind);
+    return conversion->mode == CONVERT_OR_NULL && !type_holds(conversion->type, conversion->operands[0]->type);
 }
 
 // clang-format off
@@ -77,6 +81,13 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 #define ON_INTEGERS {&INTEGER}, .kernel = kernel_integer, .typing = typing_integer
 #define ON_FLOATS {&NUMBER}, .kernel = kernel_real, .typing = typing_real
 #define ON_BOOLS {&BOOL_OR_NULL}, .needs = CLASS_BOOL, .typing = typing_logical
+#define ON_TIMES(function, rule) {&ANY}, .needs = CLASSES_TIME, .kernel = (function), .typing = (rule), FAILS
+#define ON_INTERVAL {&INTERVAL}, .needs = CLASS_INTERVAL, .kernel = kernel_integer, .typing = typing_same_type, FAILS
+
+// Whole rows, but for their names.
+#define PART_OF(parameter) TAKES(1, 1), OVERLOADS({{&(parameter)}, GIVES(INT64, kernel_time_part)})
+#define COUNT_SINCE_1970 {{&TIME}, GIVES(INT64, kernel_epoch), .typing = typing_epoch, FAILS}
+#define SPANS TAKES(1, 1), OVERLOADS({{&NUMBER}, .typing = typing_spans})
 
 static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_AND] = {WRITTEN(INFIX, "AND"), TAKES(1, MANY), .nulls = NULLS_SOME, GUARDS, READS_CONSTANTS, OVERLOADS(
@@ -112,15 +123,21 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&ANY}, .kernel = kernel_item, .typing = typing_item, .can_fail = has_unchecked_index})},
 
     [OP_ADD] = {WRITTEN(INFIX, "+"), TAKES(2, 2), OVERLOADS(
+        {ON_TIMES(kernel_time_sum, typing_time_sum)},
         {ON_INTEGERS, FAILS},
         {ON_FLOATS, .can_fail = is_binary_float32})},
     [OP_SUBTRACT] = {WRITTEN(INFIX, "-"), TAKES(2, 2), OVERLOADS(
+        {ON_TIMES(kernel_time_sum, typing_time_sum)},
         {ON_INTEGERS, FAILS},
         {ON_FLOATS, .can_fail = is_binary_float32})},
     [OP_MULTIPLY] = {WRITTEN(INFIX, "*"), TAKES(2, 2), OVERLOADS(
+        {ON_TIMES(kernel_interval_scaling, typing_interval_scaling)},
         {ON_INTEGERS, FAILS},
         {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
     [OP_DIVIDE] = {WRITTEN(INFIX, "/"), TAKES(2, 2), OVERLOADS(
+        {{&INTERVAL}, .needs = CLASS_INTERVAL, GIVES(FLOAT64, kernel_interval_ratio), .typing = typing_interval_ratio,
+         .makes_nulls = may_divide_by_zero},
+        {ON_TIMES(kernel_interval_scaling, typing_interval_scaling), .makes_nulls = always},
         {{&INTEGER}, GIVES(FLOAT64, kernel_real), .typing = typing_ratio, .makes_nulls = may_divide_by_zero},
         {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
     [OP_INTEGER_DIVIDE] = {WRITTEN(INFIX, "//"), TAKES(2, 2), OVERLOADS(
@@ -130,9 +147,10 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {ON_INTEGERS, .makes_nulls = may_divide_by_zero},
         {ON_FLOATS})},
     [OP_NEGATE] = {WRITTEN(PREFIX, "-"), TAKES(1, 1), OVERLOADS(
+        {ON_INTERVAL},
         {{&INTEGER}, .kernel = kernel_integer, .typing = typing_negation, FAILS},
         {ON_FLOATS})},
-    [OP_ABS] = {{"abs"}, TAKES(1, 1), OVERLOADS({ON_INTEGERS, FAILS}, {ON_FLOATS})},
+    [OP_ABS] = {{"abs"}, TAKES(1, 1), OVERLOADS({ON_INTERVAL}, {ON_INTEGERS, FAILS}, {ON_FLOATS})},
     [OP_SIGN] = {{"sign"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(INT8, kernel_classify)})},
     [OP_GCD] = {{"gcd"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
     [OP_LCM] = {{"lcm"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
@@ -222,6 +240,73 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_REVERSE] = {{"reverse"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(STRING, kernel_reverse), FAILS})},
     [OP_SPLIT_PART] = {{"split_part"}, TAKES(3, 3), OVERLOADS(
         {{&STRING, &STRING, &INDEX}, GIVES(STRING, kernel_split_part)})},
+
+    [OP_NANOSECOND] = {{"nanosecond"}, PART_OF(TIME)},
+    [OP_MICROSECOND] = {{"microsecond"}, PART_OF(TIME)},
+    [OP_MILLISECOND] = {{"millisecond"}, PART_OF(TIME)},
+    [OP_SECOND] = {{"second"}, PART_OF(TIME)},
+    [OP_MINUTE] = {{"minute"}, PART_OF(TIME)},
+    [OP_HOUR] = {{"hour"}, PART_OF(TIME)},
+    [OP_DAY] = {{"day", "dayofmonth"}, PART_OF(TIME)},
+    [OP_WEEK] = {{"week", "weekofyear"}, PART_OF(INSTANT)},
+    [OP_MONTH] = {{"month"}, PART_OF(TIME)},
+    [OP_QUARTER] = {{"quarter"}, PART_OF(TIME)},
+    [OP_YEAR] = {{"year"}, PART_OF(TIME)},
+    [OP_DECADE] = {{"decade"}, PART_OF(TIME)},
+    [OP_CENTURY] = {{"century"}, PART_OF(TIME)},
+    [OP_MILLENNIUM] = {{"millennium"}, PART_OF(TIME)},
+    [OP_ISO_YEAR] = {{"isoyear"}, PART_OF(INSTANT)},
+    [OP_YEAR_WEEK] = {{"yearweek"}, PART_OF(INSTANT)},
+    [OP_DAY_OF_WEEK] = {{"dayofweek", "weekday", "dow"}, PART_OF(INSTANT)},
+    [OP_ISO_DAY_OF_WEEK] = {{"isodow"}, PART_OF(INSTANT)},
+    [OP_DAY_OF_YEAR] = {{"dayofyear", "doy"}, PART_OF(INSTANT)},
+    [OP_JULIAN] = {{"julian"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, GIVES(FLOAT64, kernel_epoch)})},
+    [OP_EPOCH] = {{"epoch"}, TAKES(1, 1), OVERLOADS({{&TIME}, GIVES(FLOAT64, kernel_epoch), .typing = typing_epoch})},
+    [OP_EPOCH_MS] = {{"epoch_ms"}, TAKES(1, 1), OVERLOADS(
+        {{&INTEGER}, .needs = CLASS_INTEGER, .typing = typing_since_1970}, COUNT_SINCE_1970)},
+    [OP_EPOCH_US] = {{"epoch_us"}, TAKES(1, 1), OVERLOADS(COUNT_SINCE_1970)},
+    [OP_EPOCH_NS] = {{"epoch_ns"}, TAKES(1, 1), OVERLOADS(COUNT_SINCE_1970)},
+    [OP_DATE_PART] = {{"date_part", "datepart"}, TAKES(2, 2), OVERLOADS({{&STRING, &TIME}, .typing = typing_date_part})},
+    [OP_DATE_TRUNC] = {{"date_trunc", "datetrunc"}, TAKES(2, 2), OVERLOADS(
+        {{&STRING, &INSTANT}, .kernel = kernel_date_trunc, .typing = typing_date_trunc, FAILS})},
+    [OP_DATE_DIFF] = {{"date_diff", "datediff"}, TAKES(3, 3), OVERLOADS(
+        {{&STRING, &INSTANT}, GIVES(INT64, kernel_date_diff), .typing = typing_date_diff, FAILS})},
+    [OP_TIME_BUCKET] = {{"time_bucket"}, TAKES(2, 3), OVERLOADS(
+        {{&INTERVAL, &INSTANT, &TIME}, .kernel = kernel_time_bucket, .typing = typing_time_bucket, FAILS})},
+    [OP_LAST_DAY] = {{"last_day"}, TAKES(1, 1), OVERLOADS(
+        {{&INSTANT}, .kernel = kernel_last_day, .typing = typing_last_day, FAILS})},
+    [OP_DAY_NAME] = {{"dayname"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, .typing = typing_time_name})},
+    [OP_MONTH_NAME] = {{"monthname"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, .typing = typing_time_name})},
+    [OP_MAKE_DATE] = {{"make_date"}, TAKES(1, 3), OVERLOADS(
+        {{&INDEX}, .kernel = kernel_make_date, .typing = typing_make_time, FAILS})},
+    [OP_MAKE_TIMESTAMP] = {{"make_timestamp"}, TAKES(1, 6), OVERLOADS(
+        {{&NUMBER}, .kernel = kernel_make_timestamp, .typing = typing_make_time, FAILS})},
+    [OP_MAKE_TIMESTAMP_NS] = {{"make_timestamp_ns"}, TAKES(1, 1), OVERLOADS({{&INDEX}, .typing = typing_since_1970})},
+    [OP_TO_TIMESTAMP] = {{"to_timestamp"}, TAKES(1, 1), OVERLOADS({{&NUMBER}, .typing = typing_since_1970})},
+    [OP_TO_NANOSECONDS] = {{"to_nanoseconds"}, SPANS},
+    [OP_TO_MICROSECONDS] = {{"to_microseconds"}, SPANS},
+    [OP_TO_MILLISECONDS] = {{"to_milliseconds"}, SPANS},
+    [OP_TO_SECONDS] = {{"to_seconds"}, SPANS},
+    [OP_TO_MINUTES] = {{"to_minutes"}, SPANS},
+    [OP_TO_HOURS] = {{"to_hours"}, SPANS},
+    [OP_TO_DAYS] = {{"to_days"}, SPANS},
+    [OP_TO_WEEKS] = {{"to_weeks"}, SPANS},
+    [OP_TO_MONTHS] = {{"to_months"}, SPANS},
+    [OP_TO_QUARTERS] = {{"to_quarters"}, SPANS},
+    [OP_TO_YEARS] = {{"to_years"}, SPANS},
+    [OP_STRFTIME] = {{"strftime"}, TAKES(2, 2), OVERLOADS(
+        {{&ANY}, GIVES(STRING, kernel_strftime), .typing = typing_strftime, FAILS})},
+    [OP_STRPTIME] = {{"strptime"}, TAKES(2, 2), OVERLOADS(
+        {{&STRING}, .kernel = kernel_strptime, .typing = typing_strptime, FAILS})},
+    [OP_TRY_STRPTIME] = {{"try_strptime"}, TAKES(2, 2), OVERLOADS(
+        {{&STRING}, .kernel = kernel_strptime, .typing = typing_strptime, .makes_nulls = always})},
+
+    [OP_LABEL_PLACE] = {WRITTEN(INFIX, "PLACE IN"), TAKES(2, 2), OVERLOADS(
+        {{&STRING}, GIVES(INT64, kernel_label_place), FAILS})},
+    [OP_LABEL_AT] = {WRITTEN(INFIX, "LABEL IN"), TAKES(2, 2), OVERLOADS(
+        {{&INDEX, &STRING}, .kernel = kernel_label_at, .typing = typing_like_last})},
+    [OP_NUMERAL] = {WRITTEN(TYPE, "READ AS"), TAKES(2, 2), OVERLOADS(
+        {{&STRING, &NUMBER}, .kernel = kernel_numeral, .typing = typing_like_last, .makes_nulls = always})},
 
     [OP_ONE_ROW] = {WRITTEN(POSTFIX, "IS ONE ROW"), TAKES(1, 1), .is_hidden = true, OVERLOADS(
         {{&INDEX}, GIVES(BOOL, kernel_one_row), FAILS})},

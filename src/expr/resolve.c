@@ -3,16 +3,25 @@
 
 #include <assert.h>
 
+static const char *advice_for(Type type) {
+    if (type.length)
+        return "take one item of it, such as [0]";
+    return type_is_time(type) ? "epoch() gives a time's seconds and strftime() its text, and --type COLUMN=int64 or "
+                                "--type COLUMN=string reads it as it is stored"
+                              : "use CAST to convert it";
+}
+
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted) {
     const char *text = expr_text(call->arena, operand);
     if (text)
         record_failure(call->arena->ctx, STATUS_USAGE, "%s needs %s, but %s is %s; %s", operator_label(call->op),
-                       wanted, text, type_name(operand->type).text,
-                       operand->type.length ? "take one item of it, such as [0]" : "use CAST to convert it");
+                       wanted, text, type_name(operand->type).text, advice_for(operand->type));
     return NULL;
 }
 
 const Expr *build_operand(const ResolvedCall *call, const Expr *operand, const Parameter *parameter) {
+    if (!(parameter->takes & CLASS_TEXT) && !(operand = build_time_literal(call->arena, operand, parameter->takes)))
+        return NULL;
     if (!type_is(operand->type, parameter->takes))
         return refuse_operand(call, operand, parameter->wanted);
     return parameter->becomes == TYPE_NULL

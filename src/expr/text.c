@@ -1,7 +1,7 @@
 // Expressions as SQL.
 #include "base/utf8.h"
 #include "expr/operators.h"
-#include "types/number_text.h"
+#include "types/time_text.h"
 
 #include <ctype.h>
 
@@ -57,13 +57,15 @@ static void put_constant(Writer *writer, const Expr *constant) {
         put_quoted(writer, constant->value.string, "'");
     } else {
         Cell cell;
-        char digits[NUMBER_TEXT_BYTES];
-        number_text(constant->type.kind, operand_of_constant(constant, &cell).values, 0, digits);
-        if (constant->type.meaning != MEANING_PLAIN) {
-            put(writer, type_name(constant->type).text);
-            put(writer, " ");
-        }
-        put(writer, digits);
+        static const char *const keywords[] = {[MEANING_PLAIN] = "",
+                                               [MEANING_DATE] = "DATE '",
+                                               [MEANING_TIMESTAMP] = "TIMESTAMP '",
+                                               [MEANING_INTERVAL] = "INTERVAL '"};
+        char text[VALUE_TEXT_BYTES];
+        value_text(constant->type, operand_of_constant(constant, &cell).values, 0, text);
+        put(writer, keywords[constant->type.meaning]);
+        put(writer, text);
+        put(writer, type_is_time(constant->type) ? "'" : "");
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/operators.h"
+#include "types/scale.h"
 
 // A call or conversion like `shape`, over operands whose types are already right. Folds it where it can.
 const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, uint32_t count);
@@ -25,8 +26,24 @@ bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t cou
 // An operand as `parameter` takes it, or NULL after an error.
 const Expr *build_operand(const ResolvedCall *call, const Expr *operand, const Parameter *parameter);
 
-// For the rules that check an operand themselves: as a bool, and as an int64.
-extern const Parameter CONDITION, INDEX;
+// For the rules that check an operand themselves: as a bool, as an int64, and as a date or a timestamp.
+extern const Parameter CONDITION, INDEX, INSTANT;
+
+// A constant string as a time of one of these classes, in the coarsest unit that holds it. Anything else is returned as
+// it is, and so is everything where the classes hold no time.
+const Expr *build_time_literal(Arena *arena, const Expr *operand, TypeClasses classes);
+
+// The classes of the times that compare with this type; 0 if it is no time.
+static inline TypeClasses times_like(Type type) {
+    return type.meaning == MEANING_INTERVAL ? CLASS_INTERVAL : type_is_time(type) ? CLASSES_INSTANT : 0;
+}
+
+// An equality between strings with the scale of numerals and a number.
+const Expr *build_numeral_equality(Arena *arena, Operator op, const Expr *numerals, const Expr *number);
+
+// The place of a string among ordered labels, and the way back.
+const Expr *build_label_place(Arena *arena, const Expr *label, const Scale *order);
+const Expr *build_label_at(Arena *arena, const Expr *place, const Scale *order);
 
 // Records that the call needs another kind of operand, and returns NULL.
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted);
@@ -37,3 +54,8 @@ TypingRule typing_ratio, typing_rounding, typing_power_of_bools, typing_pi;
 TypingRule typing_list, typing_choice, typing_extreme, typing_case, typing_if, typing_nullif;
 TypingRule typing_item, typing_array_length;
 TypingRule typing_comparison, typing_between, typing_in;
+TypingRule typing_like_last;
+TypingRule typing_time_sum, typing_same_type, typing_interval_scaling, typing_interval_ratio, typing_spans;
+TypingRule typing_since_1970;
+TypingRule typing_epoch, typing_date_part, typing_date_trunc, typing_date_diff, typing_time_bucket, typing_last_day;
+TypingRule typing_make_time, typing_strftime, typing_time_name, typing_strptime;

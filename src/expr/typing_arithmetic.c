@@ -22,8 +22,22 @@ static TypeKind integer_kind(Operator op, const Expr *const *operands, uint32_t 
     return !has_uint64 ? TYPE_INT64 : can_be_negative ? TYPE_INT128 : TYPE_UINT64;
 }
 
+// A count in a calendar of its own stays one when a number is added or taken away. Two that differ do not mix.
+static bool scale_of_result(const ResolvedCall *call, const Scale **scale) {
+    *scale = NULL;
+    if (call->op != OP_ADD && call->op != OP_SUBTRACT)
+        return true;
+    const Scale *left = call->operands[0]->type.scale;
+    const Scale *right = call->operands[1]->type.scale;
+    *scale = left && right ? NULL : scales_united(left, right);
+    Type type;
+    return scales_mix(left, right) || build_united(call->arena, call->op, call->operands, call->count, &type);
+}
+
 const Expr *typing_integer(ResolvedCall *call) {
-    const Type type = scalar_type(integer_kind(call->op, call->operands, call->count));
+    Type type = scalar_type(integer_kind(call->op, call->operands, call->count));
+    if (!scale_of_result(call, &type.scale))
+        return NULL;
     for (uint32_t i = 0; i < call->count; i++)
         call->operands[i] = build_implicit(call->arena, call->operands[i], type, CONVERT_EXACT);
     return build_call(call, type);
@@ -48,7 +62,11 @@ const Expr *typing_logical(ResolvedCall *call) {
 
 const Expr *typing_real(ResolvedCall *call) {
     Type type;
-    return build_united(call->arena, call->op, call->operands, call->count, &type) ? build_call(call, type) : NULL;
+    const Scale *scale = NULL;
+    if (!scale_of_result(call, &scale) || !build_united(call->arena, call->op, call->operands, call->count, &type))
+        return NULL;
+    type.scale = scale;
+    return build_call(call, type);
 }
 
 // Scaling a large integer, as in time / 1e9, asks for a rounded result. Adding to one does not.

@@ -39,8 +39,22 @@ static bool unite_with(Arena *arena, Operator op, const Expr *operand, Type *typ
     if (so_far.kind == TYPE_NULL || operand->type.kind == TYPE_NULL || type_unite(so_far, operand->type, type))
         return true;
     const char *text = expr_text(arena, operand);
-    return text && fail(arena->ctx, STATUS_USAGE, "%s cannot mix %s (%s) with %s; use CAST to give them one type",
-                        operator_label(op), text, type_name(operand->type).text, type_name(so_far).text);
+    const char *remedy = types_remedy(arena, so_far, operand->type);
+    return text && remedy &&
+           fail(arena->ctx, STATUS_USAGE, "%s cannot mix %s (%s) with %s: %s", operator_label(op), text,
+                type_name(operand->type).text, type_name(so_far).text, remedy);
+}
+
+// Beside numerals that keep their spelling, a number is one too.
+static bool spell_numbers(Arena *arena, const Expr **operands, uint32_t count) {
+    bool has_numerals = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_numerals |= scale_is(operands[i]->type.scale, SCALE_NUMERALS);
+    for (uint32_t i = 0; has_numerals && i < count; i++)
+        if (type_is(operands[i]->type, CLASS_INTEGER | CLASS_FLOAT) &&
+            !(operands[i] = build_implicit(arena, operands[i], scalar_type(TYPE_STRING), CONVERT_CAST)))
+            return false;
+    return true;
 }
 
 static bool is_literal(const Expr *expr) {
@@ -49,6 +63,8 @@ static bool is_literal(const Expr *expr) {
 
 bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type) {
     *type = scalar_type(TYPE_NULL);
+    if (!spell_numbers(arena, operands, count))
+        return false;
     for (uint32_t i = 0; i < count; i++)
         if (!is_literal(operands[i]) && !unite_with(arena, op, operands[i], type))
             return false;
@@ -56,7 +72,9 @@ bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t cou
     for (uint32_t i = 0; i < count; i++) {
         if (!is_literal(operands[i]))
             continue;
-        if (kind_is_float(met.kind) || (kind_is_integer(met.kind) && kind_is_integer(operands[i]->type.kind)))
+        if (type_is_time(met))
+            operands[i] = build_time_literal(arena, operands[i], times_like(met));
+        else if (kind_is_float(met.kind) || (kind_is_integer(met.kind) && kind_is_integer(operands[i]->type.kind)))
             operands[i] = build_adapted(arena, operands[i], met);
         if (!operands[i] || !unite_with(arena, op, operands[i], type))
             return false;
@@ -77,8 +95,15 @@ const Expr *typing_choice(ResolvedCall *call) {
 }
 
 const Expr *typing_extreme(ResolvedCall *call) {
+    Arena *arena = call->arena;
     const Expr *choice = typing_choice(call);
-    return choice && choice->type.length ? refuse_operand(call, call->operands[0], "numbers or strings") : choice;
+    if (choice && choice->type.length)
+        return refuse_operand(call, call->operands[0], "numbers or strings");
+    if (!choice || !scale_is(choice->type.scale, SCALE_LABELS))
+        return choice;
+    for (uint32_t i = 0; i < call->count; i++)
+        call->operands[i] = build_label_place(arena, call->operands[i], choice->type.scale);
+    return build_label_at(arena, expr_call(arena, call->op, call->operands, call->count), choice->type.scale);
 }
 
 // The node always has an ELSE.

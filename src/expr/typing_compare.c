@@ -1,25 +1,78 @@
-// The typing of comparisons and IN. Only constants are converted, so a column is compared in its own type.
+// The typing of comparisons and IN. Only constants are converted, so a column is compared in its own type, unless it
+// has a scale that says otherwise.
 #include "expr/typing.h"
+
+static bool is_equality(Operator op) {
+    return op == OP_EQUAL || op == OP_NOT_EQUAL || op == OP_NOT_DISTINCT;
+}
+
+static bool is_numeral_for(Type text, Type number) {
+    return scale_is(text.scale, SCALE_NUMERALS) && text.kind == TYPE_STRING &&
+           type_is(number, CLASS_INTEGER | CLASS_FLOAT);
+}
+
+bool types_compare(Type a, Type b) {
+    Type united;
+    return type_unite(a, b, &united) || is_numeral_for(a, b) || is_numeral_for(b, a);
+}
+
+const char *types_remedy(Arena *arena, Type a, Type b) {
+    if (a.length != b.length)
+        return "an array mixes only with arrays of its length; take one item, such as [0]";
+    if (!scales_mix(a.scale, b.scale))
+        return arena_printf(
+            arena, "one counts %s, and the other %s; bring them to one count, after a CAST of each to a number",
+            a.scale->count, b.scale->count);
+    if (a.meaning == MEANING_INTERVAL && b.meaning == MEANING_INTERVAL)
+        return "months have no length in days or seconds; add each interval to a date, and use those";
+    if (type_is_time(a) && type_is_time(b))
+        return "an interval is a length of time, and no point in it";
+    if ((type_is_time(a) || type_is_time(b)) && a.kind != TYPE_STRING && b.kind != TYPE_STRING)
+        return "a time does not mix with a number; write one such as '2020-03-04' or INTERVAL 5 DAY, or read it as it "
+               "is stored with --type COLUMN=int64";
+    if (type_is_time(a) || type_is_time(b))
+        return "a time and a string need a cast, such as CAST(x AS TIMESTAMP), or --type COLUMN=string";
+    return "a string and a number need a cast, such as CAST(x AS DOUBLE) or CAST(x AS VARCHAR), or in a text file "
+           "--type COLUMN=string";
+}
 
 static bool check_comparable(Arena *arena, Operator op, const Expr *left, const Expr *right) {
     const Type a = left->type;
     const Type b = right->type;
-    const char *remedy = NULL;
-    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL)
+    const bool orders_arrays = (a.length || b.length) && (a.length != b.length || !is_equality(op));
+    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || (!orders_arrays && types_compare(a, b)))
         return true;
-    if (a.length != b.length || (a.length && op != OP_EQUAL && op != OP_NOT_EQUAL && op != OP_NOT_DISTINCT))
-        remedy = "arrays compare only by = and <> with arrays of their length; take one item, such as [0]";
-    else if (!type_same_meaning(a, b))
-        remedy = "their values mean different things";
-    else if ((a.kind == TYPE_STRING) != (b.kind == TYPE_STRING))
-        remedy = "a string and a number need a cast, such as CAST(x AS DOUBLE) or CAST(x AS VARCHAR)";
-    else
-        return true;
+    const char *remedy = orders_arrays
+                             ? "arrays compare only by = and <> with arrays of their length; take one item, such as [0]"
+                             : types_remedy(arena, a, b);
     const char *left_text = expr_text(arena, left);
     const char *right_text = expr_text(arena, right);
-    return left_text && right_text &&
+    return remedy && left_text && right_text &&
            fail(arena->ctx, STATUS_USAGE, "cannot compare %s (%s) with %s (%s): %s", left_text, type_name(a).text,
                 right_text, type_name(b).text, remedy);
+}
+
+// A word among the numerals is then an error, since it is neither above nor below a number.
+static const Expr *numerals_to_order(Arena *arena, const Expr *operand, Type other) {
+    return is_numeral_for(operand->type, other)
+               ? build_implicit(arena, operand, scalar_type(TYPE_FLOAT64), CONVERT_CAST)
+               : operand;
+}
+
+bool expr_make_comparable(Arena *arena, Operator op, const Expr **left, const Expr **right) {
+    const Type a = (*left)->type;
+    const Type b = (*right)->type;
+    *left = build_time_literal(arena, *left, times_like(b));
+    *right = build_time_literal(arena, *right, times_like(a));
+    if (!*left || !*right || !check_comparable(arena, op, *left, *right))
+        return false;
+    if (is_equality(op))
+        return true;
+    const Scale *scale = scales_united(a.scale, b.scale);
+    const bool has_labels = scale_is(scale, SCALE_LABELS);
+    *left = has_labels ? build_label_place(arena, *left, scale) : numerals_to_order(arena, *left, b);
+    *right = has_labels ? build_label_place(arena, *right, scale) : numerals_to_order(arena, *right, a);
+    return *left && *right;
 }
 
 // Whether a constant should take the type of `other`. Of two literals neither is rounded.
@@ -30,12 +83,16 @@ static bool leads(const Expr *other) {
 const Expr *typing_comparison(ResolvedCall *call) {
     Arena *arena = call->arena;
     const Operator op = call->op;
+    if (!expr_make_comparable(arena, op, &call->operands[0], &call->operands[1]))
+        return NULL;
     const Expr *left = call->operands[0];
     const Expr *right = call->operands[1];
-    if (!check_comparable(arena, op, left, right))
-        return NULL;
     if (op == OP_NOT_DISTINCT && (left->is_null || right->is_null))
         return expr_unary(arena, OP_IS_NULL, left->is_null ? right : left);
+    if (is_numeral_for(left->type, right->type))
+        return build_numeral_equality(arena, op, left, right);
+    if (is_numeral_for(right->type, left->type))
+        return build_numeral_equality(arena, op, right, left);
     if (leads(left) && expr_is_value(right))
         call->operands[1] = build_adapted(arena, right, left->type);
     else if (leads(right))
@@ -63,16 +120,17 @@ const Expr *typing_in(ResolvedCall *call) {
     uint32_t term_count = 1;
     for (uint32_t i = 1; i < count; i++) {
         const Expr *item = operands[i];
-        if (!check_comparable(arena, OP_EQUAL, subject, item))
+        const Expr *compared = subject;
+        if (!expr_make_comparable(arena, OP_EQUAL, &compared, &item))
             return NULL;
-        if (!expr_is_value(item) || subject->kind == EXPR_CONSTANT) {
+        if (!expr_is_value(item) || subject->kind == EXPR_CONSTANT || is_numeral_for(subject->type, item->type)) {
             terms[term_count++] = expr_binary(arena, OP_EQUAL, subject, item);
             continue;
         }
         item = build_adapted(arena, item, subject->type);
         if (!item)
             return NULL;
-        if (item->type.kind == subject->type.kind) // else no value of the subject equals it
+        if (type_equal(item->type, subject->type)) // else no value of the subject equals it
             operands[listed++] = item;
     }
     const bool has_list = listed > 1 || term_count < count;

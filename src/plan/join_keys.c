@@ -1,7 +1,6 @@
 #include "plan/join_keys.h"
 
 #include "plan/conjuncts.h"
-#include "types/convert.h"
 
 static bool is_of_side(Context *ctx, const Expr *expr, const Node *join, Side side) {
     return expr->kind != EXPR_CONSTANT && expr_reads_only(ctx, expr, &join->inputs[side]->schema);
@@ -18,8 +17,7 @@ static bool take_as_keys(Arena *arena, const Node *join, const Expr *condition, 
         !type_meet(pair[LEFT]->type, pair[RIGHT]->type, &type) || type.kind == TYPE_NULL)
         return false;
     const bool nulls_match = condition->op == OP_NOT_DISTINCT;
-    if (nulls_match && (type.length || !kind_holds(type.kind, pair[LEFT]->type.kind) ||
-                        !kind_holds(type.kind, pair[RIGHT]->type.kind)))
+    if (nulls_match && (type.length || !type_holds(type, pair[LEFT]->type) || !type_holds(type, pair[RIGHT]->type)))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++) {
         const Expr **added = &keys->exprs[side][keys->count];

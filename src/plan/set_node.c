@@ -43,10 +43,9 @@ static bool match_columns(Arena *arena, SetOperation operation, Field *fields, u
         const Field *other = &input->fields[i];
         Type united;
         if (!type_unite(fields[i].type, other->type, &united))
-            return fail(
-                arena->ctx, STATUS_USAGE,
-                "cannot compare column \"%s\" (%s) with \"%s\" (%s) of input %u; cast one of them, or leave them out",
-                fields[i].name, type_name(fields[i].type).text, other->name, type_name(other->type).text, position + 1);
+            return fail(arena->ctx, STATUS_USAGE, "cannot compare column \"%s\" (%s) with \"%s\" (%s) of input %u: %s",
+                        fields[i].name, type_name(fields[i].type).text, other->name, type_name(other->type).text,
+                        position + 1, types_remedy(arena, fields[i].type, other->type));
         fields[i].nullable |= other->nullable;
         fields[i].origin = shared_origin(arena, operation, &fields[i], other, position);
         if (is_union(operation))

@@ -6,7 +6,7 @@
 
 enum { SECOND_NANOSECONDS = 1000000000 };
 
-// Of any unit but a month.
+// 1 for a month, which mixes with no other unit.
 ALWAYS_INLINE int64_t unit_nanoseconds(TimeUnit unit) {
     switch (unit) {
     case UNIT_DAY: return (int64_t)DAY_SECONDS * SECOND_NANOSECONDS;
@@ -24,6 +24,18 @@ ALWAYS_INLINE int64_t unit_ratio(TimeUnit coarse, TimeUnit fine) {
 
 static inline TimeUnit finer_unit(TimeUnit a, TimeUnit b) {
     return a > b ? a : b;
+}
+
+// Of a part or a mean of such times: at least as fine as microseconds.
+static inline Type divided_time_type(Type type) {
+    return time_type(type.meaning == MEANING_DATE ? MEANING_TIMESTAMP : type.meaning,
+                     finer_unit(type.unit, UNIT_MICROSECOND));
+}
+
+// Halves go away from zero. `divisor` is positive.
+static inline int128 divide_rounding(int128 value, int128 divisor) {
+    const int128 rest = value % divisor;
+    return value / divisor + (2 * rest >= divisor) - (-2 * rest >= divisor);
 }
 
 // Whether a time of this unit can have the count.

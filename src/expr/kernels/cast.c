@@ -2,12 +2,13 @@
 #include "expr/kernels/kernel.h"
 #include "types/convert.h"
 #include "types/number_read.h"
-#include "types/number_text.h"
+#include "types/time_text.h"
 
 #include <math.h>
 #include <strings.h>
 
 static const char OUT_OF_RANGE[] = "a value out of range";
+static const char INEXACT[] = "a value that needs a CAST, since it has no exact equal,";
 
 static void convert_item(Call *call, size_t item) {
     const Operand *source = &call->operands[0];
@@ -23,8 +24,7 @@ static void convert_item(Call *call, size_t item) {
     if (mode == CONVERT_OR_NULL)
         call_nulls(call)[item] = 1;
     else
-        call_fault(call, item / type_items(type),
-                   mode == CONVERT_CAST ? OUT_OF_RANGE : "a value that needs a CAST, since it has no exact equal,");
+        call_fault(call, item / type_items(type), mode == CONVERT_CAST ? OUT_OF_RANGE : INEXACT);
 }
 
 #define ROUND_ALL(From, To)                                                                                            \
@@ -72,8 +72,10 @@ static void convert_numbers(Call *call) {
 
 static Value print_row(Call *call, size_t row) {
     const Operand *source = &call->operands[0];
-    char digits[NUMBER_TEXT_BYTES];
-    const size_t size = number_text(source->type.kind, source->values, row & source->mask, digits);
+    if (source->type.kind == TYPE_STRING)
+        return operand_value(source, row);
+    char digits[VALUE_TEXT_BYTES];
+    const size_t size = value_text(source->type, source->values, row & source->mask, digits);
     char *text = call_text(call, row, size);
     return text ? (Value){.string = {memcpy(text, digits, size), size}} : value_blank(TYPE_STRING);
 }
@@ -105,6 +107,11 @@ static Value parse_row(Call *call, size_t row) {
     const Bytes text = operand_string(&call->operands[0], row);
     Value result = {0};
     const char *reason = kind == TYPE_BOOL ? parse_bool(text, &result) : parse_number(text, kind, &result);
+    // Numerals that are compared with a number must not be rounded for it.
+    int128 whole = 0;
+    if (!reason && call->expr->is_implicit && numeral_integer(text, FRACTION_REFUSED, &whole) == NUMERAL_VALID &&
+        value_compare(TYPE_INT128, (Value){.integer = whole}, kind, result) != 0)
+        reason = INEXACT;
     if (reason)
         call_fault(call, row, reason);
     return reason ? (Value){0} : result;
@@ -113,6 +120,8 @@ static Value parse_row(Call *call, size_t row) {
 bool kernel_convert(Call *call) {
     if (call->expr->type.kind == TYPE_STRING)
         return call_each_row(call, print_row);
+    if (type_is_time(call->expr->type))
+        return kernel_time_convert(call);
     if (call->operands[0].type.kind == TYPE_STRING)
         return call_each_row(call, parse_row);
     convert_numbers(call);

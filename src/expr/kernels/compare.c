@@ -78,31 +78,38 @@ static void compare_alike(Comparison how, TypeKind kind, const void *a, const vo
     }
 }
 
-// The operand's values as `kind`, which is eight bytes wide, or NULL when some have no exact equal in it.
-static const void *widen(const Operand *operand, TypeKind kind, size_t rows, void *room) {
+// The operand's values as `type`, which is eight bytes wide, or NULL when some have no exact equal in it.
+static const void *widen(const Operand *operand, Type type, size_t rows, void *room) {
     uint8_t inexact[BATCH_ROWS];
-    if (operand->type.kind == kind)
+    const Type own = operand->type;
+    if (own.kind == type.kind && own.unit == type.unit)
         return operand->values;
     const size_t count = operand->mask ? rows : 1;
-    return convert_exactly(operand->type.kind, operand->values, kind, room, inexact, count) ? room : NULL;
+    const bool is_exact = type_is_time(own)
+                              ? times_convert(own.unit, operand->values, type.unit, room, inexact, count)
+                              : convert_exactly(own.kind, operand->values, type.kind, room, inexact, count);
+    return is_exact ? room : NULL;
 }
 
-// Nearly always, the values of a batch all fit one of the two kinds, even where the kinds as such do not mix.
+// Nearly always, the values of a batch all fit one type, even where no type holds all that the two could have.
 static bool compare_widened(Comparison how, const Operand *left, const Operand *right, size_t rows, uint8_t *result) {
     union {
         int64_t integers[BATCH_ROWS];
         double reals[BATCH_ROWS];
     } room[2];
-    const TypeKind kind = kind_is_float(left->type.kind) || kind_is_float(right->type.kind) ? TYPE_FLOAT64 : TYPE_INT64;
-    const void *b = widen(right, kind, rows, &room[1]);
-    const void *a = b ? widen(left, kind, rows, &room[0]) : NULL;
+    const Type type = {.kind = kind_is_float(left->type.kind) || kind_is_float(right->type.kind) ? TYPE_FLOAT64
+                                                                                                 : TYPE_INT64,
+                       .unit = finer_unit(left->type.unit, right->type.unit)};
+    const void *b = widen(right, type, rows, &room[1]);
+    const void *a = b ? widen(left, type, rows, &room[0]) : NULL;
     if (a)
-        compare_alike(how, kind, a, b, !right->mask, rows, result);
+        compare_alike(how, type.kind, a, b, !right->mask, rows, result);
     return a != NULL;
 }
 
 static int compare_items(const Operand *left, const Operand *right, size_t item) {
-    return value_compare(left->type.kind, operand_value(left, item), right->type.kind, operand_value(right, item));
+    return value_compare(left->type.kind, operand_unitless(left, item), right->type.kind,
+                         operand_unitless(right, item));
 }
 
 static bool is_nan(const Operand *operand, size_t item) {
@@ -128,7 +135,7 @@ void compare_operands(Operator op, const Operand *left, const Operand *right, si
         right = constant;
         how.test = mirrored[how.test];
     }
-    if (left->mask && left->type.kind == right->type.kind)
+    if (left->mask && left->type.kind == right->type.kind && left->type.unit == right->type.unit)
         compare_alike(how, left->type.kind, left->values, right->values, !right->mask, rows, result);
     else if (!left->mask || !compare_widened(how, left, right, rows, result))
         for (size_t row = 0; row < rows; row++)

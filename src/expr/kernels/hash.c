@@ -42,11 +42,12 @@ ALWAYS_INLINE uint64_t value_word(TypeKind kind, Value value) {
     return kind_is_float(kind) ? real_word(value.real) : integer_word(value.integer);
 }
 
-ALWAYS_INLINE void hash_operand(const Operand *operand, TypeKind kind, size_t items, size_t rows,
+ALWAYS_INLINE void hash_operand(const Operand *operand, TypeKind kind, bool is_time, size_t items, size_t rows,
                                 uint64_t *restrict hashes) {
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = row * items; i < (row + 1) * items; i++) {
-            const Value value = value_load(kind, operand->values, i & operand->mask);
+            const Value value =
+                is_time ? operand_unitless(operand, i) : value_load(kind, operand->values, i & operand->mask);
             hashes[row] =
                 mix(hashes[row] + GOLDEN + (operand_is_null(operand, i) ? NULL_WORD : value_word(kind, value)));
         }
@@ -58,9 +59,10 @@ bool kernel_hash(Call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
         const Operand *operand = &call->operands[i];
         if (type_equal(operand->type, scalar_type(TYPE_INT64)))
-            hash_operand(operand, TYPE_INT64, 1, call->rows, hashes);
+            hash_operand(operand, TYPE_INT64, false, 1, call->rows, hashes);
         else
-            hash_operand(operand, operand->type.kind, type_items(operand->type), call->rows, hashes);
+            hash_operand(operand, operand->type.kind, type_is_time(operand->type), type_items(operand->type),
+                         call->rows, hashes);
     }
     return true;
 }

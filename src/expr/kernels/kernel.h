@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "data/batch.h"
 #include "expr/tree/value.h"
+#include "types/time_convert.h"
 
 // The number of the step at which a row failed, or 0.
 typedef uint32_t Fault;
@@ -99,6 +100,14 @@ ALWAYS_INLINE Value operand_value(const Operand *operand, size_t item) {
     return value_load(operand->type.kind, operand->values, item & operand->mask);
 }
 
+// The same, but a time counts nanoseconds or months, whatever its unit.
+ALWAYS_INLINE Value operand_unitless(const Operand *operand, size_t item) {
+    Value value = operand_value(operand, item);
+    if (type_is_time(operand->type))
+        value.integer *= unit_nanoseconds(operand->type.unit);
+    return value;
+}
+
 static inline Bytes operand_string(const Operand *operand, size_t row) {
     return ((const Bytes *)operand->values)[row & operand->mask];
 }
@@ -143,5 +152,9 @@ Kernel kernel_sqrt, kernel_cbrt, kernel_exp, kernel_ln, kernel_log, kernel_log2,
 Kernel kernel_sin, kernel_cos, kernel_tan, kernel_cot, kernel_asin, kernel_acos, kernel_atan, kernel_atan2;
 Kernel kernel_sinh, kernel_cosh, kernel_tanh, kernel_asinh, kernel_acosh, kernel_atanh, kernel_degrees, kernel_radians;
 Kernel kernel_real, kernel_round, kernel_classify;
+Kernel kernel_label_place, kernel_label_at, kernel_numeral;
 Kernel kernel_like, kernel_length, kernel_byte_length, kernel_strpos, kernel_holds_part;
 Kernel kernel_substring, kernel_trim, kernel_side, kernel_split_part;
+Kernel kernel_time_sum, kernel_interval_scaling, kernel_interval_ratio;
+Kernel kernel_time_convert, kernel_make_date, kernel_make_timestamp, kernel_strftime, kernel_strptime;
+Kernel kernel_time_part, kernel_epoch, kernel_date_trunc, kernel_date_diff, kernel_time_bucket, kernel_last_day;

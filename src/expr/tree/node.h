@@ -116,6 +116,63 @@ typedef enum {
     OP_REVERSE,
     OP_SPLIT_PART, // (text, separator, 1-based index)
 
+    // The parts of a time. Up to OP_MILLENNIUM they are in the order of TimeSpan.
+    OP_NANOSECOND,
+    OP_MICROSECOND,
+    OP_MILLISECOND,
+    OP_SECOND,
+    OP_MINUTE,
+    OP_HOUR,
+    OP_DAY,
+    OP_WEEK,
+    OP_MONTH,
+    OP_QUARTER,
+    OP_YEAR,
+    OP_DECADE,
+    OP_CENTURY,
+    OP_MILLENNIUM,
+    OP_ISO_YEAR,
+    OP_YEAR_WEEK,
+    OP_DAY_OF_WEEK,
+    OP_ISO_DAY_OF_WEEK,
+    OP_DAY_OF_YEAR,
+    OP_JULIAN,
+    OP_EPOCH,    // the last of the parts
+    OP_EPOCH_MS, // (time), or (count) for the way back
+    OP_EPOCH_US,
+    OP_EPOCH_NS,
+    OP_DATE_PART,   // (part, time)
+    OP_DATE_TRUNC,  // (span, time)
+    OP_DATE_DIFF,   // (span, from, to)
+    OP_TIME_BUCKET, // (width, time[, origin or offset])
+    OP_LAST_DAY,
+    OP_DAY_NAME,
+    OP_MONTH_NAME,
+    OP_MAKE_DATE,      // (year, month, day) or (days)
+    OP_MAKE_TIMESTAMP, // (year, month, day, hour, minute, seconds) or (microseconds)
+    OP_MAKE_TIMESTAMP_NS,
+    OP_TO_TIMESTAMP,
+    // A number of spans as an interval, in the order of TimeSpan.
+    OP_TO_NANOSECONDS,
+    OP_TO_MICROSECONDS,
+    OP_TO_MILLISECONDS,
+    OP_TO_SECONDS,
+    OP_TO_MINUTES,
+    OP_TO_HOURS,
+    OP_TO_DAYS,
+    OP_TO_WEEKS,
+    OP_TO_MONTHS,
+    OP_TO_QUARTERS,
+    OP_TO_YEARS,
+    OP_STRFTIME, // (time, format)
+    OP_STRPTIME, // (text, format)
+    OP_TRY_STRPTIME,
+
+    // What a scale turns into; see types/scale.h. The second operand is a constant that stands for its type.
+    OP_LABEL_PLACE, // (label, order)
+    OP_LABEL_AT,    // (place, order)
+    OP_NUMERAL,     // (text, a number): the equal of its numeral in that type, or NULL
+
     OP_ONE_ROW, // (the rows of a scalar subquery): true, or an error for more than one
     OP_HASH,    // one or more operands
 } Operator;

@@ -48,6 +48,10 @@ bool syntax_is_aggregate(const Syntax *syntax) {
     return syntax->kind == SYNTAX_FUNCTION && aggregate_find(syntax->name, &function);
 }
 
+static bool is_extreme(AggregateFunction function) {
+    return function == AGGREGATE_MIN || function == AGGREGATE_MAX;
+}
+
 static bool bind_call(const Binder *binder, const Syntax *syntax, AggregateCall *call, Type *type) {
     Context *ctx = binder->arena->ctx;
     const Clause *clause = binder->clause;
@@ -60,10 +64,10 @@ static bool bind_call(const Binder *binder, const Syntax *syntax, AggregateCall 
         *type = scalar_type(TYPE_INT64);
         return true;
     }
-    const bool is_extreme = call->function == AGGREGATE_MIN || call->function == AGGREGATE_MAX;
     if (syntax->operand_count != 1 || (syntax->star && call->function != AGGREGATE_COUNT))
         return fail(ctx, STATUS_USAGE, "%s() takes one expression%s", syntax->name,
-                    is_extreme && syntax->operand_count > 1 ? "; least() and greatest() take several" : "");
+                    is_extreme(call->function) && syntax->operand_count > 1 ? "; least() and greatest() take several"
+                                                                            : "");
     const Clause inside = {.block = clause->block, .name = "another aggregate", .subqueries = true};
     const Binder inner = clause_binder(&inside);
     call->distinct = syntax->distinct;
@@ -75,17 +79,9 @@ static bool bind_call(const Binder *binder, const Syntax *syntax, AggregateCall 
                                    type_name(call->argument->type).text));
 }
 
-const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax) {
+static const Expr *placeholder_for(const Binder *binder, const Syntax *syntax, const AggregateCall *call, Type type) {
     Block *block = binder->clause->block;
-    // As in the standard, an aggregate of outer columns alone belongs to the query that has them.
-    const OuterScope *owner = syntax_owner(binder, syntax);
-    if (owner)
-        return outer_reference(block->place.binding->planner, owner->bindings, bind_aggregate(owner->binder, syntax));
-    Pending pending = {.offset = syntax->offset, .reads.aggregates = true};
-    Type type = {0};
-    if (!bind_call(binder, syntax, &pending.call, &type))
-        return NULL;
-    const AggregateCall *call = &pending.call;
+    const Pending pending = {.offset = syntax->offset, .call = *call, .reads.aggregates = true};
     const uint128 key =
         (call->argument ? expr_fingerprint(call->argument) : 0) + ((uint128)call->function << 1) + call->distinct;
     const Pending *kept = memo_find(&block->calls, key);
@@ -102,4 +98,22 @@ const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax) {
     block->aggregates[block->aggregate_count++] = kept;
     block->grouped = true;
     return kept->placeholder;
+}
+
+const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax) {
+    // As in the standard, an aggregate of outer columns alone belongs to the query that has them.
+    const OuterScope *owner = syntax_owner(binder, syntax);
+    if (owner)
+        return outer_reference(binder->clause->block->place.binding->planner, owner->bindings,
+                               bind_aggregate(owner->binder, syntax));
+    AggregateCall call = {0};
+    Type type = {0};
+    if (!bind_call(binder, syntax, &call, &type))
+        return NULL;
+    if (!is_extreme(call.function))
+        return placeholder_for(binder, syntax, &call, type);
+    call.argument = expr_sort_value(binder->arena, call.argument);
+    return call.argument
+               ? expr_of_sort_value(binder->arena, placeholder_for(binder, syntax, &call, call.argument->type), type)
+               : NULL;
 }

@@ -199,14 +199,16 @@ static bool sort_rows(const SelectBinder *select, Rowset *rowset, const Expr **e
         names[count] = items->columns[count].name;
     for (uint32_t i = 0; i < select->order_count; i++) {
         const OrderItem *item = order_item(select->query, i);
+        const Expr *order = expr_sort_value(planner->arena, select->order[i]);
+        if (!order)
+            return false;
         uint32_t column = 0;
-        while (column < items->count &&
-               expr_fingerprint(items->columns[column].expr) != expr_fingerprint(select->order[i]))
+        while (column < items->count && expr_fingerprint(items->columns[column].expr) != expr_fingerprint(order))
             column++;
         if (column == items->count) {
             column = count++;
             rowset->syntax = item->expression;
-            exprs[column] = rowset_express(rowset, select->order[i]);
+            exprs[column] = rowset_express(rowset, order);
             names[column] = expr_text(planner->arena, exprs[column]);
             if (!names[column])
                 return false;

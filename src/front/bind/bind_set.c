@@ -24,11 +24,11 @@ static bool meet_input(const Place *place, const Query *input, const Scope *scop
         if (united[i].expr->type.kind == TYPE_NULL)
             united[i].expr = column->expr;
         else if (column->expr->type.kind != TYPE_NULL && !type_unite(united[i].expr->type, column->expr->type, &type))
-            return fail_in(
-                place, input->offset,
-                "cannot compare column %u of this query, \"%s\" (%s), with \"%s\" (%s) before it; cast one of them",
-                i + 1, column->name, type_name(column->expr->type).text, united[i].name,
-                type_name(united[i].expr->type).text);
+            return fail_in(place, input->offset,
+                           "cannot compare column %u of this query, \"%s\" (%s), with \"%s\" (%s) before it: %s", i + 1,
+                           column->name, type_name(column->expr->type).text, united[i].name,
+                           type_name(united[i].expr->type).text,
+                           types_remedy(place->binding->arena, united[i].expr->type, column->expr->type));
     }
     return true;
 }

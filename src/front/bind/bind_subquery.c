@@ -18,8 +18,10 @@ static bool take_values(const Place *place, const Relation *result, Pending *pen
     const Expr *value = result->scope.columns[0].expr;
     if (subquery->operand && value->type.kind == TYPE_NULL)
         value = expr_null(arena, subquery->operand->type);
-    pending->node =
-        relation_check_readable(arena->ctx, result) ? one_column(place->binding->planner, result->node, value) : NULL;
+    if (!relation_check_readable(arena->ctx, result) || !value ||
+        (subquery->operand && !expr_make_comparable(arena, subquery->comparison, &subquery->operand, &value)))
+        return false;
+    pending->node = one_column(place->binding->planner, result->node, value);
     if (!pending->node || !subquery->operand)
         return pending->node != NULL;
     value = expr_column(arena, pending->node->schema.fields);

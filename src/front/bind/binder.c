@@ -108,10 +108,11 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
 
 // Real functions of other systems, which are no misspelling of one of ours.
 static bool is_foreign_function(const char *name) {
-    static const char *const names[] = {
-        "median", "mode", "corr", "std",  "var",   "mad",  "rank",  "lag",   "lead", "first",  "last",  "list", "any",
-        "all",    "now",  "day",  "date", "time",  "year", "month", "hour",  "rand", "random", "md5",   "erf",  "chr",
-        "ord",    "hex",  "bin",  "int",  "float", "sinc", "log1p", "expm1", "exp2", "argmin", "argmax"};
+    static const char *const names[] = {"median", "mode",  "corr",     "std",      "var",  "mad",    "rank", "lag",
+                                        "lead",   "first", "last",     "list",     "any",  "all",    "now",  "today",
+                                        "age",    "time",  "date_add", "date_sub", "rand", "random", "md5",  "erf",
+                                        "chr",    "ord",   "hex",      "bin",      "int",  "float",  "sinc", "log1p",
+                                        "expm1",  "exp2",  "argmin",   "argmax"};
     size_t index = 0;
     return name_find(name, names, COUNT_OF(names), &index) != NAME_MISSING;
 }
@@ -220,7 +221,9 @@ static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
         return bind_item(binder, operands[0], operands[1]);
     if (syntax->kind != SYNTAX_CAST)
         return expr_call(arena, op, operands, syntax->operand_count);
-    const Type type = plain_type(syntax->type, operands[0] ? operands[0]->type.length : 0);
+    Type type = plain_type(syntax->type, operands[0] ? operands[0]->type.length : 0);
+    type.meaning = syntax->meaning;
+    type.unit = syntax->unit;
     return expr_convert(arena, operands[0], type, CONVERT_CAST);
 }
 

@@ -70,6 +70,8 @@ static Syntax *parse_arguments(Parser *parser, Syntax *call) {
         return parse_trim(parser, call);
     if (strcasecmp(call->name, "position") == 0)
         return parse_position(parser, call);
+    if (strcasecmp(call->name, "extract") == 0)
+        return parse_extract(parser, call);
     call->distinct = parser_accept(parser, "DISTINCT");
     const Token next = parser_peek(parser);
     if (!call->distinct && !token_is(&next, ")") && !token_is(&next, ","))

@@ -24,6 +24,22 @@ static const TypeSpelling TYPES[] = {
     {"TEXT", TYPE_STRING},     {"STRING", TYPE_STRING},  {"CHAR", TYPE_STRING},
 };
 
+// All instants are in UTC, so a type with a zone is no other type.
+static const struct {
+    const char *name;
+    Meaning meaning;
+    TimeUnit unit;
+} TIME_TYPES[] = {
+    {"DATE", MEANING_DATE, UNIT_DAY},
+    {"TIMESTAMP", MEANING_TIMESTAMP, UNIT_NONE},
+    {"DATETIME", MEANING_TIMESTAMP, UNIT_NONE},
+    {"TIMESTAMPTZ", MEANING_TIMESTAMP, UNIT_NONE},
+    {"TIMESTAMP_S", MEANING_TIMESTAMP, UNIT_SECOND},
+    {"TIMESTAMP_MS", MEANING_TIMESTAMP, UNIT_MILLISECOND},
+    {"TIMESTAMP_NS", MEANING_TIMESTAMP, UNIT_NANOSECOND},
+    {"INTERVAL", MEANING_INTERVAL, UNIT_NONE},
+};
+
 // Other keywords, such as `end`, are common names of columns, and no keyword can stand where an operand does.
 static const char *const RESERVED[] = {"AND",  "OR",   "IS",   "IN",   "BETWEEN", "LIKE",    "AS",
                                        "WHEN", "THEN", "ELSE", "FROM", "WHERE",   "DISTINCT"};
@@ -68,12 +84,24 @@ static bool fail_type(const Parser *parser, size_t offset, const char *name, con
     const char *nearest = name_nearest(name, names, COUNT_OF(TYPES));
     if (nearest)
         return fail_at(ctx, parser->source, offset, "no type '%.200s'; did you mean %s?", name, nearest);
-    return fail_at(
-        ctx, parser->source, offset,
-        "the type '%.200s' is not supported; use BOOLEAN, INTEGER, BIGINT, UBIGINT, FLOAT, DOUBLE or VARCHAR", name);
+    return fail_at(ctx, parser->source, offset,
+                   "the type '%.200s' is not supported; use BOOLEAN, INTEGER, BIGINT, UBIGINT, FLOAT, DOUBLE, VARCHAR, "
+                   "DATE, TIMESTAMP or INTERVAL",
+                   name);
 }
 
-static bool parse_type(Parser *parser, TypeKind *kind) {
+static bool parse_zone_words(Parser *parser) {
+    const Token next = parser_peek(parser);
+    return !token_is(&next, "TIME") || !(parser_accept(parser, "WITH") || parser_accept(parser, "WITHOUT")) ||
+           (parser_expect(parser, "TIME") && parser_expect(parser, "ZONE"));
+}
+
+bool parse_type(Parser *parser, Type *type) {
+    for (size_t i = 0; i < COUNT_OF(TIME_TYPES); i++) {
+        *type = time_type(TIME_TYPES[i].meaning, TIME_TYPES[i].unit);
+        if (parser_accept(parser, TIME_TYPES[i].name))
+            return parse_zone_words(parser);
+    }
     const size_t offset = parser->token.offset;
     const char *name = parser_name(parser);
     const char *names[COUNT_OF(TYPES)];
@@ -84,10 +112,10 @@ static bool parse_type(Parser *parser, TypeKind *kind) {
         return false;
     if (name_find(name, names, COUNT_OF(TYPES), &index) != NAME_FOUND)
         return fail_type(parser, offset, name, names);
-    *kind = TYPES[index].kind;
-    if (*kind == TYPE_FLOAT64)
+    *type = scalar_type(TYPES[index].kind);
+    if (type->kind == TYPE_FLOAT64)
         (void)parser_accept(parser, "PRECISION");
-    if (*kind != TYPE_STRING || !parser_accept(parser, "("))
+    if (type->kind != TYPE_STRING || !parser_accept(parser, "("))
         return true;
     // As in DuckDB, a length means nothing.
     if (parser->token.kind == TOKEN_NUMBER)
@@ -95,10 +123,20 @@ static bool parse_type(Parser *parser, TypeKind *kind) {
     return parser_expect(parser, ")");
 }
 
+const Syntax *syntax_cast(Parser *parser, size_t offset, const Syntax *operand, Type type) {
+    Syntax *node = syntax_add(parser, syntax_new(parser, SYNTAX_CAST, offset), operand);
+    if (node) {
+        node->type = type.kind;
+        node->meaning = type.meaning;
+        node->unit = type.unit;
+    }
+    return node;
+}
+
 // Reads the type.
 static const Syntax *cast_of(Parser *parser, size_t offset, const Syntax *operand) {
-    Syntax *node = syntax_add(parser, syntax_new(parser, SYNTAX_CAST, offset), operand);
-    return node && parse_type(parser, &node->type) ? node : NULL;
+    Type type;
+    return parse_type(parser, &type) ? syntax_cast(parser, offset, operand, type) : NULL;
 }
 
 static const Syntax *parse_cast(Parser *parser, size_t offset) {
@@ -192,6 +230,10 @@ static const Syntax *parse_name_or_call(Parser *parser) {
     if (name && first.kind == TOKEN_WORD && parser_accept(parser, "(")) {
         if (token_is(&first, "CAST"))
             return parse_cast(parser, first.offset);
+        if (token_is(&first, "DATE")) {
+            const Syntax *day = syntax_cast(parser, first.offset, parse_expression(parser), date_type());
+            return day && parser_expect(parser, ")") ? day : NULL;
+        }
         return token_is(&first, "EXISTS") ? parse_exists(parser, first.offset) : parse_call(parser, first.offset, name);
     }
     Syntax *node = name ? syntax_new(parser, SYNTAX_NAME, first.offset) : NULL;
@@ -234,6 +276,8 @@ static const Syntax *parse_primary(Parser *parser) {
         return parse_case(parser, token.offset);
     if (parser_accept(parser, "("))
         return parse_parenthesised(parser, token.offset);
+    if (parser_at_time(parser))
+        return parse_time(parser);
     const char *unsupported = unsupported_operand(parser);
     if (unsupported)
         return parser_refuse(parser, token.offset, unsupported);

@@ -27,7 +27,7 @@ static const Unsupported CLAUSES[] = {
     {"NOT", "REGEXP", "regular expressions are not supported; use LIKE"},
     {"RLIKE", NULL, "regular expressions are not supported; use LIKE"},
     {"~", NULL, "regular expressions are not supported; use LIKE"},
-    {"AT", "TIME", "time zones are not supported"},
+    {"AT", "TIME", "AT TIME ZONE is not supported; times are in UTC, so add an INTERVAL for local ones"},
     {"CROSS", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
     {"OUTER", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
     {"ASOF", NULL, "ASOF joins are not supported"},
@@ -62,7 +62,6 @@ static const Unsupported OPERANDS[] = {
     {"GROUPING", "(", "GROUPING() is not supported"},
     {"VALUES", "(", "VALUES is not supported; write SELECT ... UNION ALL SELECT ..."},
     {"TRY_CAST", "(", "TRY_CAST is not supported; use CAST"},
-    {"EXTRACT", "(", "EXTRACT, dates and times are not supported"},
     {"COLUMNS", "(", "COLUMNS() is not supported; list the columns, or use * EXCLUDE (...)"},
     {"ROW", "(", "ROW() is not supported"},
     {"ARRAY", "(", "making an array is not supported"},
@@ -85,12 +84,12 @@ const char *unsupported_clause(const Parser *parser) {
 }
 
 const char *unsupported_operand(const Parser *parser) {
-    static const char *const times[] = {"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", NULL};
-    const bool time = token_is_any(&parser->token, times);
+    const bool time = token_is(&parser->token, "TIME");
     if (time || token_is(&parser->token, "TOP")) {
         const TokenKind next = parser_peek(parser).kind;
         if (next == TOKEN_STRING || next == TOKEN_NUMBER)
-            return time ? "dates, times and intervals are not supported" : "TOP is not supported; write LIMIT";
+            return time ? "TIME is not supported; a time of day is an INTERVAL, such as t - CAST(t AS DATE)"
+                        : "TOP is not supported; write LIMIT";
     }
     return find(parser, OPERANDS, COUNT_OF(OPERANDS));
 }

@@ -67,6 +67,17 @@ Syntax *syntax_add(Parser *parser, Syntax *node, const Syntax *operand);
 // A literal, a name, a call, CASE, CAST or parentheses, with any [index] and ::type after it.
 const Syntax *parse_operand(Parser *parser);
 
+// The name of a type, and a CAST to one. `operand` may be NULL, and then so is the result.
+bool parse_type(Parser *parser, Type *type);
+const Syntax *syntax_cast(Parser *parser, size_t offset, const Syntax *operand, Type type);
+
+// DATE '…', TIMESTAMP '…' and the forms of INTERVAL. Before anything else, those words are names.
+bool parser_at_time(const Parser *parser);
+const Syntax *parse_time(Parser *parser);
+
+// What follows `EXTRACT(`.
+Syntax *parse_extract(Parser *parser, Syntax *call);
+
 // Adds to `node` expressions with commas between them, and takes the `)` after them.
 Syntax *parse_list(Parser *parser, Syntax *node);
 

@@ -34,6 +34,8 @@ struct Syntax {
     bool continues_chain;  // & or |: its left operand is one too, without parentheses
     bool leads_arithmetic; // ~: its operand is followed by +, * or the like
     TypeKind type;         // SYNTAX_LITERAL and SYNTAX_CAST
+    Meaning meaning;       // SYNTAX_CAST
+    TimeUnit unit;         // SYNTAX_CAST to a time; UNIT_NONE leaves it open
     Value value;           // SYNTAX_LITERAL
     bool star;             // SYNTAX_FUNCTION: count(*), which has no operands
     bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)

@@ -58,7 +58,8 @@ static const Node *compare_with_extremes(Planner *planner, const Node *join, con
     const Schema *right = &join->inputs[RIGHT]->schema;
     const uint32_t place = !expr_reads_only(arena->ctx, test->operands[0], right); // of the right side's operand
     const Expr *value = test->operands[place];
-    if (value->type.length || expr_can_fail(value) || !expr_reads_only(arena->ctx, value, right) ||
+    if (value->type.length || value->type.scale || test->operands[!place]->type.scale || expr_can_fail(value) ||
+        !expr_reads_only(arena->ctx, value, right) ||
         !expr_reads_only(arena->ctx, test->operands[!place], &join->inputs[LEFT]->schema))
         return join;
     value = expr_for_extremes(arena, value, test->op);

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "reduce/group/methods.h"
+#include "types/time_convert.h"
 
 #include <strings.h>
 
@@ -18,12 +19,14 @@ static const AggregateInfo AGGREGATES[] = {
     [AGGREGATE_SUM] = {{"sum"}, .overloads = {
         {CLASS_INTEGER, .stored_as = TYPE_INT128, .result = TYPE_INT128, &INTEGER_SUM_METHODS, .tallies = true},
         {CLASSES_WHOLE, .result = TYPE_INT128, &INTEGER_SUM_METHODS},
-        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS}}},
+        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS},
+        {CLASS_INTERVAL, .methods = &INTEGER_SUM_METHODS, .tallies = true}}},
     [AGGREGATE_MIN] = {{"min"}, EXTREMES, .ignores_duplicates = true},
     [AGGREGATE_MAX] = {{"max"}, EXTREMES, .ignores_duplicates = true},
     [AGGREGATE_AVG] = {{"avg", "mean"}, .overloads = {
         {CLASSES_WHOLE, .result = TYPE_FLOAT64, &INTEGER_SUM_METHODS, .tallies = true},
-        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS, .tallies = true}}},
+        {CLASS_FLOAT, .result = TYPE_FLOAT64, &FLOAT_SUM_METHODS, .tallies = true},
+        {CLASSES_TIME, .methods = &INTEGER_SUM_METHODS, .tallies = true, .divides = true}}},
     [AGGREGATE_VAR_SAMP] = {{"var_samp", "variance"}, .overloads = MOMENTS},
     [AGGREGATE_VAR_POP] = {{"var_pop"}, .overloads = MOMENTS},
     [AGGREGATE_STDDEV_SAMP] = {{"stddev_samp", "stddev"}, .overloads = MOMENTS},
@@ -54,9 +57,12 @@ const char *aggregate_name(AggregateFunction function) {
 
 bool aggregate_result_type(AggregateFunction function, Type argument, Type *result) {
     const AggregateOverload *overload = aggregate_overload(function, argument);
-    if (overload)
-        *result = overload->result == TYPE_NULL ? argument : scalar_type(overload->result);
-    return overload != NULL;
+    if (!overload || (overload->divides && argument.unit == UNIT_MONTH))
+        return false;
+    *result = overload->divides               ? divided_time_type(argument)
+              : overload->result == TYPE_NULL ? argument
+                                              : scalar_type(overload->result);
+    return true;
 }
 
 const Expr *aggregate_over_no_rows(Arena *arena, AggregateFunction function, Type result) {

@@ -11,9 +11,10 @@ typedef struct {
     TypeKind result;                          // TYPE_NULL for the argument's own type, with its meaning
     const struct AccumulatorMethods *methods; // see methods.h
     bool tallies;                             // its states need their tally even where every group has a value
+    bool divides;                             // a time, so that the result has its divided_time_type()
 } AggregateOverload;
 
-enum { AGGREGATE_NAMES = 2, AGGREGATE_OVERLOADS = 3 };
+enum { AGGREGATE_NAMES = 2, AGGREGATE_OVERLOADS = 4 };
 
 typedef struct {
     const char *names[AGGREGATE_NAMES];               // the first is the one that is printed

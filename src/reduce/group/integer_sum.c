@@ -1,6 +1,7 @@
-// Exact sums and averages of integers. Fewer than 2^63 values of 64 bits cannot overflow 128, so only wider ones are
-// checked.
+// Exact sums and averages of integers and times. Fewer than 2^63 values of 64 bits cannot overflow 128, so only wider
+// ones are checked.
 #include "reduce/group/methods.h"
+#include "types/time_convert.h"
 
 // Follows the sum in a state that has one.
 typedef struct {
@@ -81,6 +82,18 @@ static double average(int128 sum, Tally tally) {
     return tally.count ? (double)(((long double)sum + (long double)tally.wraps * 0x1p128L) / tally.count) : 0;
 }
 
+static bool finish_time(const Accumulator *accumulator, int128 sum, uint64_t count, int64_t *value) {
+    const Type type = accumulator->result;
+    // The whole part and the rest are scaled apart, so that neither passes 128 bits.
+    const int64_t ratio = unit_ratio(accumulator->argument.unit, type.unit);
+    if (accumulator->function == AGGREGATE_AVG && count)
+        sum = sum / count * ratio + divide_rounding(sum % count * ratio, count);
+    *value = (int64_t)sum;
+    return count_fits(type.unit, sum) ||
+           fail(accumulator->ctx, STATUS_FAILED, "%s() overflows %s, which holds %s",
+                accumulator->function == AGGREGATE_AVG ? "avg" : "sum", type_name(type).text, time_range_text(type));
+}
+
 static bool finish(const Accumulator *accumulator, const void *states, size_t rows, void *values, uint8_t *nulls) {
     const int128 *sums = states;
     if (!has_tally(accumulator))
@@ -88,7 +101,10 @@ static bool finish(const Accumulator *accumulator, const void *states, size_t ro
     for (size_t i = 0; i < rows; i++) {
         const Tally tally = *(const Tally *)&sums[2 * i + 1];
         nulls[i] = tally.count == 0;
-        if (accumulator->function == AGGREGATE_AVG)
+        if (type_is_time(accumulator->result)) {
+            if (!finish_time(accumulator, sums[2 * i], tally.count, (int64_t *)values + i))
+                return false;
+        } else if (accumulator->function == AGGREGATE_AVG)
             ((double *)values)[i] = average(sums[2 * i], tally);
         else if (tally.wraps)
             return fail(accumulator->ctx, STATUS_FAILED, "sum() overflows 128 bits; cast its argument to DOUBLE");
