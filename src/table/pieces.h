@@ -17,7 +17,8 @@ typedef struct {
     const char *cause;     // its problem, without the place
     const char *note;      // of the first piece that has one
     NullValues null_values;
-    bool is_far; // as in TimeCoding, of any piece. Then the floats of all are decoded as far ones
+    bool is_setting; // in any piece
+    bool is_far;     // as in TimeCoding, of any piece. Then the floats of all are decoded as far ones
 } ColumnFacts;
 
 // Why * leaves a column out.

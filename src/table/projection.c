@@ -77,7 +77,8 @@ static bool refuse_no_columns(Context *ctx, const Table *table) {
 static bool choose_commonest(Context *ctx, const Table *table, Length *lengths, Length *commonest) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].role == COLUMN_PLAIN && length_of(table, i).rows != NO_LENGTH)
+        if (table->columns[i].role == COLUMN_PLAIN && !table->pieces->facts[i].is_setting &&
+            length_of(table, i).rows != NO_LENGTH)
             lengths[count++] = length_of(table, i);
     qsort(lengths, count, sizeof(Length), compare_lengths);
     uint32_t rival = 0;

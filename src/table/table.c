@@ -62,7 +62,8 @@ static uint64_t usual_length(const PieceSchema *schema, const Piece *piece, uint
     size_t count = 0;
     for (ColumnRole role = COLUMN_PLAIN; count == 0 && role <= COLUMN_NESTED; role++)
         for (uint32_t i = 0; i < schema->count; i++)
-            if (schema_column(schema, i)->role == role && piece->lengths[i] != NO_LENGTH)
+            if (schema_column(schema, i)->role == role && !schema_column(schema, i)->is_setting &&
+                piece->lengths[i] != NO_LENGTH)
                 lengths[count++] = piece->lengths[i];
     qsort(lengths, count, sizeof *lengths, compare_lengths);
     uint64_t usual = 0;
@@ -220,6 +221,7 @@ static void measure_column(const TablePieces *pieces, uint32_t index) {
         const uint64_t length = piece_length(pieces, p, index);
         has_length |= position != NO_POSITION &&
                       (piece->lengths[position] != NO_LENGTH || piece_column(pieces, p, index)->is_damaged);
+        facts->is_setting |= position != NO_POSITION && piece_column(pieces, p, index)->is_setting;
         facts->rows += length;
         facts->length_print = (facts->length_print ^ facts->length_print >> 29 ^ length) * 0x9E3779B97F4A7C15U;
     }

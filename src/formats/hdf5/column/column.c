@@ -2,7 +2,7 @@
 
 bool hdf5_column_is_nullable(const Hdf5Column *column) {
     const Packing *packing = &column->packing;
-    return column->has_fill || column->mask.suffix || column->ends_early ||
+    return column->has_fill || column->mask.suffix || column->ends_early || column->values.take == TAKE_CELLS ||
            packing->missing.size + packing->lowest.size + packing->highest.size > 0 ||
            (column->labels && hdf5_column_is_nullable(column->labels));
 }
@@ -17,6 +17,7 @@ static void wire_dataset(Wire *wire, DatasetRef *dataset) {
     WIRE_VALUE(wire, dataset->library_rows);
     WIRE_VALUE(wire, dataset->beside_file);
     WIRE_VALUE(wire, dataset->is_virtual);
+    WIRE_VALUE(wire, dataset->is_transposed);
     WIRE_VALUE(wire, dataset->kind);
     WIRE_VALUE(wire, dataset->take);
     WIRE_VALUE(wire, dataset->items);

@@ -25,9 +25,8 @@ static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
             source->item / element->items * stream->record_bytes + source->item % element->items * element->size;
         element->items = 1;
     } else if (source->take == TAKE_CHARACTERS) {
-        if (element->form != FORM_FIXED_TEXT || stream->record_bytes != 1)
+        if (!element_take_characters(element, source->items))
             return false;
-        element->size = stream->row_bytes;
     } else {
         element->items = source->items; // the records of a row lie end to end
     }
@@ -41,7 +40,11 @@ bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, 
     Stream *stream = part->stream = find_stream(piece, source, stop);
     if (!stream || !stream_want(stream, source->member))
         return false;
-    const char *problem = element_describe(piece->arena, stream->type, source->member, &part->element);
+    const char *problem = NULL;
+    if (source->take == TAKE_CELLS && H5Tequal(stream->type, H5T_STD_REF_OBJ) > 0)
+        part->element = element_of_reference();
+    else
+        problem = element_describe(piece->arena, stream->type, source->member, &part->element);
     return !failed(stream->ctx) &&
            ((!problem && take_from_rows(part, source)) || stream_refuse(stream, CHANGED_WHILE_READ));
 }

@@ -5,6 +5,7 @@
 
 #include "base/budget.h"
 #include "base/limits.h"
+#include "formats/hdf5/column/cells.h"
 #include "formats/hdf5/column/packed_texts.h"
 #include "formats/hdf5/column/packing.h"
 #include "types/convert.h"
@@ -259,6 +260,8 @@ static const void *interpret(ColumnReader *reader, const RowChoice *rows, const 
     const size_t count = rows->count * type_items(stored->common.type);
     if (stored->labels)
         return view_categories(reader, rows, values, nulls);
+    if (stored->values.take == TAKE_CELLS)
+        return cells_view(reader, rows, values, nulls);
     if (stored->packing.product_kind != TYPE_NULL)
         return view_scaled(reader, count, values);
     if (is_enum(reader))

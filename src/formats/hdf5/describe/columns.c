@@ -6,6 +6,7 @@
 #include "formats/hdf5/file/element.h"
 #include "formats/hdf5/file/global_heap.h"
 #include "formats/hdf5/stream/storage.h"
+#include "formats/hdf5/stream/transpose.h"
 #include "types/convert.h"
 
 #define FILL_ATTRIBUTE "_FillValue"
@@ -51,12 +52,14 @@ bool dataset_is_compound(hid_t dataset) {
     return is_compound;
 }
 
-static const char *take_characters(const Stored *stored, const Element *element, Hdf5Column *column) {
-    if (stored->rank != 2 || element->form != FORM_FIXED_TEXT || H5Tget_size(stored->type) != 1)
+static const char *take_characters(const Stored *stored, Element element, Hdf5Column *column) {
+    if (stored->rank != 2 || !element_take_characters(&element, column->values.items))
         return "it is not a matrix of characters";
+    column->values.kind = TYPE_STRING;
     column->common.type = scalar_type(TYPE_STRING);
     column->common.text_bytes = column->values.items;
-    return column->common.text_bytes > LIMIT_VALUE_BYTES ? TOO_LARGE : NULL;
+    const uint64_t growth = element.form == FORM_UTF16_TEXT ? UTF16_GROWTH : 1;
+    return column->common.text_bytes * growth > LIMIT_VALUE_BYTES ? TOO_LARGE : NULL;
 }
 
 // A value is the dataset's extents after the first, then those of an array type.
@@ -77,7 +80,7 @@ static const char *take_type(const Stored *stored, const Element *element, Hdf5C
     column->values.kind = element->kind;
     column->values.items = (uint32_t)items;
     if (column->values.take == TAKE_CHARACTERS)
-        return take_characters(stored, element, column);
+        return take_characters(stored, *element, column);
     if (column->values.take == TAKE_ITEM)
         items = 1;
     if (items > 1 && element->kind == TYPE_STRING)
@@ -177,8 +180,9 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
         return false;
     column->values = stored->source;
     column->values.member = member;
-    Element element;
-    const char *problem = element_describe(description->arena, stored->type, member, &element);
+    Element element = element_of_reference();
+    const char *problem =
+        column->values.take == TAKE_CELLS ? NULL : element_describe(description->arena, stored->type, member, &element);
     if (!problem)
         problem = take_type(stored, &element, column);
     if (!problem && column->values.take != TAKE_CHARACTERS)
@@ -255,6 +259,7 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
     Stored stored = {.description = description, .dataset = dataset, .role = wanted.role};
     stored.source.suffix = wanted.suffix;
     stored.source.take = wanted.take;
+    stored.source.is_transposed = wanted.is_transposed;
     const char *home = object_file_name(arena, dataset);
     if (!home ||
         (strcmp(home, description->file->name) != 0 && !string_list_add(arena, &description->other_files, home)))
@@ -270,6 +275,8 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
         return add_damaged(description, wanted, damage);
     if (stored.rank <= 0)
         return add_scalar(description, dataset, wanted);
+    if (wanted.is_transposed)
+        reverse_axes(stored.rank, stored.extents, stored.extents);
     stored.problem = storage_check(arena, dataset, description->allow_external ? NULL : description->file->name,
                                    &stored.source, &description->other_files);
     const uint32_t first = description->count;

@@ -8,7 +8,8 @@ typedef struct {
     const char *name; // of its column, or what comes before its members' names; NULL for bare members
     const char *suffix;
     ColumnRole role;
-    Take take;            // TAKE_ROW, TAKE_ITEM or TAKE_CHARACTERS
+    Take take;            // TAKE_ROW, TAKE_ITEM, TAKE_CHARACTERS or TAKE_CELLS
+    bool is_transposed;   // its rows run along its last dimension
     const char *member;   // the only one to add; or NULL
     bool units_by_member; // it is the whole table, so a list of units has one for each member
 } WantedDataset;

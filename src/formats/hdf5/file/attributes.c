@@ -20,7 +20,7 @@ typedef struct {
 static bool is_bookkeeping(const char *name, bool has_class) {
     static const char *const always[] = {"_FillValue",       "DIMENSION_LIST", "DIMENSION_LABELS", "REFERENCE_LIST",
                                          "_Netcdf4*",        "_nc3_strict",    "_NCProperties",    "encoding-type",
-                                         "encoding-version", "relmr_*"};
+                                         "encoding-version", "relmr_*",        "MATLAB_*",         "H5PATH"};
     // Dimension scales and PyTables mark their datasets with CLASS. Without it these names are the user's own.
     static const char *const with_class[] = {"CLASS", "NAME", "VERSION", "FLAVOR", "EXTDIM", "NROWS", "FIELD_[0-9]*"};
     return name_matches_any(name, always, COUNT_OF(always)) ||

@@ -4,6 +4,8 @@
 #include "data/width.h"
 #include "formats/hdf5/file/library.h"
 
+#include <utf8proc.h>
+
 ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source, Records records, size_t size) {
     for (size_t i = 0; i < records.count; i++)
         memcpy(target + i * size, source + i * records.stride, size);
@@ -164,14 +166,50 @@ ALWAYS_INLINE void find_texts(Element element, Records records, const uint32_t *
     }
 }
 
+static int32_t utf16_unit(const char *units, size_t index, bool swapped) {
+    uint16_t unit = 0;
+    memcpy(&unit, units + index * sizeof unit, sizeof unit);
+    return swapped ? __builtin_bswap16(unit) : unit;
+}
+
+// Half a surrogate pair becomes the replacement character.
+static Bytes utf16_text(const Element *element, const char *units, char *target) {
+    enum { HIGH = 0xD800, LOW = 0xDC00, HALF = 0x400, PAIRED = 0x10000, REPLACEMENT = 0xFFFD };
+    const size_t count = element->size / sizeof(uint16_t);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t code = utf16_unit(units, i, element->swapped);
+        if (code >= HIGH && code < LOW + HALF) {
+            const int32_t low = i + 1 < count ? utf16_unit(units, i + 1, element->swapped) : 0;
+            const bool is_pair = code < LOW && low >= LOW && low < LOW + HALF;
+            code = is_pair ? PAIRED + (code - HIGH) * HALF + low - LOW : REPLACEMENT;
+            i += is_pair;
+        }
+        size += (size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)target + size);
+    }
+    return (Bytes){target, size};
+}
+
+static void convert_texts(const Element *element, Records records, Bytes *texts) {
+    char *next = (char *)(texts + records.count);
+    for (size_t i = 0; i < records.count; next += texts[i++].size)
+        texts[i] = utf16_text(
+            element, records.data + element->offset + (records.places ? records.places[i] : i) * records.stride, next);
+}
+
 static const void *decode_texts(Context *ctx, const Element *element, Records records, Buffer *room) {
-    if (!buffer_reserve(ctx, room, records.count * sizeof(Bytes)))
+    const size_t converted = element->form == FORM_UTF16_TEXT ? element->size / sizeof(uint16_t) * UTF16_GROWTH : 0;
+    if (!buffer_reserve(ctx, room, records.count * (sizeof(Bytes) + converted)))
         return NULL;
     Bytes *texts = (void *)room->data;
-    if (records.places)
+    if (element->form == FORM_UTF16_TEXT)
+        convert_texts(element, records, texts);
+    else if (records.places)
         find_texts(*element, records, records.places, texts);
     else
         find_texts(*element, records, NULL, texts);
+    for (size_t i = 0; element->trims_blanks && i < records.count; i++)
+        texts[i] = fixed_text(texts[i].data, texts[i].size, H5T_STR_SPACEPAD);
     return texts;
 }
 
@@ -179,6 +217,7 @@ const void *element_decode(Context *ctx, const Element *element, Records records
     switch (element->form) {
     case FORM_CONVERTED: return decode_converted(ctx, element, records, room);
     case FORM_FIXED_TEXT:
+    case FORM_UTF16_TEXT:
     case FORM_VARIABLE_TEXT: return decode_texts(ctx, element, records, room);
     default: return decode_numbers(ctx, element, records, room);
     }

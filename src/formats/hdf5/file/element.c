@@ -185,6 +185,19 @@ void element_release(Element *element) {
     element->form = FORM_PLAIN;
 }
 
+bool element_take_characters(Element *element, uint64_t count) {
+    const bool is_wide = element->form == FORM_PLAIN && element->kind == TYPE_UINT16;
+    const bool is_narrow =
+        element->form == FORM_FIXED_TEXT || (element->form == FORM_PLAIN && element->kind == TYPE_UINT8);
+    if (element->items != 1 || !(is_wide || (is_narrow && element->size == 1)))
+        return false;
+    element->kind = TYPE_STRING;
+    element->form = is_wide ? FORM_UTF16_TEXT : FORM_FIXED_TEXT;
+    element->size *= count;
+    element->trims_blanks = true;
+    return true;
+}
+
 static bool inner_is_indirect(hid_t inner) {
     const bool indirect = inner < 0 || type_is_indirect(inner);
     hdf5_release(inner);

@@ -15,6 +15,7 @@ typedef enum {
     FORM_LABEL,     // an enum
     FORM_FIXED_TEXT,
     FORM_VARIABLE_TEXT,
+    FORM_UTF16_TEXT, // of a fixed size
 } Form;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     bool swapped;
     bool is_signed;
     H5T_str_t padding;
+    bool trims_blanks; // at the end of a text, whatever its padding
     hid_t number_type; // for FORM_CONVERTED
     Label *labels;     // sorted by code
     uint32_t label_count;
@@ -43,6 +45,17 @@ typedef struct {
 // the context too. Either way the element must be released.
 const char *element_describe(Arena *arena, hid_t type, Bytes member, Element *element);
 void element_release(Element *element);
+
+// The most bytes of UTF-8 for one unit of UTF-16.
+enum { UTF16_GROWTH = 3 };
+
+// Makes an element of one character, as netCDF or MATLAB stores it, that of a text of `count`. False for any other.
+bool element_take_characters(Element *element, uint64_t count);
+
+// The element of a reference to an object, which is that object's address.
+static inline Element element_of_reference(void) {
+    return (Element){.kind = TYPE_UINT64, .size = sizeof(hobj_ref_t), .items = 1};
+}
 
 // The unsigned kind of a signed integer's width. Other kinds stay as they are.
 static inline TypeKind unsigned_kind(TypeKind kind) {

@@ -27,6 +27,8 @@ extern const TableLayout anndata_layout;
 extern const TableLayout vaex_layout;
 extern const TableLayout arkouda_column_layout;
 extern const TableLayout arkouda_layout;
+extern const TableLayout matlab_layout;
+extern const TableLayout matlab_variable_layout;
 extern const TableLayout netcdf_layout;
 extern const TableLayout group_layout;
 extern const TableLayout astropy_layout;

@@ -138,6 +138,7 @@ void chunk_room_free(ChunkRoom *room) {
     buffer_free(&room->stored);
     buffer_free(&room->inflated);
     buffer_free(&room->whole);
+    buffer_free(&room->by_columns);
     buffer_free(&room->ids);
     buffer_free(&room->places);
     heap_cache_clear(&room->heap);

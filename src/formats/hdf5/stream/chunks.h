@@ -41,9 +41,10 @@ typedef struct {
     struct libdeflate_decompressor *inflater;
     Buffer stored;
     Buffer inflated;
-    Buffer whole;  // for callers that want only part of a chunk
-    Buffer ids;    // of strings in the global heap
-    Buffer places; // of the rows that are being decoded
+    Buffer whole;      // for callers that want only part of a chunk
+    Buffer by_columns; // of a transposed dataset, as it is stored
+    Buffer ids;        // of strings in the global heap
+    Buffer places;     // of the rows that are being decoded
     HeapCache heap;
 } ChunkRoom;
 

@@ -8,7 +8,8 @@
 typedef enum {
     TAKE_ROW,
     TAKE_ITEM,       // one of its items, as in a matrix that holds several columns
-    TAKE_CHARACTERS, // its bytes, as one string
+    TAKE_CHARACTERS, // its characters of 8 or 16 bits, as one string without the blanks at its end
+    TAKE_CELLS,      // its reference to a dataset that holds the value; see column/cells.h
     TAKE_UNSIGNED,   // its signed integers or 8-bit bitfields, as unsigned integers
     TAKE_BITS,       // for a mask: a stored byte serves eight rows, lowest bit first, and 0 means NULL
     TAKE_STARTS,     // for offsets: there is none after the last string, and each string ends in a NUL
@@ -23,7 +24,8 @@ typedef struct {
     uint64_t library_rows;      // as chunking_library_rows() gives them; 0 for any number
     bool beside_file;           // its external storage is found from the file's folder
     bool is_virtual;
-    TypeKind kind; // of what is taken
+    bool is_transposed; // see transpose.h
+    TypeKind kind;      // of what is taken
     Take take;
     uint32_t items; // in a stored row
     uint32_t item;  // for TAKE_ITEM

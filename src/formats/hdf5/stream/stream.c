@@ -2,6 +2,7 @@
 #include "formats/hdf5/stream/stream.h"
 
 #include "base/budget.h"
+#include "formats/hdf5/stream/transpose.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -49,6 +50,8 @@ static bool read_extents(Stream *stream) {
     hdf5_release(space);
     if (!ok)
         return false;
+    if (stream->source.is_transposed)
+        reverse_axes(stream->rank, stream->extents, stream->extents);
     stream->row_bytes = stream->record_bytes = H5Tget_size(stream->type);
     for (int i = 1; i < stream->rank; i++)
         stream->row_bytes *= stream->extents[i];
@@ -100,6 +103,8 @@ static bool plan_access(Stream *stream, bool indirect) {
                     stream_refuse(stream, hdf5_error().text);
     stream->block_rows = rows_in_block(stream);
     if (ok && layout == H5D_CHUNKED) {
+        if (stream->source.is_transposed)
+            reverse_axes(stream->chunking.rank, stream->chunking.extents, stream->chunking.extents);
         plan_chunks(stream, indirect);
         stream->source.library_rows = chunking_library_rows(&stream->chunking, stream->extents);
     } else if (ok && layout == H5D_VIRTUAL) {
@@ -162,7 +167,7 @@ bool stream_open(Context *ctx, Stream *stream, const StreamOptions *options) {
     stream->heap.arena.ctx = ctx;
     if (!stream_reopen(stream) || !read_extents(stream))
         return false;
-    const bool indirect = type_is_indirect(stream->type);
+    const bool indirect = stream->source.take != TAKE_CELLS && type_is_indirect(stream->type);
     const uint64_t cache_bytes = stream->cache_bytes;
     return plan_access(stream, indirect) && (!indirect || prepare_indirect(stream)) &&
            (cache_bytes == stream->cache_bytes || stream_reopen(stream));

@@ -41,9 +41,9 @@ typedef struct {
     uint64_t file_size; // when opened
     uint64_t address;   // for ACCESS_PREAD
     int rank;
-    hsize_t extents[H5S_MAX_RANK];
-    size_t record_bytes; // of one value of `type`
-    size_t row_bytes;    // of all records with the same first index
+    hsize_t extents[H5S_MAX_RANK]; // with the rows first, as are those of its chunks, even if it is transposed
+    size_t record_bytes;           // of one value of `type`
+    size_t row_bytes;              // of all records with the same first index
     Access access;
     Chunking chunking;     // its rank is 0 when there are no chunks
     uint64_t indexed_rows; // the chunks of the rows before this need no looking up; all, if some were never written

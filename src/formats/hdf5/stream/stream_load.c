@@ -5,6 +5,7 @@
 // chunks that lie wholly in a gap are never touched. After a failure the block holds no rows.
 #include "formats/hdf5/stream/stream.h"
 
+#include "formats/hdf5/stream/transpose.h"
 #include "table/files/read_at.h"
 
 #include <assert.h>
@@ -14,7 +15,51 @@
 
 enum { MOST_INDIRECT_ROWS = 8 * BATCH_ROWS, VIRTUAL_SPAN_BYTES = 16 << 20 };
 
+// A corner or extents in the order of the file.
+typedef struct {
+    hsize_t axes[H5S_MAX_RANK];
+} StoredAxes;
+
+static StoredAxes as_stored(const Stream *stream, const hsize_t *axes) {
+    StoredAxes stored;
+    if (stream->source.is_transposed)
+        reverse_axes(stream->rank, axes, stored.axes);
+    else
+        memcpy(stored.axes, axes, (size_t)stream->rank * sizeof *axes);
+    return stored;
+}
+
+static bool lies_by_columns(const Stream *stream, const hsize_t *extents) {
+    return stream->source.is_transposed && !block_is_vector(stream->rank, extents);
+}
+
+// Zeroed, since what has no storage and no fill value is left untouched.
+static char *room_by_columns(const Stream *stream, size_t bytes) {
+    Buffer *room = &stream->room->by_columns;
+    return buffer_reserve(stream->ctx, room, bytes) ? memset(room->data, 0, bytes) : NULL;
+}
+
+static bool read_contiguous_columns(Stream *stream, uint64_t first, uint64_t end) {
+    const size_t size = stream->record_bytes;
+    const size_t run = (end - first) * size;
+    char *columns = room_by_columns(stream, (end - first) * stream->row_bytes);
+    for (size_t item = 0; columns && item < stream->row_bytes / size; item++) {
+        const uint64_t address = stream->address + (item * stream->extents[0] + first) * size;
+        const int error = read_at(stream->descriptor, address, columns + item * run, run);
+        if (error != 0)
+            return stream_refuse(stream, read_problem(error));
+    }
+    hsize_t counts[H5S_MAX_RANK];
+    memcpy(counts, stream->extents, sizeof counts);
+    counts[0] = end - first;
+    if (columns)
+        transpose_block(stream->rank, counts, size, columns, stream->block.data);
+    return columns != NULL;
+}
+
 static bool read_contiguous(Stream *stream, uint64_t first, uint64_t end) {
+    if (lies_by_columns(stream, stream->extents))
+        return read_contiguous_columns(stream, first, end);
     const int error = read_at(stream->descriptor, stream->address + first * stream->row_bytes, stream->block.data,
                               (end - first) * stream->row_bytes);
     return error == 0 || stream_refuse(stream, read_problem(error));
@@ -28,19 +73,31 @@ static bool check_size(const Stream *stream) {
     return (uint64_t)status.st_size >= stream->file_size || stream_refuse(stream, read_problem(READ_CUT_SHORT));
 }
 
+static size_t row_bytes_as(const Stream *stream, hid_t type) {
+    return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
+}
+
 static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
     hsize_t corner[H5S_MAX_RANK] = {first};
     hsize_t counts[H5S_MAX_RANK];
     memcpy(counts, stream->extents, sizeof counts);
     counts[0] = end - first;
+    const bool by_columns = lies_by_columns(stream, counts);
+    char *slab = by_columns ? room_by_columns(stream, counts[0] * row_bytes_as(stream, type)) : target;
+    if (!slab)
+        return false;
+    const StoredAxes start = as_stored(stream, corner);
+    const StoredAxes shape = as_stored(stream, counts);
     const hid_t stored = H5Dget_space(stream->dataset);
-    const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, counts, NULL);
+    const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, shape.axes, NULL);
     filters_expect(stream->chunking.sizes);
-    bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, counts, NULL) >= 0 &&
+    bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.axes, NULL, shape.axes, NULL) >= 0 &&
               H5Dread(stream->dataset, type, memory, stored, stream->transfer >= 0 ? stream->transfer : H5P_DEFAULT,
-                      target) >= 0;
+                      slab) >= 0;
     filters_expect((ChunkSizes){0});
     ok = ok || (check_size(stream) && stream_refuse(stream, hdf5_error().text));
+    if (ok && by_columns)
+        transpose_block(stream->rank, counts, H5Tget_size(type), slab, target);
     hdf5_release(memory);
     hdf5_release(stored);
     return ok;
@@ -68,21 +125,18 @@ static bool check_index(Stream *stream, uint64_t first, uint64_t end) {
     hsize_t corner[H5S_MAX_RANK] = {max_u64(stream->indexed_rows, first - first % rows)};
     for (; corner[0] < end; stream->indexed_rows = corner[0] += rows) {
         do {
-            if (chunk_is_stored(stream->dataset, corner))
+            if (chunk_is_stored(stream->dataset, as_stored(stream, corner).axes))
                 continue;
             if (!chunks_all_written(stream->dataset, &stream->chunking, stream->extents)) {
                 stream->indexed_rows = UINT64_MAX;
                 return true;
             }
-            if (!chunk_is_stored(stream->dataset, corner)) // the first try may have met a failing read
+            if (!chunk_is_stored(stream->dataset,
+                                 as_stored(stream, corner).axes)) // the first try may have met a failing read
                 return refuse_chunk(stream, corner[0]);
         } while (next_tile(stream, corner));
     }
     return true;
-}
-
-static size_t row_bytes_as(const Stream *stream, hid_t type) {
-    return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
 }
 
 static bool read_as(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
@@ -235,6 +289,19 @@ static void copy_tile(const Stream *stream, const hsize_t *corner, int dimension
     }
 }
 
+// Into C order.
+static ChunkOutcome decode_chunk(const Stream *stream, const hsize_t *corner, char *target) {
+    const Chunking *chunking = &stream->chunking;
+    const bool by_columns = lies_by_columns(stream, chunking->extents);
+    char *chunk = by_columns ? room_by_columns(stream, chunking->bytes) : target;
+    const StoredAxes start = as_stored(stream, corner);
+    const ChunkOutcome outcome =
+        chunk ? chunk_decode(stream->ctx, stream->dataset, chunking, start.axes, stream->room, chunk) : CHUNK_FAILED;
+    if (outcome == CHUNK_DECODED && by_columns)
+        transpose_block(stream->rank, chunking->extents, stream->record_bytes, chunk, target);
+    return outcome;
+}
+
 // Reads rows that lie in one band of chunks.
 static bool read_band(Stream *stream, uint64_t first, uint64_t end, char *target) {
     const Chunking *chunking = &stream->chunking;
@@ -248,7 +315,7 @@ static bool read_band(Stream *stream, uint64_t first, uint64_t end, char *target
     const size_t skipped = (first - corner[0]) * (chunking->bytes / chunking->extents[0]);
     do {
         reading_step(stream->ctx);
-        switch (chunk_decode(stream->ctx, stream->dataset, chunking, corner, stream->room, decoded)) {
+        switch (decode_chunk(stream, corner, decoded)) {
         case CHUNK_DECODED: break;
         case CHUNK_UNAVAILABLE: return read_by_library(stream, first, end, target);
         case CHUNK_DAMAGED: return refuse_chunk(stream, corner[0]);
