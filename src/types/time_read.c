@@ -94,14 +94,15 @@ static bool take_part(Bytes *rest, DatePart *part) {
     return part->digits || (part->value = find_name(take_word(rest), months, COUNT_OF(months))) != 0;
 }
 
-// One of - / and . as itself. Blanks, with a comma or a point before them, are one blank, and no mark is NUL.
+// One of - / and . as itself, with any blanks after it. Other blanks, after a comma or not, are one, and no mark is
+// NUL.
 static char take_mark(Bytes *rest) {
     const char mark = peek(rest);
     if (mark == '-' || mark == '/' || mark == '.' || mark == ',')
         *rest = bytes_after(*rest, 1);
     else
         return take_blanks(rest) ? ' ' : '\0';
-    return take_blanks(rest) ? ' ' : mark;
+    return take_blanks(rest) && mark == ',' ? ' ' : mark;
 }
 
 typedef enum { YEAR_FIRST, DAY_FIRST, MONTH_FIRST, EITHER_FIRST } Arrangement;
@@ -140,7 +141,7 @@ static bool take_date(Bytes *rest, SpeltDate *date) {
                                            "friday", "saturday", "sunday"};
     DatePart *parts = date->parts;
     Bytes after = *rest;
-    if (find_name(take_word(&after), weekdays, COUNT_OF(weekdays)) && take_mark(&after) == ' ')
+    if (find_name(take_word(&after), weekdays, COUNT_OF(weekdays)) && take_mark(&after))
         *rest = after;
     if (!take_part(rest, &parts[0]))
         return false;

@@ -8,9 +8,7 @@
 static const Type STAMP = {TYPE_INT64, 0, MEANING_TIMESTAMP, UNIT_NANOSECOND, NULL};
 
 // Each is stored as STAMP is.
-static const Type OTHERS[] = {{.kind = TYPE_INT64},
-
-                              {TYPE_INT64, 0, MEANING_INTERVAL, UNIT_NANOSECOND, NULL}};
+static const Type OTHERS[] = {{.kind = TYPE_INT64}, {TYPE_INT64, 0, MEANING_INTERVAL, UNIT_NANOSECOND, NULL}};
 
 static Context ctx;
 static Arena arena = {.ctx = &ctx};
@@ -55,8 +53,8 @@ static void different_meanings_do_not_mix(void **state) {
         assert_refused(expr_convert(&arena, stamp, OTHERS[i], CONVERT_CAST), "cannot convert t (timestamp(ns))");
         const Expr *others[] = {column_of(OTHERS[i]), expr_typed_constant(&arena, OTHERS[i], (Value){.integer = 1})};
         for (size_t j = 0; j < COUNT_OF(others); j++) {
-            assert_refused(expr_binary(&arena, OP_LESS, stamp, others[j]), "mean different things");
-            assert_refused(expr_binary(&arena, OP_IN, stamp, others[j]), "mean different things");
+            assert_refused(expr_binary(&arena, OP_LESS, stamp, others[j]), "cannot compare");
+            assert_refused(expr_binary(&arena, OP_IN, stamp, others[j]), "cannot compare");
             assert_refused(expr_binary(&arena, OP_COALESCE, stamp, others[j]), "cannot mix");
         }
     }
@@ -65,31 +63,30 @@ static void different_meanings_do_not_mix(void **state) {
 static void a_time_is_not_a_number(void **state) {
     (void)state;
     const Expr *stamp = column_of(STAMP);
-    assert_refused(expr_binary(&arena, OP_ADD, stamp, stamp), "needs a number");
+    assert_refused(expr_binary(&arena, OP_ADD, stamp, stamp), "cannot take");
     assert_refused(expr_unary(&arena, OP_SQRT, stamp), "needs a number");
     assert_refused(expr_unary(&arena, OP_BIT_COUNT, stamp), "needs an integer");
     assert_refused(expr_unary(&arena, OP_NOT, stamp), "needs a condition");
     Type type;
     assert_false(aggregate_result_type(AGGREGATE_SUM, STAMP, &type));
-    assert_false(aggregate_result_type(AGGREGATE_AVG, STAMP, &type));
     assert_false(aggregate_result_type(AGGREGATE_VAR_POP, STAMP, &type));
 }
 
 static void choices_keep_the_meaning(void **state) {
     (void)state;
-    Type narrow = STAMP;
+    const Type coarse = timestamp_type(UNIT_SECOND);
     Type array = STAMP;
-    narrow.kind = TYPE_INT32;
     array.length = 2;
     const Expr *stamp = column_of(STAMP);
-    const Expr *five = expr_typed_constant(&arena, narrow, (Value){.integer = 5});
+    const Expr *five = expr_typed_constant(&arena, coarse, (Value){.integer = 5});
     const Expr *six = expr_typed_constant(&arena, STAMP, (Value){.integer = 6});
     assert_is_stamp(expr_binary(&arena, OP_COALESCE, stamp, five));
-    assert_is_stamp(expr_binary(&arena, OP_LEAST, column_of(narrow), stamp));
+    assert_is_stamp(expr_binary(&arena, OP_LEAST, column_of(coarse), stamp));
     assert_is_stamp(expr_binary(&arena, OP_NULLIF, stamp, five));
     assert_is_stamp(expr_binary(&arena, OP_CASE, expr_binary(&arena, OP_LESS, stamp, five), stamp));
     assert_is_stamp(expr_binary(&arena, OP_ITEM, column_of(array), expr_constant(&arena, TYPE_INT64, (Value){0})));
-    assert_string_equal(expr_text(&arena, expr_binary(&arena, OP_GREATEST, five, six)), "timestamp(ns) 6");
+    assert_string_equal(expr_text(&arena, expr_binary(&arena, OP_GREATEST, five, six)),
+                        "TIMESTAMP '1970-01-01 00:00:05'");
 }
 
 static void plans_keep_the_meaning(void **state) {

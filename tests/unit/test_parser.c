@@ -149,7 +149,7 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT (a, b) IN (SELECT 1, 2)",
         "SELECT * REPLACE (1 AS x) FROM t",
         "SELECT TOP 3 x FROM t",
-        "SELECT DATE '2020-01-01'",
+        "SELECT TIME '12:30'",
         "SELECT 1 UNION ALL BY NAME SELECT 2",
         "SELECT 1 LIMIT 10%",
         "SELECT 1 LIMIT 1, 2",
