@@ -15,7 +15,11 @@ file(GLOB_RECURSE text_sources CONFIGURE_DEPENDS ${source}/formats/text/*.c)
 add_executable(fuzz_text fuzz_text.c ${text_sources} ${source}/base/utf8.c ${source}/types/number_read.c)
 target_link_libraries(fuzz_text PRIVATE relmr_engine)
 
-foreach(target IN ITEMS fuzz_sql fuzz_text)
+file(GLOB time_sources CONFIGURE_DEPENDS ${source}/types/time_*.c)
+add_executable(fuzz_time fuzz_time.c ${time_sources} ${source}/types/number_text.c)
+target_link_libraries(fuzz_time PRIVATE relmr_engine)
+
+foreach(target IN ITEMS fuzz_sql fuzz_text fuzz_time)
   target_compile_options(${target} PRIVATE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   target_link_options(${target} PRIVATE -fsanitize=fuzzer,address,undefined)
 endforeach()
