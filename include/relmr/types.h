@@ -34,6 +34,17 @@ typedef enum {
     RELMR_FLOAT32 = 11,
     RELMR_FLOAT64 = 12,
     RELMR_STRING = 13,
+    // The item of each time is an int64_t. Dates and timestamps count from 1970-01-01 in UTC, without leap seconds.
+    RELMR_DATE = 16, // days, as far as their seconds fit an int64_t
+    RELMR_TIMESTAMP_S = 17,
+    RELMR_TIMESTAMP_MS = 18,
+    RELMR_TIMESTAMP_US = 19,
+    RELMR_TIMESTAMP_NS = 20,
+    RELMR_INTERVAL_S = 21,
+    RELMR_INTERVAL_MS = 22,
+    RELMR_INTERVAL_US = 23,
+    RELMR_INTERVAL_NS = 24,
+    RELMR_INTERVAL_MONTHS = 25,
 } relmr_type;
 
 // Any bytes, up to 16 MiB. No NUL follows them.
@@ -45,7 +56,7 @@ typedef struct {
 typedef struct {
     const char *name;
     relmr_type type;
-    uint32_t length; // 0 for one item a row; else the items of an array of numbers or bools
+    uint32_t length; // 0 for one item a row; else the items of an array, which are no strings
     bool nullable;
 } relmr_field;
 

@@ -1,8 +1,11 @@
 // A cursor's batches as Arrow's. A consumer may move a child out of its parent, so each node owns one block of its own.
 #include "api/arrow_formats.h"
 #include "api/cursor.h"
+#include "api/fields.h"
 #include "base/utf8.h"
+#include "formats/memory/held_times.h"
 #include "relmr/arrow.h"
+#include "types/time_text.h"
 
 #include <limits.h>
 
@@ -69,7 +72,7 @@ static bool export_field(Context *ctx, const Field *field, bool is_binary, struc
     if (!utf8_is_valid(bytes_of(field->name)))
         return fail(ctx, STATUS_FAILED, "the name of the column '%s' is not UTF-8, as Arrow needs; rename it with AS",
                     field->name);
-    const char *format = is_binary ? ARROW_LARGE_BINARY : ARROW_FORMATS[field->type.kind];
+    const char *format = is_binary ? ARROW_LARGE_BINARY : arrow_form_of_type(public_type(field->type))->format;
     char list[FORMAT_BYTES];
     (void)snprintf(list, sizeof list, ARROW_FIXED_LIST "%u", field->type.length);
     return field->type.length ? make_schema(ctx, list, field->name, false, 1, schema) &&
@@ -136,20 +139,48 @@ static int64_t pack_bits(const uint8_t *flags, uint8_t wanted, size_t count, con
     return others;
 }
 
-static bool export_items(Context *ctx, TypeKind kind, Vector vector, size_t count, struct ArrowArray *array) {
+// Arrow's days and months have 32 bits.
+static bool narrow_times(Context *ctx, const Field *field, Holding holding, Vector vector, size_t count, void *target) {
+    const int64_t *times = vector.values;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t time = vector.nulls && vector.nulls[i] ? 0 : times[i];
+        if (time < INT32_MIN || time > INT32_MAX) {
+            char text[VALUE_TEXT_BYTES];
+            (void)time_text(field->type, time, text);
+            return fail(ctx, STATUS_FAILED, "the column '%s' holds %s, which is too large for Arrow's 32 bits",
+                        field->name, text);
+        }
+        if (holding == HELD_AS_INT32)
+            ((int32_t *)target)[i] = (int32_t)time;
+        else
+            ((MonthDayTime *)target)[i].months = (int32_t)time;
+    }
+    return true;
+}
+
+static size_t values_size(Holding holding, TypeKind kind, size_t count) {
+    switch (holding) {
+    case HELD_AS_BITS: return count / CHAR_BIT + 1;
+    case HELD_AS_INT32: return count * sizeof(int32_t);
+    case HELD_AS_MONTH_DAY_TIME: return count * sizeof(MonthDayTime);
+    case HELD_BY_OFFSETS64: return (count + 1) * sizeof(int64_t);
+    default: return count * kind_size(kind);
+    }
+}
+
+static bool export_items(Context *ctx, const Field *field, Vector vector, size_t count, struct ArrowArray *array) {
+    const TypeKind kind = field->type.kind;
+    const Holding holding = arrow_form_of_type(public_type(field->type))->holding;
     const Bytes *texts = vector.values;
-    const size_t bitmap = count / CHAR_BIT + 1;
-    size_t sizes[] = {vector.nulls ? bitmap : 0,
-                      kind == TYPE_BOOL     ? bitmap
-                      : kind == TYPE_STRING ? (count + 1) * sizeof(int64_t)
-                                            : count * kind_size(kind),
-                      1};
+    size_t sizes[] = {vector.nulls ? count / CHAR_BIT + 1 : 0, values_size(holding, kind, count), 1};
     for (size_t i = 0; kind == TYPE_STRING && i < count; i++)
         sizes[2] += texts[i].size;
     if (!make_array(ctx, count, 0, sizes, kind == TYPE_STRING ? 3 : 2, array))
         return false;
     if (vector.nulls)
         array->null_count = pack_bits(vector.nulls, 0, count, array->buffers[0]);
+    if (holding_is_of_times(holding))
+        return narrow_times(ctx, field, holding, vector, count, (void *)array->buffers[1]);
     if (kind == TYPE_BOOL)
         (void)pack_bits(vector.values, 1, count, array->buffers[1]);
     else if (kind != TYPE_STRING)
@@ -169,7 +200,7 @@ static bool export_batch(Context *ctx, const Schema *schema, const Batch *batch,
         const Type type = schema->fields[i].type;
         struct ArrowArray *column = array->children[i];
         ok = (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
-             export_items(ctx, type.kind, batch->columns[i], batch->rows * type_items(type),
+             export_items(ctx, &schema->fields[i], batch->columns[i], batch->rows * type_items(type),
                           type.length ? column->children[0] : column);
     }
     return ok;

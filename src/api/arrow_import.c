@@ -2,52 +2,29 @@
 #include "api/arrow_formats.h"
 #include "api/call.h"
 #include "api/fields.h"
-#include "formats/memory/table.h"
+#include "formats/memory/held_times.h"
 #include "relmr/arrow.h"
-
-#include <limits.h>
-#include <strings.h>
-
-typedef struct {
-    TypeKind kind;
-    Holding holding;
-} ItemForm;
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-// Dates, times and durations are their integers.
-static ItemForm item_form(const char *format) {
-    if (strcasecmp(format, "u") == 0 || strcasecmp(format, "z") == 0)
-        return (ItemForm){TYPE_STRING, format[0] == 'u' || format[0] == 'z' ? HELD_BY_OFFSETS32 : HELD_BY_OFFSETS64};
-    if (strcmp(format, "vu") == 0 || strcmp(format, "vz") == 0)
-        return (ItemForm){TYPE_STRING, HELD_BY_VIEWS};
-    if (format[0] == 't' && !starts_with(format, "ti"))
-        return (ItemForm){strcmp(format, "tdD") == 0 || strcmp(format, "tts") == 0 || strcmp(format, "ttm") == 0
-                              ? TYPE_INT32
-                              : TYPE_INT64,
-                          HELD_PLAINLY};
-    for (TypeKind kind = TYPE_BOOL; kind < TYPE_STRING; kind++)
-        if (ARROW_FORMATS[kind] && strcmp(format, ARROW_FORMATS[kind]) == 0)
-            return (ItemForm){kind, kind == TYPE_BOOL ? HELD_AS_BITS : HELD_PLAINLY};
-    return (ItemForm){TYPE_NULL, HELD_PLAINLY};
-}
+#include "shuffle/comm.h"
 
 static bool is_list(const struct ArrowSchema *column) {
-    return starts_with(column->format, ARROW_FIXED_LIST) && column->n_children == 1;
+    return bytes_start_with(bytes_of(column->format), bytes_of(ARROW_FIXED_LIST)) && column->n_children == 1;
+}
+
+static const struct ArrowSchema *items_of(const struct ArrowSchema *column) {
+    return is_list(column) ? column->children[0] : column;
 }
 
 static bool take_field(Context *ctx, const struct ArrowSchema *column, relmr_field *field) {
-    const struct ArrowSchema *items = is_list(column) ? column->children[0] : column;
+    const struct ArrowSchema *items = items_of(column);
+    const ArrowForm *form = arrow_form_of_format(items->format);
     const uint64_t length = is_list(column) ? strtoull(column->format + strlen(ARROW_FIXED_LIST), NULL, 10) : 0;
-    *field = (relmr_field){column->name, (relmr_type)item_form(items->format).kind,
-                           (uint32_t)min_u64(length, UINT32_MAX), false};
-    if (items->dictionary || item_form(items->format).kind == TYPE_NULL || (is_list(column) && length == 0))
-        return fail(ctx, STATUS_USAGE,
-                    "the Arrow column '%s' has the format '%s'%s, which relmr does not read; cast it to numbers, bools "
-                    "or strings",
-                    column->name ? column->name : "", column->format, items->dictionary ? " with a dictionary" : "");
+    if (items->dictionary || !form || (is_list(column) && length == 0))
+        return fail(
+            ctx, STATUS_USAGE,
+            "the Arrow column '%s' has the format '%s'%s, which relmr does not read; cast it to numbers, bools, "
+            "times or strings",
+            column->name ? column->name : "", column->format, items->dictionary ? " with a dictionary" : "");
+    *field = (relmr_field){column->name, form->type, (uint32_t)min_u64(length, UINT32_MAX), false};
     return true;
 }
 
@@ -78,7 +55,7 @@ static bool has_missing_rows(const struct ArrowArray *batch) {
     const Validity validity = validity_of(batch, (uint64_t)batch->offset);
     bool missing = batch->null_count > 0;
     for (uint64_t row = 0; validity.bits && !missing && row < (uint64_t)batch->length; row++)
-        missing = !(validity.bits[(validity.first + row) / CHAR_BIT] >> (validity.first + row) % CHAR_BIT & 1);
+        missing = is_missing(validity, row);
     return missing;
 }
 
@@ -110,7 +87,7 @@ static bool hold_column(const struct ArrowSchema *schema, const struct ArrowArra
         !array->buffers[1])
         return false;
     first += (uint64_t)array->offset;
-    held->holding = item_form(schema->format).holding;
+    held->holding = arrow_form_of_format(schema->format)->holding;
     held->of_items = validity_of(array, first);
     held->first_item = first;
     held->plain.values =
@@ -137,6 +114,24 @@ static bool hold_batch(MemoryTable *table, const struct ArrowSchema *schema, con
                                  table->arena.ctx->rank));
 }
 
+// Collective. Arrow's intervals of months, days and nanoseconds are months if any rank has one with months.
+static bool choose_interval_units(MemoryTable *table, const struct ArrowSchema *schema, size_t chunk_count) {
+    Field *fields = (Field *)table->schema.fields;
+    uint64_t *has_months = ARENA_NEW(&table->arena, uint64_t, table->schema.count);
+    for (const HeldChunk *chunk = table->chunks; has_months && chunk < table->chunks + chunk_count; chunk++)
+        for (uint32_t i = 0; i < table->schema.count; i++)
+            has_months[i] =
+                has_months[i] || (chunk->columns[i].holding == HELD_AS_MONTH_DAY_TIME &&
+                                  held_times_have_months(&chunk->columns[i], chunk->rows, type_items(fields[i].type)));
+    if (!has_months || !memory_table_check_same(table) || !comm_max(table->arena.ctx, has_months, table->schema.count))
+        return false;
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        if (!has_months[i] &&
+            arrow_form_of_format(items_of(schema->children[i])->format)->holding == HELD_AS_MONTH_DAY_TIME)
+            fields[i].type.unit = UNIT_NANOSECOND;
+    return true;
+}
+
 static bool hold_batches(MemoryTable *table, const struct ArrowSchema *schema, const struct ArrowArray *batches,
                          size_t count) {
     HeldChunk *chunks = ARENA_NEW(&table->arena, HeldChunk, count);
@@ -145,7 +140,7 @@ static bool hold_batches(MemoryTable *table, const struct ArrowSchema *schema, c
         if (!hold_batch(table, schema, &batches[i], &chunks[i]))
             return false;
     table->chunks = chunks;
-    return chunks && memory_table_publish(table, rows);
+    return chunks && choose_interval_units(table, schema, count) && memory_table_publish(table, rows);
 }
 
 relmr_status relmr_register_arrow(relmr_context *context, const char *name, const struct ArrowSchema *schema,

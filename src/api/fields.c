@@ -3,16 +3,47 @@
 #include "base/limits.h"
 #include "table/unique_names.h"
 
+_Static_assert(RELMR_TIMESTAMP_NS - RELMR_TIMESTAMP_S == UNIT_NANOSECOND - UNIT_SECOND &&
+                   RELMR_INTERVAL_NS - RELMR_INTERVAL_S == UNIT_NANOSECOND - UNIT_SECOND,
+               "units differ");
+
+// Its kind is TYPE_NULL where `given` is no type.
+static Type item_type(relmr_type given) {
+    if (given >= RELMR_TIMESTAMP_S && given <= RELMR_TIMESTAMP_NS)
+        return timestamp_type((TimeUnit)(UNIT_SECOND + given - RELMR_TIMESTAMP_S));
+    if (given >= RELMR_INTERVAL_S && given <= RELMR_INTERVAL_NS)
+        return interval_type((TimeUnit)(UNIT_SECOND + given - RELMR_INTERVAL_S));
+    if (given == RELMR_DATE || given == RELMR_INTERVAL_MONTHS)
+        return given == RELMR_DATE ? date_type() : interval_type(UNIT_MONTH);
+    const bool is_kind = given >= RELMR_BOOL && given <= RELMR_STRING && (TypeKind)given != TYPE_INT128;
+    return scalar_type(is_kind ? (TypeKind)given : TYPE_NULL);
+}
+
+static Type field_type(const relmr_field *field) {
+    Type type = item_type(field->type);
+    type.length = field->length;
+    return type;
+}
+
+relmr_type public_type(Type type) {
+    switch (type.meaning) {
+    case MEANING_DATE: return RELMR_DATE;
+    case MEANING_TIMESTAMP: return (relmr_type)(RELMR_TIMESTAMP_S + type.unit - UNIT_SECOND);
+    case MEANING_INTERVAL:
+        return type.unit == UNIT_MONTH ? RELMR_INTERVAL_MONTHS
+                                       : (relmr_type)(RELMR_INTERVAL_S + type.unit - UNIT_SECOND);
+    default: return (relmr_type)type.kind;
+    }
+}
+
 static const char *field_problem(const relmr_field *field) {
     if (!field->name)
         return "has no name";
-    if (field->type < RELMR_BOOL || field->type > RELMR_STRING || (TypeKind)field->type == TYPE_INT128)
+    if (field_type(field).kind == TYPE_NULL)
         return "has no valid type";
     if (field->type == RELMR_STRING && field->length > 0)
         return "is an array of strings, which relmr does not have";
-    return type_size(plain_type((TypeKind)field->type, field->length)) > LIMIT_VALUE_BYTES
-               ? "is an array of more than 16 MiB"
-               : NULL;
+    return type_size(field_type(field)) > LIMIT_VALUE_BYTES ? "is an array of more than 16 MiB" : NULL;
 }
 
 bool take_schema(Arena *arena, const char *what, relmr_schema given, ColumnId first_id, Schema *schema) {
@@ -24,8 +55,7 @@ bool take_schema(Arena *arena, const char *what, relmr_schema given, ColumnId fi
         const relmr_field *field = &given.fields[i];
         if (field_problem(field))
             return fail(arena->ctx, STATUS_USAGE, "field %u of %s %s", i, what, field_problem(field));
-        fields[i] =
-            (Field){first_id + i, field->name, plain_type((TypeKind)field->type, field->length), field->nullable, NULL};
+        fields[i] = (Field){first_id + i, field->name, field_type(field), field->nullable, NULL};
     }
     *schema = (Schema){fields, (uint32_t)given.count};
     return fields != NULL;

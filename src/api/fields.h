@@ -13,6 +13,9 @@ _Static_assert((int)RELMR_BOOL == (int)TYPE_BOOL && (int)RELMR_UINT64 == (int)TY
                    (int)RELMR_FLOAT32 == (int)TYPE_FLOAT32 && (int)RELMR_STRING == (int)TYPE_STRING,
                "types differ");
 
+// Of its items. A scale is left behind.
+relmr_type public_type(Type type);
+
 // Checks the fields, and numbers them from `first_id`. `what` names the schema in an error.
 bool take_schema(Arena *arena, const char *what, relmr_schema given, ColumnId first_id, Schema *schema);
 

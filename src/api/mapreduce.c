@@ -84,8 +84,12 @@ static const Expr *convert_column(Arena *arena, const Table *table, const Schema
     else if (table->columns[index].problem)
         record_failure(arena->ctx, STATUS_FAILED, "%s", table->columns[index].problem);
     else if (!type_unite(stored->fields[index].type, wanted->type, &united))
-        record_failure(arena->ctx, STATUS_USAGE, "the column '%s' of '%s' is %s, but the job asks for %s", wanted->name,
-                       table->reference, type_name(stored->fields[index].type).text, type_name(wanted->type).text);
+        record_failure(arena->ctx, STATUS_USAGE, "the column '%s' of '%s' is %s, but the job asks for %s%s",
+                       wanted->name, table->reference, type_name(stored->fields[index].type).text,
+                       type_name(wanted->type).text,
+                       type_is_time(stored->fields[index].type) && !type_is_time(wanted->type)
+                           ? "; ask for a time, or put COLUMN=TYPE in options.text.types to get it as it is stored"
+                           : "");
     return failed(arena->ctx)
                ? NULL
                : expr_convert(arena, expr_column(arena, &stored->fields[index]), wanted->type, CONVERT_EXACT);

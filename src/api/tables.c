@@ -87,7 +87,7 @@ static bool start_cursor(relmr_cursor *cursor) {
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
-        fields[i] = (relmr_field){field->name, (relmr_type)field->type.kind, field->type.length, field->nullable};
+        fields[i] = (relmr_field){field->name, public_type(field->type), field->type.length, field->nullable};
         wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};
     }
     cursor->schema = (relmr_schema){fields, schema->count};

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "data/width.h"
+#include "types/time_convert.h"
 
 bool refuse_null(Context *ctx, const char *owner, const Field *field) {
     return fail(ctx, STATUS_FAILED, "%s has a NULL in the field '%s', which is not nullable", owner, field->name);
@@ -33,6 +34,15 @@ static bool mend_strings(Context *ctx, const char *owner, const Field *field, By
     return true;
 }
 
+static bool check_dates(Context *ctx, const char *owner, const Field *field, Vector vector, size_t count) {
+    const int64_t *days = vector.values;
+    for (size_t i = 0; field->type.meaning == MEANING_DATE && i < count; i++)
+        if (!count_fits(UNIT_DAY, days[i]) && !(vector.nulls && vector.nulls[i]))
+            return fail(ctx, STATUS_FAILED, "%s has %lld days in the field '%s', and a date is within %s", owner,
+                        (long long)days[i], field->name, time_range_text(field->type));
+    return true;
+}
+
 bool intake_rows(Context *ctx, const char *owner, const Field *field, ForeignColumn column, uint64_t first,
                  uint32_t rows, VectorBuffer *buffer, Vector *vector) {
     const TypeKind kind = field->type.kind;
@@ -52,11 +62,12 @@ bool intake_rows(Context *ctx, const char *owner, const Field *field, ForeignCol
     if (vector->nulls && !field->nullable)
         return refuse_null(ctx, owner, field);
     if (stride == size && kind_is_number(kind) && (uintptr_t)vector->values % kind_size(kind) == 0)
-        return true;
+        return check_dates(ctx, owner, field, *vector, count);
     char *copy = buffer->values.data;
     WITH_ITEM_WIDTH(size, pack, copy, vector->values, stride, rows)
     vector->values = copy;
     if (kind == TYPE_BOOL)
         make_flags((uint8_t *)copy, (const uint8_t *)copy, count);
-    return kind != TYPE_STRING || mend_strings(ctx, owner, field, (void *)copy, vector->nulls, rows);
+    return kind == TYPE_STRING ? mend_strings(ctx, owner, field, (void *)copy, vector->nulls, rows)
+                               : check_dates(ctx, owner, field, *vector, count);
 }

@@ -1,7 +1,7 @@
 // The first rows as an aligned table. Each rank keeps its own first rows as cells that are ready to print.
 #include "output/writer.h"
 #include "shuffle/comm.h"
-#include "types/number_text.h"
+#include "types/time_text.h"
 
 #include <inttypes.h>
 #include <utf8proc.h>
@@ -70,25 +70,25 @@ static void cell_add_string(Cell *cell, Bytes text) {
     cell_add_ascii(cell, quoted ? "\"" : "");
 }
 
-static void cell_add_item(Cell *cell, TypeKind kind, Vector vector, size_t index) {
-    char text[NUMBER_TEXT_BYTES];
+static void cell_add_item(Cell *cell, Type type, Vector vector, size_t index) {
+    char text[VALUE_TEXT_BYTES];
     if (vector.nulls && vector.nulls[index])
         cell_add_ascii(cell, "NULL");
-    else if (kind == TYPE_STRING)
+    else if (type.kind == TYPE_STRING)
         cell_add_string(cell, ((const Bytes *)vector.values)[index]);
-    else if (number_text(kind, vector.values, index, text))
+    else if (value_text(type, vector.values, index, text))
         cell_add_ascii(cell, text);
 }
 
 static void cell_add_value(Cell *cell, Type type, Vector vector, size_t row) {
-    _Static_assert(ARRAY_ITEMS_SHOWN * NUMBER_TEXT_BYTES + sizeof "[, ...]" <= CELL_BYTES, "an array fits a cell");
+    _Static_assert(ARRAY_ITEMS_SHOWN * VALUE_TEXT_BYTES + sizeof "[, ...]" <= CELL_BYTES, "an array fits a cell");
     if (!type.length) {
-        cell_add_item(cell, type.kind, vector, row);
+        cell_add_item(cell, type, vector, row);
         return;
     }
     for (size_t i = 0; i < min_u64(type.length, ARRAY_ITEMS_SHOWN); i++) {
         cell_add_ascii(cell, i ? ", " : "[");
-        cell_add_item(cell, type.kind, vector, row * type.length + i);
+        cell_add_item(cell, type, vector, row * type.length + i);
     }
     cell_add_ascii(cell, type.length > ARRAY_ITEMS_SHOWN ? ", ...]" : "]");
 }
@@ -124,7 +124,7 @@ static bool print_row(const WriteJob *job, const Cell *cells, const uint8_t *wid
     for (uint32_t i = 0; i < job->schema->count; i++) {
         const Type type = job->schema->fields[i].type;
         const int spare = widths[i] - cells[i].width;
-        const int before = kind_is_number(type.kind) && !type.length ? spare : 0;
+        const int before = type_is(type, CLASS_INTEGER | CLASS_FLOAT) ? spare : 0;
         if (!buffer_printf(job->ctx, out, "%*s%.*s", blanks + before, "", (int)cells[i].size, cells[i].text))
             return false;
         blanks = spare - before + COLUMN_GAP;

@@ -49,6 +49,7 @@ WRITTEN = {
 }
 STORED = {
     "result": "formats/result-1.h5:/result",
+    "result with times": "formats/result-2.h5:/result",
     "anndata": "producers/anndata.h5ad:/obs",
     "astropy": "producers/astropy.h5:/catalogue",
     "netcdf": "producers/netcdf.nc:/",

@@ -187,10 +187,10 @@ def _read_column(group, name):
 
 
 def read_result(file, path="/result"):
-    """A result in format 1, read by h5py alone. Names are as stored; long strings have the dtype object."""
+    """A result, read by h5py alone. Names and times are as stored; long strings have the dtype object."""
     with h5py.File(file, "r") as handle:
         group = handle[path]
-        assert group.attrs["relmr_format"] == 1
+        assert group.attrs["relmr_format"] in (1, 2)
         names = [name for name in group if not (name.endswith(".mask") and name[: -len(".mask")] in group)]
         columns = [_read_column(group, name) for name in names]
         dtypes = {name: getattr(group[name], "dtype", np.dtype(object)) for name in names}

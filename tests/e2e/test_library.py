@@ -28,6 +28,9 @@ class Checks(LibraryTest):
     def test_arrow(self):
         self.check("check_arrow", 1, 3)
 
+    def test_times(self):
+        self.check("check_times", 1, 3)
+
     def test_mapreduce(self):
         self.check("check_mapreduce", 1, 3)
         self.assertEqual(list(self.folder.iterdir()), [])

@@ -44,7 +44,8 @@ static void offsets_and_bitmaps_are_followed(void **state) {
     batch.children = column_list;
     succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
     assert_holds(*state, "t",
-                 "SELECT -3, false, '', 'hi', 10 UNION ALL SELECT NULL, true, 'abc', 'a longer value', 20");
+                 "SELECT -3, false, '', 'hi', TIMESTAMP '1970-01-01 00:00:00.00001' UNION ALL "
+                 "SELECT NULL, true, 'abc', 'a longer value', TIMESTAMP '1970-01-01 00:00:00.00002'");
     batch.buffers = (const void *[]){(uint8_t[]){0x06}}; // a count of -1 leaves it to the bitmap
     succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
     batch.buffers = (const void *[]){(uint8_t[]){0x0B}};

@@ -2,10 +2,10 @@
 #include "formats/memory/reader.h"
 
 #include "data/row_reader.h"
+#include "formats/memory/held_times.h"
 #include "types/convert.h"
 
 #include <assert.h>
-#include <limits.h>
 
 // An Arrow string view. A string of up to 12 bytes takes the place of all but the size.
 typedef struct {
@@ -40,10 +40,6 @@ static uint32_t field_of(const WantedColumn *wanted) {
     return ((const MemoryColumn *)wanted->stored)->field;
 }
 
-static inline uint8_t bit_at(const void *bits, uint64_t index) {
-    return ((const uint8_t *)bits)[index / CHAR_BIT] >> index % CHAR_BIT & 1;
-}
-
 static Bytes held_string(const HeldColumn *held, uint64_t index) {
     const void *values = held->plain.values;
     if (held->holding == HELD_BY_VIEWS) {
@@ -63,9 +59,9 @@ static const uint8_t *unpack_validity(const HeldColumn *held, size_t items, uint
     if (!held->of_items.bits && !held->of_rows.bits)
         return NULL;
     for (size_t i = 0; i < rows * items; i++)
-        nulls[i] = held->of_items.bits && !bit_at(held->of_items.bits, held->of_items.first + first * items + i);
+        nulls[i] = is_missing(held->of_items, first * items + i);
     for (size_t row = 0; held->of_rows.bits && row < rows; row++)
-        if (!bit_at(held->of_rows.bits, held->of_rows.first + first + row))
+        if (is_missing(held->of_rows, first + row))
             memset(nulls + row * items, 1, items);
     return nulls;
 }
@@ -82,8 +78,14 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
     char *unpacked = room->unpacked.values.data;
     for (size_t i = 0; held->holding == HELD_AS_BITS && i < rows * items; i++)
         unpacked[i] = (char)bit_at(column.values, first + i);
-    for (size_t i = 0; held->holding > HELD_AS_BITS && i < rows; i++)
+    for (size_t i = 0; held->holding >= HELD_BY_OFFSETS32 && i < rows; i++)
         ((Bytes *)(void *)unpacked)[i] = column.nulls && column.nulls[i] ? (Bytes){0} : held_string(held, first + i);
+    const char *problem =
+        holding_is_of_times(held->holding)
+            ? held_times_unpack(held, first, rows * items, column.nulls, field->type.unit, (int64_t *)(void *)unpacked)
+            : NULL;
+    if (problem)
+        return fail(reader->ctx, STATUS_FAILED, "the column '%s' of %s holds %s", field->name, reader->owner, problem);
     column.values = held->holding == HELD_PLAINLY
                         ? column.values + reader->row * (column.stride ? column.stride : type_size(field->type))
                         : unpacked;

@@ -56,11 +56,11 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
     return hash_word(hash, 0);
 }
 
-static bool check_same_everywhere(const MemoryTable *table) {
+bool memory_table_check_same(const MemoryTable *table) {
     Context *ctx = table->arena.ctx;
     uint64_t hash = hash_text(hash_start(0), table->name);
     for (const Field *field = table->schema.fields; field < table->schema.fields + table->schema.count; field++)
-        hash = hash_word(hash_word(hash_text(hash, field->name), field->type.kind), field->type.length);
+        hash = hash_text(hash_text(hash, field->name), type_name(field->type).text);
     uint64_t extremes[] = {hash, ~hash};
     return comm_max(ctx, extremes, COUNT_OF(extremes)) &&
            (extremes[0] == ~extremes[1] ||
@@ -84,7 +84,7 @@ static bool share_nullability(MemoryTable *table) {
 bool memory_table_publish(MemoryTable *table, uint64_t rows) {
     Context *ctx = table->arena.ctx;
     table->starts[ctx->rank + 1] = rows;
-    if (!check_same_everywhere(table) || !share_nullability(table) ||
+    if (!memory_table_check_same(table) || !share_nullability(table) ||
         !comm_sum(ctx, table->starts, (size_t)ctx->ranks + 1) || !comm_sum(ctx, table->text_bytes, table->schema.count))
         return false;
     for (uint32_t rank = 0; rank < ctx->ranks; rank++)

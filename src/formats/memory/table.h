@@ -5,19 +5,45 @@
 #include "data/intake.h"
 #include "data/partition.h"
 
+#include <limits.h>
+
 typedef enum {
     HELD_PLAINLY,
     HELD_AS_BITS,
-    HELD_BY_OFFSETS32, // strings: `values` are their offsets in `texts[0]`
+    HELD_AS_INT32,          // days or months
+    HELD_AS_MILLISECONDS,   // dates
+    HELD_AS_DAY_TIME,       // intervals in milliseconds: `values` are DayTime
+    HELD_AS_MONTH_DAY_TIME, // intervals in months or in nanoseconds: `values` are MonthDayTime
+    HELD_BY_OFFSETS32,      // strings: `values` are their offsets in `texts[0]`
     HELD_BY_OFFSETS64,
     HELD_BY_VIEWS, // strings: `values` are Arrow's views into `texts`
 } Holding;
+
+// Arrow's intervals.
+typedef struct {
+    int32_t days;
+    int32_t milliseconds;
+} DayTime;
+
+typedef struct {
+    int32_t months;
+    int32_t days;
+    int64_t nanoseconds;
+} MonthDayTime;
 
 // Arrow's validity: a bit for each row or item, clear where it is missing.
 typedef struct {
     const uint8_t *bits; // may be NULL
     uint64_t first;
 } Validity;
+
+static inline uint8_t bit_at(const void *bits, uint64_t index) {
+    return ((const uint8_t *)bits)[index / CHAR_BIT] >> index % CHAR_BIT & 1;
+}
+
+static inline bool is_missing(Validity validity, uint64_t index) {
+    return validity.bits && !bit_at(validity.bits, validity.first + index);
+}
 
 typedef struct {
     Holding holding;
@@ -50,6 +76,9 @@ typedef struct MemoryTable {
 // Copies the name and the schema. NULL after a failure.
 MemoryTable *memory_table_create(Context *ctx, const char *name, const Schema *schema);
 void memory_table_free(MemoryTable *table);
+
+// Collective. Refuses a table whose name or columns differ between the ranks, as publishing it does.
+bool memory_table_check_same(const MemoryTable *table);
 
 // Collective. Gives the table to the context, in place of any of its name, unless this fails.
 bool memory_table_publish(MemoryTable *table, uint64_t rows);

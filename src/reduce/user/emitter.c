@@ -17,7 +17,7 @@ bool emitter_init(Context *ctx, Emitter *emitter, const char *owner, const Schem
         const Type type = schema->fields[i].type;
         VectorBuffer *buffer = &emitter->staged.buffers[i];
         emitter->sizes[i] = type.kind == TYPE_STRING ? 0 : type_size(type);
-        emitter->has_bools |= type.kind == TYPE_BOOL;
+        emitter->has_unchecked |= type.kind == TYPE_BOOL || type.meaning == MEANING_DATE;
         if (!vector_buffer_reserve(ctx, buffer, type, emitter->capacity))
             return false;
         memset(buffer->nulls.data, 0, emitter->capacity * type_items(type));
@@ -63,10 +63,10 @@ static bool push_columns(Emitter *emitter, const Vector *columns, size_t rows) {
     return true;
 }
 
-// Staged strings have been checked, so only NULLs and bools are left for the intake.
+// Staged strings have been checked, so only NULLs, bools and dates are left for the intake.
 static bool push_staged(Emitter *emitter) {
     BatchBuffer *staged = &emitter->staged;
-    const bool needs_intake = emitter->has_nulls || emitter->has_bools;
+    const bool needs_intake = emitter->has_nulls || emitter->has_unchecked;
     for (uint32_t i = 0; i < staged->schema.count; i++)
         staged->columns[i] = (Vector){staged->buffers[i].values.data,
                                       emitter->has_nulls ? (const uint8_t *)staged->buffers[i].nulls.data : NULL};

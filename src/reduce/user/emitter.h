@@ -16,7 +16,7 @@ struct Emitter {
     uint32_t rows;      // in `staged`
     uint32_t capacity;  // the most rows of a batch
     bool has_nulls;     // among the staged rows
-    bool has_bools;     // which a program may give as any byte
+    bool has_unchecked; // bools, which a program may give as any byte, or dates, which have a range
     bool is_closed;     // by a failure, or because no more rows are wanted
 };
 

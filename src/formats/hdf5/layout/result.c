@@ -1,8 +1,10 @@
 // A result that relmr wrote; see result/format.h.
 #include "formats/hdf5/describe/masks.h"
 #include "formats/hdf5/describe/parts.h"
+#include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/layout.h"
 #include "formats/hdf5/result/format.h"
+#include "types/scale.h"
 
 static Part long_strings(Description *description, hid_t group, const char *suffix) {
     const Part bytes = part_inside(description, group, suffix, RESULT_BYTES);
@@ -12,6 +14,33 @@ static Part long_strings(Description *description, hid_t group, const char *suff
     (void)take_attributes(description, subgroup, &strings.column);
     hdf5_release(subgroup);
     return strings;
+}
+
+static void take_time(Description *description, Type written, Part *part) {
+    PieceColumn *column = &part->column.common;
+    if (column->type.kind != TYPE_INT64) {
+        part_refuse(part, arena_printf(description->arena, "it was written as %s, but now holds %s",
+                                       type_name(written).text, type_name(column->type).text));
+    } else if (written.meaning == MEANING_DATE) {
+        column_take_coding(column, time_coding_of(written)); // so that the table checks their range
+    } else {
+        written.length = column->type.length;
+        column->type = written;
+    }
+}
+
+static void take_scale(Description *description, hid_t group, const char *link, Part *part) {
+    if (H5Aexists_by_name(group, link, RESULT_SCALE_ATTRIBUTE, H5P_DEFAULT) <= 0)
+        return;
+    Type *type = &part->column.common.type;
+    const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
+    const char *text = attribute_text(description->arena, object, RESULT_SCALE_ATTRIBUTE);
+    hdf5_release(object);
+    const Scale *scale = text ? scale_from_text(description->arena->ctx, text) : NULL;
+    if (scale && (scale->kind == SCALE_COUNT ? kind_is_number(type->kind) : type->kind == TYPE_STRING))
+        type->scale = scale;
+    else
+        part_refuse(part, "its attribute " RESULT_SCALE_ATTRIBUTE " is damaged; delete that to read the plain values");
 }
 
 static bool add_result_column(Description *description, hid_t group, const ResultColumn *stored, uint64_t *links) {
@@ -32,6 +61,12 @@ static bool add_result_column(Description *description, hid_t group, const Resul
     if (has_mask && !is_open)
         part_mask(description, &part, &mask);
     *links += has_mask;
+    if (type_is_time(stored->type)) {
+        take_time(description, stored->type, &part);
+        part.column.has_fill &= !has_mask || is_open; // the mask tells a NULL from the least time
+    } else if (stored->may_have_scale) {
+        take_scale(description, group, stored->link, &part);
+    }
     if (part.length == NO_LENGTH)
         part.length = description->count ? description->lengths[0] : 0; // so that * does not leave it out
     return add_part(description, stored->name, &part) &&

@@ -1,6 +1,7 @@
 #include "formats/hdf5/result/columns.h"
 
 #include "base/budget.h"
+#include "formats/hdf5/result/format.h"
 
 #include <math.h>
 
@@ -113,9 +114,12 @@ static bool append_wide_integers(ResultColumns *columns, uint32_t column, Vector
         ((Item *)target)[i] = vector.nulls[i] ? (Item)(blank) : value;                                                 \
     }
 
-// Puts NaN or 0 under each NULL.
-static void copy_with_blanks(TypeKind kind, Vector vector, size_t count, void *restrict target) {
-    if (kind == TYPE_FLOAT32) {
+// Puts NaT, NaN or 0 under each NULL.
+static void copy_with_blanks(Type type, Vector vector, size_t count, void *restrict target) {
+    const TypeKind kind = type.kind;
+    if (type_is_time(type)) {
+        COPY_WITH_BLANKS(int64_t, RESULT_MISSING_TIME)
+    } else if (kind == TYPE_FLOAT32) {
         COPY_WITH_BLANKS(float, NAN)
     } else if (kind == TYPE_FLOAT64) {
         COPY_WITH_BLANKS(double, NAN)
@@ -131,17 +135,17 @@ static void copy_with_blanks(TypeKind kind, Vector vector, size_t count, void *r
 }
 
 static bool append_values(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
-    const TypeKind kind = columns->schema->fields[column].type.kind;
-    if (kind == TYPE_STRING)
+    const Type type = columns->schema->fields[column].type;
+    if (type.kind == TYPE_STRING)
         return append_strings(columns, column, vector, count);
-    if (kind == TYPE_INT128)
+    if (type.kind == TYPE_INT128)
         return append_wide_integers(columns, column, vector, count);
-    const size_t size = count * kind_size(kind);
+    const size_t size = count * kind_size(type.kind);
     if (!vector.nulls)
         return append(columns, values_bucket(column), vector.values, size);
     if (!buffer_reserve(columns->ctx, &columns->scratch, size))
         return false;
-    copy_with_blanks(kind, vector, count, columns->scratch.data);
+    copy_with_blanks(type, vector, count, columns->scratch.data);
     return append(columns, values_bucket(column), columns->scratch.data, size);
 }
 

@@ -91,16 +91,16 @@ static const char *const *read_strings(Arena *arena, hid_t group, const char *na
 
 bool result_read_columns(Arena *arena, hid_t group, const char *where, const ResultColumn **columns, uint32_t *count) {
     const uint64_t format = read_number(group, RESULT_FORMAT_ATTRIBUTE);
-    if (format > RESULT_FORMAT)
+    if (format > RESULT_LATEST_FORMAT)
         return fail(arena->ctx, STATUS_FAILED,
                     "%s is a result in format %llu, and this relmr reads up to format %d; "
                     "use a later release",
-                    where, (unsigned long long)format, RESULT_FORMAT);
+                    where, (unsigned long long)format, RESULT_LATEST_FORMAT);
     size_t name_count = 0;
     size_t kind_count = 0;
     const char *const *names = read_strings(arena, group, RESULT_COLUMNS_ATTRIBUTE, &name_count);
     const char *const *kinds = read_strings(arena, group, RESULT_KINDS_ATTRIBUTE, &kind_count);
-    if (format < 1 || !names || !kinds || name_count != kind_count)
+    if (format < RESULT_PLAIN_FORMAT || !names || !kinds || name_count != kind_count)
         return fail(arena->ctx, STATUS_FAILED,
                     "%s is marked as a result, but its relmr_* attributes are damaged; "
                     "delete " RESULT_FORMAT_ATTRIBUTE " to read it as a plain group",
@@ -108,9 +108,12 @@ bool result_read_columns(Arena *arena, hid_t group, const char *where, const Res
     ResultColumn *list = ARENA_NEW(arena, ResultColumn, name_count);
     if (!list)
         return false;
-    for (size_t i = 0; i < name_count; i++)
-        list[i] =
-            (ResultColumn){names[i], result_link_name(arena, names, name_count, i), strchr(kinds[i], '[') != NULL};
+    for (size_t i = 0; i < name_count; i++) {
+        Type type;
+        list[i] = (ResultColumn){names[i], result_link_name(arena, names, name_count, i), strchr(kinds[i], '[') != NULL,
+                                 format > RESULT_PLAIN_FORMAT,
+                                 type_from_name(kinds[i], &type) ? type : scalar_type(TYPE_NULL)};
+    }
     *columns = list;
     *count = (uint32_t)name_count;
     return !failed(arena->ctx);

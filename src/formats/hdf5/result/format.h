@@ -1,22 +1,31 @@
-// Result format 1, as its writer and its reader both need to know it. docs/results.md describes it for users.
+// The result formats, as their writer and their reader both need to know them. docs/results.md describes them for
+// users.
 //
 // A result is a group that has the attribute RESULT_FORMAT_ATTRIBUTE and tracks creation order. Each column is a link
 // in it: a dataset, or for strings a subgroup of RESULT_OFFSETS (int64, one more than the rows) and RESULT_BYTES
 // (uint8), which then carries the column's attributes. Fixed-width strings hold no NUL but their padding. A column
 // with NULLs has a sibling, its link followed by RESULT_MASK_SUFFIX: bools of its own shape, true where missing.
+//
+// Format 2 adds times and scales, and is written only where a column has either. A time is stored as its int64 count,
+// and RESULT_KINDS_ATTRIBUTE alone says that it is one: the attributes of result/meaning.h are for other programs.
 #pragma once
 
 #include "formats/hdf5/file/file.h"
+#include "types/type.h"
 
-enum { RESULT_FORMAT = 1 };
+enum { RESULT_PLAIN_FORMAT = 1, RESULT_LATEST_FORMAT = 2 };
 
 #define RESULT_FORMAT_ATTRIBUTE "relmr_format"       // an integer
 #define RESULT_COLUMNS_ATTRIBUTE "relmr_columns"     // variable-length strings: the names, unescaped and in order
-#define RESULT_KINDS_ATTRIBUTE "relmr_kinds"         // likewise: "int64", "string", "float32[3]", ...
+#define RESULT_KINDS_ATTRIBUTE "relmr_kinds"         // likewise: "int64", "string", "float32[3]", "date", ...
 #define RESULT_VERSION_ATTRIBUTE "relmr_version"     // of the program that wrote it
 #define RESULT_STATEMENT_ATTRIBUTE "relmr_statement" // one string
 #define RESULT_INPUTS_ATTRIBUTE "relmr_inputs"       // the tables' references
 #define RESULT_DIGEST_ATTRIBUTE "relmr_digest"       // a uint64; see output/resume.h
+#define RESULT_SCALE_ATTRIBUTE "relmr_scale"         // of a column: the text of its scale
+
+// numpy's "not a time", which lies under the mask of a time.
+#define RESULT_MISSING_TIME INT64_MIN
 
 #define RESULT_MASK_SUFFIX ".mask"
 #define RESULT_OFFSETS "offsets"
@@ -31,6 +40,8 @@ typedef struct {
     const char *name;
     const char *link;
     bool is_array; // even when its shape is (N, 1)
+    bool may_have_scale;
+    Type type; // as it was written, but for its scale; TYPE_NULL where its kind names none
 } ResultColumn;
 
 static inline bool result_is_marked(hid_t group) {

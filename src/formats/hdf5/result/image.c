@@ -5,6 +5,8 @@
 #include "formats/hdf5/file/attributes.h"
 #include "formats/hdf5/file/library.h"
 #include "formats/hdf5/result/format.h"
+#include "formats/hdf5/result/meaning.h"
+#include "types/scale.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -103,13 +105,42 @@ static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *li
     return ok;
 }
 
+// A list of `*count` values, or a scalar when `count` is NULL.
+static bool add_attribute(const ImageBuilder *builder, hid_t object, const char *name, hid_t type, const hsize_t *count,
+                          const void *values) {
+    const hid_t space = count ? H5Screate_simple(1, count, NULL) : H5Screate(H5S_SCALAR);
+    const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    const bool ok = succeeded(builder, attribute) &&
+                    ((count && *count == 0) || succeeded(builder, H5Awrite(attribute, type, values)));
+    hdf5_release(attribute);
+    hdf5_release(space);
+    return ok;
+}
+
+// Older releases of xarray know NaT only as a fill value.
+static bool add_meaning(const ImageBuilder *builder, hid_t group, const char *link, const MeaningAttributes *attributes,
+                        bool has_missing_times) {
+    const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
+    bool ok = succeeded(builder, object);
+    for (size_t i = 0; ok && i < attributes->count; i++)
+        ok = add_attribute(builder, object, attributes->items[i].name, builder->text_type, NULL,
+                           &attributes->items[i].text);
+    ok = ok && (!has_missing_times ||
+                add_attribute(builder, object, "_FillValue", H5T_NATIVE_INT64, NULL, &(int64_t){RESULT_MISSING_TIME}));
+    hdf5_release(object);
+    return ok;
+}
+
 static bool add_column(ImageBuilder *builder, hid_t group, const char *link, const Field *field, ColumnLayout *column) {
     const Dataspace shape = shape_of(field, builder->rows);
-    const Bytes attributes = field->origin ? field->origin->attributes : (Bytes){0};
+    const MeaningAttributes attributes = meaning_attributes(&builder->arena, field);
     const hid_t type = stored_type(builder, column);
-    const bool ok = succeeded(builder, type) &&
-                    (column->ragged ? add_ragged(builder, group, link, attributes, column)
-                                    : add_dataset(builder, group, link, type, &shape, attributes, &column->values_at));
+    const bool ok =
+        !failed(builder->job->ctx) && succeeded(builder, type) &&
+        (column->ragged ? add_ragged(builder, group, link, attributes.kept, column)
+                        : add_dataset(builder, group, link, type, &shape, attributes.kept, &column->values_at)) &&
+        (attributes.count == 0 ||
+         add_meaning(builder, group, link, &attributes, column->masked && type_is_time(field->type)));
     hdf5_release(type);
     if (!ok || !column->masked)
         return ok;
@@ -117,16 +148,11 @@ static bool add_column(ImageBuilder *builder, hid_t group, const char *link, con
     return mask && add_dataset(builder, group, mask, builder->bool_type, &shape, (Bytes){0}, &column->mask_at);
 }
 
-// A list of `*count` values, or a scalar when `count` is NULL.
-static bool add_attribute(const ImageBuilder *builder, hid_t group, const char *name, hid_t type, const hsize_t *count,
-                          const void *values) {
-    const hid_t space = count ? H5Screate_simple(1, count, NULL) : H5Screate(H5S_SCALAR);
-    const hid_t attribute = H5Acreate2(group, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    const bool ok = succeeded(builder, attribute) &&
-                    ((count && *count == 0) || succeeded(builder, H5Awrite(attribute, type, values)));
-    hdf5_release(attribute);
-    hdf5_release(space);
-    return ok;
+static int64_t format_needed(const Schema *schema) {
+    for (uint32_t i = 0; i < schema->count; i++)
+        if (type_needs_format_2(schema->fields[i].type))
+            return RESULT_LATEST_FORMAT;
+    return RESULT_PLAIN_FORMAT;
 }
 
 static bool add_provenance(ImageBuilder *builder, hid_t group) {
@@ -137,7 +163,7 @@ static bool add_provenance(ImageBuilder *builder, hid_t group) {
         return false;
     for (size_t i = 0; i < count; i++)
         inputs[i] = options->inputs[i]->reference;
-    const int64_t format = RESULT_FORMAT;
+    const int64_t format = format_needed(builder->job->schema);
     const char *version = RELMR_VERSION;
     const char *statement = options->statement ? options->statement : "";
     return add_attribute(builder, group, RESULT_FORMAT_ATTRIBUTE, H5T_NATIVE_INT64, NULL, &format) &&
@@ -157,8 +183,9 @@ static bool add_columns(ImageBuilder *builder, hid_t group, ColumnLayout *column
     for (size_t i = 0; i < count; i++)
         names[i] = fields[i].name;
     for (size_t i = 0; i < count; i++) {
-        kinds[i] =
-            arena_printf(&builder->arena, "%s", type_name(plain_type(columns[i].kind, fields[i].type.length)).text);
+        Type stored = fields[i].type;
+        stored.kind = columns[i].kind;
+        kinds[i] = arena_printf(&builder->arena, "%s", type_name(stored).text);
         const char *link = result_link_name(&builder->arena, names, count, i);
         if (!kinds[i] || !link || !add_column(builder, group, link, &fields[i], &columns[i]))
             return false;
@@ -299,6 +326,7 @@ static uint64_t size_bound(const WriteJob *job, uint64_t rows, const ColumnLayou
     for (uint32_t i = 0; i < job->schema->count; i++) {
         const Field *field = &job->schema->fields[i];
         metadata += 4 * KIB + 4 * strlen(field->name) + (field->origin ? 8 * field->origin->attributes.size : 0);
+        metadata += field->type.scale ? 2 * strlen(field->type.scale->text) : 0;
         data += rows * type_items(field->type) * (columns[i].item_bytes + columns[i].masked);
         data += columns[i].ragged ? columns[i].text_bytes : 0;
     }

@@ -1,4 +1,4 @@
-// Writes result format 1. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
+// Writes a result. The ranks agree on each column's form, rank 0 lays the file out, and every rank writes its
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
 #include "formats/hdf5/result/writer.h"
 

@@ -1,0 +1,23 @@
+// The attributes that say what the stored values of a time, or of a column with a scale, stand for.
+#pragma once
+
+#include "base/arena.h"
+#include "types/schema.h"
+
+enum { MOST_MEANING_ATTRIBUTES = 3 };
+
+typedef struct {
+    struct {
+        const char *name;
+        const char *text;
+    } items[MOST_MEANING_ATTRIBUTES];
+    size_t count;
+    Bytes kept; // the column's own attributes, but for those that these replace
+} MeaningAttributes;
+
+static inline bool type_needs_format_2(Type type) {
+    return type_is_time(type) || type.scale;
+}
+
+// Check the context too.
+MeaningAttributes meaning_attributes(Arena *arena, const Field *field);
