@@ -1,6 +1,7 @@
 """Real files from other programs, which are not ours to ship. RELMR_CORPUS names their folder.
 
-Its cases.json lists commands, each with the result's `rows`, their `count`, or a word of the `error`.
+Its cases.json lists commands, each with the result's `rows`, their `count`, or a word of the `error`. Those of
+wanted.json each have a `topic`, and one with both a result and an `error` accepts either.
 """
 
 import json
@@ -12,6 +13,7 @@ from pathlib import Path
 from harness import RelmrTest
 
 CORPUS = os.environ.get("RELMR_CORPUS")
+TOPICS_BUILT = {"values"}
 
 
 def field_matches(field, expected):
@@ -23,7 +25,8 @@ def field_matches(field, expected):
 @unittest.skipUnless(CORPUS, "RELMR_CORPUS is not set")
 class Corpus(RelmrTest):
     def check(self, case, ranks):
-        if "error" in case:
+        has_result = "rows" in case or "count" in case
+        if "error" in case and (not has_result or self.launch(*case["args"], cwd=CORPUS).status):
             self.refuse(*case["args"], "-o", "-", status=1, mentions=case["error"], ranks=ranks, cwd=CORPUS)
             return
         rows = self.csv_result(*case["args"], ranks=ranks, cwd=CORPUS).rows
@@ -33,8 +36,9 @@ class Corpus(RelmrTest):
 
     def test_cases(self):
         cases = json.loads(Path(CORPUS, "cases.json").read_text())
-        self.assertTrue(cases)
-        for case in cases:
+        wanted = [case for case in json.loads(Path(CORPUS, "wanted.json").read_text()) if case["topic"] in TOPICS_BUILT]
+        self.assertTrue(cases and wanted)
+        for case in cases + wanted:
             for ranks in (1, 3):
                 with self.subTest(case["name"], ranks=ranks):
                     self.check(case, ranks)

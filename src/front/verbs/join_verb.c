@@ -116,16 +116,14 @@ static const Expr *keys_equal(const Join *join, const KeyPair *pair, uint32_t ta
     const Member *left = &join->members[pair->member];
     const Type left_type = left->column.expr->type;
     const Type right_type = pair->right.expr->type;
-    Type meeting;
-    if (type_meet(left_type, right_type, &meeting))
+    if (types_compare(left_type, right_type))
         return expr_binary(join->arena, OP_EQUAL, left->column.expr, pair->right.expr);
-    const bool one_string = (left_type.kind == TYPE_STRING) != (right_type.kind == TYPE_STRING);
     record_failure(join->arena->ctx, STATUS_USAGE,
-                   "cannot compare key '%s' of '%s', which is %s, with key '%s' of '%s', which is %s; %s",
+                   "cannot compare key '%s' of '%s', which is %s, with key '%s' of '%s', which is %s: %s; or choose "
+                   "other keys with --on",
                    left->column.name, join->tables[left->table]->reference, type_name(left_type).text, pair->right.name,
                    join->tables[table]->reference, type_name(right_type).text,
-                   one_string ? "cast one of them to the other's type first, or choose other keys with --on"
-                              : "choose other keys with --on");
+                   types_remedy(join->arena, left_type, right_type));
     return NULL;
 }
 

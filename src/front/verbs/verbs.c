@@ -146,10 +146,10 @@ static bool check_alike(const Verb *verb, const Node *first, const Node *other, 
         Type meeting;
         if (!type_meet(a->type, b->type, &meeting))
             return fail(verb->planner->arena->ctx, STATUS_USAGE,
-                        "cannot compare column '%s' of '%s', which is %s, with column '%s' of '%s', which is %s",
+                        "cannot compare column '%s' of '%s', which is %s, with column '%s' of '%s', which is %s: %s",
                         a->name, verb->tables[0]->reference, type_name(a->type).text,
                         verb->query->by_position ? b->name : a->name, verb->tables[index]->reference,
-                        type_name(b->type).text);
+                        type_name(b->type).text, types_remedy(verb->planner->arena, a->type, b->type));
     }
     return true;
 }
