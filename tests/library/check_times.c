@@ -107,13 +107,16 @@ static void every_arrow_time_goes_in_and_out(void **state) {
 }
 
 static void a_time_with_no_equal_is_refused(void **state) {
+    static const int64_t part_of_a_day[3] = {[1] = 1};
+    static const MonthDayNano mixed[3] = {[1] = {1, 2, 0}};
+    static const MonthDayNano centuries[3] = {[1] = {0, 200000, 0}};
     const struct {
         const char *format;
         const void *values;
         const char *cause;
-    } cases[] = {{"tdm", (int64_t[]){0, 1, 0}, "no whole day"},
-                 {"tin", (MonthDayNano[]){{0}, {1, 2, 0}, {0}}, "both months and days"},
-                 {"tin", (MonthDayNano[]){{0}, {0, 200000, 0}, {0}}, "292 years"}};
+    } cases[] = {{"tdm", part_of_a_day, "no whole day"},
+                 {"tin", mixed, "both months and days"},
+                 {"tin", centuries, "292 years"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         succeeds(register_arrow(*state, cases[i].format, cases[i].values));
         fails(keep(*state, "kept", "SELECT * FROM t"), RELMR_FAILED, cases[i].cause);
