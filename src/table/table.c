@@ -167,17 +167,22 @@ static const char *type_text(Arena *arena, Type type) {
                         count_of(type) ? count_of(type) : "");
 }
 
+static const char *mismatch(Arena *arena, const Field *field, Type other, const Piece *first) {
+    const char *here = type_text(arena, other);
+    const char *there = type_text(arena, field->type);
+    const bool has_time = type_is_time(other) || type_is_time(field->type) || count_of(other) || count_of(field->type);
+    return here && there ? arena_printf(arena, "it is %s there, but %s in %s%s%s%s", here, there, first->file,
+                                        first->path[0] ? ":" : "", first->path,
+                                        has_time ? "; --type gives a time as it is stored" : "")
+                         : NULL;
+}
+
 // Returns why the piece's column does not fit those before it, the first of which was in `first`; or NULL.
 static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const PieceColumn *stored,
                          const Piece *first) {
     Type united;
-    if (!type_unite(field->type, stored->type, &united) || count_of(field->type) != count_of(stored->type)) {
-        const char *here = type_text(arena, stored->type);
-        const char *there = type_text(arena, field->type);
-        return here && there ? arena_printf(arena, "it is %s there, but %s in %s%s%s", here, there, first->file,
-                                            first->path[0] ? ":" : "", first->path)
-                             : NULL;
-    }
+    if (!type_unite(field->type, stored->type, &united) || count_of(field->type) != count_of(stored->type))
+        return mismatch(arena, field, stored->type, first);
     if (!same_shape(origin, &stored->origin))
         return arena_printf(arena, "its arrays have another shape there than in %s:%s", first->file, first->path);
     field->type = united;

@@ -78,7 +78,7 @@ class Decoding(TimeTest):
             "days since 1500-02-29": ("date", "1500-03-12"),
             "days since 2000-01-01 12:00": ("timestamp(s)", "2000-01-03T12"),
             "days since 2000-01-01 00:00 +1": ("timestamp(s)", "2000-01-02T23"),
-            "hours since 1-1-1 00:00:0.0": ("timestamp(s)", "0000-12-30T02"),
+            "hours since 1-1-3 00:00:0.0": ("timestamp(s)", "0001-01-01T02"),
             "h ref 2000-01-01 6": ("timestamp(s)", "2000-01-01T08"),
             "mins since 2000-01-24_12:00:00": ("timestamp(s)", "2000-01-24T12:02"),
             "10 minutes since 2000-01-01 0:0:0 0:00": ("timestamp(s)", "2000-01-01T00:20"),

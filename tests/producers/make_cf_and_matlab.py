@@ -1,18 +1,15 @@
 """Writes netCDF times with xarray and cftime, and a MAT-file with hdf5storage, and beside each what is read back.
 
-Usage: python make_cf_and_matlab.py
+Usage: python make_cf_and_matlab.py [xarray|cftime|matlab]...    hdf5storage 0.1 needs a NumPy before 2.
 NAME.json maps each column to its values, with null for a missing one. An instant is ISO text, and an interval a count
 of nanoseconds.
 """
 
 import json
+import sys
 from pathlib import Path
 
-import cftime
-import hdf5storage
-import netCDF4
 import numpy as np
-import xarray
 
 HERE = Path(__file__).parent
 
@@ -29,6 +26,8 @@ def time_value(value):
 
 
 def make_xarray():
+    import xarray
+
     def times(*texts, unit="ns"):
         return np.array(texts, f"M8[{unit}]")
 
@@ -60,6 +59,9 @@ def make_xarray():
 
 
 def make_cftime():
+    import cftime
+    import netCDF4
+
     variables = {
         "reanalysis": ("f8", "hours since 1-1-1 00:00:0.0", "standard", [17067072, 17067078.5, 17698200]),
         "proleptic": ("i4", "days since 0001-01-01", "proleptic_gregorian", [0, 577735, 737000]),
@@ -86,6 +88,8 @@ def make_cftime():
 
 
 def make_matlab():
+    import hdf5storage
+
     def column(values, dtype):
         return np.array(values, dtype).reshape(-1, 1)
 
@@ -101,8 +105,7 @@ def make_matlab():
     file = HERE / "hdf5storage.mat"
     file.unlink(missing_ok=True)
     hdf5storage.savemat(str(file), {"stars": stars}, store_python_metadata=False)
-    read = hdf5storage.loadmat(str(file))["stars"]
-    read = {name: read[name].flat[0] if read[name].dtype == object else read[name] for name in read.dtype.names}
+    read = hdf5storage.loadmat(str(file))["stars"].flat[0]
     columns = {name: read[name].ravel().tolist() for name in ("id", "mass", "seen")}
     columns["position"] = read["position"].tolist()
     columns["name"] = ["".join(cell.ravel()) for cell in read["name"].ravel()]
@@ -110,6 +113,6 @@ def make_matlab():
 
 
 if __name__ == "__main__":
-    make_xarray()
-    make_cftime()
-    make_matlab()
+    makers = {"xarray": make_xarray, "cftime": make_cftime, "matlab": make_matlab}
+    for producer in sys.argv[1:] or makers:
+        makers[producer]()

@@ -1,5 +1,5 @@
 // One pass without branches decodes a batch as if all its numbers were usual ones, in arithmetic that wraps, and notes
-// whether they were. Only if not, a second pass goes through the others one by one, in 128 bits.
+// whether they were. If not, a second marks the NULLs, and a third goes through any others one by one, in 128 bits.
 //
 // A float is split exactly into whole steps and a fraction. Its writer meant a round time, such as 1471392000.1 s, and
 // stored the nearest float, so the fraction takes the coarsest rounding that gives the same float back. Two floats then
@@ -87,19 +87,26 @@ TimeDecoder time_decoder(const TimeCoding *coding, TypeKind stored, TimeUnit uni
     return decoder;
 }
 
+// All bits where the number lies outside the range, which is not empty. Moving the range to the least int64 leaves one
+// comparison.
+ALWAYS_INLINE int64_t is_outside(int64_t number, int64_t lowest, int64_t highest) {
+    const uint64_t shift = (uint64_t)INT64_MIN - (uint64_t)lowest;
+    return -(int64_t)((int64_t)((uint64_t)number + shift) > (int64_t)((uint64_t)highest + shift));
+}
+
 VECTORISED static bool decode_integers(const TimeDecoder *decoder, const void *numbers, size_t count,
                                        int64_t *restrict times) {
     const uint64_t step = (uint64_t)decoder->step;
     const uint64_t origin = (uint64_t)decoder->origin;
     const int64_t lowest = decoder->lowest;
     const int64_t highest = decoder->highest;
-    int64_t unusual = 0;
+    int64_t unusual = lowest > highest;
 #define DECODE(KIND, Number)                                                                                           \
     case KIND:                                                                                                         \
         for (size_t i = 0; i < count; i++) {                                                                           \
             const int64_t number = (int64_t)((const Number *)numbers)[i];                                              \
             times[i] = (int64_t)((uint64_t)number * step + origin);                                                    \
-            unusual |= -(int64_t)(number < lowest) | -(int64_t)(number > highest);                                     \
+            unusual |= is_outside(number, lowest, highest);                                                            \
         }                                                                                                              \
         break;
     switch (decoder->stored) {
@@ -112,8 +119,9 @@ VECTORISED static bool decode_integers(const TimeDecoder *decoder, const void *n
 
 VECTORISED static bool all_lie_within(int64_t lowest, int64_t highest, const int64_t *numbers, size_t count) {
     int64_t unusual = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        unusual |= -(int64_t)(numbers[i] < lowest) | -(int64_t)(numbers[i] > highest);
+        unusual |= is_outside(numbers[i], lowest, highest);
     return !unusual;
 }
 
@@ -203,18 +211,46 @@ static int128 integer_at(TypeKind kind, const void *numbers, size_t index) {
 #undef TAKE
 }
 
+// Returns whether all the other numbers are usual ones.
+VECTORISED static bool mark_nulls(const TimeDecoder *decoder, const void *numbers, size_t count,
+                                  uint8_t *restrict nulls) {
+    const int64_t lowest = decoder->lowest;
+    const int64_t highest = decoder->highest;
+    const uint8_t has_nulls = decoder->has_nulls;
+    uint8_t unusual = lowest > highest;
+#define MARK(KIND, Number, Wide, is_null)                                                                              \
+    case KIND:                                                                                                         \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            const Wide number = (Wide)((const Number *)numbers)[i];                                                    \
+            nulls[i] |= (uint8_t)(has_nulls & (is_null));                                                                         \
+            unusual |= (uint8_t)(((number >= (Wide)lowest) & (number <= (Wide)highest)) | nulls[i]) ^ 1;               \
+        }                                                                                                              \
+        break;
+#define MARK_INTEGERS(KIND, Number) MARK(KIND, Number, int64_t, (KIND) == TYPE_INT64 && number == INT64_MIN)
+#define MARK_FLOATS(KIND, Number) MARK(KIND, Number, double, isnan(number) != 0)
+    switch (decoder->stored) {
+        MACHINE_INTEGER_KINDS(MARK_INTEGERS)
+        FLOAT_KINDS(MARK_FLOATS)
+    default: assert(false);
+    }
+#undef MARK_FLOATS
+#undef MARK_INTEGERS
+#undef MARK
+    return !unusual;
+}
+
 size_t time_decode_rest(const TimeDecoder *decoder, const void *numbers, size_t count, int64_t *times, uint8_t *nulls) {
+    if (mark_nulls(decoder, numbers, count, nulls))
+        return count;
     const bool is_float = kind_is_float(decoder->stored);
     for (size_t i = 0; i < count; i++) {
         const double real = is_float ? float_at(numbers, decoder->stored == TYPE_FLOAT32, i) : 0;
-        const int128 integer = is_float ? 0 : integer_at(decoder->stored, numbers, i);
-        nulls[i] |= (uint8_t)(decoder->has_nulls && (isnan(real) || integer == INT64_MIN));
-        if (nulls[i] || (is_float ? real >= (double)decoder->lowest && real <= (double)decoder->highest
-                                  : integer >= decoder->lowest && integer <= decoder->highest))
+        if (nulls[i] || (is_float && real >= (double)decoder->lowest && real <= (double)decoder->highest))
             continue;
         if (!(fabs(real) < 0x1p70))
             return i;
-        const int128 time = decoder->origin + (is_float ? decode_large(decoder, real) : integer * decoder->step);
+        const int128 time = decoder->origin + (is_float ? decode_large(decoder, real)
+                                                        : integer_at(decoder->stored, numbers, i) * decoder->step);
         if (!count_fits(decoder->unit, time))
             return i;
         times[i] = (int64_t)time;
