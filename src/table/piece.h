@@ -22,8 +22,9 @@ typedef struct {
     ColumnOrigin origin;
     uint64_t text_bytes; // a guess at the size of one string
     bool nullable;
-    bool is_setting; // a value or none beside longer columns, so its length is never the commonest
-    bool is_damaged; // it has no length, but may well be a column
+    bool resists_sampling; // a row is found only by reading those before it
+    bool is_setting;       // a value or none beside longer columns, so its length is never the commonest
+    bool is_damaged;       // it has no length, but may well be a column
 } PieceColumn;
 
 static inline bool column_is_coded(const PieceColumn *column) {

@@ -102,8 +102,10 @@ static bool to_text(Recoder *recoder, size_t count, Vector *vector) {
         return false;
     Bytes *texts = (void *)recoder->room.values.data;
     char *next = recoder->spare.data;
+    const Type stored = recoder->stored->type;
+    const Type spelt = recoder->type.scale ? stored : scalar_type(stored.kind); // as a label, or as it is stored
     for (size_t i = 0; i < count; next += texts[i++].size)
-        texts[i] = (Bytes){next, number_text(recoder->stored->type.kind, vector->values, i, next)};
+        texts[i] = (Bytes){next, value_text(spelt, vector->values, i, next)};
     vector->values = texts;
     return true;
 }

@@ -264,6 +264,11 @@ static PieceColumn as_given(const Assembly *assembly, uint32_t index, const Piec
     }
     if (type_is_time(column.type) || count_of(column.type))
         column.origin.unit = NULL;
+    // Only strings can be ordered by labels, so numbers and times with such a scale are spelt out.
+    if (scale_is(column.type.scale, SCALE_LABELS) && column.type.kind != TYPE_STRING) {
+        column.type = (Type){.kind = TYPE_STRING, .scale = column.type.scale};
+        column.text_bytes = NUMBER_TEXT_BYTES / 2;
+    }
     return column;
 }
 
@@ -312,6 +317,7 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             column->problem = piece_problem(arena, column->field.name, piece, cause);
         } else {
             column->field.nullable |= given.nullable;
+            column->resists_sampling |= given.resists_sampling;
             column->from_text |= piece->format->is_textual;
             column->is_recoded |= column_is_coded(&given) || assembly->rules[index];
             facts->note = facts->note ? facts->note : given.note;

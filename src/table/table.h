@@ -33,9 +33,10 @@ typedef enum {
 typedef struct {
     Field field; // its id is unset
     ColumnRole role;
-    const char *problem; // the whole error for a query that needs it; NULL when it can be read
-    bool from_text;      // so --null may name any word for it
-    bool is_recoded;     // its pieces may store other types, so --null may name any number
+    const char *problem;   // the whole error for a query that needs it; NULL when it can be read
+    bool from_text;        // so --null may name any word for it
+    bool is_recoded;       // its pieces may store other types, so --null may name any number
+    bool resists_sampling; // as a whole table can
 } TableColumn;
 
 // Lives in the arena that it was opened in, is the same on all ranks, and holds no file open.

@@ -78,6 +78,7 @@ void wire_piece_column(Wire *wire, PieceColumn *column) {
     wire_numbers(wire, &column->origin.shape, column->origin.dimensions);
     WIRE_VALUE(wire, column->text_bytes);
     WIRE_VALUE(wire, column->nullable);
+    WIRE_VALUE(wire, column->resists_sampling);
     WIRE_VALUE(wire, column->is_setting);
     WIRE_VALUE(wire, column->is_damaged);
 }

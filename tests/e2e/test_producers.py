@@ -1,6 +1,5 @@
 """Files in the layouts of other libraries. Those in tests/producers come with what their own library reads back."""
 
-import gzip
 import json
 import shutil
 
@@ -77,12 +76,6 @@ class Producers(RelmrTest):
         listing = self.succeed("ls", f"{PRODUCERS}/pandas_table.h5:/frame").stdout
         for note in ("datetime64[us]", "datetime64[ns] in UTC", "timedelta64[ms]"):
             self.assertIn(note, listing)
-
-    def test_pickled_columns_fail_only_the_queries_that_need_them(self):
-        table = self.folder / "pickled.h5"
-        table.write_bytes(gzip.decompress((PRODUCERS / "pandas_pickled.h5.gz").read_bytes()))
-        self.assertEqual(len(self.result("copy", table, "--columns", "id").rows), 7)
-        self.refuse("select", table, status=1, mentions=['"word"', "format='table'"], ranks=2)
 
     def test_a_pickle_is_never_run(self):
         shutil.copy(PRODUCERS / "pandas_alone.h5", self.folder)

@@ -104,8 +104,18 @@ static bool read_runs(Sampler *sampler, const Node *leaf) {
     return true;
 }
 
+static bool has_resisting_column(const Node *leaf) {
+    const Projection *projection = leaf->kind == NODE_SCAN ? leaf->scan.projection : NULL;
+    for (uint32_t i = 0; projection && i < projection->column_count; i++)
+        if (projection->table->columns[projection->columns[i]].resists_sampling)
+            return true;
+    return false;
+}
+
 static bool sample_leaf(Sampler *sampler, const Node *leaf, const Expr *const *exprs) {
     leaf = narrowed_leaf(sampler, leaf, exprs);
+    if (leaf && sampler->all_rows > SAMPLE_ROWS && has_resisting_column(leaf))
+        return false;
     sampler->evaluator = leaf ? evaluator_create(sampler->arena->ctx, &leaf->schema, exprs, sampler->expr_count) : NULL;
     const bool read = sampler->evaluator && read_runs(sampler, leaf);
     evaluator_free(sampler->evaluator);

@@ -2,7 +2,8 @@
 
 bool hdf5_column_is_nullable(const Hdf5Column *column) {
     const Packing *packing = &column->packing;
-    return column->has_fill || column->mask.suffix || column->ends_early || column->values.take == TAKE_CELLS ||
+    return column->has_fill || column->mask.suffix || column->missing_code.suffix || column->ends_early ||
+           take_is_pickled(column->values.take) || column->values.take == TAKE_CELLS ||
            packing->missing.size + packing->lowest.size + packing->highest.size > 0 ||
            (column->labels && hdf5_column_is_nullable(column->labels));
 }
@@ -38,6 +39,8 @@ void wire_hdf5_column(Wire *wire, PieceColumn *common) {
     wire_dataset(wire, &column->values);
     wire_dataset(wire, &column->offsets);
     wire_dataset(wire, &column->mask);
+    wire_dataset(wire, &column->missing_code);
+    WIRE_VALUE(wire, column->spans_locales);
     WIRE_VALUE(wire, column->has_fill);
     wire_bytes(wire, &column->fill);
     WIRE_VALUE(wire, column->ends_early);

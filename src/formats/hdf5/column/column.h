@@ -12,6 +12,8 @@ typedef struct Hdf5Column {
     DatasetRef mask;
     // When present, `values` holds row numbers in this column. One with no dataset has no rows.
     struct Hdf5Column *labels;
+    DatasetRef missing_code; // when present, it may hold the number of a label that stands for NULL
+    bool spans_locales;      // the labels are those in the files of all locales, end to end
     bool has_fill;
     Bytes fill;      // the item that stands for NULL: a number of the stored kind, a text, or an enum's 64-bit code
     bool ends_early; // its dataset is shorter than the column, and the rest is NULL

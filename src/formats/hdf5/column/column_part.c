@@ -3,7 +3,8 @@
 #include "types/convert.h"
 
 static Stream *find_stream(PieceStreams *piece, const DatasetRef *source, uint64_t stop) {
-    for (uint32_t i = piece->count; (source->member.size > 0 || source->take == TAKE_ITEM) && i > 0; i--)
+    const bool is_shared = source->member.size > 0 || source->take == TAKE_ITEM || source->take == TAKE_OBJECT;
+    for (uint32_t i = piece->count; is_shared && i > 0; i--)
         if (strcmp(piece->streams[i - 1].source.suffix, source->suffix) == 0)
             return &piece->streams[i - 1];
     const char *path = arena_printf(piece->arena, "%s%s", path_before(piece->path, source->suffix), source->suffix);
@@ -12,6 +13,27 @@ static Stream *find_stream(PieceStreams *piece, const DatasetRef *source, uint64
         return NULL;
     Stream *stream = &piece->streams[piece->count++];
     return stream_open(piece->arena->ctx, stream, &options) ? stream : NULL;
+}
+
+static bool open_pickle(ColumnPart *part, PieceStreams *piece) {
+    part->element = (Element){.number_type = H5I_INVALID_HID};
+    for (part->pickle = piece->pickles; part->pickle; part->pickle = part->pickle->next)
+        if (part->pickle->stream == part->stream)
+            return true;
+    PickledBlock *block = part->pickle = ARENA_NEW(piece->arena, PickledBlock, 1);
+    if (!block)
+        return false;
+    block->next = piece->pickles;
+    piece->pickles = block;
+    return pickled_block_open(block, part->stream, piece->rows, &piece->pickle_room);
+}
+
+void piece_streams_close(PieceStreams *piece) {
+    for (; piece->pickles; piece->pickles = piece->pickles->next)
+        pickled_block_free(piece->pickles);
+    for (; piece->count > 0; piece->count--)
+        stream_close(&piece->streams[piece->count - 1]);
+    heap_cache_clear(&piece->room.heap);
 }
 
 // Narrows the element to what the source takes. False when the stored rows do not have it.
@@ -40,6 +62,8 @@ bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, 
     Stream *stream = part->stream = find_stream(piece, source, stop);
     if (!stream || !stream_want(stream, source->member))
         return false;
+    if (take_is_pickled(source->take))
+        return open_pickle(part, piece);
     const char *problem = NULL;
     if (source->take == TAKE_CELLS && H5Tequal(stream->type, H5T_STD_REF_OBJ) > 0)
         part->element = element_of_reference();
@@ -52,6 +76,7 @@ bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, 
 void part_close(ColumnPart *part) {
     element_release(&part->element);
     part->stream = NULL;
+    part->pickle = NULL;
 }
 
 void part_free(ColumnPart *part) {
@@ -60,6 +85,8 @@ void part_free(ColumnPart *part) {
 }
 
 bool part_load(const ColumnPart *part, RowChoice *rows, uint32_t extra) {
+    if (part->pickle)
+        return pickled_block_load(part->pickle, rows);
     const uint64_t row = chosen_row(rows, 0);
     const RowNeed need = {.row = row,
                           .least = 1 + extra,

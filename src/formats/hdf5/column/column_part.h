@@ -1,7 +1,7 @@
 // One of the datasets that a column is made of: its values, its offsets or its mask.
 #pragma once
 
-#include "formats/hdf5/stream/stream.h"
+#include "formats/hdf5/column/pickled_block.h"
 
 // The open datasets of one piece. The members of a compound, or the items of a matrix, share one stream, so it is
 // read once.
@@ -14,13 +14,20 @@ typedef struct {
     Stream *streams; // room for all that are needed
     uint32_t count;  // that are open
     ChunkRoom room;
+    uint64_t rows;         // of its pickled columns, or NO_LENGTH
+    uint64_t pickle_room;  // the memory that they may still take
+    PickledBlock *pickles; // a list
 } PieceStreams;
 
+// They keep their memory, for the next piece.
+void piece_streams_close(PieceStreams *piece);
+
 typedef struct {
-    Stream *stream;   // NULL when the column has no such part
-    Element element;  // all that is taken from one row
-    Buffer room;      // decoded values
-    Buffer converted; // the same as positions
+    Stream *stream;       // NULL when the column has no such part
+    Element element;      // all that is taken from one row
+    PickledBlock *pickle; // where its values are objects; else NULL
+    Buffer room;          // decoded values
+    Buffer converted;     // the same as positions
 } ColumnPart;
 
 bool part_open(ColumnPart *part, PieceStreams *piece, const DatasetRef *source, uint64_t stop);

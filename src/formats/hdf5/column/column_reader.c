@@ -3,11 +3,11 @@
 // widen to the table's type. A value that fails a step is an error only if its row is chosen and it is not NULL.
 #include "formats/hdf5/column/column_reader.h"
 
-#include "base/budget.h"
 #include "base/limits.h"
 #include "formats/hdf5/column/cells.h"
 #include "formats/hdf5/column/packed_texts.h"
 #include "formats/hdf5/column/packing.h"
+#include "formats/hdf5/column/pickled_values.h"
 #include "types/convert.h"
 #include "types/number_text.h"
 
@@ -65,17 +65,14 @@ bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const Hdf5Col
     for (uint32_t i = 0; i < null_values.count; i++)
         reader->null_count +=
             item_parse(null_values.texts[i], stored->common.type.kind, &reader->null_items[reader->null_count]);
-    Context *ctx = piece->arena->ctx;
-    return open_parts(reader, piece) &&
-           (!stored->labels || whole_column_load(ctx, piece->file, piece->path, stored->labels,
-                                                 max_u64(ctx->budget, SMALLEST_BUDGET) / 4, &reader->labels));
+    return open_parts(reader, piece) && (!stored->labels || category_labels_load(piece->arena->ctx, piece->file,
+                                                                                 piece->path, stored, &reader->labels));
 }
 
 void column_reader_close(ColumnReader *reader) {
     part_close(&reader->values);
     part_close(&reader->offsets);
     part_close(&reader->mask);
-    whole_column_free(&reader->labels);
 }
 
 void column_reader_free(ColumnReader *reader) {
@@ -83,6 +80,7 @@ void column_reader_free(ColumnReader *reader) {
     part_free(&reader->values);
     part_free(&reader->offsets);
     part_free(&reader->mask);
+    category_labels_free(&reader->labels);
     Buffer *const buffers[] = {&reader->nulls, &reader->texts, &reader->unpacked, &reader->widened};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
@@ -130,13 +128,15 @@ static const void *view_categories(ColumnReader *reader, const RowChoice *rows, 
     if (!positions || !buffer_reserve(reader->values.stream->ctx, &reader->unpacked, rows->count * kind_size(kind)))
         return NULL;
     const Bytes blank = kind == TYPE_STRING ? bytes_of("") : (Bytes){0};
-    const size_t done = whole_column_look_up(&reader->labels, kind_size(kind), positions, rows->count, &blank,
+    const size_t done = whole_column_look_up(&reader->labels.all, kind_size(kind), positions, rows->count, &blank,
                                              reader->unpacked.data, nulls);
     if (done == rows->count)
         return reader->unpacked.data;
-    char cause[96];
-    (void)snprintf(cause, sizeof cause, "is not the code of one of its %llu categories, so the file is damaged",
-                   (unsigned long long)reader->labels.count);
+    const char *absent = reader->labels.absent_file.data;
+    char cause[MESSAGE_BYTES];
+    (void)snprintf(cause, sizeof cause, "is not the code of one of its %llu categories, so the file is damaged%s%s",
+                   (unsigned long long)reader->labels.all.count,
+                   absent ? ", or its label is in a locale's file that is missing: " : "", absent ? absent : "");
     (void)refuse_item(reader, rows, stored_kind(reader), codes, done, cause);
     return NULL;
 }
@@ -273,6 +273,11 @@ static const void *interpret(ColumnReader *reader, const RowChoice *rows, const 
     return reader->values.element.form != FORM_VARIABLE_TEXT || check_sizes(reader, rows, values) ? values : NULL;
 }
 
+static const void *view_stored(ColumnReader *reader, const RowChoice *rows, uint8_t **nulls) {
+    const void *values = reader->offsets.stream ? packed_texts_view(reader, rows) : part_decode(&reader->values, rows);
+    return values && find_nulls(reader, rows, values, nulls) ? interpret(reader, rows, values, *nulls) : NULL;
+}
+
 static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
     Context *ctx = reader->values.stream->ctx;
     const size_t size = count * kind_size(reader->type.kind);
@@ -290,9 +295,9 @@ bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vec
     const size_t count = rows->count * type_items(reader->type);
     if (is_past_end(reader, rows))
         return view_all_null(reader, count, vector);
-    const void *values = reader->offsets.stream ? packed_texts_view(reader, rows) : part_decode(&reader->values, rows);
     uint8_t *nulls = NULL;
-    values = values && find_nulls(reader, rows, values, &nulls) ? interpret(reader, rows, values, nulls) : NULL;
+    const void *values =
+        reader->values.pickle ? pickled_values_view(reader, rows, &nulls) : view_stored(reader, rows, &nulls);
     if (!values)
         return false;
     for (uint32_t i = 0; i < reader->null_count; i++)

@@ -1,8 +1,8 @@
 // One stored column of one piece, as vectors of the table's type.
 #pragma once
 
+#include "formats/hdf5/column/category_labels.h"
 #include "formats/hdf5/column/column_part.h"
-#include "formats/hdf5/column/whole_column.h"
 #include "table/null_rules.h"
 
 // Start one zeroed. It can be opened again after closing, and then reuses its memory.
@@ -12,8 +12,8 @@ typedef struct {
     ColumnPart values;
     ColumnPart offsets;
     ColumnPart mask;
-    WholeColumn labels; // of a category
-    Item *null_items;   // what --null names, as far as the piece's type can hold it
+    CategoryLabels labels;
+    Item *null_items; // what --null names, as far as the piece's type can hold it
     uint32_t null_count;
     Buffer nulls;
     Buffer texts;    // of packed strings or an enum; or cleaned bools

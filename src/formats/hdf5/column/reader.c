@@ -71,6 +71,8 @@ static bool open_piece(PieceReader *base, const ReadRequest *request) {
     reader->stamp = request->piece->stamp;
     reader->piece.path = request->piece->path;
     reader->piece.stop = request->end_row;
+    reader->piece.rows = request->piece->lengths[0]; // all columns of a piece with pickles are equally long
+    reader->piece.pickle_room = pickle_budget(reader->ctx);
     resume_reading(reader);
     bool ok = reserve_streams(reader, request) && open_file(reader, request->piece->file);
     for (uint32_t i = 0; ok && i < request->count; i++) {
@@ -99,9 +101,7 @@ static bool finish_piece(PieceReader *base) {
     resume_reading(reader);
     for (uint32_t i = 0; i < reader->count; i++)
         column_reader_close(&reader->columns[i]);
-    for (; reader->piece.count > 0; reader->piece.count--)
-        stream_close(&reader->piece.streams[reader->piece.count - 1]);
-    heap_cache_clear(&reader->piece.room.heap);
+    piece_streams_close(&reader->piece);
     arena_reset(&reader->arena);
     return pause_reading(reader, !failed(reader->ctx) && input_file_check_unchanged(&reader->file, reader->stamp));
 }
@@ -111,6 +111,7 @@ static void close_reader(PieceReader *base) {
     resume_reading(reader);
     for (uint32_t i = 0; i < reader->count; i++)
         column_reader_free(&reader->columns[i]);
+    piece_streams_close(&reader->piece);
     for (uint32_t i = 0; i < reader->stream_capacity; i++)
         stream_free(&reader->piece.streams[i]);
     chunk_room_free(&reader->piece.room);

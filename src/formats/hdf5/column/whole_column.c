@@ -6,6 +6,8 @@ enum { MOST_STREAMS = 3, STREAM_SHARE = 1 << 20 };
 
 static uint64_t stored_rows(const ColumnReader *reader) {
     const Stream *offsets = reader->offsets.stream;
+    if (reader->values.pickle)
+        return reader->values.pickle->array.rows;
     if (!offsets)
         return reader->values.stream->extents[0];
     return offsets->extents[0] - (reader->stored->offsets.take != TAKE_STARTS && offsets->extents[0] > 0);
@@ -34,7 +36,8 @@ static bool keep_rows(Context *ctx, TypeKind kind, Vector vector, uint32_t rows,
 
 static bool read_all(ColumnReader *reader, uint64_t most_bytes, WholeColumn *whole) {
     const Stream *stream = reader->values.stream;
-    const uint64_t count = stored_rows(reader);
+    const uint64_t first = whole->count;
+    const uint64_t count = first + min_u64(stored_rows(reader), INT64_MAX);
     const uint128 fixed_bytes = (uint128)count * (kind_size(reader->type.kind) + 1);
     while (whole->count < count) {
         if (fixed_bytes + whole->texts.bytes > most_bytes)
@@ -43,7 +46,7 @@ static bool read_all(ColumnReader *reader, uint64_t most_bytes, WholeColumn *who
                         "category, raise --memory",
                         stream->file->name, stream->path, (unsigned long long)count,
                         (unsigned long long)(most_bytes / MIB));
-        RowChoice rows = all_rows(whole->count, (uint32_t)min_u64(BATCH_ROWS, count - whole->count));
+        RowChoice rows = all_rows(whole->count - first, (uint32_t)min_u64(BATCH_ROWS, count - whole->count));
         Vector vector;
         if (!column_reader_load(reader, &rows) || !column_reader_view(reader, &rows, &vector) ||
             !keep_rows(stream->ctx, reader->type.kind, vector, rows.count, whole))
@@ -54,18 +57,31 @@ static bool read_all(ColumnReader *reader, uint64_t most_bytes, WholeColumn *who
 
 bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
                        uint64_t most_bytes, WholeColumn *whole) {
-    *whole = (WholeColumn){.texts = {.ctx = ctx}};
+    *whole = (WholeColumn){0};
+    return whole_column_extend(ctx, file, path, stored, most_bytes, whole);
+}
+
+bool whole_column_extend(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
+                         uint64_t most_bytes, WholeColumn *whole) {
+    whole->texts.ctx = ctx;
     if (!stored->values.suffix)
         return true;
     Arena arena = {.ctx = ctx};
     Stream streams[MOST_STREAMS] = {0};
-    PieceStreams piece = {
-        .arena = &arena, .file = file, .path = path, .stop = INT64_MAX, .share = STREAM_SHARE, .streams = streams};
+    PieceStreams piece = {.arena = &arena,
+                          .file = file,
+                          .path = path,
+                          .stop = INT64_MAX,
+                          .share = STREAM_SHARE,
+                          .streams = streams,
+                          .rows = NO_LENGTH,
+                          .pickle_room = pickle_budget(ctx)};
     ColumnReader reader = {0};
     const bool ok = column_reader_open(&reader, &piece, stored, stored->common.type, (NullValues){0}) &&
                     read_all(&reader, most_bytes, whole);
     column_reader_free(&reader);
-    for (uint32_t i = 0; i < piece.count; i++)
+    piece_streams_close(&piece);
+    for (uint32_t i = 0; i < MOST_STREAMS; i++)
         stream_free(&streams[i]);
     chunk_room_free(&piece.room);
     arena_free(&arena);

@@ -15,6 +15,9 @@ typedef struct {
 // Reads a scalar column of the piece at `path`. Fails if that would take more than `most_bytes`.
 bool whole_column_load(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
                        uint64_t most_bytes, WholeColumn *whole);
+// Adds such a column to the end of `whole`. The limit is for all that it then holds.
+bool whole_column_extend(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
+                         uint64_t most_bytes, WholeColumn *whole);
 void whole_column_free(WholeColumn *whole);
 
 // Copies the values at `positions` to `target`, and marks the NULLs among them. What is NULL already is not looked up,

@@ -39,7 +39,7 @@ Part part_inside(Description *description, hid_t group, const char *suffix, cons
 
 // Whether its values are stored just as they are read.
 static bool is_bare(const Part *part) {
-    return !part->column.labels && !part->column.offsets.suffix;
+    return !part->column.labels && !part->column.offsets.suffix && !take_is_pickled(part->column.values.take);
 }
 
 static bool holds_integers(const Part *part) {
@@ -91,6 +91,7 @@ Part part_of_categories(Description *description, const Part *codes, const Part 
     column->labels->common.origin = (ColumnOrigin){0};
     column->common.type = labels->column.common.type;
     column->common.text_bytes = labels->column.common.text_bytes;
+    column->common.resists_sampling = labels->column.common.resists_sampling;
     column->common.coding = labels->column.common.coding;
     column->common.origin.unit =
         column_has_stored_form(&labels->column.common) ? labels->column.common.origin.unit : NULL;
@@ -199,7 +200,7 @@ bool align_lengths(Description *description) {
                                  : arena_printf(description->arena, "no column can be read; for \"%s\", %s",
                                                 columns[0].common.name, columns[0].common.problem));
     for (uint32_t i = 0; i < description->count; i++) {
-        if (!columns[i].common.problem && description->lengths[i] != rows)
+        if (!columns[i].common.problem && description->lengths[i] != rows && description->lengths[i] != NO_LENGTH)
             columns[i].common.problem =
                 arena_printf(description->arena, "it has %llu rows, but its table has %llu",
                              (unsigned long long)description->lengths[i], (unsigned long long)rows);

@@ -42,7 +42,7 @@ void part_of_times(Description *description, Part *part, const char *dtype);
 bool add_part(Description *description, const char *name, const Part *part);
 
 // For a layout whose columns are all of one length: that of the first which has any. A column of another cannot be
-// read, and one that cannot be read stays in *. Fails where none has a length.
+// read, and one that has none takes it, so one that cannot be read stays in *. Fails where none has a length.
 bool align_lengths(Description *description);
 
 // Fails with a message that names the piece and its layout.

@@ -4,6 +4,7 @@
 #include "table/files/read_at.h"
 
 #define ID_TAG "relmr: global heap ID"
+#define SIGNATURE "GCOL\1"
 #define DAMAGED "the heap of its variable-length values is damaged"
 
 // A collection and an object both begin with this many bytes and then their size.
@@ -37,7 +38,7 @@ static herr_t keep_ids(hid_t source, hid_t target, H5T_cdata_t *data, size_t cou
     return is_ours ? 0 : -1;
 }
 
-static hid_t one_id_type(const GlobalHeap *heap, hid_t variable) {
+hid_t heap_value_id_type(const GlobalHeap *heap, hid_t variable) {
     const hid_t type = H5Tcreate(H5T_OPAQUE, heap_id_bytes(heap));
     H5T_cdata_t *unused = NULL;
     if (H5Tset_tag(type, ID_TAG) >= 0 && !H5Tfind(variable, type, &unused))
@@ -47,7 +48,7 @@ static hid_t one_id_type(const GlobalHeap *heap, hid_t variable) {
 
 hid_t heap_id_type(const GlobalHeap *heap, hid_t type) {
     if (H5Tget_class(type) != H5T_COMPOUND)
-        return H5Tis_variable_str(type) > 0 ? one_id_type(heap, type) : H5I_INVALID_HID;
+        return H5Tis_variable_str(type) > 0 ? heap_value_id_type(heap, type) : H5I_INVALID_HID;
     hid_t ids = H5I_INVALID_HID;
     for (int i = 0; i < H5Tget_nmembers(type); i++) {
         const hid_t member = H5Tget_member_type(type, (unsigned)i);
@@ -116,11 +117,10 @@ static bool list_objects(Context *ctx, const GlobalHeap *heap, Collection *colle
 }
 
 static const char *load_collection(Context *ctx, const GlobalHeap *heap, uint64_t address, Collection *collection) {
-    static const char signature[] = "GCOL\1";
     Buffer *bytes = &collection->bytes;
     collection->address = bytes->size = 0;
     const char *problem = read_up_to(ctx, heap, heap->base + address, SMALLEST_COLLECTION, bytes);
-    if (problem || memcmp(bytes->data, signature, strlen(signature)) != 0)
+    if (problem || memcmp(bytes->data, SIGNATURE, strlen(SIGNATURE)) != 0)
         return problem ? problem : DAMAGED;
     const uint64_t size = load_number(bytes->data + PREFIX_BYTES, heap->length_bytes);
     problem = size < SMALLEST_COLLECTION ? DAMAGED : read_up_to(ctx, heap, heap->base + address, size, bytes);
@@ -156,13 +156,39 @@ const char *heap_fetch(Context *ctx, const GlobalHeap *heap, HeapCache *cache, c
     return NULL;
 }
 
+const char *heap_locate(const GlobalHeap *heap, const char *id, uint64_t *offset) {
+    const uint64_t start = heap->base + load_number(id + sizeof(uint32_t), heap->address_bytes);
+    const uint64_t wanted = load_number(id + sizeof(uint32_t) + heap->address_bytes, sizeof(uint32_t));
+    const size_t header = round_up(PREFIX_BYTES + heap->length_bytes, ALIGNMENT);
+    char prefix[PREFIX_BYTES + sizeof(uint64_t)];
+    int error = start < heap->file_bytes ? read_at(heap->descriptor, start, prefix, sizeof prefix) : READ_CUT_SHORT;
+    if (error != 0)
+        return read_problem(error);
+    const uint64_t total = load_number(prefix + PREFIX_BYTES, heap->length_bytes);
+    if (memcmp(prefix, SIGNATURE, strlen(SIGNATURE)) != 0 || total > heap->file_bytes - start)
+        return DAMAGED;
+    for (uint64_t at = header, seen = 0; at + header <= total && seen < UINT16_MAX; seen++) {
+        if ((error = read_at(heap->descriptor, start + at, prefix, sizeof prefix)) != 0)
+            return read_problem(error);
+        const uint64_t index = load_number(prefix, sizeof(uint16_t));
+        const uint64_t size = load_number(prefix + PREFIX_BYTES, heap->length_bytes);
+        if (index == 0 || size > total - at - header)
+            break;
+        *offset = start + at + header;
+        if (index == wanted)
+            return size == heap_id_length(id) ? NULL : DAMAGED;
+        at += header + round_up(size, ALIGNMENT);
+    }
+    return DAMAGED;
+}
+
 static const char *check_attribute(Context *ctx, hid_t attribute, hid_t type, size_t item_bytes) {
     GlobalHeap heap;
     if (!global_heap_find(attribute, &heap))
         return DAMAGED;
     const hid_t space = H5Aget_space(attribute);
     const hssize_t count = H5Sget_simple_extent_npoints(space);
-    const hid_t id_type = one_id_type(&heap, type);
+    const hid_t id_type = heap_value_id_type(&heap, type);
     char *ids = count < 0 ? NULL : allocate_zeroed(ctx, (size_t)count, heap_id_bytes(&heap));
     const char *problem = ids && H5Aread(attribute, id_type, ids) >= 0 ? NULL : DAMAGED;
     HeapCache cache = {0};

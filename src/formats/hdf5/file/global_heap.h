@@ -23,6 +23,9 @@ static inline size_t heap_id_bytes(const GlobalHeap *heap) {
     return 2 * sizeof(uint32_t) + heap->address_bytes;
 }
 
+// A type that reads a string or a sequence as its ID.
+hid_t heap_value_id_type(const GlobalHeap *heap, hid_t variable);
+
 // A type that reads the strings in `type` as their IDs, end to end, and nothing else. Negative where it has none.
 hid_t heap_id_type(const GlobalHeap *heap, hid_t type);
 
@@ -51,6 +54,9 @@ void heap_cache_clear(HeapCache *cache);
 // Finds the value of an ID, which lasts until the next call. Returns why it cannot, or NULL; check the context too.
 const char *heap_fetch(Context *ctx, const GlobalHeap *heap, HeapCache *cache, const char *id, size_t item_bytes,
                        Bytes *value);
+
+// Finds where in the file the bytes of an ID start, without reading them. Returns why it cannot, or NULL.
+const char *heap_locate(const GlobalHeap *heap, const char *id, uint64_t *offset);
 
 // H5Aread() in the attribute's own type or one like it. Damage to its heap is a failure, and other errors are HDF5's.
 herr_t attribute_fetch(Context *ctx, hid_t attribute, hid_t type, void *values);

@@ -3,6 +3,7 @@
 #include "formats/hdf5/describe/parts.h"
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/layout.h"
+#include "formats/hdf5/layout/ordered.h"
 
 #define ENCODING "encoding-type"
 
@@ -10,9 +11,15 @@ enum { MISSING_CODE = -1 };
 
 static Part read_element(Description *description, hid_t frame, const char *suffix, bool may_have_categories);
 
-static Part categorical(Description *description, Part codes, const Part *labels) {
+// `marked` is the path of the object that says whether the labels are ordered.
+static Part categorical(Description *description, hid_t frame, const char *marked, Part codes, const Part *labels) {
     part_null_integer(description, &codes, MISSING_CODE);
-    return part_of_categories(description, &codes, labels);
+    Part part = part_of_categories(description, &codes, labels);
+    const hid_t object = part.column.common.problem ? H5I_INVALID_HID : H5Oopen(frame, marked + 1, H5P_DEFAULT);
+    if (object >= 0 && attribute_integer(description->arena, object, "ordered", 0) != 0)
+        part_order_by_labels(description, &part, labels->length);
+    hdf5_release(object);
+    return part;
 }
 
 // In release 0.7, codes refer to their labels, which are in __categories under the column's name.
@@ -26,7 +33,8 @@ static Part referenced_categories(Description *description, hid_t frame, const c
         hdf5_release(named);
         hdf5_release(referenced);
     }
-    return categorical(description, part_inside(description, frame, "", suffix + 1), &labels);
+    return categorical(description, frame, labels.column.values.suffix, part_inside(description, frame, "", suffix + 1),
+                       &labels);
 }
 
 static Part read_group(Description *description, hid_t frame, const char *suffix, const char *encoding,
@@ -34,7 +42,7 @@ static Part read_group(Description *description, hid_t frame, const char *suffix
     if (may_have_categories && strcmp(encoding, "categorical") == 0) {
         const char *inner = arena_printf(description->arena, "%s/categories", suffix);
         const Part labels = read_element(description, frame, inner, false);
-        return categorical(description, part_inside(description, frame, suffix, "codes"), &labels);
+        return categorical(description, frame, suffix, part_inside(description, frame, suffix, "codes"), &labels);
     }
     if (strcmp(encoding, "nullable-integer") != 0 && strcmp(encoding, "nullable-boolean") != 0 &&
         strcmp(encoding, "nullable-string-array") != 0)

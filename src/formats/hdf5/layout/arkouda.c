@@ -1,6 +1,6 @@
 // Arkouda: parallel objects, each marked with an ObjType. Strings are a group of `values`, bytes with a NUL after each
 // string, and `segments`, where each starts. Files before format 2 have only a group _arkouda_metadata as their mark.
-#include "formats/hdf5/column/whole_column.h"
+#include "formats/hdf5/column/category_labels.h"
 #include "formats/hdf5/describe/parts.h"
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/file/attributes.h"
@@ -12,8 +12,12 @@ typedef enum {
     OBJECT_UNMARKED = -1,
     OBJECT_STRINGS = 2,
     OBJECT_SEGMENTED_ARRAY = 3,
-    OBJECT_CATEGORICAL = 4, // the last that is one column
+    OBJECT_CATEGORICAL = 4, // the last group that is one column
+    OBJECT_DATETIME = 7,
+    OBJECT_TIMEDELTA = 8,
 } ObjectType;
+
+enum { SINGLE_FILE = 0 }; // a File_Format; the other is a file for each locale
 
 static int64_t object_type(Arena *arena, hid_t object) {
     const bool is_group = H5Iget_type(object) == H5I_GROUP;
@@ -43,21 +47,29 @@ static Part read_strings(Description *description, hid_t piece, const char *suff
     return part_of_strings(description, &bytes, &starts, TAKE_STARTS);
 }
 
-// NA_Codes holds the code of the category that stands for a missing value.
-static void null_missing_code(Description *description, hid_t piece, const char *suffix, Part *codes) {
+static bool is_of_a_locale(const Description *description) {
+    return locale_number(description->file->name).size > 0 &&
+           attribute_integer(description->arena, description->file->id, "File_Format", -1) != SINGLE_FILE;
+}
+
+// NA_Codes holds the code of the label that stands for a missing value. Of several locales, only one has it.
+static Part read_categorical(Description *description, hid_t piece, const char *suffix) {
+    const Part codes = part_inside(description, piece, suffix, "codes");
+    const Part labels = read_strings(description, piece, arena_printf(description->arena, "%s/categories", suffix));
+    Part part = part_of_categories(description, &codes, &labels);
+    part.column.spans_locales = is_of_a_locale(description);
     const char *link = arena_printf(description->arena, "%s/NA_Codes", suffix);
     if (!link || !link_exists(piece, link + 1))
-        return;
-    const Part stored = part_inside(description, piece, suffix, "NA_Codes");
-    WholeColumn code = {0};
-    if (stored.column.common.problem || stored.length > 1 ||
-        !type_equal(stored.column.common.type, scalar_type(TYPE_INT64)))
-        part_refuse(codes, "its NA_Codes is not one integer");
-    else if (whole_column_load(description->arena->ctx, description->file, description->path, &stored.column, MIB,
-                               &code) &&
-             code.count == 1)
-        part_null_integer(description, codes, *(const int64_t *)(const void *)code.values.data);
-    whole_column_free(&code);
+        return part;
+    const Part missing = part_inside(description, piece, suffix, "NA_Codes");
+    if (missing.column.common.problem || missing.length > 1 ||
+        !type_equal(missing.column.common.type, scalar_type(TYPE_INT64)))
+        part_refuse(&part, "its NA_Codes is not one integer");
+    if (missing.length == 0 && !part.column.spans_locales)
+        part_refuse(&part, "its labels are dealt out over the files of several locales, which are found by their "
+                           "names; keep the names that Arkouda gave, such as NAME_LOCALE0001");
+    part.column.missing_code = missing.column.values;
+    return part;
 }
 
 static Part read_group(Description *description, hid_t piece, const char *suffix, int64_t type) {
@@ -66,10 +78,7 @@ static Part read_group(Description *description, hid_t piece, const char *suffix
     if (type != OBJECT_CATEGORICAL)
         return part_unreadable(type == OBJECT_SEGMENTED_ARRAY ? "it is a SegArray, whose rows vary in length"
                                                               : "it is an array of big integers");
-    Part codes = part_inside(description, piece, suffix, "codes");
-    null_missing_code(description, piece, suffix, &codes);
-    const Part labels = read_strings(description, piece, arena_printf(description->arena, "%s/categories", suffix));
-    return part_of_categories(description, &codes, &labels);
+    return read_categorical(description, piece, suffix);
 }
 
 typedef struct {
@@ -81,13 +90,15 @@ static bool add_object(ColumnAdder *adder, Description *description, hid_t objec
     static const char *const marks[] = {"ObjType", "isBool", "file_version", "arkouda_version"};
     Arena *arena = description->arena;
     const hid_t piece = ((const Adder *)adder)->piece;
-    Part part = H5Iget_type(object) == H5I_GROUP
-                    ? read_group(description, piece, wanted.suffix, object_type(arena, object))
-                    : part_placed(description, piece, wanted);
+    const int64_t type = object_type(arena, object);
+    Part part = H5Iget_type(object) == H5I_GROUP ? read_group(description, piece, wanted.suffix, type)
+                                                 : part_placed(description, piece, wanted);
     Hdf5Column *column = &part.column;
     if (H5Iget_type(object) == H5I_DATASET && kind_is_integer(column->common.type.kind) &&
         attribute_integer(arena, object, "isBool", 0) == 1)
         column->common.type.kind = TYPE_BOOL;
+    if (type == OBJECT_DATETIME || type == OBJECT_TIMEDELTA)
+        part_of_times(description, &part, type == OBJECT_DATETIME ? "datetime64[ns]" : "timedelta64[ns]");
     column->common.origin.attributes =
         attributes_without(arena, column->common.origin.attributes, marks, COUNT_OF(marks));
     column->common.role = wanted.role;

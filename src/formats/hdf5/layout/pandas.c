@@ -42,13 +42,6 @@ const char *pandas_label(Arena *arena, const Pickle *label) {
     return name;
 }
 
-const char *pandas_period(Arena *arena, const Pickle *frequency) {
-    const Pickle *named = frequency && frequency->kind == PICKLE_CALL ? pickle_item(frequency, 0) : frequency;
-    if (named && strcmp(named->text.data, "_reconstructor") == 0) // how an object without its own way is pickled
-        named = pickle_item(pickle_item(frequency, 1), 0);
-    return arena_printf(arena, "period[%s]", named ? named->text.data : "");
-}
-
 static bool is_utf8(const char *encoding) {
     static const char *const names[] = {"utf-8", "utf8", "utf_8", "ascii"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -170,7 +163,7 @@ bool pandas_arrange(Description *description, const StringList *names) {
 bool pandas_add_index(Description *description, const char *name, int64_t level, Part *index) {
     // Such an index numbers the rows. In * it would make equal rows differ, and be a key of every natural join.
     if (!name && level < 0 && kind_is_integer(index->column.common.type.kind) && !index->column.common.note &&
-        !index->column.common.problem && description->count > 0)
+        !column_has_stored_form(&index->column.common) && !index->column.common.problem && description->count > 0)
         index->column.common.role = COLUMN_NESTED;
     if (!name)
         name = level < 0 ? "index" : arena_printf(description->arena, "level_%lld", (long long)level);

@@ -4,7 +4,7 @@
 
 #include "formats/hdf5/describe/parts.h"
 #include "formats/hdf5/layout/layout.h"
-#include "formats/hdf5/layout/pickle.h"
+#include "formats/hdf5/pickle/pickle.h"
 
 enum { PANDAS_MOST_LEVELS = 64 }; // of a MultiIndex
 
@@ -17,7 +17,7 @@ const char *pandas_label(Arena *arena, const Pickle *label);
 // Appends a level to a name, which may be NULL. An empty level adds nothing.
 const char *pandas_join_levels(Arena *arena, const char *name, const char *level);
 
-// The dtype of periods, from their pickled frequency: period[MonthEnd].
+// The dtype of periods, from their pickled frequency, as pandas spells it: period[Q-DEC].
 const char *pandas_period(Arena *arena, const Pickle *frequency);
 
 // What is known of some stored values beside their type.

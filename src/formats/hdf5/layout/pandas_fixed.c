@@ -1,14 +1,13 @@
 // pandas' fixed format. A frame has its labels in axis0, its index in axis1, and for each type a matrix blockN_values
 // whose columns blockN_items names. A series has `index` and `values`. Each of the axes and items is one dataset, or
-// for a MultiIndex the datasets KEY_levelN and KEY_labelN, which are labels and codes.
+// for a MultiIndex the datasets KEY_levelN and KEY_labelN, which are labels and codes. Any of them that holds objects
+// is a pickle.
 #include "base/limits.h"
 #include "formats/hdf5/column/whole_column.h"
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/pandas.h"
-#include "types/number_text.h"
-
-#define PICKLED                                                                                                        \
-    "pandas pickled it, as its fixed format does with strings and other objects; write the file with format='table'"
+#include "formats/hdf5/layout/pandas_objects.h"
+#include "types/time_text.h"
 
 typedef struct {
     Description *description;
@@ -21,9 +20,10 @@ typedef struct {
 typedef struct {
     const char *name; // of an index; or NULL
     PandasType type;
-    const char *problem;
-    const char *empty_type; // where a placeholder stands for an array with no items
-    bool is_transposed;
+    const char *empty_type; // of an array with no items, for which a placeholder may stand
+    bool is_pickled;
+    bool holds_strings; // by the word of pandas, which gives it for the dtypes str and string
+    bool is_by_row;
 } Marks;
 
 static Marks read_marks(const Frame *frame, const char *link) {
@@ -32,15 +32,22 @@ static Marks read_marks(const Frame *frame, const char *link) {
     const char *kind = attribute_text(arena, dataset, "kind");
     const char *value_type = attribute_text(arena, dataset, "value_type");
     const Pickle *zone = pandas_attribute(arena, dataset, "tz");
+    const hid_t space = H5Dget_space(dataset);
+    const bool is_transposed = attribute_integer(arena, dataset, "transposed", 1) != 0;
     Marks marks = {
         .name = pandas_label(arena, pandas_attribute(arena, dataset, "name")),
         .type = {kind ? kind : value_type, zone && zone->kind != PICKLE_NONE, NULL, frame->encoding},
-        .problem = has_attribute_named(dataset, "PSEUDOATOM") ? PICKLED : NULL,
-        .empty_type = has_attribute_named(dataset, "shape") ? (value_type ? value_type : "") : NULL,
-        .is_transposed = attribute_integer(arena, dataset, "transposed", 1) != 0,
+        .is_pickled = has_attribute_named(dataset, "PSEUDOATOM"),
+        .holds_strings = value_type && strncmp(value_type, "str", strlen("str")) == 0,
+        .is_by_row = is_transposed || H5Sget_simple_extent_ndims(space) == 1,
     };
+    // pandas transposes every matrix but an empty one.
+    if (has_attribute_named(dataset, "shape") ||
+        (!is_transposed && (marks.is_pickled || H5Sget_simple_extent_npoints(space) == 0)))
+        marks.empty_type = value_type ? value_type : "";
     if (attribute_is(arena, dataset, "index_class", "period"))
         marks.type.dtype = pandas_period(arena, pandas_attribute(arena, dataset, "freq"));
+    hdf5_release(space);
     hdf5_release(dataset);
     return marks;
 }
@@ -53,8 +60,12 @@ static TypeKind kind_of_dtype(const char *dtype) {
 }
 
 static Part read_vector(const Frame *frame, const char *link, Marks marks) {
-    if (!link || marks.problem)
-        return part_unreadable(marks.problem);
+    if (!link)
+        return part_unreadable(NULL);
+    if (marks.is_pickled && !marks.empty_type) {
+        const Part *objects = pandas_object_parts(frame->description, frame->group, link, 1, marks.holds_strings);
+        return objects ? *objects : part_unreadable(NULL);
+    }
     Part part = marks.empty_type ? (Part){{.common.type = scalar_type(kind_of_dtype(marks.empty_type))}, 0}
                                  : part_inside(frame->description, frame->group, "", link);
     pandas_interpret(frame->description, marks.type, &part);
@@ -73,12 +84,15 @@ static int64_t count_levels(const Frame *frame, const char *key) {
     return -1;
 }
 
-// One level of an axis, or all of it for a negative `level`.
+// One level of an axis, or all of it for a negative `level`. Without `name`, it is wanted as the names of columns.
 static Part read_level(const Frame *frame, const char *key, int64_t level, const char **name) {
     const char *link = level < 0 ? key : arena_printf(frame->arena, "%s_level%lld", key, (long long)level);
     Marks marks = read_marks(frame, link);
-    *name = marks.name;
-    const Part labels = read_vector(frame, link, marks);
+    if (name)
+        *name = marks.name;
+    const Part labels = link && !name && marks.is_pickled && !marks.empty_type
+                            ? pandas_object_names(frame->description, frame->group, link)
+                            : read_vector(frame, link, marks);
     if (level < 0)
         return labels;
     link = arena_printf(frame->arena, "%s_label%lld", key, (long long)level);
@@ -100,12 +114,24 @@ static bool add_index(const Frame *frame, const char *key) {
     return levels >= 0 && pandas_finish(frame->description, (uint32_t)max_u64((uint64_t)levels, 1));
 }
 
-static const char *label_text(Arena *arena, TypeKind kind, const WholeColumn *labels, uint64_t index) {
-    char text[NUMBER_TEXT_BYTES] = "nan";
-    if (kind == TYPE_STRING && !labels->nulls.data[index])
-        return arena_printf(arena, "%s", ((const Bytes *)(const void *)labels->values.data)[index].data);
-    if (!labels->nulls.data[index])
-        (void)number_text(kind, labels->values.data, index, text);
+static const char *label_text(Arena *arena, const PieceColumn *column, const WholeColumn *labels, uint64_t index) {
+    const void *value = labels->values.data + index * kind_size(column->type.kind);
+    if (labels->nulls.data[index])
+        return "nan";
+    if (column->type.kind == TYPE_STRING)
+        return arena_printf(arena, "%s", ((const Bytes *)value)->data);
+    Type type = column->type;
+    int64_t time = 0;
+    if (column_is_coded(column)) {
+        const Type decoded = time_coding_type(&column->coding, type);
+        const TimeDecoder decoder = time_decoder(&column->coding, type.kind, decoded.unit);
+        if (time_decode_usual(&decoder, value, 1, &time)) {
+            type = decoded;
+            value = time_decoder_is_idle(&decoder) ? value : &time;
+        }
+    }
+    char text[VALUE_TEXT_BYTES];
+    (void)value_text(type, value, 0, text);
     return arena_printf(arena, "%s", text);
 }
 
@@ -117,15 +143,17 @@ static const char *join_level(const Frame *frame, const Part *level, bool is_fir
         return level->column.common.problem;
     if (!is_first && level->length != names->count)
         return "their levels differ in length";
-    bool ok = whole_column_load(frame->arena->ctx, description->file, description->path, &level->column,
-                                LIMIT_VALUE_BYTES, &labels);
+    // A label that is no name, such as a tuple among strings, spoils only the columns of its block.
+    Context trial = {.ranks = 1, .settings = frame->arena->ctx->settings, .budget = frame->arena->ctx->budget};
+    bool ok =
+        whole_column_load(&trial, description->file, description->path, &level->column, LIMIT_VALUE_BYTES, &labels);
     for (uint32_t i = 0; ok && i < labels.count && (is_first || i < names->count); i++) {
-        const char *text = label_text(frame->arena, level->column.common.type.kind, &labels, i);
+        const char *text = label_text(frame->arena, &level->column.common, &labels, i);
         ok = text && (is_first ? string_list_add(frame->arena, names, text)
                                : (names->items[i] = pandas_join_levels(frame->arena, names->items[i], text)) != NULL);
     }
     whole_column_free(&labels);
-    return NULL;
+    return failed(&trial) ? arena_printf(frame->arena, "%s", trial.message) : NULL;
 }
 
 // Returns why the labels of an axis cannot be read, or NULL; check the context too.
@@ -133,14 +161,14 @@ static const char *read_names(const Frame *frame, const char *key, StringList *n
     const int64_t levels = count_levels(frame, key);
     const char *problem = NULL;
     for (int64_t level = levels == 0 ? -1 : 0; level < levels && !problem && !failed(frame->arena->ctx); level++) {
-        const char *name = NULL;
-        const Part part = read_level(frame, key, level, &name);
+        const Part part = read_level(frame, key, level, NULL);
         problem = join_level(frame, &part, level <= 0, names);
     }
     return problem;
 }
 
-static bool add_block(const Frame *frame, int64_t number) {
+// Counts the blocks whose labels cannot be read.
+static bool add_block(const Frame *frame, int64_t number, int64_t *nameless_blocks) {
     Description *description = frame->description;
     const char *items = arena_printf(frame->arena, "block%lld_items", (long long)number);
     const char *suffix = arena_printf(frame->arena, "/block%lld_values", (long long)number);
@@ -153,18 +181,23 @@ static bool add_block(const Frame *frame, int64_t number) {
     if (problem) {
         const Part nameless = part_unreadable(
             arena_printf(frame->arena, "it holds columns whose labels, %s, cannot be read: %s", items, problem));
+        ++*nameless_blocks;
         return add_part(description, suffix + 1, &nameless);
     }
-    Marks marks = read_marks(frame, suffix + 1);
-    if (!marks.problem && !marks.empty_type && !marks.is_transposed)
-        marks.problem = "its block is stored by column, which pandas does not do";
+    const Marks marks = read_marks(frame, suffix + 1);
     if (failed(frame->arena->ctx))
         return false;
-    if (!marks.problem && !marks.empty_type)
+    if (!marks.empty_type && !marks.is_pickled && marks.is_by_row)
         return pandas_add_block(description, frame->group, (WantedDataset){.suffix = suffix}, &names, marks.type);
-    const Part without_values = read_vector(frame, suffix + 1, marks);
+    const Part *objects =
+        marks.is_pickled && !marks.empty_type
+            ? pandas_object_parts(description, frame->group, suffix + 1, names.count, marks.holds_strings)
+            : NULL;
+    const Part without_values = marks.empty_type
+                                    ? read_vector(frame, suffix + 1, marks)
+                                    : part_unreadable("its block is stored by column, which pandas does not do");
     for (uint32_t i = 0; i < names.count; i++)
-        if (!add_part(description, names.items[i], &without_values))
+        if (!add_part(description, names.items[i], objects ? &objects[i] : &without_values))
             return false;
     return true;
 }
@@ -173,12 +206,16 @@ static bool describe_frame(const Frame *frame) {
     const int64_t blocks = attribute_integer(frame->arena, frame->group, "nblocks", -1);
     if (blocks < 0)
         return refuse_layout(frame->description, "its attribute nblocks is not a count");
+    int64_t nameless_blocks = 0;
     for (int64_t i = 0; i < blocks; i++)
-        if (!add_block(frame, i))
+        if (!add_block(frame, i, &nameless_blocks))
             return false;
     StringList order = {0};
-    const bool has_order = !read_names(frame, "axis0", &order);
-    return !failed(frame->arena->ctx) && (!has_order || pandas_arrange(frame->description, &order)) &&
+    const char *problem = read_names(frame, "axis0", &order);
+    if (problem && nameless_blocks == 0)
+        return refuse_layout(frame->description,
+                             arena_printf(frame->arena, "the labels of its columns cannot be read: %s", problem));
+    return !failed(frame->arena->ctx) && (problem || pandas_arrange(frame->description, &order)) &&
            add_index(frame, "axis1");
 }
 

@@ -1,6 +1,7 @@
 // pandas' table format: one compound, `table`. Its members are the index, and those that values_cols lists, each of
 // which holds the columns that its attribute MEMBER_kind names. A category's labels are a series in meta/MEMBER/meta.
 #include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/layout/ordered.h"
 #include "formats/hdf5/layout/pandas.h"
 
 #define TABLE "table"
@@ -64,11 +65,15 @@ static bool add_member(const Frame *frame, const char *member) {
     if (!meta || strcmp(meta, "category") != 0)
         return true;
     const Part labels = read_categories(frame, member);
+    const char *ordered = pickle_scalar_name(frame->arena, member_info(frame, member, "ordered"));
     for (uint32_t i = first; i < description->count; i++) {
         Part codes = {description->columns[i], description->lengths[i]};
         const char *name = codes.column.common.name;
         part_null_integer(description, &codes, -1);
-        description->columns[i] = part_of_categories(description, &codes, &labels).column;
+        Part part = part_of_categories(description, &codes, &labels);
+        if (ordered && strcmp(ordered, "True") == 0)
+            part_order_by_labels(description, &part, labels.length);
+        description->columns[i] = part.column;
         description->columns[i].common.name = name;
     }
     return !failed(frame->arena->ctx);

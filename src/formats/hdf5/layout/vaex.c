@@ -27,6 +27,9 @@ static void apply_dtype(Description *description, hid_t table, const char *suffi
     } else if (strcmp(dtype, "utf32") == 0) {
         part_refuse(part, "its strings are in UTF-32; export the table again with a newer vaex");
     } else {
+        // Arrow's name for numpy's timedelta64.
+        if (strncmp(dtype, "duration[", strlen("duration[")) == 0)
+            dtype = arena_printf(description->arena, "timedelta64%s", strchr(dtype, '['));
         part->column.common.note = part->column.common.origin.unit = dtype;
         part_of_times(description, part, dtype);
     }

@@ -7,13 +7,19 @@
 // What a column takes from each stored row.
 typedef enum {
     TAKE_ROW,
-    TAKE_ITEM,       // one of its items, as in a matrix that holds several columns
-    TAKE_CHARACTERS, // its characters of 8 or 16 bits, as one string without the blanks at its end
-    TAKE_CELLS,      // its reference to a dataset that holds the value; see column/cells.h
-    TAKE_UNSIGNED,   // its signed integers or 8-bit bitfields, as unsigned integers
-    TAKE_BITS,       // for a mask: a stored byte serves eight rows, lowest bit first, and 0 means NULL
-    TAKE_STARTS,     // for offsets: there is none after the last string, and each string ends in a NUL
+    TAKE_ITEM,        // one of its items, as in a matrix that holds several columns
+    TAKE_CHARACTERS,  // its characters of 8 or 16 bits, as one string without the blanks at its end
+    TAKE_CELLS,       // its reference to a dataset that holds the value; see column/cells.h
+    TAKE_UNSIGNED,    // its signed integers or 8-bit bitfields, as unsigned integers
+    TAKE_BITS,        // for a mask: a stored byte serves eight rows, lowest bit first, and 0 means NULL
+    TAKE_STARTS,      // for offsets: there is none after the last string, and each string ends in a NUL
+    TAKE_OBJECT,      // one column of a pickled array, which is the dataset's only value
+    TAKE_OBJECT_NAME, // the same as text, whether it is a string or not
 } Take;
+
+static inline bool take_is_pickled(Take take) {
+    return take == TAKE_OBJECT || take == TAKE_OBJECT_NAME;
+}
 
 // Where stored values are, relative to their piece, so that pieces can share one description.
 typedef struct {
@@ -28,5 +34,5 @@ typedef struct {
     TypeKind kind;      // of what is taken
     Take take;
     uint32_t items; // in a stored row
-    uint32_t item;  // for TAKE_ITEM
+    uint32_t item;  // which of them, where one is taken
 } DatasetRef;

@@ -98,6 +98,9 @@ static inline bool stream_hold(Stream *stream, RowNeed need) {
 // failure.
 Records stream_records(Stream *stream, const RowChoice *rows);
 
+// For a dataset whose only value is a sequence of bytes: where those lie in the file, to be read with `descriptor`.
+bool stream_locate_bytes(Stream *stream, uint64_t *offset, uint64_t *size);
+
 // Fails with a message that names the dataset.
 bool stream_refuse(const Stream *stream, const char *cause);
 

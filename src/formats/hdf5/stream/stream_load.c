@@ -403,3 +403,18 @@ Records stream_records(Stream *stream, const RowChoice *rows) {
         places[i] = (uint32_t)(chosen_row(rows, i) - stream->first);
     return (Records){stream->block.data, stream->row_bytes, rows->count, places};
 }
+
+bool stream_locate_bytes(Stream *stream, uint64_t *offset, uint64_t *size) {
+    const hid_t item = H5Tget_class(stream->type) == H5T_VLEN ? H5Tget_super(stream->type) : H5I_INVALID_HID;
+    const bool holds_bytes = item >= 0 && H5Tget_size(item) == 1;
+    hdf5_release(item);
+    if (!holds_bytes || stream->rank != 1 || stream->extents[0] != 1 || stream->source.is_virtual)
+        return stream_refuse(stream, "it does not hold one sequence of bytes");
+    stream->id_type = heap_value_id_type(&stream->global_heap, stream->type);
+    if (!read_ids(stream, 0, 1))
+        return false;
+    *size = heap_id_length(stream->room->ids.data);
+    const char *problem = heap_locate(&stream->global_heap, stream->room->ids.data, offset);
+    // HDF5 would keep the unpacked chunk, in which PyTables leaves room for 65,536 values.
+    return problem ? stream_refuse(stream, problem) : stream->cache_bytes == 0 || stream_reopen(stream);
+}

@@ -1,5 +1,5 @@
 // A pickle is a program for a stack machine. In protocol 0 each step is one character, and some have a line after it.
-#include "formats/hdf5/layout/pickle.h"
+#include "formats/hdf5/pickle/pickle.h"
 
 #include "base/limits.h"
 #include "base/memory.h"
@@ -172,7 +172,7 @@ static bool step(Machine *machine, char code) {
     case 'l':
     case 't': return collect(machine, PICKLE_LIST);
     case 'd': return collect(machine, PICKLE_DICTIONARY);
-    // What is added to an object, and the state that 'b' would give it, are dropped.
+    // What is added to an object is dropped.
     case 'a':
         return top_is(machine, PICKLE_LIST) ? append(machine, top(machine), last)
                                             : last && top_is(machine, PICKLE_CALL);
@@ -180,7 +180,7 @@ static bool step(Machine *machine, char code) {
         return top_is(machine, PICKLE_DICTIONARY)
                    ? append(machine, top(machine), before) && append(machine, top(machine), last)
                    : before && top_is(machine, PICKLE_CALL);
-    case 'b': return last && top_is(machine, PICKLE_CALL);
+    case 'b': return top_is(machine, PICKLE_CALL) && append(machine, top(machine), last);
     case 'R':
         return before && push(machine, PICKLE_CALL, (Bytes){0}) && append(machine, top(machine), before) &&
                append(machine, top(machine), last);

@@ -10,7 +10,8 @@ typedef enum {
     PICKLE_LIST,       // or tuple
     PICKLE_DICTIONARY, // `items` are keys and values in turn
     PICKLE_GLOBAL,     // a class or function; `text` is its name without its module
-    PICKLE_CALL,       // `items` are what would be called and its arguments' list
+    PICKLE_CALL, // `items` are what would be called and its arguments' list, and then any state that the result would
+                 // get
 } PickleKind;
 
 // Values may hold themselves, so nothing should descend without a limit.
