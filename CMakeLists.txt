@@ -10,7 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(RELMR_WERROR "Treat compiler warnings as errors" OFF)
 option(RELMR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(RELMR_FUZZ "Build the libFuzzer targets for SQL and text; needs clang" OFF)
+option(RELMR_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 include(CTest)
 include(CMakeDependentOption)
 cmake_dependent_option(RELMR_ASSERT "Keep the assertions, whatever the build type" OFF BUILD_TESTING OFF)

@@ -1,12 +1,16 @@
 """Writes the files in this folder with the real libraries, and beside each what that library reads back from it.
 
 Usage: python make_files.py [PRODUCER]...    Each needs only its own library; conda-forge has them all.
-NAME.json maps the path of each table in the file to its columns, with null for a missing value.
+The producer python2 needs a `python2` with pandas and PyTables on the PATH.
+NAME.json maps the path of each table in the file to its columns, with null for a missing value. Times are
+counts of their own unit.
 """
 
+import datetime
 import gzip
 import json
 import math
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +27,8 @@ def plain(value):
     if isinstance(value, (np.ndarray, list)):
         return [plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, datetime.date):
+        return (value - datetime.date(1970, 1, 1)).days
     return value.decode() if isinstance(value, bytes) else value
 
 
@@ -35,7 +41,9 @@ def series_values(series):
     import pandas as pd
 
     missing = series.isna().tolist()
-    values = series.array.asi8 if series.dtype.kind in "Mm" else series.astype(object)
+    if series.dtype == "category" and series.cat.categories.dtype.kind in "Mm":
+        series = series.astype(series.cat.categories.dtype)
+    values = series.array.asi8 if hasattr(series.array, "asi8") else series.astype(object)
     return [None if gone or value is pd.NA else plain(value) for value, gone in zip(values, missing, strict=True)]
 
 
@@ -88,11 +96,119 @@ def write_pandas():
                 options |= {"index": key == "named_index", "complevel": 1}  # whole chunks would make the file large
             frame.to_hdf(file, key=key, format=form, **options)
         save_expected(file, {f"/{key}": frame_columns(pd.read_hdf(file, key)) for key in frames})
-    pickled = HERE / "pandas_pickled.h5"  # a megabyte, nearly all zeros
-    mixed[["id", "word"]].to_hdf(pickled, key="df", mode="w")
-    pickled.with_suffix(".h5.gz").write_bytes(gzip.compress(pickled.read_bytes(), mtime=0))
-    pickled.unlink()
     mixed[["id", "kind"]].to_hdf(HERE / "pandas_alone.h5", key="df", mode="w", format="table", complevel=1)
+
+
+def save_packed(file, keys):
+    """PyTables gives each pickle a megabyte, nearly all zeros."""
+    import pandas as pd
+
+    if keys:
+        save_expected(file, {f"/{key}": frame_columns(pd.read_hdf(file, key)) for key in keys})
+    file.with_suffix(".h5.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+    file.unlink()
+
+
+def write_pandas_objects():
+    import pandas as pd
+
+    def objects(*values):
+        return pd.Series(values, dtype=object)
+
+    day = datetime.date
+    frame = pd.DataFrame(
+        {
+            "id": np.arange(ROWS),
+            "word": pd.Series([*WORDS[:3], None, *WORDS[4:]], dtype="str"),
+            "nullable": pd.array([None, *WORDS[1:]], "string"),
+            "gaps": objects(None, math.nan, pd.NA, pd.NaT, np.float64("nan"), np.str_("größe"), "nan"),
+            "bytes": objects(*(word.encode() for word in WORDS)),
+            "flag": objects(True, None, False, np.True_, math.nan, False, True),
+            "count": objects(1, None, -(1 << 63), 1 << 40, np.int16(-5), 65535, np.uint8(255)),
+            "ratio": objects(1, 0.5, None, np.float32(0.25), -1e300, 2, 3),
+            "day": objects(day(2020, 2, 29), None, day(1, 1, 1), day(9999, 12, 31), pd.NaT, day(1969, 12, 31), None),
+        }
+    )
+    pairs = pd.MultiIndex.from_arrays([objects(*[True, False] * 3, None), list("abcabab")], names=["kept", "arm"])
+    frames = {
+        "frame": frame,
+        "compressed": frame[["word", "bytes"]],
+        "series": frame["word"],
+        "object_index": frame[["id"]].set_axis(pd.Index([None, *WORDS[1:]], dtype=object, name="name")),
+        "object_level": frame[["id"]].set_axis(pairs),
+        "mixed_labels": pd.DataFrame([[1, 2.5, 3]], columns=[0, "a", 1.5]),
+        "empty": frame.iloc[:0],
+    }
+    file = HERE / "pandas_objects.h5"
+    for key, value in frames.items():
+        value.to_hdf(file, key=key, complevel=5 if key == "compressed" else None)
+    save_packed(file, frames)
+
+
+def write_pandas_times():
+    import pandas as pd
+
+    times = pd.to_datetime(["2020-02-29 12:30:00", None, "1969-12-31 23:59:59"])
+    lags = times - times[2]
+    units = ("s", "ms", "us", "ns")
+    frame = pd.DataFrame(
+        {f"at_{unit}": times.as_unit(unit) for unit in units}
+        | {f"zoned_{unit}": times.as_unit(unit).tz_localize("Asia/Kolkata") for unit in units}
+        | {f"lag_{unit}": lags.as_unit(unit) for unit in units}
+    )
+    small = pd.DataFrame({"n": [1, 2, 3]})
+    frames = {
+        "columns": frame,
+        "by_time": small.set_axis(times.as_unit("ms").tz_localize("America/Lima")),
+        "by_lag": small.set_axis(lags.as_unit("s")),
+        "by_levels": small.set_axis(pd.MultiIndex.from_arrays([times.as_unit("ns"), lags], names=["at", "lag"])),
+        **{
+            f"by_{name}": small.set_axis(pd.period_range("2020", periods=3, freq=frequency))
+            for name, frequency in {"quarter": "Q", "fiscal_quarter": "Q-JAN", "fortnight": "2W-TUE"}.items()
+        },
+    }
+    grades = ["low", "mid, or so", "high"]
+    ordered = pd.DataFrame(
+        {
+            "grade": pd.Categorical(["high", None, "low"], grades, ordered=True),
+            "unordered": pd.Categorical(["high", None, "low"], grades),
+            "rising": pd.Categorical([10, 9, None], [9, 10], ordered=True),
+            "falling": pd.Categorical([10, 9, 100], [100, 10, 9], ordered=True),
+            "at": pd.Categorical(times.as_unit("s"), ordered=True),
+            "backwards": pd.Categorical(times.as_unit("s"), times.as_unit("s")[[0, 2]], ordered=True),
+        }
+    )
+    fixed = {
+        "by_date": small.set_axis([datetime.date(2020, 2, 29), datetime.date(1, 1, 1), datetime.date(1970, 1, 1)]),
+        "empty": frame[["at_s", "zoned_us", "lag_ms"]].iloc[:0],
+    }
+    for form, own in (("fixed", fixed), ("table", {"categories": ordered[["unordered", "at"]]})):
+        file = HERE / f"pandas_{form}_times.h5"
+        for key, value in (frames | own).items():
+            value.to_hdf(file, key=key, format=form, index=False)
+        if form == "table":
+            ordered.to_hdf(file, key="ordered", format=form, index=False)
+        else:
+            pd.DataFrame([[1, 2]], columns=times[[0, 2]]).to_hdf(file, key="time_labels")
+        save_packed(file, frames | own)
+
+
+PYTHON_2 = r"""
+import sys, pandas as pd
+times = pd.to_datetime(["2020-02-29 12:30:00", None])
+frame = pd.DataFrame(
+    [["ash", u"\xe9lm", 1 << 40], [None, "ash", None]], pd.period_range("2020", periods=2, freq="Q-JAN"),
+    ["bytes", "text", "count"], object,
+).assign(at=times).assign(zoned=times.tz_localize("Europe/Paris")).assign(lag=times - times[0])
+frame.to_hdf(sys.argv[1], "fixed")
+frame[["at", "zoned", "lag"]].to_hdf(sys.argv[1], "table", format="table", index=False)
+"""
+
+
+def write_python2():
+    file = HERE / "pandas_python2.h5"
+    subprocess.run(["python2", "-c", PYTHON_2, file], check=True)
+    save_packed(file, ())
 
 
 def write_anndata():
@@ -102,6 +218,7 @@ def write_anndata():
     obs = pd.DataFrame(
         {
             "cell_type": pd.Categorical(["T", "B", None, "T", "NK", "B", "T"]),
+            "stage": pd.Categorical(["G1", "S", "G2", None, "S", "G1", "G2"], ["G1", "S", "G2"], ordered=True),
             "batch": pd.Categorical([3, 1, 1, 2, None, 3, 1]),
             "genes": pd.array([5, None, 7, 0, 9, None, 1 << 60], "Int64"),
             "doublet": pd.array([True, None, False, False, True, None, False], "boolean"),
@@ -169,5 +286,5 @@ def write_astropy():
 
 
 if __name__ == "__main__":
-    for producer in sys.argv[1:] or ("pandas", "anndata", "netcdf", "astropy"):
+    for producer in sys.argv[1:] or ("pandas", "pandas_objects", "pandas_times", "python2", "anndata", "netcdf", "astropy"):
         globals()[f"write_{producer}"]()

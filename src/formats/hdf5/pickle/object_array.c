@@ -1,6 +1,7 @@
 // A pickle is a program for a stack machine, whose steps Python's module pickletools describes. For an array of objects
-// NumPy writes an empty array and then its state, (1, shape, dtype, is_fortran, items). The items are a list, row by row
-// whatever the order in memory, which Python fills a thousand at a time. So while they arrive, the stack starts with
+// NumPy writes an empty array and then its state, (1, shape, dtype, is_fortran, items). The items are a list, row by
+// row whatever the order in memory, which Python fills a thousand at a time. So while they arrive, the stack starts
+// with
 //
 //     ndarray  MARK  1  shape  dtype  is_fortran  list
 //
@@ -82,27 +83,27 @@ typedef struct {
 } Operand;
 
 static const Operand OPERANDS[UINT8_MAX + 1] = {
-    [OP_PROTO] = {1},
-    [OP_FRAME] = {8},
-    [OP_BININT1] = {1},
-    [OP_BININT2] = {2},
-    [OP_BININT] = {4},
-    [OP_BINFLOAT] = {8},
-    [OP_BINGET] = {1},
-    [OP_LONG_BINGET] = {4},
-    [OP_BINPUT] = {1},
-    [OP_LONG_BINPUT] = {4},
-    [OP_LONG1] = {1, true},
-    [OP_LONG4] = {4, true},
-    [OP_SHORT_BINSTRING] = {1, true},
-    [OP_BINSTRING] = {4, true},
-    [OP_SHORT_BINBYTES] = {1, true},
-    [OP_BINBYTES] = {4, true},
-    [OP_BINBYTES8] = {8, true},
-    [OP_SHORT_BINUNICODE] = {1, true},
-    [OP_BINUNICODE] = {4, true},
-    [OP_BINUNICODE8] = {8, true},
-    [OP_BYTEARRAY8] = {8, true},
+    [OP_PROTO] = {.number_bytes = 1},
+    [OP_FRAME] = {.number_bytes = 8},
+    [OP_BININT1] = {.number_bytes = 1},
+    [OP_BININT2] = {.number_bytes = 2},
+    [OP_BININT] = {.number_bytes = 4},
+    [OP_BINFLOAT] = {.number_bytes = 8},
+    [OP_BINGET] = {.number_bytes = 1},
+    [OP_LONG_BINGET] = {.number_bytes = 4},
+    [OP_BINPUT] = {.number_bytes = 1},
+    [OP_LONG_BINPUT] = {.number_bytes = 4},
+    [OP_LONG1] = {.number_bytes = 1, .is_counted = true},
+    [OP_LONG4] = {.number_bytes = 4, .is_counted = true},
+    [OP_SHORT_BINSTRING] = {.number_bytes = 1, .is_counted = true},
+    [OP_BINSTRING] = {.number_bytes = 4, .is_counted = true},
+    [OP_SHORT_BINBYTES] = {.number_bytes = 1, .is_counted = true},
+    [OP_BINBYTES] = {.number_bytes = 4, .is_counted = true},
+    [OP_BINBYTES8] = {.number_bytes = 8, .is_counted = true},
+    [OP_SHORT_BINUNICODE] = {.number_bytes = 1, .is_counted = true},
+    [OP_BINUNICODE] = {.number_bytes = 4, .is_counted = true},
+    [OP_BINUNICODE8] = {.number_bytes = 8, .is_counted = true},
+    [OP_BYTEARRAY8] = {.number_bytes = 8, .is_counted = true},
     [OP_INT] = {.lines = 1},
     [OP_GLOBAL] = {.lines = 2},
 };

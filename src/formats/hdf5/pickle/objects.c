@@ -102,7 +102,8 @@ static Object numpy_scalar(Arena *arena, Object code, Bytes bytes) {
 static Object date_of_state(Bytes state) {
     const uint8_t *bytes = (const uint8_t *)state.data;
     const CivilDate date = state.size == 4 ? (CivilDate){bytes[0] << 8 | bytes[1], bytes[2], bytes[3]} : (CivilDate){0};
-    return civil_is_valid(date) ? (Object){.kind = OBJECT_DATE, .integer = days_of_civil(date)} : object_of_class("date");
+    return civil_is_valid(date) ? (Object){.kind = OBJECT_DATE, .integer = days_of_civil(date)}
+                                : object_of_class("date");
 }
 
 Object object_of_call(Arena *arena, Object function, Object arguments, const Object *members) {
@@ -125,16 +126,17 @@ Object object_of_call(Arena *arena, Object function, Object arguments, const Obj
         return MISSING;
     if (object_is(function, OBJECT_GLOBAL, "_unpickle_timestamp"))
         return object_of_class("Timestamp");
-    const bool names_class = first.kind == OBJECT_GLOBAL && object_is(function, OBJECT_GLOBAL, "_reconstruct");
-    return object_of_text(OBJECT_OTHER, object_text(names_class ? first : function));
+    if (object_is(function, OBJECT_GLOBAL, "_reconstruct") || object_is(function, OBJECT_GLOBAL, "_frombuffer"))
+        return object_of_class("ndarray");
+    return object_of_text(OBJECT_OTHER, object_text(function));
 }
 
 ObjectName object_name(Object object) {
     static const char *const names[] = {
-        [OBJECT_MISSING] = "None", [OBJECT_BOOL] = "a bool",   [OBJECT_INTEGER] = "an integer",
-        [OBJECT_FLOAT] = "a float", [OBJECT_DATE] = "a date",  [OBJECT_TEXT] = "a string",
+        [OBJECT_MISSING] = "None",    [OBJECT_BOOL] = "a bool",    [OBJECT_INTEGER] = "an integer",
+        [OBJECT_FLOAT] = "a float",   [OBJECT_DATE] = "a date",    [OBJECT_TEXT] = "a string",
         [OBJECT_OTHER] = "a Python ", [OBJECT_GLOBAL] = "a class", [OBJECT_TUPLE] = "a Python tuple",
-        [OBJECT_DTYPE] = "a dtype", [OBJECT_MARK] = "a mark"};
+        [OBJECT_DTYPE] = "a dtype",   [OBJECT_MARK] = "a mark"};
     const Bytes detail = object.kind == OBJECT_OTHER ? object_text(object) : bytes_of("");
     ObjectName name;
     (void)snprintf(name.text, sizeof name.text, "%s%.*s", names[object.kind],
