@@ -188,7 +188,9 @@ class Pieces(TimeTest):
         units = "seconds since 1970-01-01"
         self.write("p0.h5", t=([0.25], units))
         self.write("p1.h5", t=(np.append(np.zeros(5000), 32503680000.5), units))
-        answers = self.columns([f"SELECT CAST({end}(t) AS VARCHAR) FROM 'p?.h5' WHERE epoch(t) > 0" for end in ("min", "max")], ranks=2)
+        answers = self.columns(
+            [f"SELECT CAST({end}(t) AS VARCHAR) FROM 'p?.h5' WHERE epoch(t) > 0" for end in ("min", "max")], ranks=2
+        )
         self.assertEqual(answers, [["1970-01-01 00:00:00.25"], ["3000-01-01 00:00:00.5"]])
         self.write("q0.h5", t=([0], "ns since 2000-01-01"), x=([1], {}))
         self.write("q1.h5", t=([0, 400 * 366], "days since 2000-01-01"), x=([2, 3], {}))
