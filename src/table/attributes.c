@@ -55,16 +55,19 @@ static bool has_attribute(Bytes attributes, Bytes wanted) {
     return false;
 }
 
-void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit) {
-    static const char *const of_unit[] = {"units", "calendar"};
+static bool is_shared(const char *name, SharedMeaning meaning) {
+    return (meaning >= SHARED_UNIT && strcmp(name, "units") == 0) ||
+           (meaning == SHARED_UNIT_AND_CALENDAR && strcmp(name, "calendar") == 0);
+}
+
+void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, SharedMeaning meaning) {
     if (kept->size == 0 || bytes_compare(*kept, other) == 0)
         return;
     char *shared = NULL; // made once one is dropped
     size_t size = 0;
     for (Bytes rest = *kept; rest.size > 0;) {
         const Bytes attribute = attributes_take(&rest);
-        if (has_attribute(other, attribute) ||
-            (same_unit && name_matches_any(attribute_name(attribute), of_unit, COUNT_OF(of_unit)))) {
+        if (has_attribute(other, attribute) || is_shared(attribute_name(attribute), meaning)) {
             if (shared)
                 memcpy(shared + size, attribute.data, attribute.size);
             size += attribute.size;

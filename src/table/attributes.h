@@ -30,6 +30,8 @@ bool name_matches_any(const char *name, const char *const *patterns, size_t coun
 // The attributes without those whose names do.
 Bytes attributes_without(Arena *arena, Bytes attributes, const char *const *patterns, size_t count);
 
-// Keeps the attributes that `other` has with the same value; with `same_unit`, the unit and its calendar however
-// that spells them.
-void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, bool same_unit);
+// What two columns are known to share, however each spells it.
+typedef enum { SHARED_NOTHING, SHARED_UNIT, SHARED_UNIT_AND_CALENDAR } SharedMeaning;
+
+// Keeps the attributes that `other` has with the same value, and those that say what the two share.
+void attributes_narrow(Arena *arena, Bytes *kept, Bytes other, SharedMeaning meaning);

@@ -187,7 +187,9 @@ static const char *widen(Arena *arena, Field *field, ColumnOrigin *origin, const
         return arena_printf(arena, "its arrays have another shape there than in %s:%s", first->file, first->path);
     field->type = united;
     attributes_narrow(arena, &origin->attributes, stored->origin.attributes,
-                      (origin->unit && stored->origin.unit) || count_of(united));
+                      count_of(united)                      ? SHARED_UNIT_AND_CALENDAR
+                      : origin->unit && stored->origin.unit ? SHARED_UNIT
+                                                            : SHARED_NOTHING);
     return NULL;
 }
 

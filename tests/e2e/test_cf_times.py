@@ -212,6 +212,12 @@ class Pieces(TimeTest):
         self.assertIn("counts days since 2000-01-01, noleap", self.succeed("ls", "a1.h5").stdout)
         self.refuse("sql", "SELECT t FROM 'b[01].h5'", ranks=2, status=1, mentions=("b1.h5", "2001-01-01, 360_day"))
         self.refuse("sql", "SELECT t FROM 'b[02].h5'", status=1, mentions=("b2.h5", "360_day"))
+        self.write("b3.h5", t=([1], {"units": "days since 2000-01-01", "calendar": "julian"}))
+        self.succeed("copy", "a?.h5", "-o", "same.h5")
+        self.succeed("copy", "b[03].h5", "--columns", "t", "--type", "t=int64", "-o", "mixed.h5")
+        for name, calendar in (("same.h5", "noleap"), ("mixed.h5", None)):
+            with h5py.File(self.folder / name) as file:
+                self.assertEqual(file["result/t"].attrs.get("calendar"), calendar)
         join = "SELECT count(*) FROM 'a0.h5' JOIN 'b0.h5' USING (t)"
         self.refuse("sql", join, status=2, mentions=("noleap", "360_day"))
         self.assertEqual(self.columns([join], "--type", "t=int64"), [[1]])
