@@ -99,7 +99,7 @@ const Expr *typing_extreme(ResolvedCall *call) {
     const Expr *choice = typing_choice(call);
     if (choice && choice->type.length)
         return refuse_operand(call, call->operands[0], "numbers or strings");
-    if (!choice || !scale_is(choice->type.scale, SCALE_LABELS))
+    if (!choice || !scale_has_own_order(choice->type.scale))
         return choice;
     for (uint32_t i = 0; i < call->count; i++)
         call->operands[i] = build_label_place(arena, call->operands[i], choice->type.scale);

@@ -69,7 +69,7 @@ bool expr_make_comparable(Arena *arena, Operator op, const Expr **left, const Ex
     if (is_equality(op))
         return true;
     const Scale *scale = scales_united(a.scale, b.scale);
-    const bool has_labels = scale_is(scale, SCALE_LABELS);
+    const bool has_labels = scale_has_own_order(scale) && !is_numeral_for(a, b) && !is_numeral_for(b, a);
     *left = has_labels ? build_label_place(arena, *left, scale) : numerals_to_order(arena, *left, b);
     *right = has_labels ? build_label_place(arena, *right, scale) : numerals_to_order(arena, *right, a);
     return *left && *right;

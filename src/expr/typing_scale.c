@@ -27,7 +27,13 @@ const Expr *build_label_place(Arena *arena, const Expr *label, const Scale *orde
     if (!label || order->label_count)
         return expr_binary(arena, OP_LABEL_PLACE, label, order_constant(arena, order));
     const char *text = expr_text(arena, label);
-    if (text)
+    if (text && order->kind == SCALE_NUMERALS)
+        record_failure(arena->ctx, STATUS_USAGE,
+                       "%s holds numerals of several widths that keep their spelling, as 9, 100 and 07 do; order them "
+                       "as numbers with "
+                       "--type COLUMN=int64 or a CAST, or as text with --type COLUMN=string",
+                       text);
+    else if (text)
         record_failure(arena->ctx, STATUS_USAGE,
                        "the order of the categories of %s is not known, since its sources list them differently or "
                        "there are too many; to order them as text, use CAST(x AS VARCHAR) or --type COLUMN=string",
@@ -40,7 +46,7 @@ const Expr *build_label_at(Arena *arena, const Expr *place, const Scale *order) 
 }
 
 const Expr *expr_sort_value(Arena *arena, const Expr *expr) {
-    return scale_is(expr->type.scale, SCALE_LABELS) ? build_label_place(arena, expr, expr->type.scale) : expr;
+    return scale_has_own_order(expr->type.scale) ? build_label_place(arena, expr, expr->type.scale) : expr;
 }
 
 const Expr *expr_of_sort_value(Arena *arena, const Expr *sorted, Type type) {

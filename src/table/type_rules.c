@@ -18,9 +18,14 @@ static TypeKind kind_named(const char *name) {
 static bool parse_rule(Arena *arena, const char *text, TypeRule *rule) {
     const char *equals = strrchr(text, '=');
     rule->type = scalar_type(equals && equals != text ? kind_named(equals + 1) : TYPE_NULL);
+    static const char *const times[] = {"date", "timestamp", "interval"};
+    size_t index = 0;
+    if (equals && equals != text && name_find(equals + 1, times, COUNT_OF(times), &index) == NAME_FOUND)
+        rule->type = index == 0 ? date_type() : index == 1 ? timestamp_type(UNIT_SECOND) : interval_type(UNIT_SECOND);
     if (rule->type.kind == TYPE_NULL)
         return fail(arena->ctx, STATUS_USAGE,
-                    "--type takes COLUMN=TYPE, with string, bool, int8 to int64, uint8 to uint64, float32 or float64, "
+                    "--type takes COLUMN=TYPE, with string, bool, int8 to int64, uint8 to uint64, float32, float64, "
+                    "date, timestamp or interval, "
                     "not '%s'",
                     text);
     const size_t size = (size_t)(equals - text);

@@ -44,11 +44,13 @@ static bool is_word(Bytes text, const char *word) {
 }
 
 Word word_read(Bytes text) {
-    static const char *const missing[] = {"na", "n/a", "#n/a", "null", "none", "\\N"};
+    static const Bytes missing[] = {{"-", 1},    {".", 1},    {"?", 1},    {"--", 2},   {"..", 2},  {"na", 2},
+                                    {"\\N", 2},  {"---", 3},  {"...", 3},  {"n/a", 3},  {"nat", 3}, {"\u2013", 3},
+                                    {"\u2014", 3}, {"#n/a", 4}, {"<na>", 4}, {"n.a.", 4}, {"null", 4}, {"none", 4}};
     if (text.size > strlen("false"))
         return WORD_OTHER;
     for (size_t i = 0; i < COUNT_OF(missing); i++)
-        if (is_word(text, missing[i]))
+        if (text.size == missing[i].size && (text.data[0] | ' ') == (missing[i].data[0] | ' ') && is_word(text, missing[i].data))
             return WORD_MISSING;
     return is_word(text, "true") ? WORD_TRUE : is_word(text, "false") ? WORD_FALSE : WORD_OTHER;
 }
@@ -183,6 +185,18 @@ static bool is_infinity(Bytes text) {
     return is_word(text, "inf") || is_word(text, "infinity");
 }
 
+// Fortran drops the letter from an exponent of three digits, as in 4.00000-120. A range such as 1.5-200 has fewer digits.
+static void take_bare_exponent(Reader *reader, size_t whole, size_t fraction) {
+    const Bytes rest = reader->rest;
+    if (whole > 1 || fraction < 3 || rest.size != 4 || (rest.data[0] != '-' && rest.data[0] != '+') ||
+        rest.data[1] < '1' || rest.data[1] > '3' || !isdigit((unsigned char)rest.data[2]) || !isdigit((unsigned char)rest.data[3]))
+        return;
+    const int magnitude = 100 * digit_value(rest.data[1]) + 10 * digit_value(rest.data[2]) + digit_value(rest.data[3]);
+    reader->exponent += rest.data[0] == '-' ? -magnitude : magnitude;
+    reader->has_exponent = true;
+    reader->rest.size = 0;
+}
+
 static Number read_finite(Reader *reader, char decimal, bool narrow) {
     const bool starts_with_zero = bytes_start_with(reader->rest, bytes_of("0"));
     const size_t whole = take_run(reader);
@@ -191,7 +205,9 @@ static Number read_finite(Reader *reader, char decimal, bool narrow) {
         ((decimal == '.' ? take(reader, ",") : take(reader, ".")) || take(reader, "\u00A0") || take(reader, "\u202F")))
         if (take_run(reader) != 3)
             return (Number){0};
-    if (whole + take_fraction(reader, decimal) == 0 || !take_ending(reader, reader->has_mark ? "ed" : "e"))
+    const size_t fraction = take_fraction(reader, decimal);
+    take_bare_exponent(reader, whole, fraction);
+    if (whole + fraction == 0 || !take_ending(reader, reader->has_mark ? "ed" : "e"))
         return (Number){0};
     const double real = real_magnitude(reader, narrow);
     Number number = {.kind = NUMBER_REAL, .has_mark = reader->has_mark, .real = reader->is_negative ? -real : real};

@@ -127,7 +127,7 @@ typedef struct {
 } Number;
 
 // Any spelling: a plus or a typeset minus, no digits on one side of the mark, thousands parted by the other mark or a
-// no-break space, Fortran's 1.5D+03, nan and inf. With `narrow`, `real` is rounded to float32.
+// no-break space, Fortran's 1.5D+03 and 4.000-120, nan and inf. With `narrow`, `real` is rounded to float32.
 Number number_read(Bytes text, char decimal, bool narrow);
 
 typedef enum { NUMERAL_VALID, NUMERAL_MALFORMED, NUMERAL_OUT_OF_RANGE } NumeralStatus;
@@ -146,5 +146,5 @@ NumeralStatus numeral_integer(Bytes text, FractionRule rule, int128 *integer);
 
 typedef enum { WORD_OTHER, WORD_MISSING, WORD_FALSE, WORD_TRUE } Word;
 
-// In any case: true, false, and the names for a missing value, such as NA.
+// In any case: true, false, and the names for a missing value, such as NA and -.
 Word word_read(Bytes text);

@@ -12,16 +12,21 @@
 #define ORDER_PREFIX "order"
 
 static const Scale NUMERALS = {.kind = SCALE_NUMERALS, .text = "numerals"};
+static const Scale UNEVEN_NUMERALS = {.kind = SCALE_NUMERALS, .text = "uneven numerals"};
 static const Scale UNKNOWN_ORDER = {.kind = SCALE_LABELS, .text = ORDER_PREFIX};
 
 const Scale *scale_of_numerals(void) {
     return &NUMERALS;
 }
 
+const Scale *scale_of_uneven_numerals(void) {
+    return &UNEVEN_NUMERALS;
+}
+
 const Scale *scales_united(const Scale *a, const Scale *b) {
     if (scale_is(a, SCALE_LABELS) && scale_is(b, SCALE_LABELS) && a != b)
         return &UNKNOWN_ORDER;
-    return !a || scale_is(b, SCALE_LABELS) ? b : a;
+    return !a || scale_is(b, SCALE_LABELS) || (a == &NUMERALS && b == &UNEVEN_NUMERALS) ? b : a;
 }
 
 static int compare_texts(const void *left, const void *right) {
@@ -69,10 +74,10 @@ static Scale *make_scale(Context *ctx, ScaleKind kind, const char *text) {
 }
 
 const Scale *scale_from_text(Context *ctx, const char *text) {
-    if (strcmp(text, NUMERALS.text) == 0)
-        return &NUMERALS;
-    if (strcmp(text, UNKNOWN_ORDER.text) == 0)
-        return &UNKNOWN_ORDER;
+    static const Scale *const fixed[] = {&NUMERALS, &UNEVEN_NUMERALS, &UNKNOWN_ORDER};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (strcmp(text, fixed[i]->text) == 0)
+            return fixed[i];
     const bool is_count = bytes_start_with(bytes_of(text), bytes_of(COUNT_PREFIX));
     if (!is_count && !bytes_start_with(bytes_of(text), bytes_of(ORDER_PREFIX ",")))
         return NULL;

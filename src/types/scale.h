@@ -29,12 +29,20 @@ const Scale *scale_of_count(Context *ctx, const char *count);
 const Scale *scale_of_labels(Context *ctx, const Bytes *labels, size_t count);
 const Scale *scale_of_numerals(void);
 
+// Numerals such as 9, 100 and 07, whose order as text is not that of their numbers. A query that needs it is refused.
+const Scale *scale_of_uneven_numerals(void);
+
 // NULL, and no failure, for text that is no scale's.
 const Scale *scale_from_text(Context *ctx, const char *text);
 
 // In these, a scale may be NULL.
 static inline bool scale_is(const Scale *scale, ScaleKind kind) {
     return scale && scale->kind == kind;
+}
+
+// Whether its strings are ordered otherwise than by their bytes, or not at all.
+static inline bool scale_has_own_order(const Scale *scale) {
+    return scale_is(scale, SCALE_LABELS) || scale == scale_of_uneven_numerals();
 }
 
 static inline bool scales_mix(const Scale *a, const Scale *b) {

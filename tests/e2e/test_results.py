@@ -139,7 +139,8 @@ class Text(RelmrTest):
 
     def test_strings_that_would_read_back_as_something_else_are_quoted(self):
         quoted = ["", "007", "-1.5e3", "1D5", " a", "a ", "a,b", "a\nb", "a\rb", "nan", "-Inf", "TRUE", "NA", "#a"]
-        plain = ["a b", "2012-03-16", "1234AX", "e5", "-", "=1", "nano", "é"]
+        quoted += ["2012-03-16", "1 day", "--"]
+        plain = ["a b", "1234AX", "e5", "-", "=1", "nano", "é"]
         fields = [f'"{text}"' for text in quoted] + plain + ['"a""b"', ""]
         expected = "s,=n\n" + "".join(f"{field},-1\n" for field in fields)
         self.assertEqual(self.lines([*quoted, *plain, 'a"b', None]), expected)
@@ -182,7 +183,7 @@ class Text(RelmrTest):
         table = self.table("in.h5", {"s": ["a,b", "a\tb", None], "n": [1, 2, 3]})
         self.succeed("copy", table, "-o", "out.TSV", ranks=7)
         self.assertEqual((self.folder / "out.TSV").read_text(), 's\tn\na,b\t1\n"a\tb"\t2\n\t3\n')
-        self.assertEqual(self.succeed("copy", table, "--columns", "s", "-o", "-").stdout, 's\n"a,b"\n"a\tb"\n\n')
+        self.assertEqual(self.succeed("copy", table, "--columns", "s", "-o", "-").stdout, '"s"\n"a,b"\n"a\tb"\n\n')
 
     def test_a_full_standard_output_is_an_error(self):
         with open("/dev/full", "w") as full:

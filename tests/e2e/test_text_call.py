@@ -39,7 +39,7 @@ class TextCall(RelmrTest):
             ("SELECT * FROM text('latin.csv', encoding = latin1, header = 1)", "name é"),
             (depths("null = -999"), "depth,code ,7 5,"),
             (depths("nullstr = ['7', 5]"), "depth,code -999, ,-999"),
-            (depths("null = 'depth=-999', null = {code: 7}"), "depth,code , 5,-999"),
+            (depths("null = 'depth=-999', null = {code: 7}"), '"depth",code , 5,-999'),
             (depths("nulls = ['depth=5', 'code=7'], types = []"), "depth,code -999, ,-999"),
             (depths("type = float64, type = 'id=string'"), "depth,code -999.0,7.0 5.0,-999.0"),
             (depths("types = {'code': 'DOUBLE'}"), "depth,code -999,7.0 5,-999.0"),

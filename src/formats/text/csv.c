@@ -1,9 +1,53 @@
+// Quotes keep a string from reading back as a value. They cannot do that for everything: a row of NULLs is like a
+// spreadsheet's empty row, a last row may be like one of totals, and "1,5" needs its quotes anyway. Where a result has
+// such a row, its first name is put in quotes, which marks the file as verbatim (header/sample.c) and is the same name
+// to any other program. If every field might then be quoted, as other writers have it, a blank ends the header.
 #include "formats/text/csv.h"
 
+#include "formats/text/header/header.h"
 #include "formats/text/record/formula.h"
-#include "types/number_text.h"
+#include "formats/text/record/spelling.h"
+#include "shuffle/comm.h"
+#include "types/time_text.h"
 
 #include <strings.h>
+
+typedef enum { NEEDS_VERBATIM, HAS_QUOTED_VALUE, SAMPLE_HAS_BARE, FINDING_COUNT } Finding;
+
+struct CsvLines {
+    Context *ctx;
+    const Schema *schema;
+    char separator;
+    Escaping escaping;
+    bool may_have_totals;
+    uint64_t rows;
+    uint64_t label_row; // the last with what a reader could take for a label of totals, from 1
+    uint64_t hint_row;  // the same for a hint at them
+    uint64_t bare_row;  // the first with a field without quotes
+    uint64_t found[FINDING_COUNT];
+    size_t items;    // of a row
+    double *last;    // for each item, its number in the last row
+    uint64_t sums[]; // and in all
+};
+
+CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escaping escaping) {
+    size_t items = 0;
+    bool has_label = schema->count > 0 && schema->fields[0].nullable;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        items += type_items(schema->fields[i].type);
+        has_label |= schema->fields[i].type.kind == TYPE_STRING || schema->fields[i].type.meaning == MEANING_INTERVAL;
+    }
+    CsvLines *lines = allocate_zeroed(ctx, 1, sizeof *lines + items * (sizeof(uint64_t) + sizeof(double)));
+    if (lines)
+        *lines = (CsvLines){ctx,
+                            schema,
+                            separator,
+                            escaping,
+                            has_label && items > 1,
+                            .items = items,
+                            .last = (double *)(lines->sums + items)};
+    return lines;
+}
 
 static bool is_one_of(char c, const char *set) {
     for (; *set; set++)
@@ -22,11 +66,12 @@ static bool starts_with(Bytes text, const char *prefix) {
     return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-// Also with decimal commas, grouped digits, Fortran's exponents and in hexadecimal. `text` has no sign.
+// To other programs too: with any commas, Fortran's exponents and in hexadecimal.
 static bool looks_like_number(Bytes text) {
+    text = bytes_after(text, is_one_of(text.data[0], "+-"));
     if (starts_with(text, "0x"))
         return skip(text, 2, "0123456789abcdefABCDEF") == text.size;
-    const size_t end = skip(text, 0, "0123456789.,\u00A0\u202F");
+    const size_t end = skip(text, 0, "0123456789.,");
     if (end == skip(text, 0, ".,"))
         return false;
     if (end == text.size)
@@ -35,21 +80,10 @@ static bool looks_like_number(Bytes text) {
     return is_one_of(text.data[end], "eEdD") && exponent < text.size && skip(text, exponent, "0123456789") == text.size;
 }
 
-static bool looks_like_other_value(Bytes text) {
-    static const Bytes words[] = {{"nan", 3},  {"inf", 3}, {"infinity", 8}, {"true", 4}, {"false", 5},
-                                  {"null", 4}, {"na", 2},  {"n/a", 3},      {"none", 4}, {"\\N", 2}};
-    const size_t sign = starts_with(text, "\u2212") ? strlen("\u2212") : is_one_of(text.data[0], "+-");
-    text = (Bytes){text.data + sign, text.size - sign};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (text.size == words[i].size && starts_with(text, words[i].data))
-            return true;
-    return looks_like_number(text);
-}
-
 // With `any_separator`, also for the separators that a reader might guess instead of ours.
 static bool needs_quotes(Bytes text, char separator, bool any_separator) {
-    if (text.size == 0 || is_one_of(text.data[0], " #") || text.data[text.size - 1] == ' ' ||
-        starts_with(text, "\xEF\xBB\xBF"))
+    if (text.data[0] == ' ' || text.data[0] == '#' || text.data[text.size - 1] == ' ' ||
+        (text.data[0] == '\xEF' && starts_with(text, "\uFEFF")))
         return true;
     bool special = false;
     for (size_t i = 0; i < text.size; i++) {
@@ -57,7 +91,8 @@ static bool needs_quotes(Bytes text, char separator, bool any_separator) {
         special |= ((unsigned char)c < ' ') | (c == '"') | (c == separator) |
                    (any_separator & ((c == ',') | (c == ';') | (c == '|')));
     }
-    return special || looks_like_other_value(text);
+    const bool may_be_rule = text.size > 1 && text.data[0] <= '|' && (text.data[0] <= '=' || text.data[0] == '|');
+    return special || (may_be_rule && (looks_like_number(text) || skip(text, 0, RULE_MARKS) == text.size));
 }
 
 static bool is_escaped(Escaping escaping, Bytes text) {
@@ -65,17 +100,23 @@ static bool is_escaped(Escaping escaping, Bytes text) {
            (formula_needs_escape(text) || (escaping == ESCAPE_SIGNS && formula_has_sign(text)));
 }
 
-// Appends the field and a separator.
-static bool append_string(Context *ctx, const CsvStyle *style, Bytes text, bool is_name, Buffer *out) {
-    if (!buffer_reserve(ctx, out, out->size + 2 * text.size + sizeof "\"'\","))
+// Appends the field and a separator. `name` is that of its column, or NULL for a name, which `is_forced` may quote.
+static bool append_string(CsvLines *lines, Bytes text, const char *name, bool is_forced, Buffer *out) {
+    if (!buffer_reserve(lines->ctx, out, out->size + 2 * text.size + PLAIN_BYTES))
         return false;
-    char *end = out->data + out->size;
-    const bool formula = is_escaped(style->escaping, text);
-    const bool has_lone_blank = !is_name && style->schema->count == 1 && memchr(text.data, ' ', text.size);
-    if (formula || has_lone_blank ||
-        needs_quotes(text, style->separator, is_name || style->schema->count == 1 || style->escaping == ESCAPE_SIGNS)) {
+    char *end = memcpy(out->data + out->size, text.data, text.size);
+    const Signs signs = text.size ? text_signs((Bytes){end, text.size}) : SIGN(EMPTY);
+    // A lone - or . is a word in a column of words, as a strand is.
+    const bool is_like_value = !(signs & SIGN(NOT_INTERVAL)) && !(name && text.size == 1 && signs & SIGN(MISSING));
+    const bool is_lone = lines->items == 1;
+    const bool is_formula = is_escaped(lines->escaping, text);
+    lines->found[HAS_QUOTED_VALUE] |= is_like_value && name;
+    lines->found[NEEDS_VERBATIM] |= is_like_value && memchr(text.data, lines->separator, text.size);
+    if (is_forced || is_formula || is_like_value || (is_lone && name && memchr(text.data, ' ', text.size)) ||
+        (!name && text.data[0] == '\\') ||
+        needs_quotes(text, lines->separator, !name || is_lone || lines->escaping == ESCAPE_SIGNS)) {
         *end++ = '"';
-        if (formula)
+        if (is_formula)
             *end++ = '\'';
         for (size_t i = 0; i < text.size; i++) {
             if (text.data[i] == '"')
@@ -83,65 +124,155 @@ static bool append_string(Context *ctx, const CsvStyle *style, Bytes text, bool 
             *end++ = text.data[i];
         }
         *end++ = '"';
+        lines->label_row = name && (memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size)) &&
+                                   memchr(text.data, lines->separator, text.size)
+                               ? lines->rows
+                               : lines->label_row;
     } else {
-        end = mempcpy(end, text.data, text.size);
+        end += text.size;
+        lines->bare_row = lines->bare_row || !name ? lines->bare_row : lines->rows;
     }
-    *end++ = style->separator;
+    *end++ = lines->separator;
     out->size = (size_t)(end - out->data);
     return true;
 }
 
-static bool append_numbers(Context *ctx, const CsvStyle *style, Type type, Vector vector, uint32_t row, Buffer *out) {
+// A reader may take the header for a row that is like the others, and a row near the end for one of totals.
+static void note_string(CsvLines *lines, Bytes text, const char *name) {
+    if (text.size > 0 && (text.data[0] == name[0] || name[0] <= '9')) {
+        const int digits = digits_of_same_pattern(text, bytes_of(name));
+        lines->found[NEEDS_VERBATIM] |= digits > 1 || (digits >= 0 && bytes_compare(text, bytes_of(name)) == 0);
+    }
+    const Label label = lines->may_have_totals ? label_read(text) : LABEL_OTHER;
+    lines->label_row = label == LABEL_TOTALS ? lines->rows : lines->label_row;
+    lines->hint_row = label == LABEL_HINTS_TOTALS ? lines->rows : lines->hint_row;
+}
+
+static double amount_of(TypeKind kind, const void *values, size_t index) {
+    switch (kind) {
+#define CASE(KIND, Number)                                                                                             \
+    case KIND: return (double)((const Number *)values)[index];
+        INTEGER_KINDS(CASE)
+        FLOAT_KINDS(CASE)
+#undef CASE
+    default: return 0;
+    }
+}
+
+// `item` is the place of the first in its row.
+static bool append_values(CsvLines *lines, Type type, Vector vector, uint32_t row, size_t item, Buffer *out) {
     const size_t items = type_items(type);
-    for (size_t i = row * items; i < (row + 1) * items; i++) {
-        if (out->capacity - out->size < NUMBER_TEXT_BYTES && !buffer_reserve(ctx, out, out->size + NUMBER_TEXT_BYTES))
+    lines->bare_row = lines->bare_row ? lines->bare_row : lines->rows;
+    for (size_t i = row * items; i < (row + 1) * items; i++, item++) {
+        if (out->capacity - out->size < VALUE_TEXT_BYTES &&
+            !buffer_reserve(lines->ctx, out, out->size + VALUE_TEXT_BYTES))
             return false;
         char *end = out->data + out->size;
+        const bool is_null = vector.nulls && vector.nulls[i];
         // Text reads back as float64, in which a float32's fewest digits would be another number.
-        if (!vector.nulls || !vector.nulls[i])
-            out->size += type.kind == TYPE_FLOAT32
-                             ? number_text(TYPE_FLOAT64, &(double){((const float *)vector.values)[i]}, 0, end)
-                             : number_text(type.kind, vector.values, i, end);
-        out->data[out->size++] = style->separator;
+        const size_t size = is_null ? 0
+                            : type.kind == TYPE_FLOAT32
+                                ? number_text(TYPE_FLOAT64, &(double){((const float *)vector.values)[i]}, 0, end)
+                                : value_text(type, vector.values, i, end);
+        if (type.meaning == MEANING_INTERVAL)
+            lines->found[NEEDS_VERBATIM] |= size > 0 && !memchr(end, ' ', size);
+        if (lines->may_have_totals && !type_is_time(type) && type.kind != TYPE_BOOL) {
+            lines->last[item] = is_null ? 0 : amount_of(type.kind, vector.values, i);
+            lines->sums[item] += summand(lines->last[item]);
+        }
+        out->size += size;
+        out->data[out->size++] = lines->separator;
     }
     return true;
 }
 
 // Turns the last field's separator into the end of the line.
-static bool end_line(Context *ctx, const CsvStyle *style, Buffer *out) {
-    if (style->schema->count == 0)
-        return buffer_append(ctx, out, "\n", 1);
+static bool end_line(const CsvLines *lines, Buffer *out) {
+    if (lines->items == 0)
+        return buffer_append(lines->ctx, out, "\n", 1);
     out->data[out->size - 1] = '\n';
     return true;
 }
 
-bool csv_append_header(Context *ctx, const CsvStyle *style, Buffer *out) {
+bool csv_append_row(CsvLines *lines, const Batch *batch, uint32_t row, Buffer *out) {
+    const size_t start = out->size;
+    lines->rows++;
+    for (size_t column = 0, item = 0; column < lines->schema->count; column++) {
+        const Field *field = &lines->schema->fields[column];
+        const Vector vector = batch->columns[column];
+        if (field->type.kind == TYPE_STRING && !(vector.nulls && vector.nulls[row])) {
+            note_string(lines, ((const Bytes *)vector.values)[row], field->name);
+            if (!append_string(lines, ((const Bytes *)vector.values)[row], field->name, false, out))
+                return false;
+        } else if (!append_values(lines, field->type, vector, row, item, out)) {
+            return false;
+        }
+        item += type_items(field->type);
+    }
+    lines->found[NEEDS_VERBATIM] |= out->size - start == lines->items;
+    if (lines->items > 0 && out->data[start] == lines->separator)
+        lines->hint_row = lines->rows;
+    return end_line(lines, out);
+}
+
+// Collective.
+static bool share_findings(CsvLines *lines) {
+    uint64_t before = lines->rows;
+    uint64_t all = lines->rows;
+    if (!comm_sum_before(lines->ctx, &before, 1) || !comm_sum(lines->ctx, &all, 1) ||
+        !comm_sum(lines->ctx, lines->sums, lines->items))
+        return false;
+    bool is_like_totals = lines->label_row > 0 && before + lines->label_row + MOST_FOOTER_LINES > all;
+    for (size_t i = 0; lines->hint_row > 0 && before + lines->hint_row == all && i < lines->items; i++)
+        is_like_totals |= last_is_sum(lines->sums[i], all, lines->last[i]);
+    lines->found[NEEDS_VERBATIM] |= is_like_totals && lines->may_have_totals;
+    lines->found[SAMPLE_HAS_BARE] =
+        lines->bare_row > 0 && before + lines->bare_row < min_u64(SAMPLE_ROWS, SAMPLE_FIELDS / lines->items);
+    return comm_max(lines->ctx, lines->found, FINDING_COUNT);
+}
+
+// Sets `has_bare` if a name is left without quotes.
+static bool append_names(CsvLines *lines, bool is_verbatim, bool *has_bare, Buffer *out) {
     Buffer name = {0};
     bool ok = true;
-    for (uint32_t column = 0; ok && column < style->schema->count; column++) {
-        const Field *field = &style->schema->fields[column];
+    *has_bare = false;
+    for (const Field *field = lines->schema->fields; ok && field < lines->schema->fields + lines->schema->count;
+         field++) {
         for (size_t item = 0; ok && item < type_items(field->type); item++) {
+            const size_t start = out->size;
             name.size = 0;
-            ok = buffer_printf(ctx, &name, "%s", field->name) &&
-                 (!field->type.length || buffer_printf(ctx, &name, "[%zu]", item)) &&
-                 append_string(ctx, style, buffer_bytes(&name), true, out);
+            ok = buffer_printf(lines->ctx, &name, "%s", field->name) &&
+                 (!field->type.length || buffer_printf(lines->ctx, &name, "[%zu]", item)) &&
+                 append_string(lines, buffer_bytes(&name), NULL, is_verbatim, out);
+            *has_bare |= ok && out->data[start] != '"';
+            is_verbatim = false;
         }
     }
     buffer_free(&name);
-    return ok && end_line(ctx, style, out);
+    return ok && end_line(lines, out);
 }
 
-bool csv_append_row(Context *ctx, const CsvStyle *style, const Batch *batch, uint32_t row, Buffer *out) {
-    bool ok = true;
-    for (uint32_t column = 0; ok && column < style->schema->count; column++) {
-        const Type type = style->schema->fields[column].type;
-        const Vector vector = batch->columns[column];
-        if (type.kind != TYPE_STRING)
-            ok = append_numbers(ctx, style, type, vector, row, out);
-        else if (vector.nulls && vector.nulls[row])
-            ok = buffer_append(ctx, out, &style->separator, 1);
-        else
-            ok = append_string(ctx, style, ((const Bytes *)vector.values)[row], false, out);
-    }
-    return ok && end_line(ctx, style, out);
+// The names are tried once, since they may call for a verbatim file themselves.
+bool csv_append_header(CsvLines *lines, Buffer *out) {
+    const size_t start = out->size;
+    bool has_bare_name = false;
+    if (!share_findings(lines) || !append_names(lines, false, &has_bare_name, out))
+        return false;
+    if (lines->items == 0)
+        return true;
+    char room[2 * PLAIN_BYTES + VALUE_TEXT_BYTES] = {0};
+    const Field *first = lines->schema->fields;
+    const Bytes name = {strncpy(room, first->name, sizeof room - PLAIN_BYTES),
+                        strnlen(first->name, sizeof room - PLAIN_BYTES)};
+    const bool starts_with_value = !first->type.length && name.size > 0 && !(text_signs(name) & SIGN(NOT_INTERVAL));
+    const bool is_verbatim = lines->found[NEEDS_VERBATIM];
+    out->size = start;
+    if (!append_names(lines, is_verbatim, &has_bare_name, out))
+        return false;
+    const bool is_like_all_quoted = !has_bare_name && !lines->found[SAMPLE_HAS_BARE] &&
+                                    (starts_with_value || (is_verbatim && lines->found[HAS_QUOTED_VALUE]));
+    if (!is_like_all_quoted && !(starts_with_value && memchr(name.data, lines->separator, name.size)))
+        return true;
+    out->size--;
+    return buffer_printf(lines->ctx, out, " \n");
 }

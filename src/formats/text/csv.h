@@ -3,11 +3,12 @@
 
 #include "output/output.h"
 
-typedef struct {
-    const Schema *schema;
-    char separator;
-    Escaping escaping;
-} CsvStyle;
+typedef struct CsvLines CsvLines;
 
-bool csv_append_header(Context *ctx, const CsvStyle *style, Buffer *out);
-bool csv_append_row(Context *ctx, const CsvStyle *style, const Batch *batch, uint32_t row, Buffer *out);
+// NULL after a failure. free() frees it.
+CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escaping escaping);
+
+bool csv_append_row(CsvLines *lines, const Batch *batch, uint32_t row, Buffer *out);
+
+// Collective, after the last row, since the header tells a reader how to take the rows.
+bool csv_append_header(CsvLines *lines, Buffer *out);

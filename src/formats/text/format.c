@@ -2,8 +2,7 @@
 // table's text files together.
 #include "formats/text/format.h"
 
-#include "formats/text/census.h"
-#include "formats/text/reader.h"
+#include "formats/text/piece.h"
 
 static Claim recognise(FileProbe *probe, bool has_path) {
     return probe_is_readable(probe) && !has_path ? CLAIM_FOR_WANT_OF_OTHERS : CLAIM_NONE;

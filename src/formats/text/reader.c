@@ -1,6 +1,6 @@
 // A window is records of one block. They are split first, and then each column is parsed in a loop of its own, for the
 // chosen rows only. The census has seen every row, so whatever contradicts it means that the file has changed.
-#include "formats/text/reader.h"
+#include "formats/text/piece.h"
 
 #include "types/convert.h"
 #include "types/number_read.h"
@@ -8,12 +8,14 @@
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum { MOST_FIELDS_AT_ONCE = 1 << 13, VALUE_SHOWN = 60 };
 
 typedef struct {
     const TextColumn *stored;
     Type type;           // to give
+    char decimal;
     VectorBuffer parsed; // in the stored type
     Buffer widened;      // in `type`, where that is another
 } Column;
@@ -58,40 +60,67 @@ static bool refuse_field(TextReader *reader, const Column *column, const TextFie
     for (; size + 1 < sizeof value && size < field->size && (unsigned char)field->data[size] >= ' '; size++)
         value[size] = field->data[size];
     value[size] = '\0';
-    const uint64_t offset = reader->file.block_offset + (uint64_t)(field->data - reader->file.block.data);
+    TextFile *file = &reader->file;
+    const uint64_t offset = file->block_offset + (uint64_t)(field->data - file->block.data);
     uint64_t line = 1;
-    return text_count_lines(&reader->file, 0, offset, &line) &&
-           fail(reader->ctx, STATUS_FAILED, "%s, line %llu: '%s' in the column \"%s\" %s", reader->piece->file,
-                (unsigned long long)line, value, column->stored->common.name, cause);
-}
-
-static bool refuse_type(TextReader *reader, const Column *column, const TextField *field) {
-    char cause[128];
-    (void)snprintf(cause, sizeof cause, "is no %s; give another --type, or --null if it means missing",
-                   kind_name(column->stored->common.type.kind));
-    return refuse_field(reader, column, field, cause);
-}
-
-// The one item of a field, in any spelling.
-static bool read_generally(TextReader *reader, const Column *column, uint32_t index, const TextField *field,
-                           void *value, uint8_t *null) {
-    const TypeKind kind = column->stored->common.type.kind;
-    const Bytes text = field_bytes(field);
-    const Word word = word_read(text);
-    const Number number = number_read(text, reader->piece->decimal, kind == TYPE_FLOAT32);
-    uint8_t inexact = 1;
-    *null = text.size == 0 || word == WORD_MISSING || text_is_null_value(reader->piece->form->null_values[index], text);
-    if (*null) {
-        memset(value, 0, kind_size(kind));
-        return true;
+    for (bool ok = text_seek(file, 0); ok; ok = text_refill(file)) {
+        const uint64_t left = offset - text_offset(file);
+        char *stop = file->at + min_u64(left, (uint64_t)(file->end - file->at));
+        const bool is_found = stop == file->at + left || file->is_last;
+        stop -= !is_found && stop[-1] == '\r';
+        line += count_line_ends(file->at, stop);
+        file->at = stop;
+        if (is_found)
+            return fail(reader->ctx, STATUS_FAILED, "%s, line %llu: '%s' in the column \"%s\" %s", reader->piece->file,
+                        (unsigned long long)line, value, column->stored->common.name, cause);
     }
-    if (kind == TYPE_BOOL && word != WORD_OTHER)
+    return false;
+}
+
+static bool read_time(const TextColumn *column, const TimeFormat *format, Bytes text, int64_t *count) {
+    const Type type = column->common.type;
+    Interval interval;
+    Instant instant;
+    if (type.meaning == MEANING_INTERVAL)
+        return interval_read(text, &interval) && interval_count(&interval, type.unit, count);
+    return ((format && time_format_read(format, text, &instant)) || instant_read(text, column->order, &instant) == TIME_VALID) &&
+           moment_count(instant.moment, type.unit, count);
+}
+
+static bool read_number(TypeKind kind, char decimal, Bytes text, void *value) {
+    const Word word = kind == TYPE_BOOL ? word_read(text) : WORD_OTHER;
+    const Number number = number_read(text, decimal, kind == TYPE_FLOAT32);
+    uint8_t inexact = 1;
+    if (word == WORD_TRUE || word == WORD_FALSE)
         (void)convert_exactly(TYPE_UINT8, &(uint8_t){word == WORD_TRUE}, kind, value, &inexact, 1);
     else if (number.kind == NUMBER_INTEGER && !kind_is_float(kind))
         (void)convert_exactly(TYPE_INT128, &number.integer, kind, value, &inexact, 1);
     else if (number.kind != NUMBER_NONE && (kind_is_float(kind) || fabs(number.real) < 0x1p53))
         (void)convert_exactly(TYPE_FLOAT64, &number.real, kind, value, &inexact, 1);
-    return !inexact || refuse_type(reader, column, field);
+    return !inexact;
+}
+
+static bool is_mark(Bytes text) {
+    return word_read(text) == WORD_MISSING || (text.size == strlen("nan") && strncasecmp(text.data, "nan", text.size) == 0);
+}
+
+// The one item of a field, in any spelling.
+static bool read_generally(TextReader *reader, const Column *column, uint32_t index, const TextField *field,
+                           void *value, uint8_t *null) {
+    const FieldRules *rules = &reader->piece->fields[index];
+    const Type type = type_of_item(column->stored->common.type);
+    const Bytes text = field_bytes(field);
+    const bool has_value = text.size > 0 && !text_is_null_value(rules->null_values, text);
+    if (has_value && (type_is_time(type) ? read_time(column->stored, rules->date_format, text, value)
+                                         : read_number(type.kind, column->decimal, text, value)))
+        return true;
+    memset(value, 0, kind_size(type.kind));
+    if ((*null = !has_value || is_mark(text)))
+        return true;
+    char cause[160];
+    (void)snprintf(cause, sizeof cause, "is no %s; give another --type%s, or --null if it means missing",
+                   type_name(type).text, type_is(type, CLASSES_INSTANT) ? " or a --date-format" : "");
+    return refuse_field(reader, column, field, cause);
 }
 
 // False where the field needs the general way.
@@ -118,9 +147,10 @@ ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *fi
     return convert_exactly(TYPE_INT128, &integer, kind, value, &inexact, 1);
 }
 
+// `kind` is TYPE_NULL for times.
 ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, RowChoice rows) {
     const size_t width = reader->piece->header.width;
-    const char decimal = reader->piece->decimal;
+    const char decimal = column->decimal;
     const size_t items = type_items(column->type);
     for (uint32_t item = 0, index = column->stored->field; item < items; item++, index++) {
         char *values = column->parsed.values.data + item * size;
@@ -128,7 +158,7 @@ ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind 
         const TextField *fields = reader->fields + index;
         for (size_t i = 0, at = 0; i < rows.count; i++, at += items) {
             const TextField *field = fields + chosen_offset(&rows, i) * width;
-            if (!read_plainly(kind, decimal, field, values + at * size) &&
+            if ((kind == TYPE_NULL || !read_plainly(kind, decimal, field, values + at * size)) &&
                 !read_generally(reader, column, index, field, values + at * size, nulls + at))
                 return false;
         }
@@ -137,12 +167,12 @@ ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind 
 }
 
 ALWAYS_INLINE bool read_numbers_of(TextReader *reader, Column *column, RowChoice rows) {
-    const TypeKind kind = column->stored->common.type.kind;
+    const TypeKind kind = type_is_time(column->stored->common.type) ? TYPE_NULL : column->stored->common.type.kind;
     if (kind == TYPE_INT64)
         return read_numbers_as(reader, column, TYPE_INT64, sizeof(int64_t), rows);
     if (kind == TYPE_FLOAT64)
         return read_numbers_as(reader, column, TYPE_FLOAT64, sizeof(double), rows);
-    return read_numbers_as(reader, column, kind, kind_size(kind), rows);
+    return read_numbers_as(reader, column, kind, kind_size(column->stored->common.type.kind), rows);
 }
 
 // The loops for all rows are compiled apart, without the look-up of each.
@@ -156,13 +186,15 @@ static void read_strings(TextReader *reader, Column *column, RowChoice rows) {
     Bytes *values = (void *)column->parsed.values.data;
     TextField *fields = reader->fields + column->stored->field;
     const size_t width = piece->header.width;
+    const bool quotes_all = piece->header.dialect.quotes == QUOTES_AROUND_ALL;
+    const bool reads_marks = column->stored->reads_marks;
     for (uint32_t i = 0; i < rows.count; i++) {
         TextField *field = fields + chosen_offset(&rows, i) * width;
         if (field->quoting != FIELD_BARE)
             field_unescape(&piece->header.dialect, field);
         values[i] = field_bytes(field);
         column->parsed.nulls.data[i] =
-            (char)(field->size == 0 && (field->quoting == FIELD_BARE || piece->is_all_quoted));
+            (char)(field->size == 0 ? field->quoting == FIELD_BARE || quotes_all || reads_marks : reads_marks && is_mark(values[i]));
     }
 }
 
@@ -171,10 +203,11 @@ static void mark_null_values(const TextReader *reader, Column *column, uint32_t 
     const size_t items = type_items(column->type);
     const size_t run = items == 1 ? rows : 1; // the items of an array have rules of their own
     for (size_t item = 0; item < items; item++) {
-        const NullValues rules = reader->piece->form->null_values[column->stored->field + item];
+        const NullValues rules = reader->piece->fields[column->stored->field + item].null_values;
         for (uint32_t i = 0; i < rules.count; i++) {
             Item wanted = {0};
-            if (kind == TYPE_INT128 || !item_parse(rules.texts[i], kind, &wanted))
+            const Type type = type_of_item(column->stored->common.type);
+            if (kind == TYPE_INT128 || !(type_is_time(type) ? item_parse_time(rules.texts[i], type, &wanted) : item_parse(rules.texts[i], kind, &wanted)))
                 continue;
             for (size_t at = item; at < rows * items; at += run * items)
                 item_mark(&wanted, kind, column->parsed.values.data + at * kind_size(kind), run,
@@ -266,6 +299,7 @@ PieceReader *text_reader_open(Context *ctx, const ReadRequest *request) {
     for (uint32_t i = 0; ok && i < request->count; i++) {
         const TextColumn *stored = (const TextColumn *)request->columns[i].stored;
         reader->columns[i] = (Column){.stored = stored, .type = request->columns[i].type};
+        reader->columns[i].decimal = (char)(piece->decimal || !stored ? piece->decimal : stored->decimal);
         ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->common.type, reader->most_rows);
     }
     if (ok && start_at(reader, request->first_row))

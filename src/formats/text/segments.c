@@ -1,12 +1,13 @@
+// The ranks count segments side by side. A rank cannot know whether its first line end is inside a quoted field, so it
+// guesses. A guess is proved when the segment before, itself proved, stops just where this one started.
+//
 // Each round shares all tallies, and every rank then walks them alike. The first segment of a file starts at a known
 // record, so the proved segments of a file are always a prefix. The first one after it is counted again from where that
 // prefix stops, and so each round proves at least one more. A flaw is reported only once all before it is proved, which
 // makes it the first of the table and never the product of a wrong guess.
-#include "formats/text/segments.h"
+#include "formats/text/census.h"
 
 #include "shuffle/comm.h"
-
-#include <assert.h>
 
 enum {
     SMALLEST_SHARE = 256 << 10,
@@ -18,80 +19,52 @@ enum {
 
 static uint64_t data_bytes(const TextPiece *piece) {
     const TextHeader *header = &piece->header;
-    return header->stamp.size - (piece->options->encoding ? 0 : header->start);
+    return piece->options->encoding ? header->stamp.size : clamp_u64(header->end, header->start, header->stamp.size) - header->start;
 }
 
 // The length of converted text is not known beforehand, so such a file stays whole.
-static bool cut(Segments *segments, TextPiece *const *pieces, uint32_t piece_count, uint64_t total) {
-    const Context *ctx = segments->arena->ctx;
+static bool cut(Census *census, uint64_t total) {
+    const Context *ctx = census->arena->ctx;
     const uint64_t given = ctx->settings.text_bytes;
     const uint64_t share = given ? given : max_u64(SMALLEST_SHARE, total / ctx->ranks + 1);
     const uint64_t shares = max_u64(total / share + 1, given ? 1 : ctx->ranks);
-    for (uint64_t p = 0, passed = 0; p < piece_count; p++) {
-        TextPiece *piece = pieces[p];
-        for (uint64_t first = piece->header.start, left = data_bytes(piece);;) {
+    for (uint64_t p = 0, passed = 0; p < census->piece_count; p++, passed += given ? 0 : FILE_COST) {
+        TextPiece *piece = census->pieces[p];
+        uint64_t first = piece->header.start;
+        uint64_t left = data_bytes(piece);
+        do {
             const uint64_t size = piece->options->encoding ? left : min_u64(left, share - passed % share);
-            segments->items = arena_grow(segments->arena, segments->items, segments->count, sizeof(Segment));
-            if (!segments->items)
-                return false;
+            if (!(census->segments = arena_grow(census->arena, census->segments, census->segment_count, sizeof(Segment))))
+                return (census->segment_count = 0);
             left -= size;
-            segments->items[segments->count++] = (Segment){piece,
-                                                           first,
-                                                           left ? first + size : NO_OFFSET,
-                                                           (uint32_t)share_start(ctx->ranks, passed / share, shares),
-                                                           {0},
-                                                           NULL};
+            census->segments[census->segment_count++] = (Segment){piece, first, left ? first + size : piece->header.end,
+                (uint32_t)share_start(ctx->ranks, passed / share, shares), .place = (p << PLACE_LINE_BITS) + piece->header.lines};
             first += size;
             passed += size;
-            if (left == 0)
-                break;
-        }
-        passed += given ? 0 : FILE_COST;
+        } while (left > 0);
     }
     return true;
 }
 
-static bool starts_file(const Segments *segments, const Segment *segment) {
-    return segment == segments->items || segment[-1].piece != segment->piece;
-}
-
-static bool share_tallies(Segments *segments) {
-    Context *ctx = segments->arena->ctx;
+static bool share_tallies(Census *census) {
+    Context *ctx = census->arena->ctx;
     Buffer mine = {0};
     Buffer all = {0};
-    for (uint32_t i = 0; i < segments->count; i++)
-        if (segments->items[i].census)
-            (void)buffer_append(ctx, &mine, &segments->items[i].census->tally, sizeof(Tally));
+    for (uint32_t i = 0; i < census->segment_count; i++)
+        if (census->segments[i].owner == ctx->rank)
+            (void)buffer_append(ctx, &mine, &census->segments[i].tally, sizeof(Tally));
     const bool ok = comm_gather_all(ctx, buffer_bytes(&mine), &all);
-    for (uint32_t i = 0; ok && i < segments->count; i++)
-        memcpy(&segments->items[i].tally, all.data + i * sizeof(Tally), sizeof(Tally));
+    for (uint32_t i = 0; ok && i < census->segment_count; i++)
+        memcpy(&census->segments[i].tally, all.data + i * sizeof(Tally), sizeof(Tally));
     buffer_free(&mine);
     buffer_free(&all);
     return ok;
 }
 
-static const char *place_in(const Segments *segments, const TextPiece *piece, uint64_t offset) {
-    Context *ctx = segments->arena->ctx;
-    uint64_t lines = 0;
-    for (const Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
-        const uint64_t first = starts_file(segments, segment) ? 0 : segment->first;
-        if (!segment->census || segment->piece != piece || first >= offset)
-            continue;
-        TextFile file;
-        (void)(text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &file) &&
-               text_count_lines(&file, first, min_u64(segment->limit, offset), &lines));
-        text_close(&file);
-    }
-    return comm_sum(ctx, &lines, 1)
-               ? arena_printf(segments->arena, "%s, line %llu", piece->file, (unsigned long long)lines + 1)
-               : NULL;
-}
-
-const char *segments_place(const Segments *segments, uint64_t position) {
-    const Segment *segment = &segments->items[segments->count - 1];
-    while (segment->piece->position > position)
-        segment--;
-    return place_in(segments, segment->piece, position - segment->piece->position);
+const char *place_text(const Census *census, uint64_t place) {
+    const char *text = arena_printf(census->arena, "%s, line %llu", census->pieces[place >> PLACE_LINE_BITS]->file,
+                                    (unsigned long long)(place & (((uint64_t)1 << PLACE_LINE_BITS) - 1)));
+    return text ? text : "";
 }
 
 static const char *describe_flaw(Arena *arena, const Segment *segment) {
@@ -102,88 +75,63 @@ static const char *describe_flaw(Arena *arena, const Segment *segment) {
     case FLAW_RAGGED:
         return arena_printf(arena,
                             "it has %u field%s, but the table has %u, with the delimiter %s; mend the line, or give "
-                            "--delimiter, --ragged skip%s",
+                            "--delimiter, --footer for last lines, --ragged skip or %s--ragged pad",
                             width, width == 1 ? "" : "s", header->width, delimiter ? delimiter : "",
-                            width < header->width ? " or --ragged pad" : " or --no-header --ragged pad");
+                            width < header->width ? "" : "--no-header ");
+    case FLAW_COMMENT: return COMMENT_DOUBT;
     case FLAW_UNCLOSED: return "a quote opens and is never closed; if quotes are plain text here, give --quote none";
     case FLAW_STRAY_TEXT:
-        return "text follows a closing quote; double each quote inside a quoted field, or give --quote none";
-    case FLAW_LONG_RECORD:
-        return "the row is longer than the limit of 64 MiB; if a quote is left open there, give --quote none";
+        return header->dialect.bars ? "a value crosses a bar of the header; to split at blanks, give --skip"
+                   : "text follows a closing quote; double each quote inside a quoted field, or give --quote none";
+    case FLAW_LONG_RECORD: return LONG_RECORD_CAUSE;
     case FLAW_LONG_VALUE: return "a value is larger than the limit of 16 MiB";
     default: return "this is not UTF-8 text; " NOT_TEXT_REMEDY;
     }
 }
 
-static bool refuse_flaw(const Segments *segments, const Segment *segment) {
-    const char *place = place_in(segments, segment->piece, segment->tally.stop);
-    const char *cause = describe_flaw(segments->arena, segment);
-    return place && cause && fail(segments->arena->ctx, STATUS_FAILED, "%s: %s", place, cause);
-}
-
 // Follows the segments from start to stop, and counts again those that should have started elsewhere.
-static bool check_guesses(Segments *segments, uint64_t mark_spacing, bool *all_proved) {
+static bool check_guesses(Census *census, bool *all_proved) {
+    Context *ctx = census->arena->ctx;
     uint64_t expected = NO_OFFSET;
     *all_proved = true;
-    for (Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
-        expected = starts_file(segments, segment) ? segment->first : expected;
+    for (Segment *segment = census->segments; segment < census->segments + census->segment_count; segment++) {
+        if (segment->first == segment->piece->header.start)
+            expected = segment->first;
+        else
+            segment->place = segment[-1].place + segment[-1].tally.lines;
+        const Tally *tally = &segment->tally;
         if (expected != NO_OFFSET && expected >= segment->limit) {
             segment->tally = (Tally){.stop = expected};
-        } else if (expected != NO_OFFSET && expected != segment->tally.start) {
-            const ByteRange range = {expected, segment->limit, true, mark_spacing};
-            if (segment->census && !range_census_take(segments->arena->ctx, segment->piece, range, segment->census))
+        } else if (expected != NO_OFFSET && expected != tally->start) {
+            if (segment->owner == ctx->rank && !segment_count(census, segment, expected))
                 return false;
             *all_proved = false;
             expected = NO_OFFSET;
-        } else if (*all_proved && segment->tally.flaw != FLAW_NONE) {
-            return refuse_flaw(segments, segment);
+        } else if (*all_proved && tally->flaw != FLAW_NONE) {
+            const char *cause = describe_flaw(census->arena, segment);
+            return cause && fail(ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + tally->lines + 1), cause);
         } else {
-            expected =
-                segment->tally.flaw != FLAW_NONE || segment->tally.start == NO_OFFSET ? NO_OFFSET : segment->tally.stop;
+            expected = tally->flaw != FLAW_NONE || tally->start == NO_OFFSET ? NO_OFFSET : tally->stop;
         }
     }
     return true;
 }
 
-static bool count_all(Segments *segments, uint64_t mark_spacing) {
-    Context *ctx = segments->arena->ctx;
-    for (Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
-        if (segment->owner != ctx->rank)
-            continue;
-        const ByteRange range = {segment->first, segment->limit, starts_file(segments, segment), mark_spacing};
-        segment->census = ARENA_NEW(segments->arena, RangeCensus, 1);
-        if (!segment->census || !range_census_take(ctx, segment->piece, range, segment->census))
-            return false;
-    }
-    for (bool all_proved = false; !all_proved;)
-        if (!share_tallies(segments) || !check_guesses(segments, mark_spacing, &all_proved))
-            return false;
-    return true;
-}
-
-bool segments_count(Segments *segments, TextPiece *const *pieces, uint32_t piece_count) {
-    Context *ctx = segments->arena->ctx;
+bool segments_count(Census *census) {
+    Context *ctx = census->arena->ctx;
     const uint64_t given = ctx->settings.text_bytes;
     uint64_t total = 0;
-    for (uint32_t p = 0; p < piece_count; p++)
-        total += data_bytes(pieces[p]) + (given ? 0 : FILE_COST);
+    for (uint32_t p = 0; p < census->piece_count; p++)
+        total += data_bytes(census->pieces[p]) + (given ? 0 : FILE_COST);
     const uint64_t marks = max_u64(FEWEST_MARKS, (uint64_t)MARKS_PER_RANK * ctx->ranks);
+    census->mark_spacing = given ? given : max_u64(SMALLEST_MARK_SPACING, total / marks);
     progress_begin(ctx, "scanning text for its types", max_u64(total / ctx->ranks, min_u64(total, SMALLEST_SHARE)));
     ctx->meter.counts_bytes = true;
-    if (!cut(segments, pieces, piece_count, total) ||
-        !count_all(segments, given ? given : max_u64(SMALLEST_MARK_SPACING, total / marks)))
-        return false;
-    uint64_t position = 0;
-    for (const Segment *segment = segments->items; segment < segments->items + segments->count; segment++) {
-        assert(segment->tally.flaw == FLAW_NONE);
-        segment->piece->position = position;
-        position += segment->limit == NO_OFFSET ? segment->tally.stop + 1 : 0;
-    }
-    return true;
-}
-
-void segments_free(Segments *segments) {
-    for (uint32_t i = 0; segments->items && i < segments->count; i++)
-        if (segments->items[i].census)
-            range_census_free(segments->items[i].census);
+    bool ok = cut(census, total);
+    for (Segment *segment = census->segments; ok && segment < census->segments + census->segment_count; segment++)
+        ok = segment->owner != ctx->rank ||
+             segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET);
+    for (bool all_proved = false; ok && !all_proved;)
+        ok = share_tallies(census) && check_guesses(census, &all_proved);
+    return ok;
 }

@@ -59,5 +59,8 @@ MeaningAttributes meaning_attributes(Arena *arena, const Field *field) {
         add(&attributes, RESULT_SCALE_ATTRIBUTE, scale->text);
     if (scale_is(scale, SCALE_COUNT))
         describe_count(arena, scale->count, &attributes);
+    // A text file gives a unit without an attribute to hold it.
+    else if (!type_is_time(field->type) && field->origin && attributes.kept.size == 0)
+        add(&attributes, "units", field->origin->unit);
     return attributes;
 }

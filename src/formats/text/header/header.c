@@ -1,11 +1,9 @@
-#include "formats/text/header/header.h"
+#include "formats/text/header/steps.h"
 
-#include "formats/text/header/header_guess.h"
+#include "formats/text/record/spelling.h"
 #include "table/files/probe.h"
 
 #include <strings.h>
-
-enum { ENOUGH_ROWS = 4 };
 
 const char *delimiter_name(Arena *arena, int delimiter) {
     switch (delimiter) {
@@ -16,111 +14,124 @@ const char *delimiter_name(Arena *arena, int delimiter) {
     }
 }
 
-static bool take(TextFile *file, const char *text) {
-    const bool found = strncasecmp(file->at, text, strlen(text)) == 0;
-    file->at += found ? strlen(text) : 0;
-    return found;
+bool refuse_line(const HeaderReader *reader, const char *at, const char *cause) {
+    const uint64_t line = reader->header->lines + count_line_ends(reader->file.at, at) + 1;
+    return cause && fail(reader->file.ctx, STATUS_FAILED, "%s, line %llu: %s", reader->file.name,
+                         (unsigned long long)line, cause);
 }
 
-static bool refuse_long_first_row(const TextFile *file) {
-    return fail(file->ctx, STATUS_FAILED,
-                "%s has no whole row in its first 64 MiB, the limit for a row; if a quote is left open there, give "
-                "--quote none",
-                file->name);
-}
-
-static bool skip_lines(TextFile *file, int64_t count, uint64_t *lines) {
-    while ((int64_t)*lines < count && (file->at < file->end || !file->is_last)) {
-        char *stop = line_end(file->at);
-        if (file->is_last || stop + 1 < file->end) {
-            file->at = line_after(stop, file->end);
-            ++*lines;
-            continue;
-        }
-        file->at = stop;
-        if (!text_refill(file))
+static bool load_line(HeaderReader *reader) {
+    TextFile *file = &reader->file;
+    while (!file->is_last && line_end(file->at) + 1 >= file->end)
+        if (file->end - file->at > TEXT_LONGEST_RECORD ? !refuse_line(reader, file->at, LONG_RECORD_CAUSE)
+                                                       : !text_refill(file))
             return false;
-    }
+    reader->line = (Bytes){file->at, (size_t)(line_end(file->at) - file->at)};
     return true;
 }
 
-// Excel reads a first line such as sep=; and some programs write one for it.
-static int declared_delimiter(TextFile *file, uint64_t *lines) {
-    char *stop = line_end(file->at);
-    if ((size_t)(stop - file->at) != strlen("sep=;") || !strchr(",;|:\t", stop[-1]) || !stop[-1] || !take(file, "sep="))
-        return TEXT_GUESS;
-    file->at = line_after(stop, file->end);
-    ++*lines;
-    return stop[-1];
+bool next_line(HeaderReader *reader) {
+    reader->file.at = line_after(reader->file.at + reader->line.size, reader->file.end);
+    reader->header->lines++;
+    return load_line(reader);
 }
 
-static bool draw_sample(Arena *scratch, TextFile *file, const TextOptions *options, int delimiter, Sample *sample) {
-    const int favourite = has_extension(bytes_of(file->name), ".csv ")        ? ','
-                          : has_extension(bytes_of(file->name), ".tsv .tab ") ? '\t'
-                                                                              : TEXT_NONE;
-    for (;;) {
-        arena_reset(scratch);
-        if (!sample_choose(scratch, (SampleText){file->at, file->end, file->is_last}, options, delimiter, favourite,
-                           sample))
-            return false;
-        if (file->is_last ||
-            sample->count >= (uint64_t)ENOUGH_ROWS + (uint64_t)(options->header_rows > 0 ? options->header_rows : 0))
-            return true;
-        if (file->end - file->at >= TEXT_LONGEST_RECORD)
-            return sample->count > 0 || refuse_long_first_row(file);
-        if (!text_refill(file))
-            return false;
+const char *copy_name(const HeaderReader *reader, TextField field) {
+    const char *place = field.data;
+    if (!(field.data = arena_copy(reader->arena, field.data, field.size)))
+        return NULL;
+    if (!field_is_text(&field, reader->options->any_bytes)) {
+        (void)refuse_line(reader, place, "its names are not UTF-8 text, nor is this an HDF5 file; " NOT_TEXT_REMEDY);
+        return NULL;
     }
+    field_unescape(&reader->header->dialect, &field);
+    field.data[field.size] = '\0';
+    return field.data;
+}
+
+// Beside blanks, and in a list of numbers, the mark is how programs set a row aside.
+bool comment_is_like_row(const TextHeader *header, char *line, TextField *fields) {
+    Dialect dialect = header->dialect;
+    Record record = {.fields = fields, .capacity = header->width};
+    line += strspn(line, " \t") + 1;
+    if (header->trusts_comments || line == line_end(line) || (dialect.delimiter == TEXT_BLANKS && *line == ' ') ||
+        ((dialect.delimiter == TEXT_BLANKS || header->width == 1) && header->columns[0].holds_values))
+        return false;
+    dialect.comment = TEXT_NONE;
+    if (record_split(&dialect, line, line_end(line), true, &record) != RECORD_FIELDS || record.width != header->width)
+        return false;
+    for (uint32_t i = 0; i < header->width; i++)
+        if (header->columns[i].holds_values && fields[i].size &&
+            text_signs(field_bytes(&fields[i])) & SIGN(NOT_INTERVAL))
+            return false;
+    return true;
 }
 
 // A NUL in the first line is a sign of gzip, UTF-16 and the like, of which no guess would make sense.
-static bool check_first_line(const TextFile *file, const TextOptions *options) {
-    const size_t size = (size_t)(line_end(file->at) - file->at);
-    const char *zero = memchr(file->at, '\0', size);
-    return !zero || memchr(file->at, options->quote, (size_t)(zero - file->at)) ||
-           fail(file->ctx, STATUS_FAILED, "%s is not an HDF5 file, nor UTF-8 text; " NOT_TEXT_REMEDY, file->name);
-}
-
-static bool read_first_lines(Arena *arena, Arena *scratch, TextFile *file, const TextOptions *options,
-                             TextHeader *header) {
-    HeaderGuess guess = {.arena = arena, .file = file, .options = options};
+static bool find_first_line(HeaderReader *reader) {
+    TextFile *file = &reader->file;
+    const TextOptions *options = reader->options;
     if (!text_seek(file, 0))
         return false;
-    (void)take(file, "\uFEFF");
-    if (!check_first_line(file, options) || !skip_lines(file, options->skip, &guess.lines_before))
+    file->at += strncmp(file->at, "\uFEFF", strlen("\uFEFF")) == 0 ? strlen("\uFEFF") : 0;
+    const char *zero = memchr(file->at, '\0', (size_t)(line_end(file->at) - file->at));
+    if (zero && !memchr(file->at, options->quote, (size_t)(zero - file->at)))
+        return fail(file->ctx, STATUS_FAILED, "%s is not an HDF5 file, nor UTF-8 text; " NOT_TEXT_REMEDY, file->name);
+    bool ok = load_line(reader);
+    while (ok && (int64_t)reader->header->lines < options->skip && file->at < file->end)
+        ok = next_line(reader);
+    return ok;
+}
+
+// Excel reads a first line such as sep=; and some programs write one for it.
+static bool guess_from_sample(HeaderReader *reader) {
+    TextHeader *header = reader->header;
+    const Bytes line = reader->line;
+    int delimiter = reader->options->delimiter;
+    if (line.size == strlen("sep=;") && strncasecmp(line.data, "sep=", 4) == 0 && memchr(",;|:\t", line.data[4], 5)) {
+        delimiter = delimiter == TEXT_GUESS ? line.data[4] : delimiter;
+        if (!next_line(reader))
+            return false;
+    }
+    header->has_tracks = has_extension(bytes_of(reader->file.name), ".bed .bedgraph .narrowpeak .broadpeak ");
+    header->trusts_comments |= header->has_tracks;
+    while (header->has_tracks && (is_track_line(reader->file.at) || strncmp(reader->file.at, "##", 2) == 0))
+        if (!next_line(reader))
+            return false;
+    Sample sample;
+    if (!sample_take(reader, delimiter, &sample))
         return false;
-    const int declared = declared_delimiter(file, &guess.lines_before);
-    if (!draw_sample(scratch, file, options, options->delimiter == TEXT_GUESS ? declared : options->delimiter,
-                     &guess.sample))
-        return false;
-    guess.header_is_usual = has_extension(bytes_of(file->name), ".csv .tsv ");
-    *header = (TextHeader){.stamp = file->stamp,
-                           .dialect = guess.sample.dialect,
-                           .start = text_offset(file) + (uint64_t)(file->end - file->at),
-                           .summary = "text"};
-    return guess.sample.count == 0 || header_guess(&guess, header);
+    header->dialect = sample.dialect;
+    header->start = text_offset(&reader->file) + (uint64_t)(sample.rows[sample.count].lead - reader->file.at);
+    if (sample.count == 0)
+        header->end = header->start;
+    return sample.count == 0 || (header_guess(reader, &sample) && footer_find_totals(reader));
 }
 
 bool header_read(Arena *arena, const char *name, const TextOptions *options, TextHeader *header) {
     Arena scratch = {.ctx = arena->ctx};
-    TextFile file;
-    const bool ok = text_open(arena->ctx, name, options->encoding, NULL, &file) &&
-                    read_first_lines(arena, &scratch, &file, options, header);
-    text_close(&file);
+    HeaderReader reader = {.arena = arena, .scratch = &scratch, .options = options, .header = header};
+    *header = (TextHeader){.end = NO_OFFSET, .trusts_comments = options->is_comment_given, .summary = "text"};
+    const bool ok = text_open(arena->ctx, name, options->encoding, NULL, &reader.file) && footer_cut(&reader) &&
+                    find_first_line(&reader) && declared_read(&reader) &&
+                    (header->width > 0 || guess_from_sample(&reader));
+    header->stamp = reader.file.stamp;
+    text_close(&reader.file);
     arena_free(&scratch);
-    return ok;
+    return ok && !failed(arena->ctx);
 }
 
+// The pointers that go along in the first value are replaced by the rest.
 void wire_header(Wire *wire, TextHeader *header) {
-    WIRE_VALUE(wire, header->stamp);
-    WIRE_VALUE(wire, header->dialect);
-    WIRE_VALUE(wire, header->start);
-    WIRE_VALUE(wire, header->width);
-    WIRE_VALUE(wire, header->has_header);
+    WIRE_VALUE(wire, *header);
+    wire_numbers(wire, &header->dialect.bars, header->dialect.bar_count);
     wire_text(wire, &header->summary);
-    wire_text(wire, &header->doubt);
     if (!wire->out)
-        header->names = ARENA_NEW(wire->arena, const char *, header->width);
-    for (uint32_t i = 0; i < header->width && !failed(wire->ctx); i++)
-        wire_text(wire, &header->names[i]);
+        header->columns = ARENA_NEW(wire->arena, HeaderColumn, header->width);
+    for (uint32_t i = 0; i < header->width && !failed(wire->ctx); i++) {
+        WIRE_VALUE(wire, header->columns[i]);
+        wire_text(wire, &header->columns[i].name);
+        wire_text(wire, &header->columns[i].unit);
+        wire_text(wire, &header->columns[i].null);
+    }
 }

@@ -110,20 +110,3 @@ bool text_seek(TextFile *file, uint64_t offset) {
     file->at += min_u64(offset - file->block_offset, file->block.size);
     return true;
 }
-
-bool text_count_lines(TextFile *file, uint64_t first, uint64_t end, uint64_t *lines) {
-    if (first >= end)
-        return true;
-    if (!text_seek(file, first - (first > 0)))
-        return false;
-    bool after_return = first > 0 && file->at < file->end && *file->at++ == '\r';
-    for (;;) {
-        const char *stop = file->at + min_u64(end - text_offset(file), (uint64_t)(file->end - file->at));
-        for (; file->at < stop; after_return = *file->at++ == '\r')
-            *lines += *file->at == '\r' || (*file->at == '\n' && !after_return);
-        if (text_offset(file) >= end || file->is_last)
-            return true;
-        if (!text_refill(file))
-            return false;
-    }
-}

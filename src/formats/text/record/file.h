@@ -39,7 +39,4 @@ static inline uint64_t text_offset(const TextFile *file) {
     return file->block_offset + (uint64_t)(file->at - file->block.data);
 }
 
-// Counts the line ends that begin from `first` up to `end`.
-bool text_count_lines(TextFile *file, uint64_t first, uint64_t end, uint64_t *lines);
-
 bool text_refuse_changed(const TextFile *file);

@@ -14,7 +14,7 @@ typedef struct {
 // value.
 bool text_words_set(TextWords *words, const char *name, const char *value);
 
-enum { TEXT_GUESS = -2, TEXT_NONE = -1, TEXT_BLANKS = ' ' };
+enum { TEXT_BARS = -3, TEXT_GUESS = -2, TEXT_NONE = -1, TEXT_BLANKS = ' ' };
 
 typedef enum { RAGGED_REFUSE, RAGGED_PAD, RAGGED_SKIP } Ragged;
 

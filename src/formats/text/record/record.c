@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "formats/text/record/formula.h"
+#include "types/number_read.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -27,6 +28,13 @@ ALWAYS_INLINE char *find_stop(char *at, char one, char other) {
 
 char *line_end(char *at) {
     return find_stop(at, '\n', '\n');
+}
+
+uint64_t count_line_ends(char *at, const char *end) {
+    uint64_t count = 0;
+    for (; at < end && (at = line_end(at)) < end; at = line_after(at, end))
+        count++;
+    return count;
 }
 
 static inline bool ends_line(char c) {
@@ -81,11 +89,12 @@ ALWAYS_INLINE RecordKind split(const Dialect *dialect, bool by_blanks, char *at,
             at = take_quoted(at, end, (char)quote, &field);
             if (!at)
                 return is_last ? RECORD_UNCLOSED : RECORD_PARTIAL;
+            record->has_quotes = true;
             if (!by_blanks)
                 at = skip_padding(at, delimiter);
             if (*at != stop && !ends_line(*at) && !(by_blanks && *at == '\t'))
                 return finish(RECORD_STRAY_TEXT, line_end(at), end, is_last, record);
-            used = field.size > 0 || !dialect->starts_all_quoted ? width + 1 : used;
+            used = field.size > 0 || dialect->quotes == QUOTES_AS_NEEDED ? width + 1 : used;
         } else {
             const char *last = at = find_stop(at, stop, (char)(by_blanks ? '\t' : stop));
             while (!by_blanks && last > field.data && is_padding(last[-1], delimiter))
@@ -109,12 +118,44 @@ ALWAYS_INLINE RecordKind split(const Dialect *dialect, bool by_blanks, char *at,
     return finish(RECORD_FIELDS, at, end, is_last, record);
 }
 
-RecordKind record_split(const Dialect *dialect, char *at, const char *end, bool is_last, Record *record) {
-    at = skip_padding(at, dialect->delimiter);
-    if (starts_comment(dialect, at))
+// A value may begin or end under a bar, but not cross it. The last one runs to the end of the line.
+static RecordKind split_at_bars(const Dialect *dialect, char *line, const char *end, bool is_last, Record *record) {
+    char *stop = line_end(line);
+    const uint64_t size = (uint64_t)(stop - line);
+    record->width = dialect->bar_count - 1;
+    record->used = 0;
+    for (uint64_t i = 0, from = 0; i < record->width; i++) {
+        uint64_t to = i + 1 < record->width ? min_u64(dialect->bars[i + 1], size) : size;
+        const bool ends_under_bar = to < size && line[to] != ' ' && line[to - 1] != ' ' && line[0] != '|';
+        if (ends_under_bar && ++to < size && line[to] != ' ')
+            return finish(RECORD_STRAY_TEXT, stop, end, is_last, record);
+        Bytes text = bytes_trimmed((Bytes){line + from, to - from});
+        if (line[0] == '|' && text.size > 0)
+            text = bytes_trimmed(
+                (Bytes){text.data + 1, text.size - 1 - (text.size > 1 && text.data[text.size - 1] == '|')});
+        if (i < record->capacity)
+            record->fields[i] = (TextField){line + (text.data - line), (uint32_t)text.size, FIELD_BARE};
+        record->used = text.size > 0 ? (uint32_t)i + 1 : record->used;
+        from = to;
+    }
+    return finish(RECORD_FIELDS, stop, end, is_last, record);
+}
+
+RecordKind record_split(const Dialect *dialect, char *line, const char *end, bool is_last, Record *record) {
+    char *at = skip_padding(line, dialect->delimiter);
+    if (starts_comment(dialect, at) && (at == line || !dialect->bars))
         return finish(RECORD_COMMENT, line_end(at), end, is_last, record);
     return dialect->delimiter == TEXT_BLANKS ? split(dialect, true, at, end, is_last, record)
+           : dialect->delimiter == TEXT_BARS ? split_at_bars(dialect, line, end, is_last, record)
                                              : split(dialect, false, at, end, is_last, record);
+}
+
+double field_amount(const Dialect *dialect, const TextField *field) {
+    PlainNumber plain;
+    if (plain_number(field_bytes(field), &plain) && plain.mark != dialect->delimiter)
+        return plain_number_real(&plain, false);
+    const Number number = number_read(field_bytes(field), '.', false);
+    return (number.kind != NUMBER_NONE ? number : number_read(field_bytes(field), ',', false)).real;
 }
 
 void field_unescape(const Dialect *dialect, TextField *field) {

@@ -7,11 +7,23 @@
 #include "formats/text/record/file.h"
 #include "formats/text/record/options.h"
 
+#define LONG_RECORD_CAUSE "the row is longer than the limit of 64 MiB; if a quote is left open there, give --quote none"
+
+// The habit of a file's writer.
+typedef enum {
+    QUOTES_AS_NEEDED,   // as relmr has it: those around a value make it text
+    QUOTES_AROUND_TEXT, // or where a field holds the delimiter
+    QUOTES_AROUND_ALL,  // so they mean nothing, and "" is just an empty field
+} Quotes;
+
 typedef struct {
-    int delimiter; // a character, TEXT_BLANKS or TEXT_NONE
-    int quote;     // a character or TEXT_NONE
-    int comment;
-    bool starts_all_quoted; // the first rows quote every field, so "" is just an empty one
+    int delimiter;      // a character, TEXT_BLANKS, TEXT_BARS or TEXT_NONE
+    int quote, comment; // a character or TEXT_NONE
+    Quotes quotes;
+    bool is_verbatim;     // as relmr marks it: a header, and then only rows, even empty ones
+    bool is_declared;     // by the file's own format
+    const uint64_t *bars; // with TEXT_BARS, the places in each line around its fields
+    uint32_t bar_count;
 } Dialect;
 
 typedef enum {
@@ -32,8 +44,9 @@ typedef struct {
     TextField *fields;
     uint32_t capacity; // fields past it are only counted
     uint32_t width;
-    uint32_t used; // fields up to the last that is not empty
-    char *next;    // after the record's line end
+    uint32_t used;   // fields up to the last that is not empty
+    char *next;      // after the record's line end
+    bool has_quotes; // only ever set
 } Record;
 
 typedef enum {
@@ -55,9 +68,22 @@ static inline char *line_after(char *stop, const char *end) {
     return stop == end ? stop : stop + 1 + (stop[0] == '\r' && stop + 1 < end && stop[1] == '\n');
 }
 
+// How many of them begin from `at` on and before `end`.
+uint64_t count_line_ends(char *at, const char *end);
+
 static inline Bytes field_bytes(const TextField *field) {
     return (Bytes){field->data, field->size};
 }
+
+// For a field that is spelt as a value. Times and padded numerals are text to most writers.
+static inline bool quotes_declare_text(const Dialect *dialect, const TextField *field, bool is_text_to_others) {
+    return field->quoting != FIELD_BARE && dialect->quotes != QUOTES_AROUND_ALL &&
+           !(is_text_to_others && dialect->quotes == QUOTES_AROUND_TEXT) &&
+           (dialect->is_verbatim || !memchr(field->data, dialect->delimiter, field->size));
+}
+
+// As a number with the likelier decimal mark; else 0.
+double field_amount(const Dialect *dialect, const TextField *field);
 
 // Undoubles quotes in place, and drops the apostrophe before a formula.
 void field_unescape(const Dialect *dialect, TextField *field);

@@ -1,0 +1,97 @@
+#include "formats/text/record/spelling.h"
+
+#include "types/time_text.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static Signs number_signs(Number number, Signs if_marked, Signs if_none) {
+    const bool is_negative = number.real < 0;
+    const Signs signs = SIGN(NUMBER) | is_negative * SIGN(NEGATIVE) | number.is_padded * SIGN(PADDED);
+    switch (number.kind) {
+    case NUMBER_NONE: return if_none;
+    case NUMBER_REAL: return isfinite(number.real) ? signs | (number.has_mark ? if_marked : SIGN(REAL)) : SIGN(NAN);
+    case NUMBER_HUGE: return signs | SIGN(HUGE);
+    default: return signs | integer_signs((uint64_t)(is_negative ? -number.integer : number.integer), is_negative);
+    }
+}
+
+// An address such as 10.100.100.100 is no number.
+static Signs numeral_signs(Bytes text) {
+    const Signs signs = number_signs(number_read(text, '.', false), SIGN(POINT_REAL), SIGN(NOT_POINT)) |
+                        number_signs(number_read(text, ',', false), SIGN(COMMA_REAL), SIGN(NOT_COMMA));
+    if (!(signs & SIGN(NUMBER)))
+        return signs & SIGN(NAN);
+    const char *comma = memchr(text.data, ',', text.size);
+    if (!comma && text.size > 12 && signs & SIGN(NOT_POINT) && text.size < 16 && isdigit((unsigned char)text.data[0]))
+        return 0;
+    const bool is_list = comma == text.data + 3 && isdigit((unsigned char)text.data[0]) && !(signs & SIGN(POINT_REAL));
+    return signs | (!comma || signs & SIGN(NOT_POINT) ? 0 : is_list ? SIGN(MAYBE_LIST) : SIGN(THOUSANDS));
+}
+
+static Signs unit_signs(Moment moment) {
+    return moment.nanoseconds ? SIGN(MILLISECONDS) << (moment_unit(moment) - UNIT_MILLISECOND) : 0;
+}
+
+Signs instant_signs(const Instant *instant) {
+    return SIGN(INSTANT) | instant->has_clock * SIGN(CLOCK) | unit_signs(instant->moment) |
+           (instant->proves == DATE_ORDER_DAY_FIRST) * SIGN(DAY_FIRST) |
+           (instant->proves == DATE_ORDER_MONTH_FIRST) * SIGN(MONTH_FIRST);
+}
+
+Signs interval_signs(const Interval *interval) {
+    return SIGN(WORD) | SIGN(INTERVAL) | (interval->months != 0) * SIGN(MONTHS) | unit_signs(interval->moment) |
+           (interval->moment.seconds || interval->moment.nanoseconds) * SIGN(SECONDS);
+}
+
+// Only as relmr spells it, or as pandas does: 2 days, or -1 days +23:59:59.500000.
+static Signs spelt_interval_signs(Bytes text) {
+    Interval interval;
+    if (!interval_read(text, &interval))
+        return 0;
+    int64_t count = 0;
+    char ours[VALUE_TEXT_BYTES];
+    const Type type = interval_type_of(&interval);
+    const char *blank = memchr(text.data, ' ', text.size);
+    const bool is_spelt_so =
+        interval_count(&interval, type.unit, &count) &&
+        (bytes_compare(text, (Bytes){ours, time_text(type, count, ours)}) == 0 ||
+         (blank && bytes_start_with(bytes_after(text, (size_t)(blank - text.data)), bytes_of(" days"))));
+    return is_spelt_so ? interval_signs(&interval) | (blank != NULL) * SIGN(DAYS) : 0;
+}
+
+// 1.2.10 is rather a version than a date with a short year.
+static Signs time_signs(Bytes text) {
+    Instant instant;
+    switch (instant_read(text, DATE_ORDER_UNKNOWN, &instant)) {
+    case TIME_VALID: return instant_signs(&instant);
+    case TIME_AMBIGUOUS: return instant_signs(&instant) | SIGN(EITHER_FIRST);
+    case TIME_SHORT_YEAR: return text.size < 8 && memchr(text.data, '.', text.size) ? 0 : SIGN(INSTANT) | SIGN(SHORT_YEAR);
+    default: return spelt_interval_signs(text);
+    }
+}
+
+Signs text_signs(Bytes text) {
+    PlainNumber number;
+    if (plain_number(text, &number))
+        return plain_signs(&number, text);
+    const Word word = word_read(text);
+    if (word != WORD_OTHER)
+        return word == WORD_MISSING ? SIGN(MISSING) : SIGN(BOOL) | SIGN(BARE);
+    const char first = text.data[0];
+    const uint32_t digits = ~find_non_digits(text.data) & (text.size < PLAIN_BYTES ? (1U << text.size) - 1 : ~0U);
+    // A time begins with its digits, or has at least three.
+    Signs signs = digits && (digits & 3 || __builtin_popcount(digits) >= 3) ? time_signs(text) : 0;
+    if (!signs && ((first >= '+' && first <= '9') || (first | ' ') == 'n' || (first | ' ') == 'i' || first == '\xE2'))
+        signs = numeral_signs(text);
+    return signs ? signs | (signs & VALUE_SIGNS ? SIGN(BARE) : 0) : SIGN(WORD) | SIGN(NOT_INTERVAL);
+}
+
+int digits_of_same_pattern(Bytes a, Bytes b) {
+    int digits = a.size == b.size ? 0 : -1;
+    for (size_t i = 0; digits >= 0 && i < a.size; i++)
+        digits = isdigit((unsigned char)a.data[i]) && isdigit((unsigned char)b.data[i]) ? digits + 1
+                 : a.data[i] == b.data[i]                                               ? digits
+                                                                                        : -1;
+    return digits;
+}
