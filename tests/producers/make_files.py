@@ -1,4 +1,4 @@
-"""Writes the files in this folder with the real libraries, and beside each what that library reads back from it.
+"""Writes the files in this folder with the real libraries, and beside each the values that it holds.
 
 Usage: python make_files.py [PRODUCER]...    Each needs only its own library; conda-forge has them all.
 The producer python2 needs a `python2` with pandas and PyTables on the PATH.
@@ -99,12 +99,10 @@ def write_pandas():
     mixed[["id", "kind"]].to_hdf(HERE / "pandas_alone.h5", key="df", mode="w", format="table", complevel=1)
 
 
-def save_packed(file, keys):
-    """PyTables gives each pickle a megabyte, nearly all zeros."""
-    import pandas as pd
-
-    if keys:
-        save_expected(file, {f"/{key}": frame_columns(pd.read_hdf(file, key)) for key in keys})
+def save_packed(file, frames):
+    """PyTables gives each pickle a megabyte, nearly all zeros. pandas misreads some times, so these are as written."""
+    if frames:
+        save_expected(file, {f"/{key}": frame_columns(frame) for key, frame in frames.items()})
     file.with_suffix(".h5.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
     file.unlink()
 
@@ -173,7 +171,7 @@ def write_pandas_times():
             "grade": pd.Categorical(["high", None, "low"], grades, ordered=True),
             "unordered": pd.Categorical(["high", None, "low"], grades),
             "rising": pd.Categorical([10, 9, None], [9, 10], ordered=True),
-            "falling": pd.Categorical([10, 9, 100], [100, 10, 9], ordered=True),
+            "falling": pd.Categorical([10, 9, 100], [100, 10, 9], ordered=np.True_),
             "at": pd.Categorical(times.as_unit("s"), ordered=True),
             "backwards": pd.Categorical(times.as_unit("s"), times.as_unit("s")[[0, 2]], ordered=True),
         }
@@ -208,7 +206,7 @@ frame[["at", "zoned", "lag"]].to_hdf(sys.argv[1], "table", format="table", index
 def write_python2():
     file = HERE / "pandas_python2.h5"
     subprocess.run(["python2", "-c", PYTHON_2, file], check=True)
-    save_packed(file, ())
+    save_packed(file, {})
 
 
 def write_anndata():

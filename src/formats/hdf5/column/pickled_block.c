@@ -11,6 +11,7 @@ enum {
     FIRST_READ_BYTES = 16 << 10,
     LARGEST_READ_BYTES = 1 << 20,
     PEEKED_BYTES = 1 << 20,
+    PEEKED_ITEMS = 1 << 17,
     PEEK_ROOM = 4 << 20,
     WINDOW_ITEMS = 1 << 14,
 };
@@ -116,11 +117,13 @@ bool pickled_block_peek(PickledBlock *block, Stream *stream, ObjectSample *sampl
     uint64_t room = PEEK_ROOM;
     bool ok = locate(block, stream, &room) && reserve(block, min_u64(array->size, PEEKED_BYTES)) &&
               parse(block, 0, 0) != PARSED_DAMAGED && check_shape(block, NO_LENGTH);
-    Parsed parsed = PARSED_ENOUGH;
-    for (uint64_t item = 0, unseen = array->columns; ok && unseen > 0 && parsed == PARSED_ENOUGH && !array->is_whole;) {
-        parsed = parse(block, item, item + 1);
+    uint64_t item = 0;
+    for (uint64_t unseen = array->columns; ok && unseen > 0 && item < PEEKED_ITEMS;) {
+        const Parsed parsed = parse(block, item, item + 1);
         ok = parsed != PARSED_DAMAGED;
-        for (; parsed == PARSED_ENOUGH && item < array->item_count; item++) {
+        if (parsed != PARSED_ENOUGH || item == array->item_count)
+            break;
+        for (; item < array->item_count; item++) {
             ObjectSample *sample = &samples[item % array->columns];
             const Object object = *object_array_item(array, item);
             unseen -= sample->usual.kind == OBJECT_MISSING && object.kind != OBJECT_MISSING;

@@ -256,6 +256,8 @@ static const char *numpy_scalar_name(Arena *arena, const Pickle *value) {
     uint64_t number = 0;
     if (strcmp(dtype, "i8") == 0)
         return take_encoded(&rest, sizeof(int64_t), &number) ? arena_printf(arena, "%lld", (long long)number) : NULL;
+    if (strcmp(dtype, "b1") == 0)
+        return !take_encoded(&rest, 1, &number) ? NULL : number ? "True" : "False";
     char *name = dtype[0] == 'U' ? arena_allocate(arena, rest.size + 1, 1) : NULL;
     for (size_t size = 0; name && rest.size > 0; size += put_code_point((uint32_t)number, name + size))
         if (!take_encoded(&rest, sizeof(uint32_t), &number) || number > LAST_CODE_POINT)
