@@ -269,3 +269,9 @@ class Producers(RelmrTest):
         (self.folder / "pets_LOCALE0001.h5").rename(self.folder / "renamed.h5")
         self.refuse("select", "pets_LOCALE*", status=1, mentions=['"kind"', "pets_LOCALE0001.h5"], ranks=2)
         self.refuse("select", "renamed.h5", status=1, mentions="several locales")
+
+    def test_arkouda_files_that_were_saved_apart_keep_their_own_labels(self):
+        for number, label in enumerate(["ash", "elm"]):
+            write_locales(self.folder, "one_LOCALE*", [label, "N/A"], [0, 1], 1)
+            (self.folder / "one_LOCALE0000").rename(self.folder / f"both_LOCALE000{number}")
+        self.assertEqual(self.result("copy", "both_LOCALE*").column("kind"), ["ash", None, "elm", None])

@@ -284,5 +284,6 @@ def write_astropy():
 
 
 if __name__ == "__main__":
-    for producer in sys.argv[1:] or ("pandas", "pandas_objects", "pandas_times", "python2", "anndata", "netcdf", "astropy"):
+    every = ("pandas", "pandas_objects", "pandas_times", "python2", "anndata", "netcdf", "astropy")
+    for producer in sys.argv[1:] or every:
         globals()[f"write_{producer}"]()

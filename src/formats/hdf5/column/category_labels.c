@@ -39,10 +39,10 @@ typedef struct {
     WholeColumn missing_codes;
 } Gathering;
 
-static bool gather(Gathering *gathering, const InputFile *file, const Hdf5Column *labels, DatasetRef missing_code) {
+static bool gather(Gathering *gathering, const InputFile *file, const Hdf5Column *labels, DatasetRef missing) {
     Context *ctx = gathering->arena.ctx;
     const Hdf5Column codes = {.common = {.name = gathering->stored->common.name, .type = scalar_type(TYPE_INT64)},
-                              .values = missing_code};
+                              .values = missing};
     return whole_column_extend(ctx, file, gathering->path, labels, max_u64(ctx->budget, SMALLEST_BUDGET) / 4,
                                gathering->labels) &&
            whole_column_extend(ctx, file, gathering->path, &codes, MIB, &gathering->missing_codes);
@@ -67,12 +67,12 @@ static bool check_dataset(Gathering *gathering, const InputFile *file, DatasetRe
 
 static bool gather_locale(Gathering *gathering, const char *name) {
     Hdf5Column labels = *gathering->stored->labels;
-    DatasetRef missing_code = gathering->stored->missing_code;
+    DatasetRef missing = gathering->stored->missing_code;
     InputFile file;
     const bool ok = input_file_open(gathering->arena.ctx, name, &file) &&
                     check_dataset(gathering, &file, &labels.values) &&
-                    check_dataset(gathering, &file, &labels.offsets) &&
-                    check_dataset(gathering, &file, &missing_code) && gather(gathering, &file, &labels, missing_code);
+                    check_dataset(gathering, &file, &labels.offsets) && check_dataset(gathering, &file, &missing) &&
+                    gather(gathering, &file, &labels, missing);
     input_file_close(&file);
     arena_reset(&gathering->arena);
     return ok;
@@ -88,10 +88,23 @@ static bool gather_locales(Gathering *gathering, const InputFile *own, Buffer *n
     return ok;
 }
 
-static void mark_missing(const WholeColumn *codes, WholeColumn *labels) {
-    const uint64_t code = codes->count > 0 ? *(const uint64_t *)(const void *)codes->values.data : UINT64_MAX;
-    if (code < labels->count)
-        labels->nulls.data[code] = 1;
+// UINT64_MAX where there is none.
+static uint64_t missing_code(const Gathering *gathering) {
+    const WholeColumn *codes = &gathering->missing_codes;
+    return codes->count > 0 ? *(const uint64_t *)(const void *)codes->values.data : UINT64_MAX;
+}
+
+// Only locale 0 of one array has a missing code. Several show files that were saved apart, each with all its labels.
+static bool gather_own_instead(Gathering *gathering, const InputFile *own, CategoryLabels *labels) {
+    const Hdf5Column *stored = gathering->stored;
+    category_labels_free(labels);
+    whole_column_free(&gathering->missing_codes);
+    return gather(gathering, own, stored->labels, stored->missing_code) &&
+           (missing_code(gathering) < labels->all.count ||
+            fail(gathering->arena.ctx, STATUS_FAILED,
+                 "cannot read the column \"%s\" of %s: the files of its locales were not saved together, since several "
+                 "have NA_Codes",
+                 stored->common.name, own->name));
 }
 
 bool category_labels_load(Context *ctx, const InputFile *file, const char *path, const Hdf5Column *stored,
@@ -106,10 +119,12 @@ bool category_labels_load(Context *ctx, const InputFile *file, const char *path,
     category_labels_free(labels);
     labels->source = source;
     Gathering gathering = {.arena.ctx = ctx, .path = path, .stored = stored, .labels = &labels->all};
-    const bool ok = stored->spans_locales ? gather_locales(&gathering, file, &labels->absent_file)
-                                          : gather(&gathering, file, stored->labels, stored->missing_code);
-    if (ok)
-        mark_missing(&gathering.missing_codes, &labels->all);
+    bool ok = stored->spans_locales ? gather_locales(&gathering, file, &labels->absent_file)
+                                    : gather(&gathering, file, stored->labels, stored->missing_code);
+    if (ok && gathering.missing_codes.count > 1)
+        ok = gather_own_instead(&gathering, file, labels);
+    if (ok && missing_code(&gathering) < labels->all.count)
+        labels->all.nulls.data[missing_code(&gathering)] = 1;
     whole_column_free(&gathering.missing_codes);
     arena_free(&gathering.arena);
     return ok;

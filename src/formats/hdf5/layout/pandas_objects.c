@@ -1,6 +1,5 @@
 // Columns of Python objects, which the fixed format pickles a block at a time. Only the objects tell a column's type,
-// and a description must be cheap. So the start of the pickle decides, and the scan refuses any value that does not
-// fit.
+// and a description must be cheap. So the pickle's start decides, and the scan refuses a value that does not fit.
 #include "formats/hdf5/layout/pandas_objects.h"
 
 #include "formats/hdf5/column/pickled_block.h"
