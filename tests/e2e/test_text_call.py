@@ -23,9 +23,10 @@ class TextCall(RelmrTest):
             self.assertEqual((self.folder / f"out{i}.csv").read_text().splitlines(), lines.split(), query)
 
     def test_each_spelling_of_each_option(self):
-        self.write("odd.txt", "title\nx|y\n1,5|~a|b~\n%1|2\n|\n2,5\n")
+        self.write("odd.txt", "title\nx|y\n1,5|~a|b~\n%1|2\n|\n2,5\n9|end\n")
         (self.folder / "latin.csv").write_bytes(b"name\n\xe9\n")
         self.write("it's.csv", "a=b,c d\n1,2\n")
+        self.write("days.csv", "d,n\n04/03/2020,1\n05/03/2020,2\n")
         self.write("part.1.csv", "p\n")
         self.write("part.2.csv", "q\n")
         self.write("list", "part.2.csv\npart.1.csv\n")
@@ -35,8 +36,10 @@ class TextCall(RelmrTest):
             (f"SELECT * FROM {IDS}", "c0,c1 a,b c,d"),
             ("SELECT * FROM TEXT ('ids.csv', NO_HEADER, Delim := ';',)", "c0,c1 a,b c,d"),
             ('SELECT * FROM text("ids.csv", no_header => false, delimiter = semicolon)', "a,b c,d"),
-            (f"SELECT count(*) n, sum(x) x, min(y) y FROM text('odd.txt', {odd}, footer = 0)", "n,x,y 3,4.0,a|b"),
+            (f"SELECT count(*) n, sum(x) x, min(y) y FROM text('odd.txt', {odd}, footer = 1)", "n,x,y 3,4.0,a|b"),
             ("SELECT * FROM text('latin.csv', encoding = latin1, header = 1)", "name é"),
+            ("SELECT max(d) d FROM text('days.csv', date_format = '%m/%d/%Y')", "d 2020-05-03"),
+            ("SELECT max(d) d FROM text('days.csv', dateformat = 'd=%d/%m/%Y')", "d 2020-03-05"),
             (depths("null = -999"), "depth,code ,7 5,"),
             (depths("nullstr = ['7', 5]"), "depth,code -999, ,-999"),
             (depths("null = 'depth=-999', null = {code: 7}"), '"depth",code , 5,-999'),
@@ -82,6 +85,9 @@ class TextCall(RelmrTest):
         self.assert_rows(joined, [("a", "b", "-999.0", ""), ("c", "", "5.0", "-999")])
         own = self.csv_result("copy", "text('depths.csv', type = 'depth=int32')", "--type", "depth=float64")
         self.assertEqual(own.column("depth"), ["-999", "5"])
+        self.write("days.csv", "d\n04/03/2020\n05/03/2020\n")
+        days = ("days.csv", "text('days.csv', date-format = '%m/%d/%Y')", "--date-format", "%d/%m/%Y", "--footer", 1)
+        self.assert_rows(self.csv_result("union", *days), [("2020-03-04",), ("2020-04-03",)])
         self.assertIn("2 rows, 2 columns", self.succeed("ls", IDS).stdout)
 
     def test_a_result_knows_its_inputs(self):

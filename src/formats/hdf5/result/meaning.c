@@ -59,8 +59,7 @@ MeaningAttributes meaning_attributes(Arena *arena, const Field *field) {
         add(&attributes, RESULT_SCALE_ATTRIBUTE, scale->text);
     if (scale_is(scale, SCALE_COUNT))
         describe_count(arena, scale->count, &attributes);
-    // A text file gives a unit without an attribute to hold it.
     else if (!type_is_time(field->type) && field->origin && attributes.kept.size == 0)
-        add(&attributes, "units", field->origin->unit);
+        add(&attributes, "units", field->origin->unit); // as of a text file, which has no attribute to hold it
     return attributes;
 }

@@ -1,4 +1,4 @@
-// The attributes that say what the stored values of a time, or of a column with a scale, stand for.
+// The attributes that say what a column's stored values stand for: a time, a scale or a unit.
 #pragma once
 
 #include "base/arena.h"
