@@ -114,6 +114,8 @@ class Format2(RelmrTest):
             del group["at_s"]
             group["at_s"] = [0.5, 1.5, 2.5]
             group["at_ns"][0] = NAT
-        for column, cause in (("day", str(2**62)), ("size", "relmr_scale"), ("at_s", "written as timestamp(s)")):
+            group.attrs["relmr_kinds"] = [kind.replace("interval(s)", "interval(x)") for kind in FORMAT_2_KINDS]
+        causes = {"day": str(2**62), "size": "relmr_scale", "at_s": "written as timestamp(s)", "for_s": "relmr_kinds"}
+        for column, cause in causes.items():
             self.refuse("select", "edited.h5", "--columns", column, status=1, mentions=cause)
         self.assertEqual(self.csv_result("sql", "SELECT count(at_ns) FROM 'edited.h5'").rows, [("2",)])

@@ -40,7 +40,7 @@ typedef struct {
     const char *name;
     const char *link;
     bool is_array; // even when its shape is (N, 1)
-    bool may_have_scale;
+    bool is_of_format_2;
     Type type; // as it was written, but for its scale; TYPE_NULL where its kind names none
 } ResultColumn;
 
