@@ -50,17 +50,31 @@ ALWAYS_INLINE int64_t days_of_civil(CivilDate date) {
     return floor_divide(year, CYCLE_YEARS) * CYCLE_DAYS + days + date.day - 1 - DAYS_FROM_MARCH_OF_YEAR_0;
 }
 
-ALWAYS_INLINE CivilDate civil_of_days(int64_t days) {
+// The day that is `day` after March 1 of a year that starts a cycle.
+ALWAYS_INLINE CivilDate civil_after(int64_t first_year, uint32_t day) {
     // In quarters of days, every century of a cycle is equally long, and so is every year of a century.
-    const int64_t from_march = days + DAYS_FROM_MARCH_OF_YEAR_0;
-    const uint32_t in_cycle = (uint32_t)floor_modulo(from_march, CYCLE_DAYS) * 4 + 3;
-    const uint32_t in_century = in_cycle % CYCLE_DAYS | 3;
+    const uint32_t quarters = day * 4 + 3;
+    const uint32_t in_century = quarters % CYCLE_DAYS | 3;
     const uint32_t in_year = in_century % 1461 / 4;
     const uint32_t months = (in_year * 5 + 2) / 153;
-    const uint32_t years = in_cycle / CYCLE_DAYS * 100 + in_century / 1461 + (months > 9);
-    return (CivilDate){floor_divide(from_march, CYCLE_DAYS) * CYCLE_YEARS + years,
-                       (int32_t)(months > 9 ? months - 9 : months + 3),
+    const uint32_t years = quarters / CYCLE_DAYS * 100 + in_century / 1461 + (months > 9);
+    return (CivilDate){first_year + years, (int32_t)(months > 9 ? months - 9 : months + 3),
                        (int32_t)(in_year - (months * 153 + 2) / 5 + 1)};
+}
+
+ALWAYS_INLINE CivilDate civil_of_days(int64_t days) {
+    const int64_t from_march = days + DAYS_FROM_MARCH_OF_YEAR_0;
+    return civil_after(floor_divide(from_march, CYCLE_DAYS) * CYCLE_YEARS,
+                       (uint32_t)floor_modulo(from_march, CYCLE_DAYS));
+}
+
+// The same in 32 bits, which vector code can divide, for the 2.9 million years from March of the year 0.
+ALWAYS_INLINE bool day_is_usual(int64_t days) {
+    return (uint64_t)(days + DAYS_FROM_MARCH_OF_YEAR_0) < UINT32_MAX / 4;
+}
+
+ALWAYS_INLINE CivilDate civil_of_usual_days(int64_t days) {
+    return civil_after(0, (uint32_t)(days + DAYS_FROM_MARCH_OF_YEAR_0));
 }
 
 // From 0 for Monday.

@@ -20,6 +20,8 @@ static void the_calendar_is_that_of_the_c_library(void **state) {
         const CivilDate date = civil_of_days(day);
         assert_true(date.year == parts.tm_year + 1900 && date.month == parts.tm_mon + 1 && date.day == parts.tm_mday);
         assert_true(civil_is_valid(date) && days_of_civil(date) == day);
+        const CivilDate usual = day_is_usual(day) ? civil_of_usual_days(day) : date;
+        assert_memory_equal(&usual, &date, sizeof date);
         assert_true((weekday_of(day) + 1) % WEEK_DAYS == parts.tm_wday);
         assert_true((civil_of_days(day + 1).day == 1) == (date.day == days_in_month(date.year, date.month)));
     }

@@ -24,11 +24,8 @@ ALWAYS_INLINE int64_t part_of_day(Operator part, int64_t day) {
     const int64_t iso_year = civil_of_days(thursday).year;
     const int64_t week = (thursday - first_day_of_year(iso_year)) / WEEK_DAYS + 1;
     switch (part) {
-    case OP_DAY: return date.day;
     case OP_WEEK: return week;
-    case OP_MONTH: return date.month;
     case OP_QUARTER: return (date.month + 2) / 3;
-    case OP_YEAR: return date.year;
     case OP_DECADE: return date.year / 10;
     case OP_CENTURY: return ordinal_of(date.year, 100);
     case OP_MILLENNIUM: return ordinal_of(date.year, 1000);
@@ -61,6 +58,39 @@ static int64_t part_of_interval(Operator part, int64_t count, TimeUnit unit) {
     for (size_t row = 0; row < rows; row++)                                                                            \
     result[row] = (formula)
 
+typedef enum { TAKE_YEAR, TAKE_MONTH, TAKE_DAY, TAKE_MONTHS, TAKE_FIRST_OF_MONTH } Taken;
+
+ALWAYS_INLINE int64_t take_from(CivilDate date, int64_t day, Taken taken) {
+    switch (taken) {
+    case TAKE_YEAR: return date.year;
+    case TAKE_MONTH: return date.month;
+    case TAKE_DAY: return date.day;
+    case TAKE_MONTHS: return months_of_civil(date);
+    default: return day - date.day + 1;
+    }
+}
+
+// The commonest uses of the calendar, in place of each day.
+VECTORISED static void take_from_days(Taken taken, size_t rows, int64_t *result) {
+    int64_t are_usual = 1;
+    for (size_t row = 0; row < rows; row++)
+        are_usual &= day_is_usual(result[row]);
+    if (!are_usual) {
+        EACH_ROW(take_from(civil_of_days(result[row]), result[row], taken));
+        return;
+    }
+    switch (taken) {
+#define CASE(TAKEN)                                                                                                    \
+    case TAKEN: EACH_ROW(take_from(civil_of_usual_days(result[row]), result[row], TAKEN)); break
+        CASE(TAKE_YEAR);
+        CASE(TAKE_MONTH);
+        CASE(TAKE_DAY);
+        CASE(TAKE_MONTHS);
+        CASE(TAKE_FIRST_OF_MONTH);
+#undef CASE
+    }
+}
+
 bool kernel_time_part(Call *call) {
     const Operand *times = &call->operands[0];
     const Operator part = call->expr->op;
@@ -79,12 +109,10 @@ bool kernel_time_part(Call *call) {
                                      : floor_modulo(result[row], 60));
     } else {
         instant_days(times, rows, result);
-        switch (part) {
-        case OP_DAY: EACH_ROW(part_of_day(OP_DAY, result[row])); break;
-        case OP_MONTH: EACH_ROW(part_of_day(OP_MONTH, result[row])); break;
-        case OP_YEAR: EACH_ROW(part_of_day(OP_YEAR, result[row])); break;
-        default: EACH_ROW(part_of_day(part, result[row]));
-        }
+        if (part == OP_YEAR || part == OP_MONTH || part == OP_DAY)
+            take_from_days(part == OP_YEAR ? TAKE_YEAR : part == OP_MONTH ? TAKE_MONTH : TAKE_DAY, rows, result);
+        else
+            EACH_ROW(part_of_day(part, result[row]));
     }
     return true;
 }
@@ -133,7 +161,7 @@ static void number_spans(const Operand *instants, size_t rows, TimeSpan span, in
     else
         instant_days(instants, rows, result);
     if (span >= SPAN_MONTH)
-        EACH_ROW(months_of_civil(civil_of_days(result[row])));
+        take_from_days(TAKE_MONTHS, rows, result);
     const int64_t months = span_length(span);
     if (span > SPAN_MONTH)
         EACH_ROW(floor_divide(result[row], months));
@@ -157,10 +185,12 @@ bool kernel_date_trunc(Call *call) {
     int64_t *result = call->values;
     const size_t rows = call->rows;
     if (span >= SPAN_SECOND)
-        number_spans(instants, rows, span, result);
+        number_spans(instants, rows, span == SPAN_MONTH ? SPAN_DAY : span, result);
     if (span == SPAN_WEEK)
         EACH_ROW(result[row] - weekday_of(result[row]));
-    if (span >= SPAN_MONTH)
+    if (span == SPAN_MONTH)
+        take_from_days(TAKE_FIRST_OF_MONTH, rows, result);
+    if (span > SPAN_MONTH)
         EACH_ROW(days_of_civil(civil_of_months(result[row] * length)));
     for (size_t row = 0; row < rows; row++)
         call_set_time(call, row,
