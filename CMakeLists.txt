@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(relmr VERSION 0.1.0 DESCRIPTION "Relational algebra on HDF5 files by MapReduce over MPI" LANGUAGES C)
+project(relmr VERSION 0.2.0 DESCRIPTION "Relational algebra on HDF5 files by MapReduce over MPI" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -91,6 +91,13 @@ class Format2(RelmrTest):
         )
         self.assertEqual(self.csv_result("sql", query).rows, [("72", "2000-01-02 12:00:00")])
 
+    def test_numerals_keep_their_scale_in_format_1(self):
+        (self.folder / "months.csv").write_text("month,n\n06,1\n11,2\n")
+        job = """COPY (SELECT * FROM 'months.csv') TO 'once.h5'; COPY (SELECT * FROM 'once.h5') TO 'twice.h5';
+            SELECT month FROM 'twice.h5' WHERE month = 6"""
+        self.assertEqual(self.csv_result("sql", job).rows, [("06",)])
+        self.assertEqual(self.attributes("twice.h5")["relmr_format"], 1)
+
     def test_replacing_and_resuming(self):
         def run(day, *options):
             return self.succeed("sql", f"SELECT DATE '2020-01-0{day}' AS d", "-o", "out.h5", *options).stderr

@@ -66,7 +66,7 @@ static bool add_result_column(Description *description, hid_t group, const Resul
         part.column.has_fill &= !has_mask || is_open; // the mask tells a NULL from the least time
     } else if (stored->is_of_format_2 && stored->type.kind == TYPE_NULL) {
         part_refuse(&part, "its entry in " RESULT_KINDS_ATTRIBUTE " is damaged, so it may be a time or not");
-    } else if (stored->is_of_format_2) {
+    } else {
         take_scale(description, group, stored->link, &part);
     }
     if (part.length == NO_LENGTH)

@@ -6,8 +6,9 @@
 // (uint8), which then carries the column's attributes. Fixed-width strings hold no NUL but their padding. A column
 // with NULLs has a sibling, its link followed by RESULT_MASK_SUFFIX: bools of its own shape, true where missing.
 //
-// Format 2 adds times and scales, and is written only where a column has either. A time is stored as its int64 count,
-// and RESULT_KINDS_ATTRIBUTE alone says that it is one: the attributes of result/meaning.h are for other programs.
+// Format 2 adds times and the scales of counts and labels, and is written only where a column has one. A time is stored
+// as its int64 count, and RESULT_KINDS_ATTRIBUTE alone says that it is one: the attributes of result/meaning.h are for
+// other programs.
 #pragma once
 
 #include "formats/hdf5/file/file.h"

@@ -3,7 +3,6 @@
 
 #include "formats/hdf5/result/format.h"
 #include "table/attributes.h"
-#include "types/scale.h"
 
 #include <assert.h>
 

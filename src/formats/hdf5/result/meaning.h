@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "types/scale.h"
 #include "types/schema.h"
 
 enum { MOST_MEANING_ATTRIBUTES = 3 };
@@ -15,8 +16,9 @@ typedef struct {
     Bytes kept; // the column's own attributes, but for those that these replace
 } MeaningAttributes;
 
+// A reader that knows no scales takes numerals for the strings that they are.
 static inline bool type_needs_format_2(Type type) {
-    return type_is_time(type) || type.scale;
+    return type_is_time(type) || (type.scale && type.scale->kind != SCALE_NUMERALS);
 }
 
 // Check the context too.
