@@ -280,7 +280,7 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_MAKE_DATE] = {{"make_date"}, TAKES(1, 3), OVERLOADS(
         {{&INDEX}, .kernel = kernel_make_date, .typing = typing_make_time, FAILS})},
     [OP_MAKE_TIMESTAMP] = {{"make_timestamp"}, TAKES(1, 6), OVERLOADS(
-        {{&NUMBER}, .kernel = kernel_make_timestamp, .typing = typing_make_time, FAILS})},
+        {{&ANY}, .kernel = kernel_make_timestamp, .typing = typing_make_time, FAILS})},
     [OP_MAKE_TIMESTAMP_NS] = {{"make_timestamp_ns"}, TAKES(1, 1), OVERLOADS({{&INDEX}, .typing = typing_since_1970})},
     [OP_TO_TIMESTAMP] = {{"to_timestamp"}, TAKES(1, 1), OVERLOADS({{&NUMBER}, .typing = typing_since_1970})},
     [OP_TO_NANOSECONDS] = {{"to_nanoseconds"}, SPANS},

@@ -3,9 +3,11 @@
 
 #include <assert.h>
 
-static const char *advice_for(Type type) {
+static const char *advice_for(Arena *arena, Type type) {
     if (type.length)
         return "take one item of it, such as [0]";
+    if (scale_is(type.scale, SCALE_COUNT))
+        return count_remedy(arena, type.scale);
     return type_is_time(type) ? "epoch() gives a time's seconds and strftime() its text, and --type COLUMN=int64 or "
                                 "--type COLUMN=string reads it as it is stored"
                               : "use CAST to convert it";
@@ -13,15 +15,21 @@ static const char *advice_for(Type type) {
 
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted) {
     const char *text = expr_text(call->arena, operand);
-    if (text)
+    const char *advice = advice_for(call->arena, operand->type);
+    if (text && advice)
         record_failure(call->arena->ctx, STATUS_USAGE, "%s needs %s, but %s is %s; %s", operator_label(call->op),
-                       wanted, text, type_name(operand->type).text, advice_for(operand->type));
+                       wanted, text, type_name(operand->type).text, advice);
     return NULL;
 }
 
 const Expr *build_operand(const ResolvedCall *call, const Expr *operand, const Parameter *parameter) {
     if (!(parameter->takes & CLASS_TEXT) && !(operand = build_time_literal(call->arena, operand, parameter->takes)))
         return NULL;
+    // A padded month, such as 06. A CAST straight to an integer would round a fraction.
+    if (parameter == &INDEX && is_numerals(operand->type))
+        return build_implicit(call->arena,
+                              build_implicit(call->arena, operand, scalar_type(TYPE_FLOAT64), CONVERT_CAST),
+                              scalar_type(TYPE_INT64), CONVERT_EXACT);
     if (!type_is(operand->type, parameter->takes))
         return refuse_operand(call, operand, parameter->wanted);
     return parameter->becomes == TYPE_NULL

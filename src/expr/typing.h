@@ -38,6 +38,13 @@ static inline TypeClasses times_like(Type type) {
     return type.meaning == MEANING_INTERVAL ? CLASS_INTERVAL : type_is_time(type) ? CLASSES_INSTANT : 0;
 }
 
+static inline bool is_numerals(Type type) {
+    return type.kind == TYPE_STRING && scale_is(type.scale, SCALE_NUMERALS);
+}
+
+// What to do with a count in a calendar of its own that was used as a time, as the end of a message.
+const char *count_remedy(Arena *arena, const Scale *scale);
+
 // An equality between strings with the scale of numerals and a number.
 const Expr *build_numeral_equality(Arena *arena, Operator op, const Expr *numerals, const Expr *number);
 

@@ -22,14 +22,15 @@ static TypeKind integer_kind(Operator op, const Expr *const *operands, uint32_t 
     return !has_uint64 ? TYPE_INT64 : can_be_negative ? TYPE_INT128 : TYPE_UINT64;
 }
 
-// A count in a calendar of its own stays one when a number is added or taken away. Two that differ do not mix.
+// A count in a calendar of its own stays one when it is rounded, or a number is added or taken away. Two that differ
+// do not mix.
 static bool scale_of_result(const ResolvedCall *call, const Scale **scale) {
-    *scale = NULL;
+    *scale = call->op == OP_FLOOR || call->op == OP_CEIL ? call->operands[0]->type.scale : NULL;
     if (call->op != OP_ADD && call->op != OP_SUBTRACT)
         return true;
     const Scale *left = call->operands[0]->type.scale;
     const Scale *right = call->operands[1]->type.scale;
-    *scale = left && right ? NULL : scales_united(left, right);
+    *scale = !right ? left : !left && call->op == OP_ADD ? right : NULL;
     Type type;
     return scales_mix(left, right) || build_united(call->arena, call->op, call->operands, call->count, &type);
 }
@@ -100,7 +101,7 @@ const Expr *typing_rounding(ResolvedCall *call) {
     if (!kind_is_float(type.kind)) {
         if (call->count == 1 && kind_is_integer(type.kind))
             return operands[0];
-        type = scalar_type(integer_kind(call->op, operands, 1));
+        type.kind = integer_kind(call->op, operands, 1);
         operands[0] = build_implicit(call->arena, operands[0], type, CONVERT_EXACT);
         if (call->count == 1)
             return operands[0];

@@ -45,12 +45,20 @@ static bool unite_with(Arena *arena, Operator op, const Expr *operand, Type *typ
                 type_name(operand->type).text, type_name(so_far).text, remedy);
 }
 
-// Beside numerals that keep their spelling, a number is one too.
-static bool spell_numbers(Arena *arena, const Expr **operands, uint32_t count) {
+static bool has_numerals_and_numbers(const Expr *const *operands, uint32_t count) {
     bool has_numerals = false;
+    bool has_numbers = false;
+    for (uint32_t i = 0; i < count; i++) {
+        has_numerals |= is_numerals(operands[i]->type);
+        has_numbers |= type_is(operands[i]->type, CLASS_INTEGER | CLASS_FLOAT);
+    }
+    return has_numerals && has_numbers;
+}
+
+// Beside numerals that keep their spelling, a number is one too, but need not have their width.
+static bool spell_numbers(Arena *arena, const Expr **operands, uint32_t count, Type *type) {
+    *type = (Type){.kind = TYPE_STRING, .scale = scale_of_uneven_numerals()};
     for (uint32_t i = 0; i < count; i++)
-        has_numerals |= scale_is(operands[i]->type.scale, SCALE_NUMERALS);
-    for (uint32_t i = 0; has_numerals && i < count; i++)
         if (type_is(operands[i]->type, CLASS_INTEGER | CLASS_FLOAT) &&
             !(operands[i] = build_implicit(arena, operands[i], scalar_type(TYPE_STRING), CONVERT_CAST)))
             return false;
@@ -63,7 +71,7 @@ static bool is_literal(const Expr *expr) {
 
 bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type) {
     *type = scalar_type(TYPE_NULL);
-    if (!spell_numbers(arena, operands, count))
+    if (has_numerals_and_numbers(operands, count) && !spell_numbers(arena, operands, count, type))
         return false;
     for (uint32_t i = 0; i < count; i++)
         if (!is_literal(operands[i]) && !unite_with(arena, op, operands[i], type))
@@ -96,6 +104,11 @@ const Expr *typing_choice(ResolvedCall *call) {
 
 const Expr *typing_extreme(ResolvedCall *call) {
     Arena *arena = call->arena;
+    const bool orders_numbers = has_numerals_and_numbers(call->operands, call->count);
+    for (uint32_t i = 0; orders_numbers && i < call->count; i++)
+        if (is_numerals(call->operands[i]->type) &&
+            !(call->operands[i] = build_implicit(arena, call->operands[i], scalar_type(TYPE_FLOAT64), CONVERT_CAST)))
+            return NULL;
     const Expr *choice = typing_choice(call);
     if (choice && choice->type.length)
         return refuse_operand(call, call->operands[0], "numbers or strings");

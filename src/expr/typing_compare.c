@@ -7,8 +7,7 @@ static bool is_equality(Operator op) {
 }
 
 static bool is_numeral_for(Type text, Type number) {
-    return scale_is(text.scale, SCALE_NUMERALS) && text.kind == TYPE_STRING &&
-           type_is(number, CLASS_INTEGER | CLASS_FLOAT);
+    return is_numerals(text) && type_is(number, CLASS_INTEGER | CLASS_FLOAT);
 }
 
 bool types_compare(Type a, Type b) {
@@ -23,6 +22,8 @@ const char *types_remedy(Arena *arena, Type a, Type b) {
         return arena_printf(
             arena, "one counts %s, and the other %s; bring them to one count, after a CAST of each to a number",
             a.scale->count, b.scale->count);
+    if (scale_is(a.scale, SCALE_COUNT) || scale_is(b.scale, SCALE_COUNT))
+        return count_remedy(arena, scale_is(a.scale, SCALE_COUNT) ? a.scale : b.scale);
     if (a.meaning == MEANING_INTERVAL && b.meaning == MEANING_INTERVAL)
         return "months have no length in days or seconds; add each interval to a date, and use those";
     if (type_is_time(a) && type_is_time(b))

@@ -52,3 +52,8 @@ const Expr *expr_sort_value(Arena *arena, const Expr *expr) {
 const Expr *expr_of_sort_value(Arena *arena, const Expr *sorted, Type type) {
     return scale_is(type.scale, SCALE_LABELS) ? build_label_at(arena, sorted, type.scale) : sorted;
 }
+
+const char *count_remedy(Arena *arena, const Scale *scale) {
+    return arena_printf(arena, "numbers that count \"%s\" are no times; compare them and compute with them as numbers",
+                        scale->count);
+}

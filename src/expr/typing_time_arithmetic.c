@@ -1,7 +1,7 @@
 // The typing of literal times, and of arithmetic on times. A result has the finer unit of its operands.
 //
-// An interval counts either months or seconds. One that has both stays the sum of the two, which fails as a value but
-// can be added to a time, a part at a time.
+// An interval counts either months or seconds. One that has both stays the sum of its months and the rest, in that
+// order. It fails as a value, but can be added to a time, a part at a time.
 #include "expr/typing.h"
 #include "types/time_read.h"
 
@@ -52,7 +52,8 @@ const Expr *build_time_literal(Arena *arena, const Expr *operand, TypeClasses cl
         return interval_constant(arena, operand, &interval);
     return refuse_literal(arena, operand,
                           classes & CLASSES_INSTANT
-                              ? "is not a time, such as '2020-03-04' or '2020-03-04 12:30:00'"
+                              ? "is not a time, such as '2020-03-04' or '2020-03-04 12:30:00'; --type COLUMN=string "
+                                "reads the times of a text file as text"
                               : "is not an interval of time, such as '90 days' or '1 hour 30 minutes'");
 }
 
@@ -74,10 +75,35 @@ static void swap_operands(ResolvedCall *call) {
 }
 
 static bool has_months_and_more(const Expr *expr) {
-    return expr->kind == EXPR_CALL && (expr->op == OP_ADD || expr->op == OP_SUBTRACT) &&
-           expr->type.meaning == MEANING_INTERVAL &&
-           ((expr->operands[0]->type.unit == UNIT_MONTH) != (expr->operands[1]->type.unit == UNIT_MONTH) ||
-            has_months_and_more(expr->operands[0]));
+    return expr->kind == EXPR_CALL && expr->op == OP_ADD && expr->type.meaning == MEANING_INTERVAL &&
+           expr->operands[0]->type.unit == UNIT_MONTH && expr->operands[1]->type.unit != UNIT_MONTH;
+}
+
+// The months of an interval, or the rest. A number is returned as it is.
+static const Expr *interval_part(Arena *arena, const Expr *operand, bool of_months) {
+    if (has_months_and_more(operand))
+        return operand->operands[!of_months];
+    return !type_is_time(operand->type) || (operand->type.unit == UNIT_MONTH) == of_months
+               ? operand
+               : time_constant(arena, interval_type(of_months ? UNIT_MONTH : UNIT_SECOND), 0);
+}
+
+// A call on intervals, made once for their months and once for the rest.
+static const Expr *call_by_parts(const ResolvedCall *call) {
+    const Expr *parts[2];
+    for (uint32_t part = 0; part < COUNT_OF(parts); part++) {
+        const Expr *operands[2];
+        for (uint32_t i = 0; i < call->count; i++)
+            operands[i] = interval_part(call->arena, call->operands[i], part == 0);
+        parts[part] = expr_call(call->arena, call->op, operands, call->count);
+    }
+    return expr_binary(call->arena, OP_ADD, parts[0], parts[1]);
+}
+
+static bool sum_needs_parts(Operator op, const Expr *left, const Expr *right) {
+    const bool left_months = left->type.unit == UNIT_MONTH;
+    return has_months_and_more(left) || has_months_and_more(right) ||
+           (left_months != (right->type.unit == UNIT_MONTH) && !(left_months && op == OP_ADD));
 }
 
 // The type of a sum or a difference whose first operand is a time; TYPE_NULL where there is none.
@@ -110,11 +136,11 @@ const Expr *typing_time_sum(ResolvedCall *call) {
         return refuse_pair(call,
                            "a time takes an interval, such as INTERVAL 5 DAY or to_seconds(x), and a date a number of "
                            "days; --type COLUMN=int64 reads a time as it is stored");
-    if (type.meaning == MEANING_TIMESTAMP && has_months_and_more(operands[1])) {
-        const Expr *both = operands[1];
-        return expr_binary(arena, call->op == both->op ? OP_ADD : OP_SUBTRACT,
-                           expr_binary(arena, call->op, operands[0], both->operands[0]), both->operands[1]);
-    }
+    if (type.meaning == MEANING_TIMESTAMP && has_months_and_more(operands[1]))
+        return expr_binary(arena, call->op, expr_binary(arena, call->op, operands[0], operands[1]->operands[0]),
+                           operands[1]->operands[1]);
+    if (type_is(operands[0]->type, CLASS_INTERVAL) && sum_needs_parts(call->op, operands[0], operands[1]))
+        return call_by_parts(call);
     for (uint32_t i = 0; i < 2; i++)
         operands[i] = !type_is_time(operands[i]->type) ? build_operand(call, operands[i], &INDEX)
                       : operands[i]->type.meaning != MEANING_DATE
@@ -124,7 +150,8 @@ const Expr *typing_time_sum(ResolvedCall *call) {
 }
 
 const Expr *typing_same_type(ResolvedCall *call) {
-    return build_call(call, call->operands[0]->type);
+    return call->op == OP_NEGATE && has_months_and_more(call->operands[0]) ? call_by_parts(call)
+                                                                           : build_call(call, call->operands[0]->type);
 }
 
 const Expr *typing_interval_scaling(ResolvedCall *call) {
@@ -136,6 +163,8 @@ const Expr *typing_interval_scaling(ResolvedCall *call) {
         return refuse_pair(call,
                            "of the times, only an interval is scaled by a number; epoch() gives the seconds of any, "
                            "and --type COLUMN=int64 reads one as it is stored");
+    if (has_months_and_more(operands[0]))
+        return call_by_parts(call);
     const bool is_real = kind_is_float(operands[1]->type.kind);
     operands[1] =
         build_implicit(call->arena, operands[1], scalar_type(is_real ? TYPE_FLOAT64 : TYPE_INT64), CONVERT_EXACT);

@@ -80,7 +80,8 @@ const Expr *typing_time_bucket(ResolvedCall *call) {
         third && type_is(third->type, CLASS_INTERVAL)
             ? expr_binary(arena, OP_ADD, bucket_from(call, expr_binary(arena, OP_SUBTRACT, time, third), origin), third)
             : bucket_from(call, time, third ? third : origin);
-    return time->type.meaning == MEANING_DATE ? build_implicit(arena, start, date_type(), CONVERT_CAST) : start;
+    const bool gives_date = time->type.meaning == MEANING_DATE && !(third && type_is(third->type, CLASS_TIMESTAMP));
+    return gives_date ? build_implicit(arena, start, date_type(), CONVERT_CAST) : start;
 }
 
 const Expr *typing_last_day(ResolvedCall *call) {
@@ -92,15 +93,16 @@ const Expr *typing_make_time(ResolvedCall *call) {
     if (call->count != 1 && call->count != operator_info(call->op)->most)
         return refuse_call(call, is_date ? "takes a year, a month and a day"
                                          : "takes a year, a month, a day, an hour, a minute and seconds");
-    const Expr **seconds = !is_date && call->count > 1 ? &call->operands[call->count - 1] : NULL;
-    const bool has_fraction = seconds && kind_is_float((*seconds)->type.kind);
+    const bool has_seconds = !is_date && call->count > 1;
+    const Expr **last = &call->operands[call->count - 1];
+    const bool has_fraction = has_seconds && (kind_is_float((*last)->type.kind) || is_numerals((*last)->type));
     for (uint32_t i = 0; i < call->count - has_fraction; i++)
         if (!(call->operands[i] = build_operand(call, call->operands[i], &INDEX)))
             return NULL;
     if (call->count == 1)
         return typing_since_1970(call);
-    if (seconds)
-        *seconds = build_implicit(call->arena, *seconds, scalar_type(TYPE_FLOAT64), CONVERT_CAST);
+    if (has_seconds)
+        *last = build_implicit(call->arena, *last, scalar_type(TYPE_FLOAT64), CONVERT_CAST);
     return build_call(call, is_date ? date_type() : timestamp_type(has_fraction ? UNIT_MICROSECOND : UNIT_SECOND));
 }
 

@@ -61,6 +61,7 @@ class Scales(SqlTest):
         self.check(
             {
                 "SELECT count(*), max(b.time - a.time) FROM 'a.h5' a JOIN 'same.h5' b ON a.time + 30 = b.time": [(2, 30)],
+                "SELECT count(*) FROM 'a.h5' a JOIN 'later.h5' b ON 60 - a.time = 60 - b.time": [(3,)],
                 "SELECT sum(time / 30) FROM 'a.h5' WHERE time > 0": [(3.0,)],
                 "SELECT count(*) FROM 'a.h5' a JOIN 'later.h5' b ON a.time = CAST(b.time AS BIGINT) + 360": [(0,)],
             }
@@ -70,6 +71,10 @@ class Scales(SqlTest):
             "SELECT a.time - b.time FROM 'a.h5' a, 'other.h5' b",
             "SELECT * FROM 'a.h5' WHERE time + 1 < (SELECT max(time) FROM 'later.h5')",
             "SELECT time AS t FROM 'a.h5' EXCEPT SELECT time FROM 'other.h5'",
+            "SELECT * FROM 'a.h5' a, 'later.h5' b WHERE floor(a.time + 0.5) = round(b.time, -1)",
+            "SELECT * FROM 'a.h5' WHERE time < (SELECT avg(time) FROM 'later.h5')",
+            "SELECT * FROM 'a.h5' WHERE time > '2000-02-01'",
+            "SELECT year(time) FROM 'a.h5'",
         ):
             self.refuse("sql", query, status=2, mentions="360_day")
 
@@ -83,6 +88,8 @@ class Scales(SqlTest):
                 "SELECT chrom FROM 'sizes.csv' WHERE chrom <> 4": [("X",), ("5",), ("Y",), ("MT",)],
                 "SELECT chrom FROM 'sizes.csv' WHERE chrom NOT IN (4, 'X', 5.0)": [("Y",), ("MT",)],
                 "SELECT code FROM 'sizes.csv' WHERE code = 7 OR code > 13": [("007",), ("014",)],
+                "SELECT greatest(code, 9), day(make_date(2020, 1, code)), second(make_timestamp(2020, 1, 1, code, 0, code)) "
+                "FROM 'sizes.csv' WHERE code < 11": [(9.0, 7, 7), (10.0, 10, 10)],
                 "SELECT id FROM 'hits.csv' WHERE chrom IN (SELECT chrom FROM 'sizes.csv')": [(1,)],
                 "SELECT id FROM 'hits.csv' WHERE chrom NOT IN (SELECT chrom FROM 'sizes.csv' WHERE chrom IS NOT NULL)": [(2,)],
                 "SELECT s.chrom = h.chrom FROM 'sizes.csv' s, 'hits.csv' h WHERE code = 10 ORDER BY id": [(False,), (False,), (None,)],
@@ -90,3 +97,4 @@ class Scales(SqlTest):
             }
         )
         self.refuse("select", "sizes.csv", "--where", "chrom < 5", status=1, mentions=["not a number", "'X'"])
+        self.refuse("sql", "SELECT max(if(chrom = 4, 9, code)) FROM 'sizes.csv'", status=2, mentions="widths")

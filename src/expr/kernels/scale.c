@@ -6,7 +6,8 @@
 static uint32_t label_place(Call *call, size_t row) {
     uint32_t place = 0;
     if (!scale_find_label(call->operands[1].type.scale, call_subject(call, row), &place))
-        call_fault(call, row, "text that is none of the ordered categories");
+        call_fault(call, row,
+                   "text that is none of the ordered categories, and is ordered only after a CAST to VARCHAR,");
     return place;
 }
 

@@ -62,6 +62,8 @@ bool aggregate_result_type(AggregateFunction function, Type argument, Type *resu
     *result = overload->divides               ? divided_time_type(argument)
               : overload->result == TYPE_NULL ? argument
                                               : scalar_type(overload->result);
+    if (function == AGGREGATE_AVG)
+        result->scale = argument.scale;
     return true;
 }
 

@@ -41,6 +41,8 @@ static void take_scale(Description *description, hid_t group, const char *link, 
         type->scale = scale;
     else
         part_refuse(part, "its attribute " RESULT_SCALE_ATTRIBUTE " is damaged; delete that to read the plain values");
+    if (scale_is(type->scale, SCALE_LABELS))
+        part->column.common.note = "ordered categories";
 }
 
 static bool add_result_column(Description *description, hid_t group, const ResultColumn *stored, uint64_t *links) {
