@@ -42,25 +42,42 @@ class Scales(SqlTest):
                 "SELECT id FROM t WHERE grade = 'other' OR grade IN ('high', 'none')": [(0,)],
                 "SELECT least(grade, 'medium') FROM t WHERE id < 2": [("medium",), ("low",)],
                 "SELECT id FROM t WHERE grade > ALL (SELECT grade FROM t WHERE id IN (1, 3))": [(0,)],
-                "SELECT id FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.id % 3 = a.id % 3 AND b.grade > a.grade)": [(3,)],
-                "SELECT * FROM (SELECT grade FROM t UNION SELECT 'high') WHERE grade > 'low' ORDER BY 1": [("medium",), ("high",)],
+                "SELECT id FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.id % 3 = a.id % 3 AND b.grade > a.grade)": [
+                    (3,)
+                ],
+                "SELECT * FROM (SELECT grade FROM t UNION SELECT 'high') WHERE grade > 'low' ORDER BY 1": [
+                    ("medium",),
+                    ("high",),
+                ],
                 "SELECT t.id, other.id FROM t JOIN other USING (grade)": [(0, 0), (3, 1)],
                 "SELECT id FROM t WHERE grade < (SELECT max(grade) FROM t) AND id > 1": [(3,), (4,)],
             },
             *tables,
         )
-        self.refuse("sql", *tables, "SELECT id FROM t WHERE grade < 'meduim'", status=1, mentions=["categories", "meduim"])
-        for query in ("SELECT 1 FROM t, other WHERE t.grade < other.grade", "SELECT grade FROM t UNION SELECT grade FROM other ORDER BY 1"):
+        self.refuse(
+            "sql", *tables, "SELECT id FROM t WHERE grade < 'meduim'", status=1, mentions=["categories", "meduim"]
+        )
+        for query in (
+            "SELECT 1 FROM t, other WHERE t.grade < other.grade",
+            "SELECT grade FROM t UNION SELECT grade FROM other ORDER BY 1",
+        ):
             self.refuse("sql", *tables, query, status=2, mentions=["order", "--type"])
 
     def test_counts_meet_only_in_one_calendar(self):
-        for name, origin, calendar in (("a", 2000, "360_day"), ("same", 2000, "360_day"), ("later", 2001, "360_day"), ("other", 2000, "noleap")):
+        for name, origin, calendar in (
+            ("a", 2000, "360_day"),
+            ("same", 2000, "360_day"),
+            ("later", 2001, "360_day"),
+            ("other", 2000, "noleap"),
+        ):
             self.table(f"{name}.h5", {"time": [0, 30, 60]})
             with h5py.File(self.folder / f"{name}.h5", "a") as file:
                 file["t/time"].attrs.update(units=f"days since {origin}-01-01", calendar=calendar)
         self.check(
             {
-                "SELECT count(*), max(b.time - a.time) FROM 'a.h5' a JOIN 'same.h5' b ON a.time + 30 = b.time": [(2, 30)],
+                "SELECT count(*), max(b.time - a.time) FROM 'a.h5' a JOIN 'same.h5' b ON a.time + 30 = b.time": [
+                    (2, 30)
+                ],
                 "SELECT count(*) FROM 'a.h5' a JOIN 'later.h5' b ON 60 - a.time = 60 - b.time": [(3,)],
                 "SELECT sum(time / 30) FROM 'a.h5' WHERE time > 0": [(3.0,)],
                 "SELECT count(*) FROM 'a.h5' a JOIN 'later.h5' b ON a.time = CAST(b.time AS BIGINT) + 360": [(0,)],
@@ -84,16 +101,32 @@ class Scales(SqlTest):
         self.check(
             {
                 "SELECT id, code FROM 'hits.csv' JOIN 'sizes.csv' USING (chrom)": [(1, "007")],
-                "SELECT chrom FROM 'hits.csv' FULL JOIN 'sizes.csv' USING (chrom) WHERE code < '011' OR id = 2": [("4",), ("X",), ("6",)],
+                "SELECT chrom FROM 'hits.csv' FULL JOIN 'sizes.csv' USING (chrom) WHERE code < '011' OR id = 2": [
+                    ("4",),
+                    ("X",),
+                    ("6",),
+                ],
                 "SELECT chrom FROM 'sizes.csv' WHERE chrom <> 4": [("X",), ("5",), ("Y",), ("MT",)],
                 "SELECT chrom FROM 'sizes.csv' WHERE chrom NOT IN (4, 'X', 5.0)": [("Y",), ("MT",)],
                 "SELECT code FROM 'sizes.csv' WHERE code = 7 OR code > 13": [("007",), ("014",)],
-                "SELECT greatest(code, 9), day(make_date(2020, 1, code)), second(make_timestamp(2020, 1, 1, code, 0, code)) "
-                "FROM 'sizes.csv' WHERE code < 11": [(9.0, 7, 7), (10.0, 10, 10)],
+                "SELECT greatest(code, 9), day(make_date(2020, 1, code)), "
+                "second(make_timestamp(2020, 1, 1, code, 0, code)) FROM 'sizes.csv' WHERE code < 11": [
+                    (9.0, 7, 7),
+                    (10.0, 10, 10),
+                ],
                 "SELECT id FROM 'hits.csv' WHERE chrom IN (SELECT chrom FROM 'sizes.csv')": [(1,)],
-                "SELECT id FROM 'hits.csv' WHERE chrom NOT IN (SELECT chrom FROM 'sizes.csv' WHERE chrom IS NOT NULL)": [(2,)],
-                "SELECT s.chrom = h.chrom FROM 'sizes.csv' s, 'hits.csv' h WHERE code = 10 ORDER BY id": [(False,), (False,), (None,)],
-                "SELECT code FROM 'sizes.csv' s JOIN 'hits.csv' h ON s.chrom IS NOT DISTINCT FROM h.chrom": [("007",), ("013",)],
+                "SELECT id FROM 'hits.csv' WHERE chrom NOT IN (SELECT chrom FROM 'sizes.csv' WHERE chrom IS NOT NULL)": [
+                    (2,)
+                ],
+                "SELECT s.chrom = h.chrom FROM 'sizes.csv' s, 'hits.csv' h WHERE code = 10 ORDER BY id": [
+                    (False,),
+                    (False,),
+                    (None,),
+                ],
+                "SELECT code FROM 'sizes.csv' s JOIN 'hits.csv' h ON s.chrom IS NOT DISTINCT FROM h.chrom": [
+                    ("007",),
+                    ("013",),
+                ],
             }
         )
         self.refuse("select", "sizes.csv", "--where", "chrom < 5", status=1, mentions=["not a number", "'X'"])

@@ -21,13 +21,14 @@ VIEW = """CREATE VIEW t AS SELECT id, n::INTEGER n, x, make_timestamp(a) a, make
     CAST(make_timestamp(b) AS TIMESTAMP_MS) ms, make_timestamp_ns(near * 1000) ns, make_timestamp(near) AS near
     FROM 'values.csv';
 """
-SPANS = "microsecond millisecond second minute hour day week month quarter year decade century millennium".split()
+SPANS = ["microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "year"]
+SPANS += ["decade", "century", "millennium"]
 PARTS = [*SPANS, "isoyear", "yearweek", "dayofweek", "isodow", "dayofyear", "epoch"]
 WIDTHS = ["7 microseconds", "250 ms", "90 seconds", "5 hours", "1 day", "2 weeks", "1 month", "5 months", "3 years"]
 FORMATS = ["%Y-%m-%d %H:%M:%S.%f", "%d/%m/%Y %I:%M:%S.%g %p", "%a %-d %b %Y %T", "%A, %B %d, %Y", "%Y %j", "%c", "%x"]
 
 EXPRESSIONS = [
-    *"a d s ms ns".split(),
+    *("a", "d", "s", "ms", "ns"),
     *(f"{part}({time})" for part in PARTS for time in ("a", "d", "s", "ms", "ns")),
     *(f"EXTRACT({part} FROM b)" for part in [*PARTS, "dow", "doy"]),
     *(f"date_part('{span}s', a - b)" for span in SPANS[:6]),
@@ -46,7 +47,8 @@ EXPRESSIONS = [
     epoch_ms(a); epoch_us(a); epoch_us(d); epoch_ns(ns); epoch_ns(near); epoch_ms(n); make_date(n); to_seconds(x)
     CAST(to_timestamp(x * 1e5) AS TIMESTAMP); CAST(to_timestamp(epoch(near)) AS TIMESTAMP); to_seconds(n) * 3
     to_seconds(n) / 7; make_date(year(a), month(a), day(a)); CAST(CAST(a AS VARCHAR) AS TIMESTAMP)
-    make_timestamp(year(a), month(a), day(a), hour(b), minute(b), microsecond(b) / 1e6); CAST(CAST(d AS VARCHAR) AS DATE)
+    make_timestamp(year(a), month(a), day(a), hour(b), minute(b), microsecond(b) / 1e6)
+    CAST(CAST(d AS VARCHAR) AS DATE)
     CAST(CAST(a - b AS VARCHAR) AS INTERVAL); least(a, e); greatest(s, ms); coalesce(nullif(d, e), b); CAST(ns AS DATE)
     a BETWEEN '1969-12-31 12:00' AND '2000-02-29'; d IN ('2000-02-29', '1900-03-01', '1969-12-31')""".replace(
         "\n    ", "; "
