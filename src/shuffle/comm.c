@@ -194,6 +194,33 @@ bool comm_max(Context *ctx, uint64_t *values, size_t count) {
     return reduced;
 }
 
+// MPI gives an operation no argument of its own.
+static _Thread_local Merge *merge_in_use;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
+static void merge_items(void *from, void *into, int *count, MPI_Datatype *type) {
+    int size = 0;
+    MPI_Type_size(*type, &size);
+    for (size_t at = 0; at < (size_t)*count * (size_t)size; at += (size_t)size)
+        merge_in_use((char *)into + at, (const char *)from + at);
+}
+
+bool comm_merge(Context *ctx, void *items, size_t count, size_t size, Merge *merge) {
+    assert(size % sizeof(uint64_t) == 0);
+    if (ctx->ranks == 1)
+        return comm_agree(ctx);
+    MPI_Datatype type;
+    MPI_Op operation;
+    MPI_Type_contiguous((int)(size / sizeof(uint64_t)), MPI_UINT64_T, &type);
+    MPI_Type_commit(&type);
+    MPI_Op_create(merge_items, true, &operation);
+    merge_in_use = merge;
+    const bool merged = reduce(ctx, items, count, type, operation);
+    MPI_Op_free(&operation);
+    MPI_Type_free(&type);
+    return merged;
+}
+
 bool comm_sum_before(Context *ctx, uint64_t *values, size_t count) {
     if (!comm_agree(ctx))
         return false;

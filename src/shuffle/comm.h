@@ -34,6 +34,10 @@ NodePlace comm_node(const Context *ctx);
 bool comm_sum(Context *ctx, uint64_t *values, size_t count);
 bool comm_max(Context *ctx, uint64_t *values, size_t count);
 
+// Collective, in place. Merges each item with the same one of all ranks. The order of merging must not matter.
+typedef void Merge(void *into, const void *from);
+bool comm_merge(Context *ctx, void *items, size_t count, size_t size, Merge *merge);
+
 // Collective. Replaces each value with its sum over the lower ranks.
 bool comm_sum_before(Context *ctx, uint64_t *values, size_t count);
 

@@ -127,10 +127,12 @@ class Rows(RuleTest):
                 'k,n\n"a\nb",3\n# of nuts,2\n': ("line 4", "--comment none"),
                 "# of nuts,2\nred,3\nblue,4\n": ("line 1", "--comment none"),
                 "#ff0000,red\nsky,blue\n": ("line 1", "--comment none"),
+                "v\n1\n#DIV/0!\n2\n": ("line 3", "--null"),
                 "ash,NA\nelm,3\noak,4\n": ("line 1", "--no-header"),
                 "ash,\nelm,3\noak,4\n": ("line 1", "--skip"),
                 "part name\nbig bolt\n400\n500\n": ("line 2", "--header=1"),
                 "big bolt\nnut,3\npin,4\n": ("line 1", "--skip 1"),
+                "chr1,ash\nchr2,elm\n": ("line 1", "--no-header"),
                 "0,1,2\n0.5,1.5,2.5\n": ("line 1", "--header"),
                 "Who,,Size\nid,name,mass\nK7,x,1.5\n": ("line 2", "--skip 1"),
             }
@@ -185,6 +187,7 @@ class Values(RuleTest):
                 (["9", "100", "X"], ["'X'"]),
                 (["<1", "<2", "<3", "<4", "<5", "7"], ["'<1'"]),
                 ([*map(str, range(2000)), *words], ["line 2002", "'w0'"]),
+                (["1.5", *(f"({i}.5)" for i in range(99))], ["'(0.5)'"]),
                 (["1", "true"], ["line 3", "--type"]),
                 (['"2,5"', "3"], ["line 2", "--decimal comma"]),
             ]

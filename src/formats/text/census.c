@@ -138,9 +138,12 @@ static bool merge_segments(Census *census) {
             continue;
         (void)buffer_append(ctx, &mine, segment->marks.data, segment->marks.size);
         for (uint32_t i = 0; i < piece->header.width; i++) {
+            ColumnCensus *seen = &segment->columns[i];
+            for (Sign sign = 0; sign < SEEN_COUNT; sign++)
+                seen->first[sign] += segment->place;
             if (piece->decimal)
-                column_census_settle_decimal(&segment->columns[i], piece->decimal);
-            column_census_merge(&census->columns[piece->fields[i].slot], &segment->columns[i], segment->place);
+                column_census_settle_decimal(seen, piece->decimal);
+            column_census_merge(&census->columns[piece->fields[i].slot], seen);
         }
     }
     TextMark *marks = comm_gather_all(ctx, buffer_bytes(&mine), &all)
@@ -157,7 +160,7 @@ static bool merge_segments(Census *census) {
     }
     buffer_free(&mine);
     buffer_free(&all);
-    return marks && column_census_share(ctx, census->columns, census->column_count);
+    return marks && comm_merge(ctx, census->columns, census->column_count, sizeof(ColumnCensus), column_census_merge);
 }
 
 // A label and a sum prove a row of totals, which stays left out. One of the two alone leaves a doubt. `last` is the

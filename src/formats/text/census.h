@@ -7,22 +7,26 @@
 // A place is a line, from 1, and above those bits the number of its file. The first is the least.
 enum { PLACE_LINE_BITS = 40 };
 
-// Words are hashed to the bits of a set, which counts the kinds of them up to VARIED: some forty.
-enum { VARIED = 24 };
+// Words are hashed to the 32 bits of a set, in which VARIED of them stand for some forty kinds.
+enum { VARIED = 24, LONG_NUMERAL = 20 };
 
-// What the fields of a column look like, from which its type follows. Once its words are VARIED, only its plain numbers
+// What the fields of a column look like, from which its type follows. Once it is_varied(), only its plain numbers
 // and chromosomes are still told from words. Where that begins depends on the cuts, so nothing else then counts.
 typedef struct {
     Signs signs;
-    uint32_t sizes;   // a bit for that of each plain number, and one from 20 on for longer numerals
+    uint32_t sizes;   // a bit for that of each plain number, and one from LONG_NUMERAL on for any other's
     uint32_t variety; // of the words
     uint64_t bytes;
     uint64_t plain;             // numbers with SEEN_PLAIN and SEEN_BARE
     uint64_t others;            // fields that are neither plain numbers nor NULL in any column
     uint64_t values, words;     // among the others
-    uint64_t word[4];           // the start of the first word, and NULs
+    Excerpt word;               // the first
     uint64_t first[SEEN_COUNT]; // for each sign that is set, its first place
 } ColumnCensus;
+
+static inline bool is_varied(const ColumnCensus *seen) {
+    return __builtin_popcount(seen->variety) >= VARIED;
+}
 
 // Adds a row of data. Returns the first field that is not text or is too long, or the width.
 uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, uint64_t line, ColumnCensus *columns);
@@ -30,13 +34,19 @@ uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, 
 // Leaves no signs that depend on the decimal mark.
 void column_census_settle_decimal(ColumnCensus *seen, char decimal);
 
-// `shift` is added to the places in `more`.
-void column_census_merge(ColumnCensus *total, const ColumnCensus *more, uint64_t shift);
+// Of two ColumnCensus, in either order.
+void column_census_merge(void *total, const void *more);
 
-// Collective. Merges each of them over all ranks.
-bool column_census_share(Context *ctx, ColumnCensus *seen, uint32_t count);
-
-typedef enum { FLAW_NONE, FLAW_RAGGED, FLAW_COMMENT, FLAW_UNCLOSED, FLAW_STRAY_TEXT, FLAW_LONG_RECORD, FLAW_LONG_VALUE, FLAW_NOT_TEXT } Flaw;
+typedef enum {
+    FLAW_NONE,
+    FLAW_RAGGED,
+    FLAW_COMMENT,
+    FLAW_UNCLOSED,
+    FLAW_STRAY_TEXT,
+    FLAW_LONG_RECORD,
+    FLAW_LONG_VALUE,
+    FLAW_NOT_TEXT
+} Flaw;
 
 // What all ranks learn of a segment. It is zeroed where the segment lies inside one record.
 typedef struct {

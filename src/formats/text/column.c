@@ -5,7 +5,8 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
-#include "shuffle/comm.h"
+
+#include <ctype.h>
 
 static void note_first(ColumnCensus *seen, Signs signs, uint64_t place) {
     for (Sign sign = 0; signs >> sign; sign++)
@@ -25,19 +26,28 @@ static Signs ruled_signs(const FieldRules *rules, Bytes text) {
     return rules->type.meaning == MEANING_INTERVAL && interval_read(text, &interval) ? interval_signs(&interval) : 0;
 }
 
+// Such as <5, (3.5) or 12%, which are what a column of measures has, however many they are.
+static inline bool is_adorned_number(Bytes text) {
+    if (text.size >= PLAIN_BYTES ||
+        !(ispunct((unsigned char)text.data[0]) || ispunct((unsigned char)text.data[text.size - 1])))
+        return false;
+    const size_t others = (size_t)__builtin_popcount(find_non_digits(text.data) << (PLAIN_BYTES - text.size));
+    return others <= 4 && others < text.size;
+}
+
 // `signs` are those of the rules.
-static Signs add_other(ColumnCensus *seen, const TextField *field, Signs signs) {
+VECTORISED static Signs add_other(ColumnCensus *seen, const TextField *field, Signs signs) {
     const Bytes text = field_bytes(field);
-    const bool is_varied = __builtin_popcount(seen->variety) >= VARIED;
-    signs = signs ? signs : is_varied ? SIGN(WORD) | SIGN(NOT_INTERVAL) : text_signs(text);
     seen->others += !(signs & SIGN(EMPTY));
+    if (!signs && is_varied(seen))
+        return names_chromosome(text) ? SIGN(CHROMOSOME) : 0;
+    signs = signs ? signs : text_signs(text);
     seen->values += (signs & VALUE_SIGNS) != 0;
     seen->words += (signs & SIGN(WORD)) != 0;
-    seen->sizes |= signs & SIGN(NUMBER) ? 1U << (20 + text.size % 12) : 0;
+    seen->sizes |= signs & SIGN(NUMBER) ? 1U << (LONG_NUMERAL + text.size % (32 - LONG_NUMERAL)) : 0;
     if (signs & SIGN(WORD) & ~seen->signs)
-        memcpy(seen->word, text.data, min_u64(text.size, sizeof seen->word));
-    // Limits such as <5 are what a column of measures has, however many they are.
-    if (signs & SIGN(NOT_INTERVAL) && !is_varied && text.data[0] != '<' && text.data[0] != '>') {
+        seen->word = field_excerpt(field);
+    if (signs & SIGN(NOT_INTERVAL) && !is_adorned_number(text)) {
         uint64_t hash = hash_start(0);
         for (size_t at = 0; at < text.size; at += 8)
             hash = hash_word(hash, load_little_endian(text.data + at) << (8 * (8 - min_u64(8, text.size - at))));
@@ -100,12 +110,14 @@ void column_census_settle_decimal(ColumnCensus *seen, char decimal) {
     seen->signs &= is_point ? ~(Signs)0 : ~SIGN(MAYBE_LIST);
 }
 
-void column_census_merge(ColumnCensus *total, const ColumnCensus *more, uint64_t shift) {
-    if (more->signs & SIGN(WORD) & ~total->signs)
-        memcpy(total->word, more->word, sizeof total->word);
+void column_census_merge(void *into, const void *from) {
+    ColumnCensus *total = into;
+    const ColumnCensus *more = from;
+    if (more->signs & SIGN(WORD) && (!(total->signs & SIGN(WORD)) || more->first[SEEN_WORD] < total->first[SEEN_WORD]))
+        total->word = more->word;
     for (Sign sign = 0; sign < SEEN_COUNT; sign++)
         if (more->signs >> sign & 1)
-            note_first(total, (Signs)1 << sign, more->first[sign] + shift);
+            note_first(total, (Signs)1 << sign, more->first[sign]);
     total->sizes |= more->sizes;
     total->variety |= more->variety;
     total->bytes += more->bytes;
@@ -113,39 +125,4 @@ void column_census_merge(ColumnCensus *total, const ColumnCensus *more, uint64_t
     total->others += more->others;
     total->values += more->values;
     total->words += more->words;
-}
-
-// The earliest place has the greatest complement, and 0 stands for none. The union of a set is the maximum of each bit.
-// Only the rank with the first word adds it to the sums.
-bool column_census_share(Context *ctx, ColumnCensus *columns, uint32_t count) {
-    enum {
-        BITS = 64,
-        MAXIMA = SEEN_COUNT + BITS,
-        SUMS = (offsetof(ColumnCensus, first) - offsetof(ColumnCensus, bytes)) / sizeof(uint64_t)
-    };
-    uint64_t(*maxima)[MAXIMA] = allocate(ctx, count, sizeof *maxima);
-    uint64_t(*sums)[SUMS] = allocate(ctx, count, sizeof *sums);
-    for (size_t i = 0; maxima && i < count; i++)
-        for (size_t j = 0; j < MAXIMA; j++)
-            maxima[i][j] = j >= SEEN_COUNT
-                               ? ((uint64_t)columns[i].sizes << 32 | columns[i].variety) >> (j - SEEN_COUNT) & 1
-                           : columns[i].signs >> j & 1 ? ~columns[i].first[j]
-                                                       : 0;
-    bool ok = maxima && sums && comm_max(ctx, *maxima, (size_t)count * MAXIMA);
-    for (size_t i = 0; ok && i < count; i++) {
-        ColumnCensus *seen = &columns[i];
-        if (seen->first[SEEN_WORD] != ~maxima[i][SEEN_WORD])
-            memset(seen->word, 0, sizeof seen->word);
-        memcpy(sums[i], (char *)seen + offsetof(ColumnCensus, bytes), sizeof *sums);
-        for (Sign sign = 0; sign < SEEN_COUNT; sign++)
-            note_first(seen, (Signs)(maxima[i][sign] != 0) << sign, ~maxima[i][sign]);
-        for (size_t bit = 0; bit < BITS; bit++)
-            *(bit < 32 ? &seen->variety : &seen->sizes) |= (uint32_t)maxima[i][SEEN_COUNT + bit] << bit % 32;
-    }
-    ok = ok && comm_sum(ctx, *sums, (size_t)count * SUMS);
-    for (size_t i = 0; ok && i < count; i++)
-        memcpy((char *)&columns[i] + offsetof(ColumnCensus, bytes), sums[i], sizeof *sums);
-    free(maxima);
-    free(sums);
-    return ok;
 }

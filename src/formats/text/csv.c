@@ -20,6 +20,7 @@ struct CsvLines {
     char separator;
     Escaping escaping;
     bool may_have_totals;
+    bool proves_header; // a column has a value under its name in every row
     uint64_t rows;
     uint64_t label_row; // the last with what a reader could take for a label of totals, from 1
     uint64_t hint_row;  // the same for a hint at them
@@ -33,7 +34,9 @@ struct CsvLines {
 CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escaping escaping) {
     size_t items = 0;
     bool has_label = schema->count > 0 && schema->fields[0].nullable;
+    bool has_values = false;
     for (uint32_t i = 0; i < schema->count; i++) {
+        has_values |= !schema->fields[i].nullable && kind_is_integer(schema->fields[i].type.kind);
         items += type_items(schema->fields[i].type);
         has_label |= schema->fields[i].type.kind == TYPE_STRING || schema->fields[i].type.meaning == MEANING_INTERVAL;
     }
@@ -44,6 +47,7 @@ CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escapin
                             separator,
                             escaping,
                             has_label && items > 1,
+                            has_values,
                             .items = items,
                             .last = (double *)(lines->sums + items)};
     return lines;
@@ -85,12 +89,13 @@ static bool needs_quotes(Bytes text, char separator, bool any_separator) {
     if (text.data[0] == ' ' || text.data[0] == '#' || text.data[text.size - 1] == ' ' ||
         (text.data[0] == '\xEF' && starts_with(text, "\uFEFF")))
         return true;
-    bool special = false;
-    for (size_t i = 0; i < text.size; i++) {
-        const char c = text.data[i];
-        special |= ((unsigned char)c < ' ') | (c == '"') | (c == separator) |
-                   (any_separator & ((c == ',') | (c == ';') | (c == '|')));
-    }
+    enum { ALWAYS = 1, SEPARATES = 2, COMMA = 4 };
+    static const uint8_t classes[UINT8_MAX + 1] = {
+        [0 ... ' ' - 1] = ALWAYS, ['"'] = ALWAYS, [','] = SEPARATES | COMMA, [';'] = SEPARATES, ['|'] = SEPARATES};
+    unsigned found = 0;
+    for (size_t i = 0; i < text.size; i++)
+        found |= classes[(unsigned char)text.data[i]];
+    const bool special = found & (ALWAYS | (any_separator ? SEPARATES : 0) | (separator == ',' ? COMMA : 0));
     const bool may_be_rule = text.size > 1 && text.data[0] <= '|' && (text.data[0] <= '=' || text.data[0] == '|');
     return special || (may_be_rule && (looks_like_number(text) || skip(text, 0, RULE_MARKS) == text.size));
 }
@@ -139,10 +144,8 @@ static bool append_string(CsvLines *lines, Bytes text, const char *name, bool is
 
 // A reader may take the header for a row that is like the others, and a row near the end for one of totals.
 static void note_string(CsvLines *lines, Bytes text, const char *name) {
-    if (text.size > 0 && (text.data[0] == name[0] || name[0] <= '9')) {
-        const int digits = digits_of_same_pattern(text, bytes_of(name));
-        lines->found[NEEDS_VERBATIM] |= digits > 1 || (digits >= 0 && bytes_compare(text, bytes_of(name)) == 0);
-    }
+    if (!lines->proves_header && text.size > 0 && (text.data[0] == name[0] || name[0] <= '9'))
+        lines->found[NEEDS_VERBATIM] |= digits_of_same_pattern(text, bytes_of(name)) >= 0;
     const Label label = lines->may_have_totals ? label_read(text) : LABEL_OTHER;
     lines->label_row = label == LABEL_TOTALS ? lines->rows : lines->label_row;
     lines->hint_row = label == LABEL_HINTS_TOTALS ? lines->rows : lines->hint_row;

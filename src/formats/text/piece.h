@@ -50,9 +50,11 @@ static inline RowKind text_row_kind(const TextPiece *piece, Record *record) {
     if (record->width == width && record->used > 0)
         return ROW_DATA;
     // A lone "" is how other programs write a row of one NULL.
-    const bool is_written = record->width == width && (record->fields[0].quoting != FIELD_BARE ? width == 1 || dialect->is_declared
-                                                                                              : dialect->is_declared && width > 1 && !dialect->bars);
-    if (record->used == 0 && ((record->width == 1 && width > 1) || !(is_written || dialect->is_verbatim || piece->options->keep_empty_rows)))
+    const bool is_written = record->width == width && (record->fields[0].quoting != FIELD_BARE
+                                                           ? width == 1 || dialect->is_declared
+                                                           : dialect->is_declared && width > 1 && !dialect->bars);
+    if (record->used == 0 &&
+        ((record->width == 1 && width > 1) || !(is_written || dialect->is_verbatim || piece->options->keep_empty_rows)))
         return ROW_EMPTY;
     if (record->used > width || (record->used > 0 && record->width < width && piece->options->ragged != RAGGED_PAD))
         return ROW_RAGGED;

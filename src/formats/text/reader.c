@@ -7,17 +7,15 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdio.h>
 #include <strings.h>
 
-enum { MOST_FIELDS_AT_ONCE = 1 << 13, VALUE_SHOWN = 60 };
+enum { MOST_FIELDS_AT_ONCE = 1 << 13 };
 
 typedef struct {
     const TextColumn *stored;
-    Type type;           // to give
+    Type type; // to give: the stored one, or a wider kind of number that other pieces of the table need
     char decimal;
-    VectorBuffer parsed; // in the stored type
-    Buffer widened;      // in `type`, where that is another
+    VectorBuffer parsed;
 } Column;
 
 typedef struct {
@@ -54,12 +52,8 @@ static bool split_rows(TextReader *reader, uint64_t most, bool keeps, uint64_t *
     return true;
 }
 
-static bool refuse_field(TextReader *reader, const Column *column, const TextField *field, const char *cause) {
-    char value[VALUE_SHOWN];
-    size_t size = 0;
-    for (; size + 1 < sizeof value && size < field->size && (unsigned char)field->data[size] >= ' '; size++)
-        value[size] = field->data[size];
-    value[size] = '\0';
+static bool refuse_field(TextReader *reader, const Column *column, const TextField *field) {
+    const Excerpt value = field_excerpt(field);
     TextFile *file = &reader->file;
     const uint64_t offset = file->block_offset + (uint64_t)(field->data - file->block.data);
     uint64_t line = 1;
@@ -71,8 +65,11 @@ static bool refuse_field(TextReader *reader, const Column *column, const TextFie
         line += count_line_ends(file->at, stop);
         file->at = stop;
         if (is_found)
-            return fail(reader->ctx, STATUS_FAILED, "%s, line %llu: '%s' in the column \"%s\" %s", reader->piece->file,
-                        (unsigned long long)line, value, column->stored->common.name, cause);
+            return fail(
+                reader->ctx, STATUS_FAILED,
+                "%s, line %llu: '%s' in the column \"%s\" is no %s; give another --type, or --null if it means missing",
+                file->name, (unsigned long long)line, value.text, column->stored->common.name,
+                type_name(type_of_item(column->type)).text);
     }
     return false;
 }
@@ -83,57 +80,58 @@ static bool read_time(const TextColumn *column, const TimeFormat *format, Bytes 
     Instant instant;
     if (type.meaning == MEANING_INTERVAL)
         return interval_read(text, &interval) && interval_count(&interval, type.unit, count);
-    return ((format && time_format_read(format, text, &instant)) || instant_read(text, column->order, &instant) == TIME_VALID) &&
+    return ((format && time_format_read(format, text, &instant)) ||
+            instant_read(text, column->order, &instant) == TIME_VALID) &&
            moment_count(instant.moment, type.unit, count);
 }
 
-static bool read_number(TypeKind kind, char decimal, Bytes text, void *value) {
-    const Word word = kind == TYPE_BOOL ? word_read(text) : WORD_OTHER;
-    const Number number = number_read(text, decimal, kind == TYPE_FLOAT32);
+static bool read_number(const Column *column, Bytes text, void *value) {
+    const TypeKind stored = column->stored->common.type.kind;
+    const TypeKind kind = column->type.kind;
+    const Word word = stored == TYPE_BOOL ? word_read(text) : WORD_OTHER;
+    const Number number = number_read(text, column->decimal, stored == TYPE_FLOAT32);
     uint8_t inexact = 1;
     if (word == WORD_TRUE || word == WORD_FALSE)
         (void)convert_exactly(TYPE_UINT8, &(uint8_t){word == WORD_TRUE}, kind, value, &inexact, 1);
-    else if (number.kind == NUMBER_INTEGER && !kind_is_float(kind))
+    else if (number.kind == NUMBER_INTEGER && !kind_is_float(stored))
         (void)convert_exactly(TYPE_INT128, &number.integer, kind, value, &inexact, 1);
-    else if (number.kind != NUMBER_NONE && (kind_is_float(kind) || fabs(number.real) < 0x1p53))
+    else if (number.kind != NUMBER_NONE && (kind_is_float(stored) || fabs(number.real) < 0x1p53))
         (void)convert_exactly(TYPE_FLOAT64, &number.real, kind, value, &inexact, 1);
     return !inexact;
 }
 
 static bool is_mark(Bytes text) {
-    return word_read(text) == WORD_MISSING || (text.size == strlen("nan") && strncasecmp(text.data, "nan", text.size) == 0);
+    return word_read(text) == WORD_MISSING ||
+           (text.size == strlen("nan") && strncasecmp(text.data, "nan", text.size) == 0);
 }
 
 // The one item of a field, in any spelling.
 static bool read_generally(TextReader *reader, const Column *column, uint32_t index, const TextField *field,
                            void *value, uint8_t *null) {
     const FieldRules *rules = &reader->piece->fields[index];
-    const Type type = type_of_item(column->stored->common.type);
+    const Type type = column->type;
     const Bytes text = field_bytes(field);
     const bool has_value = text.size > 0 && !text_is_null_value(rules->null_values, text);
     if (has_value && (type_is_time(type) ? read_time(column->stored, rules->date_format, text, value)
-                                         : read_number(type.kind, column->decimal, text, value)))
+                                         : read_number(column, text, value)))
         return true;
     memset(value, 0, kind_size(type.kind));
-    if ((*null = !has_value || is_mark(text)))
-        return true;
-    char cause[160];
-    (void)snprintf(cause, sizeof cause, "is no %s; give another --type%s, or --null if it means missing",
-                   type_name(type).text, type_is(type, CLASSES_INSTANT) ? " or a --date-format" : "");
-    return refuse_field(reader, column, field, cause);
+    *null = !has_value || is_mark(text);
+    return *null || refuse_field(reader, column, field);
 }
 
-// False where the field needs the general way.
-ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *field, void *value) {
+// False where the field needs the general way. `stored` says how to round, and is TYPE_NULL for a time.
+ALWAYS_INLINE bool read_plainly(TypeKind stored, TypeKind kind, char decimal, const TextField *field, void *value) {
     PlainNumber number;
-    if (!plain_number(field_bytes(field), &number))
+    if (stored == TYPE_NULL || !plain_number(field_bytes(field), &number))
         return false;
-    if (kind_is_float(kind)) {
+    if (kind_is_float(stored)) {
+        const double real = plain_number_real(&number, stored == TYPE_FLOAT32);
         if (kind == TYPE_FLOAT64)
-            *(double *)value = plain_number_real(&number, false);
+            *(double *)value = real;
         else
-            *(float *)value = (float)plain_number_real(&number, true);
-        return (!number.mark || number.mark == decimal) && (kind == TYPE_FLOAT64 || !isinf(*(float *)value));
+            *(float *)value = (float)real;
+        return (!number.mark || number.mark == decimal) && (stored == TYPE_FLOAT64 || !isinf(real));
     }
     if (number.mark || number.has_exponent)
         return false;
@@ -147,18 +145,18 @@ ALWAYS_INLINE bool read_plainly(TypeKind kind, char decimal, const TextField *fi
     return convert_exactly(TYPE_INT128, &integer, kind, value, &inexact, 1);
 }
 
-// `kind` is TYPE_NULL for times.
-ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind kind, size_t size, RowChoice rows) {
+ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind stored, TypeKind kind, RowChoice rows) {
     const size_t width = reader->piece->header.width;
     const char decimal = column->decimal;
     const size_t items = type_items(column->type);
+    const size_t size = kind_size(kind);
     for (uint32_t item = 0, index = column->stored->field; item < items; item++, index++) {
         char *values = column->parsed.values.data + item * size;
         uint8_t *nulls = (uint8_t *)column->parsed.nulls.data + item;
         const TextField *fields = reader->fields + index;
         for (size_t i = 0, at = 0; i < rows.count; i++, at += items) {
             const TextField *field = fields + chosen_offset(&rows, i) * width;
-            if ((kind == TYPE_NULL || !read_plainly(kind, decimal, field, values + at * size)) &&
+            if (!read_plainly(stored, kind, decimal, field, values + at * size) &&
                 !read_generally(reader, column, index, field, values + at * size, nulls + at))
                 return false;
         }
@@ -166,19 +164,14 @@ ALWAYS_INLINE bool read_numbers_as(TextReader *reader, Column *column, TypeKind 
     return true;
 }
 
-ALWAYS_INLINE bool read_numbers_of(TextReader *reader, Column *column, RowChoice rows) {
-    const TypeKind kind = type_is_time(column->stored->common.type) ? TYPE_NULL : column->stored->common.type.kind;
-    if (kind == TYPE_INT64)
-        return read_numbers_as(reader, column, TYPE_INT64, sizeof(int64_t), rows);
-    if (kind == TYPE_FLOAT64)
-        return read_numbers_as(reader, column, TYPE_FLOAT64, sizeof(double), rows);
-    return read_numbers_as(reader, column, kind, kind_size(column->stored->common.type.kind), rows);
-}
-
-// The loops for all rows are compiled apart, without the look-up of each.
-VECTORISED static bool read_numbers(TextReader *reader, Column *column, const RowChoice *rows) {
-    return rows->offsets ? read_numbers_of(reader, column, *rows)
-                         : read_numbers_of(reader, column, all_rows(rows->start, rows->count));
+// The loops for the commonest types are compiled apart.
+VECTORISED static bool read_numbers(TextReader *reader, Column *column, RowChoice rows) {
+    const TypeKind stored = type_is_time(column->type) ? TYPE_NULL : column->stored->common.type.kind;
+    if (stored == TYPE_INT64 && column->type.kind == TYPE_INT64)
+        return read_numbers_as(reader, column, TYPE_INT64, TYPE_INT64, rows);
+    if (stored == TYPE_FLOAT64)
+        return read_numbers_as(reader, column, TYPE_FLOAT64, TYPE_FLOAT64, rows);
+    return read_numbers_as(reader, column, stored, column->type.kind, rows);
 }
 
 static void read_strings(TextReader *reader, Column *column, RowChoice rows) {
@@ -194,46 +187,26 @@ static void read_strings(TextReader *reader, Column *column, RowChoice rows) {
             field_unescape(&piece->header.dialect, field);
         values[i] = field_bytes(field);
         column->parsed.nulls.data[i] =
-            (char)(field->size == 0 ? field->quoting == FIELD_BARE || quotes_all || reads_marks : reads_marks && is_mark(values[i]));
+            (char)(field->size == 0 ? field->quoting == FIELD_BARE || quotes_all || reads_marks
+                                    : reads_marks && is_mark(values[i]));
     }
 }
 
+// By value, so that -999 finds -999.0. The items of an array have rules of their own.
 static void mark_null_values(const TextReader *reader, Column *column, uint32_t rows) {
-    const TypeKind kind = column->stored->common.type.kind;
+    const Type type = type_of_item(column->type);
     const size_t items = type_items(column->type);
-    const size_t run = items == 1 ? rows : 1; // the items of an array have rules of their own
-    for (size_t item = 0; item < items; item++) {
+    const size_t run = items == 1 ? rows : 1;
+    for (size_t item = 0; type.kind != TYPE_INT128 && item < items; item++) {
         const NullValues rules = reader->piece->fields[column->stored->field + item].null_values;
-        for (uint32_t i = 0; i < rules.count; i++) {
+        for (const char **text = rules.texts; rules.count && text < rules.texts + rules.count; text++) {
             Item wanted = {0};
-            const Type type = type_of_item(column->stored->common.type);
-            if (kind == TYPE_INT128 || !(type_is_time(type) ? item_parse_time(rules.texts[i], type, &wanted) : item_parse(rules.texts[i], kind, &wanted)))
-                continue;
-            for (size_t at = item; at < rows * items; at += run * items)
-                item_mark(&wanted, kind, column->parsed.values.data + at * kind_size(kind), run,
-                          (uint8_t *)column->parsed.nulls.data + at);
+            if (type_is_time(type) ? item_parse_time(*text, type, &wanted) : item_parse(*text, type.kind, &wanted))
+                for (size_t at = item; at < rows * items; at += run * items)
+                    item_mark(&wanted, type.kind, column->parsed.values.data + at * kind_size(type.kind), run,
+                              (uint8_t *)column->parsed.nulls.data + at);
         }
     }
-}
-
-// To the type that the table's other pieces need.
-static bool widen(TextReader *reader, Column *column, const RowChoice *rows, Vector *vector) {
-    const size_t items = type_items(column->type);
-    const size_t count = rows->count * items;
-    const size_t width = reader->piece->header.width;
-    if (!buffer_reserve(reader->ctx, &column->widened, count * (kind_size(column->type.kind) + 1)))
-        return false;
-    uint8_t *inexact = (uint8_t *)column->widened.data + count * kind_size(column->type.kind);
-    const bool exact = convert_exactly(column->stored->common.type.kind, vector->values, column->type.kind,
-                                       column->widened.data, inexact, count);
-    for (size_t i = 0; !exact && i < count; i++)
-        if (inexact[i] && !column->parsed.nulls.data[i])
-            return refuse_field(
-                reader, column,
-                &reader->fields[chosen_offset(rows, i / items) * width + column->stored->field + i % items],
-                "has no exact equal in the type that other pieces of the table need");
-    vector->values = column->widened.data;
-    return true;
 }
 
 static bool read_column(PieceReader *base, uint32_t index, const RowChoice *rows, Vector *vector) {
@@ -244,13 +217,11 @@ static bool read_column(PieceReader *base, uint32_t index, const RowChoice *rows
     const uint8_t *nulls = memset(column->parsed.nulls.data, 0, count);
     if (column->stored->common.type.kind == TYPE_STRING)
         read_strings(reader, column, *rows);
-    else if (!read_numbers(reader, column, rows))
+    else if (!read_numbers(reader, column, *rows))
         return false;
     mark_null_values(reader, column, rows->count);
     *vector = (Vector){column->parsed.values.data, memchr(nulls, 1, count) ? nulls : NULL};
-    if (vector->nulls && !column->stored->common.nullable)
-        return text_refuse_changed(&reader->file);
-    return column->stored->common.type.kind == column->type.kind || widen(reader, column, rows, vector);
+    return !vector->nulls || column->stored->common.nullable || text_refuse_changed(&reader->file);
 }
 
 static bool next(PieceReader *base, uint32_t *rows) {
@@ -273,10 +244,8 @@ static bool start_at(TextReader *reader, uint64_t row) {
 
 static void close_reader(PieceReader *base) {
     TextReader *reader = (TextReader *)base;
-    for (uint32_t i = 0; i < reader->count; i++) {
+    for (uint32_t i = 0; i < reader->count; i++)
         vector_buffer_free(&reader->columns[i].parsed);
-        buffer_free(&reader->columns[i].widened);
-    }
     text_close(&reader->file);
     free(reader->fields);
     free(reader);
@@ -300,7 +269,8 @@ PieceReader *text_reader_open(Context *ctx, const ReadRequest *request) {
         const TextColumn *stored = (const TextColumn *)request->columns[i].stored;
         reader->columns[i] = (Column){.stored = stored, .type = request->columns[i].type};
         reader->columns[i].decimal = (char)(piece->decimal || !stored ? piece->decimal : stored->decimal);
-        ok = !stored || vector_buffer_reserve(ctx, &reader->columns[i].parsed, stored->common.type, reader->most_rows);
+        ok = !stored ||
+             vector_buffer_reserve(ctx, &reader->columns[i].parsed, request->columns[i].type, reader->most_rows);
     }
     if (ok && start_at(reader, request->first_row))
         return &reader->base;

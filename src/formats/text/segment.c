@@ -33,14 +33,17 @@ static bool count_row(Pass *pass) {
 }
 
 static bool count_record(Pass *pass, RecordKind kind) {
-    static const Flaw flaws[] = {[RECORD_PARTIAL] = FLAW_LONG_RECORD, [RECORD_UNCLOSED] = FLAW_UNCLOSED, [RECORD_STRAY_TEXT] = FLAW_STRAY_TEXT};
+    static const Flaw flaws[] = {
+        [RECORD_PARTIAL] = FLAW_LONG_RECORD, [RECORD_UNCLOSED] = FLAW_UNCLOSED, [RECORD_STRAY_TEXT] = FLAW_STRAY_TEXT};
     const TextPiece *piece = pass->segment->piece;
     Tally *tally = &pass->segment->tally;
     char *line = pass->file.at;
     const RowKind row = kind == RECORD_FIELDS ? text_row_kind(piece, &pass->record) : ROW_EMPTY;
     if (row == ROW_DATA)
         return count_row(pass);
-    tally->flaw = kind == RECORD_COMMENT && comment_is_like_row(&piece->header, line, pass->record.fields) ? FLAW_COMMENT : flaws[kind];
+    tally->flaw = kind == RECORD_COMMENT && comment_is_like_row(&piece->header, line, pass->record.fields)
+                      ? FLAW_COMMENT
+                      : flaws[kind];
     if (row != ROW_RAGGED || (piece->header.has_tracks && is_track_line(line)))
         return true;
     const TextField whole = {line, (uint32_t)(pass->record.next - line), FIELD_QUOTED};
@@ -103,9 +106,11 @@ static bool count_from_guess(Pass *pass) {
     Tally *tally = &pass->segment->tally;
     *tally = (Tally){.start = NO_OFFSET};
     for (uint64_t guesses = 0, start = pass->segment->first - 1; guesses < MOST_GUESSES; guesses++) {
-        if (!find_line(&pass->file, start + 1, pass->segment->limit, &start) || (start != NO_OFFSET && !count_from(pass, start)))
+        if (!find_line(&pass->file, start + 1, pass->segment->limit, &start) ||
+            (start != NO_OFFSET && !count_from(pass, start)))
             return false;
-        if (start == NO_OFFSET || tally->flaw == FLAW_NONE || tally->stop - start > SOON || tally->flaw == FLAW_LONG_RECORD)
+        if (start == NO_OFFSET || tally->flaw == FLAW_NONE || tally->stop - start > SOON ||
+            tally->flaw == FLAW_LONG_RECORD)
             break;
     }
     return true;

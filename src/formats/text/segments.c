@@ -19,7 +19,8 @@ enum {
 
 static uint64_t data_bytes(const TextPiece *piece) {
     const TextHeader *header = &piece->header;
-    return piece->options->encoding ? header->stamp.size : clamp_u64(header->end, header->start, header->stamp.size) - header->start;
+    return piece->options->encoding ? header->stamp.size
+                                    : clamp_u64(header->end, header->start, header->stamp.size) - header->start;
 }
 
 // The length of converted text is not known beforehand, so such a file stays whole.
@@ -34,11 +35,14 @@ static bool cut(Census *census, uint64_t total) {
         uint64_t left = data_bytes(piece);
         do {
             const uint64_t size = piece->options->encoding ? left : min_u64(left, share - passed % share);
-            if (!(census->segments = arena_grow(census->arena, census->segments, census->segment_count, sizeof(Segment))))
+            if (!(census->segments =
+                      arena_grow(census->arena, census->segments, census->segment_count, sizeof(Segment))))
                 return (census->segment_count = 0);
             left -= size;
-            census->segments[census->segment_count++] = (Segment){piece, first, left ? first + size : piece->header.end,
-                (uint32_t)share_start(ctx->ranks, passed / share, shares), .place = (p << PLACE_LINE_BITS) + piece->header.lines};
+            census->segments[census->segment_count++] =
+                (Segment){piece, first, left ? first + size : piece->header.end,
+                          (uint32_t)share_start(ctx->ranks, passed / share, shares),
+                          .place = (p << PLACE_LINE_BITS) + piece->header.lines};
             first += size;
             passed += size;
         } while (left > 0);
@@ -81,11 +85,12 @@ static const char *describe_flaw(Arena *arena, const Segment *segment) {
     case FLAW_COMMENT: return COMMENT_DOUBT;
     case FLAW_UNCLOSED: return "a quote opens and is never closed; if quotes are plain text here, give --quote none";
     case FLAW_STRAY_TEXT:
-        return header->dialect.bars ? "a value crosses a bar of the header; to split at blanks, give --skip"
+        return header->dialect.bars
+                   ? "a value crosses a bar of the header; to split at blanks, give --skip"
                    : "text follows a closing quote; double each quote inside a quoted field, or give --quote none";
     case FLAW_LONG_RECORD: return LONG_RECORD_CAUSE;
     case FLAW_LONG_VALUE: return "a value is larger than the limit of 16 MiB";
-    default: return "this is not UTF-8 text; " NOT_TEXT_REMEDY;
+    default: return "this is not UTF-8 text, or holds a NUL; " NOT_TEXT_REMEDY;
     }
 }
 
@@ -109,7 +114,8 @@ static bool check_guesses(Census *census, bool *all_proved) {
             expected = NO_OFFSET;
         } else if (*all_proved && tally->flaw != FLAW_NONE) {
             const char *cause = describe_flaw(census->arena, segment);
-            return cause && fail(ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + tally->lines + 1), cause);
+            return cause &&
+                   fail(ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + tally->lines + 1), cause);
         } else {
             expected = tally->flaw != FLAW_NONE || tally->start == NO_OFFSET ? NO_OFFSET : tally->stop;
         }
@@ -129,8 +135,9 @@ bool segments_count(Census *census) {
     ctx->meter.counts_bytes = true;
     bool ok = cut(census, total);
     for (Segment *segment = census->segments; ok && segment < census->segments + census->segment_count; segment++)
-        ok = segment->owner != ctx->rank ||
-             segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET);
+        ok =
+            segment->owner != ctx->rank ||
+            segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET);
     for (bool all_proved = false; ok && !all_proved;)
         ok = share_tallies(census) && check_guesses(census, &all_proved);
     return ok;

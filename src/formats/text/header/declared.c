@@ -9,7 +9,7 @@ static bool line_starts(const HeaderReader *reader, const char *text) {
 }
 
 static bool refuse(const HeaderReader *reader, const char *cause) {
-    return refuse_line(reader, reader->file.at, cause);
+    return refuse_line(reader, reader->file.at, "%s", cause);
 }
 
 // The fields of the line at hand. The first such line names the columns, and any later one must be as wide.
@@ -48,11 +48,14 @@ static bool take_ecsv_columns(HeaderReader *reader, yaml_document_t *document) {
     const yaml_node_t *root = yaml_document_get_root_node(document);
     const yaml_node_t *list = yaml_member(document, root, "datatype");
     const bool has_commas = yaml_text(yaml_member(document, root, "delimiter"))[0] == ',';
-    header->dialect = (Dialect){has_commas ? ',' : TEXT_BLANKS, '"', '#', .quotes = QUOTES_AROUND_ALL, .is_declared = true};
+    header->dialect =
+        (Dialect){has_commas ? ',' : TEXT_BLANKS, '"', '#', .quotes = QUOTES_AROUND_ALL, .is_declared = true};
     if (!split_line(reader, &header->dialect))
         return false;
-    if (!list || list->type != YAML_SEQUENCE_NODE || list->data.sequence.items.top - list->data.sequence.items.start != header->width)
-        return refuse(reader, "the ECSV header does not list a datatype for each of these columns; to read the file without it, give --skip 1");
+    if (!list || list->type != YAML_SEQUENCE_NODE ||
+        list->data.sequence.items.top - list->data.sequence.items.start != header->width)
+        return refuse(reader, "the ECSV header does not list a datatype for each of these columns; to read the file "
+                              "without it, give --skip 1");
     for (uint32_t i = 0; i < header->width; i++) {
         const yaml_node_t *entry = yaml_document_get_node(document, list->data.sequence.items.start[i]);
         const char *unit = yaml_text(yaml_member(document, entry, "unit"));
@@ -70,7 +73,8 @@ static bool read_ecsv(HeaderReader *reader) {
     Context *ctx = reader->arena->ctx;
     Buffer yaml = {0};
     bool ok = next_line(reader);
-    for (; ok && reader->file.at < reader->file.end && (line_starts(reader, "#") || reader->line.size == 0); ok = next_line(reader)) {
+    for (; ok && reader->file.at < reader->file.end && (line_starts(reader, "#") || reader->line.size == 0);
+         ok = next_line(reader)) {
         const Bytes text = bytes_after(reader->line, line_starts(reader, "# ") ? 2 : reader->line.size);
         if (!buffer_append(ctx, &yaml, text.data, text.size) || !buffer_append(ctx, &yaml, "\n", 1))
             break;
@@ -83,8 +87,10 @@ static bool read_ecsv(HeaderReader *reader) {
             (void)take_ecsv_columns(reader, &document);
             yaml_document_delete(&document);
         } else {
-            record_failure(ctx, STATUS_FAILED, "%s, line %zu: the ECSV header is no YAML (%s); to read the file without it, give --skip 1",
-                           reader->file.name, parser.problem_mark.line + 2, parser.problem ? parser.problem : "out of memory");
+            record_failure(ctx, STATUS_FAILED,
+                           "%s, line %zu: the ECSV header is no YAML (%s); to read the file without it, give --skip 1",
+                           reader->file.name, parser.problem_mark.line + 2,
+                           parser.problem ? parser.problem : "out of memory");
         }
         yaml_parser_delete(&parser);
     }
@@ -99,7 +105,9 @@ static bool read_vcf(HeaderReader *reader) {
         if (!next_line(reader))
             return false;
     if (!line_starts(reader, "#CHROM\t"))
-        return refuse(reader, "a VCF file names its columns here, from #CHROM on and with tabs; to read it as plain text, give --skip 1");
+        return refuse(
+            reader,
+            "a VCF file names its columns here, from #CHROM on and with tabs; to read it as plain text, give --skip 1");
     if (!split_line(reader, &(Dialect){'\t', TEXT_NONE, .comment = TEXT_NONE}))
         return false;
     header->dialect = (Dialect){'\t', TEXT_NONE, '#', .is_declared = true};
@@ -140,7 +148,8 @@ static bool read_ipac(HeaderReader *reader) {
         if (reader->line.data[i] == '|' && (bars = arena_grow(reader->arena, bars, count, sizeof *bars)))
             bars[count++] = i;
     if (count < 2 || failed(reader->arena->ctx))
-        return refuse(reader, "an IPAC table names its columns here, between bars; to read it as plain text, give --skip");
+        return refuse(reader,
+                      "an IPAC table names its columns here, between bars; to read it as plain text, give --skip");
     header->dialect = (Dialect){TEXT_BARS, TEXT_NONE, '\\', .is_declared = true, .bars = bars, .bar_count = count};
     header->trusts_comments = true;
     for (uint32_t line = 0; line < 4 && line_starts(reader, "|"); line++) {
@@ -163,8 +172,10 @@ static bool read_ipac(HeaderReader *reader) {
 static bool starts_ipac(const HeaderReader *reader) {
     char *second = line_after(reader->file.at + reader->line.size, reader->file.end);
     const char *type = second + 1 + (*second == '|' ? strspn(second + 1, "- ") : 0);
-    const char *bar = line_starts(reader, "\\") ? memmem(second - 1, (size_t)(reader->file.end - second + 1), "\n|", 2) : NULL;
-    return bar || (line_starts(reader, "|") && (*second == '|' ? ipac_kind((Bytes){type, strcspn(type, "-| \n")}) != TYPE_NULL : *second == ' '));
+    const char *bar =
+        line_starts(reader, "\\") ? memmem(second - 1, (size_t)(reader->file.end - second + 1), "\n|", 2) : NULL;
+    return bar || (line_starts(reader, "|") &&
+                   (*second == '|' ? ipac_kind((Bytes){type, strcspn(type, "-| \n")}) != TYPE_NULL : *second == ' '));
 }
 
 bool declared_read(HeaderReader *reader) {
@@ -185,14 +196,17 @@ bool declared_read(HeaderReader *reader) {
 
 // After the third column, other formats put columns of their own. So only those that fit the standard get its names.
 void declare_bed_columns(TextHeader *header) {
-    static const char *const names[] = {"chrom",      "chromStart", "chromEnd", "name",       "score",      "strand",
-                                        "thickStart", "thickEnd",   "itemRgb",  "blockCount", "blockSizes", "blockStarts"};
+    static const char *const names[] = {"chrom",   "chromStart", "chromEnd",   "name",
+                                        "score",   "strand",     "thickStart", "thickEnd",
+                                        "itemRgb", "blockCount", "blockSizes", "blockStarts"};
     HeaderColumn *columns = header->columns;
     const uint32_t width = header->width;
     const bool has_strand = width >= 6 && !columns[5].holds_values;
     const uint32_t count = width < 3 || !columns[1].holds_values || !columns[2].holds_values ? 0
-                           : has_strand ? (width == 12 ? 12 : 6)
-                           : width == 3 || columns[3].holds_values ? 3 : width == 5 ? 5 : 4;
+                           : has_strand                                                      ? (width == 12 ? 12 : 6)
+                           : width == 3 || columns[3].holds_values                           ? 3
+                           : width == 5                                                      ? 5
+                                                                                             : 4;
     for (uint32_t i = 0; i < count; i++) {
         columns[i].name = names[i];
         columns[i].kind = i == 0 || i == 5 || i == 8 || i > 9 ? TYPE_STRING : TYPE_NULL;

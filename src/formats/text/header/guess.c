@@ -2,11 +2,12 @@
 // line below it holds units only if they are known as such. Whatever could be read in two ways is refused.
 #include "formats/text/header/steps.h"
 
-#include "base/utf8.h"
 #include "formats/text/record/spelling.h"
 #include "table/files/probe.h"
 
 #include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
 
 enum { MOST_TITLE_ROWS = 64 };
 
@@ -16,6 +17,7 @@ typedef struct {
     uint32_t values;
     uint32_t lowercase; // words of small letters alone
     uint32_t alike;     // words that differ from the field only in their digits, of which they have several
+    bool resembles;     // a word does so, with any number of digits
     bool recurs;
     bool holds_values;
 } Below;
@@ -35,7 +37,9 @@ static Below look_below(const Sample *sample, const SampleRow *top, uint32_t col
         if (row->cells[column] > CELL_WORD || column >= top->width || text.size == 0)
             continue;
         below.lowercase += is_lowercase(text);
-        below.alike += digits_of_same_pattern(text, field_bytes(&top->fields[column])) > 1;
+        const int digits = digits_of_same_pattern(text, field_bytes(&top->fields[column]));
+        below.alike += digits > 1;
+        below.resembles |= digits >= 0;
         below.recurs |= bytes_compare(text, field_bytes(&top->fields[column])) == 0;
     }
     below.holds_values = below.values > 0 && below.values >= below.cells[CELL_WORD];
@@ -53,33 +57,26 @@ static uint32_t names_over_values(const Sample *sample, const SampleRow *row) {
     return count;
 }
 
-// In brackets, or made of known symbols, as km/s and degrees_north are.
+static bool is_in_brackets(Bytes text) {
+    return text.size > 2 && strchr("[(", text.data[0]) && strchr("])", text.data[text.size - 1]);
+}
+
+// In brackets, or made of known symbols, as km/s and degrees_north are. Signs such as % and µ need no list.
 static bool is_unit(Bytes text) {
     static const char symbols[] =
-        " m km cm mm um nm pc kpc Mpc AU au ft in mi nmi s sec ms us ns min h hr d day days yr mo mn dy year years Myr "
-        "Gyr "
-        "g kg mg ug ng t lb Msun l L ml mL mol mmol umol K C F degC degF degT deg degree degrees north east rad mas "
-        "arcsec "
-        "arcmin mag Jy mJy Pa hPa kPa MPa bar mbar dbar psi N kN J kJ erg eV keV MeV GeV W kW MW kWh V mV A mA Hz kHz "
-        "MHz "
-        "GHz dB ppm ppb PSU psu kt knots mph UTC USD EUR GBP count counts percent meters seconds ";
-    if (text.size > 2 && (text.data[0] == '[' ? text.data[text.size - 1] == ']'
-                                              : text.data[0] == '(' && text.data[text.size - 1] == ')'))
-        return true;
-    char word[16] = " ";
-    size_t size = 1;
-    for (size_t i = 0; i <= text.size; i++) {
-        if (i < text.size && isalpha((unsigned char)text.data[i]) && size + 1 < sizeof word) {
-            word[size++] = text.data[i];
-        } else if (size > 1) {
-            word[size] = ' ';
-            if (!memmem(symbols, sizeof symbols, word, size + 1))
-                return false;
-            size = 1;
-        }
+        " m km cm mm um nm pc kpc Mpc AU au ft in mi nmi s sec ms us ns min h hr d day days yr mo mn dy year years Myr"
+        " Gyr g kg mg ug ng t lb Msun l L ml mL mol mmol umol K C F degC degF degT deg degree degrees north east rad"
+        " mas arcsec arcmin mag Jy mJy Pa hPa kPa MPa bar mbar dbar psi N kN J kJ erg eV keV MeV GeV W kW MW kWh V mV"
+        " A mA Hz kHz MHz GHz dB ppm ppb PSU psu kt knots mph UTC USD EUR GBP count counts percent meters seconds ";
+    bool is_known = isalpha((unsigned char)text.data[0]) || strchr("%1\xC2\xCE", text.data[0]);
+    for (size_t at = 0, size = 0; is_known && at < text.size; at += size + 1) {
+        char word[16];
+        for (size = 0; at + size < text.size && isalpha((unsigned char)text.data[at + size]);)
+            size++;
+        (void)snprintf(word, sizeof word, " %.*s ", (int)size, text.data + at);
+        is_known = size == 0 || strstr(symbols, word);
     }
-    const unsigned char first = text.size ? (unsigned char)text.data[0] : 0;
-    return isalpha(first) || first == '%' || first == 0xC2 || first == 0xCE || bytes_start_with(text, bytes_of("1/"));
+    return is_known || is_in_brackets(text);
 }
 
 // Whether a row has no values, and most of its words are units.
@@ -90,7 +87,8 @@ static bool are_units(const TextField *fields, uint32_t count) {
         const Signs signs = field->size ? text_signs(field_bytes(field)) : 0;
         if (signs & VALUE_SIGNS)
             return false;
-        *(is_unit(field_bytes(field)) ? &units : &others) += (signs & SIGN(WORD)) != 0;
+        if (signs & SIGN(WORD))
+            ++*(is_unit(field_bytes(field)) ? &units : &others);
     }
     return units > others;
 }
@@ -133,30 +131,17 @@ static unsigned long long lines_above(const HeaderReader *reader, const SampleRo
     return reader->header->lines + count_line_ends(reader->file.at, row->start);
 }
 
-// The rows above `first` must not be its own header, or data with a field too many or too few.
-static bool check_titles(const HeaderReader *reader, const Sample *sample, const SampleRow *first, bool is_proved) {
-    const bool by_blanks = sample->dialect.delimiter == TEXT_BLANKS;
-    const bool is_apart = first->follows_empty || first->lead != first->start;
-    const bool starts_with_words = first->width > 0 && first->cells[0] == CELL_WORD;
-    for (const SampleRow *row = sample->rows; row < first; row++) {
-        const bool has_one_name = row->width == 1 && !row->is_prose && first->width == 2 && first->values > 0;
-        const bool is_row = row->values > row->words ? row->used > 1 || !is_proved
-                            : is_proved || is_apart  ? false
-                            : row->used > 1
-                                ? !by_blanks && !row->is_prose
-                                : has_one_name || (starts_with_words && (first->values || row_fits(sample, row)));
-        if (is_row || (by_blanks && !is_proved && !is_apart && starts_with_words && row->values > 0))
-            return refuse_line(
-                reader, row->start,
-                arena_printf(
-                    reader->arena,
-                    "it has %u field%s, but the rows below have %u; if it is a title, give --skip %llu, or else %s",
-                    row->used, row->used == 1 ? "" : "s", sample->least, lines_above(reader, first),
-                    row_fits(sample, row) ? "--skip 0"
-                    : row->width == 1     ? "--delimiter none or --ragged pad"
-                                          : "--ragged pad"));
-    }
-    return true;
+// Whether a row above the table may be its own header, or data with a field too many or too few.
+static bool may_be_row(const Sample *sample, const SampleRow *row, const SampleRow *first, bool is_proved) {
+    const bool starts_with_word = first->width > 0 && first->cells[0] == CELL_WORD;
+    if (row->values > row->words)
+        return row->used > 1 || !is_proved;
+    if (is_proved || first->follows_empty || first->lead != first->start)
+        return false;
+    if (row->used > 1)
+        return sample->dialect.delimiter == TEXT_BLANKS ? starts_with_word && row->values > 0 : !row->is_prose;
+    const bool may_name_only_column = row->width == 1 && !row->is_prose && first->width == 2; // of 1,5 or HD 123
+    return first->values > 0 ? starts_with_word || may_name_only_column : starts_with_word && row_fits(sample, row);
 }
 
 typedef enum { ROW_IS_DATA, ROW_IS_HEADER, ROW_IS_EITHER } Verdict;
@@ -194,11 +179,10 @@ static Verdict judge_row_of_words(const HeaderReader *reader, const Sample *samp
         const Bytes name = field_bytes(&row->fields[i]);
         if (below.alike > 0 && below.alike == below.cells[CELL_WORD])
             return ROW_IS_DATA;
-        is_doubtful |= below.recurs || below.alike > 0 || (below.holds_values && (i > 0 || name.size > 0));
-        is_usual |= name.size == 0 ? i == 0 && below.holds_values
-                    : is_lowercase(name)
-                        ? below.lowercase == 0 || bytes_compare(name, bytes_of("name")) == 0
-                        : bytes_compare(name, bytes_of("Name")) == 0 || bytes_compare(name, bytes_of("ID")) == 0;
+        is_doubtful |= below.resembles || (below.holds_values && (i > 0 || name.size > 0));
+        is_usual |= name.size == 0 ? i == 0 && below.holds_values : is_lowercase(name) && below.lowercase == 0;
+        is_usual |= (name.size == 2 || name.size == 4) &&
+                    strncasecmp(name.data, name.size == 2 ? "id" : "name", name.size) == 0;
     }
     return row->words == 0 ? ROW_IS_DATA : is_usual && !is_doubtful ? ROW_IS_HEADER : ROW_IS_EITHER;
 }
@@ -225,41 +209,43 @@ static const TextField *split_comment(const HeaderReader *reader, const Sample *
     return NULL;
 }
 
-// What stands between the names and the data. Sets `data` to the first row of that.
-static bool read_second_row(const HeaderReader *reader, const Sample *sample, const SampleRow **data,
-                            const TextField **units) {
-    const SampleRow *row = *data;
-    const SampleRow *names = row - 1;
-    const int64_t given = reader->options->header_rows;
-    if (row == sample->rows + sample->count || given == 1 || sample->dialect.is_verbatim)
-        return true;
-    const uint32_t over_values = row->values == 0 && row_fits(sample, row) ? names_over_values(sample, row) : 0;
-    bool is_rule =
-        row->width == names->width && row->used > 0 && (size_t)(row[1].lead - row->start) > 2 * row->width + 1;
-    bool has_dashes =
-        row->words + row->values == 0 && row->cells && memchr(row->start, '-', (size_t)(row[1].lead - row->start));
-    bool has_gap = false;
+// A rule has as many dashes as each name has letters. Dashes over just the numbers may be the units that those lack.
+static Verdict judge_dashes(const Sample *sample, const SampleRow *names, const SampleRow *row) {
+    bool is_rule = row->width == names->width, has_long = false, has_gap = false;
     for (uint32_t i = 0; i < row->width; i++) {
         const TextField *field = &row->fields[i];
-        is_rule = is_rule && field->size == names->fields[i].size && strspn(field->data, "-=") == field->size &&
-                  field->quoting == FIELD_BARE;
+        const Below below = look_below(sample, row, i);
+        is_rule = is_rule && field->size == names->fields[i].size;
+        has_long |= field->size > 1;
         has_gap |= field->size == 0;
-        has_dashes = has_dashes && (field->size == 0 ||
-                                    (look_below(sample, row, i).holds_values && !look_below(sample, row, i).recurs));
+        if (field->size &&
+            (strspn(field->data, "-") < field->size || below.recurs || (!is_rule && !below.holds_values)))
+            return ROW_IS_DATA;
     }
+    return is_rule && has_long ? ROW_IS_HEADER : has_gap && !is_rule ? ROW_IS_EITHER : ROW_IS_DATA;
+}
+
+// Moves `data` past what stands between it and the names.
+static bool read_second_row(const HeaderReader *reader, const Sample *sample, const SampleRow **data,
+                            const TextField **units) {
+    const SampleRow *row = *data, *names = row - 1, *end = sample->rows + sample->count;
+    const int64_t given = reader->options->header_rows;
+    if (row == end || given == 1 || sample->dialect.is_verbatim)
+        return true;
+    const uint32_t over_values = row->values == 0 && row_fits(sample, row) ? names_over_values(sample, row) : 0;
     if ((over_values > 0 || given > 1) && row->width >= reader->header->width && are_units(row->fields, row->used))
         *units = row->fields;
-    *data = given > 1 ? names + min_u64((uint64_t)given, (uint64_t)(sample->rows + sample->count - names))
-                      : row + (*units || is_rule);
-    const bool is_fuller = names->words < row->words;
-    if (*data > row || !((has_dashes && has_gap) || over_values > 1 || (over_values && (row->words == 1 || is_fuller))))
-        return true;
-    return refuse_line(
-        reader, row->start,
-        arena_printf(reader->arena,
-                     "a second row without values stands above the numbers; give --header=2 if it belongs to the "
-                     "header, --skip %llu if it is the header, or --header=1 (and --null) if it is data",
-                     lines_above(reader, row)));
+    const bool is_like_header = over_values > 1 || (over_values && (row->words == 1 || row->words > names->words));
+    const Verdict verdict = *units                     ? ROW_IS_HEADER
+                            : is_like_header           ? ROW_IS_EITHER
+                            : row->words + row->values ? ROW_IS_DATA
+                                                       : judge_dashes(sample, names, row);
+    *data = given > 1 ? names + min_u64((uint64_t)given, (uint64_t)(end - names)) : row + (verdict == ROW_IS_HEADER);
+    return *data > row || verdict == ROW_IS_DATA ||
+           refuse_line(reader, row->start,
+                       "a second row without values stands above the numbers; give --header=2 if it belongs to the "
+                       "header, --skip %llu if it is the header, or --header=1 (and --null) if it is data",
+                       lines_above(reader, row));
 }
 
 // `names` lacks the first `unnamed` columns. It and `units` may be NULL.
@@ -270,43 +256,54 @@ static bool take_columns(const HeaderReader *reader, const Sample *sample, const
     header->columns = ARENA_NEW(reader->arena, HeaderColumn, header->width);
     for (uint32_t i = 0; header->columns && i < header->width; i++) {
         HeaderColumn *column = &header->columns[i];
-        TextField unit =
-            units && units[i].size && text_signs(field_bytes(&units[i])) & SIGN(WORD) ? units[i] : (TextField){0};
-        if (unit.size > 2 && (unit.data[0] == '[' || unit.data[0] == '(') && strchr("])", unit.data[unit.size - 1]))
-            unit = (TextField){unit.data + 1, unit.size - 2, unit.quoting};
+        const bool has_unit = units && units[i].size && text_signs(field_bytes(&units[i])) & SIGN(WORD);
+        const uint32_t brackets = has_unit && is_in_brackets(field_bytes(&units[i]));
         column->name = names && i >= unnamed && names[i - unnamed].size ? copy_name(reader, names[i - unnamed]) : "";
-        column->unit = unit.size ? copy_name(reader, unit) : NULL;
+        if (has_unit)
+            column->unit = copy_name(
+                reader, (TextField){units[i].data + brackets, units[i].size - 2 * brackets, units[i].quoting});
         column->holds_values = data < sample->rows + sample->count && (look_below(sample, data, i).holds_values ||
                                                                        (i < data->width && data->cells[i] > CELL_WORD));
     }
     return !failed(reader->arena->ctx);
 }
 
+static Verdict judge_first_row(const HeaderReader *reader, const Sample *sample, const SampleRow *row, bool is_proved,
+                               bool has_names_above) {
+    if (reader->options->header_rows == 0 || row->width == 0)
+        return ROW_IS_DATA;
+    if (reader->options->header_rows > 0 || is_proved || sample->dialect.is_verbatim)
+        return ROW_IS_HEADER;
+    if (has_names_above || (reader->header->has_tracks && row->values > 0))
+        return ROW_IS_DATA;
+    return row->values > 0 ? judge_row_with_values(sample, row) : judge_row_of_words(reader, sample, row);
+}
+
 bool header_guess(HeaderReader *reader, const Sample *sample) {
     TextHeader *header = reader->header;
     const TextOptions *options = reader->options;
-    const SampleRow *first =
-        options->skip != TEXT_GUESS || sample->dialect.is_verbatim ? sample->rows : first_table_row(sample);
+    const bool has_no_titles = options->skip != TEXT_GUESS || sample->dialect.is_verbatim;
+    const SampleRow *first = has_no_titles ? sample->rows : first_table_row(sample);
     if (sample->width > TEXT_MOST_FIELDS)
         return refuse_line(reader, first->start, "it has more than 65,536 fields, which is the limit");
     if (sample->rival != TEXT_NONE)
-        return refuse_line(reader, first->start,
-                           arena_printf(reader->arena, "both '%c' and '%c' split the rows evenly; give --delimiter",
-                                        sample->dialect.delimiter, sample->rival));
+        return refuse_line(reader, first->start, "both '%c' and '%c' split the rows evenly; give --delimiter",
+                           sample->dialect.delimiter, sample->rival);
     const bool is_short =
         options->header_rows != 0 && first + 1 < sample->rows + sample->count && lacks_first_name(sample, first);
     const bool is_proved = is_short || (first->values == 0 && names_over_values(sample, first) > 0);
     const TextField *names = split_comment(reader, sample, first->comments[0], first->values == 0);
     const TextField *above = names ? split_comment(reader, sample, first->comments[1], false) : NULL;
     const TextField *units = above && are_units(names, sample->width) ? names : NULL;
-    const Verdict verdict = options->header_rows == 0 || first->width == 0                         ? ROW_IS_DATA
-                            : options->header_rows > 0 || is_proved || sample->dialect.is_verbatim ? ROW_IS_HEADER
-                            : names || (header->has_tracks && first->values)                       ? ROW_IS_DATA
-                            : first->values > 0 ? judge_row_with_values(sample, first)
-                                                : judge_row_of_words(reader, sample, first);
+    const Verdict verdict = judge_first_row(reader, sample, first, is_proved, names != NULL);
     const bool has_header = verdict == ROW_IS_HEADER;
-    if (!check_titles(reader, sample, first, has_header && (is_proved || first->values)))
-        return false;
+    for (const SampleRow *row = sample->rows; row < first; row++)
+        if (may_be_row(sample, row, first, has_header && (is_proved || first->values > 0)))
+            return refuse_line(
+                reader, row->start,
+                "it has %u field%s, but the rows below have %u; give --skip %llu if it is a title, or else %s",
+                row->used, row->used == 1 ? "" : "s", sample->least, lines_above(reader, first),
+                row_fits(sample, row) ? "--skip 0" : "--ragged pad, or --delimiter none for one column");
     if (verdict == ROW_IS_EITHER)
         return refuse_line(reader, first->start, "is this the header, or data? Give --header or --no-header");
     const SampleRow *data = first + has_header;

@@ -3,6 +3,8 @@
 #include "formats/text/record/spelling.h"
 #include "table/files/probe.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <strings.h>
 
 const char *delimiter_name(Arena *arena, int delimiter) {
@@ -14,10 +16,14 @@ const char *delimiter_name(Arena *arena, int delimiter) {
     }
 }
 
-bool refuse_line(const HeaderReader *reader, const char *at, const char *cause) {
-    const uint64_t line = reader->header->lines + count_line_ends(reader->file.at, at) + 1;
-    return cause && fail(reader->file.ctx, STATUS_FAILED, "%s, line %llu: %s", reader->file.name,
-                         (unsigned long long)line, cause);
+bool refuse_line(const HeaderReader *reader, const char *at, const char *format, ...) {
+    char cause[256];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    const unsigned long long line = reader->header->lines + count_line_ends(reader->file.at, at) + 1;
+    return fail(reader->file.ctx, STATUS_FAILED, "%s, line %llu: %s", reader->file.name, line, cause);
 }
 
 static bool load_line(HeaderReader *reader) {

@@ -83,5 +83,6 @@ static inline bool sum_is_near(uint64_t sum, uint64_t rows, double total, double
 
 // Whether the last of `rows` numbers is the sum of the others. `sum` is that of all. 1, 2, 3 is chance.
 static inline bool last_is_sum(uint64_t sum, uint64_t rows, double last) {
-    return rows > (fabs(last) < 10 ? 3U : 2U) && fabs(last) * 1e3 > (double)rows && sum_is_near(sum, rows, 2 * last, 1e-9);
+    return rows > (fabs(last) < 10 ? 3U : 2U) && fabs(last) * 1e3 > (double)rows &&
+           sum_is_near(sum, rows, 2 * last, 1e-9);
 }

@@ -15,7 +15,8 @@ typedef struct {
 bool next_line(HeaderReader *reader);
 
 // Fails, and names the line that holds `at`.
-bool refuse_line(const HeaderReader *reader, const char *at, const char *cause);
+__attribute__((format(printf, 3, 4))) bool refuse_line(const HeaderReader *reader, const char *at, const char *format,
+                                                       ...);
 
 // A copy of a field's value, or NULL after a failure.
 const char *copy_name(const HeaderReader *reader, TextField field);

@@ -69,9 +69,10 @@ static inline RecordKind finish(RecordKind kind, char *stop, const char *end, bo
     return !is_last && stop + (*stop == '\r') >= end ? RECORD_PARTIAL : kind;
 }
 
-// A spreadsheet's #N/A is a value.
-static inline bool starts_comment(const Dialect *dialect, const char *at) {
-    return (unsigned char)*at == dialect->comment && memcmp(at, "#N/A", strlen("#N/A")) != 0;
+// A spreadsheet's #N/A, #DIV/0! and #NAME? are values.
+static bool is_formula_error(const char *at) {
+    const size_t size = 1 + strspn(at + 1, "ACDEFILMNRUV/0");
+    return *at == '#' && size > 3 && (at[size] == '!' || at[size] == '?' || memcmp(at, "#N/A", 4) == 0);
 }
 
 ALWAYS_INLINE RecordKind split(const Dialect *dialect, bool by_blanks, char *at, const char *end, bool is_last,
@@ -143,7 +144,7 @@ static RecordKind split_at_bars(const Dialect *dialect, char *line, const char *
 
 RecordKind record_split(const Dialect *dialect, char *line, const char *end, bool is_last, Record *record) {
     char *at = skip_padding(line, dialect->delimiter);
-    if (starts_comment(dialect, at) && (at == line || !dialect->bars))
+    if ((unsigned char)*at == dialect->comment && !is_formula_error(at) && (at == line || !dialect->bars))
         return finish(RECORD_COMMENT, line_end(at), end, is_last, record);
     return dialect->delimiter == TEXT_BLANKS ? split(dialect, true, at, end, is_last, record)
            : dialect->delimiter == TEXT_BARS ? split_at_bars(dialect, line, end, is_last, record)
@@ -156,6 +157,14 @@ double field_amount(const Dialect *dialect, const TextField *field) {
         return plain_number_real(&plain, false);
     const Number number = number_read(field_bytes(field), '.', false);
     return (number.kind != NUMBER_NONE ? number : number_read(field_bytes(field), ',', false)).real;
+}
+
+Excerpt field_excerpt(const TextField *field) {
+    Excerpt excerpt = {0};
+    const size_t size = utf8_boundary(field_bytes(field), sizeof excerpt.text - 1);
+    for (size_t i = 0; i < size && (unsigned char)field->data[i] >= ' '; i++)
+        excerpt.text[i] = field->data[i];
+    return excerpt;
 }
 
 void field_unescape(const Dialect *dialect, TextField *field) {

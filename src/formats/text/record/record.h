@@ -85,6 +85,12 @@ static inline bool quotes_declare_text(const Dialect *dialect, const TextField *
 // As a number with the likelier decimal mark; else 0.
 double field_amount(const Dialect *dialect, const TextField *field);
 
+// The start of a field for a message, up to any control character.
+typedef struct {
+    char text[56];
+} Excerpt;
+Excerpt field_excerpt(const TextField *field);
+
 // Undoubles quotes in place, and drops the apostrophe before a formula.
 void field_unescape(const Dialect *dialect, TextField *field);
 

@@ -66,7 +66,8 @@ static Signs time_signs(Bytes text) {
     switch (instant_read(text, DATE_ORDER_UNKNOWN, &instant)) {
     case TIME_VALID: return instant_signs(&instant);
     case TIME_AMBIGUOUS: return instant_signs(&instant) | SIGN(EITHER_FIRST);
-    case TIME_SHORT_YEAR: return text.size < 8 && memchr(text.data, '.', text.size) ? 0 : SIGN(INSTANT) | SIGN(SHORT_YEAR);
+    case TIME_SHORT_YEAR:
+        return text.size < 8 && memchr(text.data, '.', text.size) ? 0 : SIGN(INSTANT) | SIGN(SHORT_YEAR);
     default: return spelt_interval_signs(text);
     }
 }
@@ -75,15 +76,21 @@ Signs text_signs(Bytes text) {
     PlainNumber number;
     if (plain_number(text, &number))
         return plain_signs(&number, text);
-    const Word word = word_read(text);
+    const Word word = text.size <= strlen("false") ? word_read(text) : WORD_OTHER;
     if (word != WORD_OTHER)
         return word == WORD_MISSING ? SIGN(MISSING) : SIGN(BOOL) | SIGN(BARE);
-    const char first = text.data[0];
+    // Most words are told at once, by the first byte that is no digit. A time may begin with a month or with 1st.
     const uint32_t digits = ~find_non_digits(text.data) & (text.size < PLAIN_BYTES ? (1U << text.size) - 1 : ~0U);
-    // A time begins with its digits, or has at least three.
-    Signs signs = digits && (digits & 3 || __builtin_popcount(digits) >= 3) ? time_signs(text) : 0;
-    if (!signs && ((first >= '+' && first <= '9') || (first | ' ') == 'n' || (first | ' ') == 'i' || first == '\xE2'))
-        signs = numeral_signs(text);
+    const uint32_t lead = (uint32_t)__builtin_ctzll(~(uint64_t)digits);
+    const char next = (char)(lead < text.size ? text.data[lead] | ' ' : '0');
+    const bool is_letter = next >= 'a' && next <= 'z';
+    const bool may_be_time =
+        digits && (!is_letter || (lead ? (lead == 8 || lead < 3) && next >= 'n' && next <= 't' : !(digits & 0xF)));
+    const bool may_be_number =
+        is_letter ? (lead ? next == 'e' : (next == 'n' || next == 'i') && (text.size == 3 || text.size == 8))
+                  : next <= '9' || lead > 0 || next == '\xE2';
+    Signs signs = may_be_time ? time_signs(text) : 0;
+    signs = !signs && may_be_number ? numeral_signs(text) : signs;
     return signs ? signs | (signs & VALUE_SIGNS ? SIGN(BARE) : 0) : SIGN(WORD) | SIGN(NOT_INTERVAL);
 }
 
