@@ -36,7 +36,7 @@ class Dialect:
         self.rng = rng
         self.delimiter = rng.choice(",,;\t| ")
         self.decimal = rng.choice("..,") if self.delimiter != " " else "."
-        self.groups = rng.random() < 0.15 and self.delimiter != " "
+        self.groups = rng.random() < 0.2 and (self.delimiter == ";" or self.decimal == ".")
         self.quoting = rng.choice(["needed", "needed", "text", "all"])
         self.missing = rng.choice(["NA", "-", "?", "n/a"] + [""] * 4 * (self.delimiter != " "))
         self.date_format = rng.choice(DATE_FORMATS)

@@ -19,37 +19,41 @@ struct CsvLines {
     const Schema *schema;
     char separator;
     Escaping escaping;
+    bool has_value_name; // one is spelt as a value
     bool may_have_totals;
     bool proves_header; // a column has a value under its name in every row
     uint64_t rows;
     uint64_t label_row; // the last with what a reader could take for a label of totals, from 1
     uint64_t hint_row;  // the same for a hint at them
-    uint64_t bare_row;  // the first with a field without quotes
+    uint64_t bare_row;  // the first which shows that not every field is quoted
     uint64_t found[FINDING_COUNT];
     size_t items;    // of a row
     double *last;    // for each item, its number in the last row
     uint64_t sums[]; // and in all
 };
 
+static bool is_named_like_value(const Field *field) {
+    char room[VALUE_TEXT_BYTES + PLAIN_BYTES] = {0};
+    const size_t size = strnlen(field->name, VALUE_TEXT_BYTES);
+    return !field->type.length && size > 0 &&
+           !(text_signs((Bytes){memcpy(room, field->name, size), size}) & SIGN(NOT_INTERVAL));
+}
+
 CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escaping escaping) {
-    size_t items = 0;
-    bool has_label = schema->count > 0 && schema->fields[0].nullable;
-    bool has_values = false;
-    for (uint32_t i = 0; i < schema->count; i++) {
-        has_values |= !schema->fields[i].nullable && kind_is_integer(schema->fields[i].type.kind);
-        items += type_items(schema->fields[i].type);
-        has_label |= schema->fields[i].type.kind == TYPE_STRING || schema->fields[i].type.meaning == MEANING_INTERVAL;
+    CsvLines start = {.ctx = ctx, .schema = schema, .separator = separator, .escaping = escaping};
+    for (const Field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        start.items += type_items(field->type);
+        start.has_value_name |= is_named_like_value(field);
+        start.may_have_totals |= field->type.kind == TYPE_STRING || (field == schema->fields && field->nullable);
+        start.proves_header |=
+            !field->nullable && kind_is_integer(field->type.kind) && field->type.meaning != MEANING_INTERVAL;
     }
-    CsvLines *lines = allocate_zeroed(ctx, 1, sizeof *lines + items * (sizeof(uint64_t) + sizeof(double)));
-    if (lines)
-        *lines = (CsvLines){ctx,
-                            schema,
-                            separator,
-                            escaping,
-                            has_label && items > 1,
-                            has_values,
-                            .items = items,
-                            .last = (double *)(lines->sums + items)};
+    start.may_have_totals &= start.items > 1;
+    CsvLines *lines = allocate_zeroed(ctx, 1, sizeof *lines + start.items * (sizeof(uint64_t) + sizeof(double)));
+    if (lines) {
+        *lines = start;
+        lines->last = (double *)(lines->sums + start.items);
+    }
     return lines;
 }
 
@@ -165,7 +169,6 @@ static double amount_of(TypeKind kind, const void *values, size_t index) {
 // `item` is the place of the first in its row.
 static bool append_values(CsvLines *lines, Type type, Vector vector, uint32_t row, size_t item, Buffer *out) {
     const size_t items = type_items(type);
-    lines->bare_row = lines->bare_row ? lines->bare_row : lines->rows;
     for (size_t i = row * items; i < (row + 1) * items; i++, item++) {
         if (out->capacity - out->size < VALUE_TEXT_BYTES &&
             !buffer_reserve(lines->ctx, out, out->size + VALUE_TEXT_BYTES))
@@ -177,6 +180,8 @@ static bool append_values(CsvLines *lines, Type type, Vector vector, uint32_t ro
                             : type.kind == TYPE_FLOAT32
                                 ? number_text(TYPE_FLOAT64, &(double){((const float *)vector.values)[i]}, 0, end)
                                 : value_text(type, vector.values, i, end);
+        if (lines->bare_row == 0 && (!is_null || (lines->items == 1 && !lines->has_value_name)))
+            lines->bare_row = lines->rows;
         if (type.meaning == MEANING_INTERVAL)
             lines->found[NEEDS_VERBATIM] |= size > 0 && !memchr(end, ' ', size);
         if (lines->may_have_totals && !type_is_time(type) && type.kind != TYPE_BOOL) {
@@ -263,18 +268,14 @@ bool csv_append_header(CsvLines *lines, Buffer *out) {
         return false;
     if (lines->items == 0)
         return true;
-    char room[2 * PLAIN_BYTES + VALUE_TEXT_BYTES] = {0};
     const Field *first = lines->schema->fields;
-    const Bytes name = {strncpy(room, first->name, sizeof room - PLAIN_BYTES),
-                        strnlen(first->name, sizeof room - PLAIN_BYTES)};
-    const bool starts_with_value = !first->type.length && name.size > 0 && !(text_signs(name) & SIGN(NOT_INTERVAL));
     const bool is_verbatim = lines->found[NEEDS_VERBATIM];
     out->size = start;
     if (!append_names(lines, is_verbatim, &has_bare_name, out))
         return false;
     const bool is_like_all_quoted = !has_bare_name && !lines->found[SAMPLE_HAS_BARE] &&
-                                    (starts_with_value || (is_verbatim && lines->found[HAS_QUOTED_VALUE]));
-    if (!is_like_all_quoted && !(starts_with_value && memchr(name.data, lines->separator, name.size)))
+                                    (lines->has_value_name || (is_verbatim && lines->found[HAS_QUOTED_VALUE]));
+    if (!is_like_all_quoted && !(is_named_like_value(first) && strchr(first->name, lines->separator)))
         return true;
     out->size--;
     return buffer_printf(lines->ctx, out, " \n");

@@ -48,8 +48,8 @@ static bool take_ecsv_columns(HeaderReader *reader, yaml_document_t *document) {
     const yaml_node_t *root = yaml_document_get_root_node(document);
     const yaml_node_t *list = yaml_member(document, root, "datatype");
     const bool has_commas = yaml_text(yaml_member(document, root, "delimiter"))[0] == ',';
-    header->dialect =
-        (Dialect){has_commas ? ',' : TEXT_BLANKS, '"', '#', .quotes = QUOTES_AROUND_ALL, .is_declared = true};
+    header->dialect = (Dialect){has_commas ? ',' : TEXT_BLANKS, '"', reader->options->comment,
+                                .quotes = QUOTES_AROUND_ALL, .is_declared = true};
     if (!split_line(reader, &header->dialect))
         return false;
     if (!list || list->type != YAML_SEQUENCE_NODE ||

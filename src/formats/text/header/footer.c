@@ -87,7 +87,7 @@ static Label read_totals(const TextFile *file, const Dialect *dialect, const Rec
     return label->size ? LABEL_HINTS_TOTALS : LABEL_OTHER;
 }
 
-// Notes may follow a row of totals, and so may rows such as "Average".
+// Notes may follow a row of totals, and so may rows such as "Average". A rule that closes the table is left out too.
 bool footer_find_totals(HeaderReader *reader) {
     TextFile *file = &reader->file;
     TextHeader *header = reader->header;
@@ -99,11 +99,20 @@ bool footer_find_totals(HeaderReader *reader) {
     Totals totals = {0};
     for (char *at = line_before(file, file->end); at > file->at && totals.footer < MOST_FOOTER_LINES;
          at = line_before(file, at)) {
+        if (is_rule(at) && !totals.has_more_rows) {
+            header->end = text_offset(file) + (uint64_t)(at - file->at);
+            totals.footer++;
+            continue;
+        }
         const RecordKind kind = record_split(&header->dialect, at, line_end(at), true, &record);
         record.used = kind == RECORD_FIELDS ? record.used : 0;
         const Label label = read_totals(file, &header->dialect, &record, &totals);
-        if (label == LABEL_TOTALS || (label == LABEL_HINTS_TOTALS && !totals.has_more_rows)) {
+        if (label == LABEL_TOTALS ||
+            (label == LABEL_HINTS_TOTALS && !totals.has_more_rows && header->end == NO_OFFSET)) {
             totals.is_labelled = label == LABEL_TOTALS;
+            const bool is_under_rule = totals.is_labelled && is_rule(line_before(file, at));
+            at = is_under_rule ? line_before(file, at) : at;
+            totals.footer += is_under_rule;
             totals.lines_read =
                 totals.is_labelled ? 0 : count_line_ends(at, file->end) + !memchr("\r\n", file->end[-1], 2);
             header->end = totals.is_labelled ? text_offset(file) + (uint64_t)(at - file->at) : NO_OFFSET;

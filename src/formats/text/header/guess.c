@@ -83,7 +83,8 @@ static bool is_unit(Bytes text) {
 static bool are_units(const TextField *fields, uint32_t count) {
     uint32_t units = 0;
     uint32_t others = 0;
-    for (const TextField *field = fields; field < fields + count; field++) {
+    for (uint32_t i = 0; i < count; i++) {
+        const TextField *field = &fields[i];
         const Signs signs = field->size ? text_signs(field_bytes(field)) : 0;
         if (signs & VALUE_SIGNS)
             return false;
@@ -93,12 +94,17 @@ static bool are_units(const TextField *fields, uint32_t count) {
     return units > others;
 }
 
-// R leaves out the name of the first column, which holds the names of the rows.
+// R leaves out the name of the first column, which holds the names of the rows or their numbers.
 static bool lacks_first_name(const Sample *sample, const SampleRow *row) {
     const SampleRow *next = row + 1;
-    return row->width + 1 == sample->width && row->words == row->width && next->used == sample->width &&
-           !next->follows_empty && next->cells[0] == CELL_WORD && !look_below(sample, next, 0).recurs &&
-           (row->fields[0].quoting != FIELD_BARE || (next->values > 1 && !row->is_prose));
+    if (row->width + 1 != sample->width || row->width == 0 || row->words < row->width || next->used != sample->width ||
+        next->follows_empty)
+        return false;
+    const bool is_quoted = row->fields[0].quoting != FIELD_BARE;
+    const bool is_counted = next->fields[0].size == 1 && strchr("01", next->fields[0].data[0]) &&
+                            (is_quoted || sample->dialect.delimiter <= ' ');
+    return (is_counted || (next->cells[0] == CELL_WORD && !look_below(sample, next, 0).recurs)) &&
+           (is_quoted || (row->width > 1 && next->values > 1 && !row->is_prose));
 }
 
 // A spreadsheet pads a title, or a label and its value, with delimiters to the table's width. One that fills that
@@ -164,7 +170,8 @@ static Verdict judge_row_with_values(const Sample *sample, const SampleRow *row)
             before = i;
         }
     }
-    if (dates == row->values || (years == row->values && years > 1))
+    if (dates == row->values || (years == row->values && years > 1) ||
+        (unlike == row->values && unlike > 1 && row->cells[0] == CELL_EMPTY))
         return ROW_IS_HEADER;
     return names > 0 || (unlike == row->values && (unlike > 2 || (years && row->words))) ? ROW_IS_EITHER : ROW_IS_DATA;
 }
@@ -202,7 +209,7 @@ static const TextField *split_comment(const HeaderReader *reader, const Sample *
         for (const TextField *field = record.fields; fits && field < record.fields + record.used; field++)
             fits = field->size == 0 || (!(text_signs(field_bytes(field)) & (SIGN(NUMBER) | SIGN(INSTANT))) &&
                                         !((over_words || d == 2) && memchr(field->data, ' ', field->size)) &&
-                                        !(over_words && strcspn(field->data, "0123456789") < field->size));
+                                        !(over_words && strcspn(field->data, "0123456789\n") < field->size));
         if (fits || (delimiters[d] != TEXT_BLANKS && record.width > 1))
             return fits ? record.fields : NULL;
     }
@@ -211,18 +218,19 @@ static const TextField *split_comment(const HeaderReader *reader, const Sample *
 
 // A rule has as many dashes as each name has letters. Dashes over just the numbers may be the units that those lack.
 static Verdict judge_dashes(const Sample *sample, const SampleRow *names, const SampleRow *row) {
-    bool is_rule = row->width == names->width, has_long = false, has_gap = false;
+    bool is_rule = row->width == names->width, has_dash = false, has_long = false, has_gap = false;
     for (uint32_t i = 0; i < row->width; i++) {
         const TextField *field = &row->fields[i];
         const Below below = look_below(sample, row, i);
         is_rule = is_rule && field->size == names->fields[i].size;
+        has_dash |= field->size > 0;
         has_long |= field->size > 1;
         has_gap |= field->size == 0;
         if (field->size &&
             (strspn(field->data, "-") < field->size || below.recurs || (!is_rule && !below.holds_values)))
             return ROW_IS_DATA;
     }
-    return is_rule && has_long ? ROW_IS_HEADER : has_gap && !is_rule ? ROW_IS_EITHER : ROW_IS_DATA;
+    return is_rule && has_long ? ROW_IS_HEADER : has_gap && has_dash && !is_rule ? ROW_IS_EITHER : ROW_IS_DATA;
 }
 
 // Moves `data` past what stands between it and the names.

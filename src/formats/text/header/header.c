@@ -55,6 +55,11 @@ const char *copy_name(const HeaderReader *reader, TextField field) {
     return field.data;
 }
 
+bool is_rule(char *line) {
+    const size_t size = strspn(line, RULE_MARKS);
+    return line + size == line_end(line) && (memmem(line, size, "---", 3) || memmem(line, size, "===", 3));
+}
+
 // Beside blanks, and in a list of numbers, the mark is how programs set a row aside.
 bool comment_is_like_row(const TextHeader *header, char *line, TextField *fields) {
     Dialect dialect = header->dialect;

@@ -51,15 +51,13 @@ static bool read_rows(HeaderReader *reader, Record *record, Sample *sample) {
         const RecordKind kind =
             is_over ? RECORD_PARTIAL : record_split(&sample->dialect, row.start, file->end, file->is_last, record);
         const size_t size = (size_t)(line_end(row.start) - row.start);
-        const size_t marks = strspn(row.start, RULE_MARKS);
         if (kind == RECORD_UNCLOSED)
             record->next = line_after(row.start + size, file->end);
-        if (kind == RECORD_COMMENT && marks < size) {
+        if (kind == RECORD_COMMENT && strspn(row.start, RULE_MARKS) < size) {
             row.comments[1] = row.comments[0];
             row.comments[0] = row.start;
         }
-        if (kind == RECORD_FIELDS && marks == size &&
-            (memmem(row.start, size, "---", 3) || memmem(row.start, size, "===", 3)))
+        if (kind == RECORD_FIELDS && is_rule(row.start))
             row.lead = record->next;
         row.follows_empty |= kind == RECORD_FIELDS && record->used == 0;
         if (kind == RECORD_COMMENT || (kind == RECORD_FIELDS && (record->used == 0 || row.lead == record->next)))
@@ -149,8 +147,10 @@ static bool blanks_win(const Sample *blanks, const Sample *best, int usual) {
         return false;
     if (usual == TEXT_NONE ? !all_fit && values == 0 : blanks->count == 1 || (values < 1 && !(all_fit && values > 0)))
         return false;
-    return best->width < 2 || (blanks->misfits <= best->misfits && values >= share_of_values(best) &&
-                               (values > share_of_values(best) || (blanks->misfits < best->misfits && values > 0)));
+    if (best->width < 2 || (all_fit && values > 0 && best->misfits > 1))
+        return true;
+    return (blanks->misfits <= best->misfits && values >= share_of_values(best) &&
+            (values > share_of_values(best) || (blanks->misfits < best->misfits && values > 0)));
 }
 
 // `usual` is the delimiter that the file's name suggests, or TEXT_NONE.
@@ -215,25 +215,24 @@ static bool settle_quotes(HeaderReader *reader, Sample *sample) {
         return true;
     }
     bool is_ours = has_our_shape(reader, sample);
-    bool has_bare = false, has_bare_name = false, has_empty = false;
+    const bool starts_with_values = is_ours && top->values > 0;
+    bool has_bare = false, has_bare_name = false, has_lone_null = false;
     for (const SampleRow *row = top; row < top + sample->count; row++) {
-        has_empty |= row[1].follows_empty;
+        has_lone_null |= row[1].follows_empty && sample->width == 1 && !starts_with_values;
         for (uint32_t i = 0; row_fits(sample, row) && i < row->width; i++) {
-            const TextField *field = &row->fields[i];
+            const bool is_bare = row->fields[i].quoting == FIELD_BARE && row->fields[i].size > 0;
             is_ours = is_ours && !((row > top || i > 0) && has_needless_quotes(row, i));
-            *(field->size == 0             ? &has_empty
-              : row == top && !row->values ? &has_bare_name
-                                           : &has_bare) |= field->quoting == FIELD_BARE;
+            *(row == top && row->values == 0 ? &has_bare_name : &has_bare) |= is_bare;
         }
     }
-    const bool starts_with_value = is_ours && top->cells[0] > CELL_WORD;
     const bool is_marked = is_ours && top[1].lead[-2] == ' ';
-    const bool quotes_all = !has_bare && (!is_ours || (!is_marked && !has_empty && !has_bare_name &&
-                                                       (starts_with_value || has_needless_quotes(top, 0))));
+    const bool quotes_all = !has_bare && (!is_ours || (!is_marked && !has_lone_null && !has_bare_name &&
+                                                       (starts_with_values || has_needless_quotes(top, 0))));
     dialect->quotes = quotes_all ? QUOTES_AROUND_ALL : is_ours ? QUOTES_AS_NEEDED : QUOTES_AROUND_TEXT;
-    dialect->is_verbatim = is_ours && *top->start == '"' &&
-                           (is_marked || !starts_with_value ||
-                            !(quotes_all || memchr(top->fields->data, dialect->delimiter, top->fields->size)));
+    const bool may_be_data =
+        starts_with_values &&
+        (quotes_all || (top->cells[0] > CELL_WORD && memchr(top->fields->data, dialect->delimiter, top->fields->size)));
+    dialect->is_verbatim = is_ours && *top->start == '"' && (is_marked || !may_be_data);
     return quotes_all || sample->rival != TEXT_NONE || split_by(reader, *dialect, sample);
 }
 

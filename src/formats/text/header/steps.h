@@ -21,6 +21,9 @@ __attribute__((format(printf, 3, 4))) bool refuse_line(const HeaderReader *reade
 // A copy of a field's value, or NULL after a failure.
 const char *copy_name(const HeaderReader *reader, TextField field);
 
+// Whether a line is dashes and marks alone.
+bool is_rule(char *line);
+
 // Reads the header of a file that describes itself. Leaves any other file as it is, with no width.
 bool declared_read(HeaderReader *reader);
 void declare_bed_columns(TextHeader *header);

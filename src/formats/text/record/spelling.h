@@ -81,8 +81,12 @@ ALWAYS_INLINE Signs plain_signs(const PlainNumber *number, Bytes text) {
                                         : SIGN(THOUSANDS));
 }
 
+// X, Y, W, Z and MT; and an arm or a part, such as 2L and 2A.
 static inline bool names_chromosome(Bytes text) {
-    return text.size == 1 ? text.data[0] >= 'W' && text.data[0] <= 'Z' : text.size == 2 && !memcmp(text.data, "MT", 2);
+    if (text.size != 2)
+        return text.size == 1 && text.data[0] >= 'W' && text.data[0] <= 'Z';
+    return memcmp(text.data, "MT", 2) == 0 ||
+           (text.data[0] > '0' && text.data[0] <= '9' && memchr("LRAB", text.data[1], 4));
 }
 
 // Of text that is not empty, and after whose start PLAIN_BYTES bytes can be read.
