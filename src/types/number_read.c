@@ -44,13 +44,14 @@ static bool is_word(Bytes text, const char *word) {
 }
 
 Word word_read(Bytes text) {
-    static const Bytes missing[] = {{"-", 1},    {".", 1},    {"?", 1},    {"--", 2},   {"..", 2},  {"na", 2},
-                                    {"\\N", 2},  {"---", 3},  {"...", 3},  {"n/a", 3},  {"nat", 3}, {"\u2013", 3},
+    static const Bytes missing[] = {{"-", 1},      {".", 1},    {"?", 1},    {"--", 2},   {"..", 2},   {"na", 2},
+                                    {"\\N", 2},    {"---", 3},  {"...", 3},  {"n/a", 3},  {"nat", 3},  {"\u2013", 3},
                                     {"\u2014", 3}, {"#n/a", 4}, {"<na>", 4}, {"n.a.", 4}, {"null", 4}, {"none", 4}};
     if (text.size > strlen("false"))
         return WORD_OTHER;
     for (size_t i = 0; i < COUNT_OF(missing); i++)
-        if (text.size == missing[i].size && (text.data[0] | ' ') == (missing[i].data[0] | ' ') && is_word(text, missing[i].data))
+        if (text.size == missing[i].size && (text.data[0] | ' ') == (missing[i].data[0] | ' ') &&
+            is_word(text, missing[i].data))
             return WORD_MISSING;
     return is_word(text, "true") ? WORD_TRUE : is_word(text, "false") ? WORD_FALSE : WORD_OTHER;
 }
@@ -185,11 +186,13 @@ static bool is_infinity(Bytes text) {
     return is_word(text, "inf") || is_word(text, "infinity");
 }
 
-// Fortran drops the letter from an exponent of three digits, as in 4.00000-120. A range such as 1.5-200 has fewer digits.
+// Fortran drops the letter from an exponent of three digits, as in 4.00000-120. A range such as 1.5-200 has fewer
+// digits.
 static void take_bare_exponent(Reader *reader, size_t whole, size_t fraction) {
     const Bytes rest = reader->rest;
     if (whole > 1 || fraction < 3 || rest.size != 4 || (rest.data[0] != '-' && rest.data[0] != '+') ||
-        rest.data[1] < '1' || rest.data[1] > '3' || !isdigit((unsigned char)rest.data[2]) || !isdigit((unsigned char)rest.data[3]))
+        rest.data[1] < '1' || rest.data[1] > '3' || !isdigit((unsigned char)rest.data[2]) ||
+        !isdigit((unsigned char)rest.data[3]))
         return;
     const int magnitude = 100 * digit_value(rest.data[1]) + 10 * digit_value(rest.data[2]) + digit_value(rest.data[3]);
     reader->exponent += rest.data[0] == '-' ? -magnitude : magnitude;

@@ -12,7 +12,20 @@ from text_harness import ManyTextsTest
 SEED = int(os.environ.get("RELMR_SEED", "1"))
 ROUNDS = int(os.environ.get("RELMR_ROUNDS", "1"))
 
-WORDS = ["ash", "big elm", "Zürich", "a,b", "x;y", "p|q", 'say "hi"', "two\nlines", "#ff0000", "# of nuts", "K7", "O'Neil"]
+WORDS = [
+    "ash",
+    "big elm",
+    "Zürich",
+    "a,b",
+    "x;y",
+    "p|q",
+    'say "hi"',
+    "two\nlines",
+    "#ff0000",
+    "# of nuts",
+    "K7",
+    "O'Neil",
+]
 DATE_FORMATS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d/%m/%Y", "%m/%d/%Y"]
 
 
@@ -22,7 +35,7 @@ def random_date(rng):
 
 KINDS = {
     "count": lambda rng: rng.choice([rng.randrange(30), rng.randrange(-5000, 10**7)]),
-    "mass": lambda rng: rng.randrange(-10**6, 10**7) / rng.choice([10, 100, 1000]) + 0.0,
+    "mass": lambda rng: rng.randrange(-(10**6), 10**7) / rng.choice([10, 100, 1000]) + 0.0,
     "name": lambda rng: rng.choice(WORDS),
     "code": lambda rng: f"{rng.randrange(1000):04}",
     "flag": lambda rng: rng.random() < 0.5,
@@ -54,7 +67,9 @@ class Dialect:
 
     def line(self, texts, are_text):
         def quoted(text, is_text):
-            is_needed = any(mark in text for mark in (self.delimiter, '"', "\n")) or (self.delimiter == " " and not text)
+            is_needed = any(mark in text for mark in (self.delimiter, '"', "\n")) or (
+                self.delimiter == " " and not text
+            )
             is_habit = self.quoting == "all" or (self.quoting == "text" and is_text)
             return '"' + text.replace('"', '""') + '"' if is_needed or is_habit else text
 
@@ -62,7 +77,7 @@ class Dialect:
 
 
 def random_file(rng):
-    """Its name and text, its names or None, and its rows. The first row has every value, so that each column has one."""
+    """Its name and text, its names or None, and its rows. The first row has every value."""
     dialect = Dialect(rng)
     kinds = [rng.choice(["count", "mass"]), *rng.choices(list(KINDS), k=rng.randrange(1, 5))]
     rng.shuffle(kinds)
@@ -82,26 +97,104 @@ def random_file(rng):
     if rng.random() < 0.2:
         lines.insert(rng.randrange(1, len(lines) + 1), rng.choice(["", pad() * is_sheet]))
     if is_sheet and kinds[0] == "name" and rng.random() < 0.5:
-        sums = [round(sum(row[i] or 0 for row in rows), 3) if kind in ("count", "mass") else None for i, kind in enumerate(kinds)]
-        texts = ["Total", *("" if total is None else dialect.spell(total, kind) for total, kind in zip(sums[1:], kinds[1:]))]
+        sums = [
+            round(sum(row[i] or 0 for row in rows), 3) if kind in ("count", "mass") else None
+            for i, kind in enumerate(kinds)
+        ]
+        texts = [
+            "Total",
+            *("" if total is None else dialect.spell(total, kind) for total, kind in zip(sums[1:], kinds[1:])),
+        ]
         lines.append(dialect.line(texts, [True] + [False] * len(kinds)))
     if names:
         units = [{"count": "s", "mass": "kg"}.get(kind, "") for kind in kinds]
-        under = rng.choice([[], [], [], [dialect.line(units, [True] * len(kinds))], [dialect.delimiter.join(["---"] * len(kinds))]])
+        under = rng.choice(
+            [[], [], [], [dialect.line(units, [True] * len(kinds))], [dialect.delimiter.join(["---"] * len(kinds))]]
+        )
         lines[:0] = [dialect.line(names, [True] * len(kinds)), *under]
-    lines[:0] = rng.choice([[], [], [], ["# made by hand on a rainy Monday"], ["A survey of the trees in the park", ""], [pad("Trees"), pad()] * is_sheet])
+    lines[:0] = rng.choice(
+        [
+            [],
+            [],
+            [],
+            ["# made by hand on a rainy Monday"],
+            ["A survey of the trees in the park", ""],
+            [pad("Trees"), pad()] * is_sheet,
+        ]
+    )
     text = rng.choice(["", "", "\ufeff"]) + dialect.end.join(lines) + rng.choice([dialect.end, dialect.end * 2, ""])
     usual = {",": ".csv", ";": ".csv", "\t": ".tsv"}.get(dialect.delimiter, ".dat")
     return rng.choice([usual, usual, ".txt"]), text, names, [tuple(row) for row in rows]
 
 
 STRINGS = [
-    *("", " a ", "123", "007", "1,5", "1,234.5", "1e5", "\u22121", "1\u00a0234", "4.00000-120", "nan", "inf", "true", "NA"),
-    *("-", "--", "---", ".", "?", "===", "#x", "# x y", 'q"q', "l\nm\r", "a\nTotal,5\nb", "1 2", "a;b|c", "a\tb", "z\0z"),
-    *("2020-03-04", "04/03/2020", "3/4/20", "Mar 4, 2020", "12:30:00", "1 day", "Total", "sum", "total x", "All", "=A1"),
+    *(
+        "",
+        " a ",
+        "123",
+        "007",
+        "1,5",
+        "1,234.5",
+        "1e5",
+        "\u22121",
+        "1\u00a0234",
+        "4.00000-120",
+        "nan",
+        "inf",
+        "true",
+        "NA",
+    ),
+    *(
+        "-",
+        "--",
+        "---",
+        ".",
+        "?",
+        "===",
+        "#x",
+        "# x y",
+        'q"q',
+        "l\nm\r",
+        "a\nTotal,5\nb",
+        "1 2",
+        "a;b|c",
+        "a\tb",
+        "z\0z",
+    ),
+    *(
+        "2020-03-04",
+        "04/03/2020",
+        "3/4/20",
+        "Mar 4, 2020",
+        "12:30:00",
+        "1 day",
+        "Total",
+        "sum",
+        "total x",
+        "All",
+        "=A1",
+    ),
     *("kg", "m/s", "[m]", "x", "X", "name", "HD 12", "HD 34", "\\x", "| a |", "sep=;", "\ufeffa", "track x", "Average"),
 ]
-NAMES = ["a", "x", "name", "HD 56", "my time", "1", "2", "2019", "2020", "1,5", "f(a, b)", "x + 1", "NA", "-", "#", "kg", "\\k"]
+NAMES = [
+    "a",
+    "x",
+    "name",
+    "HD 56",
+    "my time",
+    "1",
+    "2",
+    "2019",
+    "2020",
+    "1,5",
+    "f(a, b)",
+    "x + 1",
+    "NA",
+    "-",
+    "#",
+    "kg",
+    "\\k",
+]
 STORED = {
     np.int64: [0, 1, 2, 3, 5, -7, 2019, 1 << 62],
     np.uint64: [0, (1 << 64) - 1],
@@ -154,10 +247,14 @@ class RandomTexts(ManyTextsTest):
         job = self.file("".join(f"COPY ({query}) TO '{file}';\n" for query, file in zip(queries, files)), "write.sql")
         self.succeed("sql", "-f", job)
         written = [(self.folder / file).read_bytes() for file in files]
-        for stored, text, read in zip(self.outcomes(queries), written, self.outcomes([f"SELECT * FROM '{file}'" for file in files])):
+        for stored, text, read in zip(
+            self.outcomes(queries), written, self.outcomes([f"SELECT * FROM '{file}'" for file in files])
+        ):
             with self.subTest(text=text):
                 self.assertNotIsInstance(read, str)
                 self.assertEqual((read.names, canonical(read.rows)), (stored.names, canonical(stored.rows)))
-        few = self.file("".join(f"COPY ({query}) TO '{file}';\n" for query, file in zip(queries[:60], files)), "few.sql")
+        few = self.file(
+            "".join(f"COPY ({query}) TO '{file}';\n" for query, file in zip(queries[:60], files)), "few.sql"
+        )
         self.succeed("sql", "-f", few, "--overwrite", ranks=3)
         self.assertEqual([(self.folder / file).read_bytes() for file in files], written)

@@ -77,7 +77,7 @@ class RuleTest(ManyTextsTest):
         self.check(texts, *options)
 
     def check_problems(self, cases, delimiter=","):
-        """`cases` pairs the fields of a column with what its error says. `ls` shows those, and the other column reads."""
+        """`cases` pairs the fields of a column with what its error says. The other column must read."""
         names = [self.file(self.column(fields, delimiter), f"p{i}.csv") for i, (fields, _) in enumerate(cases)]
         listing = self.succeed("ls", *names, "--set", "text_bytes=5", ranks=2).stdout
         for (fields, mentions), entry in zip(cases, re.split(r"\n(?=p\d)", listing), strict=True):
@@ -105,7 +105,11 @@ class Rows(RuleTest):
                 " a | b\n---+---\n 1 | x\n 2 | y\n": ("a|b", (1, "x"), (2, "y")),
                 "m,l\nkg,cm\n1,5\n": ("m|l", (1, 5)),
                 "id,m\n,[g/l]\nx,1\n": ("id|m", ("x", 1)),
-                "t\n2020-03-04 12:00\n2020-03-05 13:00\n": ("t", (datetime(2020, 3, 4, 12),), (datetime(2020, 3, 5, 13),)),
+                "t\n2020-03-04 12:00\n2020-03-05 13:00\n": (
+                    "t",
+                    (datetime(2020, 3, 4, 12),),
+                    (datetime(2020, 3, 5, 13),),
+                ),
             }
         )
         self.check(
@@ -170,8 +174,21 @@ class Values(RuleTest):
     def test_numbers_marks_and_words(self):
         marks = ["-", "--", ".", "?", "NA", "n/a", '""', "\u2014"]
         words = [f"w{i}" for i in range(99)]
-        kept = [["4", "5", "X"], ["4", "4", "2L"], ["06", "12"], ["9", "100", "07"], ["0042.10", "0042.1"], ["05.10", "05.1"], ["+", "-", "."]]
-        kept += [["Ann", "Bob", "7"], [*words, *map(str, range(99))], ["10.0.0.1", "192.168.100.200"], ["1.2.10", "1.2.3"]]
+        kept = [
+            ["4", "5", "X"],
+            ["4", "4", "2L"],
+            ["06", "12"],
+            ["9", "100", "07"],
+            ["0042.10", "0042.1"],
+            ["05.10", "05.1"],
+            ["+", "-", "."],
+        ]
+        kept += [
+            ["Ann", "Bob", "7"],
+            [*words, *map(str, range(99))],
+            ["10.0.0.1", "192.168.100.200"],
+            ["1.2.10", "1.2.3"],
+        ]
         self.check_columns(
             [
                 (["9", *marks], [9, *[None] * len(marks)]),
@@ -225,7 +242,10 @@ class Values(RuleTest):
                 ([*spellings, "", "NaT", "-"], [day] * len(spellings) + [None] * 3),
                 (["04/03/2020", "25/12/2020"], [day, christmas]),
                 (["3/4/2020", "12/25/2020"], [day, christmas]),
-                (["2020-03-04", "2020-03-04T12:30:00.25+01:00"], [datetime(2020, 3, 4), datetime(2020, 3, 4, 11, 30, 0, 250000)]),
+                (
+                    ["2020-03-04", "2020-03-04T12:30:00.25+01:00"],
+                    [datetime(2020, 3, 4), datetime(2020, 3, 4, 11, 30, 0, 250000)],
+                ),
                 (["1 day 02:00:00", "-00:00:05"], [timedelta(1, 7200), timedelta(0, -5)]),
                 (["0 days 00:00:05", "-1 days +23:59:59.500000", "NaT"], [timedelta(0, 5), timedelta(0, -0.5), None]),
                 *((fields, fields) for fields in (["05:34:31.94", "12:30:00"], ["1 day", "1 week"])),
@@ -276,7 +296,11 @@ class Declared(RuleTest):
         )
         self.check(
             {
-                'track name="a b"\nX\t1\t5\n#X\t1\t6\ntrack name=c\n4\t2\t6\n': ("|".join(BED12[:3]), ("X", 1, 5), ("4", 2, 6)),
+                'track name="a b"\nX\t1\t5\n#X\t1\t6\ntrack name=c\n4\t2\t6\n': (
+                    "|".join(BED12[:3]),
+                    ("X", 1, 5),
+                    ("4", 2, 6),
+                ),
                 "c2\t1\t5\ta\t.\t+\t1\t5\t0\t2\t567,488\t0,3512\nc2\t2\t6\tb\t9\t-\t2\t6\t0\t1\t4\t0\n": (
                     "|".join(BED12),
                     ("c2", 1, 5, "a", None, "+", 1, 5, "0", 2, "567,488", "0,3512"),
@@ -296,7 +320,11 @@ class Declared(RuleTest):
         )
 
     def test_units_and_types_reach_the_result(self):
-        for text, name, unit, kind in ((ECSV, "flux", "mJy", "float32"), (IPAC, "ra", "deg", "float64"), ("m\n[kg]\n1\n", "m", "kg", "int64")):
+        for text, name, unit, kind in (
+            (ECSV, "flux", "mJy", "float32"),
+            (IPAC, "ra", "deg", "float64"),
+            ("m\n[kg]\n1\n", "m", "kg", "int64"),
+        ):
             self.succeed("copy", self.file(text), "-o", "out.h5", "--overwrite")
             with h5py.File(self.folder / "out.h5") as file:
                 self.assertEqual((file["result"][name].attrs["units"], file["result"][name].dtype), (unit, kind))

@@ -17,12 +17,18 @@ def with_times(file):
         units = [handle["result"][name].attrs.get("units", "") for name in table.names]
 
     def value(count, kind, unit):
-        if count is None or not kind.startswith(("date", "timestamp", "interval")) or unit.split()[0] not in MICROSECONDS:
+        if (
+            count is None
+            or not kind.startswith(("date", "timestamp", "interval"))
+            or unit.split()[0] not in MICROSECONDS
+        ):
             return count
         if isinstance(count, tuple):
             return tuple(value(item, kind, unit) for item in count)
         span = datetime.timedelta(microseconds=count * MICROSECONDS[unit.split()[0]])
-        return span if kind.startswith("interval") else (EPOCH + span).date() if kind.startswith("date") else EPOCH + span
+        return (
+            span if kind.startswith("interval") else (EPOCH + span).date() if kind.startswith("date") else EPOCH + span
+        )
 
     rows = [tuple(map(value, row, kinds, units)) for row in table.rows]
     return Table(table.names, rows, dict(zip(table.names, kinds)))

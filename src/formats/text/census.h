@@ -35,7 +35,7 @@ uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, 
 void column_census_settle_decimal(ColumnCensus *seen, char decimal);
 
 // Of two ColumnCensus, in either order.
-void column_census_merge(void *total, const void *more);
+void column_census_merge(void *into, const void *from);
 
 typedef enum {
     FLAW_NONE,

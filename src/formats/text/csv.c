@@ -57,13 +57,6 @@ CsvLines *csv_create(Context *ctx, const Schema *schema, char separator, Escapin
     return lines;
 }
 
-static bool is_one_of(char c, const char *set) {
-    for (; *set; set++)
-        if (*set == c)
-            return true;
-    return false;
-}
-
 static size_t skip(Bytes text, size_t at, const char *set) {
     while (at < text.size && is_one_of(text.data[at], set))
         at++;
@@ -235,7 +228,7 @@ static bool share_findings(CsvLines *lines) {
         is_like_totals |= last_is_sum(lines->sums[i], all, lines->last[i]);
     lines->found[NEEDS_VERBATIM] |= is_like_totals && lines->may_have_totals;
     lines->found[SAMPLE_HAS_BARE] =
-        lines->bare_row > 0 && before + lines->bare_row < min_u64(SAMPLE_ROWS, SAMPLE_FIELDS / lines->items);
+        lines->bare_row > 0 && before + lines->bare_row < min_u64(SAMPLE_ROWS, SAMPLE_FIELDS / (lines->items + 1));
     return comm_max(lines->ctx, lines->found, FINDING_COUNT);
 }
 

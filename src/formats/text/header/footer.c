@@ -45,7 +45,7 @@ static bool load_tail(TextFile *file, uint64_t start, uint64_t size) {
 
 // The start of the last line before `at` that holds more than blanks and delimiters, or the block's `at`.
 static char *line_before(const TextFile *file, char *at) {
-    while (at > file->at && memchr("\r\n \t,;|", at[-1], 7))
+    while (at > file->at && is_one_of(at[-1], "\r\n \t,;|"))
         at--;
     while (at > file->at && at[-1] != '\n' && at[-1] != '\r')
         at--;
@@ -114,7 +114,7 @@ bool footer_find_totals(HeaderReader *reader) {
             at = is_under_rule ? line_before(file, at) : at;
             totals.footer += is_under_rule;
             totals.lines_read =
-                totals.is_labelled ? 0 : count_line_ends(at, file->end) + !memchr("\r\n", file->end[-1], 2);
+                totals.is_labelled ? 0 : count_line_ends(at, file->end) + !is_one_of(file->end[-1], "\r\n");
             header->end = totals.is_labelled ? text_offset(file) + (uint64_t)(at - file->at) : NO_OFFSET;
             header->totals = totals;
             break;

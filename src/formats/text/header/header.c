@@ -99,7 +99,7 @@ static bool guess_from_sample(HeaderReader *reader) {
     TextHeader *header = reader->header;
     const Bytes line = reader->line;
     int delimiter = reader->options->delimiter;
-    if (line.size == strlen("sep=;") && strncasecmp(line.data, "sep=", 4) == 0 && memchr(",;|:\t", line.data[4], 5)) {
+    if (line.size == strlen("sep=;") && strncasecmp(line.data, "sep=", 4) == 0 && is_one_of(line.data[4], ",;|:\t")) {
         delimiter = delimiter == TEXT_GUESS ? line.data[4] : delimiter;
         if (!next_line(reader))
             return false;

@@ -159,7 +159,7 @@ static bool choose_delimiter(HeaderReader *reader, Dialect dialect, int usual, S
     Sample trial;
     *best = (Sample){.misfits = UINT32_MAX};
     for (const char *mark = "\t;|,"; *mark; mark++) {
-        dialect.delimiter = *mark;
+        dialect.delimiter = (unsigned char)*mark;
         if (*mark == dialect.quote || *mark == dialect.comment ||
             !memchr(file->at, *mark, (size_t)(file->end - file->at)))
             continue;
@@ -171,7 +171,7 @@ static bool choose_delimiter(HeaderReader *reader, Dialect dialect, int usual, S
         if (lead > 0 || (lead == 0 && *mark == usual))
             *best = trial;
         else if (lead == 0 && best->dialect.delimiter != usual && best->dialect.delimiter != '\t')
-            best->rival = *mark;
+            best->rival = dialect.delimiter;
     }
     if (best->misfits == 0 && best->dialect.delimiter == usual)
         return true;

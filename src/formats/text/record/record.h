@@ -57,8 +57,8 @@ typedef enum {
     RECORD_STRAY_TEXT, // follows a closing quote
 } RecordKind;
 
-// The record at `at`, in a block as TextFile keeps it.
-RecordKind record_split(const Dialect *dialect, char *at, const char *end, bool is_last, Record *record);
+// The record at `line`, in a block as TextFile keeps it.
+RecordKind record_split(const Dialect *dialect, char *line, const char *end, bool is_last, Record *record);
 
 // Where the line that holds `at` ends; at the latest, at the block's end.
 char *line_end(char *at);

@@ -81,12 +81,18 @@ ALWAYS_INLINE Signs plain_signs(const PlainNumber *number, Bytes text) {
                                         : SIGN(THOUSANDS));
 }
 
+static inline bool is_one_of(char c, const char *set) {
+    while (*set && *set != c)
+        set++;
+    return *set != '\0';
+}
+
 // X, Y, W, Z and MT; and an arm or a part, such as 2L and 2A.
 static inline bool names_chromosome(Bytes text) {
     if (text.size != 2)
         return text.size == 1 && text.data[0] >= 'W' && text.data[0] <= 'Z';
     return memcmp(text.data, "MT", 2) == 0 ||
-           (text.data[0] > '0' && text.data[0] <= '9' && memchr("LRAB", text.data[1], 4));
+           (text.data[0] > '0' && text.data[0] <= '9' && is_one_of(text.data[1], "LRAB"));
 }
 
 // Of text that is not empty, and after whose start PLAIN_BYTES bytes can be read.
