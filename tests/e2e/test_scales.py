@@ -115,9 +115,8 @@ class Scales(SqlTest):
                     (10.0, 10, 10),
                 ],
                 "SELECT id FROM 'hits.csv' WHERE chrom IN (SELECT chrom FROM 'sizes.csv')": [(1,)],
-                "SELECT id FROM 'hits.csv' WHERE chrom NOT IN (SELECT chrom FROM 'sizes.csv' WHERE chrom IS NOT NULL)": [
-                    (2,)
-                ],
+                "SELECT id FROM 'hits.csv' WHERE chrom NOT IN "
+                "(SELECT chrom FROM 'sizes.csv' WHERE chrom IS NOT NULL)": [(2,)],
                 "SELECT s.chrom = h.chrom FROM 'sizes.csv' s, 'hits.csv' h WHERE code = 10 ORDER BY id": [
                     (False,),
                     (False,),
