@@ -75,7 +75,8 @@ static bool take_fraction(Bytes *rest, int64_t *billionths) {
 // The place, from 1, of the name that the word is or shortens to three or four letters; else 0.
 static int64_t find_name(Bytes word, const char *const *names, size_t count) {
     for (size_t i = 0; word.size >= 3 && i < count; i++)
-        if (word_is(word, names[i]) || (word.size <= 4 && strncasecmp(word.data, names[i], word.size) == 0))
+        if ((word.data[0] | ' ') == names[i][0] && (word.data[1] | ' ') == names[i][1] &&
+            (word_is(word, names[i]) || (word.size <= 4 && strncasecmp(word.data, names[i], word.size) == 0)))
             return (int64_t)i + 1;
     return 0;
 }
@@ -233,22 +234,56 @@ static TimeStatus resolve_date(const SpeltDate *date, DateOrder order, CivilDate
     return (takes_other ? has_other : has_usual) ? TIME_VALID : TIME_INVALID;
 }
 
-// The commonest spelling, 2020-03-04, gives what take_date() would.
-static bool take_iso_date(Bytes *rest, SpeltDate *date) {
-    Bytes after = *rest;
-    DatePart *parts = date->parts;
-    if (after.size < 10 || after.data[4] != '-' || (parts[0].digits = take_digits(&after, 4, &parts[0].value)) != 4 ||
-        !take(&after, '-') || take_digits(&after, 2, &parts[1].value) != 2 || !take(&after, '-') ||
-        take_digits(&after, 2, &parts[2].value) != 2 || (after.size && (after.size < 2 || !is_digit(after.data[1]))))
+// The values of eight bytes that have digits where `pattern` has zeros, and its other bytes elsewhere. Each byte of the
+// result holds the two digits that start there. False where the bytes are otherwise.
+ALWAYS_INLINE bool read_pairs(const char *text, const char pattern[static 8], uint64_t *pairs) {
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t marks = 0;
+    for (unsigned i = 0; i < 8; i++)
+        marks |= (uint64_t)(pattern[i] == '0' ? 0 : UINT8_MAX) << 8 * i;
+    const uint64_t digits = load_little_endian(text) ^ load_little_endian(pattern);
+    *pairs = digits * 10 + (digits >> 8);
+    return !(digits & marks) && !((digits | (digits + 6 * ones)) & 0xF0 * ones);
+}
+
+bool clock_read(Bytes text, Moment *clock) {
+    uint64_t pairs = 0;
+    int64_t fraction = 0;
+    if (text.size < strlen("00:00:00") || !read_pairs(text.data, "00:00:00", &pairs))
         return false;
-    *rest = after;
+    const uint8_t hours = (uint8_t)pairs;
+    const uint8_t minutes = (uint8_t)(pairs >> 24);
+    const uint8_t seconds = (uint8_t)(pairs >> 48);
+    text = bytes_after(text, strlen("00:00:00"));
+    if (take(&text, '.') && !take_fraction(&text, &fraction))
+        return false;
+    *clock = (Moment){hours * 3600 + minutes * 60 + seconds, (int32_t)fraction};
+    return text.size == 0 && hours < 24 && minutes < 60 && seconds < 60;
+}
+
+// The commonest spellings, 2020-03-04 and 2020-03-04T12:30:00.25Z, give what the general way would.
+static bool read_iso(Bytes text, Instant *instant) {
+    enum { DATE_BYTES = 10 };
+    uint64_t first = 0;
+    uint64_t last = 0;
+    if (text.size < DATE_BYTES || !read_pairs(text.data, "0000-00-", &first) || !read_pairs(text.data + 2, "00-00-00", &last))
+        return false;
+    const CivilDate date = {(uint8_t)first * 100 + (uint8_t)last, (uint8_t)(last >> 24), (uint8_t)(last >> 48)};
+    Bytes rest = bytes_after(text, DATE_BYTES);
+    *instant = (Instant){.has_clock = rest.size > 0};
+    rest.size -= rest.size > 1 && rest.data[rest.size - 1] == 'Z';
+    if (!civil_is_valid(date) || (rest.size && !((take(&rest, ' ') || take(&rest, 'T')) && clock_read(rest, &instant->moment))))
+        return false;
+    instant->moment.seconds += days_of_civil(date) * DAY_SECONDS;
     return true;
 }
 
 TimeStatus instant_read(Bytes text, DateOrder order, Instant *instant) {
+    if (read_iso(text, instant))
+        return TIME_VALID;
     SpeltDate date = {0};
     *instant = (Instant){0};
-    if (!take_iso_date(&text, &date) && !take_date(&text, &date))
+    if (!take_date(&text, &date))
         return TIME_NONE;
     instant->has_clock = text.size > 0;
     const TimeStatus of_clock = text.size ? read_clock(text, date.is_compact, &instant->moment) : TIME_VALID;

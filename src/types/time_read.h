@@ -29,6 +29,9 @@ typedef struct {
 // +0100 or -05:30. 20200304T123000 is taken too. `text` has no blanks around it.
 TimeStatus instant_read(Bytes text, DateOrder order, Instant *instant);
 
+// Only a time of day in its commonest spelling, 02:30:00 or 02:30:00.25.
+bool clock_read(Bytes text, Moment *clock);
+
 // A date, or a timestamp in the coarsest unit that holds it.
 static inline Type instant_type(const Instant *instant) {
     return instant->has_clock ? timestamp_type(moment_unit(instant->moment)) : date_type();

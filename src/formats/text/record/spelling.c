@@ -63,6 +63,11 @@ static Signs spelt_interval_signs(Bytes text) {
 // 1.2.10 is rather a version than a date with a short year.
 static Signs time_signs(Bytes text) {
     Instant instant;
+    Interval clock = {0};
+    if (clock_read(text, &clock.moment))
+        return text.size == strlen("00:00:00") || (text.data[text.size - 1] != '0' && text.size <= strlen("00:00:00.123456789"))
+                   ? interval_signs(&clock)
+                   : 0;
     switch (instant_read(text, DATE_ORDER_UNKNOWN, &instant)) {
     case TIME_VALID: return instant_signs(&instant);
     case TIME_AMBIGUOUS: return instant_signs(&instant) | SIGN(EITHER_FIRST);
