@@ -47,7 +47,14 @@ Word word_read(Bytes text) {
     static const Bytes missing[] = {{"-", 1},      {".", 1},    {"?", 1},    {"--", 2},   {"..", 2},   {"na", 2},
                                     {"\\N", 2},    {"---", 3},  {"...", 3},  {"n/a", 3},  {"nat", 3},  {"\u2013", 3},
                                     {"\u2014", 3}, {"#n/a", 4}, {"<na>", 4}, {"n.a.", 4}, {"null", 4}, {"none", 4}};
-    if (text.size > strlen("false"))
+    // Every short word of a text file comes here, and nearly all are told by their first two bytes.
+    static const bool starts[UINT8_MAX + 1] = {
+        ['-'] = true, ['.'] = true, ['?'] = true, ['\\'] = true, ['#'] = true, ['<'] = true, [0xE2] = true};
+    if (text.size == 0 || text.size > strlen("false"))
+        return WORD_OTHER;
+    const char letter = (char)(text.data[0] | ' ');
+    if (!starts[(uint8_t)text.data[0]] && !(letter == 'n' && (text.size != 2 || (text.data[1] | ' ') == 'a')) &&
+        !(text.size >= strlen("true") && (letter == 't' || letter == 'f')))
         return WORD_OTHER;
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (text.size == missing[i].size && (text.data[0] | ' ') == (missing[i].data[0] | ' ') &&

@@ -16,7 +16,7 @@ Label label_read(Bytes text) {
     static const Bytes labels[] = {{"sum", 3},    {"suma", 4},   {"total", 5},       {"summe", 5},  {"somme", 5},
                                    {"totals", 6}, {"gesamt", 6}, {"totale", 6},      {"totaal", 6}, {"合计", 6},
                                    {"合計", 6},   {"Итого", 10}, {"grand total", 11}};
-    if (text.size > 0 && !strchr("sStTgGaA\xD0\xE5", text.data[0]) && !strchr("lL:", text.data[text.size - 1]))
+    if (text.size > 0 && !is_one_of(text.data[0], "sStTgGaA\xD0\xE5") && !is_one_of(text.data[text.size - 1], "lL:"))
         return LABEL_OTHER;
     text.size -= text.size > 0 && text.data[text.size - 1] == ':';
     for (size_t i = 0; text.size <= 11 && i < COUNT_OF(labels); i++)

@@ -65,7 +65,8 @@ static Signs time_signs(Bytes text) {
     Instant instant;
     Interval clock = {0};
     if (clock_read(text, &clock.moment))
-        return text.size == strlen("00:00:00") || (text.data[text.size - 1] != '0' && text.size <= strlen("00:00:00.123456789"))
+        return text.size == strlen("00:00:00") ||
+                       (text.data[text.size - 1] != '0' && text.size <= strlen("00:00:00.123456789"))
                    ? interval_signs(&clock)
                    : 0;
     switch (instant_read(text, DATE_ORDER_UNKNOWN, &instant)) {
@@ -79,7 +80,7 @@ static Signs time_signs(Bytes text) {
 
 Signs text_signs(Bytes text) {
     PlainNumber number;
-    if (plain_number(text, &number))
+    if (text.data[0] <= '9' && plain_number(text, &number))
         return plain_signs(&number, text);
     const Word word = text.size <= strlen("false") ? word_read(text) : WORD_OTHER;
     if (word != WORD_OTHER)
