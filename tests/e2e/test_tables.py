@@ -207,8 +207,8 @@ class Layouts(TablesTest):
             self.assertIsInstance(file["result/text"], h5py.Group)
         self.expect("r.h5", list(zip(range(100), texts)), "--columns", '"geo/lat",text', ranks=3)
         with self.file("r.h5") as file:
-            file["result"].attrs["relmr_format"] = 2
-        self.expect_error("r.h5", "format 2")
+            file["result"].attrs["relmr_format"] = 3
+        self.expect_error("r.h5", "format 3")
 
 
 class Types(TablesTest):

@@ -99,7 +99,10 @@ class Rows(RuleTest):
                 ",0,1\n0,0.5,1.5\n1,2.5,3.5\n": ("c0|0|1", (0, 0.5, 1.5), (1, 2.5, 3.5)),
                 "HD 123,a\nHD 456,b\n": ("c0|c1", ("HD 123", "a"), ("HD 456", "b")),
                 "X,5\n4,6\nX,7\n4,8\n": ("c0|c1", ("X", 5), ("4", 6), ("X", 7), ("4", 8)),
-                'v\n1\n""\n\n2\n\n': ("v", (1,), (None,), (2,)),
+                'v\n1\n""\n2\n\n': ("v", (1,), (None,), (2,)),
+                "v\r\r\n1\r\r\n2\r\r\n": ("v", (1,), (2,)),
+                "1\n\n2\n": ("c0", (1,), (2,)),
+                "# of nuts,size\n3,4\n": ("# of nuts|size", (3, 4)),
                 'a,b\n"1","x"\n"20","y"\n': ("a|b", (1, "x"), (20, "y")),
                 "| a | b |\n|---|---|\n| 1 | x |\n": ("a|b", (1, "x")),
                 " a | b\n---+---\n 1 | x\n 2 | y\n": ("a|b", (1, "x"), (2, "y")),
@@ -144,8 +147,12 @@ class Rows(RuleTest):
                 "chr1,ash\nchr2,elm\n": ("line 1", "--no-header"),
                 "0,1,2\n0.5,1.5,2.5\n": ("line 1", "--header"),
                 "Who,,Size\nid,name,mass\nK7,x,1.5\n": ("line 2", "--skip 1"),
+                "v\n1\n\n2\n": ("line 3", "--keep-empty-rows", "--ragged skip"),
+                "a,b\n1,2\na,b\n3,4\n": ("line 3", "repeats the first row"),
             }
         )
+        self.check({"v\n1\n\n2\n": ("v", (1,), (None,), (2,))}, "--keep-empty-rows")
+        self.check({"v\n1\n\n2\n": ("v", (1,), (2,))}, "--ragged", "skip")
         self.check_refused({"alpha\nbeta\n": ("line 1", "--header", "--no-header")}, name=".txt")
         self.check({"k,n\n#ff0000,1\nred,3\n": ("k|n", ("red", 3))}, "--comment", "#")
 

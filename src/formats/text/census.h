@@ -28,8 +28,16 @@ static inline bool is_varied(const ColumnCensus *seen) {
     return __builtin_popcount(seen->variety) >= VARIED;
 }
 
+// Short words that a column has had, and that can tell it nothing new. A zeroed one is empty.
+enum { KNOWN_WORDS = 512, KNOWN_WORD_BYTES = 16 };
+typedef struct {
+    uint64_t bytes[2];
+    uint32_t size, column;
+} KnownWord;
+
 // Adds a row of data. Returns the first field that is not text or is too long, or the width.
-uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, uint64_t line, ColumnCensus *columns);
+uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, uint64_t line, ColumnCensus *columns,
+                               KnownWord known[KNOWN_WORDS]);
 
 // Leaves no signs that depend on the decimal mark.
 void column_census_settle_decimal(ColumnCensus *seen, char decimal);
@@ -41,6 +49,7 @@ typedef enum {
     FLAW_NONE,
     FLAW_RAGGED,
     FLAW_COMMENT,
+    FLAW_EMPTY,
     FLAW_UNCLOSED,
     FLAW_STRAY_TEXT,
     FLAW_LONG_RECORD,

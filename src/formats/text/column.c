@@ -59,8 +59,18 @@ VECTORISED static Signs add_other(ColumnCensus *seen, const TextField *field, Si
     return signs | (signs & SIGN(WORD) && names_chromosome(text) ? SIGN(CHROMOSOME) : 0);
 }
 
+// Where a short word is kept, or is to be. NULL for other text.
+ALWAYS_INLINE KnownWord *find_word(KnownWord *known, Bytes text, uint32_t column, KnownWord *word) {
+    if (text.size > KNOWN_WORD_BYTES || (unsigned char)text.data[0] <= '9')
+        return NULL;
+    const uint128 bytes = ((uint128)load_little_endian(text.data + 8) << 64 | load_little_endian(text.data))
+                          << 8 * (KNOWN_WORD_BYTES - text.size);
+    *word = (KnownWord){{(uint64_t)bytes, (uint64_t)(bytes >> 64)}, (uint32_t)text.size, column};
+    return &known[hash_choose(hash_finish(hash_word(hash_word(column, word->bytes[0]), word->bytes[1])), KNOWN_WORDS)];
+}
+
 VECTORISED uint32_t column_census_add_row(const TextPiece *piece, const TextField *fields, uint64_t line,
-                                          ColumnCensus *columns) {
+                                          ColumnCensus *columns, KnownWord known[KNOWN_WORDS]) {
     const uint32_t width = piece->header.width;
     const Dialect *dialect = &piece->header.dialect;
     const bool has_rules = piece->has_rules;
@@ -76,10 +86,18 @@ VECTORISED uint32_t column_census_add_row(const TextPiece *piece, const TextFiel
         } else if (text.size == 0) {
             signs =
                 fields[i].quoting == FIELD_BARE || dialect->quotes == QUOTES_AROUND_ALL ? SIGN(EMPTY) : SIGN(MISSING);
-        } else if (text.size > LIMIT_VALUE_BYTES || !field_is_text(&fields[i], piece->options->any_bytes)) {
-            return i;
         } else {
-            signs = add_other(seen, &fields[i], signs);
+            KnownWord word;
+            KnownWord *slot = signs || is_varied(seen) ? NULL : find_word(known, text, i, &word);
+            if (slot && memcmp(slot, &word, sizeof word) == 0) {
+                seen->others++;
+                seen->words++;
+            } else if (text.size > LIMIT_VALUE_BYTES || !field_is_text(&fields[i], piece->options->any_bytes)) {
+                return i;
+            } else if ((signs = add_other(seen, &fields[i], signs)) & SIGN(NOT_INTERVAL) && slot &&
+                       !memchr(text.data, '\0', text.size) && !memchr(text.data, dialect->quote, text.size)) {
+                *slot = word; // with neither of those, it is the same to the census in quotes and without
+            }
         }
         if (fields[i].quoting != FIELD_BARE && signs & (VALUE_SIGNS | SIGN(INTERVAL) | SIGN(NAN)) &&
             !piece->fields[i].date_format &&

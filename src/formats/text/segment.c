@@ -12,6 +12,7 @@ typedef struct {
     TextFile file;
     Record record;
     uint64_t next_mark, mark_spacing;
+    KnownWord known[KNOWN_WORDS];
 } Pass;
 
 static bool count_row(Pass *pass) {
@@ -19,7 +20,7 @@ static bool count_row(Pass *pass) {
     const Totals *totals = &piece->header.totals;
     const TextField *fields = pass->record.fields;
     Tally *tally = &pass->segment->tally;
-    const uint32_t bad = column_census_add_row(piece, fields, tally->lines + 1, pass->segment->columns);
+    const uint32_t bad = column_census_add_row(piece, fields, tally->lines + 1, pass->segment->columns, pass->known);
     if (bad < piece->header.width)
         tally->flaw = fields[bad].size > LIMIT_VALUE_BYTES ? FLAW_LONG_VALUE : FLAW_NOT_TEXT;
     for (uint32_t i = 0; i < totals->count; i++)
@@ -44,6 +45,8 @@ static bool count_record(Pass *pass, RecordKind kind) {
     tally->flaw = kind == RECORD_COMMENT && comment_is_like_row(&piece->header, line, pass->record.fields)
                       ? FLAW_COMMENT
                       : flaws[kind];
+    if (kind == RECORD_FIELDS && row == ROW_EMPTY && tally->stop < piece->header.gaps_end)
+        tally->flaw = FLAW_EMPTY;
     if (row != ROW_RAGGED || (piece->header.has_tracks && is_track_line(line)))
         return true;
     const TextField whole = {line, (uint32_t)(pass->record.next - line), FIELD_QUOTED};
@@ -63,6 +66,7 @@ static bool count_from(Pass *pass, uint64_t start) {
     *tally = (Tally){.start = start};
     segment->marks.size = pass->next_mark = 0;
     memset(segment->columns, 0, header->width * sizeof(ColumnCensus));
+    memset(pass->known, 0, sizeof pass->known);
     if (!text_seek(file, start))
         return false;
     while ((tally->stop = text_offset(file)) < segment->limit && (file->at < file->end || !file->is_last)) {

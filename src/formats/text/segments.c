@@ -83,6 +83,7 @@ static const char *describe_flaw(Arena *arena, const Segment *segment) {
                             width, width == 1 ? "" : "s", header->width, delimiter ? delimiter : "",
                             width < header->width ? "" : "--no-header ");
     case FLAW_COMMENT: return COMMENT_DOUBT;
+    case FLAW_EMPTY: return "is this empty line a NULL? Give --keep-empty-rows for a row, or else --ragged skip";
     case FLAW_UNCLOSED: return "a quote opens and is never closed; if quotes are plain text here, give --quote none";
     case FLAW_STRAY_TEXT:
         return header->dialect.bars

@@ -1,5 +1,5 @@
-// The last lines of a file: those that --footer leaves out, or a row that may hold totals. A line found from the end
-// may lie inside a quoted field, so the census believes it only if a record starts there.
+// The last lines of a file: those that --footer leaves out, a row that may hold totals, or empty ones. A line found
+// from the end may lie inside a quoted field, so the census believes it only if a record starts there.
 #include "formats/text/header/steps.h"
 
 #include "formats/text/record/spelling.h"
@@ -16,7 +16,10 @@ Label label_read(Bytes text) {
     static const Bytes labels[] = {{"sum", 3},    {"suma", 4},   {"total", 5},       {"summe", 5},  {"somme", 5},
                                    {"totals", 6}, {"gesamt", 6}, {"totale", 6},      {"totaal", 6}, {"合计", 6},
                                    {"合計", 6},   {"Итого", 10}, {"grand total", 11}};
-    if (text.size > 0 && !is_one_of(text.data[0], "sStTgGaA\xD0\xE5") && !is_one_of(text.data[text.size - 1], "lL:"))
+    static const bool starts[UINT8_MAX + 1] = {
+        ['s'] = true, ['t'] = true, ['g'] = true, ['a'] = true, [0xD0 | ' '] = true, [0xE5] = true};
+    if (text.size > 0 && !starts[(uint8_t)text.data[0] | ' '] && (text.data[text.size - 1] | ' ') != 'l' &&
+        text.data[text.size - 1] != ':')
         return LABEL_OTHER;
     text.size -= text.size > 0 && text.data[text.size - 1] == ':';
     for (size_t i = 0; text.size <= 11 && i < COUNT_OF(labels); i++)
@@ -62,6 +65,19 @@ bool footer_cut(HeaderReader *reader) {
     reader->header->end = text_offset(file) + (uint64_t)(at - file->at);
     return at > file->at ||
            fail(file->ctx, STATUS_FAILED, "%s: --footer must leave a line, and cover less than 16 MiB", file->name);
+}
+
+bool footer_find_gaps(HeaderReader *reader) {
+    TextFile *file = &reader->file;
+    TextHeader *header = reader->header;
+    if (header->width > 1 || !header->has_names || reader->options->ragged == RAGGED_SKIP)
+        return true;
+    if (!load_tail(file, header->start, TOTALS_TAIL))
+        return false;
+    char *last = line_before(file, file->end);
+    const bool doubles_ends = memmem(file->at, (size_t)(file->end - file->at), "\r\r\n", 3) != NULL;
+    header->gaps_end = doubles_ends ? 0 : text_offset(file) + (uint64_t)(last - file->at);
+    return true;
 }
 
 // Returns how the row is labelled: by its first word, or else by an empty first field. A label that is on an earlier

@@ -198,7 +198,10 @@ static Verdict judge_row_of_words(const HeaderReader *reader, const Sample *samp
 static const TextField *split_comment(const HeaderReader *reader, const Sample *sample, char *line, bool over_words) {
     const int delimiters[] = {sample->width > 1 ? sample->dialect.delimiter : TEXT_BLANKS, TEXT_BLANKS, ','};
     Record record = {.fields = ARENA_NEW(reader->scratch, TextField, sample->width), .capacity = sample->width};
-    while (line && (*line == ' ' || *line == '\t' || (unsigned char)*line == sample->dialect.comment))
+    // In "# of nuts,size" the mark is a word of the name.
+    const bool is_number_sign = line && delimiters[0] != TEXT_BLANKS && strncmp(line, "# of ", strlen("# of ")) == 0;
+    while (line && !is_number_sign &&
+           (*line == ' ' || *line == '\t' || (unsigned char)*line == sample->dialect.comment))
         line++;
     for (size_t d = 0; line && record.fields && d < (over_words ? delimiters[0] != TEXT_BLANKS : COUNT_OF(delimiters));
          d++) {
@@ -312,6 +315,12 @@ bool header_guess(HeaderReader *reader, const Sample *sample) {
                 "it has %u field%s, but the rows below have %u; give --skip %llu if it is a title, or else %s",
                 row->used, row->used == 1 ? "" : "s", sample->least, lines_above(reader, first),
                 row_fits(sample, row) ? "--skip 0" : "--ragged pad, or --delimiter none for one column");
+    const size_t size = (size_t)(line_end(first->start) - first->start);
+    for (const SampleRow *row = first + 1; verdict == ROW_IS_EITHER && row < sample->rows + sample->count; row++)
+        if (row->width > 1 && row->width == first->width && strncmp(row->start, first->start, size) == 0)
+            return refuse_line(reader, row->start,
+                               "it repeats the first row, as the header does in files that were joined; "
+                               "read those by a pattern, or give --header or --no-header to keep this row");
     if (verdict == ROW_IS_EITHER)
         return refuse_line(reader, first->start, "is this the header, or data? Give --header or --no-header");
     const SampleRow *data = first + has_header;

@@ -116,7 +116,8 @@ static bool guess_from_sample(HeaderReader *reader) {
     header->start = text_offset(&reader->file) + (uint64_t)(sample.rows[sample.count].lead - reader->file.at);
     if (sample.count == 0)
         header->end = header->start;
-    return sample.count == 0 || (header_guess(reader, &sample) && footer_find_totals(reader));
+    return sample.count == 0 ||
+           (header_guess(reader, &sample) && footer_find_gaps(reader) && footer_find_totals(reader));
 }
 
 bool header_read(Arena *arena, const char *name, const TextOptions *options, TextHeader *header) {

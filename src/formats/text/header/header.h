@@ -41,6 +41,7 @@ typedef struct {
     FileStamp stamp;
     Dialect dialect;
     uint64_t start, end; // of the rows; NO_OFFSET for the end of the file
+    uint64_t gaps_end;   // an empty line before this may be a NULL, as in a lone column under its name
     uint64_t lines;      // before `start`
     uint32_t width;      // 0 for a file with no record
     HeaderColumn *columns;

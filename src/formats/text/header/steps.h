@@ -28,8 +28,9 @@ bool is_rule(char *line);
 bool declared_read(HeaderReader *reader);
 void declare_bed_columns(TextHeader *header);
 
-// Both leave the file anywhere.
+// These leave the file anywhere.
 bool footer_cut(HeaderReader *reader);
+bool footer_find_gaps(HeaderReader *reader);
 bool footer_find_totals(HeaderReader *reader);
 
 // From CELL_TIME on, a cell is a value.
