@@ -30,9 +30,14 @@ const Expr *build_label_place(Arena *arena, const Expr *label, const Scale *orde
     if (text && order->kind == SCALE_NUMERALS)
         record_failure(arena->ctx, STATUS_USAGE,
                        "%s holds numerals of several widths that keep their spelling, as 9, 100 and 07 do; order them "
-                       "as numbers with "
-                       "--type COLUMN=int64 or a CAST, or as text with --type COLUMN=string",
+                       "as numbers with --type COLUMN=int64 or a CAST, or as text with --type COLUMN=string",
                        text);
+    else if (text && order->kind == SCALE_AMOUNTS)
+        record_failure(
+            arena->ctx, STATUS_USAGE,
+            "%s holds amounts such as $5 or 12%%; order them as numbers with CAST(trim(x, '$%%') AS DOUBLE), "
+            "or as text with --type COLUMN=string",
+            text);
     else if (text)
         record_failure(arena->ctx, STATUS_USAGE,
                        "the order of the categories of %s is not known, since its sources list them differently or "

@@ -210,9 +210,12 @@ static void take_bare_exponent(Reader *reader, size_t whole, size_t fraction) {
 static Number read_finite(Reader *reader, char decimal, bool narrow) {
     const bool starts_with_zero = bytes_start_with(reader->rest, bytes_of("0"));
     const size_t whole = take_run(reader);
-    while (
-        whole >= 1 && whole <= 3 && !starts_with_zero &&
-        ((decimal == '.' ? take(reader, ",") : take(reader, ".")) || take(reader, "\u00A0") || take(reader, "\u202F")))
+    // One number has one such separator, so that the comma in 1 802,172 is its decimal mark.
+    const char *separator = bytes_start_with(reader->rest, bytes_of("\u00A0"))   ? "\u00A0"
+                            : bytes_start_with(reader->rest, bytes_of("\u202F")) ? "\u202F"
+                            : decimal == '.'                                     ? ","
+                                                                                 : ".";
+    while (whole >= 1 && whole <= 3 && !starts_with_zero && take(reader, separator))
         if (take_run(reader) != 3)
             return (Number){0};
     const size_t fraction = take_fraction(reader, decimal);

@@ -1,5 +1,5 @@
-// A scale is made from its text, and kept under it: "count:" and the words, "numerals", or "order" and then each label
-// behind a comma, with %XX for a comma, a percent sign or a control character.
+// A scale is made from its text, and kept under it: a fixed name such as "numerals"; "count:" and the words; or "order"
+// and then each label behind a comma, with %XX for a comma, a percent sign or a control character.
 #include "types/scale.h"
 
 #include "base/memory.h"
@@ -13,6 +13,7 @@
 
 static const Scale NUMERALS = {.kind = SCALE_NUMERALS, .text = "numerals"};
 static const Scale UNEVEN_NUMERALS = {.kind = SCALE_NUMERALS, .text = "uneven numerals"};
+static const Scale AMOUNTS = {.kind = SCALE_AMOUNTS, .text = "amounts"};
 static const Scale UNKNOWN_ORDER = {.kind = SCALE_LABELS, .text = ORDER_PREFIX};
 
 const Scale *scale_of_numerals(void) {
@@ -23,10 +24,14 @@ const Scale *scale_of_uneven_numerals(void) {
     return &UNEVEN_NUMERALS;
 }
 
+const Scale *scale_of_amounts(void) {
+    return &AMOUNTS;
+}
+
 const Scale *scales_united(const Scale *a, const Scale *b) {
     if (scale_is(a, SCALE_LABELS) && scale_is(b, SCALE_LABELS) && a != b)
         return &UNKNOWN_ORDER;
-    return !a || scale_is(b, SCALE_LABELS) || (a == &NUMERALS && b == &UNEVEN_NUMERALS) ? b : a;
+    return !a || scale_is(b, SCALE_LABELS) || (a == &NUMERALS && scale_has_own_order(b)) ? b : a;
 }
 
 static int compare_texts(const void *left, const void *right) {
@@ -74,7 +79,7 @@ static Scale *make_scale(Context *ctx, ScaleKind kind, const char *text) {
 }
 
 const Scale *scale_from_text(Context *ctx, const char *text) {
-    static const Scale *const fixed[] = {&NUMERALS, &UNEVEN_NUMERALS, &UNKNOWN_ORDER};
+    static const Scale *const fixed[] = {&NUMERALS, &UNEVEN_NUMERALS, &AMOUNTS, &UNKNOWN_ORDER};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         if (strcmp(text, fixed[i]->text) == 0)
             return fixed[i];

@@ -10,6 +10,7 @@ typedef enum {
     SCALE_COUNT,    // numbers of steps from an origin, in a calendar of their own; two different ones never meet
     SCALE_LABELS,   // strings that are ordered as their file lists them
     SCALE_NUMERALS, // strings that equal the numbers which they spell, such as 06, or 4 among X and Y
+    SCALE_AMOUNTS,  // strings such as $5 or 12%, whose order as text would mislead, and which so have none
 } ScaleKind;
 
 // Past either, the order of labels is not kept, and a query that needs it is refused.
@@ -31,6 +32,7 @@ const Scale *scale_of_numerals(void);
 
 // Numerals such as 9, 100 and 07, whose order as text is not that of their numbers. A query that needs it is refused.
 const Scale *scale_of_uneven_numerals(void);
+const Scale *scale_of_amounts(void);
 
 // NULL, and no failure, for text that is no scale's.
 const Scale *scale_from_text(Context *ctx, const char *text);
@@ -42,7 +44,7 @@ static inline bool scale_is(const Scale *scale, ScaleKind kind) {
 
 // Whether its strings are ordered otherwise than by their bytes, or not at all.
 static inline bool scale_has_own_order(const Scale *scale) {
-    return scale_is(scale, SCALE_LABELS) || scale == scale_of_uneven_numerals();
+    return scale_is(scale, SCALE_LABELS) || scale_is(scale, SCALE_AMOUNTS) || scale == scale_of_uneven_numerals();
 }
 
 static inline bool scales_mix(const Scale *a, const Scale *b) {

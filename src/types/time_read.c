@@ -266,13 +266,15 @@ static bool read_iso(Bytes text, Instant *instant) {
     enum { DATE_BYTES = 10 };
     uint64_t first = 0;
     uint64_t last = 0;
-    if (text.size < DATE_BYTES || !read_pairs(text.data, "0000-00-", &first) || !read_pairs(text.data + 2, "00-00-00", &last))
+    if (text.size < DATE_BYTES || !read_pairs(text.data, "0000-00-", &first) ||
+        !read_pairs(text.data + 2, "00-00-00", &last))
         return false;
     const CivilDate date = {(uint8_t)first * 100 + (uint8_t)last, (uint8_t)(last >> 24), (uint8_t)(last >> 48)};
     Bytes rest = bytes_after(text, DATE_BYTES);
     *instant = (Instant){.has_clock = rest.size > 0};
     rest.size -= rest.size > 1 && rest.data[rest.size - 1] == 'Z';
-    if (!civil_is_valid(date) || (rest.size && !((take(&rest, ' ') || take(&rest, 'T')) && clock_read(rest, &instant->moment))))
+    if (!civil_is_valid(date) ||
+        (rest.size && !((take(&rest, ' ') || take(&rest, 'T')) && clock_read(rest, &instant->moment))))
         return false;
     instant->moment.seconds += days_of_civil(date) * DAY_SECONDS;
     return true;

@@ -101,6 +101,9 @@ class Rows(RuleTest):
                 "X,5\n4,6\nX,7\n4,8\n": ("c0|c1", ("X", 5), ("4", 6), ("X", 7), ("4", 8)),
                 'v\n1\n""\n2\n\n': ("v", (1,), (None,), (2,)),
                 "v\r\r\n1\r\r\n2\r\r\n": ("v", (1,), (2,)),
+                "x,mass\n-,-\n1,2\n": ("x|mass", (1, 2)),
+                "id,cost\n,€\n1,2\n": ("id|cost", (1, 2)),
+                "x;mass\n1;1\u00a0802,172\n": ("x|mass", (1, 1802.172)),
                 "1\n\n2\n": ("c0", (1,), (2,)),
                 "# of nuts,size\n3,4\n": ("# of nuts|size", (3, 4)),
                 'a,b\n"1","x"\n"20","y"\n': ("a|b", (1, "x"), (20, "y")),
@@ -147,6 +150,7 @@ class Rows(RuleTest):
                 "chr1,ash\nchr2,elm\n": ("line 1", "--no-header"),
                 "0,1,2\n0.5,1.5,2.5\n": ("line 1", "--header"),
                 "Who,,Size\nid,name,mass\nK7,x,1.5\n": ("line 2", "--skip 1"),
+                "mass\n-\n1\n2\n": ("line 2", "--header=1"),
                 "v\n1\n\n2\n": ("line 3", "--keep-empty-rows", "--ragged skip"),
                 "a,b\n1,2\na,b\n3,4\n": ("line 3", "repeats the first row"),
             }

@@ -35,6 +35,17 @@ static inline bool is_adorned_number(Bytes text) {
     return others <= 4 && others < text.size;
 }
 
+static bool is_amount(Bytes text) {
+    static const char *const marks[] = {"%", "$", "€", "£", "¥"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const size_t size = strlen(marks[i]);
+        const bool leads = bytes_start_with(text, bytes_of(marks[i]));
+        if (text.size > size && (leads || memcmp(text.data + text.size - size, marks[i], size) == 0))
+            return text_signs(bytes_trimmed((Bytes){text.data + leads * size, text.size - size})) & SIGN(NUMBER);
+    }
+    return false;
+}
+
 // `signs` are those of the rules.
 VECTORISED static Signs add_other(ColumnCensus *seen, const TextField *field, Signs signs) {
     const Bytes text = field_bytes(field);
@@ -47,7 +58,9 @@ VECTORISED static Signs add_other(ColumnCensus *seen, const TextField *field, Si
     seen->sizes |= signs & SIGN(NUMBER) ? 1U << (LONG_NUMERAL + text.size % (32 - LONG_NUMERAL)) : 0;
     if (signs & SIGN(WORD) & ~seen->signs)
         seen->word = field_excerpt(field);
-    if (signs & SIGN(NOT_INTERVAL) && !is_adorned_number(text)) {
+    const bool has_amount = signs & SIGN(NOT_INTERVAL) && !isalpha((unsigned char)text.data[0]) && is_amount(text);
+    signs |= signs & SIGN(WORD) && !has_amount ? SIGN(NOT_AMOUNT) : 0;
+    if (signs & SIGN(NOT_INTERVAL) && !has_amount && !is_adorned_number(text)) {
         uint64_t hash = hash_start(0);
         for (size_t at = 0; at < text.size; at += 8)
             hash = hash_word(hash, load_little_endian(text.data + at) << (8 * (8 - min_u64(8, text.size - at))));

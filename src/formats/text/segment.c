@@ -45,7 +45,7 @@ static bool count_record(Pass *pass, RecordKind kind) {
     tally->flaw = kind == RECORD_COMMENT && comment_is_like_row(&piece->header, line, pass->record.fields)
                       ? FLAW_COMMENT
                       : flaws[kind];
-    if (kind == RECORD_FIELDS && row == ROW_EMPTY && tally->stop < piece->header.gaps_end)
+    if (kind == RECORD_FIELDS && row == ROW_EMPTY && line == line_end(line) && tally->stop < piece->header.gaps_end)
         tally->flaw = FLAW_EMPTY;
     if (row != ROW_RAGGED || (piece->header.has_tracks && is_track_line(line)))
         return true;

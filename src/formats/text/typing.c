@@ -127,8 +127,9 @@ static Sign choose_type(const Typing *typing, ColumnCensus *seen, TextColumn *co
         return type_is_time(*type) ? choose_order(seen->signs, column) : choose_decimal(typing, seen, true, column);
     *type = scalar_type(TYPE_STRING);
     if (!column->reads_marks) {
-        type->scale =
-            seen->signs & SIGN(PLAIN) && seen->signs & (SIGN(WORD) | SIGN(PADDED)) ? scale_of_numerals() : NULL;
+        type->scale = seen->signs & SIGN(WORD) && !(seen->signs & SIGN(NOT_AMOUNT))            ? scale_of_amounts()
+                      : seen->signs & SIGN(PLAIN) && seen->signs & (SIGN(WORD) | SIGN(PADDED)) ? scale_of_numerals()
+                                                                                               : NULL;
         return NO_DOUBT;
     }
     if (seen->signs & SIGN(WORD) || kinds & (kinds - 1))

@@ -222,7 +222,7 @@ VECTORISED static bool mark_nulls(const TimeDecoder *decoder, const void *number
     case KIND:                                                                                                         \
         for (size_t i = 0; i < count; i++) {                                                                           \
             const Wide number = (Wide)((const Number *)numbers)[i];                                                    \
-            nulls[i] |= (uint8_t)(has_nulls & (is_null));                                                                         \
+            nulls[i] |= (uint8_t)(has_nulls & (is_null));                                                              \
             unusual |= (uint8_t)(((number >= (Wide)lowest) & (number <= (Wide)highest)) | nulls[i]) ^ 1;               \
         }                                                                                                              \
         break;

@@ -16,9 +16,9 @@ typedef struct {
     Bytes kept; // the column's own attributes, but for those that these replace
 } MeaningAttributes;
 
-// A reader that knows no scales takes numerals for the strings that they are.
+// A reader that knows no scales takes numerals and amounts for the strings that they are.
 static inline bool type_needs_format_2(Type type) {
-    return type_is_time(type) || (type.scale && type.scale->kind != SCALE_NUMERALS);
+    return type_is_time(type) || scale_is(type.scale, SCALE_COUNT) || scale_is(type.scale, SCALE_LABELS);
 }
 
 // Check the context too.

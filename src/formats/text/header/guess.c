@@ -61,14 +61,14 @@ static bool is_in_brackets(Bytes text) {
     return text.size > 2 && strchr("[(", text.data[0]) && strchr("])", text.data[text.size - 1]);
 }
 
-// In brackets, or made of known symbols, as km/s and degrees_north are. Signs such as % and µ need no list.
+// In brackets, or made of known symbols, as km/s and degrees_north are. Signs such as %, € and µ need no list.
 static bool is_unit(Bytes text) {
     static const char symbols[] =
         " m km cm mm um nm pc kpc Mpc AU au ft in mi nmi s sec ms us ns min h hr d day days yr mo mn dy year years Myr"
         " Gyr g kg mg ug ng t lb Msun l L ml mL mol mmol umol K C F degC degF degT deg degree degrees north east rad"
         " mas arcsec arcmin mag Jy mJy Pa hPa kPa MPa bar mbar dbar psi N kN J kJ erg eV keV MeV GeV W kW MW kWh V mV"
         " A mA Hz kHz MHz GHz dB ppm ppb PSU psu kt knots mph UTC USD EUR GBP count counts percent meters seconds ";
-    bool is_known = isalpha((unsigned char)text.data[0]) || strchr("%1\xC2\xCE", text.data[0]);
+    bool is_known = isalpha((unsigned char)text.data[0]) || strchr("%$1\xC2\xCE\xE2", text.data[0]);
     for (size_t at = 0, size = 0; is_known && at < text.size; at += size + 1) {
         char word[16];
         for (size = 0; at + size < text.size && isalpha((unsigned char)text.data[at + size]);)
@@ -219,7 +219,7 @@ static const TextField *split_comment(const HeaderReader *reader, const Sample *
     return NULL;
 }
 
-// A rule has as many dashes as each name has letters. Dashes over just the numbers may be the units that those lack.
+// Dashes under every name are a rule, or the units that none has. Under only some, or a lone one, they may be NULLs.
 static Verdict judge_dashes(const Sample *sample, const SampleRow *names, const SampleRow *row) {
     bool is_rule = row->width == names->width, has_dash = false, has_long = false, has_gap = false;
     for (uint32_t i = 0; i < row->width; i++) {
@@ -233,7 +233,9 @@ static Verdict judge_dashes(const Sample *sample, const SampleRow *names, const 
             (strspn(field->data, "-") < field->size || below.recurs || (!is_rule && !below.holds_values)))
             return ROW_IS_DATA;
     }
-    return is_rule && has_long ? ROW_IS_HEADER : has_gap && has_dash && !is_rule ? ROW_IS_EITHER : ROW_IS_DATA;
+    return !has_dash                                               ? ROW_IS_DATA
+           : (is_rule && has_long) || (!has_gap && row->width > 1) ? ROW_IS_HEADER
+                                                                   : ROW_IS_EITHER;
 }
 
 // Moves `data` past what stands between it and the names.

@@ -11,6 +11,7 @@ typedef enum {
     SEEN_NAN,     // or inf
     SEEN_WORD,    // none of the others, or an interval
     SEEN_NOT_INTERVAL,
+    SEEN_NOT_AMOUNT, // a word other than $5 or 12%
     SEEN_CHROMOSOME,
     SEEN_PROSE, // with a quote or a line end inside, which no mark for missing has
     SEEN_BOOL,
