@@ -43,8 +43,7 @@ typedef enum {
 // What to compute. Each field is the command's option of that name, and zero is its default.
 typedef struct {
     relmr_verb verb;
-    const char *const
-        *tables; // each FILE[:PATH], @LIST, text('FILE', option = value), or the name of a table in memory
+    const char *const *tables; // each FILE[:PATH], @LIST, text('FILE', ...), or the name of a table in memory
     size_t table_count;
     const char *where;
     const char *columns;

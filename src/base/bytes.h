@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
@@ -47,6 +48,11 @@ static inline Bytes bytes_after(Bytes text, size_t offset) {
 
 static inline bool bytes_start_with(Bytes text, Bytes part) {
     return text.size >= part.size && memcmp(text.data, part.data, part.size) == 0;
+}
+
+// In any case of ASCII letters.
+static inline bool bytes_are_word(Bytes text, const char *word) {
+    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
 }
 
 // The offset of the first occurrence, or SIZE_MAX.

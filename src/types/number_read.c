@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum {
     DECIDING_DIGITS = 768, // no point halfway between two floats has more
@@ -39,10 +38,6 @@ double round_decimal(uint64_t digits, int32_t exponent, bool narrow) {
     return value;
 }
 
-static bool is_word(Bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 Word word_read(Bytes text) {
     static const Bytes missing[] = {{"-", 1},      {".", 1},    {"?", 1},    {"--", 2},   {"..", 2},   {"na", 2},
                                     {"\\N", 2},    {"---", 3},  {"...", 3},  {"n/a", 3},  {"nat", 3},  {"\u2013", 3},
@@ -58,9 +53,9 @@ Word word_read(Bytes text) {
         return WORD_OTHER;
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (text.size == missing[i].size && (text.data[0] | ' ') == (missing[i].data[0] | ' ') &&
-            is_word(text, missing[i].data))
+            bytes_are_word(text, missing[i].data))
             return WORD_MISSING;
-    return is_word(text, "true") ? WORD_TRUE : is_word(text, "false") ? WORD_FALSE : WORD_OTHER;
+    return bytes_are_word(text, "true") ? WORD_TRUE : bytes_are_word(text, "false") ? WORD_FALSE : WORD_OTHER;
 }
 
 // Takes a numeral apart. Its magnitude is `digits`, as an integer, times the base to the power of `exponent`.
@@ -190,7 +185,7 @@ static bool rounded_integer(const Reader *reader, int128 *value) {
 }
 
 static bool is_infinity(Bytes text) {
-    return is_word(text, "inf") || is_word(text, "infinity");
+    return bytes_are_word(text, "inf") || bytes_are_word(text, "infinity");
 }
 
 // Fortran drops the letter from an exponent of three digits, as in 4.00000-120. A range such as 1.5-200 has fewer
@@ -237,7 +232,7 @@ Number number_read(Bytes text, char decimal, bool narrow) {
     DigitRoom digits;
     Reader reader = {.rest = text, .digits = digits};
     reader.is_negative = take(&reader, "\u2212") || take_sign(&reader);
-    if (is_word(reader.rest, "nan"))
+    if (bytes_are_word(reader.rest, "nan"))
         return (Number){.kind = NUMBER_REAL, .real = NAN};
     if (is_infinity(reader.rest))
         return (Number){.kind = NUMBER_REAL, .real = reader.is_negative ? -INFINITY : INFINITY};
@@ -260,12 +255,12 @@ static bool take_numeral(Reader *reader) {
 // Some C libraries print a word after it, as in nan(ind).
 static bool is_nan(Bytes text) {
     const size_t start = strlen("nan(");
-    if (text.size <= start || !is_word((Bytes){text.data, start}, "nan("))
-        return is_word(text, "nan");
+    if (text.size <= start || !bytes_are_word((Bytes){text.data, start}, "nan("))
+        return bytes_are_word(text, "nan");
     size_t end = start;
     while (end < text.size && (isalnum((unsigned char)text.data[end]) || text.data[end] == '_'))
         end++;
-    return is_word(bytes_after(text, end), ")");
+    return bytes_are_word(bytes_after(text, end), ")");
 }
 
 NumeralStatus numeral_real(Bytes text, bool narrow, double *real) {

@@ -1,5 +1,7 @@
 #include "types/time_convert.h"
 
+#include <assert.h>
+
 ALWAYS_INLINE bool count_in(Moment moment, TimeUnit unit, int64_t *count) {
     const int128 exact =
         (int128)moment.seconds * unit_ratio(UNIT_SECOND, unit) + moment.nanoseconds / unit_nanoseconds(unit);
@@ -21,6 +23,7 @@ bool moment_count(Moment moment, TimeUnit unit, int64_t *count) {
 
 VECTORISED static void multiply(const int64_t *source, int64_t ratio, int64_t *target, uint8_t *restrict inexact,
                                 size_t count) {
+    assert(ratio > 0);
     const int64_t low = INT64_MIN / ratio;
     const int64_t high = INT64_MAX / ratio;
     for (size_t i = 0; i < count; i++) {
@@ -32,6 +35,7 @@ VECTORISED static void multiply(const int64_t *source, int64_t ratio, int64_t *t
 
 ALWAYS_INLINE void divide(const int64_t *source, int64_t ratio, int64_t *target, uint8_t *restrict inexact,
                           size_t count) {
+    assert(ratio > 0);
     for (size_t i = 0; i < count; i++) {
         const bool is_whole = source[i] % ratio == 0;
         target[i] = is_whole ? source[i] / ratio : 0;

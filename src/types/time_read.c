@@ -37,15 +37,11 @@ static Bytes take_word(Bytes *rest) {
     return word;
 }
 
-static bool word_is(Bytes word, const char *name) {
-    return word.size == strlen(name) && strncasecmp(word.data, name, word.size) == 0;
-}
-
 // Takes the next word if it is one of two.
 static bool take_either(Bytes *rest, const char *name, const char *other) {
     Bytes after = *rest;
     const Bytes word = take_word(&after);
-    const bool is_next = word_is(word, name) || word_is(word, other);
+    const bool is_next = bytes_are_word(word, name) || bytes_are_word(word, other);
     *rest = is_next ? after : *rest;
     return is_next;
 }
@@ -76,7 +72,7 @@ static bool take_fraction(Bytes *rest, int64_t *billionths) {
 static int64_t find_name(Bytes word, const char *const *names, size_t count) {
     for (size_t i = 0; word.size >= 3 && i < count; i++)
         if ((word.data[0] | ' ') == names[i][0] && (word.data[1] | ' ') == names[i][1] &&
-            (word_is(word, names[i]) || (word.size <= 4 && strncasecmp(word.data, names[i], word.size) == 0)))
+            (bytes_are_word(word, names[i]) || (word.size <= 4 && strncasecmp(word.data, names[i], word.size) == 0)))
             return (int64_t)i + 1;
     return 0;
 }
@@ -324,8 +320,8 @@ bool span_find(Bytes name, TimeSpan *span) {
     const bool is_plural = name.size > 2 && (name.data[name.size - 1] | ' ') == 's';
     for (*span = SPAN_NANOSECOND; *span <= SPAN_MILLENNIUM; ++*span)
         for (size_t i = 0; i < COUNT_OF(SPANS[0].names) && SPANS[*span].names[i]; i++)
-            if (word_is(name, SPANS[*span].names[i]) ||
-                (is_plural && word_is((Bytes){name.data, name.size - 1}, SPANS[*span].names[i])))
+            if (bytes_are_word(name, SPANS[*span].names[i]) ||
+                (is_plural && bytes_are_word((Bytes){name.data, name.size - 1}, SPANS[*span].names[i])))
                 return true;
     return false;
 }

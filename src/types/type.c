@@ -64,8 +64,8 @@ bool type_from_name(const char *name, Type *type) {
     for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++)
         if (is_named(name, scalar_type(kind), type))
             return true;
-    for (TimeUnit unit = UNIT_SECOND; unit <= UNIT_NANOSECOND; unit++)
-        if (is_named(name, timestamp_type(unit), type) || is_named(name, interval_type(unit), type))
+    for (int unit = UNIT_SECOND; unit <= UNIT_NANOSECOND; unit++)
+        if (is_named(name, timestamp_type((TimeUnit)unit), type) || is_named(name, interval_type((TimeUnit)unit), type))
             return true;
     return is_named(name, date_type(), type) || is_named(name, interval_type(UNIT_MONTH), type);
 }

@@ -133,6 +133,7 @@ class Scales(SqlTest):
 
     def test_amounts_are_text_without_an_order(self):
         (self.folder / "t.csv").write_text('share,price,note\n9%,"$1,200.50",5%\n100 %,30 €,some\n-,£7,9%\n')
-        self.check({"SELECT max(CAST(trim(share, '$%') AS DOUBLE)), max(note) FROM 't.csv' WHERE share <> '-'": [(100.0, "some")]})
+        query = "SELECT max(CAST(trim(share, '$%') AS DOUBLE)), max(note) FROM 't.csv' WHERE share <> '-'"
+        self.check({query: [(100.0, "some")]})
         for column in ("share", "price"):
             self.refuse("sql", f"SELECT max({column}) FROM 't.csv'", status=2, mentions=["amounts", "--type"])

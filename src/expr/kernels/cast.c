@@ -5,7 +5,6 @@
 #include "types/time_text.h"
 
 #include <math.h>
-#include <strings.h>
 
 static const char OUT_OF_RANGE[] = "a value out of range";
 static const char INEXACT[] = "a value that needs a CAST, since it has no exact equal,";
@@ -85,7 +84,7 @@ static const char *parse_bool(Bytes text, Value *result) {
     static const char *const words[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
     text = bytes_trimmed(text);
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0) {
+        if (bytes_are_word(text, words[i])) {
             result->integer = (int128)(i % 2);
             return NULL;
         }

@@ -7,7 +7,6 @@
 
 #include <assert.h>
 #include <math.h>
-#include <strings.h>
 
 enum { MOST_FIELDS_AT_ONCE = 1 << 13 };
 
@@ -101,8 +100,7 @@ static bool read_number(const Column *column, Bytes text, void *value) {
 }
 
 static bool is_mark(Bytes text) {
-    return word_read(text) == WORD_MISSING ||
-           (text.size == strlen("nan") && strncasecmp(text.data, "nan", text.size) == 0);
+    return word_read(text) == WORD_MISSING || bytes_are_word(text, "nan");
 }
 
 // The one item of a field, in any spelling.

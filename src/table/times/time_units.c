@@ -54,10 +54,6 @@ static bool take_number(const char **text, size_t most, int32_t *number) {
     return count > 0;
 }
 
-static bool is_word(Bytes word, const char *name) {
-    return word.size == strlen(name) && strncasecmp(word.data, name, word.size) == 0;
-}
-
 // The first of each row names it in a count. In UDUNITS, m is the metre.
 static const struct {
     int64_t nanoseconds;
@@ -87,7 +83,7 @@ static bool find_step(Bytes word, Step *step) {
     for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
         for (size_t n = 0; n < COUNT_OF(STEPS[i].names) && STEPS[i].names[n]; n++) {
             const char *name = STEPS[i].names[n];
-            if (is_word(word, name) || (is_plural && is_word((Bytes){word.data, word.size - 1}, name))) {
+            if (bytes_are_word(word, name) || (is_plural && bytes_are_word((Bytes){word.data, word.size - 1}, name))) {
                 step->name = STEPS[i].names[0];
                 step->nanoseconds = STEPS[i].nanoseconds;
                 return true;
@@ -200,7 +196,7 @@ static const char *calendar_name(Arena *arena, const char *calendar) {
                                               {"360_days", "360_day"}, {"360", "360_day"},      {"iso8601", PROLEPTIC}};
     const Bytes word = bytes_trimmed(bytes_of(calendar ? calendar : ""));
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (is_word(word, synonyms[i][0]))
+        if (bytes_are_word(word, synonyms[i][0]))
             return synonyms[i][1];
     char *name = arena_copy(arena, word.data, word.size);
     for (size_t i = 0; name && i < word.size; i++)

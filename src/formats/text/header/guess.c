@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { MOST_TITLE_ROWS = 64 };
 
@@ -188,8 +187,7 @@ static Verdict judge_row_of_words(const HeaderReader *reader, const Sample *samp
             return ROW_IS_DATA;
         is_doubtful |= below.resembles || (below.holds_values && (i > 0 || name.size > 0));
         is_usual |= name.size == 0 ? i == 0 && below.holds_values : is_lowercase(name) && below.lowercase == 0;
-        is_usual |= (name.size == 2 || name.size == 4) &&
-                    strncasecmp(name.data, name.size == 2 ? "id" : "name", name.size) == 0;
+        is_usual |= bytes_are_word(name, "id") || bytes_are_word(name, "name");
     }
     return row->words == 0 ? ROW_IS_DATA : is_usual && !is_doubtful ? ROW_IS_HEADER : ROW_IS_EITHER;
 }
