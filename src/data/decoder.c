@@ -26,6 +26,11 @@ static Vector all_null(Type type, uint32_t count, VectorBuffer *buffer) {
     return (Vector){buffer->values.data, (const uint8_t *)buffer->nulls.data};
 }
 
+VECTORISED static void find_missing_times(const int64_t *times, size_t count, uint8_t *restrict nulls) {
+    for (size_t i = 0; i < count; i++)
+        nulls[i] = times[i] == NOT_A_TIME;
+}
+
 static Vector decode_column(const RowLayout *layout, const RowSlot *slot, Type type, const char *const *rows,
                             uint32_t count, VectorBuffer *buffer) {
     if (type.kind == TYPE_STRING)
@@ -33,9 +38,12 @@ static Vector decode_column(const RowLayout *layout, const RowSlot *slot, Type t
             ((Bytes *)buffer->values.data)[i] = row_string(layout, rows[i], slot);
     else
         collect(buffer->values.data, rows, count, slot->offset, type_size(type));
-    if (slot->null_offset == NO_NULLS)
+    if (slot->has_nat)
+        find_missing_times((const void *)buffer->values.data, count, (uint8_t *)buffer->nulls.data);
+    else if (slot->null_offset != NO_NULLS)
+        collect(buffer->nulls.data, rows, count, slot->null_offset, type_items(type));
+    else
         return (Vector){buffer->values.data, NULL};
-    collect(buffer->nulls.data, rows, count, slot->null_offset, type_items(type));
     const bool any = memchr(buffer->nulls.data, 1, count * type_items(type));
     return (Vector){buffer->values.data, any ? (const uint8_t *)buffer->nulls.data : NULL};
 }

@@ -114,6 +114,27 @@ static void encode_column(const Slice *slice, uint32_t column, char **text) {
         clear_under_nulls(slice, slot->offset, vector.nulls, type);
 }
 
+VECTORISED static bool holds_nat(const int64_t *times, size_t count) {
+    int64_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found |= times[i] == NOT_A_TIME;
+    return found;
+}
+
+// After the values are in place.
+static bool encode_missing_times(Context *ctx, const Slice *slice, uint32_t column) {
+    const Vector vector = column_of(slice, column);
+    const int64_t *times = vector.values;
+    const size_t offset = slice->layout->slots[column].offset;
+    bool is_lost = !vector.nulls && holds_nat(times, slice->count);
+    for (size_t row = 0; vector.nulls && row < slice->count; row++) {
+        is_lost |= !vector.nulls[row] & (times[row] == NOT_A_TIME);
+        memcpy(slice->rows[row] + offset, &(int64_t){vector.nulls[row] ? NOT_A_TIME : times[row]}, WORD);
+    }
+    return !is_lost || fail(ctx, STATUS_FAILED, "an overflow of time: a %s is the least int64, which stands for NULL",
+                            type_name(slice->layout->schema.fields[column].type).text);
+}
+
 ALWAYS_INLINE void interleave_words(const Slice *slice, size_t columns) {
     const char *sources[MOST_INTERLEAVED] = {0};
     for (uint32_t column = 0; column < columns; column++)
@@ -237,6 +258,9 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     else
         for (uint32_t column = 0; column < layout->schema.count; column++)
             encode_column(&slice, column, layout->string_count > 1 ? text : NULL);
+    for (uint32_t column = 0; column < layout->schema.count; column++)
+        if (layout->slots[column].has_nat && !encode_missing_times(encoder->ctx, &slice, column))
+            return false;
     return true;
 }
 

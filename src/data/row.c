@@ -22,10 +22,12 @@ static void place_values(Placer *placer, uint32_t first, uint32_t end) {
 
 static void place_flags(Placer *placer, uint32_t first, uint32_t end) {
     for (uint32_t i = first; i < end; i++) {
-        if (!placer->schema->fields[i].nullable)
+        const Field *field = &placer->schema->fields[i];
+        placer->slots[i].has_nat = field->nullable && type_is(field->type, CLASSES_TIME);
+        if (!field->nullable || placer->slots[i].has_nat)
             continue;
         placer->slots[i].null_offset = (uint32_t)placer->end;
-        placer->end += type_items(placer->schema->fields[i].type);
+        placer->end += type_items(field->type);
     }
 }
 
@@ -75,8 +77,8 @@ const RowLayout *row_layout(Arena *arena, const Schema *schema, uint32_t key_cou
     layout->all_words = schema->count > 0;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
-        layout->all_words &=
-            type_size(field->type) == WORD && !field->nullable && !(i < key_count && kind_is_float(field->type.kind));
+        layout->all_words &= type_size(field->type) == WORD && slots[i].null_offset == NO_NULLS &&
+                             !(i < key_count && kind_is_float(field->type.kind));
     }
     layout->shape = key_shape(layout);
     return layout;

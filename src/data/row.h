@@ -4,7 +4,7 @@
 //
 // The first two parts, the fixed part and the whole row are each padded to words with zeros. A string's value is its
 // length. Keys are normalised (one zero, one NaN, zero under NULL), so equal keys are equal bytes, whatever their
-// types.
+// types. A time needs no flag, and so no more room than an int64 without NULLs: its NULL is NOT_A_TIME.
 #pragma once
 
 #include "base/arena.h"
@@ -17,6 +17,7 @@ typedef struct {
     uint32_t offset;      // of the value, in the row
     uint32_t null_offset; // NO_NULLS for a column without flags
     uint32_t string;      // for a string, how many come before it
+    bool has_nat;         // a time that may be NULL
 } RowSlot;
 
 // What comparing two keys takes.
@@ -31,7 +32,7 @@ typedef struct {
     uint32_t key_words;   // values and flags; compared
     uint32_t fixed_bytes; // all that comes before the text
     bool padded;
-    bool all_words; // each column is one word that is copied as it is
+    bool all_words; // each column is one word that is copied as it is, but for NOT_A_TIME
     uint32_t string_count;
     uint32_t key_string_count;
     const uint32_t *length_offsets; // of each string

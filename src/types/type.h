@@ -84,6 +84,9 @@ static inline Type interval_type(TimeUnit unit) {
     return time_type(MEANING_INTERVAL, unit);
 }
 
+// NumPy's NaT, which stands for NULL where a time is stored.
+#define NOT_A_TIME INT64_MIN
+
 // Also true of an array of times.
 static inline bool type_is_time(Type type) {
     return type.meaning != MEANING_PLAIN;

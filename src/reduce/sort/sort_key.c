@@ -84,10 +84,12 @@ ALWAYS_INLINE void row_digits(const SortOrder *order, DigitPosition at, const ch
     else
         for (size_t i = 0; i < count; i++)
             digits[i] = SIGN;
+    const uint64_t null = null_digit(key);
+    for (size_t i = 0; slot->has_nat && i < count; i++)
+        digits[i] = (int64_t)load_word(rows[i] + slot->offset) == NOT_A_TIME ? null : digits[i];
     if (slot->null_offset == NO_NULLS)
         return;
     const size_t flag = (size_t)slot->null_offset + at.item;
-    const uint64_t null = null_digit(key);
     for (size_t i = 0; i < count; i++) {
         const uint64_t missing = -(uint64_t)(uint8_t)rows[i][flag];
         digits[i] ^= (digits[i] ^ null) & missing;

@@ -118,7 +118,7 @@ static bool append_wide_integers(ResultColumns *columns, uint32_t column, Vector
 static void copy_with_blanks(Type type, Vector vector, size_t count, void *restrict target) {
     const TypeKind kind = type.kind;
     if (type_is_time(type)) {
-        COPY_WITH_BLANKS(int64_t, RESULT_MISSING_TIME)
+        COPY_WITH_BLANKS(int64_t, NOT_A_TIME)
     } else if (kind == TYPE_FLOAT32) {
         COPY_WITH_BLANKS(float, NAN)
     } else if (kind == TYPE_FLOAT64) {

@@ -25,9 +25,6 @@ enum { RESULT_PLAIN_FORMAT = 1, RESULT_LATEST_FORMAT = 2 };
 #define RESULT_DIGEST_ATTRIBUTE "relmr_digest"       // a uint64; see output/resume.h
 #define RESULT_SCALE_ATTRIBUTE "relmr_scale"         // of a column: the text of its scale
 
-// numpy's "not a time", which lies under the mask of a time.
-#define RESULT_MISSING_TIME INT64_MIN
-
 #define RESULT_MASK_SUFFIX ".mask"
 #define RESULT_OFFSETS "offsets"
 #define RESULT_BYTES "bytes"

@@ -126,7 +126,7 @@ static bool add_meaning(const ImageBuilder *builder, hid_t group, const char *li
         ok = add_attribute(builder, object, attributes->items[i].name, builder->text_type, NULL,
                            &attributes->items[i].text);
     ok = ok && (!has_missing_times ||
-                add_attribute(builder, object, "_FillValue", H5T_NATIVE_INT64, NULL, &(int64_t){RESULT_MISSING_TIME}));
+                add_attribute(builder, object, "_FillValue", H5T_NATIVE_INT64, NULL, &(int64_t){NOT_A_TIME}));
     hdf5_release(object);
     return ok;
 }
