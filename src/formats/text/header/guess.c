@@ -244,10 +244,11 @@ static bool read_second_row(const HeaderReader *reader, const Sample *sample, co
     if (row == end || given == 1 || sample->dialect.is_verbatim)
         return true;
     const uint32_t over_values = row->values == 0 && row_fits(sample, row) ? names_over_values(sample, row) : 0;
-    if ((over_values > 0 || given > 1) && row->width >= reader->header->width && are_units(row->fields, row->used))
-        *units = row->fields;
+    const bool has_units =
+        (over_values > 0 || given > 1) && row->width >= reader->header->width && are_units(row->fields, row->used);
+    *units = has_units ? row->fields : NULL;
     const bool is_like_header = over_values > 1 || (over_values && (row->words == 1 || row->words > names->words));
-    const Verdict verdict = *units                     ? ROW_IS_HEADER
+    const Verdict verdict = has_units                  ? ROW_IS_HEADER
                             : is_like_header           ? ROW_IS_EITHER
                             : row->words + row->values ? ROW_IS_DATA
                                                        : judge_dashes(sample, names, row);
