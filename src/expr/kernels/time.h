@@ -3,12 +3,14 @@
 
 #include "expr/kernels/kernel.h"
 
+#define TIME_OVERFLOW "an overflow of time"
+
 // Stores a count of the result's unit, or marks the row if there is no such time.
 ALWAYS_INLINE void call_set_time(Call *call, size_t row, int128 count) {
     const bool fits = count_fits(call->expr->type.unit, count);
     ((int64_t *)call->values)[row] = fits ? (int64_t)count : 0;
     if (!fits && !call_skips(call, row))
-        call_fault(call, row, "an overflow of time");
+        call_fault(call, row, TIME_OVERFLOW);
 }
 
 // The whole spans of `seconds` from 1970 to each instant, which is a multiplication where `seconds` is a constant.

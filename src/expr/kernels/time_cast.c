@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static const char OVERFLOW[] = "an overflow of time";
-
 // A CAST takes an instant's day, and otherwise the nearest count, with halves away from zero.
 static int128 rounded_count(int128 nanoseconds, TimeUnit unit) {
     const int128 step = unit_nanoseconds(unit);
@@ -22,7 +20,7 @@ static void convert_inexact(Call *call, size_t item) {
         ((int64_t *)call->values)[item] = (int64_t)rounded_count(operand_unitless(source, item).integer, type.unit);
     else
         call_fault(call, item / type_items(type),
-                   is_coarser ? "a time that needs a CAST, since it has no exact equal," : OVERFLOW);
+                   is_coarser ? "a time that needs a CAST, since it has no exact equal," : TIME_OVERFLOW);
 }
 
 static void convert_times(Call *call) {
@@ -55,7 +53,7 @@ static const char *count_of_text(Moment moment, TimeUnit unit, int64_t *count) {
         return "text with nanoseconds, which needs TIMESTAMP_NS or %n,";
     const int128 rounded = rounded_count((int128)moment.seconds * SECOND_NANOSECONDS + moment.nanoseconds, unit);
     *count = (int64_t)rounded;
-    return count_fits(unit, rounded) ? NULL : OVERFLOW;
+    return count_fits(unit, rounded) ? NULL : TIME_OVERFLOW;
 }
 
 static const char *parse_time(Bytes text, Type type, int64_t *count) {
@@ -116,7 +114,7 @@ static int64_t instant_of_parts(Call *call, size_t row) {
     }
     const int128 count = (((int128)day * 24 + hour) * 60 + minute) * 60 * ratio + llround(seconds * (double)ratio);
     if (!count_fits(call->expr->type.unit, count))
-        call_fault(call, row, OVERFLOW);
+        call_fault(call, row, TIME_OVERFLOW);
     return (int64_t)count;
 }
 

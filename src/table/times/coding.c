@@ -226,7 +226,7 @@ VECTORISED static bool mark_nulls(const TimeDecoder *decoder, const void *number
             unusual |= (uint8_t)(((number >= (Wide)lowest) & (number <= (Wide)highest)) | nulls[i]) ^ 1;               \
         }                                                                                                              \
         break;
-#define MARK_INTEGERS(KIND, Number) MARK(KIND, Number, int64_t, (KIND) == TYPE_INT64 && number == INT64_MIN)
+#define MARK_INTEGERS(KIND, Number) MARK(KIND, Number, int64_t, (KIND) == TYPE_INT64 && number == NOT_A_TIME)
 #define MARK_FLOATS(KIND, Number) MARK(KIND, Number, double, isnan(number) != 0)
     switch (decoder->stored) {
         MACHINE_INTEGER_KINDS(MARK_INTEGERS)

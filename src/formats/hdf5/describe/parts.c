@@ -176,7 +176,7 @@ void part_of_times(Description *description, Part *part, const char *dtype) {
         column->type.scale = scale_of_count(description->arena->ctx, unit);
     else
         column_take_coding(column, coding);
-    part_null_integer(description, part, INT64_MIN);
+    part_null_integer(description, part, NOT_A_TIME);
 }
 
 bool add_part(Description *description, const char *name, const Part *part) {

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "types/calendar.h"
+#include "types/type.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -95,7 +96,8 @@ static Object numpy_scalar(Arena *arena, Object code, Bytes bytes) {
     if (letter == 'f' && (bytes.size == sizeof(float) || bytes.size == sizeof(double)))
         return float_of_bytes(bytes);
     const bool is_time = (letter == 'M' || letter == 'm') && bytes.size == sizeof(int64_t);
-    return is_time && (int64_t)load_little_endian(bytes.data) == INT64_MIN ? MISSING : object_of_class("numpy.generic");
+    return is_time && (int64_t)load_little_endian(bytes.data) == NOT_A_TIME ? MISSING
+                                                                            : object_of_class("numpy.generic");
 }
 
 // The year in two bytes, the higher first, and then the month and the day.
