@@ -22,3 +22,10 @@ void memo_free(Memo *memo);
 static inline uint128 expr_fingerprint(const Expr *expr) {
     return (uint128)expr->check << 64 | expr->hash;
 }
+
+// A key for `key` followed by `more`.
+static inline uint128 fingerprint_add(uint128 key, uint128 more) {
+    const uint128 odd = (uint128)0x9e3779b97f4a7c15 << 64 | 0xd1342543de82ef95;
+    key = (key ^ key >> 67) * odd + 1;
+    return (key ^ key >> 61) * odd + more;
+}

@@ -49,7 +49,7 @@ bool demand_implies(Arena *arena, const Demand *demand, const Schema *columns, C
 static bool is_repeatable(const Node *node, bool *has_join) {
     *has_join |= node->kind == NODE_JOIN && join_makes_pairs(node->join.kind);
     bool repeats = node->kind != NODE_LIMIT && node->kind != NODE_GROUP_LIMIT && node->kind != NODE_SHARED &&
-                   node->kind != NODE_RECURSION;
+                   node->kind != NODE_RECURSION && node->kind != NODE_WINDOW;
     const uint32_t keys = node->kind == NODE_AGGREGATE ? node->aggregate.key_count : node->schema.count;
     for (uint32_t i = keys; i < node->schema.count; i++)
         repeats &= !kind_is_float(node->schema.fields[i].type.kind);

@@ -4,6 +4,7 @@
 // and coming back takes it away. A shared part keeps what any reader uses, and is visited after all of them.
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
+#include "plan/window_node.h"
 
 typedef struct {
     Arena *arena;
@@ -15,10 +16,14 @@ typedef struct {
 
 static const Node *prune(Pruner *pruner, const Node *node);
 
+static void count_column(Pruner *pruner, ColumnId id, int32_t step) {
+    pruner->uses[id] += step;
+    pruner->named[id] = true;
+}
+
 static bool count_use(void *state, const Expr *column) {
     Pruner *pruner = state;
-    pruner->uses[column->column] += pruner->step;
-    pruner->named[column->column] = true;
+    count_column(pruner, column->column, pruner->step);
     return true;
 }
 
@@ -158,41 +163,96 @@ static const Node *prune_by_position(Pruner *pruner, const Node *node, const Kep
     return narrowed(arena, rebuilt(arena, node, inputs, whole ? &node->schema : &kept->schema), &kept->schema);
 }
 
+// Counts the columns of `before` that an aggregate reads.
+static void count_arguments(Pruner *pruner, const Aggregate *aggregate, const Schema *before, int32_t step) {
+    for (uint32_t i = 0; i < aggregate->column_count; i++)
+        count_column(pruner, before->fields[aggregate->columns[i]].id, step);
+}
+
+// Finds them again in the pruned input.
+static bool move_arguments(Arena *arena, Aggregate *aggregate, const Schema *before, const Schema *after) {
+    uint32_t *columns = ARENA_NEW(arena, uint32_t, aggregate->column_count);
+    for (uint32_t i = 0; columns && i < aggregate->column_count; i++)
+        columns[i] = schema_position(after, before->fields[aggregate->columns[i]].id);
+    aggregate->columns = columns;
+    return columns != NULL;
+}
+
 static const Node *prune_aggregate(Pruner *pruner, const Node *node, const Kept *kept) {
     Arena *arena = pruner->arena;
     const Schema *before = &node->inputs[0]->schema;
     const uint32_t keys = node->aggregate.key_count;
-    const Expr **columns = column_exprs(arena, before);
-    const Expr **needed = ARENA_NEW(arena, const Expr *, node->schema.count);
-    Field *fields = ARENA_NEW(arena, Field, node->schema.count);
+    Field *fields = arena_copy(arena, node->schema.fields, node->schema.count * sizeof *fields);
     Aggregate *aggregates = ARENA_NEW(arena, Aggregate, node->schema.count);
-    if (!columns || !needed || !fields || !aggregates)
+    if (!fields || !aggregates)
         return NULL;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < node->schema.count; i++) {
-        if (i < keys) {
-            needed[count] = columns[i];
-        } else if (pruner->uses[node->schema.fields[i].id] > 0) {
-            const Aggregate *aggregate = &node->aggregate.aggregates[i - keys];
-            aggregates[count - keys] = *aggregate;
-            needed[count] = aggregate->function == AGGREGATE_COUNT_ROWS ? NULL : columns[aggregate->column];
-        } else {
+    for (uint32_t i = keys; i < node->schema.count; i++) {
+        if (pruner->uses[node->schema.fields[i].id] <= 0)
             continue;
-        }
-        fields[count++] = node->schema.fields[i];
+        fields[keys + count] = node->schema.fields[i];
+        aggregates[count] = node->aggregate.aggregates[i - keys];
+        count_arguments(pruner, &aggregates[count++], before, 1);
     }
-    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
-    Node *pruned = rebuilt(arena, node, &input, &(Schema){fields, count});
+    const Node *input = prune_for(pruner, node->inputs[0], column_exprs(arena, &(Schema){before->fields, keys}), keys);
+    Node *pruned = rebuilt(arena, node, &input, &(Schema){fields, keys + count});
+    for (uint32_t i = 0; pruned && i < count; i++) {
+        count_arguments(pruner, &aggregates[i], before, -1);
+        if (!move_arguments(arena, &aggregates[i], before, &input->schema))
+            return NULL;
+    }
     if (!pruned)
         return NULL;
-    for (uint32_t i = keys; i < count; i++)
-        aggregates[i - keys].column = needed[i] ? schema_position(&input->schema, needed[i]->column) : 0;
     pruned->aggregate.aggregates = aggregates;
-    if (keys && count == keys) {
+    if (keys && !count) {
         pruned->kind = NODE_SET;
         pruned->set = SET_UNION;
     }
     return narrowed(arena, pruned, &kept->schema);
+}
+
+// Prunes the input of a node that sorts it, and gives its keys over the pruned input.
+static const Node *prune_sorted(Pruner *pruner, const Node *input, const SortKey **keys, uint32_t count) {
+    SortKey *moved = arena_copy(pruner->arena, *keys, count * sizeof *moved);
+    for (uint32_t i = 0; moved && i < count; i++)
+        count_column(pruner, input->schema.fields[moved[i].column].id, 1);
+    const Node *pruned = moved ? prune(pruner, input) : NULL;
+    for (uint32_t i = 0; pruned && i < count; i++) {
+        const ColumnId id = input->schema.fields[moved[i].column].id;
+        count_column(pruner, id, -1);
+        moved[i].column = schema_position(&pruned->schema, id);
+    }
+    *keys = moved;
+    return pruned;
+}
+
+static const Node *prune_window(Pruner *pruner, const Node *node, const Kept *kept) {
+    const Schema *before = &node->inputs[0]->schema;
+    WindowCall *calls = ARENA_NEW(pruner->arena, WindowCall, node->window.call_count);
+    uint32_t count = 0;
+    uint32_t key_count = 0;
+    for (uint32_t i = 0; calls && i < kept->schema.count; i++) {
+        if (kept->positions[i] < window_passed_count(node))
+            continue;
+        calls[count] = node->window.calls[kept->positions[i] - window_passed_count(node)];
+        key_count = (uint32_t)max_u64(key_count, calls[count].key_count);
+        count_arguments(pruner, &calls[count++].aggregate, before, 1);
+    }
+    const SortKey *keys = node->window.keys;
+    const Node *input = prune_sorted(pruner, node->inputs[0], &keys, key_count);
+    Node *window = count ? rebuilt(pruner->arena, node, &input, &kept->schema) : NULL;
+    if (!window)
+        return count ? NULL : input;
+    for (uint32_t i = 0; i < count; i++) {
+        count_arguments(pruner, &calls[i].aggregate, before, -1);
+        if (!move_arguments(pruner->arena, &calls[i].aggregate, before, &input->schema))
+            return NULL;
+    }
+    window->window.key_count = key_count;
+    window->window.keys = keys;
+    window->window.call_count = count;
+    window->window.calls = calls;
+    return window;
 }
 
 // For a NODE_SORT or a NODE_GROUP_LIMIT.
@@ -200,18 +260,11 @@ static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept
     Arena *arena = pruner->arena;
     const bool is_sort = node->kind == NODE_SORT;
     const uint32_t count = is_sort ? node->sort.key_count : node->group_limit.key_count;
-    const Expr **needed = ARENA_NEW(arena, const Expr *, count);
-    SortKey *keys = arena_copy(arena, is_sort ? node->sort.keys : node->group_limit.keys, count * sizeof *keys);
-    if (!needed || !keys)
-        return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        needed[i] = expr_column(arena, &node->schema.fields[keys[i].column]);
-    const Node *input = prune_for(pruner, node->inputs[0], needed, count);
+    const SortKey *keys = is_sort ? node->sort.keys : node->group_limit.keys;
+    const Node *input = prune_sorted(pruner, node->inputs[0], &keys, count);
     Node *sort = input ? rebuilt(arena, node, &input, &input->schema) : NULL;
     if (!sort)
         return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        keys[i].column = schema_position(&input->schema, needed[i]->column);
     *(is_sort ? &sort->sort.keys : &sort->group_limit.keys) = keys;
     return narrowed(arena, sort, &kept->schema);
 }
@@ -260,6 +313,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
     case NODE_EXPAND: return prune_expand(pruner, node, &kept);
     case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
+    case NODE_WINDOW: return prune_window(pruner, node, &kept);
     case NODE_GROUP_LIMIT:
     case NODE_SORT: return prune_sort(pruner, node, &kept);
     case NODE_DEPENDENT_JOIN: // removed before this pass

@@ -186,6 +186,20 @@ static const Node *push_into_first_input(Pusher *pusher, const Node *node, const
     return node_filtered(planner, node_with_inputs(arena, node, inputs), &above);
 }
 
+// A condition on the keys by which all calls partition drops whole partitions, unless it can tell 0.0 from -0.0.
+static const Node *push_into_window(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    uint32_t shared = node->window.key_count;
+    for (uint32_t i = 0; i < node->window.call_count; i++)
+        shared = (uint32_t)min_u64(shared, node->window.calls[i].partition_count);
+    Field *fields = ARENA_NEW(pusher->planner->arena, Field, shared);
+    Schema keys = {fields, 0};
+    for (uint32_t i = 0; fields && i < shared; i++) {
+        fields[keys.count] = node->inputs[0]->schema.fields[node->window.keys[i].column];
+        keys.count += !kind_is_float(fields[keys.count].type.kind);
+    }
+    return push_into_first_input(pusher, node, &keys, conditions);
+}
+
 static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
     Planner *planner = pusher->planner;
     switch (node->kind) {
@@ -215,6 +229,7 @@ static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjunct
         const uint32_t keys = node->kind == NODE_AGGREGATE ? node->aggregate.key_count : node->group_limit.group_count;
         return push_into_first_input(pusher, node, &(Schema){node->schema.fields, keys}, conditions);
     }
+    case NODE_WINDOW: return push_into_window(pusher, node, conditions);
     case NODE_RECURSION: // a row that a condition drops may still lead to rows that it keeps
     case NODE_EXPAND:
     case NODE_LIMIT: return push_into_first_input(pusher, node, &(Schema){0}, conditions);

@@ -78,31 +78,58 @@ static const Node *all_branches(const Grouping *grouping) {
     return count == 1 ? branches[0] : plan_set(grouping->planner, SET_UNION_ALL, branches, count);
 }
 
-static bool add_call(Grouping *grouping, const AggregateCall *call, bool branched, Aggregate *aggregate, Field *field) {
+static const char *list_arguments(Arena *arena, const AggregateCall *call, bool as_types) {
+    const char *list = "";
+    for (uint32_t i = 0; list && i < call->argument_count; i++) {
+        const TypeName type = type_name(call->arguments[i]->type);
+        const char *text = as_types ? type.text : expr_text(arena, call->arguments[i]);
+        list = text ? arena_printf(arena, "%s%s%s", list, !i ? "" : as_types ? " and " : ", ", text) : NULL;
+    }
+    return list;
+}
+
+bool aggregate_call_type(Arena *arena, const AggregateCall *call, Type *type) {
+    Type *types = ARENA_NEW(arena, Type, (size_t)call->argument_count + 1);
+    for (uint32_t i = 0; types && i < call->argument_count; i++)
+        types[i] = call->arguments[i]->type;
+    if (!types || aggregate_result_type(call->function, types, type))
+        return types != NULL;
+    const char *list = list_arguments(arena, call, true);
+    return list && fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s of type %s", aggregate_name(call->function),
+                        call->argument_count > 1 ? "values" : "a value", list);
+}
+
+static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggregate *aggregate, Field *field) {
     Arena *arena = grouping->planner->arena;
     // A branch pads the other branches' arguments with NULLs, so count(*) counts a constant there.
-    assert(!branched || !aggregate_info(call->function)->sees_nulls);
-    const bool counts_rows = call->function == AGGREGATE_COUNT_ROWS;
+    assert(!branched || !aggregate_info(call.function)->sees_nulls);
+    const bool counts_rows = call.function == AGGREGATE_COUNT_ROWS;
     *field = (Field){grouping->planner->next_id++, "count(*)", scalar_type(TYPE_INT64), false, NULL};
-    *aggregate = (Aggregate){call->function, 0};
+    *aggregate = (Aggregate){.function = call.function};
     if (counts_rows && !branched)
         return true;
-    const Expr *argument = counts_rows ? expr_constant(arena, TYPE_BOOL, (Value){.integer = 1}) : call->argument;
-    if (argument && argument->type.kind == TYPE_NULL)
-        argument = expr_null(arena, scalar_type(TYPE_INT32));
-    const char *text = argument ? expr_text(arena, argument) : NULL;
-    if (!text)
+    const Expr *present = counts_rows ? expr_constant(arena, TYPE_BOOL, (Value){.integer = 1}) : NULL;
+    if (counts_rows)
+        call = call_of(AGGREGATE_COUNT, &present);
+    const Expr **arguments = ARENA_NEW(arena, const Expr *, call.argument_count);
+    uint32_t *columns = ARENA_NEW(arena, uint32_t, call.argument_count);
+    for (uint32_t i = 0; !failed(arena->ctx) && i < call.argument_count; i++) {
+        const bool is_bare_null = call.arguments[i]->type.kind == TYPE_NULL;
+        arguments[i] = is_bare_null ? expr_null(arena, scalar_type(TYPE_INT32)) : call.arguments[i];
+        if (!arguments[i])
+            return false;
+        columns[i] = add_argument(grouping, (Argument){arguments[i], needs_distinct_stage(&call)});
+        grouping->names[columns[i]] = expr_text(arena, arguments[i]);
+    }
+    call.arguments = arguments;
+    const char *text = failed(arena->ctx) ? NULL : list_arguments(arena, &call, false);
+    if (!text || !aggregate_call_type(arena, &call, &field->type))
         return false;
-    aggregate->function = counts_rows ? AGGREGATE_COUNT : call->function;
-    aggregate->column = add_argument(grouping, (Argument){argument, needs_distinct_stage(call)});
-    grouping->names[aggregate->column] = text;
-    if (!aggregate_result_type(aggregate->function, argument->type, &field->type))
-        return fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s, which is %s", aggregate_name(call->function), text,
-                    type_name(argument->type).text);
-    field->nullable = !aggregate_info(call->function)->starts_at_zero;
+    *aggregate = (Aggregate){call.function, call.argument_count, columns, call.options};
+    field->nullable = !aggregate_info(call.function)->starts_at_zero;
     if (!counts_rows)
         field->name =
-            arena_printf(arena, "%s(%s%s)", aggregate_name(call->function), call->distinct ? "DISTINCT " : "", text);
+            arena_printf(arena, "%s(%s%s)", aggregate_name(call.function), call.distinct ? "DISTINCT " : "", text);
     return field->name != NULL;
 }
 
@@ -110,13 +137,16 @@ const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *cons
                            const AggregateCall *calls, uint32_t call_count) {
     Arena *arena = planner->arena;
     const uint32_t count = key_count + call_count;
+    size_t most_arguments = call_count;
+    for (uint32_t i = 0; i < call_count; i++)
+        most_arguments += calls[i].argument_count;
     Grouping grouping = {planner,
                          input,
                          keys,
                          key_count,
-                         ARENA_NEW(arena, Argument, call_count),
+                         ARENA_NEW(arena, Argument, most_arguments),
                          0,
-                         ARENA_NEW(arena, const char *, count)};
+                         ARENA_NEW(arena, const char *, key_count + most_arguments)};
     Aggregate *aggregates = ARENA_NEW(arena, Aggregate, call_count);
     Field *fields = ARENA_NEW(arena, Field, count);
     if (!input || !grouping.arguments || !grouping.names || !aggregates || !fields)
@@ -127,7 +157,7 @@ const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *cons
     for (uint32_t i = 0; i < key_count; i++)
         grouping.names[i] = keys[i] ? expr_text(arena, keys[i]) : NULL;
     for (uint32_t i = 0; i < call_count; i++)
-        if (!add_call(&grouping, &calls[i], branched, &aggregates[i], &fields[key_count + i]))
+        if (!add_call(&grouping, calls[i], branched, &aggregates[i], &fields[key_count + i]))
             return NULL;
     uint32_t branches = 0;
     for (uint32_t i = 0; i < grouping.argument_count; i++)

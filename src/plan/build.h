@@ -37,5 +37,5 @@ const Node *aggregate_many_distinct(Planner *planner, const Node *input, const E
                                     const AggregateCall *calls, uint32_t call_count);
 
 static inline bool needs_distinct_stage(const AggregateCall *call) {
-    return call->distinct && call->argument && !aggregate_info(call->function)->ignores_duplicates;
+    return call->distinct && call->argument_count && !aggregate_info(call->function)->ignores_duplicates;
 }

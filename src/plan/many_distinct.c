@@ -32,8 +32,8 @@ static uint32_t share_slots(const Pivot *pivot, AggregateCall *firsts) {
     for (uint32_t i = 0; i < pivot->count; i++) {
         const AggregateCall *call = &pivot->calls[i];
         uint32_t slot = 0;
-        while (slot < slots && (firsts[slot].function != call->function ||
-                                !type_equal(firsts[slot].argument->type, call->argument->type)))
+        while (slot < slots && (firsts[slot].function != call->function || firsts[slot].options != call->options ||
+                                !type_equal(firsts[slot].arguments[0]->type, call->arguments[0]->type)))
             slot++;
         if (slot == slots)
             firsts[slots++] = *call;
@@ -53,7 +53,7 @@ static const Node *aggregate_each_call(const Pivot *pivot, const Node *input, co
         return NULL;
     const uint32_t slots = share_slots(pivot, folds);
     for (uint32_t i = 0; i < pivot->count; i++)
-        exprs[i] = pivot->calls[i].argument;
+        exprs[i] = pivot->calls[i].arguments[0];
     const Node *copies = node_expanded(planner, input, exprs, pivot->columns, pivot->count);
     const uint32_t width = pivot->key_count + 1 + slots;
     for (uint32_t i = 0; copies && i < width; i++) {
@@ -64,7 +64,8 @@ static const Node *aggregate_each_call(const Pivot *pivot, const Node *input, co
     const Node *distinct = plan_distinct(planner, plan_project(planner, copies, exprs, names, width));
     const Expr **columns = distinct ? column_exprs(arena, &distinct->schema) : NULL;
     for (uint32_t slot = 0; columns && slot < slots; slot++)
-        folds[slot] = (AggregateCall){folds[slot].function, columns[pivot->key_count + 1 + slot], false};
+        folds[slot] =
+            (AggregateCall){folds[slot].function, 1, &columns[pivot->key_count + 1 + slot], false, folds[slot].options};
     return columns ? plan_aggregate(planner, distinct, columns, pivot->key_count + 1, folds, slots) : NULL;
 }
 
@@ -75,7 +76,8 @@ static bool merge_level(Pivot *pivot) {
     const Expr **columns = column_exprs(arena, &pivot->node->schema);
     AggregateCall *picks = ARENA_NEW(arena, AggregateCall, pivot->count);
     uint32_t *places = ARENA_NEW(arena, uint32_t, (size_t)(pivot->node->schema.count - first) * FAN_IN); // from 1
-    if (!columns || !picks || !places)
+    const Expr **picked = ARENA_NEW(arena, const Expr *, pivot->count);
+    if (!columns || !picks || !places || !picked)
         return false;
     const Expr *digit = expr_binary(arena, OP_MODULO, columns[pivot->key_count], number(pivot, FAN_IN));
     uint32_t width = 0;
@@ -84,9 +86,9 @@ static bool merge_level(Pivot *pivot) {
         uint32_t *place = &places[(size_t)pivot->columns[i] * FAN_IN + own_digit];
         if (!*place) {
             const Expr *is_own = expr_binary(arena, OP_EQUAL, digit, number(pivot, own_digit));
-            picks[width++] = (AggregateCall){
-                AGGREGATE_MAX, expr_binary(arena, OP_CASE, is_own, columns[first + pivot->columns[i]]), false};
-            *place = width;
+            picked[width] = expr_binary(arena, OP_CASE, is_own, columns[first + pivot->columns[i]]);
+            picks[width] = call_of(AGGREGATE_MAX, &picked[width]);
+            *place = ++width;
         }
         pivot->columns[i] = *place - 1;
     }
@@ -115,7 +117,7 @@ static const Node *side_by_side(Planner *planner, const Node *const parts[2], ui
     const Node *both = plan_set(planner, SET_UNION_ALL, padded, COUNT_OF(padded));
     const Expr **columns = both ? column_exprs(arena, &both->schema) : NULL;
     for (uint32_t i = keys; columns && i < width; i++)
-        picks[i - keys] = (AggregateCall){AGGREGATE_MAX, columns[i], false};
+        picks[i - keys] = call_of(AGGREGATE_MAX, &columns[i]);
     return columns ? plan_aggregate(planner, both, columns, keys, picks, width - keys) : NULL;
 }
 
@@ -151,12 +153,13 @@ const Node *aggregate_many_distinct(Planner *planner, const Node *input, const E
     Pivot pivot = {planner, key_count, distinct, 0, NULL, 1, ARENA_NEW(arena, uint32_t, call_count)};
     if (!distinct || !plain || !pivot.columns)
         return NULL;
+    const Expr *typed_null = expr_null(arena, scalar_type(TYPE_INT32));
     uint32_t plain_count = 0;
     for (uint32_t i = 0; i < call_count; i++) {
         AggregateCall *call = needs_distinct_stage(&calls[i]) ? &distinct[pivot.count++] : &plain[plain_count++];
         *call = calls[i];
-        if (call->argument && call->argument->type.kind == TYPE_NULL)
-            call->argument = expr_null(arena, scalar_type(TYPE_INT32));
+        if (call->argument_count == 1 && call->arguments[0]->type.kind == TYPE_NULL)
+            call->arguments = &typed_null;
     }
     pivot.node = failed(arena->ctx) ? NULL : aggregate_each_call(&pivot, input, keys);
     while (pivot.node && pivot.block < pivot.count)

@@ -9,6 +9,7 @@
 #include "plan/hypergraph.h"
 #include "reduce/kinds.h"
 #include "reduce/user/user_job.h"
+#include "reduce/window/window.h"
 #include "table/table.h"
 
 typedef enum {
@@ -25,6 +26,7 @@ typedef enum {
     NODE_SORT,
     NODE_LIMIT,
     NODE_GROUP_LIMIT, // ORDER BY and LIMIT within each group
+    NODE_WINDOW,
     NODE_USER_JOB,
     NODE_RECURSION,      // its inputs are the base and the step
     NODE_NEW_ROWS,       // in a step: the rows that the last iteration found
@@ -110,8 +112,9 @@ struct Node {
         struct {
             uint32_t key_count;
             const SortKey *keys;
-            uint64_t wanted; // only so many first rows are used, and more may be given; or NO_LIMIT
-        } sort;              // has the columns of its input
+            uint64_t wanted;   // only so many first rows are used, and more may be given; or NO_LIMIT
+            bool settles_ties; // rows that tie in the keys are ordered by all their columns
+        } sort;                // has the columns of its input
         struct {
             uint64_t offset;
             uint64_t rows; // or NO_LIMIT
@@ -123,6 +126,13 @@ struct Node {
             uint64_t offset;
             uint64_t end; // the place in a group from which rows are dropped, or NO_LIMIT
         } group_limit;    // has the columns of its input
+        struct {
+            uint32_t key_count;
+            const SortKey *keys; // by which it sorts its input; each call's are the first of them
+            bool keeps_order;    // it has no keys, and takes the rows as they come, since that order is a fixed one
+            uint32_t call_count;
+            const WindowCall *calls;
+        } window; // has some columns of its input, with their ids, and then one for each call
     };
 };
 
@@ -159,17 +169,36 @@ const Node *plan_join(Planner *planner, JoinKind kind, const Node *left, const N
 
 typedef struct {
     AggregateFunction function;
-    const Expr *argument; // NULL for AGGREGATE_COUNT_ROWS
+    uint32_t argument_count; // 0 for AGGREGATE_COUNT_ROWS
+    const Expr *const *arguments;
     bool distinct;
+    const AggregateOptions *options; // NULL for a function that has none
 } AggregateCall;
+
+// The call keeps the pointer.
+static inline AggregateCall call_of(AggregateFunction function, const Expr *const *argument) {
+    return (AggregateCall){.function = function, .argument_count = 1, .arguments = argument};
+}
+
+// Fails where the function does not take the call's arguments.
+bool aggregate_call_type(Arena *arena, const AggregateCall *call, Type *type);
 
 // Makes new columns: the keys, and then the calls' results. Without keys it gives exactly one row.
 const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
                            const AggregateCall *calls, uint32_t call_count);
 
+typedef struct {
+    const Expr *column;
+    bool descending;
+    bool nulls_first;
+} OrderColumn;
+
 // Keeps the columns of `input`, with their ids. The order is by rank and then within each rank; filters, projections
 // and limits above it keep that order.
 const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, uint32_t count);
+
+// The same rows in an order that is the same in every run; NULL, with no failure, where the node has no such order.
+const Node *plan_fixed_order(Arena *arena, const Node *node);
 
 // Keeps the columns of `input`, with their ids, and its order. `rows` may be NO_LIMIT.
 const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows);

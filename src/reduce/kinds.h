@@ -1,8 +1,7 @@
 // The kinds of operation that plans name and reducers carry out.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/bytes.h"
 
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } JoinKind;
 
@@ -28,19 +27,47 @@ typedef enum {
     AGGREGATE_VAR_POP,
     AGGREGATE_STDDEV_SAMP,
     AGGREGATE_STDDEV_POP,
+    AGGREGATE_CORR,
+    AGGREGATE_COVAR_SAMP,
+    AGGREGATE_COVAR_POP,
+    AGGREGATE_REGR_SLOPE,
+    AGGREGATE_REGR_INTERCEPT,
+    AGGREGATE_COUNT_IF,
+    AGGREGATE_BOOL_AND,
+    AGGREGATE_BOOL_OR,
+    AGGREGATE_ARG_MIN,
+    AGGREGATE_ARG_MAX,
+    AGGREGATE_ANY_VALUE,
+    AGGREGATE_MEDIAN,
+    AGGREGATE_QUANTILE_CONT,
+    AGGREGATE_QUANTILE_DISC,
+    AGGREGATE_MODE,
+    AGGREGATE_STRING_AGG,
     AGGREGATE_SOME_ROW, // the value of any one row, even a NULL; for a scalar subquery, which should have only one
 } AggregateFunction;
-
-typedef struct {
-    AggregateFunction function;
-    uint32_t column; // the argument's position in the input
-} Aggregate;
 
 typedef struct {
     uint32_t column; // its position in the input
     bool descending;
     bool nulls_first;
 } SortKey;
+
+// The constants of a call of an aggregate.
+typedef struct {
+    const double *fractions; // of a quantile
+    uint32_t fraction_count;
+    bool gives_array;     // with an item for each fraction
+    Bytes separator;      // of string_agg
+    const SortKey *order; // of string_agg; a key's column is its place among the call's arguments
+    uint32_t order_count;
+} AggregateOptions;
+
+typedef struct {
+    AggregateFunction function;
+    uint32_t column_count;
+    const uint32_t *columns;         // the arguments' positions in the input
+    const AggregateOptions *options; // NULL for a function that has none
+} Aggregate;
 
 typedef enum { LEFT, RIGHT } Side;
 

@@ -1,6 +1,7 @@
 #include "stages/explain.h"
 
 #include "optimize/joins/shares.h"
+#include "plan/window_node.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -110,8 +111,9 @@ static void print_input(const Printer *printer, const Stage *stage, uint32_t i) 
     const Node *node = stage->node;
     print(printer, "  map      ");
     print_map(printer, input->map);
-    if (stage->kind == STAGE_STORE || stage->kind == STAGE_OUTPUT) {
-        print(printer, "\n  shuffle  route none\n");
+    if (stage->kind == STAGE_STORE || stage->kind == STAGE_OUTPUT || stage->kind == STAGE_WINDOW) {
+        print(printer, "\n  shuffle  route none%s\n",
+              stage->kind == STAGE_WINDOW ? ", but for the ranks' borders" : "");
         return;
     }
     print(printer, "%s; emit key (",
@@ -142,6 +144,9 @@ static void print_reducer(const Printer *printer, const Stage *stage) {
     } else if (stage->kind == STAGE_AGGREGATE) {
         print(printer, " ");
         print_columns(printer, &node->schema, node->aggregate.key_count);
+    } else if (stage->kind == STAGE_WINDOW) {
+        print(printer, " ");
+        print_columns(printer, &node->schema, window_passed_count(node));
     } else if (stage->kind == STAGE_GROUP_LIMIT) {
         const uint64_t end = node->group_limit.end;
         print(printer, ": sort by ");

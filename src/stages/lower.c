@@ -6,6 +6,7 @@
 #include "expr/memo.h"
 #include "plan/build.h"
 #include "plan/join_keys.h"
+#include "plan/window_node.h"
 #include "stages/routing.h"
 
 typedef struct {
@@ -31,6 +32,7 @@ static const char *reducer_name(StageKind kind, const Node *node) {
     case STAGE_AGGREGATE: return "aggregate";
     case STAGE_SORT: return "sort";
     case STAGE_GROUP_LIMIT: return "limit in groups";
+    case STAGE_WINDOW: return "window";
     case STAGE_USER_JOB: return "user's reduce";
     case STAGE_RECURSION: return node->keeps_duplicates ? "recursion" : "recursion with distinct rows";
     case STAGE_STORE: return "store";
@@ -190,6 +192,12 @@ static const Map *lower_stage(Lowering *lowering, StageKind kind, const Node *no
                   : NULL;
 }
 
+static const Map *lower_window(Lowering *lowering, const Node *node, bool repeats) {
+    const Node *sorted = node->window.keeps_order ? node->inputs[0] : window_sort(lowering->arena, node);
+    node = node_with_inputs(lowering->arena, node, &sorted);
+    return node ? lower_stage(lowering, STAGE_WINDOW, node, repeats) : NULL;
+}
+
 static const Map *lower_step(Lowering *lowering, MapKind kind, const Node *node, bool repeats) {
     const Map **inputs = ARENA_NEW(lowering->arena, const Map *, node->input_count);
     for (uint32_t i = 0; inputs && i < node->input_count; i++) {
@@ -221,6 +229,7 @@ static const Map *lower(Lowering *lowering, const Node *node, bool repeats) {
     case NODE_AGGREGATE: return lower_stage(lowering, STAGE_AGGREGATE, node, repeats);
     case NODE_SORT: return lower_stage(lowering, STAGE_SORT, node, repeats);
     case NODE_GROUP_LIMIT: return lower_stage(lowering, STAGE_GROUP_LIMIT, node, repeats);
+    case NODE_WINDOW: return lower_window(lowering, node, repeats);
     case NODE_USER_JOB: return lower_stage(lowering, STAGE_USER_JOB, node, repeats);
     case NODE_RECURSION: return lower_stage(lowering, STAGE_RECURSION, node, repeats);
     case NODE_DEPENDENT_JOIN: break;

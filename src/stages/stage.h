@@ -82,6 +82,7 @@ typedef enum {
     STAGE_AGGREGATE,
     STAGE_SORT,
     STAGE_GROUP_LIMIT,
+    STAGE_WINDOW, // reads rows that are in order, and fetches from other ranks what its frames need
     STAGE_USER_JOB,
     STAGE_RECURSION, // runs its second input, and the stages that vary below it, once for each iteration
     STAGE_STORE,     // keeps rows where they are: for several readers, or for each iteration of a recursion

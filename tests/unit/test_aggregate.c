@@ -65,7 +65,7 @@ static bool check_result(Sink *sink, const Batch *batch) {
     const Case *test = checker->test;
     const Vector result = batch->columns[checker->column];
     Type type;
-    assert_true(aggregate_result_type(test->function, test->type, &type));
+    assert_true(aggregate_result_type(test->function, &test->type, &type));
     checker->rows += batch->rows;
     assert_int_equal(result.nulls && result.nulls[0], !test->expected);
     if (!test->expected)
@@ -86,7 +86,7 @@ static void check_way(const Case *test, Way way, uint32_t rows_per_rank) {
     const uint32_t keys = way != WITHOUT_KEYS;
     const Field fields[] = {{7, "k", {.kind = TYPE_INT8}, false, NULL},
                             {8, "v", test->type, test->nulls != NULL, NULL}};
-    const Aggregate aggregate = {test->function, keys};
+    const Aggregate aggregate = {test->function, 1, &keys, NULL};
     Job job;
     job_start(&job, &(Schema){fields + 1 - keys, 1 + keys}, keys, &aggregate, 1);
     job.ctx.settings.always_spill = rows_per_rank == 1;
@@ -230,7 +230,7 @@ static void the_table_agrees_with_the_accumulators_on_no_rows(void **state) {
     for (AggregateFunction function = 0; function <= AGGREGATE_SOME_ROW; function++)
         for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++) {
             Type result;
-            if (!aggregate_result_type(function, scalar_type(kind), &result))
+            if (!aggregate_result_type(function, &(Type){.kind = kind}, &result))
                 continue;
             const Expr *value = aggregate_over_no_rows(&arena, function, result);
             assert_true(type_equal(value->type, result));
@@ -282,7 +282,7 @@ static uint64_t group_many_rows(int64_t keys, uint64_t *partial_rows) {
         batches[i] = (Batch){columns[i], BATCH_ROWS};
     }
     const Field fields[] = {{0, "k", {.kind = TYPE_INT64}, true, NULL}, {1, "v", {.kind = TYPE_INT64}, false, NULL}};
-    const Aggregate aggregates[] = {{AGGREGATE_COUNT_ROWS, 0}, {AGGREGATE_SUM, 1}};
+    const Aggregate aggregates[] = {{.function = AGGREGATE_COUNT_ROWS}, {AGGREGATE_SUM, 1, &(uint32_t){1}, NULL}};
     Job job;
     job_start(&job, &(Schema){fields, 2}, 1, aggregates, 2);
     job.ctx.settings.bucket_bytes = 4 * KIB;

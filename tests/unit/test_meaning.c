@@ -68,8 +68,8 @@ static void a_time_is_not_a_number(void **state) {
     assert_refused(expr_unary(&arena, OP_BIT_COUNT, stamp), "needs an integer");
     assert_refused(expr_unary(&arena, OP_NOT, stamp), "needs a condition");
     Type type;
-    assert_false(aggregate_result_type(AGGREGATE_SUM, STAMP, &type));
-    assert_false(aggregate_result_type(AGGREGATE_VAR_POP, STAMP, &type));
+    assert_false(aggregate_result_type(AGGREGATE_SUM, &STAMP, &type));
+    assert_false(aggregate_result_type(AGGREGATE_VAR_POP, &STAMP, &type));
 }
 
 static void choices_keep_the_meaning(void **state) {
@@ -98,7 +98,7 @@ static void plans_keep_the_meaning(void **state) {
     const Node *both = plan_set(&planner, SET_UNION, (const Node *[]){stamps, stamps}, 2);
     const Expr *key = expr_column(&arena, both->schema.fields);
     const AggregateCall calls[] = {
-        {AGGREGATE_MIN, key, false}, {AGGREGATE_MAX, key, true}, {AGGREGATE_SOME_ROW, key, false}};
+        call_of(AGGREGATE_MIN, &key), {AGGREGATE_MAX, 1, &key, true, NULL}, call_of(AGGREGATE_SOME_ROW, &key)};
     const Node *groups = plan_aggregate(&planner, both, &key, 1, calls, COUNT_OF(calls));
     for (uint32_t i = 0; i <= COUNT_OF(calls); i++)
         assert_true(type_equal(groups->schema.fields[i].type, STAMP));

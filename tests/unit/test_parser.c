@@ -128,8 +128,6 @@ static void jobs_are_read_as_people_save_them(void **state) {
 
 static void other_sql_is_called_unsupported(void **state) {
     static const char *const texts[] = {
-        "SELECT sum(x) OVER () FROM t",
-        "SELECT x FROM t QUALIFY x",
         "SELECT x FROM t GROUP BY ROLLUP (x)",
         "SELECT x FROM t GROUP BY CUBE (x)",
         "SELECT x FROM t GROUP BY GROUPING SETS ((x))",
@@ -137,7 +135,6 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT * FROM a ASOF JOIN b ON a.t >= b.t",
         "SELECT * FROM a POSITIONAL JOIN b",
         "SELECT * FROM a RIGHT SEMI JOIN b USING (k)",
-        "SELECT DISTINCT ON (x) y FROM t",
         "VALUES (1)",
         "SELECT * FROM (VALUES (1)) t",
         "SELECT * FROM t TABLESAMPLE (10)",

@@ -30,7 +30,7 @@ static const char *spell(Arena *arena, const Syntax *syntax) {
         return syntax->qualifier ? arena_printf(arena, "%s.%s", syntax->qualifier, syntax->name) : syntax->name;
     if (syntax->kind == SYNTAX_LITERAL)
         return expr_text(arena, expr_constant(arena, syntax->type, syntax->value));
-    if (syntax->kind == SYNTAX_FUNCTION && !syntax->filtered)
+    if (syntax->kind == SYNTAX_FUNCTION && !syntax->filtered && !syntax->over && !syntax->order_count)
         return spell_call(arena, syntax);
     if (syntax->kind != SYNTAX_OPERATOR || syntax->operand_count != 2 || syntax->op == OP_IN)
         return NULL;
@@ -68,7 +68,8 @@ static bool add_item(Block *block, const SelectItem *item, const ScopeColumn *co
 }
 
 static bool add_expression(Block *block, const SelectItem *item) {
-    const Clause clause = {.block = block, .name = "the select list", .aggregates = true, .subqueries = true};
+    const Clause clause = {
+        .block = block, .name = "the select list", .aggregates = true, .windows = true, .subqueries = true};
     const Binder binder = clause_binder(&clause);
     const Syntax *syntax = item->expression;
     ScopeColumn column = {.name = item->alias.text, .expr = bind_expression(&binder, syntax)};

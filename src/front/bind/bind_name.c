@@ -9,6 +9,9 @@ static const Expr *use_alias(const Binder *binder, const Syntax *syntax, NameMat
     else if (!clause->aggregates && expr_reads(clause->block->place.binding, alias->expr).aggregates)
         record_failure(ctx, STATUS_USAGE, "'%.200s' stands for an aggregate, which cannot be used in %s", syntax->name,
                        clause->name);
+    else if (!clause->windows && expr_reads(clause->block->place.binding, alias->expr).windows)
+        record_failure(ctx, STATUS_USAGE, "'%.200s' stands for a window function, which cannot be used in %s%s",
+                       syntax->name, clause->name, strcmp(clause->name, "WHERE") == 0 ? "; use QUALIFY" : "");
     return failed(ctx) ? NULL : alias->expr;
 }
 

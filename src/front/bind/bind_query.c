@@ -40,15 +40,19 @@ bool relation_check_readable(Context *ctx, const Relation *relation) {
     return true;
 }
 
-bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, int64_t *value) {
+const Expr *bind_constant(const Place *place, const Syntax *syntax, const char *clause) {
     Block block = {.place = *place, .from.scope.owner = clause};
     const Clause constant = {.block = &block, .name = clause};
     const Binder binder = clause_binder(&constant);
-    const Expr *expr = bind_expression(&binder, syntax);
+    return bind_expression(&binder, syntax);
+}
+
+bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, int64_t *value) {
+    const Expr *expr = bind_constant(place, syntax, clause);
     if (!expr || (expr->kind == EXPR_CONSTANT && expr->is_null))
         return false;
     if (type_is(expr->type, CLASS_INTEGER | CLASS_FLOAT))
-        expr = expr_convert(binder.arena, expr, scalar_type(TYPE_INT64), CONVERT_EXACT);
+        expr = expr_convert(place->binding->arena, expr, scalar_type(TYPE_INT64), CONVERT_EXACT);
     if (!expr || expr->kind != EXPR_CONSTANT || !type_equal(expr->type, scalar_type(TYPE_INT64)))
         return fail_in(place, syntax->offset, "%s takes a constant whole number that fits in an int64", clause);
     *value = (int64_t)expr->value.integer;

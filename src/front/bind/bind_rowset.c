@@ -151,6 +151,14 @@ static bool begin(Rowset *rowset, RowsetKind kind, const Node *node) {
     return node != NULL;
 }
 
+static bool express_arguments(Rowset *rowset, AggregateCall *call) {
+    const Expr **arguments = ARENA_NEW(rowset->block->place.binding->arena, const Expr *, call->argument_count);
+    for (uint32_t i = 0; arguments && i < call->argument_count; i++)
+        arguments[i] = rowset_express(rowset, call->arguments[i]);
+    call->arguments = arguments;
+    return !failed(place_context(&rowset->block->place));
+}
+
 bool rowset_group(Rowset *rowset) {
     const Block *block = rowset->block;
     Arena *arena = block->place.binding->arena;
@@ -162,7 +170,8 @@ bool rowset_group(Rowset *rowset) {
         keys[i] = rowset_express(rowset, block->keys[i]);
     for (uint32_t i = 0; i < block->aggregate_count; i++) {
         calls[i] = block->aggregates[i]->call;
-        calls[i].argument = calls[i].argument ? rowset_express(rowset, calls[i].argument) : NULL;
+        if (!express_arguments(rowset, &calls[i]))
+            return false;
     }
     // With neither keys nor aggregates, the one row still needs a column.
     calls[block->aggregate_count].function = AGGREGATE_COUNT_ROWS;
@@ -179,6 +188,39 @@ bool rowset_group(Rowset *rowset) {
             return false;
     }
     return true;
+}
+
+static bool express_window(Rowset *rowset, WindowUse *use) {
+    OrderColumn *keys = arena_copy(rowset->block->place.binding->arena, use->keys, use->key_count * sizeof *keys);
+    for (uint32_t i = 0; keys && i < use->key_count; i++)
+        keys[i].column = rowset_express(rowset, keys[i].column);
+    use->keys = keys;
+    return express_arguments(rowset, &use->call);
+}
+
+// Those that read no other come first, and so on.
+bool rowset_windows(Rowset *rowset, uint32_t first, uint32_t end) {
+    Binding *binding = rowset->block->place.binding;
+    WindowUse *uses = ARENA_NEW(binding->arena, WindowUse, end - first);
+    const Expr **placeholders = ARENA_NEW(binding->arena, const Expr *, end - first);
+    const Expr **results = ARENA_NEW(binding->arena, const Expr *, end - first);
+    for (uint32_t level = 1, left = end - first; left && !failed(binding->arena->ctx); level++) {
+        uint32_t count = 0;
+        for (uint32_t i = first; i < end; i++) {
+            const Pending *pending = rowset->block->windows[i];
+            if (pending->reads.windows != level)
+                continue;
+            placeholders[count] = pending->placeholder;
+            uses[count] = *pending->window;
+            if (!express_window(rowset, &uses[count++]))
+                return false;
+        }
+        rowset->node = plan_windows(binding->planner, rowset->node, uses, count, results);
+        for (uint32_t i = 0; rowset->node && i < count; i++)
+            (void)remember(rowset, placeholders[i], results[i]);
+        left -= count;
+    }
+    return !failed(binding->arena->ctx);
 }
 
 bool rowset_distinct(Rowset *rowset, const Expr **items) {

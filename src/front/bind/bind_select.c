@@ -6,6 +6,9 @@ typedef struct {
     const Query *query;
     const Expr *where;
     const Expr *having;
+    const Expr *qualify;
+    uint32_t window_count; // of the block, but for the one that DISTINCT ON adds
+    const Expr *is_first;  // under DISTINCT ON, the condition that keeps a row
     const Expr **order;
     uint32_t order_count;
 } SelectBinder;
@@ -54,14 +57,15 @@ static bool add_key(Block *block, const Expr *key) {
     return expr_visit_columns(arena->ctx, key, note_key_column, &block->key_columns);
 }
 
-// GROUP BY ALL takes the items that read columns and hold no aggregate.
+// GROUP BY ALL takes the items that read columns and hold no aggregate or window function.
 static bool add_all_keys(Block *block) {
     for (uint32_t i = 0; i < block->items.count; i++) {
         const Expr *item = item_at(block, i);
         if (!item)
             return false;
         const Reads reads = expr_reads(block->place.binding, item);
-        if (!reads.aggregates && (reads.columns || block->aggregate_count == 0) && !add_key(block, item))
+        if (!reads.aggregates && !reads.windows && (reads.columns || block->aggregate_count == 0) &&
+            !add_key(block, item))
             return false;
     }
     return true;
@@ -74,9 +78,10 @@ static bool bind_keys(Block *block, const Select *select) {
         const Syntax *syntax = select->groups[i];
         const Expr *key =
             is_position(syntax) ? bind_position(block, syntax, clause.name) : bind_expression(&binder, syntax);
-        if (key && expr_reads(block->place.binding, key).aggregates)
-            return fail_in(&block->place, syntax->offset,
-                           "this column is an aggregate, which cannot be used in GROUP BY");
+        const Reads reads = key ? expr_reads(block->place.binding, key) : (Reads){0};
+        if (reads.aggregates || reads.windows)
+            return fail_in(&block->place, syntax->offset, "this column is %s, which cannot be used in GROUP BY",
+                           reads.windows ? "a window function" : "an aggregate");
         if (!add_key(block, key))
             return false;
     }
@@ -89,7 +94,7 @@ static const Expr *bind_order_item(const Binder *binder, const Syntax *syntax) {
     const Scope *items = &block->items;
     const ScopeColumn *found = NULL;
     if (is_position(syntax))
-        return bind_position(block, syntax, "ORDER BY");
+        return bind_position(block, syntax, binder->clause->name);
     if (syntax->kind == SYNTAX_LITERAL && syntax->type == TYPE_STRING) {
         (void)fail_in(&block->place, syntax->offset, "ORDER BY a string orders nothing; a name takes double quotes");
         return NULL;
@@ -119,6 +124,7 @@ static bool bind_order(SelectBinder *select) {
     const Clause clause = {.block = block,
                            .name = own ? "ORDER BY" : "the ORDER BY of a set operation",
                            .aggregates = own,
+                           .windows = own,
                            .subqueries = true,
                            .after_groups = true};
     const Binder binder = clause_binder(&clause);
@@ -135,6 +141,38 @@ static bool bind_order(SelectBinder *select) {
     return select->order != NULL;
 }
 
+// DISTINCT ON (keys) keeps the rows whose row_number() OVER (PARTITION BY keys ORDER BY the query's order) is 1.
+static bool bind_distinct_on(SelectBinder *select, const Syntax *list) {
+    const Clause clause = {.block = &select->block,
+                           .name = "DISTINCT ON",
+                           .aggregates = true,
+                           .windows = true,
+                           .subqueries = true,
+                           .after_groups = true};
+    const Binder binder = clause_binder(&clause);
+    Arena *arena = binder.arena;
+    OrderColumn *keys = ARENA_NEW(arena, OrderColumn, (size_t)list->operand_count + select->order_count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; keys && i < list->operand_count + select->order_count; i++) {
+        const OrderItem *item = i < list->operand_count ? NULL : order_item(select->query, i - list->operand_count);
+        const Expr *key = item ? select->order[i - list->operand_count] : bind_order_item(&binder, list->operands[i]);
+        if (!key)
+            return false;
+        bool is_settled = false; // a key of the partition orders nothing
+        for (uint32_t j = 0; item && j < list->operand_count; j++)
+            is_settled |= expr_equal(key, keys[j].column);
+        key = key->type.kind == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_INT32)) : key;
+        if (!is_settled)
+            keys[count++] = item ? (OrderColumn){expr_sort_value(arena, key), item->descending, item->nulls_first}
+                                 : (OrderColumn){.column = key};
+    }
+    select->window_count = select->block.window_count;
+    memo_free(&select->block.calls); // an equal call in QUALIFY numbers the rows before that has dropped any
+    const Expr *number = window_row_number(&select->block, keys, list->operand_count, count);
+    select->is_first = expr_binary(arena, OP_EQUAL, number, expr_constant(arena, TYPE_INT64, (Value){.integer = 1}));
+    return select->is_first != NULL;
+}
+
 static bool bind_filter(const Clause *clause, const Syntax *syntax, const Expr **condition) {
     const Binder binder = clause_binder(clause);
     *condition = syntax ? bind_condition(&binder, syntax) : NULL;
@@ -147,7 +185,7 @@ static bool bind_items_for(Block *block, const Query *query) {
     const SelectItem *first = &select->items[0];
     const bool bare_star = select->item_count == 1 && !first->expression && !first->qualifier && !first->excluded.count;
     if (block->place.under_exists != query || !bare_star || select->distinct || select->group_count ||
-        select->group_by_all || query->order_count)
+        select->group_by_all || query->order_count || select->distinct_on)
         return bind_items(block, select);
     Arena *arena = block->place.binding->arena;
     return scope_add(arena, &block->items,
@@ -166,8 +204,21 @@ static bool bind_clauses(SelectBinder *binder) {
     const Clause where = {.block = block, .name = "WHERE", .subqueries = true};
     const Clause having = {
         .block = block, .name = "HAVING", .aggregates = true, .subqueries = true, .after_groups = true};
-    return bind_items_for(block, binder->query) && bind_filter(&where, select->where, &binder->where) &&
-           bind_keys(block, select) && bind_filter(&having, select->having, &binder->having) && bind_order(binder);
+    const Clause qualify = {.block = block,
+                            .name = "QUALIFY",
+                            .aggregates = true,
+                            .windows = true,
+                            .subqueries = true,
+                            .after_groups = true};
+    block->select = select;
+    if (!bind_items_for(block, binder->query) || !bind_filter(&where, select->where, &binder->where) ||
+        !bind_keys(block, select) || !bind_filter(&having, select->having, &binder->having) ||
+        !bind_filter(&qualify, select->qualify, &binder->qualify) || !bind_order(binder))
+        return false;
+    binder->window_count = block->window_count;
+    if (select->qualify && !block->window_count)
+        return fail_in(&block->place, select->qualify->offset, "QUALIFY needs a window function; use WHERE or HAVING");
+    return !select->distinct_on || bind_distinct_on(binder, select->distinct_on);
 }
 
 static bool express_items(Rowset *rowset, const Expr **items) {
@@ -239,7 +290,15 @@ static bool plan_select(const SelectBinder *binder, Rowset *rowset, Relation *re
     if (block->grouped && !rowset_group(rowset))
         return false;
     rowset->syntax = select->having;
-    return (!binder->having || rowset_filter(rowset, binder->having)) &&
+    if (binder->having && !rowset_filter(rowset, binder->having))
+        return false;
+    rowset->syntax = NULL;
+    if (!rowset_windows(rowset, 0, binder->window_count))
+        return false;
+    rowset->syntax = select->qualify;
+    return (!binder->qualify || rowset_filter(rowset, binder->qualify)) &&
+           rowset_windows(rowset, binder->window_count, block->window_count) &&
+           (!binder->is_first || rowset_filter(rowset, binder->is_first)) &&
            plan_result(binder, rowset, select->distinct, result);
 }
 

@@ -1,8 +1,9 @@
 // What the parts of the query binder share.
 //
 // A SELECT is bound in two steps. First its clauses become expressions over the columns of FROM, in which each
-// aggregate and each subquery is a placeholder column. Then a Rowset builds the nodes that compute the placeholders,
-// and puts their real columns in. The result of any query is a Relation whose scope matches its node column by column.
+// aggregate, window function and subquery is a placeholder column. Then a Rowset builds the nodes that compute the
+// placeholders, and puts their real columns in. The result of any query is a Relation whose scope matches its node
+// column by column.
 //
 // A name that belongs to a query around becomes an outer reference of the subquery just inside that query.
 #pragma once
@@ -14,13 +15,15 @@
 #include "front/parse/query_syntax.h"
 #include "plan/build.h"
 #include "plan/subquery.h"
+#include "plan/window_node.h"
 
 // What an expression reads of its own query, also through its subqueries.
 typedef struct {
     bool aggregates;
     bool columns;
     bool subqueries;
-    bool correlated; // some of those subqueries are
+    bool correlated;  // some of those subqueries are
+    uint32_t windows; // the most window functions that stand one within the other
 } Reads;
 
 static inline void reads_add(Reads *reads, Reads more) {
@@ -28,15 +31,17 @@ static inline void reads_add(Reads *reads, Reads more) {
     reads->columns |= more.columns;
     reads->subqueries |= more.subqueries;
     reads->correlated |= more.correlated;
+    reads->windows = (uint32_t)max_u64(reads->windows, more.windows);
 }
 
 // What a placeholder stands for.
 typedef struct {
     size_t offset;
     const Expr *placeholder;
-    AggregateCall call; // of an aggregate
-    const Node *node;   // the rows of a subquery; NULL for an aggregate
-    Subquery subquery;  // its operand and arguments may hold placeholders
+    AggregateCall call;      // of an aggregate
+    const WindowUse *window; // of a window function; else NULL
+    const Node *node;        // the rows of a subquery; else NULL
+    Subquery subquery;       // its operand and arguments may hold placeholders
     Reads reads;
 } Pending;
 
@@ -109,6 +114,9 @@ typedef struct {
     const Pending **aggregates;
     uint32_t aggregate_count;
     bool grouped;
+    const Select *select; // for its named windows; may be NULL
+    const Pending **windows;
+    uint32_t window_count;
 } Block;
 
 // What the expressions of one clause may use.
@@ -116,6 +124,7 @@ typedef struct Clause {
     Block *block;
     const char *name; // for messages
     bool aggregates;
+    bool windows;
     bool subqueries;
     bool after_groups; // an alias wins over a column that is not grouped
 } Clause;
@@ -141,6 +150,9 @@ bool binding_spend(Binding *binding, uint64_t work);
 
 bool bind_relation(const Place *place, const Query *query, Relation *result);
 bool relation_check_readable(Context *ctx, const Relation *relation);
+
+// An expression that reads no column, for `clause`.
+const Expr *bind_constant(const Place *place, const Syntax *syntax, const char *clause);
 
 // A constant whole number, for `clause`. False with no error recorded for NULL.
 bool bind_integer(const Place *place, const Syntax *syntax, const char *clause, int64_t *value);
@@ -198,10 +210,41 @@ const Expr *bind_item(const Binder *binder, const Expr *array, const Expr *index
 // The nearest query around that `syntax` names a column of, if it names none of its own query and holds no subquery.
 const OuterScope *syntax_owner(const Binder *binder, const Syntax *syntax);
 
-// bind_clause.c
+// bind_aggregate.c
 
+// Whether it is a call of an aggregate that has no window.
 bool syntax_is_aggregate(const Syntax *syntax);
 const Expr *bind_aggregate(const Binder *binder, const Syntax *syntax);
+
+// An aggregate's call, with `arguments` to bind what stands in it.
+typedef struct {
+    AggregateCall call;
+    Type type;       // of the call's result
+    Type value_type; // of the value that the query sees, of which that is the expr_sort_value() if they differ
+} BoundAggregate;
+bool bind_aggregate_call(const Binder *arguments, const Syntax *syntax, BoundAggregate *bound);
+
+// The value that the query sees, from the result of the call.
+const Expr *aggregate_value(Arena *arena, const BoundAggregate *bound, const Expr *result);
+
+// The key that equal calls share.
+uint128 aggregate_call_fingerprint(const AggregateCall *call);
+
+// bind_window.c
+
+// Whether it has a window, or needs one.
+bool syntax_is_window_function(const Syntax *syntax);
+const Expr *bind_window_function(const Binder *binder, const Syntax *syntax);
+
+// The placeholder of a row_number() with these keys, of which the first `partition_count` are those of its partition.
+const Expr *window_row_number(Block *block, const OrderColumn *keys, uint32_t partition_count, uint32_t key_count);
+
+// bind_frame.c
+
+// `key` is the window's only order key; else NULL.
+bool bind_frame(const Place *place, const WindowSyntax *window, const Expr *key, WindowFrame *frame);
+
+// bind_clause.c
 
 const Pending *pending_add(Binding *binding, Pending pending, Type type, const char *name);
 
@@ -232,6 +275,8 @@ Rowset rowset_over(const Block *block, const Node *node);
 const Expr *rowset_express(Rowset *rowset, const Expr *expr);
 bool rowset_filter(Rowset *rowset, const Expr *condition);
 bool rowset_group(Rowset *rowset);
+// Computes the block's window functions from number `first` up to `end`.
+bool rowset_windows(Rowset *rowset, uint32_t first, uint32_t end);
 bool rowset_distinct(Rowset *rowset, const Expr **items);
 
 // The operands of an AND, or else the condition itself.

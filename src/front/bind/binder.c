@@ -108,11 +108,10 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
 
 // Real functions of other systems, which are no misspelling of one of ours.
 static bool is_foreign_function(const char *name) {
-    static const char *const names[] = {"median", "mode",  "corr",     "std",      "var",  "mad",    "rank", "lag",
-                                        "lead",   "first", "last",     "list",     "any",  "all",    "now",  "today",
-                                        "age",    "time",  "date_add", "date_sub", "rand", "random", "md5",  "erf",
-                                        "chr",    "ord",   "hex",      "bin",      "int",  "float",  "sinc", "log1p",
-                                        "expm1",  "exp2",  "argmin",   "argmax"};
+    static const char *const names[] = {"std",  "var",    "mad",   "first", "last",  "list",     "any",
+                                        "all",  "now",    "today", "age",   "time",  "date_add", "date_sub",
+                                        "rand", "random", "md5",   "erf",   "chr",   "ord",      "hex",
+                                        "bin",  "int",    "float", "sinc",  "log1p", "expm1",    "exp2"};
     size_t index = 0;
     return name_find(name, names, COUNT_OF(names), &index) != NAME_MISSING;
 }
@@ -159,9 +158,9 @@ static const Expr *bind_simple_case(const Binder *binder, const Syntax *syntax, 
 }
 
 static bool check_scalar_call(const Binder *binder, const Syntax *syntax) {
-    return !(syntax->star || syntax->distinct || syntax->filtered) ||
-           fail(binder->arena->ctx, STATUS_USAGE, "%s() is not an aggregate, so it takes no *, DISTINCT or FILTER",
-                syntax->name);
+    return !(syntax->star || syntax->distinct || syntax->filtered || syntax->order_count || syntax->ignores_nulls) ||
+           fail(binder->arena->ctx, STATUS_USAGE,
+                "%s() is not an aggregate, so it takes no *, DISTINCT, FILTER or ORDER BY", syntax->name);
 }
 
 static bool is_bool(const Expr *expr) {
@@ -230,21 +229,25 @@ static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
 static const Expr *bind_by_kind(const Binder *binder, const Syntax *syntax) {
     Arena *arena = binder->arena;
     const bool is_aggregate = syntax_is_aggregate(syntax);
+    const bool is_window = syntax_is_window_function(syntax);
     if (syntax->kind == SYNTAX_LITERAL)
         return syntax->type == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_NULL))
                                          : expr_constant(arena, syntax->type, syntax->value);
     if (syntax->kind == SYNTAX_NAME)
         return bind_name(binder, syntax);
-    if (!is_aggregate && !syntax->query && syntax->kind != SYNTAX_PARAMETER)
+    if (!is_aggregate && !is_window && !syntax->query && syntax->kind != SYNTAX_PARAMETER)
         return bind_operation(binder, syntax);
     if (!binder->clause) {
         record_failure(arena->ctx, STATUS_USAGE, "%s cannot be used in %s; use `relmr sql`",
                        is_aggregate    ? "an aggregate"
+                       : is_window     ? "a window function"
                        : syntax->query ? "a subquery"
                                        : "a parameter",
                        binder->source->label);
         return NULL;
     }
+    if (is_window)
+        return bind_window_function(binder, syntax);
     if (is_aggregate)
         return bind_aggregate(binder, syntax);
     return syntax->query ? bind_subquery(binder, syntax) : bind_parameter(binder, syntax);

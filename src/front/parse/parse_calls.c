@@ -12,13 +12,23 @@ static const Syntax *number_one(const Parser *parser, size_t offset) {
     return one;
 }
 
+static void parse_null_treatment(Parser *parser, Syntax *call) {
+    const Token next = parser_peek(parser);
+    if (!token_is(&next, "NULLS") || !token_is_any(&parser->token, (const char *const[]){"IGNORE", "RESPECT", NULL}))
+        return;
+    call->ignores_nulls = token_is(&parser->token, "IGNORE");
+    parser_advance(parser);
+    parser_advance(parser);
+}
+
 // Takes the arguments after the first, and the `)`.
 static Syntax *parse_further_arguments(Parser *parser, Syntax *call) {
     while (call && parser_accept(parser, ",") && !token_is(&parser->token, ")"))
         call = syntax_add(parser, call, parse_expression(parser));
-    if (call && token_is(&parser->token, "ORDER"))
-        return parser_refuse(parser, parser->token.offset, "ORDER BY inside a call is not supported");
-    return call && parser_expect(parser, ")") ? call : NULL;
+    if (!call || (parser_accept(parser, "ORDER") && !parse_order(parser, false, &call->order, &call->order_count)))
+        return NULL;
+    parse_null_treatment(parser, call);
+    return parser_expect(parser, ")") ? call : NULL;
 }
 
 // substring(x [FROM start] [FOR length])
@@ -85,24 +95,56 @@ static Syntax *parse_arguments(Parser *parser, Syntax *call) {
     return parser_expect(parser, ")") ? call : NULL;
 }
 
-// Aggregates skip NULLs, so f(x) FILTER (WHERE c) is f(CASE WHEN c THEN x END).
-static Syntax *parse_filter(Parser *parser, const Syntax *call) {
+// Aggregates skip a row whose value is NULL, so f(x, y) FILTER (WHERE c) is f(CASE WHEN c THEN x END, y).
+static Syntax *parse_filter(Parser *parser, Syntax *call) {
     const size_t offset = parser->token.offset;
-    if (call->operand_count > 1)
-        return parser_refuse(parser, offset, "FILTER is not supported after a call with several arguments");
+    if (call->operand_count == 0 && strcasecmp(call->name, "count") != 0)
+        return parser_refuse(parser, offset, "FILTER follows an aggregate, such as count(*) or sum(x)");
     parser_advance(parser);
     parser_advance(parser);
     (void)parser_accept(parser, "WHERE");
     Syntax *choice = syntax_new(parser, SYNTAX_OPERATOR, offset);
-    Syntax *filtered = syntax_new(parser, SYNTAX_FUNCTION, call->offset);
-    if (!choice || !filtered || !syntax_add(parser, choice, parse_expression(parser)) || !parser_expect(parser, ")"))
+    if (!choice || !syntax_add(parser, choice, parse_expression(parser)) || !parser_expect(parser, ")"))
         return NULL;
     choice->op = OP_CASE;
-    filtered->name = call->name;
-    filtered->distinct = call->distinct;
-    filtered->filtered = true;
-    const Syntax *value = call->operand_count ? call->operands[0] : number_one(parser, offset);
-    return syntax_add(parser, filtered, syntax_add(parser, choice, value));
+    const Syntax *const *operands = call->operands;
+    const uint32_t count = call->operand_count;
+    call->operands = NULL;
+    call->operand_count = 0;
+    call->star = false;
+    call->filtered = true;
+    call = syntax_add(parser, call, syntax_add(parser, choice, count ? operands[0] : number_one(parser, offset)));
+    for (uint32_t i = 1; i < count; i++)
+        call = syntax_add(parser, call, operands[i]);
+    return call;
+}
+
+// f(p) WITHIN GROUP (ORDER BY x) is f(x, p ORDER BY x).
+static Syntax *parse_within_group(Parser *parser, Syntax *call) {
+    const size_t offset = parser->token.offset;
+    parser_advance(parser);
+    parser_advance(parser);
+    if (!parser_expect(parser, "(") || !parser_expect(parser, "ORDER") ||
+        !parse_order(parser, false, &call->order, &call->order_count) || !parser_expect(parser, ")"))
+        return NULL;
+    if (call->order_count > 1)
+        return parser_refuse(parser, offset, "WITHIN GROUP takes one key");
+    const Syntax *const *operands = call->operands;
+    const uint32_t count = call->operand_count;
+    call->operands = NULL;
+    call->operand_count = 0;
+    call->within_group = true;
+    call = syntax_add(parser, call, call->order->expression);
+    for (uint32_t i = 0; i < count; i++)
+        call = syntax_add(parser, call, operands[i]);
+    return call;
+}
+
+static bool at_words(const Parser *parser, const char *first, const char *second) {
+    if (!token_is(&parser->token, first))
+        return false;
+    const Token next = parser_peek(parser);
+    return token_is(&next, second);
 }
 
 const Syntax *parse_call(Parser *parser, size_t offset, const char *name) {
@@ -111,12 +153,15 @@ const Syntax *parse_call(Parser *parser, size_t offset, const char *name) {
         return NULL;
     call->name = name;
     call = parse_arguments(parser, call);
-    if (!call || !token_is(&parser->token, "FILTER"))
+    if (call && at_words(parser, "WITHIN", "GROUP"))
+        call = parse_within_group(parser, call);
+    if (call && at_words(parser, "FILTER", "("))
+        call = parse_filter(parser, call);
+    if (!call)
+        return NULL;
+    parse_null_treatment(parser, call);
+    if (!parser_accept(parser, "OVER"))
         return call;
-    const Token next = parser_peek(parser);
-    if (!token_is(&next, "("))
-        return call;
-    if (call->operand_count == 0 && strcasecmp(name, "count") != 0)
-        return parser_refuse(parser, parser->token.offset, "FILTER follows an aggregate, such as count(*) or sum(x)");
-    return parse_filter(parser, call);
+    call->over = parse_over(parser);
+    return call->over ? call : NULL;
 }

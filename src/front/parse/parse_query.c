@@ -119,9 +119,9 @@ static bool parse_with(Parser *parser, Query *query) {
     return true;
 }
 
-static bool parse_order_item(Parser *parser, OrderItem *item, bool is_first) {
+static bool parse_order_item(Parser *parser, OrderItem *item, bool takes_all) {
     *item = (OrderItem){.offset = parser->token.offset};
-    if (!is_first || !parser_accept(parser, "ALL")) {
+    if (!takes_all || !parser_accept(parser, "ALL")) {
         item->expression = parse_expression(parser);
         if (!item->expression)
             return false;
@@ -136,19 +136,19 @@ static bool parse_order_item(Parser *parser, OrderItem *item, bool is_first) {
     return false;
 }
 
-static bool parse_order(Parser *parser, Query *query) {
+bool parse_order(Parser *parser, bool takes_all, const OrderItem **items, uint32_t *count) {
     if (!parser_expect(parser, "BY"))
         return false;
     do {
-        if (query->order_count == LIMIT_COLUMNS)
+        if (*count == LIMIT_COLUMNS)
             return fail_at(parser->arena->ctx, parser->source, parser->token.offset,
                            "ORDER BY is past the limit of %d columns", LIMIT_COLUMNS);
-        OrderItem *order = arena_grow(parser->arena, query->order, query->order_count, sizeof *order);
-        if (!order || !parse_order_item(parser, &order[query->order_count], query->order_count == 0))
+        OrderItem *order = arena_grow(parser->arena, *items, *count, sizeof *order);
+        if (!order || !parse_order_item(parser, &order[*count], takes_all && *count == 0))
             return false;
-        query->order = order;
-        query->order_count++;
-    } while (query->order[0].expression && parser_accept(parser, ","));
+        *items = order;
+        ++*count;
+    } while ((*items)->expression && parser_accept(parser, ","));
     return true;
 }
 
@@ -207,8 +207,8 @@ static const Query *parse_clauses(Parser *parser, const Query *first) {
     if (!first && parser_accept(parser, "WITH") && !parse_with(parser, &around))
         return NULL;
     const Query *body = parse_unions(parser, first);
-    if (!body || (parser_accept(parser, "ORDER") && !parse_order(parser, &around)) || !parse_offset(parser, &around) ||
-        !parse_limit(parser, &around) || !parse_offset(parser, &around))
+    if (!body || (parser_accept(parser, "ORDER") && !parse_order(parser, true, &around.order, &around.order_count)) ||
+        !parse_offset(parser, &around) || !parse_limit(parser, &around) || !parse_offset(parser, &around))
         return NULL;
     if (has_clauses(&around) &&
         token_is_any(&parser->token, (const char *const[]){"UNION", "INTERSECT", "EXCEPT", NULL}))

@@ -1,15 +1,15 @@
-// One SELECT, from its list to HAVING; and the aliases and lists of names that tables have too.
+// One SELECT, from its list to QUALIFY; and the aliases and lists of names that tables have too.
 #include "front/parse/parser.h"
 
 static const char *const CLAUSE_WORDS[] = {"FROM",   "WHERE", "GROUP",     "HAVING", "ORDER", "LIMIT",
                                            "OFFSET", "UNION", "INTERSECT", "EXCEPT", NULL};
 
 // With CLAUSE_WORDS, what is an alias only after AS.
-static const char *const KEYWORDS[] = {"JOIN",     "INNER", "LEFT", "RIGHT", "FULL",    "OUTER",  "CROSS", "NATURAL",
-                                       "SEMI",     "ANTI",  "ON",   "USING", "SELECT",  "CREATE", "COPY",  "WITH",
-                                       "DISTINCT", "ALL",   "AS",   "ASC",   "DESC",    "TO",     "FOR",   "AND",
-                                       "OR",       "NOT",   "IS",   "IN",    "BETWEEN", "LIKE",   "ILIKE", "NULL",
-                                       "TRUE",     "FALSE", "CASE", "WHEN",  "THEN",    "ELSE",   "END",   NULL};
+static const char *const KEYWORDS[] = {
+    "JOIN",  "INNER",  "LEFT",   "RIGHT", "FULL", "OUTER",    "CROSS",   "NATURAL", "SEMI",  "ANTI", "ON",
+    "USING", "SELECT", "CREATE", "COPY",  "WITH", "DISTINCT", "ALL",     "AS",      "ASC",   "DESC", "TO",
+    "FOR",   "AND",    "OR",     "NOT",   "IS",   "IN",       "BETWEEN", "LIKE",    "ILIKE", "NULL", "TRUE",
+    "FALSE", "CASE",   "WHEN",   "THEN",  "ELSE", "END",      "WINDOW",  "QUALIFY", NULL};
 
 bool parser_at_plain_name(const Parser *parser) {
     const Token *token = &parser->token;
@@ -129,11 +129,15 @@ static bool list_goes_on(Parser *parser) {
 
 static bool parse_items(Parser *parser, Select *select) {
     select->distinct = parser_accept(parser, "DISTINCT");
-    if (!select->distinct)
+    if (!select->distinct) {
         (void)parser_accept(parser, "ALL");
-    else if (token_is(&parser->token, "ON"))
-        return fail_at(parser->arena->ctx, parser->source, parser->token.offset,
-                       "DISTINCT ON is not supported; use GROUP BY with min() or max()");
+    } else if (parser_accept(parser, "ON")) {
+        Syntax *keys = syntax_new(parser, SYNTAX_FUNCTION, parser->token.offset);
+        select->distinct = false;
+        select->distinct_on = parser_expect(parser, "(") ? parse_list(parser, keys) : NULL;
+        if (!select->distinct_on || !check_column_count(parser, select->distinct_on->operand_count - 1))
+            return false;
+    }
     do {
         SelectItem *items = arena_grow(parser->arena, select->items, select->item_count, sizeof *items);
         if (!items || !check_column_count(parser, select->item_count))
@@ -184,5 +188,9 @@ bool parse_select(Parser *parser, Select *select) {
     }
     return parse_condition(parser, "WHERE", &select->where) &&
            (!parser_accept(parser, "GROUP") || parse_groups(parser, select)) &&
-           parse_condition(parser, "HAVING", &select->having) && parser_end_measure(parser, outer, tables, offset);
+           parse_condition(parser, "HAVING", &select->having) &&
+           (!parser_accept(parser, "WINDOW") || parse_named_windows(parser, select)) &&
+           parse_condition(parser, "QUALIFY", &select->qualify) &&
+           (select->window_count || !parser_accept(parser, "WINDOW") || parse_named_windows(parser, select)) &&
+           parser_end_measure(parser, outer, tables, offset);
 }

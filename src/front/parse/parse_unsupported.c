@@ -9,12 +9,7 @@ typedef struct {
 
 // After an expression or a table. None of these is taken for an alias.
 static const Unsupported CLAUSES[] = {
-    {"OVER", NULL, "window functions (OVER) are not supported"},
-    {"WINDOW", NULL, "window functions (WINDOW) are not supported"},
-    {"QUALIFY", NULL, "QUALIFY and window functions are not supported"},
-    {"WITHIN", "GROUP", "WITHIN GROUP is not supported"},
-    {"IGNORE", "NULLS", "IGNORE NULLS is not supported"},
-    {"RESPECT", "NULLS", "RESPECT NULLS is not supported"},
+    {"OVER", NULL, "OVER follows a call of a window function or an aggregate, such as sum(x) OVER (ORDER BY t)"},
     {"COLLATE", NULL, "COLLATE is not supported; strings compare as bytes, and lower() ignores case"},
     {"ISNULL", NULL, "ISNULL is not supported; write IS NULL"},
     {"NOTNULL", NULL, "NOTNULL is not supported; write IS NOT NULL"},

@@ -107,7 +107,16 @@ const Query *parse_query(Parser *parser, const Query *first);
 // `name [(columns)] AS`
 bool parse_query_name(Parser *parser, NamedQuery *named);
 
-// What follows SELECT, up to the end of HAVING.
+// What follows ORDER.
+bool parse_order(Parser *parser, bool takes_all, const OrderItem **items, uint32_t *count);
+
+// What follows OVER.
+const WindowSyntax *parse_over(Parser *parser);
+
+// What follows WINDOW.
+bool parse_named_windows(Parser *parser, Select *select);
+
+// What follows SELECT, up to the end of QUALIFY.
 bool parse_select(Parser *parser, Select *select);
 
 // Counts its tables in `tables`.

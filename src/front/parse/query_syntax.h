@@ -86,8 +86,44 @@ struct From {
     } join;
 };
 
+struct OrderItem {
+    const Syntax *expression; // NULL for ORDER BY ALL, which is then the only item
+    size_t offset;
+    bool descending;
+    bool nulls_first; // only when NULLS FIRST is written
+};
+
+typedef enum { FRAME_DEFAULT, FRAME_ROWS, FRAME_RANGE, FRAME_GROUPS } FrameUnit;
+
+// In the order of the rows.
+typedef enum {
+    BOUND_UNBOUNDED_PRECEDING,
+    BOUND_PRECEDING,
+    BOUND_CURRENT_ROW,
+    BOUND_FOLLOWING,
+    BOUND_UNBOUNDED_FOLLOWING,
+} BoundKind;
+
+typedef struct {
+    BoundKind kind;
+    const Syntax *distance; // BOUND_PRECEDING and BOUND_FOLLOWING
+} FrameBound;
+
+struct WindowSyntax {
+    size_t offset;
+    Name name; // in a WINDOW clause
+    Name base; // optional: the named window that it adds to
+    uint32_t partition_count;
+    const Syntax *const *partition;
+    uint32_t order_count;
+    const OrderItem *order;
+    FrameUnit unit;
+    FrameBound start, end;
+};
+
 typedef struct {
     bool distinct;
+    const Syntax *distinct_on; // its operands are the keys of DISTINCT ON, with which `distinct` is false; or NULL
     uint32_t item_count;
     const SelectItem *items;
     const From *from;    // or NULL
@@ -96,14 +132,10 @@ typedef struct {
     uint32_t group_count;
     const Syntax *const *groups;
     const Syntax *having; // or NULL
+    uint32_t window_count;
+    const WindowSyntax *windows;
+    const Syntax *qualify; // or NULL
 } Select;
-
-typedef struct {
-    const Syntax *expression; // NULL for ORDER BY ALL, which is then the only item
-    size_t offset;
-    bool descending;
-    bool nulls_first; // only when NULLS FIRST is written
-} OrderItem;
 
 typedef struct {
     Name name;

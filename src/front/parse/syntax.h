@@ -18,6 +18,8 @@ typedef enum {
 } SyntaxKind;
 
 typedef struct Query Query;
+typedef struct OrderItem OrderItem;
+typedef struct WindowSyntax WindowSyntax;
 
 // No tree is deeper than EXPR_MAX_DEPTH, and none shares a part.
 typedef struct Syntax Syntax;
@@ -40,6 +42,11 @@ struct Syntax {
     bool star;             // SYNTAX_FUNCTION: count(*), which has no operands
     bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)
     bool filtered; // SYNTAX_FUNCTION: had FILTER (WHERE c), so must be an aggregate; x is now CASE WHEN c THEN x END
-    const Query *query; // SYNTAX_SUBQUERY, SYNTAX_ANY, SYNTAX_ALL and SYNTAX_EXISTS
-    Bytes text;         // of that query
+    bool ignores_nulls;   // SYNTAX_FUNCTION: IGNORE NULLS
+    bool within_group;    // SYNTAX_FUNCTION: `order` was written after the call
+    uint32_t order_count; // SYNTAX_FUNCTION: f(x ORDER BY y)
+    const OrderItem *order;
+    const WindowSyntax *over; // SYNTAX_FUNCTION: its window, or NULL
+    const Query *query;       // SYNTAX_SUBQUERY, SYNTAX_ANY, SYNTAX_ALL and SYNTAX_EXISTS
+    Bytes text;               // of that query
 };

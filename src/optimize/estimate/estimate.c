@@ -78,6 +78,7 @@ static Estimate guess(const Node *node, const Estimate *inputs) {
     case NODE_FILTER: return (Estimate){inputs->rows * kept_share(node->predicate), inputs->most_rows, bytes};
     case NODE_PROJECT:
     case NODE_SORT:
+    case NODE_WINDOW:
     case NODE_GROUP_LIMIT: return (Estimate){inputs->rows, inputs->most_rows, bytes};
     case NODE_EXPAND:
         return (Estimate){inputs->rows * node->expand.count, inputs->most_rows * node->expand.count, bytes};

@@ -63,7 +63,7 @@ static const Node *compare_with_extremes(Planner *planner, const Node *join, con
         !expr_reads_only(arena->ctx, test->operands[!place], &join->inputs[LEFT]->schema))
         return join;
     value = expr_for_extremes(arena, value, test->op);
-    const AggregateCall calls[] = {{AGGREGATE_MIN, value, false}, {AGGREGATE_MAX, value, false}};
+    const AggregateCall calls[] = {call_of(AGGREGATE_MIN, &value), call_of(AGGREGATE_MAX, &value)};
     const uint32_t keys = equal->count;
     const Node *extremes =
         plan_aggregate(planner, join->inputs[RIGHT], equal->exprs[RIGHT], keys, calls, COUNT_OF(calls));

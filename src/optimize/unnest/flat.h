@@ -17,12 +17,6 @@ typedef struct {
     bool nulls_match;
 } Tag;
 
-typedef struct {
-    const Expr *column;
-    bool descending;
-    bool nulls_first;
-} OrderColumn;
-
 typedef struct Frame Frame;
 
 typedef struct {

@@ -110,6 +110,15 @@ static Node *with_tags(Arena *arena, const Node *node, const Flat *input, uint32
     return copy;
 }
 
+// Moves an aggregate's arguments past the tags that an input has gained at position `at`.
+static bool skip_tags(Arena *arena, Aggregate *aggregate, uint32_t at, uint32_t tags) {
+    uint32_t *columns = ARENA_NEW(arena, uint32_t, aggregate->column_count);
+    for (uint32_t i = 0; columns && i < aggregate->column_count; i++)
+        columns[i] = aggregate->columns[i] + (aggregate->columns[i] >= at ? tags : 0);
+    aggregate->columns = columns;
+    return columns != NULL;
+}
+
 const Flat *flatten_groups(Frame *frame, const Node *aggregate) {
     Arena *arena = frame->planner->arena;
     const uint128 key = (uint128)1 << 64 | (uintptr_t)aggregate; // beside that of flatten()
@@ -125,7 +134,8 @@ const Flat *flatten_groups(Frame *frame, const Node *aggregate) {
     if (!input || !grouped || !calls)
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        calls[i].column += calls[i].column >= keys && calls[i].function != AGGREGATE_COUNT_ROWS ? input->tag_count : 0;
+        if (!skip_tags(arena, &calls[i], keys, input->tag_count))
+            return NULL;
     grouped->aggregate.key_count += input->tag_count;
     grouped->aggregate.aggregates = calls;
     known = flat_with_node(arena, input, grouped);
@@ -240,6 +250,44 @@ static const Flat *flatten_limit(Planner *planner, const Node *node, const Flat 
     return flat_with_node(arena, rows, limit);
 }
 
+// The tags become the first keys of every partition.
+static const Flat *flatten_window(Planner *planner, const Node *node, const Flat *input) {
+    Arena *arena = planner->arena;
+    const uint32_t tags = input->tag_count;
+    const uint32_t ordering = node->window.keeps_order ? input->order_count : 0;
+    const Schema *columns = &node->inputs[0]->schema;
+    const Flat *rows = flat_project(planner, input, columns, NULL, 0);
+    Node *window = with_tags(arena, node, rows, 0);
+    SortKey *keys = ARENA_NEW(arena, SortKey, (size_t)tags + ordering + node->window.key_count);
+    WindowCall *calls = arena_copy(arena, node->window.calls, node->window.call_count * sizeof *calls);
+    if (!window || !keys || !calls)
+        return NULL;
+    window->window.key_count = tags + ordering + node->window.key_count;
+    for (uint32_t i = 0; i < window->window.key_count; i++)
+        if (i < tags) {
+            keys[i].column = i;
+        } else if (ordering) {
+            const OrderColumn *key = &input->order[i - tags];
+            keys[i] =
+                (SortKey){.column = columns->count + i, .descending = key->descending, .nulls_first = key->nulls_first};
+        } else {
+            keys[i] = node->window.keys[i - tags];
+            keys[i].column += tags;
+        }
+    for (uint32_t i = 0; i < node->window.call_count; i++) {
+        const bool is_ordered = window_sees_ties(calls[i].function, &calls[i].frame) &&
+                                calls[i].frame.start.kind != EDGE_PEERS && calls[i].frame.end.kind != EDGE_PEERS;
+        calls[i].partition_count += tags;
+        calls[i].key_count += tags + (is_ordered ? ordering : 0);
+        if (!skip_tags(arena, &calls[i].aggregate, 0, tags))
+            return NULL;
+    }
+    window->window.keys = keys;
+    window->window.keeps_order = false;
+    window->window.calls = calls;
+    return flat_unordered(arena, rows, window);
+}
+
 // For a node with one input. Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static const Flat *flatten_over(Frame *frame, const Node *node, const Flat *input) {
     Arena *arena = frame->planner->arena;
@@ -248,6 +296,7 @@ __attribute__((noinline)) static const Flat *flatten_over(Frame *frame, const No
     case NODE_PROJECT: return flatten_project(frame, node, input);
     case NODE_SORT: return flatten_sort(arena, node, input);
     case NODE_LIMIT: return flatten_limit(frame->planner, node, input);
+    case NODE_WINDOW: return flatten_window(frame->planner, node, input);
     case NODE_EXPAND: return flat_with_node(arena, input, with_tags(arena, node, input, node->schema.count));
     default: abort(); // the binder puts no other kind into a subquery
     }

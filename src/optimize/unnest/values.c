@@ -69,7 +69,7 @@ bool gives_at_most_one_row(const Node *node) {
 // Groups by the tags, into one value of each group and its rows. min() is the faster where it applies.
 static const Flat *group_for_one_value(Planner *planner, const Flat *flat, const Expr *value) {
     const bool has_min = value && aggregate_overload(AGGREGATE_MIN, value->type);
-    const AggregateCall calls[] = {{has_min ? AGGREGATE_MIN : AGGREGATE_SOME_ROW, value, false},
+    const AggregateCall calls[] = {call_of(has_min ? AGGREGATE_MIN : AGGREGATE_SOME_ROW, &value),
                                    {.function = AGGREGATE_COUNT_ROWS}};
     return value ? flat_group(planner, flat, NULL, 0, calls, COUNT_OF(calls)) : NULL;
 }
@@ -182,8 +182,8 @@ static const Expr *all_are_known(Arena *arena, const Expr *operand, const Expr *
 
 static const Expr *count_nulls(OuterRows *outer, const Node *subquery, const Expr *operand) {
     Arena *arena = arena_of(outer);
-    const AggregateCall calls[] = {{.function = AGGREGATE_COUNT_ROWS},
-                                   {AGGREGATE_COUNT, comparable(arena, value_of(arena, subquery)), false}};
+    const Expr *value = comparable(arena, value_of(arena, subquery));
+    const AggregateCall calls[] = {{.function = AGGREGATE_COUNT_ROWS}, call_of(AGGREGATE_COUNT, &value)};
     const Flat *counts =
         flat_group(outer->frame->planner, flatten(outer->frame, subquery), NULL, 0, calls, COUNT_OF(calls));
     return attach_facts(outer, counts) ? all_are_known(arena, operand, fact(arena, counts, 0), fact(arena, counts, 1))
@@ -224,10 +224,10 @@ static const Expr *by_extremes(OuterRows *outer, const Node *subquery, const Exp
     Arena *arena = arena_of(outer);
     const Expr *value = value_of(arena, subquery);
     const Expr *ordered = outcome ? expr_for_extremes(arena, value, op) : value;
-    const AggregateCall calls[] = {{AGGREGATE_MIN, ordered, false},
-                                   {AGGREGATE_MAX, ordered, false},
+    const AggregateCall calls[] = {call_of(AGGREGATE_MIN, &ordered),
+                                   call_of(AGGREGATE_MAX, &ordered),
                                    {.function = AGGREGATE_COUNT_ROWS},
-                                   {AGGREGATE_COUNT, value, false}};
+                                   call_of(AGGREGATE_COUNT, &value)};
     const Flat *facts =
         flat_group(outer->frame->planner, flatten(outer->frame, subquery), NULL, 0, calls, COUNT_OF(calls));
     if (!attach_facts(outer, facts))

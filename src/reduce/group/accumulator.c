@@ -21,7 +21,7 @@ Accumulator accumulator_for(Context *ctx, AggregateFunction function, Type argum
                                .argument = argument,
                                .state_bytes = methods->state_bytes - (tallies ? 0 : methods->tally_bytes),
                                .values = {.ctx = ctx}};
-    aggregate_result_type(function, argument, &accumulator.result);
+    aggregate_result_type(function, &argument, &accumulator.result);
     return accumulator;
 }
 

@@ -55,7 +55,8 @@ const char *aggregate_name(AggregateFunction function) {
     return AGGREGATES[function].names[0];
 }
 
-bool aggregate_result_type(AggregateFunction function, Type argument, Type *result) {
+bool aggregate_result_type(AggregateFunction function, const Type *arguments, Type *result) {
+    const Type argument = arguments[0];
     const AggregateOverload *overload = aggregate_overload(function, argument);
     if (!overload || (overload->divides && argument.unit == UNIT_MONTH))
         return false;

@@ -19,8 +19,10 @@ enum { AGGREGATE_NAMES = 2, AGGREGATE_OVERLOADS = 4 };
 typedef struct {
     const char *names[AGGREGATE_NAMES];               // the first is the one that is printed
     AggregateOverload overloads[AGGREGATE_OVERLOADS]; // the first that takes the argument applies
-    bool is_internal;                                 // no query calls it by its name
+    bool is_holistic; // no state of bounded size sums up its values, so it has no accumulator; see reduce/holistic
+    bool is_internal; // no query calls it by its name
     bool takes_no_argument;
+    bool takes_pair;         // two arguments
     bool sees_nulls;         // else a row whose argument is NULL changes nothing
     bool starts_at_zero;     // it is 0 over no rows, and never NULL; the others are NULL over no rows
     bool ignores_duplicates; // so DISTINCT makes no difference
@@ -34,8 +36,8 @@ const AggregateOverload *aggregate_overload(AggregateFunction function, Type arg
 // "sum", "count", ...
 const char *aggregate_name(AggregateFunction function);
 
-// False when the function does not take an argument of this type.
-bool aggregate_result_type(AggregateFunction function, Type argument, Type *result);
+// False when the function does not take arguments of these types.
+bool aggregate_result_type(AggregateFunction function, const Type *arguments, Type *result);
 
 // The constant that it gives over no rows, of the type `result`: 0 or NULL.
 const Expr *aggregate_over_no_rows(Arena *arena, AggregateFunction function, Type result);

@@ -11,7 +11,7 @@ static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation
     const Aggregate *aggregate = &aggregation->aggregates[index];
     if (aggregate_info(aggregate->function)->takes_no_argument)
         return accumulator_for(ctx, aggregate->function, scalar_type(TYPE_NULL), false);
-    const Field *argument = &aggregation->raw->schema.fields[aggregate->column];
+    const Field *argument = &aggregation->raw->schema.fields[aggregate->columns[0]];
     return accumulator_for(ctx, aggregate->function, argument->type,
                            argument->nullable || !aggregation->raw->key_count);
 }
@@ -95,7 +95,7 @@ static bool cover_groups(Groups *groups) {
 }
 
 static Vector argument_of(const Aggregate *aggregate, const Batch *batch) {
-    return aggregate_info(aggregate->function)->takes_no_argument ? (Vector){0} : batch->columns[aggregate->column];
+    return aggregate_info(aggregate->function)->takes_no_argument ? (Vector){0} : batch->columns[aggregate->columns[0]];
 }
 
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
