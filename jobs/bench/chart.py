@@ -19,7 +19,7 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def svg(results: Results) -> str:
-    """The fifteen, or the extras if there are only those. Empty if no peer ran."""
+    """The fifteen, or the other races if there are only those. Empty if no peer ran."""
     names = [name for name in FIFTEEN if name in results.rows] or [name for name in WORKLOADS if name in results.rows]
     if results.only_relmr or not names:
         return ""

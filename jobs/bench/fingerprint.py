@@ -38,8 +38,11 @@ def hash_rows(block: Table, rows: int) -> int:
     return int(hashes.sum())
 
 
-def fingerprint(file: str, sorted_by: str, all_zero: bool) -> str:
-    """Also demands that the column sorted_by, if one is named, ascends, and with all_zero that every value is 0."""
+def fingerprint(file: str, sorted_by: str, all_zero: bool, rounded: str) -> str:
+    """Also demands that the column sorted_by, if one is named, ascends, and with all_zero that every value is 0.
+
+    The column rounded, if one is named, counts only to the precision of a float32.
+    """
     with h5py.File(file, "r") as source:
         columns = dict(sorted(source[RESULT].items()))
         lengths = {len(column) for column in columns.values()}
@@ -49,6 +52,8 @@ def fingerprint(file: str, sorted_by: str, all_zero: bool) -> str:
         for start in range(0, rows, BLOCK_ROWS):
             end = min(rows, start + BLOCK_ROWS)
             block = {name: column[start:end] for name, column in columns.items()}
+            if rounded in block:
+                block[rounded] = block[rounded].astype(np.float32)
             total += hash_rows(block, end - start)
             if sorted_by:
                 keys = columns[sorted_by][max(0, start - 1) : end]

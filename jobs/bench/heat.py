@@ -68,7 +68,8 @@ class Heat:
             print(f"{self.job.name}: {name} {times_taken}", file=sys.stderr)
 
     def check(self, name: str) -> None:
-        demands = self.job.sorted_by, isinstance(self.job, Comparison) and self.job.all_zero
+        job = self.job
+        demands = (job.sorted_by, job.all_zero, "") if isinstance(job, Comparison) else (job.sorted_by, False, job.rounded)
         try:
             answer = self.worker.submit(call, "fingerprint", "fingerprint", str(self.result), *demands).result()
         except BenchError as error:

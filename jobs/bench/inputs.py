@@ -95,6 +95,24 @@ def drawn(rng: Generator, rows: int, keys: int) -> Tables:
     return {"r": {"k": scatter(rng.integers(0, keys, rows)), "v": small_values(rng, rows)}}
 
 
+def drawn_floats(rng: Generator, rows: int, keys: int) -> Tables:
+    return {"r": {"k": scatter(rng.integers(0, keys, rows)), "v": rng.random(rows)}}
+
+
+def scores(rng: Generator, rows: int, keys: int) -> Tables:
+    return {"r": drawn(rng, rows, keys)["r"] | {"score": rng.random(rows)}}
+
+
+def series(rng: Generator, rows: int, in_order: bool) -> Tables:
+    """r(t, v) with distinct t."""
+    t = scatter(np.arange(rows))
+    return {"r": {"t": np.sort(t) if in_order else t, "v": small_values(rng, rows)}}
+
+
+def many_series(rng: Generator, rows: int, keys: int) -> Tables:
+    return {"r": {"k": scatter(rng.integers(0, keys, rows))} | series(rng, rows, in_order=False)["r"]}
+
+
 def rmat(rng: Generator, vertices: int, draws: int) -> Tables:
     """e(u, v): the distinct edges u < v of an R-MAT graph whose labels are permuted."""
     levels = max(4, round(math.log2(vertices)))
@@ -146,6 +164,12 @@ INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "many-keys": lambda rng, n: drawn(rng, n(40 * MILLION), n(10 * MILLION)),
     "unsorted": lambda rng, n: drawn(rng, n(20 * MILLION), 1 << 62),
     "unsorted-large": lambda rng, n: drawn(rng, n(40 * MILLION), 1 << 62),
+    "few-keys-float": lambda rng, n: drawn_floats(rng, n(40 * MILLION), 1000),
+    "scores": lambda rng, n: scores(rng, n(40 * MILLION), n(MILLION)),
+    "measurements": lambda rng, n: drawn_floats(rng, n(40 * MILLION), n(10_000)),
+    "series": lambda rng, n: series(rng, n(40 * MILLION), in_order=False),
+    "series-sorted": lambda rng, n: series(rng, n(40 * MILLION), in_order=True),
+    "many-series": lambda rng, n: many_series(rng, n(20 * MILLION), 1000),
     "graph": lambda rng, n: rmat(rng, n(1 << 16), n(500_000)),
     "particles-csv": lambda rng, n: particles(rng, n(12_400_000)),
     "words": lambda rng, n: words(rng, n(20 * MILLION), n(MILLION)),

@@ -8,10 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from comparisons import COMPARISONS
-from workloads import EXTRAS, FIFTEEN, WORKLOADS
+from workloads import ANALYSIS, EXTRAS, FIFTEEN, WORKLOADS
 
 NAMES = [*WORKLOADS, *COMPARISONS]
-GROUPS = {"fifteen": list(FIFTEEN), "extras": list(EXTRAS), "limits": list(COMPARISONS), "all": NAMES}
+GROUPS = {
+    "fifteen": list(FIFTEEN),
+    "extras": list(EXTRAS),
+    "analysis": list(ANALYSIS),
+    "limits": list(COMPARISONS),
+    "all": NAMES,
+}
 
 
 @dataclass

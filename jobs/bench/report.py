@@ -68,7 +68,7 @@ def progress(name: str, results: Results) -> str:
 
 def markdown(results: Results) -> str:
     parts = []
-    for group in ("fifteen", "extras", "limits"):
+    for group in ("fifteen", "extras", "analysis", "limits"):
         lines = [cells for name in GROUPS[group] if name in results.rows for cells in lines_of(name, results)]
         if group == "fifteen" and (mean := results.mean_speedup()):
             cells = {"Workload": "**Geometric mean**", RATIO: f"**{mean:.2f}x**"}

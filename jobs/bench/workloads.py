@@ -20,6 +20,7 @@ class Workload(NamedTuple):
     polars: Callable[..., LazyFrame]  # takes the module, then the tables by name
     favourite: str = "duckdb"  # the peer that runs first, so that slower ones can be cut short
     sorted_by: str = ""
+    rounded: str = ""  # a float column whose last bits depend on the entrant, so that it is compared as float32
     key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
     example: str = ""  # a program in jobs/c, which takes the arguments in place of the command
 
@@ -86,6 +87,19 @@ def import_csv() -> Workload:
             "r.csv", schema=dict.fromkeys(integers, pl.Int64) | dict.fromkeys(floats, pl.Float64), quote_char=None
         ),
         favourite="streaming",
+    )
+
+
+def running_sum(name: str, inputs: str, duckdb_rows: str, polars: Callable[..., LazyFrame]) -> Workload:
+    """A window without an order is DuckDB's streaming one, which takes the rows as they come."""
+    return Workload(
+        name,
+        inputs,
+        target=2,
+        relmr=sql("SELECT t, sum(v) OVER (ORDER BY t) AS total FROM r", "r"),
+        duckdb=f"SELECT t, (sum(v) OVER (ROWS UNBOUNDED PRECEDING))::BIGINT AS total FROM {duckdb_rows}",
+        polars=polars,
+        favourite="in-memory",
     )
 
 
@@ -185,4 +199,49 @@ EXTRAS = {
     )
 }
 
-WORKLOADS = FIFTEEN | EXTRAS
+ANALYSIS = {
+    workload.name: workload
+    for workload in (
+        Workload(
+            "best-rows",
+            inputs="scores",
+            target=2,
+            relmr=sql("SELECT * FROM r QUALIFY row_number() OVER (PARTITION BY k ORDER BY score DESC) <= 2", "r"),
+            duckdb="SELECT k, unnest(max(score, 2)) AS score, unnest(max_by(v, score, 2)) AS v FROM r GROUP BY k",
+            polars=lambda pl, r: r.filter(pl.col("score") >= pl.col("score").top_k(2).min().over("k")),
+            favourite="in-memory",
+        ),
+        Workload(
+            "median",
+            inputs="measurements",
+            target=2,
+            relmr=sql("SELECT k, median(v) AS middle FROM r GROUP BY k", "r"),
+            duckdb="SELECT k, median(v) AS middle FROM r GROUP BY k",
+            polars=lambda pl, r: r.group_by("k").agg(middle=pl.col("v").median()),
+            favourite="in-memory",
+            rounded="middle",
+        ),
+        running_sum(
+            "running-sum",
+            "series",
+            "(SELECT * FROM r ORDER BY t)",
+            lambda pl, r: r.select("t", total=pl.col("v").cum_sum().over(order_by="t")),
+        ),
+        # The peers are told that the rows are in order, which relmr has to find out.
+        running_sum("running-sum-sorted", "series-sorted", "r", lambda pl, r: r.select("t", total=pl.col("v").cum_sum())),
+        Workload(
+            "lag",
+            inputs="many-series",
+            target=2,
+            relmr=sql("SELECT k, t, lag(v, 1, -1) OVER (PARTITION BY k ORDER BY t) AS previous FROM r", "r"),
+            duckdb="SELECT k, t, lag(v, 1, -1) OVER (PARTITION BY k ORDER BY t) AS previous FROM r",
+            polars=lambda pl, r: r.select("k", "t", previous=pl.col("v").shift(1, fill_value=-1).over("k", order_by="t")),
+            favourite="streaming",
+        ),
+        group("group-few-float", "few-keys-float", 1.2, favourite="duckdb")._replace(
+            duckdb="SELECT k, count(*) AS n, sum(v) AS total FROM r GROUP BY k", rounded="total"
+        ),
+    )
+}
+
+WORKLOADS = FIFTEEN | EXTRAS | ANALYSIS
