@@ -41,8 +41,10 @@ bool open_group_limit(Producer *producer) {
     const Node *node = producer->node;
     const RowLayout *layout = row_layout(run->arena, &node->schema, node->group_limit.group_count);
     const uint32_t buckets = run_buckets(run, estimate_bytes(&producer->input_properties->size), 1);
-    const GroupLimit limit = {{layout, node->group_limit.keys, node->group_limit.key_count},
-                              run_partition(run, layout, buckets)};
+    GroupLimit limit = {sort_order(layout, node->group_limit.keys, node->group_limit.key_count),
+                        run_partition(run, layout, buckets)};
+    if (!limit.received || !sort_settle_ties(run->arena, &limit.order))
+        return false;
     producer->state = arena_copy(run->arena, &limit, sizeof limit);
     producer->produce = produce_first_rows;
     if (!producer->state || !stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->work},

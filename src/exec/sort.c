@@ -82,9 +82,9 @@ bool open_sort(Producer *producer) {
     SortState *sort = ARENA_NEW(run->arena, SortState, 1);
     if (!sort)
         return false;
-    *sort =
-        (SortState){.order = {layout, node->sort.keys, node->sort.key_count}, .parked = run_partition(run, layout, 1)};
-    if (!sort->parked)
+    *sort = (SortState){.order = sort_order(layout, node->sort.keys, node->sort.key_count),
+                        .parked = run_partition(run, layout, 1)};
+    if (!sort->parked || (node->sort.settles_ties && !sort_settle_ties(run->arena, &sort->order)))
         return false;
     KeySample sample = key_sample_for(run->ctx, &sort->order, ranges_sample_size(run->ctx), &sort->parked->sink);
     const bool sampled = park_input(producer, &sort->order, &sample.sink) && choose_ranges(run, sort, &sample);

@@ -261,9 +261,10 @@ static const Node *prune_sort(Pruner *pruner, const Node *node, const Kept *kept
     const bool is_sort = node->kind == NODE_SORT;
     const uint32_t count = is_sort ? node->sort.key_count : node->group_limit.key_count;
     const SortKey *keys = is_sort ? node->sort.keys : node->group_limit.keys;
-    const Node *input = prune_sorted(pruner, node->inputs[0], &keys, count);
+    const Expr *sunk = is_sort ? node->sort.sunk : NULL;
+    const Node *input = count_uses(pruner, &sunk, 1, 1) ? prune_sorted(pruner, node->inputs[0], &keys, count) : NULL;
     Node *sort = input ? rebuilt(arena, node, &input, &input->schema) : NULL;
-    if (!sort)
+    if (!sort || !count_uses(pruner, &sunk, 1, -1))
         return NULL;
     *(is_sort ? &sort->sort.keys : &sort->group_limit.keys) = keys;
     return narrowed(arena, sort, &kept->schema);

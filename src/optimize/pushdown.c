@@ -200,6 +200,18 @@ static const Node *push_into_window(Pusher *pusher, const Node *node, const Conj
     return push_into_first_input(pusher, node, &keys, conditions);
 }
 
+// The sort keeps the columns that the conditions read, so that its ties fall as they would have.
+static const Node *push_through_sort(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
+    Arena *arena = pusher->planner->arena;
+    const Node *input = push(pusher, node->inputs[0], conditions);
+    Node *sort = node_with_inputs(arena, node, &input);
+    Conjuncts sunk = {0};
+    if (!sort || !conjuncts_add(arena, &sunk, node->sort.sunk) || !conjuncts_add_all(arena, &sunk, conditions))
+        return NULL;
+    sort->sort.sunk = conjuncts_join(arena, &sunk);
+    return sort;
+}
+
 static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
     Planner *planner = pusher->planner;
     switch (node->kind) {
@@ -220,10 +232,7 @@ static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjunct
     case NODE_PROJECT:
     case NODE_CONCAT:
     case NODE_SET: return push_through(pusher, node, conditions);
-    case NODE_SORT: {
-        const Node *input = push(pusher, node->inputs[0], conditions);
-        return node_with_inputs(planner->arena, node, &input);
-    }
+    case NODE_SORT: return push_through_sort(pusher, node, conditions);
     case NODE_AGGREGATE:
     case NODE_GROUP_LIMIT: {
         const uint32_t keys = node->kind == NODE_AGGREGATE ? node->aggregate.key_count : node->group_limit.group_count;

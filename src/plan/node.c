@@ -192,6 +192,7 @@ const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, 
     node->sort.key_count = count;
     node->sort.keys = arena_copy(planner->arena, keys, count * sizeof *keys);
     node->sort.wanted = NO_LIMIT;
+    node->sort.settles_ties = true;
     return node->sort.keys ? node : NULL;
 }
 
@@ -206,19 +207,13 @@ static const Node *wanting(Arena *arena, const Node *node, uint64_t rows) {
     return copy;
 }
 
-const Node *plan_fixed_order(Arena *arena, const Node *node) {
+bool has_fixed_order(const Node *node) {
     const bool keeps_order = node->kind == NODE_FILTER || node->kind == NODE_PROJECT ||
                              (node->kind == NODE_LIMIT && node->input_count == 1) ||
                              (node->kind == NODE_WINDOW && node->window.keeps_order);
-    if (!keeps_order && node->kind != NODE_SORT)
-        return node->kind == NODE_SCAN || node->kind == NODE_RANGE ? node : NULL;
-    const Node *input = keeps_order ? plan_fixed_order(arena, node->inputs[0]) : node->inputs[0];
-    if (keeps_order && input == node->inputs[0])
-        return node;
-    Node *copy = node_with_inputs(arena, node, &input);
-    if (copy && node->kind == NODE_SORT)
-        copy->sort.settles_ties = true;
-    return copy;
+    if (keeps_order)
+        return has_fixed_order(node->inputs[0]);
+    return node->kind == NODE_SCAN || node->kind == NODE_RANGE || node->kind == NODE_SORT;
 }
 
 uint64_t limit_end(const Node *limit) {

@@ -114,6 +114,8 @@ struct Node {
             const SortKey *keys;
             uint64_t wanted;   // only so many first rows are used, and more may be given; or NO_LIMIT
             bool settles_ties; // rows that tie in the keys are ordered by all their columns
+            const Expr *sunk;  // conditions that have passed it, whose columns still settle ties; may be NULL
+            GroupCut cut;      // under a window: rows past it may be dropped
         } sort;                // has the columns of its input
         struct {
             uint64_t offset;
@@ -132,7 +134,8 @@ struct Node {
             bool keeps_order;    // it has no keys, and takes the rows as they come, since that order is a fixed one
             uint32_t call_count;
             const WindowCall *calls;
-        } window; // has some columns of its input, with their ids, and then one for each call
+            GroupCut cut; // a filter above it drops the rows past this, on which no other row's values depend
+        } window;         // has some columns of its input, with their ids, and then one for each call
     };
 };
 
@@ -197,8 +200,8 @@ typedef struct {
 // and limits above it keep that order.
 const Node *plan_sort(Planner *planner, const Node *input, const SortKey *keys, uint32_t count);
 
-// The same rows in an order that is the same in every run; NULL, with no failure, where the node has no such order.
-const Node *plan_fixed_order(Arena *arena, const Node *node);
+// Whether its rows come in an order that is the same in every run.
+bool has_fixed_order(const Node *node);
 
 // Keeps the columns of `input`, with their ids, and its order. `rows` may be NO_LIMIT.
 const Node *plan_limit(Planner *planner, const Node *input, uint64_t offset, uint64_t rows);

@@ -138,7 +138,6 @@ static WindowCall call_over(Extension *extension, const WindowUse *use) {
 static const Node *add_window(const Builder *builder, const Node *input, const Share *share) {
     Arena *arena = builder->planner->arena;
     const uint32_t key_count = keys_needed(share->leader);
-    const Node *ordered = key_count ? NULL : plan_fixed_order(arena, input);
     const uint32_t width = input->schema.count;
     size_t most = (size_t)width + key_count;
     for (uint32_t i = 0; i < share->count; i++)
@@ -166,13 +165,12 @@ static const Node *add_window(const Builder *builder, const Node *input, const S
         fields[width + i].id = builder->planner->next_id++;
         builder->results[share->members[i]] = expr_column(arena, &fields[width + i]);
     }
-    const Node *rows =
-        node_computing(arena, ordered ? ordered : input, &(Schema){extension.fields, extension.count}, extension.exprs);
+    const Node *rows = node_computing(arena, input, &(Schema){extension.fields, extension.count}, extension.exprs);
     Node *node = node_create(arena, NODE_WINDOW, &(Schema){fields, width + share->count}, &rows, 1);
     if (node) {
         node->window.key_count = key_count;
         node->window.keys = keys;
-        node->window.keeps_order = ordered != NULL;
+        node->window.keeps_order = !key_count && has_fixed_order(input);
         node->window.call_count = share->count;
         node->window.calls = calls;
     }
@@ -231,6 +229,7 @@ const Node *window_sort(Arena *arena, const Node *window) {
     sort->sort.key_count = window->window.key_count;
     sort->sort.keys = window->window.keys;
     sort->sort.wanted = NO_LIMIT;
+    sort->sort.cut = window->window.cut;
     for (const WindowCall *call = window->window.calls; call < window->window.calls + window->window.call_count; call++)
         sort->sort.settles_ties |=
             window_sees_ties(call->function, &call->frame) || (call->aggregate.function == AGGREGATE_STRING_AGG);

@@ -52,6 +52,15 @@ typedef struct {
     bool nulls_first;
 } SortKey;
 
+typedef enum { NUMBER_ROWS, NUMBER_RANKS, NUMBER_DENSE_RANKS } Numbering;
+
+// The first rows of each group of sorted rows: those that are numbered from 1 to `last`.
+typedef struct {
+    uint64_t last;        // 0 where there is no cut
+    uint32_t group_count; // the first sort keys
+    Numbering numbering;
+} GroupCut;
+
 // The constants of a call of an aggregate.
 typedef struct {
     const double *fractions; // of a quantile

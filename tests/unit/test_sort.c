@@ -77,8 +77,8 @@ static void make_table(Table *table, uint32_t seed) {
         numbers[i] = i;
     table->fields[KEYS] = (Field){.id = KEYS, .type = scalar_type(TYPE_UINT32)};
     table->columns[KEYS] = (Vector){numbers, NULL};
-    table->order = (SortOrder){row_layout(&table->arena, &(Schema){table->fields, KEYS + 1}, 0), table->keys,
-                               (uint32_t)(1 + draw(table) % KEYS)};
+    table->order = sort_order(row_layout(&table->arena, &(Schema){table->fields, KEYS + 1}, 0), table->keys,
+                              (uint32_t)(1 + draw(table) % KEYS));
 }
 
 static void free_table(Table *table) {

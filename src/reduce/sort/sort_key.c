@@ -25,11 +25,37 @@ static uint64_t flip_of(const SortKey *key) {
     return key->descending ? UINT64_MAX : 0;
 }
 
+bool sort_settle_ties(Arena *arena, SortOrder *order) {
+    const Schema *columns = &order->layout->schema;
+    SortKey *keys = ARENA_NEW(arena, SortKey, order->key_count + 2 * (size_t)columns->count);
+    bool *is_key = ARENA_NEW(arena, bool, columns->count);
+    if (!keys || !is_key)
+        return false;
+    uint32_t count = 0;
+    for (; count < order->key_count; count++) {
+        keys[count] = order->keys[count];
+        is_key[keys[count].column] = true;
+    }
+    for (uint32_t i = 0; i < columns->count; i++)
+        if (!is_key[i])
+            keys[count++].column = i;
+    const uint32_t by_value = count;
+    for (uint32_t i = 0; i < columns->count; i++)
+        if (kind_is_float(columns->fields[i].type.kind))
+            keys[count++].column = i;
+    *order = (SortOrder){order->layout, keys, count, count - order->key_count, count - by_value};
+    return true;
+}
+
+// For a float's bits, from the sign down.
+static inline uint64_t bits_digit(uint64_t bits) {
+    return bits ^ (-(bits >> 63) | SIGN);
+}
+
 // Adding zero turns -0.0 into 0.0.
 static inline uint64_t float_digit(double value) {
     const double normal = isnan(value) ? (double)NAN : value + 0;
-    const uint64_t bits = load_word((const char *)&normal);
-    return bits ^ (-(bits >> 63) | SIGN);
+    return bits_digit(load_word((const char *)&normal));
 }
 
 static inline uint64_t text_digit(Bytes text, uint32_t part) {
@@ -69,18 +95,26 @@ ALWAYS_INLINE void number_digits(TypeKind kind, uint32_t part, uint64_t flip, co
     }
 }
 
+static void float_bits_digits(TypeKind kind, const char *const *rows, size_t offset, size_t count, uint64_t *digits) {
+    for (size_t i = 0; i < count; i++)
+        digits[i] = bits_digit(kind == TYPE_FLOAT32 ? (uint64_t)load_length(rows[i] + offset) << 32
+                                                    : load_word(rows[i] + offset));
+}
+
 ALWAYS_INLINE void row_digits(const SortOrder *order, DigitPosition at, const char *const *rows, size_t count,
                               uint64_t *restrict digits) {
     const SortKey *key = &order->keys[at.key];
     const TypeKind kind = order->layout->schema.fields[key->column].type.kind;
     const RowSlot *slot = &order->layout->slots[key->column];
     const uint64_t flip = flip_of(key);
+    const size_t offset = slot->offset + (at.item ? at.item * kind_size(kind) : 0);
     if (kind == TYPE_STRING)
         for (size_t i = 0; i < count; i++)
             digits[i] = text_digit(row_string(order->layout, rows[i], slot), at.part) ^ flip;
+    else if (at.key >= order->key_count - order->bit_count)
+        float_bits_digits(kind, rows, offset, count, digits);
     else if (at.part < number_parts(kind))
-        number_digits(kind, at.part, flip, rows, NULL, slot->offset + (at.item ? at.item * kind_size(kind) : 0), count,
-                      digits);
+        number_digits(kind, at.part, flip, rows, NULL, offset, count, digits);
     else
         for (size_t i = 0; i < count; i++)
             digits[i] = SIGN;

@@ -11,7 +11,17 @@ typedef struct {
     const RowLayout *layout; // without key columns, so that no value is normalised
     const SortKey *keys;
     uint32_t key_count;
+    uint32_t tie_count; // the last keys, which only settle ties
+    uint32_t bit_count; // the last of those, which are floats that compare by their bits
 } SortOrder;
+
+static inline SortOrder sort_order(const RowLayout *layout, const SortKey *keys, uint32_t count) {
+    return (SortOrder){.layout = layout, .keys = keys, .key_count = count};
+}
+
+// Adds the keys that settle ties: every other column, ascending with NULLs last, and then the bits of every float. Rows
+// that still tie cannot be told apart, so a sort gives the same bytes however its rows came.
+bool sort_settle_ties(Arena *arena, SortOrder *order);
 
 // A zeroed one is that of the first digit.
 typedef struct {

@@ -123,11 +123,11 @@ static bool prepare(Reduction *reduction, const RowLayout *keys, const Partition
         return false;
     for (uint32_t i = 0; i < job->key.count; i++)
         sort_keys[i].column = i;
-    reduction->orders[job->input_count] = (SortOrder){keys, sort_keys, job->key.count};
+    reduction->orders[job->input_count] = sort_order(keys, sort_keys, job->key.count);
     reduction->sorter = sorter_for(reduction->ctx, &reduction->orders[job->input_count]);
     for (uint32_t i = 0; i < job->input_count; i++) {
         const RowLayout *layout = inputs[i].layout;
-        reduction->orders[i] = (SortOrder){layout, sort_keys, job->key.count};
+        reduction->orders[i] = sort_order(layout, sort_keys, job->key.count);
         if (!decoder_init(reduction->ctx, &reduction->decoders[i], &layout->schema, layout, NULL,
                           &reduction->grouper.inputs[i].sink))
             return false;
