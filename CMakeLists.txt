@@ -33,6 +33,8 @@ set(library_headers ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE
                     ${YAML_INCLUDE_DIR})
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${RELMR_WERROR}>:-Werror>)
+# A fused multiply-add rounds once, so a result would depend on the processor and on which loop took its row.
+add_compile_options(-ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 H5_USE_110_API RELMR_VERSION="${PROJECT_VERSION}")
 if(RELMR_ASSERT OR RELMR_SANITIZE OR RELMR_FUZZ)
   add_compile_options(-UNDEBUG)
@@ -47,7 +49,6 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 add_library(relmr_engine STATIC ${engine_sources})
-set_source_files_properties(src/table/times/coding.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_target_properties(relmr_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${library_headers})

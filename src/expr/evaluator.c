@@ -59,7 +59,7 @@ void evaluator_free(Evaluator *evaluator) {
         buffer_free(&evaluator->buffers[i]);
     for (uint32_t i = 0; evaluator->broadcasts && i < evaluator->program.root_count; i++)
         vector_buffer_free(&evaluator->broadcasts[i].room);
-    arena_free(&evaluator->workspace.text);
+    workspace_free(&evaluator->workspace);
     arena_free(&evaluator->arena);
     free(evaluator);
 }

@@ -83,6 +83,11 @@ const Expr *expr_constant(Arena *arena, TypeKind kind, Value value) {
     return expr_typed_constant(arena, scalar_type(kind), value);
 }
 
+const Expr *expr_decimal(Arena *arena, double real, const Fraction *exact) {
+    return seal(arena,
+                (Expr){.kind = EXPR_CONSTANT, .type = scalar_type(TYPE_FLOAT64), .value.real = real, .exact = exact});
+}
+
 const Expr *expr_typed_constant(Arena *arena, Type type, Value value) {
     return make_constant(arena, type, value, false);
 }
@@ -95,20 +100,70 @@ static bool is_explicit_cast(const Expr *expr) {
     return expr->kind == EXPR_CONVERT && expr->mode == CONVERT_CAST && !expr->is_implicit;
 }
 
+// Of constants of one type. With no value among them it is the NULL of an array.
+static const Expr *array_of_constants(Arena *arena, Type type, const Expr *const *items) {
+    bool has_value = false;
+    for (uint32_t i = 0; i < type.length; i++) {
+        if (!items[i])
+            return NULL;
+        has_value |= !items[i]->is_null;
+    }
+    if (!has_value)
+        return expr_null(arena, type);
+    return seal(arena, (Expr){.kind = EXPR_CALL,
+                              .op = OP_ARRAY,
+                              .overload = operator_info(OP_ARRAY)->overloads,
+                              .type = type,
+                              .operands = items,
+                              .operand_count = type.length});
+}
+
+// A constant, or an array of them, as one row.
+static bool load_constant(Arena *arena, const Expr *constant, Operand *operand) {
+    const Type type = constant->type;
+    Cell *cells = ARENA_NEW(arena, Cell, max_u64(constant->operand_count, 1));
+    uint8_t *nulls = ARENA_NEW(arena, uint8_t, constant->operand_count);
+    if (!cells || !nulls)
+        return false;
+    *operand = constant->kind == EXPR_CONSTANT
+                   ? operand_of_constant(constant, cells)
+                   : (Operand){.type = type, .values = cells, .nulls = nulls, .mask = SIZE_MAX};
+    for (uint32_t i = 0; i < constant->operand_count; i++) {
+        value_store(type.kind, cells, i, constant->operands[i]->value);
+        nulls[i] = constant->operands[i]->is_null;
+    }
+    return true;
+}
+
+static const Expr *result_item(Arena *arena, const Call *call, size_t item, bool is_cast) {
+    const Type type = type_of_item(call->expr->type);
+    return call->has_nulls && call->nulls[item]
+               ? expr_null(arena, type)
+               : make_constant(arena, type, value_load(type.kind, call->values, item), is_cast);
+}
+
+static const Expr *result_constant(Arena *arena, const Call *call, bool is_cast) {
+    const Type type = call->expr->type;
+    if (!type.length)
+        return result_item(arena, call, 0, is_cast);
+    const Expr **items = ARENA_NEW(arena, const Expr *, type.length);
+    for (uint32_t i = 0; items && i < type.length; i++)
+        items[i] = result_item(arena, call, i, is_cast);
+    return items ? array_of_constants(arena, type, items) : NULL;
+}
+
+bool constant_is_cast(const Expr *constant) {
+    bool is_cast = constant->is_cast;
+    for (uint32_t i = 0; i < constant->operand_count; i++)
+        is_cast |= constant->operands[i]->is_cast;
+    return is_cast;
+}
+
 // Runs the kernel on one row. A call with a fault stays as it is, since no row may ever need it.
 static const Expr *fold(Arena *arena, const Expr *expr) {
     const uint32_t count = call_operand_count(expr);
     Workspace workspace = {.text.ctx = arena->ctx};
     Operand *operands = ARENA_NEW(&workspace.text, Operand, count);
-    Cell *cells = ARENA_NEW(&workspace.text, Cell, count);
-    const Expr *folded = NULL;
-    bool is_cast = is_explicit_cast(expr);
-    for (uint32_t i = 0; operands && cells && i < count; i++) {
-        operands[i] = operand_of_constant(expr->operands[i], &cells[i]);
-        is_cast |= expr->operands[i]->is_cast;
-    }
-    Cell result = {0};
-    uint8_t is_null = 0;
     Fault fault = 0;
     Call call = {.expr = expr,
                  .operands = operands,
@@ -116,32 +171,35 @@ static const Expr *fold(Arena *arena, const Expr *expr) {
                  .rows = 1,
                  .workspace = &workspace,
                  .step = 1,
-                 .values = &result,
-                 .nulls = &is_null,
+                 .values = ARENA_NEW(&workspace.text, Cell, type_items(expr->type)),
+                 .nulls = ARENA_NEW(&workspace.text, uint8_t, type_items(expr->type)),
                  .faults = &fault};
-    if (operands && cells && call_run(&call)) {
-        const TypeKind kind = expr->type.kind;
-        folded = fault     ? expr
-                 : is_null ? expr_null(arena, expr->type)
-                           : make_constant(arena, expr->type, value_load(kind, &result, 0), is_cast);
+    bool ok = operands && call.values && call.nulls;
+    bool is_cast = is_explicit_cast(expr);
+    for (uint32_t i = 0; ok && i < count; i++) {
+        ok = load_constant(&workspace.text, expr->operands[i], &operands[i]);
+        is_cast |= constant_is_cast(expr->operands[i]);
     }
-    arena_free(&workspace.text);
+    const Expr *folded = !ok || !call_run(&call) ? NULL : fault ? expr : result_constant(arena, &call, is_cast);
+    workspace_free(&workspace);
     return folded;
 }
 
 const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, uint32_t count) {
-    bool constant = !shape.type.length;
+    bool constant = shape.type.length <= EXPR_MAX_ITEMS;
     bool has_null = false;
     for (uint32_t i = 0; i < count; i++) {
         if (!operands[i])
             return NULL;
-        constant &= operands[i]->kind == EXPR_CONSTANT;
+        constant = constant && (operands[i]->kind == EXPR_CONSTANT || expr_is_constant_array(operands[i]));
         has_null |= operands[i]->is_null;
     }
     if (shape.type.kind == TYPE_NULL || (has_null && operator_of(&shape)->nulls == NULLS_STRICT))
         return expr_null(arena, shape.type);
     shape.operand_count = count;
     shape.operands = arena_copy(arena, (const void *)operands, count * sizeof(const Expr *));
+    if (shape.operands && constant && shape.kind == EXPR_CALL && shape.op == OP_ARRAY)
+        return array_of_constants(arena, shape.type, shape.operands);
     const Expr *expr = shape.operands ? seal(arena, shape) : NULL;
     return expr && constant ? fold(arena, expr) : expr;
 }

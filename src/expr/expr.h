@@ -12,6 +12,9 @@
 // Constructors refuse a deeper expression, so walks may recurse. A chain a + b + c + ... is as deep as it is long.
 enum { EXPR_MAX_DEPTH = 5 * LIMIT_NESTING };
 
+// The most items of an array that an expression makes.
+enum { EXPR_MAX_ITEMS = LIMIT_COLUMNS };
+
 // The operator that SQL calls by this name, in any case. expr_call() checks the number of its operands.
 bool expr_function(const char *name, Operator *op);
 
@@ -26,7 +29,10 @@ const Expr *expr_qualify(Arena *arena, const Expr *expr, const char *qualifier);
 // Copies a string. A number literal is an int64 if it fits, else a uint64, else an int128; or it is a float64.
 const Expr *expr_constant(Arena *arena, TypeKind kind, Value value);
 
-// The same for a scalar type of any meaning.
+// A decimal literal: the float64 `real`, but `exact` in arithmetic with other literals. That is not copied.
+const Expr *expr_decimal(Arena *arena, double real, const Fraction *exact);
+
+// A constant of a scalar type of any meaning.
 const Expr *expr_typed_constant(Arena *arena, Type type, Value value);
 const Expr *expr_null(Arena *arena, Type type);
 

@@ -119,6 +119,9 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&ANY}, .kernel = kernel_extreme, .typing = typing_extreme})},
     [OP_GREATEST] = {{"greatest"}, TAKES(1, MANY), .nulls = NULLS_ALL, OVERLOADS(
         {{&ANY}, .kernel = kernel_extreme, .typing = typing_extreme})},
+
+    [OP_ARRAY] = {{"list_value", "array_value"}, WRITTEN(ARRAY, "an array"), TAKES(1, MANY), .nulls = NULLS_SOME, OVERLOADS(
+        {{&ANY}, .kernel = kernel_array, .typing = typing_array})},
     [OP_ITEM] = {WRITTEN(SUBSCRIPT, "[]"), TAKES(2, 2), .nulls = NULLS_SOME, READS_CONSTANTS, OVERLOADS(
         {{&ANY}, .kernel = kernel_item, .typing = typing_item, .can_fail = has_unchecked_index})},
 

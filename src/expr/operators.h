@@ -61,6 +61,8 @@ typedef enum {
     NOTATION_TYPE,      // a CONVERTS TO the type of b
     NOTATION_SUBSCRIPT, // a[b]
     NOTATION_CASE,
+    NOTATION_ARRAY,   // [a, b]
+    NOTATION_DECIMAL, // CAST(a AS DECIMAL(b, c))
 } Notation;
 
 typedef struct {
@@ -73,6 +75,7 @@ typedef struct {
     NullRule nulls;
     bool guards;          // its kernel chooses which faults of its operands to pass on
     bool reads_constants; // its typing rule looks at its operands' values, and must run again when they change
+    bool by_item;         // arrays may stand for its numbers, and it then works item by item
     bool is_hidden;       // no query wrote it, so the reason of a fault is the whole error
 } OperatorInfo;
 

@@ -89,7 +89,8 @@ const Expr *expr_call(Arena *arena, Operator op, const Expr *const *operands, ui
         if (!call.operands[i])
             return NULL;
     }
-    return overload->typing ? overload->typing(&call) : build_call(&call, scalar_type(overload->result));
+    const Expr *typed = overload->typing ? overload->typing(&call) : build_call(&call, scalar_type(overload->result));
+    return build_exact(arena, typed, op, operands, count);
 }
 
 const Expr *expr_unary(Arena *arena, Operator op, const Expr *operand) {

@@ -71,13 +71,13 @@ static void put_constant(Writer *writer, const Expr *constant) {
 
 static void put_expr(Writer *writer, const Expr *expr, bool nested);
 
-static void put_list(Writer *writer, const Expr *expr, uint32_t first) {
-    put(writer, "(");
+static void put_list(Writer *writer, const Expr *expr, uint32_t first, const char *brackets) {
+    put_bytes(writer, (Bytes){brackets, 1});
     for (uint32_t i = first; i < expr->operand_count && !writer->cut; i++) {
         put(writer, i > first ? ", " : "");
         put_expr(writer, expr->operands[i], false);
     }
-    put(writer, ")");
+    put(writer, brackets + 1);
 }
 
 static void put_case(Writer *writer, const Expr *expr) {
@@ -104,7 +104,7 @@ static void put_operator(Writer *writer, const Expr *expr, const OperatorInfo *i
         break;
     case NOTATION_LIST:
         put_symbol(writer, info->symbol);
-        put_list(writer, expr, 1);
+        put_list(writer, expr, 1, "()");
         break;
     case NOTATION_TYPE:
         put_symbol(writer, info->symbol);
@@ -123,9 +123,10 @@ static void put_call(Writer *writer, const Expr *expr, bool nested) {
     switch (info->notation) {
     case NOTATION_FUNCTION:
         put(writer, info->names[0]);
-        put_list(writer, expr, 0);
+        put_list(writer, expr, 0, "()");
         break;
     case NOTATION_CASE: put_case(writer, expr); break;
+    case NOTATION_ARRAY: put_list(writer, expr, 0, "[]"); break;
     case NOTATION_SUBSCRIPT:
         put_expr(writer, expr->operands[0], true);
         put(writer, "[");

@@ -13,6 +13,12 @@ static inline const Expr *build_call(const ResolvedCall *call, Type type) {
                       call->operands, call->count);
 }
 
+// `call`, which is `op` on these operands, or its exact value where they are literals and some is a decimal.
+const Expr *build_exact(Arena *arena, const Expr *call, Operator op, const Expr *const *operands, uint32_t count);
+
+// Of a constant or an array of them.
+bool constant_is_cast(const Expr *constant);
+
 // A conversion that the user did not write.
 const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, ConvertMode mode);
 
@@ -22,6 +28,9 @@ const Expr *build_adapted(Arena *arena, const Expr *operand, Type type);
 
 // Converts `operands[0..count)` in place to the narrowest type for them all. Literals widen it only if they must.
 bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type);
+
+// NULL where the condition holds, and else the value.
+const Expr *build_null_where(Arena *arena, const Expr *condition, const Expr *value);
 
 // An operand as `parameter` takes it, or NULL after an error.
 const Expr *build_operand(const ResolvedCall *call, const Expr *operand, const Parameter *parameter);
@@ -59,7 +68,7 @@ const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const 
 TypingRule typing_integer, typing_negation, typing_same_width, typing_logical, typing_real, typing_scaling;
 TypingRule typing_ratio, typing_rounding, typing_power_of_bools, typing_pi;
 TypingRule typing_list, typing_choice, typing_extreme, typing_case, typing_if, typing_nullif;
-TypingRule typing_item, typing_array_length;
+TypingRule typing_array, typing_item, typing_array_length;
 TypingRule typing_comparison, typing_between, typing_in;
 TypingRule typing_like_last;
 TypingRule typing_time_sum, typing_same_type, typing_interval_scaling, typing_interval_ratio, typing_spans;

@@ -1,4 +1,4 @@
-// The typing of lists, and of the operators whose result is one of their operands or an item of one.
+// The typing of lists, and of the operators whose result is one of their operands.
 #include "expr/typing.h"
 
 // A longer list stays nested, or a list that is built a term at a time would take quadratic time.
@@ -148,38 +148,12 @@ const Expr *typing_if(ResolvedCall *call) {
     return expr_call(call->arena, OP_CASE, call->operands, call->count);
 }
 
-static const Expr *null_where(Arena *arena, const Expr *condition, const Expr *value) {
+const Expr *build_null_where(Arena *arena, const Expr *condition, const Expr *value) {
     const Expr *parts[] = {condition, value ? expr_null(arena, value->type) : NULL, value};
     return expr_call(arena, OP_CASE, parts, COUNT_OF(parts));
 }
 
 const Expr *typing_nullif(ResolvedCall *call) {
-    return null_where(call->arena, expr_call(call->arena, OP_EQUAL, call->operands, call->count), call->operands[0]);
-}
-
-const Expr *typing_item(ResolvedCall *call) {
-    Context *ctx = call->arena->ctx;
-    const Expr *array = call->operands[0];
-    if (array->type.kind == TYPE_NULL)
-        return array;
-    const Expr *index = call->operands[1] = build_operand(call, call->operands[1], &INDEX);
-    if (!index)
-        return NULL;
-    const uint32_t length = array->type.length;
-    if (length && (!expr_is_value(index) || (index->value.integer >= 0 && index->value.integer < length)))
-        return build_call(call, type_of_item(array->type));
-    const char *text = expr_text(call->arena, array);
-    if (text && length)
-        record_failure(ctx, STATUS_USAGE, "%s[%lld] is out of range: the items of %s are numbered 0 to %u", text,
-                       (long long)index->value.integer, text, length - 1);
-    else if (text)
-        record_failure(ctx, STATUS_USAGE, "%s is %s and not an array, so it has no items", text,
-                       type_name(array->type).text);
-    return NULL;
-}
-
-const Expr *typing_array_length(ResolvedCall *call) {
-    const Expr *array = call->operands[0];
-    return null_where(call->arena, expr_unary(call->arena, OP_IS_NULL, array),
-                      expr_constant(call->arena, TYPE_INT64, (Value){.integer = array->type.length}));
+    return build_null_where(call->arena, expr_call(call->arena, OP_EQUAL, call->operands, call->count),
+                            call->operands[0]);
 }

@@ -4,19 +4,6 @@
 
 #include <limits.h>
 
-static uint128 magnitude(int128 value) {
-    return value < 0 ? -(uint128)value : (uint128)value;
-}
-
-static uint128 common_divisor(uint128 a, uint128 b) {
-    while (b) {
-        const uint128 rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool common_multiple(uint128 a, uint128 b, int128 *result) {
     return !a || !b || !__builtin_mul_overflow(a / common_divisor(a, b), b, result);
 }
@@ -38,7 +25,7 @@ static bool round_integer(int128 value, int128 digits, bool truncate, int128 *re
     for (; digits < 0; digits++)
         unit *= 10;
     const int128 rest = value % unit;
-    const bool away = !truncate && 2 * magnitude(rest) >= (uint128)unit;
+    const bool away = !truncate && 2 * magnitude_of(rest) >= (uint128)unit;
     return !__builtin_add_overflow(value - rest, away ? (value < 0 ? -unit : unit) : 0, result);
 }
 
@@ -50,9 +37,9 @@ static bool compute(Operator op, TypeKind kind, int128 a, int128 b, int128 *resu
     case OP_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
     case OP_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
     case OP_NEGATE: return !__builtin_sub_overflow(0, a, result);
-    case OP_ABS: return !__builtin_add_overflow(magnitude(a), 0, result);
-    case OP_GCD: return !__builtin_add_overflow(common_divisor(magnitude(a), magnitude(b)), 0, result);
-    case OP_LCM: return common_multiple(magnitude(a), magnitude(b), result);
+    case OP_ABS: return !__builtin_add_overflow(magnitude_of(a), 0, result);
+    case OP_GCD: return !__builtin_add_overflow(common_divisor(magnitude_of(a), magnitude_of(b)), 0, result);
+    case OP_LCM: return common_multiple(magnitude_of(a), magnitude_of(b), result);
     case OP_SHIFT_LEFT: return shift_left(a, b, result);
     case OP_ROUND:
     case OP_TRUNC: return round_integer(a, b, op == OP_TRUNC, result);

@@ -5,6 +5,10 @@
 // Batches are cut down to one row; past this, a runaway repeat() is refused before the machine runs out.
 static const uint64_t BATCH_TEXT_BYTES = 4096 * MIB;
 
+void workspace_free(Workspace *workspace) {
+    arena_free(&workspace->text);
+}
+
 uint8_t *call_nulls(Call *call) {
     if (!call->has_nulls)
         memset(call->nulls, 0, call->rows * type_items(call->expr->type));

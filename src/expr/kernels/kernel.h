@@ -24,9 +24,12 @@ typedef struct {
 // What the calls of one batch share. Start one as `Workspace workspace = {.text.ctx = ctx}`.
 typedef struct {
     Arena text;
-    uint64_t text_bytes; // asked for since the arena was reset
-    uint64_t text_limit; // 0 for none; past it calls give no text, and their results must be dropped
+    struct Regexes *regexes; // those that were compiled lately; may be NULL
+    uint64_t text_bytes;     // asked for since the arena was reset
+    uint64_t text_limit;     // 0 for none; past it calls give no text, and their results must be dropped
 } Workspace;
+
+void workspace_free(Workspace *workspace);
 
 static inline bool workspace_overflowed(const Workspace *workspace) {
     return workspace->text_limit && workspace->text_bytes > workspace->text_limit;
@@ -68,6 +71,9 @@ static inline bool call_skips(const Call *call, size_t row) {
 
 // Marks a row that has no fault yet.
 void call_fault(Call *call, size_t row, const char *reason);
+
+// An item that a conversion cannot take: NULL for a TRY_CAST, and else a fault of its row.
+void call_refuse(Call *call, size_t item, const char *reason);
 
 // Room for a string of the result. NULL after a fault, an overflow of the workspace or a failure of resources.
 char *call_text(Call *call, size_t row, uint128 size);
@@ -140,10 +146,15 @@ enum { SHORT_LIST = 8 }; // up to here, comparing with each item is faster
 const ValueSet *value_set_create(Arena *arena, const Expr *const *constants, uint32_t count);
 
 // The kernels, in the order of their files.
+Kernel kernel_array, kernel_list_fold, kernel_list_contains;
+Kernel kernel_width_bucket;
 Kernel kernel_convert;
 Kernel kernel_case, kernel_coalesce, kernel_extreme, kernel_item;
 Kernel kernel_compare, kernel_not_distinct;
 Kernel kernel_concatenate, kernel_lower, kernel_upper, kernel_replace, kernel_repeat, kernel_pad, kernel_reverse;
+Kernel kernel_concat_ws, kernel_translate, kernel_chr;
+Kernel kernel_decimal;
+Kernel kernel_geometry, kernel_cross_product;
 Kernel kernel_hash, kernel_in;
 Kernel kernel_integer;
 Kernel kernel_connective, kernel_not, kernel_is_null, kernel_converts, kernel_one_row;
@@ -151,9 +162,12 @@ Kernel kernel_sqrt, kernel_cbrt, kernel_exp, kernel_ln, kernel_log, kernel_log2,
     kernel_hypot;
 Kernel kernel_sin, kernel_cos, kernel_tan, kernel_cot, kernel_asin, kernel_acos, kernel_atan, kernel_atan2;
 Kernel kernel_sinh, kernel_cosh, kernel_tanh, kernel_asinh, kernel_acosh, kernel_atanh, kernel_degrees, kernel_radians;
+Kernel kernel_log1p, kernel_expm1, kernel_erf, kernel_erfc, kernel_gamma, kernel_lgamma, kernel_next_after;
+Kernel kernel_floored_divide, kernel_floored_modulo;
 Kernel kernel_real, kernel_round, kernel_classify;
+Kernel kernel_regexp_matches, kernel_regexp_extract, kernel_regexp_replace;
 Kernel kernel_label_place, kernel_label_at, kernel_numeral;
-Kernel kernel_like, kernel_length, kernel_byte_length, kernel_strpos, kernel_holds_part;
+Kernel kernel_like, kernel_length, kernel_byte_length, kernel_strpos, kernel_holds_part, kernel_code_point;
 Kernel kernel_substring, kernel_trim, kernel_side, kernel_split_part;
 Kernel kernel_time_sum, kernel_interval_scaling, kernel_interval_ratio;
 Kernel kernel_time_convert, kernel_make_date, kernel_make_timestamp, kernel_strftime, kernel_strptime;

@@ -1,15 +1,21 @@
 // The nodes of expressions. Kernels read them, and the constructors of expr/expr.h alone make them.
 #pragma once
 
+#include "types/fraction.h"
 #include "types/schema.h"
 
 typedef enum { EXPR_COLUMN, EXPR_CONSTANT, EXPR_CONVERT, EXPR_CALL } ExprKind;
 
 typedef enum {
     CONVERT_CAST,    // SQL's CAST: rounds, parses and prints; out of range is an error
+    CONVERT_TRY,     // TRY_CAST: the same, but a value that fails becomes NULL
     CONVERT_EXACT,   // a value with no exact equal is an error
     CONVERT_OR_NULL, // a value with no exact equal becomes NULL
 } ConvertMode;
+
+static inline bool mode_is_cast(ConvertMode mode) {
+    return mode == CONVERT_CAST || mode == CONVERT_TRY;
+}
 
 // Each has a row in expr/operator_table.c.
 typedef enum {
@@ -35,7 +41,21 @@ typedef enum {
     OP_NULLIF,
     OP_LEAST,    // one or more operands; skips NULLs
     OP_GREATEST, // likewise
-    OP_ITEM,     // (array, 0-based index)
+
+    OP_ARRAY, // [item, ...]. An array that is known without any row is this, over constants
+    OP_ITEM,  // (array, 0-based index)
+    OP_LIST_SUM,
+    OP_LIST_PRODUCT,
+    OP_LIST_AVG,
+    OP_LIST_MIN,
+    OP_LIST_MAX,
+    OP_LIST_COUNT,
+    OP_LIST_CONTAINS, // (array, value)
+    OP_INNER_PRODUCT,
+    OP_DISTANCE,
+    OP_COSINE_SIMILARITY,
+    OP_COSINE_DISTANCE,
+    OP_CROSS_PRODUCT,
 
     OP_ADD,
     OP_SUBTRACT,
@@ -59,8 +79,12 @@ typedef enum {
 
     OP_FLOOR,
     OP_CEIL,
-    OP_ROUND, // (x[, digits])
-    OP_TRUNC, // (x[, digits])
+    OP_ROUND,        // (x[, digits])
+    OP_TRUNC,        // (x[, digits])
+    OP_ROUND_EVEN,   // (x[, digits])
+    OP_DECIMAL,      // CAST(x AS DECIMAL(precision, places))
+    OP_TRY_DECIMAL,  // likewise
+    OP_WIDTH_BUCKET, // (x, low, high, count)
     OP_IS_NAN,
     OP_IS_INF,
     OP_IS_FINITE,
@@ -90,6 +114,15 @@ typedef enum {
     OP_HYPOT,
     OP_DEGREES,
     OP_RADIANS,
+    OP_LOG1P,
+    OP_EXPM1,
+    OP_ERF,
+    OP_ERFC,
+    OP_GAMMA,
+    OP_LGAMMA,
+    OP_NEXT_AFTER,
+    OP_FLOORED_DIVIDE,
+    OP_FLOORED_MODULO,
 
     OP_LIKE,        // (text, pattern[, escape])
     OP_ILIKE,       // likewise
@@ -115,6 +148,15 @@ typedef enum {
     OP_RPAD,
     OP_REVERSE,
     OP_SPLIT_PART, // (text, separator, 1-based index)
+    OP_CONCAT_WS,  // (separator, ...): skips NULLs after the first
+    OP_TRANSLATE,  // (text, from, to)
+    OP_ASCII,
+    OP_UNICODE,
+    OP_CHR,
+    OP_REGEXP_MATCHES,    // (text, pattern[, options])
+    OP_REGEXP_FULL_MATCH, // likewise
+    OP_REGEXP_EXTRACT,    // (text, pattern[, group[, options]])
+    OP_REGEXP_REPLACE,    // (text, pattern, replacement[, options])
 
     // The parts of a time. Up to OP_MILLENNIUM they are in the order of TimeSpan.
     OP_NANOSECOND,
@@ -145,7 +187,9 @@ typedef enum {
     OP_DATE_TRUNC,  // (span, time)
     OP_DATE_DIFF,   // (span, from, to)
     OP_TIME_BUCKET, // (width, time[, origin or offset])
+    OP_DATE_ADD,
     OP_LAST_DAY,
+    OP_DAYS_IN_MONTH,
     OP_DAY_NAME,
     OP_MONTH_NAME,
     OP_MAKE_DATE,      // (year, month, day) or (days)
@@ -173,6 +217,7 @@ typedef enum {
     OP_LABEL_AT,    // (place, order)
     OP_NUMERAL,     // (text, a number): the equal of its numeral in that type, or NULL
 
+    OP_TYPE_OF,
     OP_ONE_ROW, // (the rows of a scalar subquery): true, or an error for more than one
     OP_HASH,    // one or more operands
 } Operator;
@@ -197,6 +242,7 @@ struct Expr {
     bool is_null;          // EXPR_CONSTANT
     Value value;           // EXPR_CONSTANT
     bool is_cast;          // EXPR_CONSTANT: it comes from a CAST, so it is not rounded as a literal is
+    const Fraction *exact; // EXPR_CONSTANT: what a decimal literal, or arithmetic among such, stands for; else NULL
     ConvertMode mode;      // EXPR_CONVERT
     bool is_implicit;      // EXPR_CONVERT: inserted by a constructor, and left out of the text
     Operator op;           // EXPR_CALL
@@ -213,4 +259,12 @@ struct Expr {
 // Whether it is a constant other than NULL.
 static inline bool expr_is_value(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && !expr->is_null;
+}
+
+// Whether it is an OP_ARRAY of constants, which are then its operands.
+static inline bool expr_is_constant_array(const Expr *expr) {
+    bool constant = expr->kind == EXPR_CALL && expr->op == OP_ARRAY;
+    for (uint32_t i = 0; constant && i < expr->operand_count; i++)
+        constant = expr->operands[i]->kind == EXPR_CONSTANT;
+    return constant;
 }

@@ -32,7 +32,8 @@ static const char *spell(Arena *arena, const Syntax *syntax) {
         return expr_text(arena, expr_constant(arena, syntax->type, syntax->value));
     if (syntax->kind == SYNTAX_FUNCTION && !syntax->filtered && !syntax->over && !syntax->order_count)
         return spell_call(arena, syntax);
-    if (syntax->kind != SYNTAX_OPERATOR || syntax->operand_count != 2 || syntax->op == OP_IN)
+    if (syntax->kind != SYNTAX_OPERATOR || syntax->operand_count != 2 || syntax->op == OP_IN || syntax->op == OP_CASE ||
+        syntax->op == OP_ARRAY)
         return NULL;
     const char *left = spell(arena, syntax->operands[0]);
     const char *right = left ? spell(arena, syntax->operands[1]) : NULL;

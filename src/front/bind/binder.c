@@ -230,6 +230,8 @@ static const Expr *bind_by_kind(const Binder *binder, const Syntax *syntax) {
     Arena *arena = binder->arena;
     const bool is_aggregate = syntax_is_aggregate(syntax);
     const bool is_window = syntax_is_window_function(syntax);
+    if (syntax->exact)
+        return expr_decimal(arena, syntax->value.real, syntax->exact);
     if (syntax->kind == SYNTAX_LITERAL)
         return syntax->type == TYPE_NULL ? expr_null(arena, scalar_type(TYPE_NULL))
                                          : expr_constant(arena, syntax->type, syntax->value);

@@ -45,7 +45,7 @@ static const char *const RESERVED[] = {"AND",  "OR",   "IS",   "IN",   "BETWEEN"
                                        "WHEN", "THEN", "ELSE", "FROM", "WHERE",   "DISTINCT"};
 
 // Takes the token that it was read from.
-static const Syntax *literal(Parser *parser, TypeKind kind, Value value) {
+static Syntax *literal(Parser *parser, TypeKind kind, Value value) {
     Syntax *node = syntax_new(parser, SYNTAX_LITERAL, parser->token.offset);
     if (node) {
         node->type = kind;
@@ -74,7 +74,13 @@ const Syntax *parse_number(Parser *parser, bool negative) {
     double real = 0;
     if (numeral_real((Bytes){digits, size}, false, &real) != NUMERAL_VALID || isinf(real))
         return parser_refuse(parser, parser->token.offset, "this number is too large for a float64");
-    return literal(parser, TYPE_FLOAT64, (Value){.real = negative ? -real : real});
+    Syntax *node = literal(parser, TYPE_FLOAT64, (Value){.real = negative ? -real : real});
+    Fraction exact;
+    if (!node || !fraction_read((Bytes){digits, size}, &exact))
+        return node;
+    exact = negative ? fraction_negated(exact) : exact;
+    node->exact = arena_copy(parser->arena, &exact, sizeof exact);
+    return node->exact ? node : NULL;
 }
 
 static bool fail_type(const Parser *parser, size_t offset, const char *name, const char *const *names) {
@@ -260,6 +266,29 @@ static bool is_name(const Token *token) {
     return token->kind == TOKEN_WORD || token->kind == TOKEN_QUOTED_NAME;
 }
 
+// What follows `[`.
+static const Syntax *parse_array(Parser *parser, size_t offset) {
+    if (token_is(&parser->token, "]"))
+        return parser_refuse(parser, offset, "an array needs at least one item");
+    Syntax *node = syntax_new(parser, SYNTAX_OPERATOR, offset);
+    if (!node)
+        return NULL;
+    node->op = OP_ARRAY;
+    do
+        node = syntax_add(parser, node, parse_expression(parser));
+    while (node && parser_accept(parser, ",") && !token_is(&parser->token, "]"));
+    return node && parser_expect(parser, "]") ? node : NULL;
+}
+
+static bool accept_array(Parser *parser) {
+    if (token_is(&parser->token, "ARRAY")) {
+        const Token next = parser_peek(parser);
+        if (token_is(&next, "["))
+            parser_advance(parser);
+    }
+    return parser_accept(parser, "[");
+}
+
 static const Syntax *parse_primary(Parser *parser) {
     const Token token = parser->token;
     if (token.kind == TOKEN_NUMBER)
@@ -276,6 +305,8 @@ static const Syntax *parse_primary(Parser *parser) {
         return parse_case(parser, token.offset);
     if (parser_accept(parser, "("))
         return parse_parenthesised(parser, token.offset);
+    if (accept_array(parser))
+        return parse_array(parser, token.offset);
     if (parser_at_time(parser))
         return parse_time(parser);
     const char *unsupported = unsupported_operand(parser);

@@ -59,8 +59,7 @@ static const Unsupported OPERANDS[] = {
     {"TRY_CAST", "(", "TRY_CAST is not supported; use CAST"},
     {"COLUMNS", "(", "COLUMNS() is not supported; list the columns, or use * EXCLUDE (...)"},
     {"ROW", "(", "ROW() is not supported"},
-    {"ARRAY", "(", "making an array is not supported"},
-    {"[", NULL, "making an array is not supported"},
+    {"ARRAY", "(", "ARRAY(query) is not supported; an array has a fixed length, as in [x, y, z]"},
 };
 
 static const char *find(const Parser *parser, const Unsupported *entries, size_t count) {

@@ -17,6 +17,8 @@ typedef enum {
     SYNTAX_EXISTS,      // EXISTS (query); NOT EXISTS is OP_NOT above it
 } SyntaxKind;
 
+enum { ANY_LENGTH = INT32_MAX };
+
 typedef struct Query Query;
 typedef struct OrderItem OrderItem;
 typedef struct WindowSyntax WindowSyntax;
@@ -38,7 +40,10 @@ struct Syntax {
     TypeKind type;         // SYNTAX_LITERAL and SYNTAX_CAST
     Meaning meaning;       // SYNTAX_CAST
     TimeUnit unit;         // SYNTAX_CAST to a time; UNIT_NONE leaves it open
+    uint32_t length;       // SYNTAX_CAST: the 3 of DOUBLE[3], ANY_LENGTH for DOUBLE[], or 0
+    bool is_try;           // SYNTAX_CAST
     Value value;           // SYNTAX_LITERAL
+    const Fraction *exact; // SYNTAX_LITERAL: a decimal without an exponent; else NULL
     bool star;             // SYNTAX_FUNCTION: count(*), which has no operands
     bool distinct;         // SYNTAX_FUNCTION: f(DISTINCT x)
     bool filtered; // SYNTAX_FUNCTION: had FILTER (WHERE c), so must be an aggregate; x is now CASE WHEN c THEN x END
