@@ -69,7 +69,9 @@ class Heat:
 
     def check(self, name: str) -> None:
         job = self.job
-        demands = (job.sorted_by, job.all_zero, "") if isinstance(job, Comparison) else (job.sorted_by, False, job.rounded)
+        demands = (
+            (job.sorted_by, job.all_zero, "") if isinstance(job, Comparison) else (job.sorted_by, False, job.rounded)
+        )
         try:
             answer = self.worker.submit(call, "fingerprint", "fingerprint", str(self.result), *demands).result()
         except BenchError as error:

@@ -228,14 +228,18 @@ ANALYSIS = {
             lambda pl, r: r.select("t", total=pl.col("v").cum_sum().over(order_by="t")),
         ),
         # The peers are told that the rows are in order, which relmr has to find out.
-        running_sum("running-sum-sorted", "series-sorted", "r", lambda pl, r: r.select("t", total=pl.col("v").cum_sum())),
+        running_sum(
+            "running-sum-sorted", "series-sorted", "r", lambda pl, r: r.select("t", total=pl.col("v").cum_sum())
+        ),
         Workload(
             "lag",
             inputs="many-series",
             target=2,
             relmr=sql("SELECT k, t, lag(v, 1, -1) OVER (PARTITION BY k ORDER BY t) AS previous FROM r", "r"),
             duckdb="SELECT k, t, lag(v, 1, -1) OVER (PARTITION BY k ORDER BY t) AS previous FROM r",
-            polars=lambda pl, r: r.select("k", "t", previous=pl.col("v").shift(1, fill_value=-1).over("k", order_by="t")),
+            polars=lambda pl, r: r.select(
+                "k", "t", previous=pl.col("v").shift(1, fill_value=-1).over("k", order_by="t")
+            ),
             favourite="streaming",
         ),
         group("group-few-float", "few-keys-float", 1.2, favourite="duckdb")._replace(
