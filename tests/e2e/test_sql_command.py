@@ -36,6 +36,18 @@ class SqlCommandTest(RelmrTest):
         self.assertEqual((self.folder / "last.csv").read_text(), "m\n20\n30\n40\n")
         self.assertEqual(json.loads((self.folder / "s.json").read_text())["rows_out"], 7)
 
+    def test_a_dropped_view_is_gone_and_its_name_is_free(self):
+        view = "CREATE VIEW v AS SELECT 1; DROP VIEW V;"
+        job = f"{view} DROP VIEW IF EXISTS v; CREATE VIEW v AS SELECT 2; SELECT * FROM v; DROP VIEW v; LIMIT -1;"
+        self.assert_rows(self.result("sql", job), [(2,)])
+        self.refuse("sql", f"{view} SELECT * FROM v", status=2, mentions="has been dropped")
+        self.refuse("sql", f"{view} DROP VIEW v", status=2, mentions="no view 'v'")
+
+    def test_a_limit_may_follow_the_semicolon(self):
+        job = "SELECT i FROM range(5) ORDER BY i DESC;\nLIMIT 2;\nSELECT i FROM range(2);\nLIMIT -1;"
+        self.assertEqual(self.succeed("sql", job, "-o", "-").stdout.split(), ["i", "4", "3", "i", "0", "1"])
+        self.refuse("sql", "SELECT 1 LIMIT 1; LIMIT 2", status=2, mentions="a query that has none")
+
     def test_standard_input_and_output(self):
         with open(self.folder / self.job("COPY (SELECT i FROM range(2, 9, 3)) TO '-'")) as text:
             self.assertEqual(self.succeed("sql", "-f", "-", stdin=text, ranks=2).stdout, "i\n2\n5\n8\n")

@@ -150,7 +150,7 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT 1 UNION ALL BY NAME SELECT 2",
         "SELECT 1 LIMIT 10%",
         "SELECT 1 LIMIT 1, 2",
-        "SELECT * FROM t FETCH FIRST 1 ROW ONLY",
+        "SELECT * FROM t FETCH FIRST 1 ROW WITH TIES",
         "SELECT * FROM read_csv('a.csv')",
         "INSERT INTO t SELECT 1",
         "CREATE TABLE t AS SELECT 1",

@@ -7,7 +7,7 @@
 
 typedef struct View {
     Source source;
-    const Query *query;
+    const Query *query; // NULL once it is dropped
     NameList columns;
     uint64_t digest;
     bool in_use;
@@ -71,7 +71,7 @@ bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefiniti
     if (find_definition(catalog->tables, catalog->table_count, definition->name).matches)
         return fail_at(arena->ctx, source, definition->offset,
                        "'%.200s' is already the name of a -t table; give the view another", definition->name);
-    if (exists && !definition->replace)
+    if (exists && catalog->views[position].query && !definition->replace)
         return fail_at(arena->ctx, source, definition->offset,
                        "the view '%.200s' exists already; use CREATE OR REPLACE VIEW", definition->name);
     Name *columns = ARENA_NEW(arena, Name, definition->column_count);
@@ -88,6 +88,15 @@ bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefiniti
     }
     catalog->views[position] =
         (View){*source, definition->query, {definition->column_count, columns}, digest_add(0, definition->text), false};
+    return true;
+}
+
+bool catalog_drop_view(Catalog *catalog, const char *name) {
+    uint32_t position = 0;
+    if (name_index_find(&catalog->view_names, name, catalog->view_names.count, &position) == NAME_MISSING ||
+        !catalog->views[position].query)
+        return false;
+    catalog->views[position].query = NULL;
     return true;
 }
 
@@ -201,6 +210,8 @@ static bool read_again(Planner *planner, const Relation *first, Relation *relati
 
 static bool bind_view(const Place *place, const From *from, View *view, Relation *relation) {
     Binding *binding = place->binding;
+    if (!view->query)
+        return fail_in(place, from->offset, "the view '%.200s' has been dropped", from->name);
     if (view->in_use)
         return fail_in(place, from->offset, "the view '%.200s' is defined in terms of itself", from->name);
     const Relation *first = memo_find(&binding->views, (uintptr_t)view);

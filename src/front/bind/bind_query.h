@@ -44,6 +44,9 @@ typedef struct {
 // Opens nothing: the query is bound once in each statement that uses it.
 bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefinition *definition);
 
+// Whether there was such a view. Records no failure.
+bool catalog_drop_view(Catalog *catalog, const char *name);
+
 typedef struct {
     const Node *node;           // not yet optimised; its columns have distinct names
     const Table *const *tables; // each stored table that it names, once

@@ -50,9 +50,13 @@ static bool is_explain(const StatementSyntax *statement) {
     return statement->kind == STATEMENT_EXPLAIN || statement->kind == STATEMENT_EXPLAIN_ANALYZE;
 }
 
+static bool has_result(const StatementSyntax *statement) {
+    return statement->kind != STATEMENT_VIEW && statement->kind != STATEMENT_DROP_VIEW;
+}
+
 static bool survey_statement(Job *job, const StatementSyntax *statement) {
     job->statements++;
-    if (statement->kind == STATEMENT_VIEW)
+    if (!has_result(statement))
         return true;
     job->results++;
     job->explained += is_explain(statement);
@@ -69,7 +73,7 @@ static bool survey_statement(Job *job, const StatementSyntax *statement) {
 
 static bool add_output(Job *job, const StatementSyntax *statement) {
     const char *target = NULL;
-    if (statement->kind == STATEMENT_VIEW)
+    if (!has_result(statement))
         return true;
     if (is_explain(statement))
         return job->ctx->rank != 0 || job->options->stream ||
@@ -82,6 +86,19 @@ static bool add_output(Job *job, const StatementSyntax *statement) {
     return false;
 }
 
+static bool record_view(Job *job, Bytes text) {
+    return job->view_text.size + text.size > RECORDED_VIEW_BYTES ||
+           buffer_printf(job->ctx, &job->view_text, "%.*s;\n", (int)text.size, text.data);
+}
+
+static bool drop_view(Job *job, const StatementSyntax *statement) {
+    const Name *name = &statement->view.name;
+    if (catalog_drop_view(&job->catalog, name->text))
+        return record_view(job, statement->text);
+    return statement->if_exists ||
+           fail_at(job->ctx, &job->source, name->offset, "there is no view '%.200s' to drop", name->text);
+}
+
 static bool add_view(Job *job, const StatementSyntax *statement) {
     const NamedQuery *view = &statement->view;
     const char **columns = ARENA_NEW(&job->lasting, const char *, view->columns.count);
@@ -91,10 +108,7 @@ static bool add_view(Job *job, const StatementSyntax *statement) {
         columns[i] = view->columns.names[i].text;
     const ViewDefinition definition = {view->name.text, view->name.offset,   columns,        view->columns.count,
                                        view->query,     statement->replaces, statement->text};
-    const bool recorded = job->view_text.size + statement->text.size <= RECORDED_VIEW_BYTES;
-    return catalog_add_view(&job->catalog, &job->source, &definition) &&
-           (!recorded ||
-            buffer_printf(job->ctx, &job->view_text, "%.*s;\n", (int)statement->text.size, statement->text.data));
+    return catalog_add_view(&job->catalog, &job->source, &definition) && record_view(job, statement->text);
 }
 
 static bool print_plan_text(Job *job, const char *text) {
@@ -137,6 +151,8 @@ static bool run_query(Job *job, const StatementSyntax *statement, Planner *plann
 static bool run_statement(Job *job, const StatementSyntax *statement) {
     if (statement->kind == STATEMENT_VIEW)
         return add_view(job, statement);
+    if (statement->kind == STATEMENT_DROP_VIEW)
+        return drop_view(job, statement);
     Context *ctx = job->ctx;
     const char *target = NULL;
     job->results_begun++;

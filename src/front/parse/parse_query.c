@@ -1,7 +1,7 @@
 // Queries: WITH, set operations, ORDER BY and LIMIT around SELECTs.
 #include "front/parse/parser.h"
 
-static const char *const CONTINUATIONS[] = {"UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", NULL};
+static const char *const CONTINUATIONS[] = {"UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH", NULL};
 
 static const Query *parse_nested(Parser *parser, const Query *first);
 
@@ -168,8 +168,28 @@ static bool at_percentage(const Parser *parser) {
     return ahead.token.kind != TOKEN_NUMBER && ahead.token.kind != TOKEN_PARAMETER && !token_is(&ahead.token, "(");
 }
 
+// What follows FETCH, the standard's spelling of LIMIT.
+static bool parse_fetch(Parser *parser, Query *query) {
+    if (!parser_accept(parser, "NEXT") && !parser_expect(parser, "FIRST"))
+        return false;
+    if (token_is(&parser->token, "ROW") || token_is(&parser->token, "ROWS")) {
+        Syntax *one = syntax_new(parser, SYNTAX_LITERAL, parser->token.offset);
+        if (one) {
+            one->type = TYPE_INT64;
+            one->value.integer = 1;
+        }
+        query->limit = one;
+    } else {
+        query->limit = parse_operand(parser);
+    }
+    return query->limit && (parser_accept(parser, "ROW") || parser_expect(parser, "ROWS")) &&
+           parser_expect(parser, "ONLY");
+}
+
 static bool parse_limit(Parser *parser, Query *query) {
     Context *ctx = parser->arena->ctx;
+    if (parser_accept(parser, "FETCH"))
+        return parse_fetch(parser, query);
     if (!parser_accept(parser, "LIMIT") || parser_accept(parser, "ALL"))
         return true;
     if (at_percentage(parser))

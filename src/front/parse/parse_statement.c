@@ -2,10 +2,9 @@
 #include "front/parse/parser.h"
 
 static const char *const OTHER_STATEMENTS[] = {
-    "INSERT", "UPDATE",  "DELETE",  "MERGE",   "TRUNCATE",  "DROP",       "ALTER",  "SET",
-    "RESET",  "PRAGMA",  "USE",     "ATTACH",  "DETACH",    "BEGIN",      "COMMIT", "ROLLBACK",
-    "CALL",   "PREPARE", "EXECUTE", "INSTALL", "LOAD",      "EXPORT",     "IMPORT", "VACUUM",
-    "GRANT",  "START",   "REPLACE", "ANALYZE", "SUMMARIZE", "CHECKPOINT", NULL};
+    "INSERT", "UPDATE", "DELETE", "MERGE",  "TRUNCATE", "ALTER",   "SET",     "RESET",     "PRAGMA",     "USE",
+    "ATTACH", "DETACH", "BEGIN",  "COMMIT", "ROLLBACK", "CALL",    "PREPARE", "EXECUTE",   "INSTALL",    "LOAD",
+    "EXPORT", "IMPORT", "VACUUM", "GRANT",  "START",    "REPLACE", "ANALYZE", "SUMMARIZE", "CHECKPOINT", NULL};
 
 bool parser_find_statement(Parser *parser) {
     while (token_is(&parser->token, ";"))
@@ -29,6 +28,18 @@ static const Query *parse_view(Parser *parser, StatementSyntax *statement) {
     if (parse_query_name(parser, &statement->view))
         statement->view.query = parse_query(parser, NULL);
     return statement->view.query;
+}
+
+static bool parse_drop(Parser *parser, StatementSyntax *statement) {
+    statement->kind = STATEMENT_DROP_VIEW;
+    if (!parser_accept(parser, "VIEW"))
+        return fail_at(parser->arena->ctx, parser->source, statement->offset,
+                       "DROP is not supported but for DROP VIEW");
+    const Token next = parser_peek(parser);
+    statement->if_exists = token_is(&next, "EXISTS") && parser_accept(parser, "IF") && parser_accept(parser, "EXISTS");
+    statement->view.name.offset = parser->token.offset;
+    statement->view.name.text = parser_name(parser);
+    return statement->view.name.text != NULL;
 }
 
 // SELECT * FROM a table.
@@ -99,10 +110,35 @@ static const Query *parse_any_statement(Parser *parser, StatementSyntax *stateme
     return parse_query(parser, NULL);
 }
 
+// Generators of queries, such as TPC-H's, print the number of rows after the semicolon, with -1 for all.
+static bool parse_late_limit(Parser *parser, StatementSyntax *statement) {
+    const Token next = parser_peek(parser);
+    if (!token_is(&parser->token, ";") || !token_is(&next, "LIMIT"))
+        return true;
+    parser_advance(parser);
+    parser_advance(parser);
+    const Token after = parser_peek(parser);
+    if (after.kind == TOKEN_NUMBER && bytes_are_word(after.text, "1") && parser_accept(parser, "-")) {
+        parser_advance(parser);
+        return true;
+    }
+    if (statement->kind != STATEMENT_QUERY || statement->query->limit)
+        return fail_at(parser->arena->ctx, parser->source, next.offset,
+                       "syntax error: a LIMIT after a semicolon must follow a query that has none");
+    Query *limited = arena_copy(parser->arena, statement->query, sizeof *limited);
+    if (limited)
+        limited->limit = parse_expression(parser);
+    statement->query = limited;
+    return limited && limited->limit;
+}
+
 bool parse_statement(Parser *parser, StatementSyntax *statement) {
     *statement = (StatementSyntax){.kind = STATEMENT_QUERY, .offset = parser->token.offset};
-    statement->query = parse_any_statement(parser, statement);
-    if (!statement->query)
+    if (parser_accept(parser, "DROP"))
+        (void)parse_drop(parser, statement);
+    else
+        statement->query = parse_any_statement(parser, statement);
+    if (failed(parser->arena->ctx) || !parse_late_limit(parser, statement))
         return false;
     statement->text = (Bytes){parser->source->text.data + statement->offset, parser->taken - statement->offset};
     if (parser->token.kind == TOKEN_END || token_is(&parser->token, ";"))

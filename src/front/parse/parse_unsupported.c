@@ -40,7 +40,7 @@ static const Unsupported CLAUSES[] = {
     {"BY", "NAME", "BY NAME is not supported; list the columns in the same order"},
     {"CORRESPONDING", NULL, "CORRESPONDING is not supported; list the columns in the same order"},
     {"MINUS", "SELECT", "MINUS is not supported; write EXCEPT"},
-    {"FETCH", NULL, "FETCH is not supported; write LIMIT"},
+    {"FETCH", NULL, "FETCH stands at the end of a query, as in FETCH FIRST 5 ROWS ONLY"},
     {"FOR", "UPDATE", "FOR UPDATE is not supported"},
     {"INTO", NULL, "INTO is not supported; write COPY (query) TO 'OUTPUT'"},
     {"VALUES", "(", "VALUES is not supported; write SELECT ... UNION ALL SELECT ..."},

@@ -174,7 +174,8 @@ struct Query {
 typedef enum {
     STATEMENT_QUERY,
     STATEMENT_VIEW,
-    STATEMENT_COPY, // `COPY name TO` is read as `COPY (SELECT * FROM name) TO`
+    STATEMENT_DROP_VIEW, // has no query
+    STATEMENT_COPY,      // `COPY name TO` is read as `COPY (SELECT * FROM name) TO`
     STATEMENT_EXPLAIN,
     STATEMENT_EXPLAIN_ANALYZE,
 } StatementKind;
@@ -184,7 +185,8 @@ typedef struct {
     size_t offset;
     Bytes text; // as written, without its semicolon
     const Query *query;
-    NamedQuery view;      // STATEMENT_VIEW; view.query is `query`
+    NamedQuery view;      // STATEMENT_VIEW, where view.query is `query`, and STATEMENT_DROP_VIEW
     bool replaces;        // CREATE OR REPLACE VIEW
+    bool if_exists;       // DROP VIEW IF EXISTS
     const Syntax *output; // STATEMENT_COPY: a SYNTAX_LITERAL string or a SYNTAX_PARAMETER
 } StatementSyntax;
