@@ -229,8 +229,10 @@ static void the_table_agrees_with_the_accumulators_on_no_rows(void **state) {
     Arena arena = {.ctx = &ctx};
     for (AggregateFunction function = 0; function <= AGGREGATE_SOME_ROW; function++)
         for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++) {
+            const AggregateInfo *info = aggregate_info(function);
             Type result;
-            if (!aggregate_result_type(function, &(Type){.kind = kind}, &result))
+            if (info->takes_pair || info->is_holistic ||
+                !aggregate_result_type(function, &(Type){.kind = kind}, &result))
                 continue;
             const Expr *value = aggregate_over_no_rows(&arena, function, result);
             assert_true(type_equal(value->type, result));

@@ -68,7 +68,7 @@ bool gives_at_most_one_row(const Node *node) {
 
 // Groups by the tags, into one value of each group and its rows. min() is the faster where it applies.
 static const Flat *group_for_one_value(Planner *planner, const Flat *flat, const Expr *value) {
-    const bool has_min = value && aggregate_overload(AGGREGATE_MIN, value->type);
+    const bool has_min = value && aggregate_overload(AGGREGATE_MIN, &value->type);
     const AggregateCall calls[] = {call_of(has_min ? AGGREGATE_MIN : AGGREGATE_SOME_ROW, &value),
                                    {.function = AGGREGATE_COUNT_ROWS}};
     return value ? flat_group(planner, flat, NULL, 0, calls, COUNT_OF(calls)) : NULL;

@@ -1,16 +1,13 @@
-// Counts of rows, or of values. An array is missing when all its items are.
+// Counts of rows, or of values.
 #include "reduce/group/methods.h"
 
-static bool is_present(const uint8_t *nulls, size_t row, size_t items) {
-    return items == 1 ? !nulls[row] : memchr(nulls + row * items, 0, items) != NULL;
-}
-
-static bool update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
+static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
     uint64_t *counts = state_of(accumulator, 0);
-    const size_t items = type_items(accumulator->argument);
-    if (arguments.nulls)
+    const uint8_t *nulls = arguments->nulls;
+    const size_t items = type_items(accumulator->arguments[0]);
+    if (nulls)
         for (size_t i = 0; i < rows; i++)
-            counts[ids[i]] += is_present(arguments.nulls, i, items);
+            counts[ids[i]] += value_is_present(nulls, i, items);
     else
 #pragma GCC unroll 4
         for (size_t i = 0; i < rows; i++)
@@ -18,12 +15,14 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, Vector argumen
     return true;
 }
 
-VECTORISED static void update_sole(Accumulator *accumulator, Vector arguments, size_t rows) {
-    const size_t items = type_items(accumulator->argument);
+VECTORISED static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
+    const uint8_t *nulls = arguments->nulls;
+    const size_t items = type_items(accumulator->arguments[0]);
     uint32_t missing = 0;
-    for (size_t i = 0; arguments.nulls && i < rows; i++)
-        missing += !is_present(arguments.nulls, i, items);
+    for (size_t i = 0; nulls && i < rows; i++)
+        missing += !value_is_present(nulls, i, items);
     *(uint64_t *)state_of(accumulator, SOLE_GROUP) += rows - missing;
+    return true;
 }
 
 static void merge(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows) {
@@ -32,10 +31,31 @@ static void merge(Accumulator *accumulator, const uint32_t *ids, const void *sta
         counts[ids[i]] += ((const uint64_t *)states)[i];
 }
 
-static bool finish(const Accumulator *accumulator, const void *states, size_t rows, void *values, uint8_t *nulls) {
-    memcpy(values, states, rows * accumulator->state_bytes);
+static bool finish(Accumulator *accumulator, size_t first, size_t rows, void *values, uint8_t *nulls) {
+    memcpy(values, state_of(accumulator, first), rows * accumulator->state_bytes);
     memset(nulls, 0, rows);
     return true;
 }
 
-const AccumulatorMethods COUNT_METHODS = {sizeof(uint64_t), 0, true, update, update_sole, merge, finish};
+static bool slide_count(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls) {
+    const size_t items = type_items(accumulator->arguments[0]);
+    const uint8_t *leaving = slide.leaving->nulls;
+    const uint8_t *entering = slide.entering->nulls;
+    uint64_t *state = state_of(accumulator, id);
+    uint64_t *counts = values;
+    uint64_t count = *state;
+    SLIDE_STEPS(&slide, step, row, count = 0, count -= value_is_present(leaving, row, items),
+                count += value_is_present(entering, row, items), if (counts) counts[step] = count)
+    *state = count;
+    if (nulls)
+        memset(nulls, 0, slide.steps);
+    return true;
+}
+
+const AccumulatorMethods COUNT_METHODS = {.state_bytes = sizeof(uint64_t),
+                                          .takes_any = true,
+                                          .update = update,
+                                          .update_sole = update_sole,
+                                          .merge = merge,
+                                          .finish = finish,
+                                          .slide = slide_count};

@@ -1,63 +1,92 @@
-// min and max of numbers of up to 64 bits. Each value becomes an unsigned score, inverted for min, and a state keeps
-// the highest. The order is total, with -0.0 below 0.0 and one NaN above all, so the order of rows cannot matter.
-#include "reduce/group/methods.h"
+// min, max, any_value, arg_min and arg_max of numbers of up to 64 bits. A state keeps the highest score (choice.h),
+// from which the value can be told. With a key, it keeps the highest pair of the key's score and the value's.
+#include "reduce/group/choice.h"
 
-enum { BEST, SEEN, STATE_ITEMS };
+enum { BEST, SEEN, STATE_WORDS };
+enum { PAIR_VALUE, PAIR_KEY, PAIR_SEEN, PAIR_WORDS };
 
-static const uint64_t SIGN = (uint64_t)1 << 63;
-static const uint64_t INFINITY_BITS = (uint64_t)0x7ff << 52;
-static const uint64_t NAN_BITS = (uint64_t)0xfff << 51;
-
-// The bits that turn an integer, or a float's ordered_bits(), into its score and back.
-static uint64_t score_mask(const Accumulator *accumulator) {
-    return (accumulator->argument.kind == TYPE_UINT64 ? 0 : SIGN) ^ -(uint64_t)(accumulator->function == AGGREGATE_MIN);
-}
-
-// Makes floats compare as signed integers do. It is its own inverse.
-static uint64_t ordered_bits(uint64_t bits) {
-    return bits ^ (-(bits >> 63) >> 1);
-}
-
-ALWAYS_INLINE uint64_t score_at(const char *values, size_t row, bool floats, uint64_t mask) {
+ALWAYS_INLINE uint64_t place_at(const char *values, size_t row, TypeKind kind) {
     uint64_t bits;
     memcpy(&bits, values + row * sizeof bits, sizeof bits);
-    return (floats ? ordered_bits((bits & ~SIGN) > INFINITY_BITS ? NAN_BITS : bits) : bits) ^ mask;
+    return word_place(kind, bits);
 }
 
-static bool update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
+static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
     uint64_t *states = state_of(accumulator, 0);
-    const size_t items = accumulator->state_bytes / sizeof *states;
-    const bool floats = kind_is_float(accumulator->argument.kind);
-    const uint64_t mask = score_mask(accumulator);
+    const void *values = arguments->values;
+    const size_t words = accumulator->state_bytes / sizeof *states;
+    const TypeKind kind = widened_kind(accumulator->arguments[0].kind);
+    const uint64_t flip = choice_of(accumulator).flip;
     for (size_t i = 0; i < rows; i++) {
-        uint64_t *state = states + ids[i] * items;
-        state[BEST] = max_u64(state[BEST], score_at(arguments.values, i, floats, mask));
-        if (items > SEEN)
+        uint64_t *state = states + ids[i] * words;
+        state[BEST] = max_u64(state[BEST], place_at(values, i, kind) ^ flip);
+        if (words > SEEN)
             state[SEEN] = true;
     }
     return true;
 }
 
-VECTORISED static void update_sole(Accumulator *accumulator, Vector arguments, size_t rows) {
+VECTORISED static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
     uint64_t *state = state_of(accumulator, SOLE_GROUP);
-    const uint64_t mask = score_mask(accumulator);
+    const void *values = arguments->values;
+    const TypeKind kind = widened_kind(accumulator->arguments[0].kind);
+    const uint64_t flip = choice_of(accumulator).flip;
     uint64_t best = state[BEST];
-    if (kind_is_float(accumulator->argument.kind))
+    if (kind == TYPE_FLOAT64)
         for (size_t i = 0; i < rows; i++)
-            best = max_u64(best, score_at(arguments.values, i, true, mask));
+            best = max_u64(best, place_at(values, i, TYPE_FLOAT64) ^ flip);
     else
         for (size_t i = 0; i < rows; i++)
-            best = max_u64(best, score_at(arguments.values, i, false, mask));
+            best = max_u64(best, place_at(values, i, TYPE_UINT64) ^ word_place(kind, flip));
     state[BEST] = best;
-    state[SEEN] = true;
+    if (has_tally(accumulator))
+        state[SEEN] = true;
+    return true;
 }
 
 static void merge(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows) {
-    const size_t items = accumulator->state_bytes / sizeof(uint64_t);
+    const size_t words = accumulator->state_bytes / sizeof(uint64_t);
     for (size_t i = 0; i < rows; i++) {
         uint64_t *state = state_of(accumulator, ids[i]);
-        for (size_t item = 0; item < items; item++)
-            state[item] = max_u64(state[item], ((const uint64_t *)states)[i * items + item]);
+        for (size_t word = 0; word < words; word++)
+            state[word] = max_u64(state[word], ((const uint64_t *)states)[i * words + word]);
+    }
+}
+
+ALWAYS_INLINE void offer_pair(uint64_t *state, uint64_t key, uint64_t value) {
+    const bool wins = ((uint128)key << 64 | value) > ((uint128)state[PAIR_KEY] << 64 | state[PAIR_VALUE]);
+    state[PAIR_VALUE] = wins ? value : state[PAIR_VALUE];
+    state[PAIR_KEY] = max_u64(key, state[PAIR_KEY]);
+}
+
+static bool update_pairs(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
+    Choice choice = choice_of(accumulator);
+    choice.key.kind = widened_kind(choice.key.kind);
+    uint64_t scores[BATCH_ROWS];
+    choice_scores(&choice, arguments[1].values, rows, scores);
+    uint64_t *states = state_of(accumulator, 0);
+    const void *values = arguments[0].values;
+    const size_t words = accumulator->state_bytes / sizeof *states;
+    const TypeKind kind = widened_kind(choice.value.kind);
+    for (size_t i = 0; i < rows; i++) {
+        uint64_t *state = states + ids[i] * words;
+        if (scores[i] < state[PAIR_KEY])
+            continue;
+        offer_pair(state, scores[i], ~place_at(values, i, kind));
+        if (words > PAIR_SEEN)
+            state[PAIR_SEEN] = true;
+    }
+    return true;
+}
+
+static void merge_pairs(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows) {
+    const size_t words = accumulator->state_bytes / sizeof(uint64_t);
+    for (size_t i = 0; i < rows; i++) {
+        const uint64_t *partial = (const uint64_t *)states + i * words;
+        uint64_t *state = state_of(accumulator, ids[i]);
+        offer_pair(state, partial[PAIR_KEY], partial[PAIR_VALUE]);
+        if (words > PAIR_SEEN)
+            state[PAIR_SEEN] |= partial[PAIR_SEEN];
     }
 }
 
@@ -79,21 +108,35 @@ static void store_float(void *values, size_t row, size_t size, uint64_t bits) {
         ((double *)values)[row] = value;
 }
 
-static bool finish(const Accumulator *accumulator, const void *states, size_t rows, void *values, uint8_t *nulls) {
-    const size_t items = accumulator->state_bytes / sizeof(uint64_t);
-    const size_t size = type_size(accumulator->result);
-    const uint64_t mask = score_mask(accumulator);
-    for (size_t i = 0; i < rows; i++) {
-        const uint64_t *state = (const uint64_t *)states + i * items;
-        nulls[i] = items > SEEN && !state[SEEN];
-        const uint64_t bits = nulls[i] ? 0 : state[BEST] ^ mask;
-        if (kind_is_float(accumulator->result.kind))
-            store_float(values, i, size, ordered_bits(bits));
+// Either kind of state starts with the value's score, and ends with the tally.
+static bool finish(Accumulator *accumulator, size_t first, size_t rows, void *values, uint8_t *nulls) {
+    const Choice choice = choice_of(accumulator);
+    const size_t words = accumulator->state_bytes / sizeof(uint64_t);
+    const size_t size = type_size(choice.value);
+    const TypeKind kind = widened_kind(choice.value.kind);
+    const uint64_t flip = choice.has_key ? UINT64_MAX : choice.flip;
+    const bool tallies = has_tally(accumulator);
+    const uint64_t *state = state_of(accumulator, first);
+    for (size_t i = 0; i < rows; i++, state += words) {
+        nulls[i] = tallies && !state[words - 1];
+        const uint64_t bits = nulls[i] ? 0 : word_at_place(kind, state[0] ^ flip);
+        if (kind == TYPE_FLOAT64)
+            store_float(values, i, size, bits);
         else
             store_integer(values, i, size, bits);
     }
     return true;
 }
 
-const AccumulatorMethods EXTREME_METHODS = {
-    STATE_ITEMS * sizeof(uint64_t), sizeof(uint64_t), false, update, update_sole, merge, finish};
+const AccumulatorMethods EXTREME_METHODS = {.state_bytes = STATE_WORDS * sizeof(uint64_t),
+                                            .tally_bytes = sizeof(uint64_t),
+                                            .update = update,
+                                            .update_sole = update_sole,
+                                            .merge = merge,
+                                            .finish = finish};
+
+const AccumulatorMethods ARG_EXTREME_METHODS = {.state_bytes = PAIR_WORDS * sizeof(uint64_t),
+                                                .tally_bytes = sizeof(uint64_t),
+                                                .update = update_pairs,
+                                                .merge = merge_pairs,
+                                                .finish = finish};

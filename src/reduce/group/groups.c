@@ -9,11 +9,14 @@
 
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
-    if (aggregate_info(aggregate->function)->takes_no_argument)
-        return accumulator_for(ctx, aggregate->function, scalar_type(TYPE_NULL), false);
-    const Field *argument = &aggregation->raw->schema.fields[aggregate->columns[0]];
-    return accumulator_for(ctx, aggregate->function, argument->type,
-                           argument->nullable || !aggregation->raw->key_count);
+    Type types[MOST_ARGUMENTS] = {0};
+    bool may_see_none = !aggregation->raw->key_count;
+    for (uint32_t i = 0; i < min_u64(aggregate->column_count, MOST_ARGUMENTS); i++) {
+        const Field *argument = &aggregation->raw->schema.fields[aggregate->columns[i]];
+        types[i] = argument->type;
+        may_see_none |= argument->nullable;
+    }
+    return accumulator_for(ctx, aggregate->function, types, may_see_none);
 }
 
 bool aggregation_init(Arena *arena, Aggregation *aggregation, const Schema *input, uint32_t key_count,
@@ -94,8 +97,11 @@ static bool cover_groups(Groups *groups) {
     return true;
 }
 
-static Vector argument_of(const Aggregate *aggregate, const Batch *batch) {
-    return aggregate_info(aggregate->function)->takes_no_argument ? (Vector){0} : batch->columns[aggregate->columns[0]];
+static bool update_from(Accumulator *accumulator, const Aggregate *aggregate, const uint32_t *ids, const Batch *batch) {
+    Vector arguments[MOST_ARGUMENTS] = {0};
+    for (uint32_t i = 0; i < accumulator->argument_count; i++)
+        arguments[i] = batch->columns[aggregate->columns[i]];
+    return accumulator_update(accumulator, ids, arguments, batch->rows);
 }
 
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
@@ -108,9 +114,8 @@ bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
     assert(form != FORM_RESULT && (!going || !key_count || groups->rows_with_ids == batch->rows));
     for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++) {
         Accumulator *accumulator = &groups->accumulators[i];
-        going = form == FORM_RAW
-                    ? accumulator_update(accumulator, ids, argument_of(&aggregation->aggregates[i], batch), batch->rows)
-                    : accumulator_merge(accumulator, ids, batch->columns[key_count + i], batch->rows);
+        going = form == FORM_RAW ? update_from(accumulator, &aggregation->aggregates[i], ids, batch)
+                                 : accumulator_merge(accumulator, ids, batch->columns[key_count + i], batch->rows);
     }
     return going;
 }
@@ -125,11 +130,21 @@ static bool emit_states(Groups *groups, GroupForm form, uint32_t first, uint32_t
     return sink->push(sink, &(Batch){groups->columns, rows});
 }
 
+// The schema of the partials does not show how wide those are that are strings.
+static uint32_t most_rows(const Groups *groups) {
+    uint64_t bytes = groups->aggregation->partial->fixed_bytes;
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++) {
+        const Accumulator *accumulator = &groups->accumulators[i];
+        bytes += accumulator->items * accumulator->state_bytes + type_size(accumulator->result);
+    }
+    return (uint32_t)min_u64(batch_rows_for(bytes), schema_batch_rows(&groups->aggregation->partial->schema));
+}
+
 bool groups_emit(Groups *groups, GroupForm form, Sink *sink) {
     const uint32_t key_count = groups->aggregation->keys->key_count;
     if (!key_count)
         return cover_groups(groups) && emit_states(groups, form, SOLE_GROUP, 1, sink);
-    const uint32_t most = schema_batch_rows(&groups->aggregation->partial->schema);
+    const uint32_t most = most_rows(groups);
     KeyTableCursor cursor = {0};
     RowBatch rows;
     while (key_table_next(groups->table, &cursor, &rows))

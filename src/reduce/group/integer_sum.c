@@ -31,18 +31,18 @@ ALWAYS_INLINE void add_words(int128 *restrict sums, const uint32_t *ids, const i
     }
 }
 
-static bool update(Accumulator *accumulator, const uint32_t *ids, Vector arguments, size_t rows) {
+static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
     int128 *sums = state_of(accumulator, 0);
-    const TypeKind kind = accumulator->argument.kind;
+    const TypeKind kind = accumulator->arguments[0].kind;
     if (kind == TYPE_INT128)
         for (size_t i = 0; i < rows; i++)
-            add_wide(state_of(accumulator, ids[i]), ((const int128 *)arguments.values)[i], (Tally){1, 0});
+            add_wide(state_of(accumulator, ids[i]), ((const int128 *)arguments->values)[i], (Tally){1, 0});
     else if (kind == TYPE_UINT64)
-        add_words(sums, ids, arguments.values, rows, false, has_tally(accumulator));
+        add_words(sums, ids, arguments->values, rows, false, has_tally(accumulator));
     else if (has_tally(accumulator))
-        add_words(sums, ids, arguments.values, rows, true, true);
+        add_words(sums, ids, arguments->values, rows, true, true);
     else
-        add_words(sums, ids, arguments.values, rows, true, false);
+        add_words(sums, ids, arguments->values, rows, true, false);
     return true;
 }
 
@@ -57,14 +57,16 @@ VECTORISED static int128 sum_words(const uint64_t *values, size_t rows, uint64_t
     return ((int128)high << 32) + low - (int128)bias * rows;
 }
 
-static void update_sole(Accumulator *accumulator, Vector arguments, size_t rows) {
+static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
     int128 *sum = state_of(accumulator, SOLE_GROUP);
-    const TypeKind kind = accumulator->argument.kind;
+    const TypeKind kind = accumulator->arguments[0].kind;
     if (kind == TYPE_INT128)
         for (size_t i = 0; i < rows; i++)
-            add_wide(sum, ((const int128 *)arguments.values)[i], (Tally){1, 0});
+            add_wide(sum, ((const int128 *)arguments->values)[i], (Tally){1, 0});
     else
-        add_wide(sum, sum_words(arguments.values, rows, kind == TYPE_UINT64 ? 0 : (uint64_t)1 << 63), (Tally){rows, 0});
+        add_wide(sum, sum_words(arguments->values, rows, kind == TYPE_UINT64 ? 0 : (uint64_t)1 << 63),
+                 (Tally){rows, 0});
+    return true;
 }
 
 static void merge(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows) {
@@ -79,13 +81,16 @@ static void merge(Accumulator *accumulator, const uint32_t *ids, const void *sta
 }
 
 static double average(int128 sum, Tally tally) {
-    return tally.count ? (double)(((long double)sum + (long double)tally.wraps * 0x1p128L) / tally.count) : 0;
+    const int64_t exact = (int64_t)1 << 53;
+    if (!tally.wraps && sum >= -exact && sum <= exact)
+        return tally.count ? (double)(int64_t)sum / (double)(int64_t)tally.count : 0;
+    return (double)(((long double)sum + (long double)tally.wraps * 0x1p128L) / tally.count);
 }
 
 static bool finish_time(const Accumulator *accumulator, int128 sum, uint64_t count, int64_t *value) {
     const Type type = accumulator->result;
     // The whole part and the rest are scaled apart, so that neither passes 128 bits.
-    const int64_t ratio = unit_ratio(accumulator->argument.unit, type.unit);
+    const int64_t ratio = unit_ratio(accumulator->arguments[0].unit, type.unit);
     if (accumulator->function == AGGREGATE_AVG && count)
         sum = sum / count * ratio + divide_rounding(sum % count * ratio, count);
     *value = (int64_t)sum;
@@ -94,25 +99,71 @@ static bool finish_time(const Accumulator *accumulator, int128 sum, uint64_t cou
                 accumulator->function == AGGREGATE_AVG ? "avg" : "sum", type_name(type).text, time_range_text(type));
 }
 
-static bool finish(const Accumulator *accumulator, const void *states, size_t rows, void *values, uint8_t *nulls) {
-    const int128 *sums = states;
+ALWAYS_INLINE bool finish_one(const Accumulator *accumulator, int128 sum, Tally tally, size_t row, void *values,
+                              uint8_t *nulls) {
+    nulls[row] = tally.count == 0;
+    if (type_is_time(accumulator->result))
+        return finish_time(accumulator, sum, tally.count, (int64_t *)values + row);
+    if (accumulator->function == AGGREGATE_AVG) {
+        ((double *)values)[row] = average(sum, tally);
+        return true;
+    }
+    ((int128 *)values)[row] = sum;
+    return !tally.wraps ||
+           fail(accumulator->ctx, STATUS_FAILED, "sum() overflows 128 bits; cast its argument to DOUBLE");
+}
+
+static bool finish(Accumulator *accumulator, size_t first, size_t rows, void *values, uint8_t *nulls) {
+    int128 *sums = state_of(accumulator, first);
     if (!has_tally(accumulator))
         return memcpy(values, sums, rows * sizeof *sums);
-    for (size_t i = 0; i < rows; i++) {
-        const Tally tally = *(const Tally *)&sums[2 * i + 1];
-        nulls[i] = tally.count == 0;
-        if (type_is_time(accumulator->result)) {
-            if (!finish_time(accumulator, sums[2 * i], tally.count, (int64_t *)values + i))
-                return false;
-        } else if (accumulator->function == AGGREGATE_AVG)
-            ((double *)values)[i] = average(sums[2 * i], tally);
-        else if (tally.wraps)
-            return fail(accumulator->ctx, STATUS_FAILED, "sum() overflows 128 bits; cast its argument to DOUBLE");
-        else
-            ((int128 *)values)[i] = sums[2 * i];
-    }
+    for (size_t i = 0; i < rows; i++)
+        if (!finish_one(accumulator, sums[2 * i], *tally_of(&sums[2 * i]), i, values, nulls))
+            return false;
     return true;
 }
 
-const AccumulatorMethods INTEGER_SUM_METHODS = {
-    sizeof(int128) + sizeof(Tally), sizeof(Tally), false, update, update_sole, merge, finish};
+ALWAYS_INLINE void move(int128 *sum, Tally *tally, Vector vector, size_t row, TypeKind kind, bool leaves) {
+    if (row_is_null(vector, row))
+        return;
+    const int128 value = kind == TYPE_INT128   ? ((const int128 *)vector.values)[row]
+                         : kind == TYPE_UINT64 ? (int128)((const uint64_t *)vector.values)[row]
+                                               : ((const int64_t *)vector.values)[row];
+    const bool wrapped = leaves ? __builtin_sub_overflow(*sum, value, sum) : __builtin_add_overflow(*sum, value, sum);
+    if (kind == TYPE_INT128 && wrapped)
+        tally->wraps += (value < 0) == leaves ? 1 : -1;
+    tally->count += leaves ? UINT64_MAX : 1;
+}
+
+ALWAYS_INLINE bool slide_kind(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls,
+                              TypeKind kind) {
+    const Vector leaving = *slide.leaving;
+    const Vector entering = *slide.entering;
+    const bool is_plain_sum = values && kind != TYPE_INT128 && accumulator->result.kind == TYPE_INT128;
+    int128 *home = state_of(accumulator, id);
+    int128 sum = *home;
+    Tally tally = *tally_of(home);
+    SLIDE_STEPS(
+        &slide, step, row, (sum = 0, tally = (Tally){0}), move(&sum, &tally, leaving, row, kind, true),
+        move(&sum, &tally, entering, row, kind, false), if (is_plain_sum) {
+            ((int128 *)values)[step] = sum;
+            nulls[step] = tally.count == 0;
+        } else if (values && !finish_one(accumulator, sum, tally, step, values, nulls)) return false)
+    *home = sum;
+    *tally_of(home) = tally;
+    return true;
+}
+
+static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls) {
+    const TypeKind kind = widened_kind(accumulator->arguments[0].kind);
+    return kind == TYPE_INT64 ? slide_kind(accumulator, id, slide, values, nulls, TYPE_INT64)
+                              : slide_kind(accumulator, id, slide, values, nulls, kind);
+}
+
+const AccumulatorMethods INTEGER_SUM_METHODS = {.state_bytes = sizeof(int128) + sizeof(Tally),
+                                                .tally_bytes = sizeof(Tally),
+                                                .update = update,
+                                                .update_sole = update_sole,
+                                                .merge = merge,
+                                                .finish = finish,
+                                                .slide = slide_sum};
