@@ -12,6 +12,7 @@
 #define TRUTHS(kind) {{.takes = CLASSES_WHOLE, .result = (kind), .methods = &TRUTH_METHODS, .in_words = true}}
 #define CHOICES(KIND) {{.takes = CLASSES_ALL, .methods = &KIND##_METHODS, .in_words = true}, \
                        {.takes = CLASSES_ALL, .methods = &KEPT_##KIND##_METHODS}}
+#define INTERPOLATES {CLASS_INTEGER, .result = TYPE_FLOAT64}, {.takes = CLASS_FLOAT}, {CLASSES_TIME, .divides = true}
 
 static const AggregateInfo AGGREGATES[] = {
     [AGGREGATE_COUNT_ROWS] = {{"count"}, COUNTS, .is_internal = true, .takes_no_argument = true, .starts_at_zero = true},
@@ -50,6 +51,11 @@ static const AggregateInfo AGGREGATES[] = {
     [AGGREGATE_ARG_MIN] = {{"arg_min", "min_by", "argmin"}, CHOICES(ARG_EXTREME), .takes_pair = true},
     [AGGREGATE_ARG_MAX] = {{"arg_max", "max_by", "argmax"}, CHOICES(ARG_EXTREME), .takes_pair = true},
     [AGGREGATE_ANY_VALUE] = {{"any_value"}, CHOICES(EXTREME), .ignores_duplicates = true},
+    [AGGREGATE_MEDIAN] = {{"median"}, .overloads = {INTERPOLATES, {.takes = CLASS_BOOL | CLASS_TEXT}}, .is_holistic = true},
+    [AGGREGATE_QUANTILE_CONT] = {{"quantile_cont", "percentile_cont"}, .overloads = {INTERPOLATES}, .is_holistic = true},
+    [AGGREGATE_QUANTILE_DISC] = {{"quantile_disc", "percentile_disc", "quantile"}, {{.takes = CLASSES_SCALAR}}, .is_holistic = true},
+    [AGGREGATE_MODE] = {{"mode"}, {{.takes = CLASSES_SCALAR}}, .is_holistic = true},
+    [AGGREGATE_STRING_AGG] = {{"string_agg", "group_concat", "listagg"}, {{CLASS_TEXT, .result = TYPE_STRING}}, .is_holistic = true},
     [AGGREGATE_SOME_ROW] = {{"some_row"}, {{CLASSES_ALL, .methods = &SOME_ROW_METHODS}}, .is_internal = true, .sees_nulls = true},
 };
 // clang-format on
@@ -92,7 +98,7 @@ bool aggregate_result_type(AggregateFunction function, const Type *arguments, Ty
     *result = overload->divides               ? divided_time_type(argument)
               : overload->result == TYPE_NULL ? argument
                                               : scalar_type(overload->result);
-    if (function == AGGREGATE_AVG)
+    if (function == AGGREGATE_AVG || function == AGGREGATE_MEDIAN || function == AGGREGATE_QUANTILE_CONT)
         result->scale = argument.scale;
     if (AGGREGATES[function].goes_by_item)
         result->length = arguments[0].length;
