@@ -10,6 +10,7 @@ typedef struct {
     char *data;      // NULL when it is not in memory
     size_t size;     // set once the page is sealed
     uint64_t offset; // in the scratch file, or NOT_SPILLED
+    uint64_t start;  // the bucket's bytes before it
 } Page;
 
 typedef struct Bucket {

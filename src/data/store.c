@@ -109,7 +109,7 @@ bool store_turn_page(Store *store, uint32_t bucket, size_t size) {
     if (reopen(store, bucket, size))
         return true;
     store_seal(store, bucket);
-    Page page = {store_take_page(store, bucket, size), size, NOT_SPILLED};
+    Page page = {store_take_page(store, bucket, size), size, NOT_SPILLED, store->buckets[bucket].sealed_bytes};
     if (!page.data)
         return false;
     if (!buffer_append(store->ctx, &store->buckets[bucket].pages, &page, sizeof page)) {
@@ -160,6 +160,48 @@ void store_clear(Store *store, uint32_t bucket) {
     buffer_free(&cleared->pages);
     *cleared = (Bucket){0};
     store->cursors[bucket] = (Cursor){0};
+}
+
+static size_t page_holding(const Bucket *bucket, uint64_t offset) {
+    const Page *pages = bucket_pages(bucket);
+    const size_t full = offset / PAGE_BYTES; // which it is if all pages are full
+    if (full + 1 < bucket_page_count(bucket) && pages[full].start <= offset && offset < pages[full + 1].start)
+        return full;
+    size_t first = 0;
+    for (size_t count = bucket_page_count(bucket); count > 1; count -= count / 2)
+        first += pages[first + count / 2].start <= offset ? count / 2 : 0;
+    return first;
+}
+
+bool store_read(Store *store, uint32_t bucket, uint64_t offset, size_t size, void *target) {
+    const Bucket *read = &store->buckets[bucket];
+    assert(offset + size <= store_bucket_bytes(store, bucket));
+    if (store->ctx->settings.always_spill) {
+        store_seal(store, bucket);
+        if (!spill_bucket(store, bucket))
+            return false;
+    }
+    for (size_t done = 0, index = page_holding(read, offset); done < size; index++) {
+        const Page *page = &bucket_pages(read)[index];
+        const size_t skipped = offset + done - page->start;
+        const size_t part =
+            index + 1 < bucket_page_count(read) ? min_u64(size - done, page->size - skipped) : size - done;
+        assert(page->data || page->offset != NOT_SPILLED);
+        if (page->data)
+            memcpy((char *)target + done, page->data + skipped, part);
+        else if (!spill_file_read(store->ctx->spill_file,
+                                  &(SpillPiece){(char *)target + done, part, page->offset + skipped}, 1))
+            return false;
+        done += part;
+    }
+    return true;
+}
+
+void store_drop_before(Store *store, uint32_t bucket, uint64_t offset) {
+    Page *pages = bucket_pages(&store->buckets[bucket]);
+    for (size_t i = page_holding(&store->buckets[bucket], offset);
+         i > 0 && (pages[i - 1].data || pages[i - 1].offset != NOT_SPILLED); i--)
+        discard(store, &pages[i - 1]);
 }
 
 BucketReader bucket_reader(Store *store, uint32_t bucket, ReadMode mode) {

@@ -54,6 +54,12 @@ uint64_t store_bytes(const Store *store);
 // Empties a bucket and recycles its pages.
 void store_clear(Store *store, uint32_t bucket);
 
+// Copies bytes from anywhere in a bucket. Those that have spilled come straight from the file.
+bool store_read(Store *store, uint32_t bucket, uint64_t offset, size_t size, void *target);
+
+// Recycles the pages that lie wholly before the one that holds `offset`. Only store_read() may read what is left.
+void store_drop_before(Store *store, uint32_t bucket, uint64_t offset);
+
 typedef enum { READ_KEEP, READ_CONSUME } ReadMode;
 
 enum { READER_SPANS = 32 };

@@ -82,9 +82,13 @@ Producer *producer_open(Run *run, const Map *map) {
                : NULL;
 }
 
+bool run_release_at_end(Run *run, void (*release)(void *kept), void *kept) {
+    return buffer_append(run->ctx, &run->releases, &(Release){release, kept}, sizeof(Release));
+}
+
 void run_free(Run *run) {
-    Partition *const *partitions = (Partition *const *)run->partitions.data;
-    for (size_t i = 0; i < run->partitions.size / sizeof(Partition *); i++)
-        partition_free(partitions[i]);
-    buffer_free(&run->partitions);
+    const Release *releases = (const Release *)run->releases.data;
+    for (size_t i = 0; i < run->releases.size / sizeof(Release); i++)
+        releases[i].release(releases[i].kept);
+    buffer_free(&run->releases);
 }

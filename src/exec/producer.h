@@ -16,7 +16,7 @@ typedef struct {
     void *kept; // by a store or an invariant join
 } StageState;
 
-// Frees what a stage has kept for a loop, once the loop is over.
+// Frees what a stage has kept, once its run or its loop is over.
 typedef struct {
     void (*release)(void *kept);
     void *kept;
@@ -38,11 +38,13 @@ struct Run {
     StageState *stages;       // the statement's, by number less one
     Run *statement;           // may be this run itself
     const Loop *loop;         // in an iteration; else NULL
-    Buffer partitions;        // of Partition *, freed at the end
+    Buffer releases;          // of Release, for its end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
     Stack stack;
 };
 
+// Has `release` called when the run ends, however it does. After a failure here it is not called.
+bool run_release_at_end(Run *run, void (*release)(void *kept), void *kept);
 void run_free(Run *run);
 
 static inline StageState *run_stage_state(const Run *run, const Stage *stage) {
@@ -91,6 +93,7 @@ bool open_multiway(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
 bool open_group_limit(Producer *producer);
+bool open_window(Producer *producer);
 bool open_user_job(Producer *producer);
 
 // These decide for themselves when, and how often, their inputs are opened.

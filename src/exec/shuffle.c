@@ -9,8 +9,12 @@ void stage_charge(Run *run, StageStats *stats) {
     }
 }
 
+void release_partition(void *partition) {
+    partition_free(partition);
+}
+
 bool run_keep_partition(Run *run, Partition *partition, const RowLayout *layout, uint32_t buckets) {
-    return layout && partition && buffer_append(run->ctx, &run->partitions, &partition, sizeof(Partition *)) &&
+    return layout && partition && run_release_at_end(run, release_partition, partition) &&
            partition_init(run->ctx, partition, layout, buckets, 0);
 }
 

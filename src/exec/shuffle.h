@@ -7,6 +7,9 @@
 // Charges the time that no stage has yet to `stats`.
 void stage_charge(Run *run, StageStats *stats);
 
+// partition_free(), for a Release.
+void release_partition(void *partition);
+
 // Both are freed with the run. The first fills in a zeroed one.
 bool run_keep_partition(Run *run, Partition *partition, const RowLayout *layout, uint32_t buckets);
 Partition *run_partition(Run *run, const RowLayout *layout, uint32_t buckets);

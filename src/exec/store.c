@@ -44,10 +44,6 @@ bool release_after_loop(const Run *run, void (*release)(void *kept), void *kept)
     return buffer_append(run->ctx, run->loop->releases, &(Release){release, kept}, sizeof(Release));
 }
 
-static void release_rows(void *rows) {
-    partition_free(rows);
-}
-
 static bool feed_input(void *input, RowSink *router) {
     const Producer *store = input;
     const Stored *stored = store->state;
@@ -67,7 +63,8 @@ __attribute__((noinline)) static bool fill(Producer *producer, Run *run, Stored 
     if (!comm_sum(run->ctx, size, COUNT_OF(size)))
         return false;
     stored->properties.size = estimate_exact(size[0], size[1]);
-    return !stage->is_read_in_a_loop || stage->readers > 1 || release_after_loop(producer->run, release_rows, rows);
+    return !stage->is_read_in_a_loop || stage->readers > 1 ||
+           release_after_loop(producer->run, release_partition, rows);
 }
 
 static bool produce_shared(Producer *producer, Sink *sink) {
