@@ -198,9 +198,55 @@ static void find_spread(const State *state, Product product, Digits *spread) {
     digits_carry(spread);
 }
 
+// A sum as two floats, of which the second is the far smaller, and how much it may be off by.
+typedef struct {
+    Head head;
+    double doubt;
+} Estimate;
+
+ALWAYS_INLINE Estimate estimate_sum(const State *state, size_t which) {
+    const ExactSum sum = sum_in_state(state->accumulator, state->id, which);
+    const Tail *tail = tail_of(sum.tails, sum.number);
+    return (Estimate){two_sum(sum.head->high, sum.head->low), tail ? 2 * tail->bound : 0};
+}
+
+// The same in about 100 bits, with a bound on the error. False unless that settles how it rounds, to a moderate size.
+VECTORISED static bool estimate_spread(const State *state, Product product, double *rounded) {
+    const double n = state->count;
+    const Estimate a = estimate_sum(state, product.a);
+    const Estimate b = estimate_sum(state, product.b);
+    const Estimate ab = estimate_sum(state, product.sum);
+    const Estimate errors = estimate_sum(state, product.sum + 1U);
+    const double first = fma(n, ab.head.high, 0);
+    const double second = fma(a.head.high, b.head.high, 0);
+    const Head leading = two_sum(first, -second);
+    const double small[] = {leading.low,
+                            fma(n, ab.head.high, -first),
+                            fma(-a.head.high, b.head.high, second),
+                            n * ab.head.low,
+                            n * errors.head.high,
+                            n * errors.head.low,
+                            -a.head.high * b.head.low,
+                            -a.head.low * b.head.high};
+    double low = 0;
+    double size = 0;
+    for (size_t i = 0; i < COUNT_OF(small); i++) {
+        low += small[i];
+        size += fabs(small[i]);
+    }
+    const double doubt = size * 0x1p-49 + n * (ab.doubt + errors.doubt) + (fabs(a.head.high) + a.doubt) * b.doubt +
+                         fabs(b.head.high) * a.doubt;
+    *rounded = leading.high + (low + doubt);
+    return *rounded == leading.high + (low - doubt) &&
+           (*rounded == 0 || (fabs(*rounded) > 0x1p-250 && fabs(*rounded) < 0x1p250));
+}
+
 static Scaled rounded_spread(const State *state, Product product) {
     if (!is_finite(state, product.a) || !is_finite(state, product.b))
         return (Scaled){NAN, 0};
+    double rounded = 0;
+    if (state->count == 1 || estimate_spread(state, product, &rounded))
+        return (Scaled){rounded + 0, 0};
     Digits spread;
     find_spread(state, product, &spread);
     return digits_round(&spread);
@@ -210,7 +256,12 @@ static Scaled rounded_spread(const State *state, Product product) {
 static double ratio(Scaled above, Scaled below, bool takes_root) {
     const double fraction = above.fraction / below.fraction;
     const int32_t exponent = above.exponent - below.exponent;
-    return isnan(fraction) ? (double)NAN : takes_root ? ldexp(sqrt(fraction), exponent / 2) : ldexp(fraction, exponent);
+    const double result = takes_root ? sqrt(fraction) : fraction;
+    return isnan(result) ? (double)NAN : exponent ? ldexp(result, takes_root ? exponent / 2 : exponent) : result;
+}
+
+static Scaled times(Scaled a, Scaled b) {
+    return (Scaled){a.fraction * b.fraction, a.exponent + b.exponent};
 }
 
 static Scaled rounded_product(const Digits *a, const Digits *b) {
@@ -221,20 +272,25 @@ static Scaled rounded_product(const Digits *a, const Digits *b) {
 }
 
 // Both sides of the ratio are exact before they are rounded, so it is at most 1, and just that for points on a line.
-static bool correlate(const State *state, bool squared, double *result) {
-    *result = NAN;
-    if (!is_finite(state, X) || !is_finite(state, Y))
-        return true;
+static double close_correlation(const State *state, bool squared) {
     Digits xy;
     Digits xx;
     Digits yy;
     find_spread(state, (Product){SUM_XY, X, Y}, &xy);
     find_spread(state, (Product){SUM_XX, X, X}, &xx);
     find_spread(state, (Product){SUM_YY, Y, Y}, &yy);
-    *result =
-        squared && digits_sign(&yy) == 0 ? 1 : ratio(rounded_product(&xy, &xy), rounded_product(&xx, &yy), !squared);
-    *result = !squared && digits_sign(&xy) < 0 ? -*result : *result;
-    return !squared || digits_sign(&xx) != 0;
+    return ratio(rounded_product(&xy, &xy), rounded_product(&xx, &yy), !squared);
+}
+
+static bool correlate(const State *state, bool squared, double *result) {
+    const Scaled xy = rounded_spread(state, (Product){SUM_XY, X, Y});
+    const Scaled xx = rounded_spread(state, (Product){SUM_XX, X, X});
+    const Scaled yy = rounded_spread(state, (Product){SUM_YY, Y, Y});
+    double size = ratio(times(xy, xy), times(xx, yy), !squared);
+    if (size > 1 - 0x1p-48)
+        size = close_correlation(state, squared);
+    *result = !squared ? (xy.fraction < 0 ? -size : size) : yy.fraction == 0 && xx.fraction > 0 ? 1 : size;
+    return !squared || xx.fraction != 0;
 }
 
 // (Sy * Sxx - Sx * Sxy) / (n * Sxx - Sx * Sx)

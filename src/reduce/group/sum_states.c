@@ -1,31 +1,16 @@
 #include "reduce/group/sum_states.h"
 
-ALWAYS_INLINE bool add_rows(Accumulator *accumulator, size_t which, const uint32_t *ids, const double *values,
-                            size_t rows, bool counts, size_t state_bytes) {
-    char *states = state_of(accumulator, 0);
-    for (size_t i = 0; i < rows; i++) {
-        char *state = states + ids[i] * state_bytes;
-        if (!head_add((Head *)state + which, values[i]) && ids[i] &&
-            !sum_spill(sum_in_state(accumulator, ids[i], which), values[i], 1))
-            return false;
-        if (counts)
-            ((int64_t *)(state + state_bytes))[-1]++;
-    }
-    return true;
-}
-
-VECTORISED static bool add_column(Accumulator *accumulator, size_t which, const uint32_t *ids, const double *values,
-                                  size_t rows, bool counts) {
-    const size_t bytes = accumulator->state_bytes;
-    if (bytes == sizeof(Head))
-        return add_rows(accumulator, 0, ids, values, rows, false, sizeof(Head));
-    return counts ? add_rows(accumulator, which, ids, values, rows, true, bytes)
-                  : add_rows(accumulator, which, ids, values, rows, false, bytes);
-}
-
 bool sum_states_add(Accumulator *accumulator, size_t which, const uint32_t *ids, const double *values, size_t rows,
                     bool counts) {
-    return add_column(accumulator, which, ids, values, rows, counts);
+    const size_t words = accumulator->state_bytes / sizeof(int64_t);
+    if (counts) {
+        int64_t *tallies = count_in_state(accumulator, 0);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows; i++)
+            tallies[ids[i] * words]++;
+    }
+    return sums_add(&(SumColumn){state_of(accumulator, 0), accumulator->state_bytes, which, &accumulator->tails}, ids,
+                    values, rows);
 }
 
 static bool has_tails(const Tails *tails, size_t first, size_t count) {

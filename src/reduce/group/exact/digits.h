@@ -35,7 +35,7 @@ static inline int32_t term_place(Term term) {
 
 // `digits` starts at term_place().
 static inline void term_add(Term term, int64_t *digits) {
-    const int128 shifted = (int128)((uint128)term.value << (term.exponent & (DIGIT_BITS - 1)));
+    const int128 shifted = term.value * ((int64_t)1 << (term.exponent & (DIGIT_BITS - 1)));
     digits[0] += (uint32_t)shifted;
     digits[1] += (uint32_t)(shifted >> DIGIT_BITS);
     digits[2] += (int64_t)(shifted >> 2 * DIGIT_BITS);
@@ -52,11 +52,6 @@ static inline void digits_clear(Digits *number) {
 
 static inline int64_t digit_at(const Digits *number, int32_t place) {
     return number->room[PLACE_REACH + place];
-}
-
-// Of a number that has been carried: -1, 0 or 1.
-static inline int digits_sign(const Digits *number) {
-    return number->first == number->end ? 0 : digit_at(number, number->end - 1) < 0 ? -1 : 1;
 }
 
 // Widens the window to hold these places, and returns the digit at `first`.

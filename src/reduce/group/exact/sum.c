@@ -105,8 +105,8 @@ bool sum_add_term(ExactSum sum, Term term) {
     return !term.value || add_to_tail(sum.tails, sum.number, term, INFINITY);
 }
 
-static bool count_infinite(ExactSum sum, double value, int sign) {
-    Tail *tail = open_tail(sum.tails, sum.number, 0, 0);
+static bool count_infinite(Tails *tails, size_t number, double value, int sign) {
+    Tail *tail = open_tail(tails, number, 0, 0);
     if (!tail)
         return false;
     tail->above += value < 0 ? 0 : sign;
@@ -116,7 +116,7 @@ static bool count_infinite(ExactSum sum, double value, int sign) {
 
 bool sum_spill(ExactSum sum, double value, int sign) {
     if (!isfinite(value))
-        return count_infinite(sum, value, sign);
+        return count_infinite(sum.tails, sum.number, value, sign);
     double left = sign < 0 ? -value : value;
     const Head first = two_sum(sum.head->high, left);
     const Head second = two_sum(sum.head->low, first.low);
@@ -129,67 +129,123 @@ bool sum_spill(ExactSum sum, double value, int sign) {
     return left == 0 || add_to_tail(sum.tails, sum.number, term_of(left), fabs(left));
 }
 
-enum { LANES = 16, COUNT_BITS = 12, MOST_SLICES = 12 };
-
-ALWAYS_INLINE uint64_t magnitude_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & INT64_MAX;
-}
-
-// The exponent field of the largest, or -1 if all are zero.
-VECTORISED static int32_t top_exponent(const double *values, size_t count) {
-    int64_t top = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t bits = (int64_t)magnitude_bits(values[i]);
-        top = bits > top ? bits : top;
+VECTORISED static bool add_column_to_tails(const SumColumn *column, const uint32_t *ids, const double *values,
+                                           size_t rows) {
+    Tails *tails = column->tails;
+    const size_t sums = column->stride / sizeof(Head);
+    const size_t which = column->which;
+    for (size_t i = 0; i < rows; i++) {
+        const size_t number = ids[i] * sums + which;
+        const double size = fabs(values[i]);
+        if (size > 0 && size < INFINITY ? !add_to_tail(tails, number, term_of(values[i]), size)
+                                        : size != 0 && !count_infinite(tails, number, values[i], 1))
+            return false;
     }
-    return top ? (int32_t)(top >> 52) : -1;
+    return true;
 }
 
-// Rounds each value to the precision of `pivot`, leaves the remainders in `rests`, and returns the sum of the parts.
-VECTORISED static double slice_off(const double *values, size_t count, double pivot, double *rests) {
+// `spills` counts the values that heads refuse.
+ALWAYS_INLINE bool add_column_to_heads(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows,
+                                       size_t stride, size_t *spills) {
+    char *heads = column->states + column->which * sizeof(Head);
+    for (size_t i = 0; i < rows; i++) {
+        Head *head = (Head *)(heads + ids[i] * stride);
+        if (head_add(head, values[i]) || !ids[i])
+            continue;
+        *spills += isfinite(values[i]) != 0;
+        if (!sum_spill((ExactSum){head, column->tails, ids[i] * (stride / sizeof(Head)) + column->which}, values[i], 1))
+            return false;
+    }
+    return true;
+}
+
+// A refusal costs as much as a dozen terms that go straight to a tail. So where many are refused, as when values span
+// thirty powers of ten, the heads are left out for a while.
+VECTORISED static bool add_column(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows) {
+    enum { TOLERATED_SHARE = 12, DIRECT_COLUMNS = 64 };
+    Tails *tails = column->tails;
+    uint8_t *direct = &tails->direct[column->which];
+    if (*direct) {
+        --*direct;
+        return add_column_to_tails(column, ids, values, rows);
+    }
+    size_t spills = 0;
+    const bool going = column->stride == sizeof(Head)
+                           ? add_column_to_heads(column, ids, values, rows, sizeof(Head), &spills)
+                           : add_column_to_heads(column, ids, values, rows, column->stride, &spills);
+    *direct = spills > rows / TOLERATED_SHARE ? DIRECT_COLUMNS : 0;
+    return going;
+}
+
+bool sums_add(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows) {
+    assert(column->which < MOST_SUMS);
+    return add_column(column, ids, values, rows);
+}
+
+enum { LANES = 16, COUNT_BITS = 12, SLICE_BITS = 53 - COUNT_BITS, MOST_SLICES = 12 };
+
+// The exponent field of the largest.
+VECTORISED static int32_t top_exponent(const double *values, size_t count) {
+    int32_t top = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        const int32_t high = (int32_t)(bits >> 32) & INT32_MAX;
+        top = high > top ? high : top;
+    }
+    return top >> 20;
+}
+
+// Rounds each value to the precision of `pivot`, and leaves the remainders in `rests`. False if those are all zero.
+VECTORISED static bool slice_off(const double *values, size_t count, double pivot, double *rests, double *total) {
     double sums[LANES] = {0};
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
+    double left[LANES] = {0};
+    for (size_t i = 0; i < count; i += LANES)
 #pragma GCC unroll 1
 #pragma GCC ivdep
         for (size_t lane = 0; lane < LANES; lane++) {
             const double part = (values[i + lane] + pivot) - pivot;
-            rests[i + lane] = values[i + lane] - part;
+            const double rest = values[i + lane] - part;
+            rests[i + lane] = rest;
             sums[lane] += part;
+            left[lane] = left[lane] > fabs(rest) ? left[lane] : fabs(rest);
         }
-    double total = 0;
-    for (; i < count; i++) {
-        const double part = (values[i] + pivot) - pivot;
-        rests[i] = values[i] - part;
-        total += part;
+    bool any = false;
+    *total = 0;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        *total += sums[lane];
+        any |= left[lane] > 0;
     }
-    for (size_t lane = 0; lane < LANES; lane++)
-        total += sums[lane];
-    return total;
+    return any;
+}
+
+static bool add_each(ExactSum sum, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!sum_add(sum, values[i], 1))
+            return false;
+    return true;
 }
 
 // Rump's extraction. The parts of one slice are multiples of one unit, and so few that they add up without rounding.
 bool sum_add_all(ExactSum sum, const double *values, size_t count, double *room) {
     enum { LARGEST_EXPONENT = 0x7fe };
     assert(count <= 1U << (COUNT_BITS - 1));
-    for (int slice = 0; slice < MOST_SLICES && count > LANES; slice++, values = room) {
-        const int32_t top = top_exponent(values, count);
-        if (top < 0)
-            return true;
-        if (top + COUNT_BITS + 1 > LARGEST_EXPONENT)
-            break;
-        const uint64_t bits = (uint64_t)(top + COUNT_BITS + 1) << 52;
+    const size_t even = count / LANES * LANES;
+    if (!add_each(sum, values + even, count - even))
+        return false;
+    int32_t exponent = top_exponent(values, even) + 1 + COUNT_BITS;
+    for (int slice = 0; slice < MOST_SLICES && exponent <= LARGEST_EXPONENT; slice++, exponent -= SLICE_BITS) {
+        const uint64_t bits = (uint64_t)(exponent > 1 ? exponent : 1) << 52;
         double pivot;
         memcpy(&pivot, &bits, sizeof pivot);
-        if (!sum_add(sum, slice_off(values, count, pivot, room), 1))
-            return false;
+        double total = 0;
+        const bool has_rests = slice_off(values, even, pivot, room, &total);
+        const bool going = sum_add(sum, total, 1);
+        if (!going || !has_rests)
+            return going;
+        values = room;
     }
-    for (size_t i = 0; i < count; i++)
-        if (!sum_add(sum, values[i], 1))
-            return false;
-    return true;
+    return add_each(sum, values, even);
 }
 
 void sum_clear(ExactSum sum) {
