@@ -192,6 +192,43 @@ static void all_ways_give_the_same_bits(void **state) {
     }
 }
 
+// Enough rows for bins to be laid out, to grow and to fill up. All terms of the group 1 are the worst for overflow.
+static void bins_lose_nothing(void **state) {
+    (void)state;
+    enum { BATCHES = 1400, GROUPS = 40 };
+    Trial trial = {.function = AGGREGATE_SUM, .types = {scalar_type(TYPE_FLOAT64)}};
+    context_init(&trial.ctx);
+    Accumulator binned = start(&trial, 1);
+    Head heads[GROUPS + 1] = {0};
+    Tails tails = {.arena.ctx = &trial.ctx};
+    const SumColumn plain = {(char *)heads, COUNT_OF(heads), sizeof(Head), 0, &tails};
+    for (uint32_t batch = 0; batch < BATCHES; batch++) {
+        const uint32_t groups = (uint32_t)min_u64(2 + batch, GROUPS);
+        uint32_t ids[BATCH_ROWS];
+        double values[BATCH_ROWS];
+        for (size_t i = 0; i < BATCH_ROWS; i++) {
+            ids[i] = i % 16 ? 1 : 2 + (uint32_t)(draw() % (groups - 1));
+            values[i] = ids[i] == 1 ? 2 - DBL_EPSILON : draw_float(batch < 100 ? batch % 2 : FAR_APART);
+        }
+        ids[0] = 2;
+        values[0] = batch % 500 ? 0 : draw_float(EXTREME);
+        assert_true(accumulator_cover(&binned, groups) &&
+                    accumulator_update(&binned, ids, &(Vector){values, NULL}, BATCH_ROWS) &&
+                    sums_add(&plain, ids, values, BATCH_ROWS));
+    }
+    assert_true(binned.bins[0].cells.size > 0);
+    Vector results;
+    assert_true(accumulator_results(&binned, 1, GROUPS, &results));
+    for (size_t id = 1; id <= GROUPS; id++) {
+        double expected = 0;
+        assert_true(sum_divide(sum_in_column(&plain, id), 1, &expected));
+        assert_memory_equal((const double *)results.values + id - 1, &expected, sizeof expected);
+    }
+    tails_free(&tails);
+    accumulator_free(&binned);
+    context_free(&trial.ctx);
+}
+
 static void a_tail_is_carried_before_it_overflows(void **state) {
     (void)state;
     Context ctx;
@@ -212,6 +249,7 @@ static void a_tail_is_carried_before_it_overflows(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_ways_give_the_same_bits),
+        cmocka_unit_test(bins_lose_nothing),
         cmocka_unit_test(a_tail_is_carried_before_it_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

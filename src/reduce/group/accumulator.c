@@ -40,8 +40,8 @@ Accumulator accumulator_for(Context *ctx, AggregateFunction function, const Type
 }
 
 void accumulator_free(Accumulator *accumulator) {
+    accumulator_reset(accumulator);
     buffer_free(&accumulator->states);
-    arena_free(&accumulator->values);
     tails_free(&accumulator->tails);
     for (size_t i = 0; i < MOST_ARGUMENTS; i++)
         vector_buffer_free(&accumulator->scratch[i]);
@@ -63,6 +63,9 @@ void accumulator_reset(Accumulator *accumulator) {
     accumulator->states.size = 0;
     arena_free(&accumulator->values);
     tails_clear(&accumulator->tails);
+    for (size_t i = 0; i < MOST_SUMS; i++)
+        if (accumulator->bins[i].rows)
+            bins_free(&accumulator->bins[i]);
 }
 
 bool accumulator_cover(Accumulator *accumulator, uint32_t groups) {
@@ -72,7 +75,10 @@ bool accumulator_cover(Accumulator *accumulator, uint32_t groups) {
 }
 
 uint64_t accumulator_bytes(const Accumulator *accumulator) {
-    return accumulator->states.size + accumulator->values.bytes + tails_bytes(&accumulator->tails);
+    uint64_t bytes = accumulator->states.size + accumulator->values.bytes + tails_bytes(&accumulator->tails);
+    for (size_t i = 0; i < MOST_SUMS; i++)
+        bytes += accumulator->bins[i].cells.capacity;
+    return bytes;
 }
 
 #define WIDEN(Narrow, Wide, target)                                                                                    \
@@ -205,6 +211,10 @@ bool accumulator_merge(Accumulator *accumulator, const uint32_t *ids, Vector par
     return true;
 }
 
+static bool settle(Accumulator *accumulator) {
+    return !accumulator->methods->settle || accumulator->methods->settle(accumulator);
+}
+
 bool accumulator_partials(Accumulator *accumulator, uint32_t first, uint32_t rows, Vector *partials) {
     const AccumulatorMethods *methods = accumulator->methods;
     if (!methods->pack) {
@@ -212,7 +222,7 @@ bool accumulator_partials(Accumulator *accumulator, uint32_t first, uint32_t row
         return methods->merge || accumulator_results(accumulator, first, rows, partials);
     }
     Buffer *room = &accumulator->scratch[0].values;
-    if (!buffer_reserve(accumulator->ctx, room, rows * sizeof(Bytes)))
+    if (!settle(accumulator) || !buffer_reserve(accumulator->ctx, room, rows * sizeof(Bytes)))
         return false;
     *partials = (Vector){room->data, NULL};
     return methods->pack(accumulator, first, rows, (Bytes *)room->data);
@@ -233,7 +243,7 @@ bool accumulator_results(Accumulator *accumulator, uint32_t first, uint32_t rows
     assert(first > 0 && ((size_t)first + rows) * group_bytes(accumulator) <= accumulator->states.size);
     VectorBuffer *room = accumulator->scratch;
     const size_t items = accumulator->items;
-    if (!clear_room(accumulator, room, accumulator->result, rows) ||
+    if (!settle(accumulator) || !clear_room(accumulator, room, accumulator->result, rows) ||
         !accumulator->methods->finish(accumulator, first * items, rows * items, room->values.data,
                                       (uint8_t *)room->nulls.data))
         return false;
@@ -306,7 +316,7 @@ bool accumulator_slide(Accumulator *accumulator, const Slide *slide, Vector *res
     assert(accumulator_slides(accumulator) && has_tally(accumulator));
     assert(slide->steps <= BATCH_ROWS && slide->leaving_rows <= BATCH_ROWS && slide->entering_rows <= BATCH_ROWS);
     VectorBuffer *room = results ? accumulator->scratch : NULL;
-    if ((room && !clear_room(accumulator, room, accumulator->result, slide->steps)) ||
+    if (!settle(accumulator) || (room && !clear_room(accumulator, room, accumulator->result, slide->steps)) ||
         !(accumulator->items == 1 ? slide_item(accumulator, *slide, 0, room) : slide_items(accumulator, slide, room)))
         return false;
     if (results)

@@ -4,14 +4,14 @@
 // that add rows never test for NULL. No result depends on the order of the rows, or on how they were shared out.
 #pragma once
 
-#include "reduce/group/exact/sum.h"
+#include "reduce/group/exact/bins.h"
 #include "reduce/group/slide.h"
 #include "reduce/kinds.h"
 
 // The id of all rows when there are no keys.
 enum { SOLE_GROUP = 1 };
 
-enum { MOST_ARGUMENTS = 2 };
+enum { MOST_ARGUMENTS = 2, MOST_SUMS = 8 };
 
 typedef struct {
     Context *ctx;
@@ -25,6 +25,7 @@ typedef struct {
     Buffer states;                        // by id, from 0
     Arena values;                         // the copies that states point to
     Tails tails;                          // of the exact sums in states
+    Bins bins[MOST_SUMS];                 // for each of those sums
     VectorBuffer scratch[MOST_ARGUMENTS]; // for arguments without their NULLs, and for what is given out
 } Accumulator;
 

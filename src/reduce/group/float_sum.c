@@ -95,6 +95,7 @@ const AccumulatorMethods FLOAT_SUM_METHODS = {.state_bytes = sizeof(Head) + size
                                               .tally_bytes = sizeof(int64_t),
                                               .update = update,
                                               .update_sole = update_sole,
+                                              .settle = sum_states_settle,
                                               .pack = sum_states_pack,
                                               .merge_packed = sum_states_merge,
                                               .finish = finish,

@@ -15,6 +15,9 @@ typedef struct AccumulatorMethods {
     bool (*update)(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows);
     bool (*update_sole)(Accumulator *accumulator, const Vector *arguments, size_t rows); // optional
 
+    // Optional. Brings the states up to date, where update() may leave work undone.
+    bool (*settle)(Accumulator *accumulator);
+
     // A partial is a group's states as they lie, for merge(); or a string, where states point to more. With neither,
     // results serve as partials, and are merged by update(). The ids of pack() and merge_packed() are those of groups.
     void (*merge)(Accumulator *accumulator, const uint32_t *ids, const void *states, size_t rows);

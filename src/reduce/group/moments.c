@@ -10,7 +10,7 @@
 enum { Y, X };
 
 // Where a state keeps its sums. Each function has only as many as it needs. Those of products take two places.
-enum { SUM_Y = Y, SUM_X = X, SUM_XY = 2, SUM_XX = 4, SUM_YY = 6, ALL_SUMS = 8 };
+enum { SUM_Y = Y, SUM_X = X, SUM_XY = 2, SUM_XX = 4, SUM_YY = 6 };
 enum { SUM_SQUARES = 1, VARIANCE_SUMS = 3 };
 
 typedef struct {
@@ -399,10 +399,11 @@ static bool slide_moments(Accumulator *accumulator, size_t id, Slide slide, void
 #define METHODS_WITH(sums)                                                                                             \
     {                                                                                                                  \
         .state_bytes = (sums) * sizeof(Head) + sizeof(int64_t), .update = update, .update_sole = update_sole,          \
-        .pack = sum_states_pack, .merge_packed = sum_states_merge, .finish = finish, .slide = slide_moments            \
+        .settle = sum_states_settle, .pack = sum_states_pack, .merge_packed = sum_states_merge, .finish = finish,      \
+        .slide = slide_moments                                                                                         \
     }
 
 const AccumulatorMethods VARIANCE_METHODS = METHODS_WITH(VARIANCE_SUMS);
 const AccumulatorMethods COVARIANCE_METHODS = METHODS_WITH(SUM_XX);
 const AccumulatorMethods REGRESSION_METHODS = METHODS_WITH(SUM_YY);
-const AccumulatorMethods CORRELATION_METHODS = METHODS_WITH(ALL_SUMS);
+const AccumulatorMethods CORRELATION_METHODS = METHODS_WITH(MOST_SUMS);

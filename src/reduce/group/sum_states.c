@@ -9,8 +9,17 @@ bool sum_states_add(Accumulator *accumulator, size_t which, const uint32_t *ids,
         for (size_t i = 0; i < rows; i++)
             tallies[ids[i] * words]++;
     }
-    return sums_add(&(SumColumn){state_of(accumulator, 0), accumulator->state_bytes, which, &accumulator->tails}, ids,
-                    values, rows);
+    const SumColumn column = sum_column(accumulator, which);
+    return bins_add(&accumulator->bins[which], &column, ids, values, rows);
+}
+
+bool sum_states_settle(Accumulator *accumulator) {
+    for (size_t which = 0; which < sums_in_state(accumulator); which++) {
+        const SumColumn column = sum_column(accumulator, which);
+        if (!bins_empty(&accumulator->bins[which], &column))
+            return false;
+    }
+    return true;
 }
 
 static bool has_tails(const Tails *tails, size_t first, size_t count) {

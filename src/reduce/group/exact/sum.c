@@ -129,56 +129,17 @@ bool sum_spill(ExactSum sum, double value, int sign) {
     return left == 0 || add_to_tail(sum.tails, sum.number, term_of(left), fabs(left));
 }
 
-VECTORISED static bool add_column_to_tails(const SumColumn *column, const uint32_t *ids, const double *values,
-                                           size_t rows) {
-    Tails *tails = column->tails;
-    const size_t sums = column->stride / sizeof(Head);
-    const size_t which = column->which;
-    for (size_t i = 0; i < rows; i++) {
-        const size_t number = ids[i] * sums + which;
-        const double size = fabs(values[i]);
-        if (size > 0 && size < INFINITY ? !add_to_tail(tails, number, term_of(values[i]), size)
-                                        : size != 0 && !count_infinite(tails, number, values[i], 1))
-            return false;
-    }
-    return true;
-}
-
-// `spills` counts the values that heads refuse.
-ALWAYS_INLINE bool add_column_to_heads(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows,
-                                       size_t stride, size_t *spills) {
-    char *heads = column->states + column->which * sizeof(Head);
-    for (size_t i = 0; i < rows; i++) {
-        Head *head = (Head *)(heads + ids[i] * stride);
-        if (head_add(head, values[i]) || !ids[i])
-            continue;
-        *spills += isfinite(values[i]) != 0;
-        if (!sum_spill((ExactSum){head, column->tails, ids[i] * (stride / sizeof(Head)) + column->which}, values[i], 1))
-            return false;
-    }
-    return true;
-}
-
-// A refusal costs as much as a dozen terms that go straight to a tail. So where many are refused, as when values span
-// thirty powers of ten, the heads are left out for a while.
 VECTORISED static bool add_column(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows) {
-    enum { TOLERATED_SHARE = 12, DIRECT_COLUMNS = 64 };
-    Tails *tails = column->tails;
-    uint8_t *direct = &tails->direct[column->which];
-    if (*direct) {
-        --*direct;
-        return add_column_to_tails(column, ids, values, rows);
-    }
-    size_t spills = 0;
-    const bool going = column->stride == sizeof(Head)
-                           ? add_column_to_heads(column, ids, values, rows, sizeof(Head), &spills)
-                           : add_column_to_heads(column, ids, values, rows, column->stride, &spills);
-    *direct = spills > rows / TOLERATED_SHARE ? DIRECT_COLUMNS : 0;
-    return going;
+    char *heads = column->states + column->which * sizeof(Head);
+    const size_t stride = column->stride;
+    for (size_t i = 0; i < rows; i++)
+        if (!head_add((Head *)(heads + ids[i] * stride), values[i]) && ids[i] &&
+            !sum_spill(sum_in_column(column, ids[i]), values[i], 1))
+            return false;
+    return true;
 }
 
 bool sums_add(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows) {
-    assert(column->which < MOST_SUMS);
     return add_column(column, ids, values, rows);
 }
 

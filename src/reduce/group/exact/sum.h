@@ -25,14 +25,10 @@ typedef struct {
     int64_t digits[];
 } Tail;
 
-// In one state; see SumColumn.
-enum { MOST_SUMS = 8 };
-
 // The tails of many sums, which their owner numbers. Start with `(Tails){.arena.ctx = ctx}`.
 typedef struct {
     Arena arena;
-    Buffer pointers;           // by number, as far as any has a tail
-    uint8_t direct[MOST_SUMS]; // for so many calls, sums_add() leaves out the heads of each column
+    Buffer pointers; // by number, as far as any has a tail
 } Tails;
 
 // One sum.
@@ -92,10 +88,16 @@ bool sum_add_all(ExactSum sum, const double *values, size_t count, double *room)
 // One sum in each of an array of states, which start with their heads. Sums are numbered through all the states.
 typedef struct {
     char *states;
+    size_t count;
     size_t stride; // in bytes
     size_t which;  // of a state's sums
     Tails *tails;
 } SumColumn;
+
+static inline ExactSum sum_in_column(const SumColumn *column, size_t id) {
+    return (ExactSum){(Head *)(column->states + id * column->stride) + column->which, column->tails,
+                      id * (column->stride / sizeof(Head)) + column->which};
+}
 
 // Adds each value to the sum of its row's state. The state 0 may miss some.
 bool sums_add(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows);
