@@ -29,8 +29,10 @@ find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
+find_path(PCRE2_INCLUDE_DIR pcre2.h REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 set(library_headers ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
-                    ${YAML_INCLUDE_DIR})
+                    ${YAML_INCLUDE_DIR} ${PCRE2_INCLUDE_DIR})
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${RELMR_WERROR}>:-Werror>)
 # A fused multiply-add rounds once, so a result would depend on the processor and on which loop took its row.
@@ -53,7 +55,7 @@ set_target_properties(relmr_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(relmr_engine PUBLIC include src)
 target_include_directories(relmr_engine SYSTEM PUBLIC ${library_headers})
 target_link_libraries(relmr_engine PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} ${DEFLATE_LIBRARY} ${UTF8PROC_LIBRARY}
-                      ${YAML_LIBRARY} Threads::Threads m)
+                      ${YAML_LIBRARY} ${PCRE2_LIBRARY} Threads::Threads m)
 
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 set(CMAKE_REQUIRED_INCLUDES ${library_headers})

@@ -29,9 +29,18 @@ struct Evaluator {
     Broadcast *broadcasts; // one for each root
     Operand *operands;     // of the step that is running
     Vector *results;       // of evaluator_push()
+    uint32_t most_rows;    // of a slice: fewer than a batch where steps make long arrays
     uint32_t slice_rows;   // as many as are expected to make no more than SLICE_TEXT_BYTES
     const char *reason;    // of the last fault that began in that step
 };
+
+static size_t widest_step(const Program *program) {
+    size_t widest = 1;
+    for (uint32_t i = 0; i < program->step_count; i++)
+        if (program->steps[i]->inputs)
+            widest = max_u64(widest, type_size(program->steps[i]->expr->type));
+    return widest;
+}
 
 Evaluator *evaluator_create(Context *ctx, const Schema *input, const Expr *const *exprs, uint32_t count) {
     Evaluator *evaluator = allocate_zeroed(ctx, 1, sizeof *evaluator);
@@ -39,8 +48,8 @@ Evaluator *evaluator_create(Context *ctx, const Schema *input, const Expr *const
         return NULL;
     Arena *arena = &evaluator->arena;
     arena->ctx = evaluator->workspace.text.ctx = ctx;
-    evaluator->slice_rows = BATCH_ROWS;
     if (program_compile(arena, input, exprs, count, &evaluator->program)) {
+        evaluator->slice_rows = evaluator->most_rows = batch_rows_for(widest_step(&evaluator->program));
         evaluator->buffers = ARENA_NEW(arena, Buffer, evaluator->program.buffer_count);
         evaluator->broadcasts = ARENA_NEW(arena, Broadcast, count);
         evaluator->operands = ARENA_NEW(arena, Operand, evaluator->program.most_inputs);
@@ -124,22 +133,33 @@ static bool run_slice(Evaluator *evaluator, const Batch *batch, uint32_t first, 
         // Aims at half the limit, so that few slices are run twice.
         const uint64_t fitting = (uint64_t)*rows * (SLICE_TEXT_BYTES / 2) / max_u64(workspace->text_bytes, 1);
         evaluator->slice_rows =
-            (uint32_t)clamp_u64(fitting, 1, min_u64(2 * (uint64_t)evaluator->slice_rows, BATCH_ROWS));
+            (uint32_t)clamp_u64(fitting, 1, min_u64(2 * (uint64_t)evaluator->slice_rows, evaluator->most_rows));
         if (!ran || !overflowed)
             return ran;
     }
 }
 
+enum { MOST_DESCRIBED = 3, MOST_DESCRIBED_ITEMS = 8 };
+
+static const Expr *first_row_of(Arena *arena, const Operand *input) {
+    const Expr *items[MOST_DESCRIBED_ITEMS];
+    const Type type = type_of_item(input->type);
+    for (size_t i = 0; i < type_items(input->type); i++)
+        items[i] = operand_is_null(input, i) ? expr_null(arena, type)
+                                             : expr_typed_constant(arena, type, operand_value(input, i));
+    return input->type.length ? expr_call(arena, OP_ARRAY, items, input->type.length) : items[0];
+}
+
 // ", where a is 1 and b is 2", for the first row of the step's inputs.
 static const char *describe_inputs(Arena *arena, const Step *step) {
-    enum { MOST_DESCRIBED = 3 };
     const char *description = "";
     for (uint32_t i = 0; description && i < min_u64(call_operand_count(step->expr), MOST_DESCRIBED); i++) {
         const Operand *input = &step->inputs[i]->result;
-        if (!input->mask || input->type.length || operand_is_null(input, 0))
+        if (!input->mask || input->type.length > MOST_DESCRIBED_ITEMS ||
+            expr_is_constant_array(step->inputs[i]->expr) || (!input->type.length && operand_is_null(input, 0)))
             continue;
         const char *name = expr_text(arena, step->inputs[i]->expr);
-        const char *value = expr_text(arena, expr_typed_constant(arena, input->type, operand_value(input, 0)));
+        const char *value = expr_text(arena, first_row_of(arena, input));
         description = name && value ? arena_printf(arena, "%s%s %s is %s", description,
                                                    *description ? " and" : ", where", name, value)
                                     : NULL;
@@ -160,7 +180,7 @@ static bool report_fault(Evaluator *evaluator, const Batch *batch, uint32_t row,
     const char *inputs = describe_inputs(arena, step);
     if (!text || !inputs)
         return false;
-    if (expr->kind == EXPR_CONVERT && (expr->is_implicit || expr->mode != CONVERT_CAST))
+    if (expr->kind == EXPR_CONVERT && (expr->is_implicit || !mode_is_cast(expr->mode)))
         return fail(arena->ctx, STATUS_FAILED, "%s in converting %s to %s%s", evaluator->reason, text,
                     type_name(expr->type).text, inputs);
     return fail(arena->ctx, STATUS_FAILED, "%s in %s%s", evaluator->reason, text, inputs);

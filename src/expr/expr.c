@@ -97,7 +97,7 @@ const Expr *expr_null(Arena *arena, Type type) {
 }
 
 static bool is_explicit_cast(const Expr *expr) {
-    return expr->kind == EXPR_CONVERT && expr->mode == CONVERT_CAST && !expr->is_implicit;
+    return expr->kind == EXPR_CONVERT && mode_is_cast(expr->mode) && !expr->is_implicit;
 }
 
 // Of constants of one type. With no value among them it is the NULL of an array.
@@ -152,11 +152,15 @@ static const Expr *result_constant(Arena *arena, const Call *call, bool is_cast)
     return items ? array_of_constants(arena, type, items) : NULL;
 }
 
-bool constant_is_cast(const Expr *constant) {
+static bool constant_is_cast(const Expr *constant) {
     bool is_cast = constant->is_cast;
     for (uint32_t i = 0; i < constant->operand_count; i++)
         is_cast |= constant->operands[i]->is_cast;
     return is_cast;
+}
+
+bool is_literal(const Expr *expr) {
+    return (expr_is_value(expr) || expr_is_constant_array(expr)) && !constant_is_cast(expr);
 }
 
 // Runs the kernel on one row. A call with a fault stays as it is, since no row may ever need it.
@@ -206,10 +210,12 @@ const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, ui
 
 static bool converts(Type from, Type to, ConvertMode mode) {
     Type united;
+    if (to.kind == TYPE_STRING)
+        return mode_is_cast(mode) && !to.length;
+    if (from.kind == TYPE_STRING)
+        return mode_is_cast(mode) && to.kind != TYPE_NULL && !(to.length && type_is_time(to));
     if (from.length != to.length || to.kind == TYPE_NULL)
         return false;
-    if (from.kind == TYPE_STRING || to.kind == TYPE_STRING)
-        return mode == CONVERT_CAST && !to.length;
     from.scale = NULL;
     return type_unite(from, to, &united);
 }
@@ -218,7 +224,8 @@ static const Expr *refuse_conversion(Arena *arena, const Expr *operand, Type to)
     const Type from = operand->type;
     const char *text = expr_text(arena, operand);
     const char *advice =
-        from.length || to.length ? ""
+        from.length && to.length && from.length != to.length ? ": the arrays have unequal lengths"
+        : from.length || to.length                           ? ""
         : type_is_time(from) && !type_is_time(to)
             ? "; epoch() and epoch_ns() give a time as a number, and --type COLUMN=int64 reads it as it is stored"
         : type_is_time(to) && kind_is_number(from.kind)
@@ -231,9 +238,18 @@ static const Expr *refuse_conversion(Arena *arena, const Expr *operand, Type to)
     return NULL;
 }
 
+// A literal that is no time is a mistake of the query, but not in a TRY_CAST.
+static const Expr *read_cast_literal(Arena *arena, const Expr *operand, const Expr *cast) {
+    const Expr *read = build_time_literal(arena, operand, times_like(cast->type));
+    if (read || cast->mode != CONVERT_TRY || arena->ctx->status != STATUS_USAGE)
+        return read;
+    context_forgive(arena->ctx);
+    return expr_null(arena, scalar_type(TYPE_NULL));
+}
+
 static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
     if (operand && is_explicit_cast(&shape))
-        operand = build_time_literal(arena, operand, times_like(shape.type));
+        operand = read_cast_literal(arena, operand, &shape);
     if (!operand)
         return NULL;
     const Type from = operand->type;
@@ -242,7 +258,7 @@ static const Expr *convert(Arena *arena, const Expr *operand, Expr shape) {
                           : from.meaning == MEANING_DATE     ? UNIT_SECOND
                                                              : UNIT_MICROSECOND;
     const Type to = shape.type;
-    if (type_equal(from, to) && !(from.scale && is_explicit_cast(&shape)))
+    if (type_equal(from, to) && !(is_explicit_cast(&shape) && (from.scale || expr_is_constant_array(operand))))
         return expr_is_value(operand) && is_explicit_cast(&shape) ? make_constant(arena, to, operand->value, true)
                                                                   : operand;
     if (from.kind == TYPE_NULL)
@@ -260,7 +276,24 @@ const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, Convert
     return convert(arena, operand, (Expr){.kind = EXPR_CONVERT, .type = type, .mode = mode, .is_implicit = true});
 }
 
+// All of its items, or none.
+static const Expr *adapt_array(Arena *arena, const Expr *array, Type type) {
+    const Expr **items = ARENA_NEW(arena, const Expr *, array->operand_count);
+    type = type_of_item(type);
+    type.scale = NULL;
+    for (uint32_t i = 0; items && i < array->operand_count; i++) {
+        const Expr *item = array->operands[i];
+        items[i] = item->is_null ? expr_null(arena, type) : build_adapted(arena, item, type);
+        if (!items[i] || !type_equal(items[i]->type, type))
+            return items[i] ? array : NULL;
+    }
+    type.length = array->operand_count;
+    return items ? array_of_constants(arena, type, items) : NULL;
+}
+
 const Expr *build_adapted(Arena *arena, const Expr *operand, Type type) {
+    if (expr_is_constant_array(operand))
+        return adapt_array(arena, operand, type);
     const TypeKind kind = type.kind;
     const TypeKind from = operand->type.kind;
     if (expr_is_value(operand) && type_is_time(type) && times_like(operand->type) == times_like(type) &&

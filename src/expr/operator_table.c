@@ -3,10 +3,13 @@
 
 static const Parameter ANY = {.takes = CLASSES_ALL};
 static const Parameter ARRAY = {.takes = CLASS_ARRAY, .wanted = "an array"};
+static const Parameter ARRAY_OR_NULL = {.takes = CLASS_NULL | CLASS_ARRAY, .wanted = "an array"};
+static const Parameter SCALAR = {.takes = CLASSES_SCALAR, .wanted = "a single value"};
 static const Parameter BOOL = {.takes = CLASS_BOOL, .wanted = "a bool"};
 static const Parameter BOOL_OR_NULL = {.takes = CLASS_NULL | CLASS_BOOL, .wanted = "a bool"};
 static const Parameter INTEGER = {.takes = CLASS_NULL | CLASSES_WHOLE, .wanted = "an integer"};
 static const Parameter NUMBER = {.takes = CLASS_NULL | CLASSES_NUMERIC, .wanted = "a number"};
+static const Parameter NUMERAL = {.takes = CLASS_NULL | CLASSES_NUMERIC | CLASS_TEXT, .wanted = "a number or a string"};
 static const Parameter REAL = {CLASS_NULL | CLASSES_NUMERIC, "a number", TYPE_FLOAT64, CONVERT_CAST};
 static const Parameter STRING = {CLASS_NULL | CLASS_TEXT, "a string", TYPE_STRING, CONVERT_CAST};
 static const Parameter PRINTED = {CLASSES_SCALAR, "a string", TYPE_STRING, CONVERT_CAST};
@@ -29,6 +32,15 @@ static bool has_unchecked_index(const Expr *call) {
     return !expr_is_value(last_operand(call));
 }
 
+// A constant one is checked when the call is typed.
+static bool has_unchecked_pattern(const Expr *call) {
+    return call->operands[1]->kind != EXPR_CONSTANT;
+}
+
+static bool gives_integer(const Expr *call) {
+    return kind_is_integer(call->type.kind);
+}
+
 static bool has_escape(const Expr *call) {
     return call->operand_count > 2;
 }
@@ -47,7 +59,7 @@ static bool may_divide_by_minus_one(const Expr *call) {
     return !expr_is_value(last_operand(call)) || last_operand(call)->value.integer == -1;
 }
 
-static bool conversion_can_fail(const Expr *conversion) {
+static bool may_not_convert(const Expr *conversion) {
     const Type from = conversion->operands[0]->type;
     const Type to = conversion->type;
     if (from.kind == TYPE_STRING || to.kind == TYPE_STRING)
@@ -60,8 +72,16 @@ static bool conversion_can_fail(const Expr *conversion) {
            !(to.kind == TYPE_BOOL || (kind_is_float(to.kind) && !kind_is_float(from.kind)));
 }
 
+static bool conversion_can_fail(const Expr *conversion) {
+    return conversion->mode != CONVERT_TRY && may_not_convert(conversion);
+}
+
+// The text of an array may have NULLs in it.
 static bool conversion_makes_nulls(const Expr *conversion) {
-    return conversion->mode == CONVERT_OR_NULL && !type_holds(conversion->type, conversion->operands[0]->type);
+    const Type from = conversion->operands[0]->type;
+    return (conversion->mode == CONVERT_OR_NULL && !type_holds(conversion->type, from)) ||
+           (conversion->mode == CONVERT_TRY && may_not_convert(conversion)) ||
+           (conversion->type.length && !from.length);
 }
 
 // clang-format off
@@ -71,6 +91,7 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 #define TAKES(low, high) .fewest = (low), .most = (high)
 #define MANY UINT32_MAX
 #define GUARDS .guards = true
+#define BY_ITEM .by_item = true
 #define READS_CONSTANTS .reads_constants = true
 #define OVERLOADS(...) .overloads = (const Overload[]){__VA_ARGS__, {.kernel = NULL}}
 #define COMPARES OVERLOADS({{&ANY}, GIVES(BOOL, kernel_compare), .typing = typing_comparison})
@@ -85,6 +106,15 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 #define ON_INTERVAL {&INTERVAL}, .needs = CLASS_INTERVAL, .kernel = kernel_integer, .typing = typing_same_type, FAILS
 
 // Whole rows, but for their names.
+#define MATHS(count, function, fails) TAKES(count, count), BY_ITEM, \
+    OVERLOADS({{&REAL}, GIVES(FLOAT64, function), .can_fail = (fails)})
+#define OF_ITEMS(rule, fails) TAKES(1, 1), .nulls = NULLS_SOME, \
+    OVERLOADS({{&ARRAY_OR_NULL}, .kernel = kernel_list_fold, .typing = (rule), .can_fail = (fails)})
+#define GEOMETRY(function) TAKES(2, 2), OVERLOADS({{&ARRAY_OR_NULL}, .kernel = (function), .typing = typing_geometry})
+#define TO_DECIMAL(failure) TAKES(3, 3), BY_ITEM, \
+    OVERLOADS({{&NUMERAL, &INDEX}, .kernel = kernel_decimal, .typing = typing_decimal, failure})
+#define MATCHES TAKES(2, 3), \
+    OVERLOADS({{&STRING}, GIVES(BOOL, kernel_regexp_matches), .typing = typing_regexp, .can_fail = has_unchecked_pattern})
 #define PART_OF(parameter) TAKES(1, 1), OVERLOADS({{&(parameter)}, GIVES(INT64, kernel_time_part)})
 #define COUNT_SINCE_1970 {{&TIME}, GIVES(INT64, kernel_epoch), .typing = typing_epoch, FAILS}
 #define SPANS TAKES(1, 1), OVERLOADS({{&NUMBER}, .typing = typing_spans})
@@ -124,37 +154,52 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&ANY}, .kernel = kernel_array, .typing = typing_array})},
     [OP_ITEM] = {WRITTEN(SUBSCRIPT, "[]"), TAKES(2, 2), .nulls = NULLS_SOME, READS_CONSTANTS, OVERLOADS(
         {{&ANY}, .kernel = kernel_item, .typing = typing_item, .can_fail = has_unchecked_index})},
+    [OP_LIST_SUM] = {{"list_sum"}, OF_ITEMS(typing_list_sum, gives_integer)},
+    [OP_LIST_PRODUCT] = {{"list_product"}, OF_ITEMS(typing_list_sum, NULL)},
+    [OP_LIST_AVG] = {{"list_avg"}, OF_ITEMS(typing_list_sum, NULL)},
+    [OP_LIST_MIN] = {{"list_min"}, OF_ITEMS(typing_list_extreme, NULL)},
+    [OP_LIST_MAX] = {{"list_max"}, OF_ITEMS(typing_list_extreme, NULL)},
+    [OP_LIST_COUNT] = {{"list_count"}, TAKES(1, 1), .nulls = NULLS_SOME, OVERLOADS(
+        {{&ARRAY_OR_NULL}, GIVES(INT64, kernel_list_fold)})},
+    [OP_LIST_CONTAINS] = {{"list_contains", "array_contains", "list_has", "array_has"}, TAKES(2, 2), .nulls = NULLS_SOME,
+        OVERLOADS({{&ARRAY_OR_NULL, &SCALAR}, .kernel = kernel_list_contains, .typing = typing_list_contains})},
+    [OP_INNER_PRODUCT] = {{"array_inner_product", "array_dot_product", "list_inner_product", "list_dot_product"},
+        GEOMETRY(kernel_geometry)},
+    [OP_DISTANCE] = {{"array_distance", "list_distance"}, GEOMETRY(kernel_geometry)},
+    [OP_COSINE_SIMILARITY] = {{"array_cosine_similarity", "list_cosine_similarity"}, GEOMETRY(kernel_geometry)},
+    [OP_COSINE_DISTANCE] = {{"array_cosine_distance", "list_cosine_distance"}, GEOMETRY(kernel_geometry)},
+    [OP_CROSS_PRODUCT] = {{"array_cross_product"}, GEOMETRY(kernel_cross_product)},
 
-    [OP_ADD] = {WRITTEN(INFIX, "+"), TAKES(2, 2), OVERLOADS(
+    [OP_ADD] = {WRITTEN(INFIX, "+"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {ON_TIMES(kernel_time_sum, typing_time_sum)},
         {ON_INTEGERS, FAILS},
         {ON_FLOATS, .can_fail = is_binary_float32})},
-    [OP_SUBTRACT] = {WRITTEN(INFIX, "-"), TAKES(2, 2), OVERLOADS(
+    [OP_SUBTRACT] = {WRITTEN(INFIX, "-"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {ON_TIMES(kernel_time_sum, typing_time_sum)},
         {ON_INTEGERS, FAILS},
         {ON_FLOATS, .can_fail = is_binary_float32})},
-    [OP_MULTIPLY] = {WRITTEN(INFIX, "*"), TAKES(2, 2), OVERLOADS(
+    [OP_MULTIPLY] = {WRITTEN(INFIX, "*"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {ON_TIMES(kernel_interval_scaling, typing_interval_scaling)},
         {ON_INTEGERS, FAILS},
         {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
-    [OP_DIVIDE] = {WRITTEN(INFIX, "/"), TAKES(2, 2), OVERLOADS(
+    [OP_DIVIDE] = {WRITTEN(INFIX, "/"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {{&INTERVAL}, .needs = CLASS_INTERVAL, GIVES(FLOAT64, kernel_interval_ratio), .typing = typing_interval_ratio,
          .makes_nulls = may_divide_by_zero},
         {ON_TIMES(kernel_interval_scaling, typing_interval_scaling), .makes_nulls = always},
         {{&INTEGER}, GIVES(FLOAT64, kernel_real), .typing = typing_ratio, .makes_nulls = may_divide_by_zero},
         {{&NUMBER}, .kernel = kernel_real, .typing = typing_scaling, .can_fail = is_binary_float32})},
-    [OP_INTEGER_DIVIDE] = {WRITTEN(INFIX, "//"), TAKES(2, 2), OVERLOADS(
+    [OP_INTEGER_DIVIDE] = {WRITTEN(INFIX, "//"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {ON_INTEGERS, .can_fail = may_divide_by_minus_one, .makes_nulls = may_divide_by_zero},
         {ON_FLOATS, .can_fail = is_binary_float32})},
-    [OP_MODULO] = {{"mod"}, WRITTEN(INFIX, "%"), TAKES(2, 2), OVERLOADS(
+    [OP_MODULO] = {{"mod"}, WRITTEN(INFIX, "%"), TAKES(2, 2), BY_ITEM, OVERLOADS(
         {ON_INTEGERS, .makes_nulls = may_divide_by_zero},
         {ON_FLOATS})},
-    [OP_NEGATE] = {WRITTEN(PREFIX, "-"), TAKES(1, 1), OVERLOADS(
+    [OP_NEGATE] = {WRITTEN(PREFIX, "-"), TAKES(1, 1), BY_ITEM, OVERLOADS(
         {ON_INTERVAL},
         {{&INTEGER}, .kernel = kernel_integer, .typing = typing_negation, FAILS},
         {ON_FLOATS})},
-    [OP_ABS] = {{"abs"}, TAKES(1, 1), OVERLOADS({ON_INTERVAL}, {ON_INTEGERS, FAILS}, {ON_FLOATS})},
-    [OP_SIGN] = {{"sign"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(INT8, kernel_classify)})},
+    [OP_ABS] = {{"abs"}, TAKES(1, 1), BY_ITEM, OVERLOADS({ON_INTERVAL}, {ON_INTEGERS, FAILS}, {ON_FLOATS})},
+    [OP_SIGN] = {{"sign"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&REAL}, GIVES(INT8, kernel_classify)})},
     [OP_GCD] = {{"gcd"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
     [OP_LCM] = {{"lcm"}, TAKES(2, 2), OVERLOADS({ON_INTEGERS, FAILS})},
 
@@ -168,45 +213,60 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_SHIFT_RIGHT] = {WRITTEN(INFIX, ">>"), TAKES(2, 2), OVERLOADS({ON_INTEGERS})},
     [OP_BIT_COUNT] = {{"bit_count"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, GIVES(INT64, kernel_integer)})},
 
-    [OP_FLOOR] = {{"floor"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
-    [OP_CEIL] = {{"ceil", "ceiling"}, TAKES(1, 1), OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
-    [OP_ROUND] = {{"round"}, TAKES(1, 2), OVERLOADS(
+    [OP_FLOOR] = {{"floor"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
+    [OP_CEIL] = {{"ceil", "ceiling"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&INTEGER}, .typing = typing_rounding}, {ON_FLOATS})},
+    [OP_ROUND] = {{"round"}, TAKES(1, 2), BY_ITEM, OVERLOADS(
         {{&INTEGER, &NUMBER}, .kernel = kernel_integer, .typing = typing_rounding, FAILS},
         {{&NUMBER}, .kernel = kernel_round, .typing = typing_rounding, .can_fail = is_binary_float32})},
-    [OP_TRUNC] = {{"trunc", "truncate"}, TAKES(1, 2), OVERLOADS(
+    [OP_TRUNC] = {{"trunc", "truncate"}, TAKES(1, 2), BY_ITEM, OVERLOADS(
         {{&INTEGER, &NUMBER}, .kernel = kernel_integer, .typing = typing_rounding},
         {{&NUMBER}, .kernel = kernel_round, .typing = typing_rounding})},
-    [OP_IS_NAN] = {{"isnan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
-    [OP_IS_INF] = {{"isinf"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
-    [OP_IS_FINITE] = {{"isfinite"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_ROUND_EVEN] = {{"round_even", "roundbankers"}, TAKES(1, 2), BY_ITEM, OVERLOADS(
+        {{&REAL, &INDEX}, GIVES(FLOAT64, kernel_round)})},
+    [OP_DECIMAL] = {WRITTEN(DECIMAL, "CAST"), TO_DECIMAL(FAILS)},
+    [OP_TRY_DECIMAL] = {WRITTEN(DECIMAL, "TRY_CAST"), TO_DECIMAL(.makes_nulls = always)},
+    [OP_WIDTH_BUCKET] = {{"width_bucket"}, TAKES(4, 4), BY_ITEM, OVERLOADS(
+        {{&REAL, &REAL, &REAL, &INDEX}, GIVES(INT64, kernel_width_bucket), FAILS})},
+    [OP_IS_NAN] = {{"isnan"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_IS_INF] = {{"isinf"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
+    [OP_IS_FINITE] = {{"isfinite"}, TAKES(1, 1), BY_ITEM, OVERLOADS({{&REAL}, GIVES(BOOL, kernel_classify)})},
     [OP_PI] = {{"pi"}, TAKES(0, 0), OVERLOADS({{&ANY}, .typing = typing_pi})},
-    [OP_SQRT] = {{"sqrt"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sqrt), FAILS})},
-    [OP_CBRT] = {{"cbrt"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cbrt)})},
-    [OP_EXP] = {{"exp"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_exp)})},
-    [OP_LN] = {{"ln"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_ln), FAILS})},
-    [OP_LOG] = {{"log"}, TAKES(1, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log), FAILS})},
-    [OP_LOG2] = {{"log2"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log2), FAILS})},
-    [OP_LOG10] = {{"log10"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log10), FAILS})},
-    [OP_POWER] = {{"power", "pow"}, TAKES(2, 2), OVERLOADS(
+    [OP_SQRT] = {{"sqrt"}, MATHS(1, kernel_sqrt, always)},
+    [OP_CBRT] = {{"cbrt"}, MATHS(1, kernel_cbrt, NULL)},
+    [OP_EXP] = {{"exp"}, MATHS(1, kernel_exp, NULL)},
+    [OP_LN] = {{"ln"}, MATHS(1, kernel_ln, always)},
+    [OP_LOG] = {{"log"}, TAKES(1, 2), BY_ITEM, OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_log), FAILS})},
+    [OP_LOG2] = {{"log2"}, MATHS(1, kernel_log2, always)},
+    [OP_LOG10] = {{"log10"}, MATHS(1, kernel_log10, always)},
+    [OP_POWER] = {{"power", "pow"}, TAKES(2, 2), BY_ITEM, OVERLOADS(
         {{&BOOL}, .typing = typing_power_of_bools},
         {{&REAL}, GIVES(FLOAT64, kernel_power)})},
-    [OP_SIN] = {{"sin"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sin), FAILS})},
-    [OP_COS] = {{"cos"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cos), FAILS})},
-    [OP_TAN] = {{"tan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_tan), FAILS})},
-    [OP_COT] = {{"cot"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cot), FAILS})},
-    [OP_ASIN] = {{"asin"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_asin), FAILS})},
-    [OP_ACOS] = {{"acos"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_acos), FAILS})},
-    [OP_ATAN] = {{"atan"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atan)})},
-    [OP_ATAN2] = {{"atan2"}, TAKES(2, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atan2)})},
-    [OP_SINH] = {{"sinh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sinh)})},
-    [OP_COSH] = {{"cosh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_cosh)})},
-    [OP_TANH] = {{"tanh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_tanh)})},
-    [OP_ASINH] = {{"asinh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_asinh)})},
-    [OP_ACOSH] = {{"acosh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_acosh)})},
-    [OP_ATANH] = {{"atanh"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_atanh), FAILS})},
-    [OP_HYPOT] = {{"hypot"}, TAKES(2, 2), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_hypot)})},
-    [OP_DEGREES] = {{"degrees"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_degrees)})},
-    [OP_RADIANS] = {{"radians"}, TAKES(1, 1), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_radians)})},
+    [OP_SIN] = {{"sin"}, MATHS(1, kernel_sin, always)},
+    [OP_COS] = {{"cos"}, MATHS(1, kernel_cos, always)},
+    [OP_TAN] = {{"tan"}, MATHS(1, kernel_tan, always)},
+    [OP_COT] = {{"cot"}, MATHS(1, kernel_cot, always)},
+    [OP_ASIN] = {{"asin"}, MATHS(1, kernel_asin, always)},
+    [OP_ACOS] = {{"acos"}, MATHS(1, kernel_acos, always)},
+    [OP_ATAN] = {{"atan"}, MATHS(1, kernel_atan, NULL)},
+    [OP_ATAN2] = {{"atan2"}, MATHS(2, kernel_atan2, NULL)},
+    [OP_SINH] = {{"sinh"}, MATHS(1, kernel_sinh, NULL)},
+    [OP_COSH] = {{"cosh"}, MATHS(1, kernel_cosh, NULL)},
+    [OP_TANH] = {{"tanh"}, MATHS(1, kernel_tanh, NULL)},
+    [OP_ASINH] = {{"asinh"}, MATHS(1, kernel_asinh, NULL)},
+    [OP_ACOSH] = {{"acosh"}, MATHS(1, kernel_acosh, NULL)},
+    [OP_ATANH] = {{"atanh"}, MATHS(1, kernel_atanh, always)},
+    [OP_HYPOT] = {{"hypot"}, MATHS(2, kernel_hypot, NULL)},
+    [OP_DEGREES] = {{"degrees"}, MATHS(1, kernel_degrees, NULL)},
+    [OP_RADIANS] = {{"radians"}, MATHS(1, kernel_radians, NULL)},
+    [OP_LOG1P] = {{"log1p"}, MATHS(1, kernel_log1p, always)},
+    [OP_EXPM1] = {{"expm1"}, MATHS(1, kernel_expm1, NULL)},
+    [OP_ERF] = {{"erf"}, MATHS(1, kernel_erf, NULL)},
+    [OP_ERFC] = {{"erfc"}, MATHS(1, kernel_erfc, NULL)},
+    [OP_GAMMA] = {{"gamma"}, MATHS(1, kernel_gamma, always)},
+    [OP_LGAMMA] = {{"lgamma"}, MATHS(1, kernel_lgamma, always)},
+    [OP_NEXT_AFTER] = {{"nextafter"}, MATHS(2, kernel_next_after, NULL)},
+    [OP_FLOORED_DIVIDE] = {{"fdiv"}, MATHS(2, kernel_floored_divide, NULL)},
+    [OP_FLOORED_MODULO] = {{"fmod"}, MATHS(2, kernel_floored_modulo, NULL)},
 
     [OP_LIKE] = {WRITTEN(PATTERN, "LIKE"), TAKES(2, 3), OVERLOADS(
         {{&STRING}, GIVES(BOOL, kernel_like), .can_fail = has_escape})},
@@ -216,7 +276,7 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&PRINTED}, GIVES(STRING, kernel_concatenate), .typing = typing_list, FAILS})},
     [OP_CONCAT] = {{"concat"}, TAKES(1, MANY), .nulls = NULLS_NEVER, OVERLOADS(
         {{&PRINTED}, GIVES(STRING, kernel_concatenate), FAILS})},
-    [OP_LENGTH] = {{"length", "len", "char_length", "character_length"}, TAKES(1, 1), OVERLOADS(
+    [OP_LENGTH] = {{"length", "len", "char_length", "character_length", "array_length"}, TAKES(1, 1), OVERLOADS(
         {{&ARRAY}, .typing = typing_array_length},
         {{&STRING}, GIVES(INT64, kernel_length)})},
     [OP_BYTE_LENGTH] = {{"strlen", "octet_length"}, TAKES(1, 1), OVERLOADS(
@@ -243,6 +303,19 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_REVERSE] = {{"reverse"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(STRING, kernel_reverse), FAILS})},
     [OP_SPLIT_PART] = {{"split_part"}, TAKES(3, 3), OVERLOADS(
         {{&STRING, &STRING, &INDEX}, GIVES(STRING, kernel_split_part)})},
+    [OP_CONCAT_WS] = {{"concat_ws"}, TAKES(2, MANY), .nulls = NULLS_SOME, OVERLOADS(
+        {{&STRING, &PRINTED}, GIVES(STRING, kernel_concat_ws), FAILS})},
+    [OP_TRANSLATE] = {{"translate"}, TAKES(3, 3), OVERLOADS({{&STRING}, GIVES(STRING, kernel_translate), FAILS})},
+    [OP_ASCII] = {{"ascii"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(INT64, kernel_code_point)})},
+    [OP_UNICODE] = {{"unicode", "ord"}, TAKES(1, 1), OVERLOADS({{&STRING}, GIVES(INT64, kernel_code_point)})},
+    [OP_CHR] = {{"chr"}, TAKES(1, 1), OVERLOADS({{&INDEX}, GIVES(STRING, kernel_chr), FAILS})},
+    [OP_REGEXP_MATCHES] = {{"regexp_matches"}, READS_CONSTANTS, MATCHES},
+    [OP_REGEXP_FULL_MATCH] = {{"regexp_full_match"}, READS_CONSTANTS, MATCHES},
+    [OP_REGEXP_EXTRACT] = {{"regexp_extract"}, TAKES(2, 4), READS_CONSTANTS, OVERLOADS(
+        {{&STRING, &STRING, &SCALAR, &STRING}, GIVES(STRING, kernel_regexp_extract), .typing = typing_regexp,
+         .can_fail = has_unchecked_pattern})},
+    [OP_REGEXP_REPLACE] = {{"regexp_replace"}, TAKES(3, 4), OVERLOADS(
+        {{&STRING}, GIVES(STRING, kernel_regexp_replace), .typing = typing_regexp, FAILS})},
 
     [OP_NANOSECOND] = {{"nanosecond"}, PART_OF(TIME)},
     [OP_MICROSECOND] = {{"microsecond"}, PART_OF(TIME)},
@@ -276,8 +349,10 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&STRING, &INSTANT}, GIVES(INT64, kernel_date_diff), .typing = typing_date_diff, FAILS})},
     [OP_TIME_BUCKET] = {{"time_bucket"}, TAKES(2, 3), OVERLOADS(
         {{&INTERVAL, &INSTANT, &TIME}, .kernel = kernel_time_bucket, .typing = typing_time_bucket, FAILS})},
+    [OP_DATE_ADD] = {{"date_add"}, TAKES(2, 2), OVERLOADS({{&TIME, &SCALAR}, .typing = typing_date_add})},
     [OP_LAST_DAY] = {{"last_day"}, TAKES(1, 1), OVERLOADS(
         {{&INSTANT}, .kernel = kernel_last_day, .typing = typing_last_day, FAILS})},
+    [OP_DAYS_IN_MONTH] = {{"days_in_month"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, .typing = typing_days_in_month})},
     [OP_DAY_NAME] = {{"dayname"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, .typing = typing_time_name})},
     [OP_MONTH_NAME] = {{"monthname"}, TAKES(1, 1), OVERLOADS({{&INSTANT}, .typing = typing_time_name})},
     [OP_MAKE_DATE] = {{"make_date"}, TAKES(1, 3), OVERLOADS(
@@ -311,6 +386,7 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_NUMERAL] = {WRITTEN(TYPE, "READ AS"), TAKES(2, 2), OVERLOADS(
         {{&STRING, &NUMBER}, .kernel = kernel_numeral, .typing = typing_like_last, .makes_nulls = always})},
 
+    [OP_TYPE_OF] = {{"typeof"}, TAKES(1, 1), OVERLOADS({{&ANY}, .typing = typing_type_of})},
     [OP_ONE_ROW] = {WRITTEN(POSTFIX, "IS ONE ROW"), TAKES(1, 1), .is_hidden = true, OVERLOADS(
         {{&INDEX}, GIVES(BOOL, kernel_one_row), FAILS})},
     [OP_HASH] = {{"hash"}, TAKES(1, MANY), .nulls = NULLS_NEVER, OVERLOADS(

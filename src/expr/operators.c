@@ -48,7 +48,8 @@ bool call_run(Call *call) {
         call_inherit_nulls(call);
     if (!info->guards)
         call_inherit_faults(call);
-    const bool ran = call->expr->overload->kernel(call);
+    Kernel *kernel = call->expr->overload->kernel;
+    const bool ran = info->by_item && call->expr->type.length ? call_by_item(call, kernel) : kernel(call);
     assert(!call->reason || call->expr->can_fail); // the optimiser moves what cannot fail
     return ran;
 }

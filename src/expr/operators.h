@@ -30,7 +30,7 @@ typedef const Expr *TypingRule(ResolvedCall *call);
 // Of a call or a conversion by itself, whatever its operands may do.
 typedef bool CallTest(const Expr *call);
 
-enum { MOST_PARAMETERS = 3, MOST_NAMES = 4 };
+enum { MOST_PARAMETERS = 4, MOST_NAMES = 5 };
 
 typedef struct Overload {
     const Parameter *parameters[MOST_PARAMETERS]; // the last one repeats

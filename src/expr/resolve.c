@@ -15,7 +15,9 @@ static const char *advice_for(Arena *arena, Type type) {
 
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted) {
     const char *text = expr_text(call->arena, operand);
-    const char *advice = advice_for(call->arena, operand->type);
+    const bool lacks_array =
+        !operand->type.length && call->overload->parameters[0]->takes == (CLASS_NULL | CLASS_ARRAY);
+    const char *advice = lacks_array ? "[x, y, z] makes one" : advice_for(call->arena, operand->type);
     if (text && advice)
         record_failure(call->arena->ctx, STATUS_USAGE, "%s needs %s, but %s is %s; %s", operator_label(call->op),
                        wanted, text, type_name(operand->type).text, advice);
@@ -75,11 +77,18 @@ static const Overload *choose_overload(Operator op, const Expr *const *operands,
 }
 
 const Expr *expr_call(Arena *arena, Operator op, const Expr *const *operands, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
+    bool has_array = false;
+    bool has_time = false;
+    for (uint32_t i = 0; i < count; i++) {
         if (!operands[i])
             return NULL;
+        has_array |= operands[i]->type.length > 0;
+        has_time |= type_is_time(operands[i]->type);
+    }
     if (!check_count(arena->ctx, op, count))
         return NULL;
+    if (has_array && !has_time && operator_info(op)->by_item)
+        return build_by_item(arena, op, operands, count);
     const Overload *overload = choose_overload(op, operands, count);
     ResolvedCall call = {arena, op, overload, ARENA_NEW(arena, const Expr *, count), count};
     if (!call.operands)

@@ -127,6 +127,14 @@ static void put_call(Writer *writer, const Expr *expr, bool nested) {
         break;
     case NOTATION_CASE: put_case(writer, expr); break;
     case NOTATION_ARRAY: put_list(writer, expr, 0, "[]"); break;
+    case NOTATION_DECIMAL:
+        put(writer, info->symbol);
+        put(writer, "(");
+        put_expr(writer, expr->operands[0], false);
+        put(writer, " AS DECIMAL");
+        put_list(writer, expr, 1, "()");
+        put(writer, ")");
+        break;
     case NOTATION_SUBSCRIPT:
         put_expr(writer, expr->operands[0], true);
         put(writer, "[");
@@ -146,7 +154,7 @@ static void put_call(Writer *writer, const Expr *expr, bool nested) {
 }
 
 static void put_expr(Writer *writer, const Expr *expr, bool nested) {
-    while (expr->kind == EXPR_CONVERT && (expr->is_implicit || expr->mode != CONVERT_CAST))
+    while (expr->kind == EXPR_CONVERT && (expr->is_implicit || !mode_is_cast(expr->mode)))
         expr = expr->operands[0];
     if (writer->cut)
         return;
@@ -161,7 +169,7 @@ static void put_expr(Writer *writer, const Expr *expr, bool nested) {
     case EXPR_CONSTANT: put_constant(writer, expr); break;
     case EXPR_CALL: put_call(writer, expr, nested); break;
     case EXPR_CONVERT:
-        put(writer, "CAST(");
+        put(writer, expr->mode == CONVERT_TRY ? "TRY_CAST(" : "CAST(");
         put_expr(writer, expr->operands[0], false);
         put(writer, " AS ");
         put(writer, type_name(expr->type).text);

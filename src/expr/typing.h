@@ -16,14 +16,17 @@ static inline const Expr *build_call(const ResolvedCall *call, Type type) {
 // `call`, which is `op` on these operands, or its exact value where they are literals and some is a decimal.
 const Expr *build_exact(Arena *arena, const Expr *call, Operator op, const Expr *const *operands, uint32_t count);
 
-// Of a constant or an array of them.
-bool constant_is_cast(const Expr *constant);
+// Whether it is a constant other than NULL, or an array of constants, that no CAST has given its type.
+bool is_literal(const Expr *expr);
+
+// The call of an operator that works `by_item`, where some operand is an array.
+const Expr *build_by_item(Arena *arena, Operator op, const Expr *const *operands, uint32_t count);
 
 // A conversion that the user did not write.
 const Expr *build_implicit(Arena *arena, const Expr *operand, Type type, ConvertMode mode);
 
-// A constant as the type that it meets, where it has an equal in it or is a literal that rounds to that float.
-// Anything else is returned as it is.
+// A constant, or an array of them, as the type that it meets, where it has an equal in it or is a literal that rounds
+// to that float. Anything else is returned as it is.
 const Expr *build_adapted(Arena *arena, const Expr *operand, Type type);
 
 // Converts `operands[0..count)` in place to the narrowest type for them all. Literals widen it only if they must.
@@ -66,12 +69,14 @@ const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const 
 
 // The rules, in the order of their files.
 TypingRule typing_integer, typing_negation, typing_same_width, typing_logical, typing_real, typing_scaling;
-TypingRule typing_ratio, typing_rounding, typing_power_of_bools, typing_pi;
-TypingRule typing_list, typing_choice, typing_extreme, typing_case, typing_if, typing_nullif;
-TypingRule typing_array, typing_item, typing_array_length;
+TypingRule typing_ratio, typing_rounding, typing_power_of_bools, typing_pi, typing_decimal;
+TypingRule typing_list, typing_choice, typing_extreme, typing_case, typing_if, typing_nullif, typing_type_of;
+TypingRule typing_array, typing_item, typing_array_length, typing_list_sum, typing_list_extreme, typing_list_contains;
+TypingRule typing_geometry;
+TypingRule typing_regexp;
 TypingRule typing_comparison, typing_between, typing_in;
 TypingRule typing_like_last;
 TypingRule typing_time_sum, typing_same_type, typing_interval_scaling, typing_interval_ratio, typing_spans;
-TypingRule typing_since_1970;
+TypingRule typing_since_1970, typing_date_add;
 TypingRule typing_epoch, typing_date_part, typing_date_trunc, typing_date_diff, typing_time_bucket, typing_last_day;
-TypingRule typing_make_time, typing_strftime, typing_time_name, typing_strptime;
+TypingRule typing_make_time, typing_strftime, typing_time_name, typing_strptime, typing_days_in_month;

@@ -120,3 +120,18 @@ const Expr *typing_power_of_bools(ResolvedCall *call) {
 const Expr *typing_pi(ResolvedCall *call) {
     return expr_constant(call->arena, TYPE_FLOAT64, (Value){.real = M_PI});
 }
+
+// A literal is rounded as it was written, and stays exact.
+const Expr *typing_decimal(ResolvedCall *call) {
+    Arena *arena = call->arena;
+    const Expr *value = call->operands[0];
+    Fraction exact;
+    if (value->exact && fraction_round(*value->exact, call->operands[2]->value.integer, ROUND_HALF_AWAY, &exact)) {
+        const Fraction *kept = arena_copy(arena, &exact, sizeof exact);
+        value = kept ? expr_decimal(arena, fraction_real(exact), kept) : NULL;
+        if (fraction_is_below(exact, (int)(call->operands[1]->value.integer - call->operands[2]->value.integer)))
+            return value;
+    }
+    call->operands[0] = value;
+    return build_call(call, scalar_type(TYPE_FLOAT64));
+}

@@ -65,10 +65,6 @@ static bool spell_numbers(Arena *arena, const Expr **operands, uint32_t count, T
     return true;
 }
 
-static bool is_literal(const Expr *expr) {
-    return expr_is_value(expr) && !expr->is_cast;
-}
-
 bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type) {
     *type = scalar_type(TYPE_NULL);
     if (has_numerals_and_numbers(operands, count) && !spell_numbers(arena, operands, count, type))
@@ -156,4 +152,9 @@ const Expr *build_null_where(Arena *arena, const Expr *condition, const Expr *va
 const Expr *typing_nullif(ResolvedCall *call) {
     return build_null_where(call->arena, expr_call(call->arena, OP_EQUAL, call->operands, call->count),
                             call->operands[0]);
+}
+
+const Expr *typing_type_of(ResolvedCall *call) {
+    const TypeName name = type_name(call->operands[0]->type);
+    return expr_constant(call->arena, TYPE_STRING, (Value){.string = bytes_of(name.text)});
 }

@@ -16,6 +16,8 @@ bool types_compare(Type a, Type b) {
 }
 
 const char *types_remedy(Arena *arena, Type a, Type b) {
+    if (a.length && b.length && a.length != b.length)
+        return "the arrays have unequal lengths";
     if (a.length != b.length)
         return "an array mixes only with arrays of its length; take one item, such as [0]";
     if (!scales_mix(a.scale, b.scale))
@@ -40,7 +42,7 @@ const char *types_remedy(Arena *arena, Type a, Type b) {
 static bool check_comparable(Arena *arena, Operator op, const Expr *left, const Expr *right) {
     const Type a = left->type;
     const Type b = right->type;
-    const bool orders_arrays = (a.length || b.length) && (a.length != b.length || !is_equality(op));
+    const bool orders_arrays = (a.length || b.length) && (!a.length || !b.length || !is_equality(op));
     if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || (!orders_arrays && types_compare(a, b)))
         return true;
     const char *remedy = orders_arrays
@@ -78,7 +80,7 @@ bool expr_make_comparable(Arena *arena, Operator op, const Expr **left, const Ex
 
 // Whether a constant should take the type of `other`. Of two literals neither is rounded.
 static bool leads(const Expr *other) {
-    return other->kind != EXPR_CONSTANT || other->is_cast;
+    return !other->is_null && !is_literal(other);
 }
 
 const Expr *typing_comparison(ResolvedCall *call) {
@@ -94,7 +96,7 @@ const Expr *typing_comparison(ResolvedCall *call) {
         return build_numeral_equality(arena, op, left, right);
     if (is_numeral_for(right->type, left->type))
         return build_numeral_equality(arena, op, right, left);
-    if (leads(left) && expr_is_value(right))
+    if (leads(left) && (expr_is_value(right) || expr_is_constant_array(right)))
         call->operands[1] = build_adapted(arena, right, left->type);
     else if (leads(right))
         call->operands[0] = build_adapted(arena, left, right->type);

@@ -201,3 +201,7 @@ const Expr *typing_since_1970(ResolvedCall *call) {
     return expr_binary(arena, OP_ADD, time_constant(arena, timestamp_type(UNIT_SECOND), 0),
                        spans_of(arena, call->operands[0], span));
 }
+
+const Expr *typing_date_add(ResolvedCall *call) {
+    return expr_call(call->arena, OP_ADD, call->operands, call->count);
+}

@@ -137,3 +137,7 @@ const Expr *typing_strptime(ResolvedCall *call) {
                ? build_call(call, timestamp_type(format.unit == UNIT_MILLISECOND ? UNIT_MICROSECOND : format.unit))
                : NULL;
 }
+
+const Expr *typing_days_in_month(ResolvedCall *call) {
+    return expr_unary(call->arena, OP_DAY, expr_unary(call->arena, OP_LAST_DAY, call->operands[0]));
+}

@@ -96,6 +96,10 @@ bool fraction_round(Fraction a, int128 places, Rounding rounding, Fraction *resu
     return fraction_divide(a, step, &a) && fraction_multiply((Fraction){whole_of(a, rounding), 1}, step, result);
 }
 
+bool fraction_is_below(Fraction a, int exponent) {
+    return magnitude_of(a.numerator / a.denominator) < (uint128)power_of_ten(exponent);
+}
+
 // Long division to at least 64 bits. The last one says whether anything is left, so the one rounding is right.
 double fraction_real(Fraction a) {
     const uint128 divisor = (uint128)a.denominator;

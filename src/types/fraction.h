@@ -31,6 +31,9 @@ bool fraction_divide(Fraction a, Fraction b, Fraction *result);
 // To `places` after the point, or before it when that is negative.
 bool fraction_round(Fraction a, int128 places, Rounding rounding, Fraction *result);
 
+// Whether its magnitude is less than power_of_ten(exponent).
+bool fraction_is_below(Fraction a, int exponent);
+
 // The nearest float64.
 double fraction_real(Fraction a);
 

@@ -260,6 +260,119 @@ static void nullability_and_failure_are_tight(void **state) {
     assert_true(expr_can_fail(expr_binary(arena, OP_MULTIPLY, full, two)));
 }
 
+// Each row `length` times.
+static Vector repeat_rows(Fixture *fixture, Vector scalars, TypeKind kind, uint32_t rows, uint32_t length) {
+    void *values = arena_allocate(&fixture->arena, (size_t)rows * length, kind_size(kind));
+    uint8_t *nulls = ARENA_NEW(&fixture->arena, uint8_t, (size_t)rows * length);
+    for (size_t i = 0; i < (size_t)rows * length; i++) {
+        value_store(kind, values, i, value_load(kind, scalars.values, i / length));
+        nulls[i] = scalars.nulls && scalars.nulls[i / length];
+    }
+    return (Vector){values, nulls};
+}
+
+static Evaluator *evaluate_pair(Fixture *fixture, Operator op, const Field *fields, const Batch *batch, Type *type,
+                                Vector *result) {
+    Arena *arena = &fixture->arena;
+    const Expr *expr = expr_binary(arena, op, expr_column(arena, &fields[0]), expr_column(arena, &fields[1]));
+    Evaluator *evaluator = evaluator_create(&fixture->ctx, &(Schema){fields, 2}, &expr, 1);
+    assert_non_null(evaluator);
+    *type = expr->type;
+    if (evaluator_run(evaluator, batch, result))
+        return evaluator;
+    context_forgive(&fixture->ctx);
+    evaluator_free(evaluator);
+    return NULL;
+}
+
+static void arrays_follow_the_rules_of_their_items(void **state) {
+    Fixture *fixture = *state;
+    static const uint32_t lengths[] = {1, 2, 3, 3, 3, 7, 500, 1000};
+    for (int trial = 0; trial < 1500; trial++) {
+        arena_reset(&fixture->arena);
+        const uint32_t length = lengths[draw(fixture, COUNT_OF(lengths))];
+        const uint32_t rows = 1 + (uint32_t)draw(fixture, BATCH_ROWS / length);
+        const uint64_t scalar_side = draw(fixture, 3);
+        const Operator op = (Operator)(OP_ADD + draw(fixture, OP_MODULO - OP_ADD + 1));
+        Field fields[2][2];
+        Vector columns[2][2];
+        for (uint32_t side = 0; side < 2; side++) {
+            const TypeKind kind = (TypeKind)(TYPE_BOOL + draw(fixture, TYPE_FLOAT64));
+            const bool is_scalar = side == scalar_side;
+            fields[0][side] = (Field){side, "x", plain_type(kind, is_scalar ? 0 : length), true, NULL};
+            fields[1][side] = (Field){side, "x", scalar_type(kind), true, NULL};
+            columns[0][side] = draw_column(fixture, kind, is_scalar ? rows : rows * length);
+            columns[1][side] =
+                is_scalar ? repeat_rows(fixture, columns[0][side], kind, rows, length) : columns[0][side];
+        }
+        Type types[2];
+        Vector results[2];
+        Evaluator *arrays = evaluate_pair(fixture, op, fields[0], &(Batch){columns[0], rows}, &types[0], &results[0]);
+        Evaluator *items =
+            evaluate_pair(fixture, op, fields[1], &(Batch){columns[1], rows * length}, &types[1], &results[1]);
+        assert_true(types[0].kind == types[1].kind && types[0].length == length && !arrays == !items);
+        const size_t size = kind_size(types[0].kind);
+        for (size_t i = 0; arrays && items && i < (size_t)rows * length; i++) {
+            const bool is_null = results[1].nulls && results[1].nulls[i];
+            assert_true(is_null == (results[0].nulls && results[0].nulls[i]));
+            assert_true(is_null || !memcmp((const char *)results[0].values + i * size,
+                                           (const char *)results[1].values + i * size, size));
+        }
+        evaluator_free(arrays);
+        evaluator_free(items);
+    }
+}
+
+static void two_nans_give_the_same_bits_in_every_row(void **state) {
+    enum { ROWS = 63 };
+    double nans[2][ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
+        nans[0][row] = nan("1");
+        nans[1][row] = -nan("2");
+    }
+    const Field fields[] = {{0, "a", scalar_type(TYPE_FLOAT64), false, NULL},
+                            {1, "b", scalar_type(TYPE_FLOAT64), false, NULL}};
+    const Batch batch = {(const Vector[]){{nans[0], NULL}, {nans[1], NULL}}, ROWS};
+    for (Operator op = OP_ADD; op <= OP_MODULO; op++) {
+        Type type;
+        Vector result;
+        Evaluator *evaluator = evaluate_pair(*state, op, fields, &batch, &type, &result);
+        assert_memory_equal(result.values, (const double *)result.values + 1, (ROWS - 1) * sizeof(double));
+        evaluator_free(evaluator);
+    }
+}
+
+static void more_patterns_than_are_kept_all_match(void **state) {
+    Fixture *fixture = *state;
+    Bytes texts[2][BATCH_ROWS];
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        texts[0][row] = bytes_of(arena_printf(&fixture->arena, "%zu", row - row % 2));
+        texts[1][row] = bytes_of(arena_printf(&fixture->arena, "^%zu$", row));
+    }
+    const Field fields[] = {{0, "s", scalar_type(TYPE_STRING), false, NULL},
+                            {1, "p", scalar_type(TYPE_STRING), false, NULL}};
+    const Batch batch = {(const Vector[]){{texts[0], NULL}, {texts[1], NULL}}, BATCH_ROWS};
+    Type type;
+    Vector result;
+    Evaluator *evaluator = evaluate_pair(fixture, OP_REGEXP_MATCHES, fields, &batch, &type, &result);
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        assert_int_equal(((const uint8_t *)result.values)[row], row % 2 == 0);
+    evaluator_free(evaluator);
+}
+
+static void fractions_round_to_the_nearest_float(void **state) {
+    for (int trial = 0; trial < 20000; trial++) {
+        char text[DECIMAL_MOST_DIGITS + 2] = "";
+        const size_t size = 2 + draw(*state, DECIMAL_MOST_DIGITS);
+        for (size_t i = 0; i < size; i++)
+            text[i] = (char)('0' + draw(*state, 10));
+        text[draw(*state, size)] = '.';
+        Fraction fraction;
+        assert_true(fraction_read(bytes_of(text), &fraction));
+        assert_true(fraction_real(fraction) == strtod(text, NULL));
+    }
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
@@ -269,6 +382,10 @@ int main(void) {
         TEST(long_chains_work_up_to_the_limit),
         TEST(a_null_term_guards_a_filter),
         TEST(nullability_and_failure_are_tight),
+        TEST(arrays_follow_the_rules_of_their_items),
+        TEST(two_nans_give_the_same_bits_in_every_row),
+        TEST(more_patterns_than_are_kept_all_match),
+        TEST(fractions_round_to_the_nearest_float),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

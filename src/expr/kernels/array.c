@@ -2,6 +2,8 @@
 #include "data/width.h"
 #include "expr/kernels/kernel.h"
 
+#include <math.h>
+
 ALWAYS_INLINE void interleave(const char *source, size_t mask, size_t items, size_t rows, char *restrict target,
                               size_t size) {
     for (size_t row = 0; row < rows; row++)
@@ -20,4 +22,112 @@ bool kernel_array(Call *call) {
             place_item(item->nulls, item->mask, 1, call, i, call_nulls(call));
     }
     return true;
+}
+
+// NaN sorts above every number.
+ALWAYS_INLINE bool sorts_before(TypeKind kind, Value a, Value b) {
+    return kind_is_float(kind) ? a.real < b.real || (isnan(b.real) && !isnan(a.real)) : a.integer < b.integer;
+}
+
+ALWAYS_INLINE double real_of(TypeKind kind, Value value) {
+    return kind_is_float(kind) ? value.real : (double)value.integer;
+}
+
+// Of the items from `first` on that are not NULL, from left to right.
+ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uint8_t *nulls, size_t first,
+                               size_t items) {
+    Value best = {0};
+    double real = op == OP_LIST_PRODUCT;
+    int128 whole = 0;
+    bool overflows = false;
+    int64_t count = 0;
+    for (size_t i = first; i < first + items; i++) {
+        if (nulls && nulls[i])
+            continue;
+        const Value item = value_load(kind, call->operands[0].values, i);
+        if (op == OP_LIST_MIN || op == OP_LIST_MAX)
+            best = !count || (op == OP_LIST_MIN ? sorts_before(kind, item, best) : sorts_before(kind, best, item))
+                       ? item
+                       : best;
+        else
+            real = op == OP_LIST_PRODUCT ? real * real_of(kind, item) : real + real_of(kind, item);
+        if (!kind_is_float(kind))
+            overflows |= __builtin_add_overflow(whole, item.integer, &whole);
+        count++;
+    }
+    if (op == OP_LIST_MIN || op == OP_LIST_MAX || op == OP_LIST_COUNT)
+        return op == OP_LIST_COUNT ? (Value){.integer = count} : best;
+    if (op == OP_LIST_AVG)
+        real = (kind_is_float(kind) || overflows ? real : (double)whole) / (double)count;
+    if (op != OP_LIST_SUM || kind_is_float(kind))
+        return (Value){.real = ONE_NAN(real)};
+    if (overflows || !integer_fits(call->expr->type.kind, whole))
+        call_fault(call, first / items, "integer overflow");
+    return (Value){.integer = whole};
+}
+
+ALWAYS_INLINE void fold_floats(Call *call, Operator op, TypeKind kind, size_t items) {
+    const TypeKind result = op == OP_LIST_MIN || op == OP_LIST_MAX ? kind : TYPE_FLOAT64;
+    const size_t rows = call->rows;
+    for (size_t row = 0; row < rows; row++)
+        value_store(result, call->values, row, fold_items(call, op, kind, NULL, row * items, items));
+}
+
+ALWAYS_INLINE void fold_dense(Call *call, Operator op) {
+    const Type type = call->operands[0].type;
+    if (type.kind == TYPE_FLOAT32)
+        type.length == 3 ? fold_floats(call, op, TYPE_FLOAT32, 3) : fold_floats(call, op, TYPE_FLOAT32, type.length);
+    else
+        type.length == 3 ? fold_floats(call, op, TYPE_FLOAT64, 3) : fold_floats(call, op, TYPE_FLOAT64, type.length);
+}
+
+// For floats without NULLs.
+VECTORISED static bool try_dense(Call *call) {
+    switch (call->expr->op) {
+    case OP_LIST_SUM: fold_dense(call, OP_LIST_SUM); return true;
+    case OP_LIST_AVG: fold_dense(call, OP_LIST_AVG); return true;
+    case OP_LIST_MIN: fold_dense(call, OP_LIST_MIN); return true;
+    case OP_LIST_MAX: fold_dense(call, OP_LIST_MAX); return true;
+    default: return false;
+    }
+}
+
+static Value fold_row(Call *call, size_t row) {
+    const Operand *array = &call->operands[0];
+    return fold_items(call, call->expr->op, array->type.kind, array->nulls, row * array->type.length,
+                      array->type.length);
+}
+
+// The NULL items of an array are skipped, so only a row with no other makes the result NULL.
+static void inherit_null_rows(Call *call) {
+    uint8_t missing[BATCH_ROWS];
+    for (uint32_t i = 0; i < call->count; i++) {
+        if (!call->operands[i].nulls)
+            continue;
+        operand_null_rows(&call->operands[i], call->rows, missing);
+        uint8_t *nulls = call_nulls(call);
+        for (size_t row = 0; row < call->rows; row++)
+            nulls[row] |= missing[row];
+    }
+}
+
+bool kernel_list_fold(Call *call) {
+    const Operand *array = &call->operands[0];
+    inherit_null_rows(call);
+    return (!array->nulls && kind_is_float(array->type.kind) && try_dense(call)) || call_each_row(call, fold_row);
+}
+
+static Value contains_row(Call *call, size_t row) {
+    const Operand *array = &call->operands[0];
+    const Operand *sought = &call->operands[1];
+    bool found = false;
+    for (size_t i = row * array->type.length; !found && i < (row + 1) * array->type.length; i++)
+        found = !operand_is_null(array, i) && value_compare(array->type.kind, operand_unitless(array, i),
+                                                            sought->type.kind, operand_unitless(sought, row)) == 0;
+    return (Value){.integer = found};
+}
+
+bool kernel_list_contains(Call *call) {
+    inherit_null_rows(call);
+    return call_each_row(call, contains_row);
 }

@@ -2,6 +2,8 @@
 #include "base/utf8.h"
 #include "expr/kernels/kernel.h"
 
+#include <utf8proc.h>
+
 static const Bytes EMPTY = {"", 0};
 
 static char *put(char *cursor, Bytes piece) {
@@ -26,6 +28,23 @@ static Bytes concatenate(Call *call, size_t row) {
     char *cursor = start;
     for (uint32_t i = 0; i < call->count; i++)
         cursor = put(cursor, piece_of(&call->operands[i], row));
+    return written(start, cursor);
+}
+
+static Bytes separate(Call *call, size_t row) {
+    const Bytes separator = call_subject(call, row);
+    uint128 size = 0;
+    for (uint32_t i = 1; i < call->count; i++)
+        size += operand_is_null(&call->operands[i], row) ? 0 : separator.size + piece_of(&call->operands[i], row).size;
+    if (operand_is_null(&call->operands[0], row))
+        call_nulls(call)[row] = 1;
+    char *start = size && !call_skips(call, row) ? call_text(call, row, size - separator.size) : NULL;
+    if (!start)
+        return EMPTY;
+    char *cursor = NULL;
+    for (uint32_t i = 1; i < call->count; i++)
+        if (!operand_is_null(&call->operands[i], row))
+            cursor = put(cursor ? put(cursor, separator) : start, piece_of(&call->operands[i], row));
     return written(start, cursor);
 }
 
@@ -130,6 +149,46 @@ static Bytes reverse(Call *call, size_t row, Bytes text) {
     return (Bytes){start, text.size};
 }
 
+static Bytes translated(Bytes character, Bytes from, Bytes to) {
+    while (from.size) {
+        if (bytes_compare(utf8_first(from), character) == 0)
+            return utf8_first(to);
+        from = bytes_after(from, utf8_first(from).size);
+        to = bytes_after(to, utf8_first(to).size);
+    }
+    return character;
+}
+
+// Returns the size, and only measures when `target` is NULL.
+static size_t write_translated(const Call *call, size_t row, char *target) {
+    size_t size = 0;
+    for (Bytes text = call_subject(call, row); text.size; text = bytes_after(text, utf8_first(text).size)) {
+        const Bytes piece = translated(utf8_first(text), operand_string(&call->operands[1], row),
+                                       operand_string(&call->operands[2], row));
+        if (target)
+            put(target + size, piece);
+        size += piece.size;
+    }
+    return size;
+}
+
+static Bytes translate(Call *call, size_t row) {
+    char *start = call_text(call, row, write_translated(call, row, NULL));
+    return start ? (Bytes){start, write_translated(call, row, start)} : EMPTY;
+}
+
+static Bytes character_of(Call *call, size_t row, int64_t code) {
+    if (code != (int32_t)code || !utf8proc_codepoint_valid((int32_t)code)) {
+        call_fault(call, row, "a number that is no Unicode character");
+        return EMPTY;
+    }
+    char *start = call_text(call, row, UTF8_LONGEST);
+    return start ? (Bytes){start, (size_t)utf8proc_encode_char((int32_t)code, (utf8proc_uint8_t *)start)} : EMPTY;
+}
+
+ROW_KERNEL(kernel_concat_ws, string, separate(call, row))
+ROW_KERNEL(kernel_translate, string, translate(call, row))
+ROW_KERNEL(kernel_chr, string, character_of(call, row, operand_int64(&call->operands[0], row)))
 ROW_KERNEL(kernel_concatenate, string, concatenate(call, row))
 ROW_KERNEL(kernel_lower, string, change_case(call, row, call_subject(call, row), false))
 ROW_KERNEL(kernel_upper, string, change_case(call, row, call_subject(call, row), true))

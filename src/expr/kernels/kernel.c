@@ -1,12 +1,14 @@
 #include "expr/kernels/kernel.h"
 
 #include "base/limits.h"
+#include "expr/regex/regex.h"
 
 // Batches are cut down to one row; past this, a runaway repeat() is refused before the machine runs out.
 static const uint64_t BATCH_TEXT_BYTES = 4096 * MIB;
 
 void workspace_free(Workspace *workspace) {
     arena_free(&workspace->text);
+    regexes_free(workspace->regexes);
 }
 
 uint8_t *call_nulls(Call *call) {
@@ -29,6 +31,13 @@ void call_fault(Call *call, size_t row, const char *reason) {
         return;
     faults[row] = call->step;
     call->reason = reason;
+}
+
+void call_refuse(Call *call, size_t item, const char *reason) {
+    if (call->expr->mode == CONVERT_TRY || call->expr->op == OP_TRY_DECIMAL)
+        call_nulls(call)[item] = 1;
+    else
+        call_fault(call, item / type_items(call->expr->type), reason);
 }
 
 char *call_text(Call *call, size_t row, uint128 size) {
@@ -74,6 +83,11 @@ static void inherit_nulls(Call *call, const Operand *operand) {
     else if (width == type_items(call->expr->type))
         for (size_t i = 0; i < items; i++)
             nulls[i] |= source[i];
+    else if (call->expr->type.length)
+        for (size_t row = 0; row < call->rows; row++) {
+            if (source[row])
+                memset(nulls + row * call->expr->type.length, 1, call->expr->type.length);
+        }
     else
         for (size_t row = 0; row < call->rows; row++)
             nulls[row] |= memchr(source + row * width, 1, width) != NULL;

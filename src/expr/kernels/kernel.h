@@ -56,6 +56,9 @@ typedef struct {
 // Fills the result of a call. False after a failure of resources.
 typedef bool Kernel(Call *call);
 
+// Fills a result of arrays from a kernel for scalars. An operand that is no array counts for each item of its row.
+bool call_by_item(Call *call, Kernel *kernel);
+
 // Each gives the result the NULLs, or the faults, of all the operands.
 void call_inherit_nulls(Call *call);
 void call_inherit_faults(Call *call);
@@ -133,6 +136,9 @@ static inline bool operand_is_null(const Operand *operand, size_t item) {
 
 // Sets `result` to 1 for each row all of whose items are NULL, and to 0 for the others.
 void operand_null_rows(const Operand *operand, size_t rows, uint8_t *result);
+
+// Which of two NaNs a sum or a product keeps depends on the order that the compiler chose for a loop.
+#define ONE_NAN(real) ((real) == (real) ? (real) : NAN)
 
 // Applies a comparison to scalars, without regard to NULLs.
 void compare_operands(Operator op, const Operand *left, const Operand *right, size_t rows, uint8_t *result);

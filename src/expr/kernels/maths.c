@@ -32,7 +32,24 @@ static const char *unless_within_one(double value) {
     return fabs(value) > 1 ? "a value outside -1 to 1" : NULL;
 }
 
-MATHS_KERNEL(kernel_sqrt, sqrt(a), a < 0 ? "the square root of a negative number" : NULL)
+static Kernel checked_sqrt;
+MATHS_KERNEL(checked_sqrt, sqrt(a), a < 0 ? "the square root of a negative number" : NULL)
+
+// False when some value is negative.
+VECTORISED static bool take_roots(const double *values, size_t rows, double *restrict result) {
+    int64_t negative = 0;
+    for (size_t row = 0; row < rows; row++) {
+        negative |= values[row] < 0;
+        result[row] = sqrt(values[row]);
+    }
+    return !negative;
+}
+
+bool kernel_sqrt(Call *call) {
+    return (call->operands[0].mask && take_roots(call->operands[0].values, call->rows, call->values)) ||
+           checked_sqrt(call);
+}
+
 MATHS_KERNEL(kernel_cbrt, cbrt(a), NULL)
 MATHS_KERNEL(kernel_exp, exp(a), NULL)
 MATHS_KERNEL(kernel_ln, log(a), unless_positive(a, b))
@@ -58,3 +75,12 @@ MATHS_KERNEL(kernel_acosh, acosh(a), NULL)
 MATHS_KERNEL(kernel_atanh, atanh(a), unless_within_one(a))
 MATHS_KERNEL(kernel_degrees, (180 / M_PI) * a, NULL)
 MATHS_KERNEL(kernel_radians, (M_PI / 180) * a, NULL)
+MATHS_KERNEL(kernel_log1p, log1p(a), unless_positive(1 + a, 1))
+MATHS_KERNEL(kernel_expm1, expm1(a), NULL)
+MATHS_KERNEL(kernel_erf, erf(a), NULL)
+MATHS_KERNEL(kernel_erfc, erfc(a), NULL)
+MATHS_KERNEL(kernel_gamma, tgamma(a), a == 0 ? "the gamma function of zero" : NULL)
+MATHS_KERNEL(kernel_lgamma, lgamma_r(a, &(int){0}), a == 0 ? "the gamma function of zero" : NULL)
+MATHS_KERNEL(kernel_next_after, nextafter(a, b), NULL)
+MATHS_KERNEL(kernel_floored_divide, floor(a / b), NULL)
+MATHS_KERNEL(kernel_floored_modulo, a - (b * floor(a / b)), NULL)

@@ -33,9 +33,9 @@
         const Real first_b = bs[0];                                                                                    \
         Real *restrict result = values;                                                                                \
         switch (op) {                                                                                                  \
-        case OP_ADD: BINARY(a + b) break;                                                                              \
+        case OP_ADD: BINARY(ONE_NAN(a + b)) break;                                                                     \
         case OP_SUBTRACT: BINARY(a - b) break;                                                                         \
-        case OP_MULTIPLY: BINARY(a *b) break;                                                                          \
+        case OP_MULTIPLY: BINARY(ONE_NAN(a *b)) break;                                                                 \
         case OP_DIVIDE: BINARY(a / b) break;                                                                           \
         case OP_INTEGER_DIVIDE: BINARY(trunc(a / b)) break;                                                            \
         case OP_MODULO: BINARY(fmod(a, b)) break;                                                                      \
@@ -104,7 +104,8 @@ static Value round_row(Call *call, size_t row) {
     const double scaled = digits < 0 ? x / scale : x * scale;
     if (!(fabs(scaled) < 0x1p52)) // no fraction is left to drop
         return (Value){.real = x};
-    const double whole = call->expr->op == OP_ROUND ? round(scaled) : trunc(scaled);
+    const Operator op = call->expr->op;
+    const double whole = op == OP_ROUND ? round(scaled) : op == OP_TRUNC ? trunc(scaled) : nearbyint(scaled);
     return (Value){.real = whole == 0 ? whole : digits < 0 ? whole * scale : whole / scale};
 }
 

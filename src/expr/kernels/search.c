@@ -2,6 +2,8 @@
 #include "base/utf8.h"
 #include "expr/kernels/kernel.h"
 
+#include <utf8proc.h>
+
 typedef struct {
     Bytes text;
     Bytes escape; // one character, or empty
@@ -125,6 +127,16 @@ static size_t position_of(Bytes text, Bytes part) {
     return offset == SIZE_MAX ? 0 : utf8_length((Bytes){text.data, offset}) + 1;
 }
 
+// A byte that begins no UTF-8 character stands for itself.
+static int32_t first_code_point(Operator op, Bytes text) {
+    if (!text.size)
+        return op == OP_ASCII ? 0 : -1;
+    utf8proc_int32_t code = 0;
+    const bool is_valid = utf8proc_iterate((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, &code) > 0;
+    return is_valid ? code : (unsigned char)text.data[0];
+}
+
+ROW_KERNEL(kernel_code_point, integer, first_code_point(call->expr->op, call_subject(call, row)))
 ROW_KERNEL(kernel_length, integer, utf8_length(call_subject(call, row)))
 ROW_KERNEL(kernel_byte_length, integer, call_subject(call, row).size)
 ROW_KERNEL(kernel_strpos, integer, position_of(call_subject(call, row), operand_string(&call->operands[1], row)))

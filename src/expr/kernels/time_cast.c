@@ -16,18 +16,17 @@ static void convert_inexact(Call *call, size_t item) {
     const bool is_coarser = type.unit < source->type.unit;
     if (call->expr->mode == CONVERT_OR_NULL)
         call_nulls(call)[item] = 1;
-    else if (call->expr->mode == CONVERT_CAST && is_coarser)
+    else if (mode_is_cast(call->expr->mode) && is_coarser)
         ((int64_t *)call->values)[item] = (int64_t)rounded_count(operand_unitless(source, item).integer, type.unit);
     else
-        call_fault(call, item / type_items(type),
-                   is_coarser ? "a time that needs a CAST, since it has no exact equal," : TIME_OVERFLOW);
+        call_refuse(call, item, is_coarser ? "a time that needs a CAST, since it has no exact equal," : TIME_OVERFLOW);
 }
 
 static void convert_times(Call *call) {
     const Operand *source = &call->operands[0];
     const Type type = call->expr->type;
     const size_t items = call->rows * type_items(type);
-    if (type.unit == UNIT_DAY && call->expr->mode == CONVERT_CAST) {
+    if (type.unit == UNIT_DAY && mode_is_cast(call->expr->mode)) {
         instant_days(source, items, call->values);
         return;
     }
@@ -77,7 +76,7 @@ static Value parse_row(Call *call, size_t row) {
     int64_t count = 0;
     const char *reason = parse_time(bytes_trimmed(call_subject(call, row)), call->expr->type, &count);
     if (reason)
-        call_fault(call, row, reason);
+        call_refuse(call, row, reason);
     return (Value){.integer = reason ? 0 : count};
 }
 

@@ -108,10 +108,9 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
 
 // Real functions of other systems, which are no misspelling of one of ours.
 static bool is_foreign_function(const char *name) {
-    static const char *const names[] = {"std",  "var",    "mad",   "first", "last",  "list",     "any",
-                                        "all",  "now",    "today", "age",   "time",  "date_add", "date_sub",
-                                        "rand", "random", "md5",   "erf",   "chr",   "ord",      "hex",
-                                        "bin",  "int",    "float", "sinc",  "log1p", "expm1",    "exp2"};
+    static const char *const names[] = {"std", "var",   "mad", "first", "last",     "list", "any",    "all",
+                                        "now", "today", "age", "time",  "date_sub", "rand", "random", "md5",
+                                        "hex", "bin",   "int", "float", "sinc",     "exp2"};
     size_t index = 0;
     return name_find(name, names, COUNT_OF(names), &index) != NAME_MISSING;
 }
@@ -155,6 +154,26 @@ static const Expr *bind_simple_case(const Binder *binder, const Syntax *syntax, 
             return NULL;
     }
     return placed(binder, syntax, expr_call(binder->arena, OP_CASE, operands + 1, syntax->operand_count - 1));
+}
+
+// An array keeps its length where the type names none, but becomes one string.
+static const Expr *bind_cast(const Binder *binder, const Syntax *syntax, const Expr *operand) {
+    Context *ctx = binder->arena->ctx;
+    if (!operand)
+        return NULL;
+    const bool has_length = syntax->length && syntax->length != ANY_LENGTH;
+    Type type = plain_type(syntax->type, has_length                    ? syntax->length
+                                         : syntax->type == TYPE_STRING ? 0
+                                                                       : operand->type.length);
+    type.meaning = syntax->meaning;
+    type.unit = syntax->unit;
+    if (syntax->length && type.kind == TYPE_STRING)
+        record_failure(ctx, STATUS_USAGE, "an array holds numbers, bools or times, and not strings");
+    else if (syntax->length && !type.length && operand->type.kind != TYPE_NULL)
+        record_failure(ctx, STATUS_USAGE, "this is no array, so its type needs a length, as in DOUBLE[3]");
+    else if (!operand->type.length && type.length > EXPR_MAX_ITEMS)
+        record_failure(ctx, STATUS_USAGE, "an array of %u items is past the limit of %d", type.length, EXPR_MAX_ITEMS);
+    return failed(ctx) ? NULL : expr_convert(binder->arena, operand, type, syntax->is_try ? CONVERT_TRY : CONVERT_CAST);
 }
 
 static bool check_scalar_call(const Binder *binder, const Syntax *syntax) {
@@ -218,12 +237,8 @@ static const Expr *bind_operation(const Binder *binder, const Syntax *syntax) {
         return bind_simple_case(binder, syntax, operands);
     if (syntax->kind == SYNTAX_OPERATOR && op == OP_ITEM && binder->clause)
         return bind_item(binder, operands[0], operands[1]);
-    if (syntax->kind != SYNTAX_CAST)
-        return expr_call(arena, op, operands, syntax->operand_count);
-    Type type = plain_type(syntax->type, operands[0] ? operands[0]->type.length : 0);
-    type.meaning = syntax->meaning;
-    type.unit = syntax->unit;
-    return expr_convert(arena, operands[0], type, CONVERT_CAST);
+    return syntax->kind == SYNTAX_CAST ? bind_cast(binder, syntax, operands[0])
+                                       : expr_call(arena, op, operands, syntax->operand_count);
 }
 
 static const Expr *bind_by_kind(const Binder *binder, const Syntax *syntax) {

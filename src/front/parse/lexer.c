@@ -140,7 +140,7 @@ static Token quoted_token(TokenKind kind, Bytes text, size_t offset) {
 }
 
 static Token symbol_token(Bytes text, size_t offset) {
-    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "<<", ">>", "||", "//", "**", "::", NULL};
+    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "<<", ">>", "||", "//", "**", "::", "!~", NULL};
     const char c = text.data[offset];
     if (c == '/' && byte_at(text, offset + 1) == '*')
         return invalid(text, offset, "this comment is never closed");

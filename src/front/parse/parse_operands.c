@@ -92,7 +92,7 @@ static bool fail_type(const Parser *parser, size_t offset, const char *name, con
         return fail_at(ctx, parser->source, offset, "no type '%.200s'; did you mean %s?", name, nearest);
     return fail_at(ctx, parser->source, offset,
                    "the type '%.200s' is not supported; use BOOLEAN, INTEGER, BIGINT, UBIGINT, FLOAT, DOUBLE, VARCHAR, "
-                   "DATE, TIMESTAMP or INTERVAL",
+                   "DECIMAL, DATE, TIMESTAMP or INTERVAL",
                    name);
 }
 
@@ -129,7 +129,7 @@ bool parse_type(Parser *parser, Type *type) {
     return parser_expect(parser, ")");
 }
 
-const Syntax *syntax_cast(Parser *parser, size_t offset, const Syntax *operand, Type type) {
+static Syntax *new_cast(Parser *parser, size_t offset, const Syntax *operand, Type type) {
     Syntax *node = syntax_add(parser, syntax_new(parser, SYNTAX_CAST, offset), operand);
     if (node) {
         node->type = type.kind;
@@ -139,15 +139,76 @@ const Syntax *syntax_cast(Parser *parser, size_t offset, const Syntax *operand, 
     return node;
 }
 
-// Reads the type.
-static const Syntax *cast_of(Parser *parser, size_t offset, const Syntax *operand) {
-    Type type;
-    return parse_type(parser, &type) ? syntax_cast(parser, offset, operand, type) : NULL;
+const Syntax *syntax_cast(Parser *parser, size_t offset, const Syntax *operand, Type type) {
+    return new_cast(parser, offset, operand, type);
 }
 
-static const Syntax *parse_cast(Parser *parser, size_t offset) {
+// A number that is part of a type.
+static bool parse_bound(Parser *parser, const char *problem, uint32_t least, uint32_t most, uint32_t *size) {
+    int128 value = 0;
+    if (parser->token.kind != TOKEN_NUMBER ||
+        numeral_integer(parser->token.text, FRACTION_REFUSED, &value) != NUMERAL_VALID || value < least || value > most)
+        return fail_at(parser->arena->ctx, parser->source, parser->token.offset, "%s", problem);
+    *size = (uint32_t)value;
+    parser_advance(parser);
+    return true;
+}
+
+static Syntax *add_size(Parser *parser, Syntax *node, uint32_t size) {
+    Syntax *number = node ? syntax_new(parser, SYNTAX_LITERAL, node->offset) : NULL;
+    if (number) {
+        number->type = TYPE_INT64;
+        number->value.integer = size;
+    }
+    return syntax_add(parser, node, number);
+}
+
+// What follows DECIMAL. The defaults are those of DuckDB.
+static Syntax *parse_decimal(Parser *parser, size_t offset, const Syntax *operand, bool is_try) {
+    uint32_t precision = 18;
+    uint32_t places = 3;
+    if (parser_accept(parser, "(")) {
+        places = 0;
+        if (!parse_bound(parser, "a DECIMAL has from 1 to 38 digits", 1, DECIMAL_MOST_DIGITS, &precision) ||
+            (parser_accept(parser, ",") &&
+             !parse_bound(parser, "the places of a DECIMAL are from 0 to its number of digits", 0, precision,
+                          &places)) ||
+            !parser_expect(parser, ")"))
+            return NULL;
+    }
+    Syntax *node = syntax_add(parser, syntax_new(parser, SYNTAX_OPERATOR, offset), operand);
+    if (node)
+        node->op = is_try ? OP_TRY_DECIMAL : OP_DECIMAL;
+    return add_size(parser, add_size(parser, node, precision), places);
+}
+
+// Reads the type.
+static const Syntax *cast_of(Parser *parser, size_t offset, const Syntax *operand, bool is_try) {
+    Type type = scalar_type(TYPE_FLOAT64);
+    if (parser_accept(parser, "DECIMAL") || parser_accept(parser, "NUMERIC") || parser_accept(parser, "DEC")) {
+        operand = parse_decimal(parser, offset, operand, is_try);
+        if (!operand || !token_is(&parser->token, "["))
+            return operand;
+    } else if (!parse_type(parser, &type)) {
+        return NULL;
+    }
+    Syntax *node = new_cast(parser, offset, operand, type);
+    if (!node)
+        return NULL;
+    node->is_try = is_try;
+    if (!parser_accept(parser, "["))
+        return node;
+    node->length = ANY_LENGTH;
+    const bool has_length =
+        token_is(&parser->token, "]") ||
+        parse_bound(parser, "after a type, [n] is the length of an array; to cast an item, write x[0]::TYPE", 1,
+                    ANY_LENGTH - 1, &node->length);
+    return has_length && parser_expect(parser, "]") ? node : NULL;
+}
+
+static const Syntax *parse_cast(Parser *parser, size_t offset, bool is_try) {
     const Syntax *operand = parse_expression(parser);
-    const Syntax *node = operand && parser_expect(parser, "AS") ? cast_of(parser, offset, operand) : NULL;
+    const Syntax *node = operand && parser_expect(parser, "AS") ? cast_of(parser, offset, operand, is_try) : NULL;
     return node && parser_expect(parser, ")") ? node : NULL;
 }
 
@@ -234,8 +295,8 @@ static const Syntax *parse_name_or_call(Parser *parser) {
     const Token first = parser->token;
     const char *name = parser_name(parser);
     if (name && first.kind == TOKEN_WORD && parser_accept(parser, "(")) {
-        if (token_is(&first, "CAST"))
-            return parse_cast(parser, first.offset);
+        if (token_is(&first, "CAST") || token_is(&first, "TRY_CAST"))
+            return parse_cast(parser, first.offset, token_is(&first, "TRY_CAST"));
         if (token_is(&first, "DATE")) {
             const Syntax *day = syntax_cast(parser, first.offset, parse_expression(parser), date_type());
             return day && parser_expect(parser, ")") ? day : NULL;
@@ -334,7 +395,7 @@ const Syntax *parse_operand(Parser *parser) {
         if (parser_accept(parser, "["))
             node = parse_index(parser, offset, node);
         else if (parser_accept(parser, "::"))
-            node = cast_of(parser, offset, node);
+            node = cast_of(parser, offset, node, false);
         else
             break;
     }

@@ -38,6 +38,9 @@ static const Infix INFIXES[] = {
     {"IN", LEVEL_MEMBER, OP_IN},
     {"LIKE", LEVEL_MEMBER, OP_LIKE},
     {"ILIKE", LEVEL_MEMBER, OP_ILIKE},
+    {"SIMILAR", LEVEL_MEMBER, OP_REGEXP_FULL_MATCH},
+    {"~", LEVEL_BITS, OP_REGEXP_FULL_MATCH},
+    {"!~", LEVEL_BITS, OP_REGEXP_FULL_MATCH},
     {"||", LEVEL_BITS, OP_CONCATENATE},
     {"&", LEVEL_BITS, OP_BIT_AND},
     {"|", LEVEL_BITS, OP_BIT_OR},
@@ -150,6 +153,15 @@ static const Syntax *parse_in(Parser *parser, Syntax *node) {
     return parser_expect(parser, ")") ? node : NULL;
 }
 
+static const Syntax *parse_in_brackets(Parser *parser, Syntax *node) {
+    const Syntax *array = node ? parse_operand(parser) : NULL;
+    if (array && (array->kind != SYNTAX_OPERATOR || array->op != OP_ARRAY))
+        return parser_refuse(parser, array->offset, "IN takes a plain list; for any other array, use list_contains");
+    for (uint32_t i = 0; array && i < array->operand_count; i++)
+        node = syntax_add(parser, node, array->operands[i]);
+    return array ? node : NULL;
+}
+
 static bool at_quantifier(const Parser *parser) {
     static const char *const words[] = {"ANY", "SOME", "ALL", NULL};
     if (!token_is_any(&parser->token, words))
@@ -188,6 +200,12 @@ static const Syntax *parse_infix(Parser *parser, const Infix *infix, const Infix
     Syntax *node = operation(parser, infix->op, offset, left);
     if (node)
         node->continues_chain = previous && is_and_or_or(previous->op) && is_and_or_or(infix->op);
+    if (infix->op == OP_REGEXP_FULL_MATCH)
+        return infix->level == LEVEL_MEMBER && !parser_expect(parser, "TO")
+                   ? NULL
+                   : negate_if(parser, *infix->spelling == '!', add_parsed(parser, node, infix->level));
+    if (infix->op == OP_IN && token_is(&parser->token, "["))
+        return parse_in_brackets(parser, node);
     if (infix->op == OP_IN)
         return node && parser_expect(parser, "(") ? parse_in(parser, node) : NULL;
     if (node && infix->level == LEVEL_COMPARE && at_quantifier(parser))
