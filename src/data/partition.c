@@ -78,8 +78,26 @@ void partition_find_buckets(const Partition *partition, const RowLayout *layout,
     hashes_choose(buckets, batch->count, partition->store->bucket_count);
 }
 
+// For one bucket, and rows that lie back to back.
+static bool append_packed(Partition *partition, const RowBatch *batch) {
+    const Cursor *cursor = partition->store->cursors;
+    const size_t width = batch->width;
+    for (size_t done = 0, count = 0; done < batch->count; done += count) {
+        count = clamp_u64((size_t)(cursor->end - cursor->next) / width, 1, batch->count - done);
+        char *target = store_extend(partition->store, 0, count * width);
+        if (!target)
+            return false;
+        memcpy(target, batch->rows[done], count * width);
+    }
+    partition->rows += batch->count;
+    partition->bytes += batch->count * width;
+    return true;
+}
+
 static bool add_rows(RowSink *sink, const RowBatch *batch) {
     Partition *partition = (Partition *)sink;
+    if (batch->packed && partition->store->bucket_count == 1)
+        return append_packed(partition, batch);
     uint32_t buckets[ROW_BATCH];
     partition_find_buckets(partition, partition->layout, batch, buckets);
     return partition_scatter(partition, batch, buckets);

@@ -1,8 +1,7 @@
 // ORDER BY and LIMIT within each group: rows are shuffled by the hash of their group, and each bucket is sorted.
-#include "reduce/sort/group_limit.h"
-
 #include "data/decoder.h"
 #include "exec/shuffle.h"
+#include "reduce/sort/first_rows.h"
 
 typedef struct {
     SortOrder order;
@@ -12,12 +11,15 @@ typedef struct {
 static bool feed_input(void *state, RowSink *router) {
     const Producer *producer = state;
     const GroupLimit *limit = producer->state;
-    const bool trims = producer->stage->inputs->combining == COMBINE_FIRST_ROWS;
-    GroupTrimmer trimmer =
-        group_trimmer_for(producer->run->ctx, &limit->order, producer->node->group_limit.end, router);
-    const bool fed = produce_rows(producer->inputs[0], limit->order.layout, trims ? &trimmer.sink : router) &&
-                     group_trimmer_finish(&trimmer);
-    group_trimmer_free(&trimmer);
+    const Node *node = producer->node;
+    Producer *input = producer->inputs[0];
+    if (producer->stage->inputs->combining != COMBINE_FIRST_ROWS)
+        return produce_rows(input, limit->order.layout, router);
+    const GroupCut cut = {max_u64(node->group_limit.end, 1), node->group_limit.group_count, NUMBER_ROWS};
+    FirstRows first;
+    const bool fed = first_rows_init(producer->run->arena, &first, &limit->order, cut, router) &&
+                     input->produce(input, &first.sink) && first_rows_finish(&first);
+    first_rows_free(&first);
     return fed;
 }
 

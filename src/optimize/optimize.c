@@ -20,6 +20,10 @@ static const Node *in_each_tree(Planner *planner, const Node *root, Pass *pass) 
     return pass(planner, root);
 }
 
+static const Node *cut_all_windows(Planner *planner, const Node *root) {
+    return in_each_tree(planner, root, cut_windows);
+}
+
 static const Node *order_all_joins(Planner *planner, const Node *root) {
     return in_each_tree(planner, root, order_joins);
 }
@@ -41,6 +45,7 @@ const Node *plan_optimize(Planner *planner, const Node *root) {
         {share_parts, true},
         {push_filters, settings->rewrites},
         {prune_columns, true},
+        {cut_all_windows, settings->rewrites},
         {order_all_joins, reorders},
         {reshape_all_joins, reorders},
         {share_parts, reorders},

@@ -86,10 +86,12 @@ static void print_combiner(const Printer *printer, const Stage *stage, const Sta
         print(printer, "%s", input->key_count ? ", while that pays" : "");
         break;
     case COMBINE_FIRST_ROWS:
-        if (stage->kind == STAGE_SORT)
+        if (stage->kind == STAGE_SORT && !node->sort.cut.last)
             print(printer, "keep each rank's first %" PRIu64 " rows", node->sort.wanted);
         else
-            print(printer, "keep each group's first %" PRIu64 " rows, while that pays", node->group_limit.end);
+            print(printer, "keep each group's first %" PRIu64 " rows%s, while that pays",
+                  stage->kind == STAGE_SORT ? node->sort.cut.last : node->group_limit.end,
+                  stage->kind == STAGE_SORT && node->sort.cut.numbering != NUMBER_ROWS ? " and their ties" : "");
     }
 }
 

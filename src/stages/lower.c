@@ -82,8 +82,9 @@ static StageInput sort_input(Arena *arena, const Node *sort, const Map *map) {
     const Expr **keys = ARENA_NEW(arena, const Expr *, sort->sort.key_count);
     for (uint32_t i = 0; keys && i < sort->sort.key_count; i++)
         keys[i] = expr_column(arena, &sort->schema.fields[sort->sort.keys[i].column]);
+    const bool drops_rows = sort->sort.wanted != NO_LIMIT || (sort->sort.cut.last && arena->ctx->settings.combine);
     return (StageInput){map, keys, sort->sort.key_count, NEED_RANGES,
-                        sort->sort.wanted == NO_LIMIT ? COMBINE_NOTHING : COMBINE_FIRST_ROWS};
+                        drops_rows ? COMBINE_FIRST_ROWS : COMBINE_NOTHING};
 }
 
 // For every stage but a join of two, whose inputs are described together.

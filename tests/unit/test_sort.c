@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "reduce/sort/best_rows.h"
+#include "reduce/sort/first_rows.h"
 #include "reduce/sort/sort.h"
 #include "shuffle/ranges.h"
 
@@ -81,6 +82,13 @@ static void make_table(Table *table, uint32_t seed) {
                               (uint32_t)(1 + draw(table) % KEYS));
 }
 
+// The columns past the table's own keys then ascend, and the rows' numbers come last.
+static void settle_ties(Table *table) {
+    for (uint32_t key = table->order.key_count; key < KEYS; key++)
+        table->keys[key] = (SortKey){.column = key};
+    assert_true(sort_settle_ties(&table->arena, &table->order));
+}
+
 static void free_table(Table *table) {
     assert_false(failed(&table->ctx));
     assert_int_equal(table->ctx.pages.bytes_in_use, 0);
@@ -112,8 +120,8 @@ static int compare_items(TypeKind kind, const void *values, size_t a, size_t b) 
     }
 }
 
-static int compare_rows(const Table *table, size_t a_row, size_t b_row) {
-    for (uint32_t key = 0; key < table->order.key_count; key++) {
+static int compare_keys(const Table *table, uint32_t count, size_t a_row, size_t b_row) {
+    for (uint32_t key = 0; key < count; key++) {
         const Type type = table->fields[key].type;
         const Vector column = table->columns[key];
         for (size_t item = 0; item < type_items(type); item++) {
@@ -127,6 +135,13 @@ static int compare_rows(const Table *table, size_t a_row, size_t b_row) {
         }
     }
     return 0;
+}
+
+static int compare_rows(const Table *table, size_t a, size_t b) {
+    if (!table->order.tie_count)
+        return compare_keys(table, table->order.key_count, a, b);
+    const int order = compare_keys(table, KEYS, a, b);
+    return order ? order : (a > b) - (a < b);
 }
 
 static void push_table(const Table *table, Sink *sink) {
@@ -171,6 +186,8 @@ static bool record(RowSink *sink, const RowBatch *batch) {
 
 static SortedKeys sample_table(Table *table, uint64_t most) {
     KeySample sample = key_sample_for(&table->ctx, &table->order, most, NULL);
+    if (most == ROWS)
+        key_sample_restart_whole(&sample);
     push_rows(table, &sample.sink);
     assert_in_range(sample.count, most / 2, most);
     Buffer list = {0};
@@ -204,6 +221,8 @@ static void rows_of_every_type_come_out_in_order(void **state) {
         Table table;
         Recorder sorted;
         make_table(&table, seed);
+        if (seed % 3 == 0)
+            settle_ties(&table);
         table.ctx.settings.bucket_bytes = bucket_bytes[seed % 10 ? 1 + seed % 2 : 0];
         sort_table(&table, &sorted);
         for (size_t i = 1; i < ROWS; i++)
@@ -248,6 +267,8 @@ static void ranks_get_even_ranges_however_keys_repeat(void **state) {
         Table table;
         Recorder sorted;
         make_table(&table, seed);
+        if (seed % 2)
+            settle_ties(&table);
         sort_table(&table, &sorted);
         table.ctx.ranks = RANKS;
         RankRanges ranges;
@@ -271,10 +292,95 @@ static void ranks_get_even_ranges_however_keys_repeat(void **state) {
     }
 }
 
+// The digits of a string's first seven bytes, or of an array's first item, do not tell which rows come first.
+static bool first_digit_decides(const Table *table, uint32_t key) {
+    const Type type = table->fields[key].type;
+    return type.kind != TYPE_STRING && !type.length && type_size(type) < WORD;
+}
+
+static void the_first_rows_of_each_group_are_kept(void **state) {
+    (void)state;
+    static const uint32_t lasts[] = {1, 2, 3, 50, 700};
+    for (uint32_t seed = 0; seed < 390; seed++) {
+        Table table;
+        Recorder sorted;
+        make_table(&table, seed);
+        const uint32_t keys = table.order.key_count;
+        const GroupCut cut = {lasts[seed % COUNT_OF(lasts)], (uint32_t)(draw(&table) % keys), (Numbering)(seed % 3)};
+        settle_ties(&table);
+        sort_table(&table, &sorted);
+        const bool cramped = seed % 4 == 0;
+        if (cramped)
+            table.ctx.settings.work_bytes = KIB << seed % 7;
+        Recorder kept = {.sink = {record}, .table = &table};
+        FirstRows first;
+        assert_true(first_rows_init(&table.arena, &first, &table.order, cut, &kept.sink));
+        push_table(&table, &first.sink);
+        assert_true(first_rows_finish(&first));
+        first_rows_free(&first);
+        const bool is_exact =
+            !cramped && (cut.numbering == NUMBER_ROWS ||
+                         (cut.last <= 3 && keys == cut.group_count + 1 && first_digit_decides(&table, keys - 1) &&
+                          (cut.group_count != 1 || first_digit_decides(&table, 0))));
+        uint64_t numbers[NUMBER_DENSE_RANKS + 1] = {0};
+        for (size_t i = 0; i < ROWS; i++) {
+            const uint32_t row = sorted.numbers[i];
+            const bool starts = i == 0 || compare_keys(&table, cut.group_count, sorted.numbers[i - 1], row);
+            if (starts)
+                memset(numbers, 0, sizeof numbers);
+            numbers[NUMBER_ROWS]++;
+            if (starts || compare_keys(&table, keys, sorted.numbers[i - 1], row)) {
+                numbers[NUMBER_RANKS] = numbers[NUMBER_ROWS];
+                numbers[NUMBER_DENSE_RANKS]++;
+            }
+            assert_true(numbers[cut.numbering] <= cut.last ? kept.seen[row] : !kept.seen[row] || !is_exact);
+        }
+        free_table(&table);
+    }
+}
+
+static void rows_in_order_are_noticed_and_their_ties_settled(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 130; seed++) {
+        Table table;
+        make_table(&table, seed);
+        const SortOrder by_keys = table.order;
+        settle_ties(&table);
+        Sorter sorter = sorter_for(&table.ctx, &by_keys);
+        OrderWatch before = order_watch_for(&table.ctx, &table.order, &sorter.sink);
+        push_rows(&table, &before.sink);
+        assert_false(before.is_in_order);
+
+        Recorder settled = {.sink = {record}, .table = &table};
+        TieSorter ties = tie_sorter_for(&table.ctx, &table.order, &settled.sink);
+        OrderWatch after = order_watch_for(&table.ctx, &table.order, &ties.sink);
+        assert_true(sorter_sort(&sorter) && sorter_push(&sorter, ROWS, &after.sink) && tie_sorter_finish(&ties));
+        assert_true(after.is_in_order);
+        assert_int_equal(settled.count, ROWS);
+        uint32_t first_run = 1;
+        bool has_ties = false;
+        for (uint32_t i = 1; i < ROWS; i++) {
+            assert_true(compare_rows(&table, settled.numbers[i - 1], settled.numbers[i]) < 0);
+            const bool tie = !compare_keys(&table, by_keys.key_count, settled.numbers[i - 1], settled.numbers[i]);
+            first_run += tie && first_run == i;
+            has_ties |= tie;
+        }
+        assert_int_equal(after.first_run.rows, first_run);
+        assert_int_equal(after.has_ties, has_ties);
+        order_watch_free(&before);
+        order_watch_free(&after);
+        tie_sorter_free(&ties);
+        sorter_free(&sorter);
+        free_table(&table);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_of_every_type_come_out_in_order),
         cmocka_unit_test(the_best_rows_are_kept),
+        cmocka_unit_test(the_first_rows_of_each_group_are_kept),
+        cmocka_unit_test(rows_in_order_are_noticed_and_their_ties_settled),
         cmocka_unit_test(ranks_get_even_ranges_however_keys_repeat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

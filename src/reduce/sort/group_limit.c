@@ -1,49 +1,48 @@
 #include "reduce/sort/group_limit.h"
 
 #include "base/budget.h"
-#include "data/key.h"
 #include "reduce/sort/sort.h"
+#include "reduce/sort/steps.h"
 
-// The combiner holds the bytes of so many buckets.
+// The trimmer holds the bytes of so many buckets.
 enum { HELD_BUCKETS = 16 };
 
 // A sink of sorted rows that passes on those from place `first` up to `end` of each group.
 typedef struct {
     RowSink sink;
-    Context *ctx;
-    const RowLayout *layout;
+    StepFinder groups;
     uint64_t first, end;
-    uint64_t place; // of the next row, if it is in the group of `last`
-    Buffer last;    // a copy of the row before it; empty at the start
+    uint64_t place; // of the next row, if it is in the group of the last
     RowSink *next;
 } GroupCutter;
 
 static bool cut_groups(RowSink *sink, const RowBatch *batch) {
     GroupCutter *cutter = (GroupCutter *)sink;
-    const RowLayout *layout = cutter->layout;
-    const char *last = cutter->last.size ? cutter->last.data : NULL;
+    Step steps[ROW_BATCH];
     uint32_t wanted[ROW_BATCH];
-    if (batch->count == 0)
-        return true;
-    for (uint32_t i = 0; i < batch->count; last = batch->rows[i++]) {
-        if (!last || !keys_equal(layout, last, layout, batch->rows[i], layout->shape))
-            cutter->place = 0;
-        wanted[i] = cutter->place >= cutter->first && cutter->place < cutter->end;
-        cutter->place++;
+    if (!find_steps(&cutter->groups, batch, steps))
+        return false;
+    uint64_t place = cutter->place;
+    for (uint32_t i = 0; i < batch->count; i++, place++) {
+        place &= -(uint64_t)(steps[i] == STEP_LEVEL);
+        wanted[i] = (place >= cutter->first) & (place < cutter->end);
     }
+    cutter->place = place;
     RowBatch picked;
     rows_pick(batch, wanted, MARK_NONZERO, &picked);
-    cutter->last.size = 0;
-    return buffer_append(cutter->ctx, &cutter->last, last, row_size(layout, last)) &&
-           (picked.count == 0 || cutter->next->push(cutter->next, &picked));
+    return picked.count == 0 || cutter->next->push(cutter->next, &picked);
 }
 
 static bool trim(GroupTrimmer *trimmer) {
     Sorter *held = &trimmer->held;
-    GroupCutter cutter = {{cut_groups}, held->ctx, held->order->layout, 0, trimmer->end, .next = &trimmer->spare.sink};
+    GroupCutter cutter = {{cut_groups},
+                          step_finder_for(held->ctx, held->order, trimmer->group_count),
+                          0,
+                          trimmer->end,
+                          .next = &trimmer->spare.sink};
     sorter_clear(&trimmer->spare);
     const bool trimmed = sorter_sort(held) && sorter_push(held, held->count, &cutter.sink);
-    buffer_free(&cutter.last);
+    step_finder_free(&cutter.groups);
     sorter_take_rows(held, &trimmer->spare);
     return trimmed;
 }
@@ -75,8 +74,9 @@ static bool hold(RowSink *sink, const RowBatch *batch) {
     return pass_held(trimmer);
 }
 
-GroupTrimmer group_trimmer_for(Context *ctx, const SortOrder *order, uint64_t end, RowSink *next) {
-    return (GroupTrimmer){{hold}, sorter_for(ctx, order), sorter_for(ctx, order), end, .next = next};
+GroupTrimmer group_trimmer_for(Context *ctx, const SortOrder *order, uint32_t group_count, uint64_t end,
+                               RowSink *next) {
+    return (GroupTrimmer){{hold}, sorter_for(ctx, order), sorter_for(ctx, order), group_count, end, .next = next};
 }
 
 void group_trimmer_free(GroupTrimmer *trimmer) {
@@ -93,8 +93,9 @@ bool reduce_group_limit(Partition *rows, const SortOrder *order, uint64_t first,
     bool one_key[MOST_BUCKETS] = {false};
     const RangeBuckets buckets = {
         .partition = rows, .count = rows->store->bucket_count, .splitters.order = order, .one_key = one_key};
-    GroupCutter cutter = {{cut_groups}, rows->store->ctx, rows->layout, first, end, .next = sink};
+    GroupCutter cutter = {
+        {cut_groups}, step_finder_for(rows->store->ctx, order, rows->layout->key_count), first, end, .next = sink};
     const bool done = reduce_sort(&buckets, &cutter.sink);
-    buffer_free(&cutter.last);
+    step_finder_free(&cutter.groups);
     return done;
 }

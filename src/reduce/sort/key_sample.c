@@ -5,6 +5,9 @@
 // However long they are.
 enum { FEWEST_KEYS = 4 };
 
+// These nearly always tell rows apart, and wide rows would leave room for few keys.
+enum { USUAL_TIE_DIGITS = 4 };
+
 static uint64_t draw_below(KeySample *sample, uint64_t end) {
     return (uint64_t)((uint128)hash_finish(hash_word(hash_start(sample->ctx->rank), sample->draws++)) * end >> 32);
 }
@@ -31,7 +34,8 @@ void key_sample_halve(KeySample *sample) {
 static bool take_sample(RowSink *sink, const RowBatch *batch) {
     KeySample *sample = (KeySample *)sink;
     while (sample->chosen < sample->seen + batch->count) {
-        if (!sort_spell(sample->ctx, sample->order, batch->rows[sample->chosen - sample->seen], &sample->keys))
+        const char *row = batch->rows[sample->chosen - sample->seen];
+        if (!sort_spell_start(sample->ctx, sample->order, row, sample->tie_digits, &sample->keys))
             return false;
         sample->count++;
         sample->stretch_start += sample->stride;
@@ -45,15 +49,27 @@ static bool take_sample(RowSink *sink, const RowBatch *batch) {
 }
 
 KeySample key_sample_for(Context *ctx, const SortOrder *order, uint64_t most, RowSink *next) {
-    return (KeySample){.sink = {take_sample}, .ctx = ctx, .order = order, .next = next, .most = most, .stride = 1};
+    return (KeySample){.sink = {take_sample},
+                       .ctx = ctx,
+                       .order = order,
+                       .next = next,
+                       .most = most,
+                       .tie_digits = USUAL_TIE_DIGITS,
+                       .stride = 1};
 }
 
 void key_sample_free(KeySample *sample) {
     buffer_free(&sample->keys);
 }
 
+void key_sample_restart_whole(KeySample *sample) {
+    key_sample_free(sample);
+    *sample = key_sample_for(sample->ctx, sample->order, sample->most, NULL);
+    sample->tie_digits = UINT32_MAX;
+}
+
 int spelled_compare(const SpelledKey *a, const SpelledKey *b) {
-    for (uint64_t i = 0; i < a->length; i++)
+    for (uint32_t i = 0; i < a->length; i++)
         if (a->digits[i] != b->digits[i])
             return a->digits[i] < b->digits[i] ? -1 : 1;
     return 0;
@@ -65,6 +81,7 @@ static int compare_listed(const void *a, const void *b) {
 
 bool keys_sort(Context *ctx, Bytes keys, Buffer *list, SortedKeys *sorted) {
     uint32_t count = 0;
+    list->size = 0;
     for (size_t at = 0; at < keys.size; count++) {
         const SpelledKey *key = (const SpelledKey *)(keys.data + at);
         if (!buffer_append(ctx, list, (const void *)&key, sizeof(SpelledKey *)))
@@ -75,4 +92,11 @@ bool keys_sort(Context *ctx, Bytes keys, Buffer *list, SortedKeys *sorted) {
         qsort(list->data, count, sizeof(SpelledKey *), compare_listed);
     *sorted = (SortedKeys){(const SpelledKey *const *)list->data, count};
     return true;
+}
+
+bool keys_are_too_short(SortedKeys sorted, uint32_t most) {
+    for (uint32_t i = most; i < sorted.count; i++)
+        if (!sorted.keys[i]->is_whole && spelled_compare(sorted.keys[i - most], sorted.keys[i]) == 0)
+            return true;
+    return false;
 }

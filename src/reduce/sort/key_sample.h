@@ -12,6 +12,7 @@ typedef struct {
     const SortOrder *order;
     RowSink *next;          // gets all the rows; may be NULL
     uint64_t most;          // keys; at this many it is halved
+    uint32_t tie_digits;    // the most to spell of the keys that settle ties; at first a few
     uint64_t stride;        // the rows that each key stands for
     uint64_t seen;          // rows so far
     uint64_t stretch_start; // the number of the first row of the stride at hand
@@ -24,6 +25,9 @@ typedef struct {
 KeySample key_sample_for(Context *ctx, const SortOrder *order, uint64_t most, RowSink *next);
 void key_sample_free(KeySample *sample);
 
+// Empties it, to take whole keys from rows that it passes to no one.
+void key_sample_restart_whole(KeySample *sample);
+
 // Keeps one key of each two, and doubles the stride.
 void key_sample_halve(KeySample *sample);
 
@@ -32,6 +36,10 @@ typedef struct {
     uint32_t count;
 } SortedKeys;
 
-// Lists in `list` the SpelledKeys that lie back to back in `keys`.
+// Fills `list` with the SpelledKeys that lie back to back in `keys`.
 bool keys_sort(Context *ctx, Bytes keys, Buffer *list, SortedKeys *sorted);
+
+// Whether more than `most` keys are equal as far as they were spelled, but not whole.
+bool keys_are_too_short(SortedKeys sorted, uint32_t most);
+
 int spelled_compare(const SpelledKey *a, const SpelledKey *b);

@@ -2,15 +2,15 @@
 // arrives. Every key of a bucket is below those of the next, so sorting the buckets one by one sorts all the rows.
 //
 // A bucket that fits the cache goes to the sorter. A common key has a bucket to itself, which is in order already and
-// is streamed, however large. Any other bucket that is too large is sampled and cut again. Each cut gives at least one
-// key its own bucket, so the rest shrinks and the recursion ends. Rows with equal keys come in no particular order.
+// is streamed, however large. Any other bucket that is too large is sampled and cut again. Each cut gives one key, or a
+// part of the sample, a bucket of its own, so the recursion ends. Rows with equal keys come in no particular order.
 #include "reduce/sort/sort.h"
 
 #include "base/budget.h"
 #include "reduce/sort/sorter.h"
 
 // A split costs two passes over the rows, so it pays only well above the size that buckets aim for.
-enum { SPLIT_FACTOR = 4, FEWEST_KEYS_PER_BUCKET = 4, MOST_KEYS_PER_BUCKET = 32 };
+enum { SPLIT_FACTOR = 4, FEWEST_KEYS_PER_BUCKET = 4, MOST_KEYS_PER_BUCKET = 32, SLACK_PARTS = 3 };
 static const uint64_t LARGEST_SORTED = 1024 * MIB;
 
 static bool scatter_by_range(RowSink *sink, const RowBatch *batch) {
@@ -22,6 +22,11 @@ static bool scatter_by_range(RowSink *sink, const RowBatch *batch) {
     return partition_scatter(buckets->partition, batch, targets);
 }
 
+// The most keys of a sample that may stay together though they differ. It is never all of them.
+static uint32_t most_slack(SortedKeys sample) {
+    return (uint32_t)max_u64(sample.count / 4, sample.count > 1);
+}
+
 bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *order, SortedKeys sample,
                         uint64_t bytes) {
     // With one part there would be no splitter, and a split would never end.
@@ -31,7 +36,8 @@ bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *or
                               .bucket_of_place = ARENA_NEW(arena, uint32_t, 2 * (size_t)parts),
                               .one_key = ARENA_NEW(arena, bool, 2 * (size_t)parts)};
     if (!buckets->bucket_of_place || !buckets->one_key ||
-        !splitters_init(arena, &buckets->splitters, order, sample, parts))
+        !splitters_init(arena, &buckets->splitters, order, sample, parts,
+                        (uint32_t)min_u64((uint64_t)SLACK_PARTS * sample.count / parts, most_slack(sample))))
         return false;
     const size_t count = buckets->splitters.count;
     for (size_t i = 0; i < count; i++) {
@@ -40,7 +46,7 @@ bool range_buckets_init(Arena *arena, RangeBuckets *buckets, const SortOrder *or
         const bool alone = i == 0 || (uint64_t)(cut->end - cut->first) * parts >= sample.count;
         buckets->bucket_of_place[2 * i] = buckets->count;
         buckets->count += alone;
-        buckets->one_key[buckets->count] = alone;
+        buckets->one_key[buckets->count] = alone && buckets->splitters.keys[i]->is_whole;
         buckets->bucket_of_place[2 * i + 1] = buckets->count++;
     }
     buckets->bucket_of_place[2 * count] = buckets->count++;
@@ -58,6 +64,18 @@ static bool pass_sorted(RowSink *sink, const RowBatch *batch) {
     return walk->next->push(walk->next, batch) && progress_advance(walk->sorter.ctx, batch->count);
 }
 
+static bool sample_bucket(KeySample *sample, const SortOrder *orders, const Partition *inputs, uint32_t count,
+                          uint32_t bucket, Buffer *list, SortedKeys *sorted) {
+    for (uint32_t i = 0; i < count; i++) {
+        sample->order = &orders[i];
+        if (!partition_push_bucket(&inputs[i], bucket, READ_KEEP, &sample->sink))
+            return false;
+    }
+    if (sample->seen == 1) // no other row can differ from it further on
+        ((SpelledKey *)sample->keys.data)->is_whole = true;
+    return keys_sort(sample->ctx, buffer_bytes(&sample->keys), list, sorted);
+}
+
 bool range_buckets_plan(Arena *arena, RangeBuckets *parts, const SortOrder *orders, const Partition *inputs,
                         uint32_t count, uint32_t bucket) {
     Context *ctx = arena->ctx;
@@ -66,15 +84,14 @@ bool range_buckets_plan(Arena *arena, RangeBuckets *parts, const SortOrder *orde
         bytes += store_bucket_bytes(inputs[i].store, bucket);
     KeySample sample =
         key_sample_for(ctx, orders, (uint64_t)MOST_KEYS_PER_BUCKET * buckets_for(ctx, (double)bytes, count), NULL);
-    bool planned = true;
-    for (uint32_t i = 0; planned && i < count; i++) {
-        sample.order = &orders[i];
-        planned = partition_push_bucket(&inputs[i], bucket, READ_KEEP, &sample.sink);
-    }
     Buffer list = {0};
     SortedKeys sorted;
-    planned = planned && keys_sort(ctx, buffer_bytes(&sample.keys), &list, &sorted) &&
-              range_buckets_init(arena, parts, orders, sorted, bytes);
+    bool planned = sample_bucket(&sample, orders, inputs, count, bucket, &list, &sorted);
+    if (planned && keys_are_too_short(sorted, most_slack(sorted))) {
+        key_sample_restart_whole(&sample);
+        planned = sample_bucket(&sample, orders, inputs, count, bucket, &list, &sorted);
+    }
+    planned = planned && range_buckets_init(arena, parts, orders, sorted, bytes);
     buffer_free(&list);
     key_sample_free(&sample);
     return planned;

@@ -180,19 +180,26 @@ bool sort_advance(const SortOrder *order, DigitPosition *at, uint64_t digit) {
     return at->key < order->key_count;
 }
 
-bool sort_spell(Context *ctx, const SortOrder *order, const char *row, Buffer *keys) {
+bool sort_spell_start(Context *ctx, const SortOrder *order, const char *row, uint32_t tie_digits, Buffer *keys) {
     const size_t start = keys->size;
-    if (!buffer_append(ctx, keys, &(SpelledKey){0}, sizeof(SpelledKey)))
+    if (!buffer_extend(ctx, keys, sizeof(SpelledKey)))
         return false;
+    SpelledKey head = {0};
     DigitPosition at = {0};
-    uint64_t digit = 0;
     do {
+        uint64_t digit = 0;
         sort_digits(order, at, &row, 1, &digit);
         if (!buffer_append(ctx, keys, &digit, sizeof digit))
             return false;
-        ((SpelledKey *)(keys->data + start))->length++;
-    } while (sort_advance(order, &at, digit));
+        head.length++;
+        head.is_whole = !sort_advance(order, &at, digit);
+    } while (!head.is_whole && (at.key < order->key_count - order->tie_count || tie_digits-- > 0));
+    memcpy(keys->data + start, &head, sizeof head);
     return true;
+}
+
+bool sort_spell(Context *ctx, const SortOrder *order, const char *row, Buffer *keys) {
+    return sort_spell_start(ctx, order, row, UINT32_MAX, keys);
 }
 
 // How many of the keys, at least one, have a smaller digit at `depth`.
@@ -208,7 +215,7 @@ uint32_t sort_place(const SortOrder *order, const char *row, const SpelledKey *c
     uint64_t digit = keys[0]->digits[0];
     uint32_t first = 0;
     uint32_t end = count;
-    for (size_t depth = 1; sort_advance(order, &at, digit); depth++) {
+    for (size_t depth = 1; depth < keys[first]->length && sort_advance(order, &at, digit); depth++) {
         row_digits(order, at, &row, 1, &digit);
         if (keys[first]->digits[depth] != digit)
             first += count_below(keys + first, end - first, depth, digit);

@@ -30,6 +30,10 @@ typedef struct {
     uint32_t part; // of a value that takes several digits
 } DigitPosition;
 
+static inline bool same_position(DigitPosition a, DigitPosition b) {
+    return a.key == b.key && a.item == b.item && a.part == b.part;
+}
+
 void sort_digits(const SortOrder *order, DigitPosition at, const char *const *rows, size_t count, uint64_t *digits);
 
 // The first digits of rows that are not yet encoded.
@@ -38,9 +42,10 @@ void sort_first_digits(const SortOrder *order, const Batch *batch, uint64_t *dig
 // Moves past `digit`. False when that was the key's last.
 bool sort_advance(const SortOrder *order, DigitPosition *at, uint64_t digit);
 
-// A key with all its digits written out.
+// A key with its digits written out, or the first of them.
 typedef struct {
-    uint64_t length;
+    uint32_t length;
+    uint32_t is_whole;
     uint64_t digits[];
 } SpelledKey;
 
@@ -51,6 +56,9 @@ static inline size_t spelled_size(const SpelledKey *key) {
 // Appends the row's SpelledKey.
 bool sort_spell(Context *ctx, const SortOrder *order, const char *row, Buffer *keys);
 
-// Finds the row's place among `count` ascending, distinct keys, at least one, that share its first digit: twice the
-// number of smaller keys, and one more if it equals the next.
+// The same with at most `tie_digits` of the keys that settle ties, which can be as long as the row.
+bool sort_spell_start(Context *ctx, const SortOrder *order, const char *row, uint32_t tie_digits, Buffer *keys);
+
+// Finds the row's place among `count` ascending keys, at least one, that share its first digit, and of which none
+// begins another: twice the number of smaller keys, and one more if it begins with the next.
 uint32_t sort_place(const SortOrder *order, const char *row, const SpelledKey *const *keys, uint32_t count);

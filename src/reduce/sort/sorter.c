@@ -1,11 +1,17 @@
 // Only pointers move. A stack holds the runs of rows whose keys agree so far; at first that is all rows, at the first
-// digit. Rows in different runs are in their final order. A run is sorted on its current digit, by insertion if it is
-// short, and else by two radix passes on the leading bits in which its digits differ. Rows that still tie become a new
-// run: at the same digit if low bits were left out, else at the next, and not at all once their key has ended.
+// digit. Rows in different runs are in their final order. A run is sorted on its current digit: not at all if it is in
+// order, by counting the smaller digits of each row if it is short, and else by one or two radix passes on the leading
+// bits in which its digits differ. Rows that still tie become a new run: at the same digit if low bits were left out,
+// else at the next, and not at all once their key has ended.
+//
+// Digits that crowd into a small part of their range, as those of floats do, would nearly all tie on their leading
+// bits. They are first spread out evenly, by a histogram.
 #include "reduce/sort/sorter.h"
 
 // Two passes sort on SPARE_BITS more than it takes to number the rows, which leaves few of them tied.
-enum { MOST_INSERTED = 20, MOST_PASS_BITS = 11, SPARE_BITS = 6, INDEX_BITS = 32 };
+enum { MOST_INSERTED = 4, MOST_COUNTED = 48, LANES = 8, MOST_PASS_BITS = 11, SPARE_BITS = 6, INDEX_BITS = 32 };
+
+enum { FEWEST_SPREAD = 256, MOST_CELL_BITS = 12, PROBES = 32, PROBE_BITS = 8, CROWDED_PROBES = 3 };
 
 // Rows whose keys agree before `at`.
 typedef struct {
@@ -62,11 +68,25 @@ static bool defer_past(Sorter *sorter, TiedRun run, uint64_t digit) {
     return !sort_advance(sorter->order, &run.at, digit) || defer(sorter, run);
 }
 
-static bool sort_by_insertion(Sorter *sorter, TiedRun run, const char **rows, uint64_t *digits) {
-    for (uint32_t i = 1; i < run.count; i++) {
+// For a run whose digits are in order.
+static bool defer_ties(Sorter *sorter, TiedRun run, const uint64_t *digits) {
+    for (uint32_t end = 1; end < run.count; end++) {
+        if (digits[end] != digits[end - 1])
+            continue;
+        const uint32_t first = end - 1;
+        while (end < run.count && digits[end] == digits[first])
+            end++;
+        if (!defer_past(sorter, (TiedRun){run.first + first, end - first, run.at}, digits[first]))
+            return false;
+    }
+    return true;
+}
+
+static void sort_by_insertion(size_t count, const char **rows, uint64_t *digits) {
+    for (size_t i = 1; i < count; i++) {
         const uint64_t digit = digits[i];
         const char *row = rows[i];
-        uint32_t to = i;
+        size_t to = i;
         for (; to > 0 && digits[to - 1] > digit; to--) {
             digits[to] = digits[to - 1];
             rows[to] = rows[to - 1];
@@ -74,32 +94,100 @@ static bool sort_by_insertion(Sorter *sorter, TiedRun run, const char **rows, ui
         digits[to] = digit;
         rows[to] = row;
     }
-    for (uint32_t first = 0, end = 1; end <= run.count; end++) {
-        if (end < run.count && digits[end] == digits[first])
-            continue;
-        if (end - first > 1 && !defer_past(sorter, (TiedRun){run.first + first, end - first, run.at}, digits[first]))
-            return false;
-        first = end;
-    }
-    return true;
 }
 
-// Returns the greatest digit less the least.
-VECTORISED static uint64_t find_spread(const uint64_t *digits, size_t count, uint64_t *least) {
+// Compares every pair, which vector units do faster than a branch can fail.
+VECTORISED static void sort_by_counting(size_t count, const char **rows, uint64_t *digits) {
+    int64_t copies[MOST_COUNTED] = {0};
+    const char *unsorted[MOST_COUNTED];
+    uint8_t equal[MOST_COUNTED] = {0};
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = (int64_t)(digits[i] ^ (uint64_t)INT64_MIN);
+        unsorted[i] = rows[i];
+    }
+    for (size_t first = 0; first < count; first += LANES) {
+        uint64_t smaller[LANES] = {0};
+        for (size_t other = 0; other < count; other++)
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++)
+                smaller[lane] += copies[other] < copies[first + lane];
+        for (size_t i = first; i < min_u64(count, first + LANES); i++) {
+            const size_t place = smaller[i - first] + equal[smaller[i - first]]++;
+            rows[place] = unsorted[i];
+            digits[place] = (uint64_t)copies[i] ^ (uint64_t)INT64_MIN;
+        }
+    }
+}
+
+VECTORISED static bool ascend(const uint64_t *digits, size_t count) {
+    enum { STRETCH = 32 };
+    uint64_t descents = 0;
+    for (size_t first = 1; first < count && !descents; first += STRETCH)
+        for (size_t i = first, end = min_u64(count, first + STRETCH); i < end; i++)
+            descents |= digits[i] < digits[i - 1];
+    return !descents;
+}
+
+// The least and the greatest of the digits, with `skipped` added to each.
+VECTORISED static void find_range(const uint64_t *digits, size_t count, uint64_t skipped, uint64_t range[2]) {
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
     for (size_t i = 0; i < count; i++) {
-        low = min_u64(low, digits[i]);
-        high = max_u64(high, digits[i]);
+        low = min_u64(low, digits[i] + skipped);
+        high = max_u64(high, digits[i] + skipped);
     }
-    *least = low;
-    return high - low;
+    range[0] = low - skipped;
+    range[1] = high - skipped;
+}
+
+// NULLs lie at an end of all digits, where they would leave the others few bits. This moves them next to the others,
+// and narrows `range` to fit.
+static void draw_in_nulls(uint64_t *digits, size_t count, uint64_t range[2]) {
+    if ((range[0] == 0) == (range[1] == UINT64_MAX))
+        return;
+    const bool are_last = range[1] == UINT64_MAX;
+    const uint64_t null = are_last ? UINT64_MAX : 0;
+    uint64_t others[2];
+    find_range(digits, count, are_last ? 1 : UINT64_MAX, others); // in which the NULLs wrap round to the other end
+    range[are_last] = are_last ? others[1] + 1 : others[0] - 1;
+    for (size_t i = 0; i < count; i++)
+        digits[i] = digits[i] == null ? range[are_last] : digits[i];
 }
 
 // An entry is the leading bits in which digits differ, above the row's index.
 VECTORISED static void make_entries(uint64_t *digits, size_t count, uint64_t least, uint32_t dropped_bits) {
     for (size_t i = 0; i < count; i++)
         digits[i] = (digits[i] - least) >> dropped_bits << INDEX_BITS | i;
+}
+
+// Whether digits that were picked far apart often have the same leading bits, though they differ.
+static bool are_crowded(const uint64_t *digits, size_t count, uint64_t least, uint32_t bits) {
+    uint32_t crowded = 0;
+    for (size_t i = 0, step = count / 2 / PROBES; i < PROBES; i++) {
+        const uint64_t difference = (digits[i * step] - least) ^ (digits[count / 2 + i * step] - least);
+        crowded += difference != 0 && difference >> (bits - PROBE_BITS) == 0;
+    }
+    return crowded >= CROWDED_PROBES;
+}
+
+// As make_entries(), with `kept_bits` that ascend with the digits: each of equal cells over their range gets a stretch
+// that is as long as it has rows.
+static void make_spread_entries(uint64_t *digits, size_t count, uint64_t least, uint32_t bits, uint32_t kept_bits) {
+    uint32_t starts[(1 << MOST_CELL_BITS) + 1];
+    const uint32_t cell_bits = (uint32_t)min_u64(MOST_CELL_BITS, bit_width(count));
+    const size_t cells = (size_t)1 << cell_bits;
+    const uint32_t scale = ((uint32_t)1 << kept_bits) / (uint32_t)count;
+    memset(starts, 0, (cells + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++) {
+        digits[i] = (digits[i] - least) << (64 - bits);
+        starts[(digits[i] >> (64 - cell_bits)) + 1] += scale;
+    }
+    for (size_t i = 0; i < cells; i++)
+        starts[i + 1] += starts[i];
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *cell = &starts[digits[i] >> (64 - cell_bits)];
+        digits[i] = (cell[0] + ((digits[i] << cell_bits >> 32) * (cell[1] - cell[0]) >> 32)) << INDEX_BITS | i;
+    }
 }
 
 static void sort_entries(uint64_t *restrict entries, uint64_t *restrict spare, size_t count, uint32_t pass_bits) {
@@ -125,16 +213,39 @@ static void sort_entries(uint64_t *restrict entries, uint64_t *restrict spare, s
         entries[high[spare[i] >> high_shift]++] = spare[i];
 }
 
+static void sort_entries_once(uint64_t *restrict entries, uint64_t *restrict spare, size_t count, uint32_t bits) {
+    uint32_t starts[1 << MOST_PASS_BITS];
+    memset(starts, 0, sizeof *starts << bits);
+    memcpy(spare, entries, count * sizeof *spare);
+    for (size_t i = 0; i < count; i++)
+        starts[spare[i] >> INDEX_BITS]++;
+    for (uint32_t i = 0, sum = 0; i < (uint32_t)1 << bits; i++) {
+        sum += starts[i];
+        starts[i] = sum - starts[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        entries[starts[spare[i] >> INDEX_BITS]++] = spare[i];
+}
+
 static bool sort_by_radix(Sorter *sorter, TiedRun run, const char **rows, uint64_t *entries) {
-    uint64_t least = 0;
-    const uint32_t bits = bit_width(find_spread(entries, run.count, &least));
-    if (!bits)
-        return defer_past(sorter, run, least);
+    uint64_t range[2];
+    find_range(entries, run.count, 0, range);
+    const uint64_t real[2] = {range[0], range[1]};
+    draw_in_nulls(entries, run.count, range);
+    const uint64_t least = range[0];
+    const uint32_t bits = bit_width(range[1] - least);
     const uint32_t pass_bits =
         (uint32_t)min_u64(MOST_PASS_BITS, (min_u64(bits, bit_width(run.count) + SPARE_BITS) + 1) / 2);
     const uint32_t dropped_bits = bits > 2 * pass_bits ? bits - 2 * pass_bits : 0;
-    make_entries(entries, run.count, least, dropped_bits);
-    sort_entries(entries, (uint64_t *)sorter->scratch[1].data, run.count, pass_bits);
+    if (dropped_bits && run.count >= FEWEST_SPREAD && run.count >> 2 * pass_bits == 0 &&
+        are_crowded(entries, run.count, least, bits))
+        make_spread_entries(entries, run.count, least, bits, 2 * pass_bits);
+    else
+        make_entries(entries, run.count, least, dropped_bits);
+    if (bits <= min_u64(MOST_PASS_BITS, bit_width(run.count)))
+        sort_entries_once(entries, (uint64_t *)sorter->scratch[1].data, run.count, bits);
+    else
+        sort_entries(entries, (uint64_t *)sorter->scratch[1].data, run.count, pass_bits);
     const char **unsorted = (const char **)sorter->scratch[1].data;
     memcpy((void *)unsorted, (const void *)rows, run.count * sizeof *rows);
     for (size_t i = 0; i < run.count; i++)
@@ -147,10 +258,24 @@ static bool sort_by_radix(Sorter *sorter, TiedRun run, const char **rows, uint64
         while (end < run.count && entries[end] >> INDEX_BITS == leading)
             end++;
         const TiedRun tied = {run.first + first, end - first, run.at};
-        if (!(dropped_bits ? defer(sorter, tied) : defer_past(sorter, tied, least + leading)))
+        const uint64_t digit = first == 0 ? real[0] : end == run.count ? real[1] : least + leading;
+        if (!(dropped_bits ? defer(sorter, tied) : defer_past(sorter, tied, digit)))
             return false;
     }
     return true;
+}
+
+static bool sort_run(Sorter *sorter, TiedRun run, const char **rows, uint64_t *digits) {
+    if (run.count <= MOST_INSERTED)
+        sort_by_insertion(run.count, rows, digits);
+    else if (ascend(digits, run.count))
+        return digits[0] == digits[run.count - 1] ? defer_past(sorter, run, digits[0])
+                                                  : defer_ties(sorter, run, digits);
+    else if (run.count <= MOST_COUNTED)
+        sort_by_counting(run.count, rows, digits);
+    else
+        return sort_by_radix(sorter, run, rows, digits);
+    return defer_ties(sorter, run, digits);
 }
 
 VECTORISED static void list_rows(const RowLayout *layout, const char *next, size_t count, const char **restrict rows) {
@@ -176,7 +301,7 @@ bool sorter_sort(Sorter *sorter) {
         const TiedRun run = *(const TiedRun *)(sorter->runs.data + sorter->runs.size);
         const char **rows = (const char **)sorter->rows.data + run.first;
         sort_digits(sorter->order, run.at, rows, run.count, digits);
-        if (!(run.count <= MOST_INSERTED ? sort_by_insertion : sort_by_radix)(sorter, run, rows, digits))
+        if (!sort_run(sorter, run, rows, digits))
             return false;
     }
     return true;
