@@ -92,11 +92,36 @@ bool aggregate_call_type(Arena *arena, const AggregateCall *call, Type *type) {
     Type *types = ARENA_NEW(arena, Type, (size_t)call->argument_count + 1);
     for (uint32_t i = 0; types && i < call->argument_count; i++)
         types[i] = call->arguments[i]->type;
-    if (!types || aggregate_result_type(call->function, types, type))
-        return types != NULL;
+    if (!types)
+        return false;
+    if (aggregate_result_type(call->function, types, type)) {
+        if (call->options && call->options->gives_array)
+            type->length = call->options->fraction_count;
+        return true;
+    }
     const char *list = list_arguments(arena, call, true);
     return list && fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s of type %s", aggregate_name(call->function),
                         call->argument_count > 1 ? "values" : "a value", list);
+}
+
+// The arguments as a call is written, for plans.
+static const char *spell_arguments(Arena *arena, const AggregateCall *call) {
+    enum { MOST_SPELLED = 8 };
+    const AggregateOptions *options = call->options;
+    if (!options)
+        return list_arguments(arena, call, false);
+    const char *text = expr_text(arena, call->arguments[0]);
+    for (uint32_t i = 0; text && i < min_u64(options->fraction_count, MOST_SPELLED); i++)
+        text = arena_printf(arena, "%s, %s%g", text, options->gives_array && !i ? "[" : "", options->fractions[i]);
+    if (text && options->gives_array)
+        text = arena_printf(arena, "%s%s]", text, options->fraction_count > MOST_SPELLED ? ", ..." : "");
+    for (uint32_t i = 0; text && i < min_u64(options->order_count, MOST_SPELLED); i++) {
+        const char *key = expr_text(arena, call->arguments[options->order[i].column]);
+        text = key ? arena_printf(arena, "%s%s%s%s", text, i ? ", " : " ORDER BY ", key,
+                                  options->order[i].descending ? " DESC" : "")
+                   : NULL;
+    }
+    return text;
 }
 
 static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggregate *aggregate, Field *field) {
@@ -122,7 +147,7 @@ static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggr
         grouping->names[columns[i]] = expr_text(arena, arguments[i]);
     }
     call.arguments = arguments;
-    const char *text = failed(arena->ctx) ? NULL : list_arguments(arena, &call, false);
+    const char *text = failed(arena->ctx) ? NULL : spell_arguments(arena, &call);
     if (!text || !aggregate_call_type(arena, &call, &field->type))
         return false;
     *aggregate = (Aggregate){call.function, call.argument_count, columns, call.options};
@@ -133,8 +158,8 @@ static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggr
     return field->name != NULL;
 }
 
-const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
-                           const AggregateCall *calls, uint32_t call_count) {
+const Node *aggregate_together(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                               const AggregateCall *calls, uint32_t call_count) {
     Arena *arena = planner->arena;
     const uint32_t count = key_count + call_count;
     size_t most_arguments = call_count;
@@ -174,4 +199,12 @@ const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *cons
         node->aggregate.aggregates = aggregates;
     }
     return node;
+}
+
+const Node *plan_aggregate(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                           const AggregateCall *calls, uint32_t call_count) {
+    bool is_holistic = false;
+    for (uint32_t i = 0; i < call_count; i++)
+        is_holistic |= aggregate_info(calls[i].function)->is_holistic;
+    return (is_holistic ? aggregate_holistic : aggregate_together)(planner, input, keys, key_count, calls, call_count);
 }

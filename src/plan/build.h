@@ -36,6 +36,31 @@ const Node *node_expanded(Planner *planner, const Node *input, const Expr *const
 const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
                                     const AggregateCall *calls, uint32_t call_count);
 
+// plan_aggregate() for calls of which some are holistic.
+const Node *aggregate_holistic(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                               const AggregateCall *calls, uint32_t call_count);
+
+// The first argument of a holistic call as it is computed: an int128 is interpolated as a float64.
+const Expr *holistic_argument(Arena *arena, AggregateFunction function, const Expr *value);
+
+// plan_aggregate() for calls that one stage can compute.
+const Node *aggregate_together(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
+                               const AggregateCall *calls, uint32_t call_count);
+
+// One row for each group from aggregations that have the same groups; it overwrites `parts`. Its columns are the keys,
+// and then the results of each part in turn, which may all be NULL as far as their fields tell.
+const Node *aggregates_side_by_side(Planner *planner, const Node **parts, uint32_t count, uint32_t key_count);
+
+// The keys of such a node, and then for each call its column at `positions`.
+const Node *aggregates_in_order(Planner *planner, const Node *results, uint32_t key_count, const AggregateCall *calls,
+                                const uint32_t *positions, uint32_t call_count);
+
+// Whether a NODE_AGGREGATE has holistic aggregates. They are then quantiles of one column, or one string_agg().
+static inline bool node_is_holistic(const Node *aggregate) {
+    return aggregate->schema.count > aggregate->aggregate.key_count &&
+           aggregate_info(aggregate->aggregate.aggregates->function)->is_holistic;
+}
+
 static inline bool needs_distinct_stage(const AggregateCall *call) {
     return call->distinct && call->argument_count && !aggregate_info(call->function)->ignores_duplicates;
 }

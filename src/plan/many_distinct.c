@@ -99,52 +99,6 @@ static bool merge_level(Pivot *pivot) {
     return pivot->node != NULL;
 }
 
-// One row for each group from two relations that have the keys first. Its columns are the keys, and the rest of each.
-static const Node *side_by_side(Planner *planner, const Node *const parts[2], uint32_t keys) {
-    Arena *arena = planner->arena;
-    const uint32_t width = parts[0]->schema.count + parts[1]->schema.count - keys;
-    Field *fields = ARENA_NEW(arena, Field, width);
-    AggregateCall *picks = ARENA_NEW(arena, AggregateCall, width);
-    if (!fields || !picks)
-        return NULL;
-    memcpy(mempcpy(fields, parts[0]->schema.fields, parts[0]->schema.count * sizeof *fields),
-           parts[1]->schema.fields + keys, (parts[1]->schema.count - keys) * sizeof *fields);
-    const Node *padded[2];
-    for (size_t i = 0; i < COUNT_OF(padded); i++) {
-        memcpy(fields, parts[i]->schema.fields, keys * sizeof *fields);
-        padded[i] = node_padded(planner, parts[i], &(Schema){fields, width});
-    }
-    const Node *both = plan_set(planner, SET_UNION_ALL, padded, COUNT_OF(padded));
-    const Expr **columns = both ? column_exprs(arena, &both->schema) : NULL;
-    for (uint32_t i = keys; columns && i < width; i++)
-        picks[i - keys] = call_of(AGGREGATE_MAX, &columns[i]);
-    return columns ? plan_aggregate(planner, both, columns, keys, picks, width - keys) : NULL;
-}
-
-static const Node *in_order_of_calls(const Pivot *pivot, const Node *results, const AggregateCall *calls,
-                                     uint32_t count) {
-    Arena *arena = pivot->planner->arena;
-    const uint32_t width = pivot->key_count + count;
-    const Expr **exprs = ARENA_NEW(arena, const Expr *, width);
-    const char **names = ARENA_NEW(arena, const char *, width);
-    if (!results || !exprs || !names)
-        return NULL;
-    uint32_t next_distinct = pivot->key_count;
-    uint32_t next_plain = pivot->key_count + pivot->count;
-    for (uint32_t i = 0; i < width; i++) {
-        const AggregateCall *call = i < pivot->key_count ? NULL : &calls[i - pivot->key_count];
-        const uint32_t position = !call ? i : needs_distinct_stage(call) ? next_distinct++ : next_plain++;
-        names[i] = results->schema.fields[position].name;
-        exprs[i] = column_at(pivot, results, position);
-        // The max() that picked it is NULL over no rows.
-        if (call && aggregate_info(call->function)->starts_at_zero)
-            exprs[i] =
-                expr_binary(arena, OP_COALESCE, exprs[i],
-                            aggregate_over_no_rows(arena, call->function, results->schema.fields[position].type));
-    }
-    return plan_project(pivot->planner, results, exprs, names, width);
-}
-
 const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
                                     const AggregateCall *calls, uint32_t call_count) {
     Arena *arena = planner->arena;
@@ -165,11 +119,10 @@ const Node *aggregate_many_distinct(Planner *planner, const Node *input, const E
     while (pivot.node && pivot.block < pivot.count)
         if (!merge_level(&pivot))
             return NULL;
-    const Node *const parts[] = {
-        pivot.node, plain_count ? plan_aggregate(planner, input, keys, key_count, plain, plain_count) : NULL};
-    return in_order_of_calls(&pivot,
-                             parts[0] && parts[1] ? side_by_side(planner, parts, key_count)
-                             : failed(arena->ctx) ? NULL
-                                                  : parts[0],
-                             calls, call_count);
+    const Node *parts[] = {pivot.node,
+                           plain_count ? plan_aggregate(planner, input, keys, key_count, plain, plain_count) : NULL};
+    for (uint32_t i = 0, next_distinct = key_count, next_plain = key_count + pivot.count; i < call_count; i++)
+        pivot.columns[i] = needs_distinct_stage(&calls[i]) ? next_distinct++ : next_plain++;
+    return aggregates_in_order(planner, aggregates_side_by_side(planner, parts, 1 + (plain_count > 0), key_count),
+                               key_count, calls, pivot.columns, call_count);
 }

@@ -43,7 +43,10 @@ static bool partitions_by(const WindowUse *use, const OrderColumn *keys) {
 
 static bool covers_partitions(const WindowUse *use) {
     const FrameEdge edges[] = {use->frame.start, use->frame.end};
-    bool covers = use->function == WINDOW_AGGREGATE;
+    // Without an order of its own, string_agg() takes the window's, which a grouping would lose.
+    const bool reads_order = use->call.function == AGGREGATE_STRING_AGG && !use->call.options->order_count &&
+                             !use->call.distinct && use->key_count > use->partition_count;
+    bool covers = use->function == WINDOW_AGGREGATE && !reads_order;
     for (size_t i = 0; i < COUNT_OF(edges); i++)
         covers &=
             edges[i].kind == EDGE_UNBOUNDED || (edges[i].kind == EDGE_PEERS && use->key_count == use->partition_count);

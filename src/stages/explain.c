@@ -85,6 +85,12 @@ static void print_combiner(const Printer *printer, const Stage *stage, const Sta
         print_columns(printer, &node->schema, input->key_count);
         print(printer, "%s", input->key_count ? ", while that pays" : "");
         break;
+    case COMBINE_RUNS:
+        print(printer, "%s",
+              input->key_count
+                  ? "pack each group's values, while that pays; large groups stay, and the ranks add up histograms"
+                  : "the values stay, and the ranks add up histograms");
+        break;
     case COMBINE_FIRST_ROWS:
         if (stage->kind == STAGE_SORT && !node->sort.cut.last)
             print(printer, "keep each rank's first %" PRIu64 " rows", node->sort.wanted);

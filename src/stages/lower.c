@@ -87,6 +87,12 @@ static StageInput sort_input(Arena *arena, const Node *sort, const Map *map) {
                         drops_rows ? COMBINE_FIRST_ROWS : COMBINE_NOTHING};
 }
 
+static Combining aggregate_combining(const Node *node) {
+    return !node_is_holistic(node)                                        ? COMBINE_GROUPS
+           : node->aggregate.aggregates->function == AGGREGATE_STRING_AGG ? COMBINE_NOTHING
+                                                                          : COMBINE_RUNS;
+}
+
 // For every stage but a join of two, whose inputs are described together.
 static StageInput describe_input(Arena *arena, const Stage *stage, uint32_t i, const Map *map) {
     const Node *node = stage->node;
@@ -101,7 +107,7 @@ static StageInput describe_input(Arena *arena, const Stage *stage, uint32_t i, c
     }
     case STAGE_AGGREGATE:
         return keyed_by_columns(arena, map, node->aggregate.key_count, NEED_GROUPS,
-                                combines || !node->aggregate.key_count ? COMBINE_GROUPS : COMBINE_NOTHING);
+                                combines || !node->aggregate.key_count ? aggregate_combining(node) : COMBINE_NOTHING);
     case STAGE_SORT: return sort_input(arena, node, map);
     case STAGE_GROUP_LIMIT:
         return keyed_by_columns(arena, map, node->group_limit.group_count, NEED_GROUPS,

@@ -116,7 +116,7 @@ static bool keyed_distribution(Arena *arena, const Stage *stage, const Propertie
     const StageInput *input = stage->inputs;
     const Schema *columns = &stage->node->schema;
     Distribution *gives = &routing->gives.distribution;
-    if (input->need != NEED_HASH && routing->routes[0] == ROUTE_NONE)
+    if (input->need != NEED_HASH && input->key_count && routing->routes[0] == ROUTE_NONE)
         return distribution_project(arena, &inputs->distribution, columns, NULL, gives);
     bool going = distribution_begin_hash(arena, gives, input->keys, input->key_count);
     for (uint32_t key = 0; going && key < input->key_count; key++) {
@@ -133,6 +133,8 @@ bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uin
         return false;
     for (uint32_t i = 0; i < stage->input_count; i++)
         routing->routes[i] = route_input(&stage->inputs[i], &inputs[i].distribution);
+    if (stage->inputs->combining == COMBINE_RUNS && !stage->inputs->key_count)
+        routing->routes[0] = ROUTE_NONE;
     if (stage->kind == STAGE_STORE || stage->kind == STAGE_OUTPUT) {
         routing->gives = *inputs;
         return true;

@@ -55,6 +55,7 @@ typedef enum {
     COMBINE_NOTHING,
     COMBINE_DUPLICATES,
     COMBINE_GROUPS,     // folds them into partial aggregates
+    COMBINE_RUNS,       // packs the values of each group, for its quantiles
     COMBINE_FIRST_ROWS, // keeps those that can be among the first
     COMBINE_USER,
 } Combining;

@@ -1,5 +1,6 @@
 // Calls of aggregates.
 #include "front/bind/bind_state.h"
+#include "types/scale.h"
 
 bool syntax_is_aggregate(const Syntax *syntax) {
     AggregateFunction function = AGGREGATE_COUNT;
@@ -11,8 +12,11 @@ static bool is_extreme(AggregateFunction function) {
 }
 
 // Whether it gives one of its first argument's values, and chooses by their order.
-static bool picks_by_order(AggregateFunction function) {
-    return is_extreme(function) || function == AGGREGATE_ANY_VALUE;
+static bool picks_by_order(AggregateFunction function, Type type) {
+    // For mode() the order only settles ties, so it does without one that is not known.
+    if (function == AGGREGATE_MODE)
+        return scale_is(type.scale, SCALE_LABELS) && type.scale->label_count;
+    return is_extreme(function) || function == AGGREGATE_ANY_VALUE || function == AGGREGATE_QUANTILE_DISC;
 }
 
 static bool check_form(Context *ctx, const Syntax *syntax, AggregateFunction function) {
@@ -29,6 +33,26 @@ static bool check_form(Context *ctx, const Syntax *syntax, AggregateFunction fun
     return true;
 }
 
+const Expr *bind_aggregated(const Binder *arguments, const Syntax *syntax) {
+    const Expr *value = bind_expression(arguments, syntax);
+    return value && value->type.kind == TYPE_NULL ? expr_null(arguments->arena, scalar_type(TYPE_INT32)) : value;
+}
+
+static bool bind_ordinary(const Binder *arguments, const Syntax *syntax, AggregateCall *call) {
+    Arena *arena = arguments->arena;
+    const Expr **values = ARENA_NEW(arena, const Expr *, syntax->operand_count);
+    if (!values || !check_form(arena->ctx, syntax, call->function))
+        return false;
+    call->arguments = values;
+    call->argument_count = syntax->operand_count;
+    for (uint32_t i = 0; i < syntax->operand_count; i++) {
+        values[i] = bind_aggregated(arguments, syntax->operands[i]);
+        if (!values[i])
+            return false;
+    }
+    return true;
+}
+
 bool bind_aggregate_call(const Binder *arguments, const Syntax *syntax, BoundAggregate *bound) {
     Arena *arena = arguments->arena;
     const Type count = scalar_type(TYPE_INT64);
@@ -38,20 +62,18 @@ bool bind_aggregate_call(const Binder *arguments, const Syntax *syntax, BoundAgg
     (void)aggregate_find(syntax->name, &function);
     if (function == AGGREGATE_COUNT && syntax->operand_count == 0 && !syntax->distinct)
         return true;
-    const Expr **values = ARENA_NEW(arena, const Expr *, syntax->operand_count);
-    if (!values || !check_form(arena->ctx, syntax, function))
+    *call = (AggregateCall){.function = function, .distinct = syntax->distinct};
+    if (!(aggregate_info(function)->is_holistic ? bind_holistic : bind_ordinary)(arguments, syntax, call) ||
+        !aggregate_call_type(arena, call, &bound->value_type))
         return false;
-    *call = (AggregateCall){function, syntax->operand_count, values, syntax->distinct, NULL};
-    for (uint32_t i = 0; i < syntax->operand_count; i++) {
-        values[i] = bind_expression(arguments, syntax->operands[i]);
-        if (values[i] && values[i]->type.kind == TYPE_NULL)
-            values[i] = expr_null(arena, scalar_type(TYPE_INT32));
-        if (!values[i])
-            return false;
-    }
-    if (!aggregate_call_type(arena, call, &bound->value_type))
+    if (bound->value_type.length && bound->value_type.kind == TYPE_STRING)
+        return fail(arena->ctx, STATUS_USAGE, "%s() cannot give an array of strings; call it once for each fraction",
+                    syntax->name);
+    const Expr **values = arena_copy(arena, call->arguments, call->argument_count * sizeof(const Expr *));
+    if (!values)
         return false;
-    if (picks_by_order(function))
+    call->arguments = values;
+    if (picks_by_order(call->function, bound->value_type))
         values[0] = expr_sort_value(arena, values[0]);
     if (function == AGGREGATE_ARG_MIN || function == AGGREGATE_ARG_MAX)
         values[1] = expr_sort_value(arena, values[1]);
@@ -59,11 +81,25 @@ bool bind_aggregate_call(const Binder *arguments, const Syntax *syntax, BoundAgg
 }
 
 const Expr *aggregate_value(Arena *arena, const BoundAggregate *bound, const Expr *result) {
-    return picks_by_order(bound->call.function) ? expr_of_sort_value(arena, result, bound->value_type) : result;
+    return picks_by_order(bound->call.function, bound->value_type)
+               ? expr_of_sort_value(arena, result, bound->value_type)
+               : result;
+}
+
+static uint128 options_fingerprint(const AggregateOptions *options) {
+    uint128 key = fingerprint_add(fingerprint_add(options->fraction_count, options->gives_array), options->order_count);
+    for (uint32_t i = 0; i < options->fraction_count; i++)
+        key = fingerprint_add(key, load_little_endian((const char *)&options->fractions[i]));
+    for (uint32_t i = 0; i < options->order_count; i++)
+        key = fingerprint_add(key, 2U * options->order[i].descending + options->order[i].nulls_first);
+    for (size_t i = 0; i < options->separator.size; i++)
+        key = fingerprint_add(key, (uint8_t)options->separator.data[i]);
+    return key;
 }
 
 uint128 aggregate_call_fingerprint(const AggregateCall *call) {
-    uint128 key = fingerprint_add(fingerprint_add(call->function, call->distinct), (uintptr_t)call->options);
+    uint128 key = fingerprint_add(fingerprint_add(call->function, call->distinct),
+                                  call->options ? options_fingerprint(call->options) : 0);
     for (uint32_t i = 0; i < call->argument_count; i++)
         key = fingerprint_add(key, expr_fingerprint(call->arguments[i]));
     return key;

@@ -224,11 +224,19 @@ typedef struct {
 } BoundAggregate;
 bool bind_aggregate_call(const Binder *arguments, const Syntax *syntax, BoundAggregate *bound);
 
+// One argument, in which a bare NULL becomes an int32.
+const Expr *bind_aggregated(const Binder *arguments, const Syntax *syntax);
+
 // The value that the query sees, from the result of the call.
 const Expr *aggregate_value(Arena *arena, const BoundAggregate *bound, const Expr *result);
 
 // The key that equal calls share.
 uint128 aggregate_call_fingerprint(const AggregateCall *call);
+
+// bind_holistic.c
+
+// Fills in the arguments and options of a call that has its function, which it may change.
+bool bind_holistic(const Binder *arguments, const Syntax *syntax, AggregateCall *call);
 
 // bind_window.c
 

@@ -2,7 +2,9 @@
 // groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0.
 #include "reduce/group/aggregate.h"
 
+#include "exec/aggregate/holistic.h"
 #include "exec/shuffle.h"
+#include "plan/build.h"
 #include "reduce/group/group_combiner.h"
 #include "shuffle/comm.h"
 
@@ -80,6 +82,9 @@ bool open_aggregate(Producer *producer) {
     Run *run = producer->run;
     const Node *node = producer->node;
     const uint32_t keys = node->aggregate.key_count;
+    if (node_is_holistic(node))
+        return node->aggregate.aggregates->function == AGGREGATE_STRING_AGG ? open_string_agg(producer)
+                                                                            : open_quantiles(producer);
     AggregateState *aggregate = ARENA_NEW(run->arena, AggregateState, 1);
     if (!aggregate || !aggregation_init(run->arena, &aggregate->aggregation, &node->inputs[0]->schema, keys,
                                         node->aggregate.aggregates, node->schema.count - keys))
