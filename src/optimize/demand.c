@@ -45,14 +45,11 @@ bool demand_implies(Arena *arena, const Demand *demand, const Schema *columns, C
     return true;
 }
 
-// Ties under LIMIT and the last bits of a sum of floats can differ from run to run.
+// A LIMIT or a window without an order goes by how the rows happen to lie.
 static bool is_repeatable(const Node *node, bool *has_join) {
     *has_join |= node->kind == NODE_JOIN && join_makes_pairs(node->join.kind);
     bool repeats = node->kind != NODE_LIMIT && node->kind != NODE_GROUP_LIMIT && node->kind != NODE_SHARED &&
                    node->kind != NODE_RECURSION && node->kind != NODE_WINDOW;
-    const uint32_t keys = node->kind == NODE_AGGREGATE ? node->aggregate.key_count : node->schema.count;
-    for (uint32_t i = keys; i < node->schema.count; i++)
-        repeats &= !kind_is_float(node->schema.fields[i].type.kind);
     for (uint32_t i = 0; repeats && i < node->input_count; i++)
         repeats = is_repeatable(node->inputs[i], has_join);
     return repeats;

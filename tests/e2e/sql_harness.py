@@ -34,7 +34,7 @@ def read_typed_csv(file):
 
 
 def rounded(rows):
-    """Rows with their fractions cut to 11 digits, since the order of a sum may change the last ones."""
+    """Rows with their fractions cut to 11 digits, since a reference rounds its sums in its own way."""
 
     def cut(value):
         return float(f"{value:.11g}") if isinstance(value, float) and abs(value) < 1e11 else value

@@ -82,7 +82,10 @@ class ExactAggregates(SqlTest):
     def same_answers(self, queries):
         """The rows of each query, which every launch must give bit for bit."""
         first, *others = (
-            [table.rows for _, table in self.answers(queries, *table_options(self.tables), *options, suffix="h5", ranks=ranks)]
+            [
+                table.rows
+                for _, table in self.answers(queries, *table_options(self.tables), *options, suffix="h5", ranks=ranks)
+            ]
             for ranks, options in LAUNCHES
         )
         for other in others:

@@ -74,8 +74,6 @@ static bool check_result(Sink *sink, const Batch *batch) {
         assert_int_equal(bytes_compare(*(const Bytes *)result.values, bytes_of(test->expected)), 0);
     else if (type.kind == TYPE_FLOAT64 && isnan(*(const double *)test->expected))
         assert_true(isnan(*(const double *)result.values));
-    else if (test->function >= AGGREGATE_VAR_SAMP && test->function <= AGGREGATE_STDDEV_POP)
-        assert_true(fabs(*(const double *)result.values - *(const double *)test->expected) < 1e-12);
     else
         assert_memory_equal(result.values, test->expected, type_size(type));
     return true;
@@ -144,7 +142,7 @@ static void only_a_final_sum_overflows(void **state) {
     check((Case){AGGREGATE_AVG, {.kind = TYPE_INT128}, values, NULL, 3, &(double){0x1p126}, NULL});
 }
 
-static void float_sums_are_compensated(void **state) {
+static void float_sums_are_exact(void **state) {
     (void)state;
     double cancelling[99];
     for (size_t i = 0; i < COUNT_OF(cancelling); i++)
@@ -311,7 +309,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_sums_are_exact),
         cmocka_unit_test(only_a_final_sum_overflows),
-        cmocka_unit_test(float_sums_are_compensated),
+        cmocka_unit_test(float_sums_are_exact),
         cmocka_unit_test(variances_keep_their_digits),
         cmocka_unit_test(extremes_follow_a_total_order),
         cmocka_unit_test(counts_and_lone_values_take_any_type),

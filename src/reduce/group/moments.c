@@ -136,9 +136,9 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
     double floats[MOST_ARGUMENTS][BATCH_ROWS];
     double products[BATCH_ROWS];
     double errors[BATCH_ROWS];
-    bool all_tame = true;
-    for (uint32_t i = 0; i < accumulator->argument_count; i++)
-        all_tame &= read_column(widened_kind(accumulator->arguments[i].kind), arguments[i].values, rows, floats[i]);
+    bool all_tame = read_column(widened_kind(accumulator->arguments[Y].kind), arguments[Y].values, rows, floats[Y]);
+    if (accumulator->argument_count > 1)
+        all_tame &= read_column(widened_kind(accumulator->arguments[X].kind), arguments[X].values, rows, floats[X]);
     bool going = true;
     for (size_t row = 0; going && !all_tame && row < rows; row++) {
         double values[MOST_ARGUMENTS];

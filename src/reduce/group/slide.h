@@ -15,6 +15,7 @@ typedef struct {
 } Slide;
 
 // The steps of a slide, for a loop to be inlined with. Rows are counted in `leaving` and in `entering`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements
 #define SLIDE_STEPS(slide, step, row, clear, remove, add, finish)                                                      \
     for (uint64_t step = 0, from_ = (slide)->begin, to_ = (slide)->end; step < (slide)->steps; step++) {               \
         if ((slide)->begins[step] >= to_ && (slide)->begins[step] > from_) {                                           \
@@ -31,3 +32,4 @@ typedef struct {
         }                                                                                                              \
         finish;                                                                                                        \
     }
+// NOLINTEND(bugprone-macro-parentheses)
