@@ -11,7 +11,15 @@ from sql_harness import SqlTest, table_options
 ROWS = 6000
 SCALE = 1074  # every float is a whole number of 2^-SCALE
 LAUNCHES = [(None, ()), (2, ("--set", "combine=off", "--memory", "16M")), (5, ("--set", "bucket_bytes=4K"))]
-MOMENTS = "var_pop(y) stddev(y) covar_samp(y,x) corr(y,x) regr_slope(y,x) regr_intercept(y,x) regr_r2(y,x)".split()
+MOMENTS = [
+    "var_pop(y)",
+    "stddev(y)",
+    "covar_samp(y,x)",
+    "corr(y,x)",
+    "regr_slope(y,x)",
+    "regr_intercept(y,x)",
+    "regr_r2(y,x)",
+]
 
 
 def columns(rng):

@@ -51,7 +51,7 @@ static Vector draw_column(Column *column, Type type, Flavour flavour) {
         default: ((int64_t *)column->values)[i] = word;
         }
     }
-    return (Vector){column->values, flavour == ORDINARY ? NULL : column->nulls};
+    return (Vector){column->values, draw() % 2 ? NULL : column->nulls};
 }
 
 typedef struct {
@@ -62,11 +62,14 @@ typedef struct {
     uint64_t begins[FRAMES], ends[FRAMES];
 } Trial;
 
-// Frames grow, shrink, jump and stay empty.
+// Frames grow, shrink, jump and stay empty, and half of them move steadily.
 static void draw_frames(Trial *trial) {
     for (size_t i = 0; i < FRAMES; i++) {
-        const uint64_t begin = (i ? trial->begins[i - 1] : 0) + (draw() % 24 ? draw() % 3 : 25);
-        const uint64_t end = (i ? trial->ends[i - 1] : 0) + draw() % 7;
+        const bool is_steady = i / 5 % 2;
+        const uint64_t begin = (i ? trial->begins[i - 1] : 0) + (is_steady     ? i / 10 % 2
+                                                                 : draw() % 24 ? draw() % 3
+                                                                               : 25);
+        const uint64_t end = (i ? trial->ends[i - 1] : 0) + (is_steady ? 1 : draw() % 7);
         trial->begins[i] = min_u64(begin, ROWS);
         trial->ends[i] = min_u64(max_u64(begin, end), ROWS);
     }
@@ -186,8 +189,10 @@ static void all_ways_give_the_same_bits(void **state) {
         const size_t seconds = info->takes_pair ? COUNT_OF(types) : 1;
         for (size_t i = 0; !info->is_holistic && i < COUNT_OF(types) * seconds; i++) {
             const Type pair[] = {types[i / seconds], types[i % seconds]};
-            for (Flavour flavour = 0; aggregate_overload(function, pair) && flavour < FLAVOUR_COUNT; flavour++)
-                check(function, pair[0], pair[1], flavour);
+            const unsigned trials =
+                !aggregate_overload(function, pair) ? 0 : FLAVOUR_COUNT * (info->takes_pair ? 1 : 6);
+            for (unsigned trial = 0; trial < trials; trial++)
+                check(function, pair[0], pair[1], trial % FLAVOUR_COUNT);
         }
     }
 }

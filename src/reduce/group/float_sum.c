@@ -20,75 +20,78 @@ ALWAYS_INLINE bool finish_head(Head head, const Tail *tail, bool averages, int64
     return rounds && (!averages || isfinite(sum));
 }
 
+ALWAYS_INLINE bool finish_one(ExactSum sum, bool averages, int64_t count, double *result, uint8_t *null) {
+    *null = count == 0;
+    return finish_head(*sum.head, tail_of(sum.tails, sum.number), averages, count, result) ||
+           sum_divide(sum, averages && count ? (double)count : 1, result);
+}
+
 static bool finish(Accumulator *accumulator, size_t first, size_t rows, void *values, uint8_t *nulls) {
     const bool averages = accumulator->function == AGGREGATE_AVG;
-    double *results = values;
-    for (size_t i = 0; i < rows; i++) {
-        const ExactSum sum = sum_in_state(accumulator, first + i, 0);
-        const int64_t count = has_tally(accumulator) ? *count_in_state(accumulator, first + i) : 1;
-        nulls[i] = count == 0;
-        if (!finish_head(*sum.head, tail_of(sum.tails, sum.number), averages, count, &results[i]) &&
-            !sum_divide(sum, averages && count ? (double)count : 1, &results[i]))
+    const bool tallies = has_tally(accumulator);
+    const SumColumn column = sum_column(accumulator, 0);
+    for (size_t i = 0; i < rows; i++)
+        if (!finish_one(sum_in_column(&column, first + i), averages,
+                        tallies ? *count_in_state(accumulator, first + i) : 1, (double *)values + i, &nulls[i]))
             return false;
-    }
     return true;
 }
 
-// A state while it slides. The copies stay in registers, and go home only around the rare calls.
-typedef struct {
-    ExactSum home;
-    Head head;
-    const Tail *tail;
-    int64_t count;
-    bool going;
-} Slider;
-
-ALWAYS_INLINE void fetch(Slider *slider) {
-    slider->head = *slider->home.head;
-    slider->tail = tail_of(slider->home.tails, slider->home.number);
+// Takes steady steps without NULLs, for as long as the head alone changes.
+ALWAYS_INLINE SlidePlace run(Accumulator *accumulator, size_t id, const Slide *slide, SlidePlace place, bool drops,
+                             bool averages, double *restrict results) {
+    const double *leaving = slide->leaving->values;
+    const double *entering = slide->entering->values;
+    const ExactSum sum = sum_in_state(accumulator, id, 0);
+    const Tail *tail = tail_of(sum.tails, sum.number);
+    Head head = *sum.head;
+    int64_t count = *count_in_state(accumulator, id);
+    for (; slide_is_steady(slide, place, drops); place = slide_after_steady(place, drops)) {
+        Head next = head;
+        if ((drops && !head_add(&next, -leaving[place.begin - slide->begin])) ||
+            !head_add(&next, entering[place.end - slide->end]) ||
+            !finish_head(next, tail, averages, count + !drops, &results[place.step]))
+            break;
+        head = next;
+        count += !drops;
+    }
+    *sum.head = head;
+    *count_in_state(accumulator, id) = count;
+    return place;
 }
 
-ALWAYS_INLINE void clear(Slider *slider) {
-    if (slider->tail)
-        sum_clear(slider->home);
-    slider->head = (Head){0, 0};
-    slider->count = 0;
-}
-
-ALWAYS_INLINE void move(Slider *slider, Vector vector, size_t row, int sign) {
-    if (row_is_null(vector, row))
-        return;
-    const double value = ((const double *)vector.values)[row];
-    slider->count += sign;
-    if (head_add(&slider->head, sign < 0 ? -value : value))
-        return;
-    *slider->home.head = slider->head;
-    slider->going &= sum_spill(slider->home, value, sign);
-    fetch(slider);
-}
-
-ALWAYS_INLINE void give(Slider *slider, bool averages, double *result, uint8_t *null) {
-    if (!slider->count)
-        *null = true;
-    if (__builtin_expect(finish_head(slider->head, slider->tail, averages, slider->count, result), 1))
-        return;
-    *slider->home.head = slider->head;
-    slider->going &= sum_divide(slider->home, averages && slider->count ? (double)slider->count : 1, result);
-    fetch(slider);
-}
-
-VECTORISED static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls) {
+VECTORISED static SlidePlace run_steady(Accumulator *accumulator, size_t id, const Slide *shared, SlidePlace place,
+                                        double *results) {
+    const Slide slide = *shared;
     const bool averages = accumulator->function == AGGREGATE_AVG;
-    const Vector leaving = *slide.leaving;
-    const Vector entering = *slide.entering;
-    double *results = values;
-    Slider slider = {sum_in_state(accumulator, id, 0), .count = *count_in_state(accumulator, id), .going = true};
-    fetch(&slider);
-    SLIDE_STEPS(&slide, step, row, clear(&slider), move(&slider, leaving, row, -1), move(&slider, entering, row, 1),
-                if (results) give(&slider, averages, &results[step], &nulls[step]))
-    *slider.home.head = slider.head;
-    *count_in_state(accumulator, id) = slider.count;
-    return slider.going;
+    return slide_is_steady(&slide, place, true) ? run(accumulator, id, &slide, place, true, averages, results)
+           : averages                           ? run(accumulator, id, &slide, place, false, true, results)
+                                                : run(accumulator, id, &slide, place, false, false, results);
+}
+
+ALWAYS_INLINE bool move(ExactSum sum, int64_t *count, const Vector *vector, size_t row, int sign) {
+    if (row_is_null(*vector, row))
+        return true;
+    *count += sign;
+    return sum_add(sum, ((const double *)vector->values)[row], sign);
+}
+
+static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls) {
+    const bool averages = accumulator->function == AGGREGATE_AVG;
+    const bool may_run = values && !slide.leaving->nulls && !slide.entering->nulls;
+    const ExactSum sum = sum_in_state(accumulator, id, 0);
+    int64_t *count = count_in_state(accumulator, id);
+    bool going = true;
+    for (SlidePlace place = slide_start(&slide); going && place.step < slide.steps; place.step++) {
+        if (may_run && (slide_is_steady(&slide, place, false) || slide_is_steady(&slide, place, true)))
+            place = run_steady(accumulator, id, &slide, place, values);
+        if (place.step == slide.steps)
+            break;
+        SLIDE_ROWS(&slide, place, row, (sum_clear(sum), *count = 0), going &= move(sum, count, slide.leaving, row, -1),
+                   going &= move(sum, count, slide.entering, row, 1))
+        going &= !values || finish_one(sum, averages, *count, (double *)values + place.step, &nulls[place.step]);
+    }
+    return going;
 }
 
 const AccumulatorMethods FLOAT_SUM_METHODS = {.state_bytes = sizeof(Head) + sizeof(int64_t),

@@ -135,29 +135,46 @@ ALWAYS_INLINE void move(int128 *sum, Tally *tally, Vector vector, size_t row, Ty
     tally->count += leaves ? UINT64_MAX : 1;
 }
 
-ALWAYS_INLINE bool slide_kind(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls,
-                              TypeKind kind) {
-    const Vector leaving = *slide.leaving;
-    const Vector entering = *slide.entering;
-    const bool is_plain_sum = values && kind != TYPE_INT128 && accumulator->result.kind == TYPE_INT128;
-    int128 *home = state_of(accumulator, id);
+// Takes steady steps of a sum of int64 without NULLs.
+ALWAYS_INLINE SlidePlace run(int128 *home, const Slide *slide, SlidePlace place, bool drops, int128 *restrict results) {
+    const int64_t *leaving = slide->leaving->values;
+    const int64_t *entering = slide->entering->values;
+    const size_t first = place.step;
     int128 sum = *home;
-    Tally tally = *tally_of(home);
-    SLIDE_STEPS(
-        &slide, step, row, (sum = 0, tally = (Tally){0}), move(&sum, &tally, leaving, row, kind, true),
-        move(&sum, &tally, entering, row, kind, false), if (is_plain_sum) {
-            ((int128 *)values)[step] = sum;
-            nulls[step] = tally.count == 0;
-        } else if (values && !finish_one(accumulator, sum, tally, step, values, nulls)) return false)
+    for (; slide_is_steady(slide, place, drops); place = slide_after_steady(place, drops)) {
+        sum += (int128)entering[place.end - slide->end] - (drops ? leaving[place.begin - slide->begin] : 0);
+        results[place.step] = sum;
+    }
     *home = sum;
-    *tally_of(home) = tally;
-    return true;
+    tally_of(home)->count += drops ? 0 : place.step - first;
+    return place;
+}
+
+static __attribute__((noinline)) SlidePlace run_steady(int128 *sum, const Slide *shared, SlidePlace place,
+                                                       int128 *results) {
+    const Slide slide = *shared;
+    return slide_is_steady(&slide, place, true) ? run(sum, &slide, place, true, results)
+                                                : run(sum, &slide, place, false, results);
 }
 
 static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *values, uint8_t *nulls) {
     const TypeKind kind = widened_kind(accumulator->arguments[0].kind);
-    return kind == TYPE_INT64 ? slide_kind(accumulator, id, slide, values, nulls, TYPE_INT64)
-                              : slide_kind(accumulator, id, slide, values, nulls, kind);
+    const bool may_run = values && kind == TYPE_INT64 && accumulator->result.kind == TYPE_INT128 &&
+                         !slide.leaving->nulls && !slide.entering->nulls;
+    int128 *sum = state_of(accumulator, id);
+    Tally *tally = tally_of(sum);
+    for (SlidePlace place = slide_start(&slide); place.step < slide.steps; place.step++) {
+        if (may_run && (slide_is_steady(&slide, place, false) || slide_is_steady(&slide, place, true)))
+            place = run_steady(sum, &slide, place, values);
+        if (place.step == slide.steps)
+            break;
+        SLIDE_ROWS(&slide, place, row, (*sum = 0, *tally = (Tally){0}),
+                   move(sum, tally, *slide.leaving, row, kind, true),
+                   move(sum, tally, *slide.entering, row, kind, false))
+        if (values && !finish_one(accumulator, *sum, *tally, place.step, values, nulls))
+            return false;
+    }
+    return true;
 }
 
 const AccumulatorMethods INTEGER_SUM_METHODS = {.state_bytes = sizeof(int128) + sizeof(Tally),

@@ -14,22 +14,48 @@ typedef struct {
     uint32_t steps;                       // at most BATCH_ROWS
 } Slide;
 
-// The steps of a slide, for a loop to be inlined with. Rows are counted in `leaving` and in `entering`.
+// How far a slide has come: the next step, and the rows that the state holds.
+typedef struct {
+    size_t step;
+    uint64_t begin, end;
+} SlidePlace;
+
+static inline SlidePlace slide_start(const Slide *slide) {
+    return (SlidePlace){0, slide->begin, slide->end};
+}
+
+// Whether there is a next step, in which one row enters, and one of several leaves or none does. Most steps are such,
+// and a loop of their own makes them several times faster.
+ALWAYS_INLINE bool slide_is_steady(const Slide *slide, SlidePlace place, bool drops) {
+    return place.step < slide->steps && slide->ends[place.step] == place.end + 1 &&
+           slide->begins[place.step] == place.begin + drops && (!drops || place.begin + 1 < place.end);
+}
+
+static inline SlidePlace slide_after_steady(SlidePlace place, bool drops) {
+    return (SlidePlace){place.step + 1, place.begin + drops, place.end + 1};
+}
+
+// Moves the rows of any one step, for a loop to be inlined with. Rows are counted in `leaving` and in `entering`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements
-#define SLIDE_STEPS(slide, step, row, clear, remove, add, finish)                                                      \
-    for (uint64_t step = 0, from_ = (slide)->begin, to_ = (slide)->end; step < (slide)->steps; step++) {               \
-        if ((slide)->begins[step] >= to_ && (slide)->begins[step] > from_) {                                           \
-            clear;                                                                                                     \
-            from_ = to_ = (slide)->begins[step];                                                                       \
-        }                                                                                                              \
-        for (; from_ < (slide)->begins[step]; from_++) {                                                               \
-            const size_t row = from_ - (slide)->begin;                                                                 \
-            remove;                                                                                                    \
-        }                                                                                                              \
-        for (; to_ < (slide)->ends[step]; to_++) {                                                                     \
-            const size_t row = to_ - (slide)->end;                                                                     \
-            add;                                                                                                       \
-        }                                                                                                              \
+#define SLIDE_ROWS(slide, place, row, clear, remove, add)                                                              \
+    if ((slide)->begins[place.step] >= place.end && (slide)->begins[place.step] > place.begin) {                       \
+        clear;                                                                                                         \
+        place.begin = place.end = (slide)->begins[place.step];                                                         \
+    }                                                                                                                  \
+    for (; place.begin < (slide)->begins[place.step]; place.begin++) {                                                 \
+        const size_t row = place.begin - (slide)->begin;                                                               \
+        remove;                                                                                                        \
+    }                                                                                                                  \
+    for (; place.end < (slide)->ends[place.step]; place.end++) {                                                       \
+        const size_t row = place.end - (slide)->end;                                                                   \
+        add;                                                                                                           \
+    }
+
+// All the steps.
+#define SLIDE_STEPS(slide, number, row, clear, remove, add, finish)                                                    \
+    for (SlidePlace place_ = slide_start(slide); place_.step < (slide)->steps; place_.step++) {                        \
+        const size_t number = place_.step;                                                                             \
+        SLIDE_ROWS(slide, place_, row, clear, remove, add)                                                             \
         finish;                                                                                                        \
     }
 // NOLINTEND(bugprone-macro-parentheses)
