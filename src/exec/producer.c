@@ -24,6 +24,7 @@ static const struct {
     [STAGE_AGGREGATE] = {open_aggregate, false},
     [STAGE_SORT] = {open_sort, false},
     [STAGE_GROUP_LIMIT] = {open_group_limit, false},
+    [STAGE_WINDOW] = {open_window, false},
     [STAGE_USER_JOB] = {open_user_job, false},
     [STAGE_RECURSION] = {open_recursion, true},
     [STAGE_STORE] = {open_store, true},

@@ -92,6 +92,14 @@ ALWAYS_INLINE CivilDate civil_of_months(int64_t months) {
     return (CivilDate){floor_divide(months, YEAR_MONTHS), (int32_t)floor_modulo(months, YEAR_MONTHS) + 1, 1};
 }
 
+// The same day of another month, or the last that this has.
+ALWAYS_INLINE CivilDate civil_in_month(CivilDate date, int64_t months) {
+    CivilDate moved = civil_of_months(months);
+    const int32_t last = days_in_month(moved.year, moved.month);
+    moved.day = date.day < last ? date.day : last;
+    return moved;
+}
+
 static inline int64_t first_day_of_year(int64_t year) {
     return days_of_civil((CivilDate){year, 1, 1});
 }

@@ -17,9 +17,7 @@ static void add_months(Call *call, int64_t sign) {
             call_set_time(call, row, INT128_HIGHEST);
             continue;
         }
-        CivilDate to = civil_of_months((int64_t)months);
-        const int32_t last = days_in_month(to.year, to.month);
-        to.day = from.day < last ? from.day : last;
+        const CivilDate to = civil_in_month(from, (int64_t)months);
         call_set_time(call, row,
                       (int128)operand_int64(instants, row) * ratio + (int128)(days_of_civil(to) - days[row]) * day);
     }
