@@ -18,7 +18,7 @@ static uint64_t stack_need(const Producer *producer) {
         return producer->streamed->stack_bytes + JOIN_STACK_BYTES;
     if (kind == MAP_SCAN)
         return FILTER_STACK_BYTES;
-    if (kind != MAP_FILTER && kind != MAP_PROJECT && kind != MAP_EXPAND && kind != MAP_CONCAT)
+    if (kind != MAP_FILTER && kind != MAP_PROJECT && kind != MAP_EXPAND && kind != MAP_GENERATE && kind != MAP_CONCAT)
         return 0;
     uint64_t below = 0;
     for (uint32_t i = 0; i < producer->map->input_count; i++)

@@ -10,7 +10,7 @@ typedef bool Opener(Producer *producer);
 static Opener *const STEPS[] = {
     [MAP_SCAN] = open_leaf,     [MAP_RANGE] = open_leaf,      [MAP_NEW_ROWS] = open_new_rows,
     [MAP_FILTER] = open_filter, [MAP_PROJECT] = open_project, [MAP_EXPAND] = open_expand,
-    [MAP_CONCAT] = open_concat, [MAP_LIMIT] = open_limit,
+    [MAP_CONCAT] = open_concat, [MAP_LIMIT] = open_limit,     [MAP_GENERATE] = open_generate,
 };
 
 static const struct {

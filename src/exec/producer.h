@@ -85,6 +85,7 @@ bool open_new_rows(Producer *producer);
 bool open_filter(Producer *producer);
 bool open_project(Producer *producer);
 bool open_expand(Producer *producer);
+bool open_generate(Producer *producer);
 bool open_concat(Producer *producer);
 bool open_limit(Producer *producer);
 bool open_set(Producer *producer);

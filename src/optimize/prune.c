@@ -4,6 +4,7 @@
 // and coming back takes it away. A shared part keeps what any reader uses, and is visited after all of them.
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
+#include "plan/generate_node.h"
 #include "plan/window_node.h"
 
 typedef struct {
@@ -275,15 +276,32 @@ static void want_of_part(const Pruner *pruner, const SharedPart *part, const Sch
         pruner->wanted[part->number][schema_position(&part->root->schema, columns->fields[i].id)] = true;
 }
 
+static void count_sources(Pruner *pruner, const Node *expand, int32_t step) {
+    for (uint32_t i = 0; i < expand->expand.count; i++)
+        if (pruner->uses[expand->expand.alternatives[i].slot] > 0)
+            count_column(pruner, expand->expand.alternatives[i].source, step);
+}
+
 static const Node *prune_expand(Pruner *pruner, const Node *node, const Kept *kept) {
-    const Schema *before = &node->inputs[0]->schema;
-    const Expr **sources = ARENA_NEW(pruner->arena, const Expr *, node->expand.count);
-    for (uint32_t i = 0; sources && i < node->expand.count; i++) {
-        const Alternative alternative = node->expand.alternatives[i];
-        if (pruner->uses[alternative.slot] > 0)
-            sources[i] = expr_column(pruner->arena, &before->fields[schema_position(before, alternative.source)]);
+    count_sources(pruner, node, 1);
+    const Node *input = prune(pruner, node->inputs[0]);
+    count_sources(pruner, node, -1);
+    return rebuilt(pruner->arena, node, &input, &kept->schema);
+}
+
+// A series whose values are not used still decides how many rows there are.
+static void count_bounds(Pruner *pruner, const Node *generate, int32_t step) {
+    for (uint32_t i = 0; i < generate->generate.count; i++) {
+        const Series *series = &generate->generate.series[i];
+        for (uint32_t j = 0; j < series_argument_count(series->kind); j++)
+            count_column(pruner, series->arguments[j], step);
     }
-    const Node *input = prune_for(pruner, node->inputs[0], sources, node->expand.count);
+}
+
+static const Node *prune_generate(Pruner *pruner, const Node *node, const Kept *kept) {
+    count_bounds(pruner, node, 1);
+    const Node *input = prune(pruner, node->inputs[0]);
+    count_bounds(pruner, node, -1);
     return rebuilt(pruner->arena, node, &input, &kept->schema);
 }
 
@@ -313,6 +331,7 @@ static const Node *prune(Pruner *pruner, const Node *node) {
     case NODE_SET: return prune_by_position(pruner, node, &kept);
     case NODE_AGGREGATE: return prune_aggregate(pruner, node, &kept);
     case NODE_EXPAND: return prune_expand(pruner, node, &kept);
+    case NODE_GENERATE: return prune_generate(pruner, node, &kept);
     case NODE_MULTIWAY: return prune_multiway(pruner, node, &kept);
     case NODE_WINDOW: return prune_window(pruner, node, &kept);
     case NODE_GROUP_LIMIT:

@@ -7,6 +7,7 @@
 #include "optimize/demand.h"
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
+#include "plan/generate_node.h"
 #include "plan/subquery.h"
 
 // Substituting an expression for a column copies it, so only shallow ones are.
@@ -239,8 +240,13 @@ static const Node *push_by_kind(Pusher *pusher, const Node *node, const Conjunct
         return push_into_first_input(pusher, node, &(Schema){node->schema.fields, keys}, conditions);
     }
     case NODE_WINDOW: return push_into_window(pusher, node, conditions);
+    case NODE_GENERATE:
+        return push_into_first_input(pusher, node, &(Schema){node->schema.fields, generate_passed_count(node)},
+                                     conditions);
+    case NODE_EXPAND: // its slots follow its tag
+        return push_into_first_input(
+            pusher, node, &(Schema){node->schema.fields, schema_position(&node->schema, node->expand.tag)}, conditions);
     case NODE_RECURSION: // a row that a condition drops may still lead to rows that it keeps
-    case NODE_EXPAND:
     case NODE_LIMIT: return push_into_first_input(pusher, node, &(Schema){0}, conditions);
     case NODE_USER_JOB: // has only scans below it
     case NODE_MULTIWAY: // made only after this pass

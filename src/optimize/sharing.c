@@ -53,7 +53,7 @@ static bool computes_what_can_fail(const Node *node) {
 
 static bool only_maps(NodeKind kind) {
     return kind == NODE_SCAN || kind == NODE_RANGE || kind == NODE_NEW_ROWS || kind == NODE_SHARED ||
-           kind == NODE_FILTER || kind == NODE_PROJECT || kind == NODE_CONCAT;
+           kind == NODE_FILTER || kind == NODE_PROJECT || kind == NODE_CONCAT || kind == NODE_GENERATE;
 }
 
 static const Node *reader_of(Arena *arena, const Node *root) {

@@ -32,6 +32,10 @@ const Node *node_concatenated(Planner *planner, const Schema *columns, const Nod
 const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,
                           uint32_t count);
 
+// Makes copies of each row, with the same columns as node_expanded() gives. There is a slot for each of `masked`, which
+// are columns of `input`. `shown` says by copy, and then by slot, whether it has that column's value or NULL.
+const Node *node_masked(Planner *planner, const Node *input, const Schema *masked, const bool *shown, uint32_t copies);
+
 // plan_aggregate() for many DISTINCT arguments.
 const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
                                     const AggregateCall *calls, uint32_t call_count);

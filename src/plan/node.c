@@ -1,6 +1,7 @@
 #include "plan/node.h"
 
 #include "plan/build.h"
+#include "plan/generate_node.h"
 
 // Walks over a plan recurse.
 enum { DEEPEST_PLAN = 10 * LIMIT_NESTING };
@@ -104,9 +105,9 @@ const Node *plan_scan(Planner *planner, const Table *table) {
     return node;
 }
 
-const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t step) {
+static const Node *range_node(Planner *planner, int64_t first, int64_t end, int64_t step, bool is_closed) {
     if (step == 0) {
-        record_failure(planner->arena->ctx, STATUS_USAGE, "the step of a range cannot be 0");
+        (void)fail_zero_step(planner->arena->ctx, STATUS_USAGE);
         return NULL;
     }
     const Field column = {planner->next_id++, "i", scalar_type(TYPE_INT64), false, NULL};
@@ -114,12 +115,18 @@ const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t ste
                              &(Schema){arena_copy(planner->arena, &column, sizeof column), 1}, NULL, 0);
     if (!node)
         return NULL;
-    const int128 span = step > 0 ? (int128)end - first : (int128)first - end;
-    const int128 stride = step > 0 ? step : -(int128)step;
     node->range.first = first;
     node->range.step = step;
-    node->range.rows = span > 0 ? (uint64_t)((span + stride - 1) / stride) : 0;
+    node->range.rows = range_length(first, end, step, is_closed);
     return node;
+}
+
+const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t step) {
+    return range_node(planner, first, end, step, false);
+}
+
+const Node *plan_closed_range(Planner *planner, int64_t first, int64_t end, int64_t step) {
+    return range_node(planner, first, end, step, true);
 }
 
 static const Expr *as_condition(Arena *arena, const Expr *expr) {
@@ -208,7 +215,7 @@ static const Node *wanting(Arena *arena, const Node *node, uint64_t rows) {
 }
 
 bool has_fixed_order(const Node *node) {
-    const bool keeps_order = node->kind == NODE_FILTER || node->kind == NODE_PROJECT ||
+    const bool keeps_order = node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_GENERATE ||
                              (node->kind == NODE_LIMIT && node->input_count == 1) ||
                              (node->kind == NODE_WINDOW && node->window.keeps_order);
     if (keeps_order)

@@ -17,7 +17,8 @@ typedef enum {
     NODE_RANGE,
     NODE_FILTER,
     NODE_PROJECT,
-    NODE_EXPAND, // gives each row once for each alternative
+    NODE_EXPAND,   // gives a fixed number of copies of each row
+    NODE_GENERATE, // gives each row once for each place in its series
     NODE_CONCAT,
     NODE_SET,
     NODE_JOIN,
@@ -53,11 +54,27 @@ typedef struct {
     uint32_t count;
 } MultiwayKeys;
 
-// One copy of the rows of a NODE_EXPAND, in which the column `slot` has the values of the column `source`.
+// In one copy of the rows of a NODE_EXPAND, the column `slot` has the values of the column `source`.
 typedef struct {
+    uint32_t copy;
     ColumnId source;
     ColumnId slot;
 } Alternative;
+
+typedef enum {
+    SERIES_ITEMS,        // of an array
+    SERIES_RANGE,        // (first, end, step), all stored as int64; the values have the type of the first
+    SERIES_CLOSED_RANGE, // likewise, and `end` may be among them
+} SeriesKind;
+
+enum { SERIES_ARGUMENTS = 3 };
+
+// The values that one row of a NODE_GENERATE stands for. There are none where an argument is NULL.
+typedef struct {
+    SeriesKind kind;
+    ColumnId arguments[SERIES_ARGUMENTS]; // columns of the input
+    ColumnId value;
+} Series;
 
 typedef struct Node Node;
 
@@ -97,10 +114,17 @@ struct Node {
         SharedPart *shared;              // NODE_SHARED, which has some of the columns of its root, with their ids
         SetOperation set;
         struct {
-            ColumnId tag; // an int32, which takes the number of the alternative
+            ColumnId tag; // an int32, which takes the number of the copy
+            uint32_t copies;
             uint32_t count;
-            const Alternative *alternatives;
-        } expand; // has columns of its input, with their ids
+            const Alternative *alternatives; // in the order of the copies
+        } expand;                            // has columns of its input, with their ids
+        struct {
+            const Series *series; // they go in step, and the shorter ones are padded with NULLs
+            uint32_t count;
+            ColumnId place;   // an int64 that counts from 1
+            bool keeps_empty; // a row whose series are all empty comes once, with NULL in the new columns
+        } generate;           // has columns of its input, with their ids, and then some of the values and the place
         struct {
             JoinKind kind;
             const Expr *condition; // NULL joins every pair
@@ -152,6 +176,9 @@ const Node *plan_scan(Planner *planner, const Table *table);
 
 // One int64 column `i`, from `first` up to but not including `end`. A SELECT without FROM reads a range of one row.
 const Node *plan_range(Planner *planner, int64_t first, int64_t end, int64_t step);
+
+// The same, with `end` among the values if the steps meet it.
+const Node *plan_closed_range(Planner *planner, int64_t first, int64_t end, int64_t step);
 
 // Keeps the columns of `input`, with their ids.
 const Node *plan_filter(Planner *planner, const Node *input, const Expr *predicate);

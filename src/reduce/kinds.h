@@ -1,7 +1,7 @@
 // The kinds of operation that plans name and reducers carry out.
 #pragma once
 
-#include "base/bytes.h"
+#include "types/type.h"
 
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } JoinKind;
 
@@ -76,6 +76,10 @@ typedef struct {
     Bytes separator;      // of string_agg
     const SortKey *order; // of string_agg; a key's column is its place among the call's arguments
     uint32_t order_count;
+    // Of a call that is worked out in steps, each of which groups by fewer keys: the types of its own arguments.
+    const Type *stepped;
+    bool takes_states; // its one column holds those that the step before gave
+    bool gives_states; // in place of results
 } AggregateOptions;
 
 typedef struct {

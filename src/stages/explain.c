@@ -1,6 +1,7 @@
 #include "stages/explain.h"
 
 #include "optimize/joins/shares.h"
+#include "plan/generate_node.h"
 #include "plan/window_node.h"
 
 #include <inttypes.h>
@@ -47,6 +48,19 @@ static void print_limit(const Printer *printer, uint64_t offset, uint64_t rows) 
         print(printer, " -> limit %" PRIu64, rows);
 }
 
+static void print_series(const Printer *printer, const Node *node) {
+    static const char *const names[] = {
+        [SERIES_ITEMS] = "unnest", [SERIES_RANGE] = "range", [SERIES_CLOSED_RANGE] = "generate_series"};
+    for (uint32_t i = 0; i < node->generate.count; i++) {
+        const Series *series = &node->generate.series[i];
+        print(printer, "%s%s(", i ? ", " : " -> rows from ", names[series->kind]);
+        for (uint32_t j = 0; j < series_argument_count(series->kind); j++)
+            print(printer, "%s%s", j ? ", " : "", generate_argument(node, series, j)->name);
+        print(printer, ")");
+    }
+    print(printer, "%s", node->generate.keeps_empty ? ", or one of NULLs" : "");
+}
+
 static void print_map(const Printer *printer, const Map *map) {
     const Node *node = map->node;
     for (uint32_t i = 0; i < map->input_count; i++) {
@@ -65,7 +79,8 @@ static void print_map(const Printer *printer, const Map *map) {
     case MAP_NEW_ROWS: print(printer, "the last iteration's new rows"); break;
     case MAP_FILTER: print_exprs(printer, " -> filter ", &node->predicate, 1); break;
     case MAP_PROJECT: print_exprs(printer, " -> compute ", node->exprs, computes(node) ? node->schema.count : 0); break;
-    case MAP_EXPAND: print(printer, " -> copy each row for %u alternatives", node->expand.count); break;
+    case MAP_EXPAND: print(printer, " -> copy each row for %u alternatives", node->expand.copies); break;
+    case MAP_GENERATE: print_series(printer, node); break;
     case MAP_CONCAT: print(printer, "]"); break;
     case MAP_LIMIT:
         print_limit(printer, node->limit.offset, node->limit.rows);

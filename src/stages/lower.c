@@ -228,6 +228,7 @@ static const Map *lower(Lowering *lowering, const Node *node, bool repeats) {
     case NODE_NEW_ROWS: return lower_step(lowering, MAP_NEW_ROWS, node, repeats);
     case NODE_PROJECT: return lower_step(lowering, MAP_PROJECT, node, repeats);
     case NODE_EXPAND: return lower_step(lowering, MAP_EXPAND, node, repeats);
+    case NODE_GENERATE: return lower_step(lowering, MAP_GENERATE, node, repeats);
     case NODE_CONCAT: return lower_step(lowering, MAP_CONCAT, node, repeats);
     case NODE_LIMIT: return lower_step(lowering, MAP_LIMIT, node, repeats);
     case NODE_JOIN: return lower_stage(lowering, STAGE_JOIN, node, repeats);

@@ -22,8 +22,8 @@ bool map_properties(Arena *arena, const Map *map, const Properties *inputs, Prop
     } else if (!estimate_over(arena, node, inputs, map->input_count, &properties->size)) {
         return false;
     }
-    const bool keeps_places =
-        map->kind == MAP_STAGE || map->kind == MAP_FILTER || map->kind == MAP_PROJECT || map->kind == MAP_LIMIT;
+    const bool keeps_places = map->kind == MAP_STAGE || map->kind == MAP_FILTER || map->kind == MAP_PROJECT ||
+                              map->kind == MAP_LIMIT || map->kind == MAP_GENERATE;
     return !keeps_places ||
            distribution_project(arena, &inputs->distribution, &node->schema,
                                 map->kind == MAP_PROJECT ? node->exprs : NULL, &properties->distribution);

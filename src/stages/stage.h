@@ -25,6 +25,7 @@ typedef enum {
     MAP_FILTER,
     MAP_PROJECT,
     MAP_EXPAND,
+    MAP_GENERATE,
     MAP_CONCAT,
     MAP_LIMIT, // the ranks add up their counts, but no row moves
 } MapKind;

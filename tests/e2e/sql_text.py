@@ -31,12 +31,20 @@ def _rows(lines):
     return [eval(f"({row},)", LITERALS) for line in lines for row in line.split(" | ")]
 
 
+def _column(values, kind):
+    item, _, length = kind.rstrip("]").partition("[")
+    if not length:
+        return column_of(values, str if kind == "string" else kind)
+    items = [each for value in values for each in value or [None] * int(length)]
+    return column_of(items, item).reshape(-1, int(length))
+
+
 def _columns(declaration, lines):
     fields = [item.split() for item in declaration.split(",")]
     rows = _rows(lines)
     assert all(len(row) == len(fields) for row in rows), f"a row does not fit ({declaration})"
     return {
-        name: column_of([row[position] for row in rows], str if kind == "string" else kind)
+        name: _column([row[position] for row in rows], kind)
         for position, (name, kind) in enumerate(fields)
     }
 

@@ -92,7 +92,8 @@ static void joins_bind_more_tightly_than_commas(void **state) {
             ->select.from;
     assert_string_equal(from->join.left->name, "a");
     const From *full = from->join.right;
-    assert_true(full->join.kind == JOIN_FULL && full->join.natural && full->join.right->range.count == 2);
+    assert_true(full->join.kind == JOIN_FULL && full->join.natural &&
+                full->join.right->series.call->operand_count == 2);
     const From *anti = full->join.left;
     assert_true(anti->join.kind == JOIN_ANTI && anti->join.using.count == 2);
     assert_true(anti->join.left->kind == FROM_STRING && anti->join.right->kind == FROM_PARAMETER);
@@ -128,26 +129,17 @@ static void jobs_are_read_as_people_save_them(void **state) {
 
 static void other_sql_is_called_unsupported(void **state) {
     static const char *const texts[] = {
-        "SELECT x FROM t GROUP BY ROLLUP (x)",
-        "SELECT x FROM t GROUP BY CUBE (x)",
-        "SELECT x FROM t GROUP BY GROUPING SETS ((x))",
-        "SELECT x FROM t GROUP BY x WITH ROLLUP",
         "SELECT * FROM a ASOF JOIN b ON a.t >= b.t",
         "SELECT * FROM a POSITIONAL JOIN b",
         "SELECT * FROM a RIGHT SEMI JOIN b USING (k)",
-        "VALUES (1)",
-        "SELECT * FROM (VALUES (1)) t",
         "SELECT * FROM t TABLESAMPLE (10)",
         "SELECT * FROM t USING SAMPLE 10",
         "SELECT x COLLATE nocase FROM t",
         "SELECT x ISNULL FROM t",
         "SELECT x = ANY (1, 2)",
         "SELECT x LIKE ALL (SELECT 1)",
-        "SELECT (a, b) IN (SELECT 1, 2)",
-        "SELECT * REPLACE (1 AS x) FROM t",
         "SELECT TOP 3 x FROM t",
         "SELECT TIME '12:30'",
-        "SELECT 1 UNION ALL BY NAME SELECT 2",
         "SELECT 1 LIMIT 10%",
         "SELECT 1 LIMIT 1, 2",
         "SELECT * FROM t FETCH FIRST 1 ROW WITH TIES",

@@ -8,13 +8,16 @@ const Pending *pending_add(Binding *binding, Pending pending, Type type, const c
     const Field field = {FIRST_PLACEHOLDER + binding->pending_count, name, type, true, NULL};
     pending.placeholder = name ? expr_column(binding->arena, &field) : NULL;
     const Pending *kept = pending.placeholder ? arena_copy(binding->arena, &pending, sizeof pending) : NULL;
-    const Pending **all =
-        kept ? arena_grow(binding->arena, binding->pending, binding->pending_count, sizeof(const Pending *)) : NULL;
-    if (!all)
-        return NULL;
-    binding->pending = all;
-    all[binding->pending_count++] = kept;
-    return kept;
+    return pending_list_add(binding->arena, &binding->pending, &binding->pending_count, kept) ? kept : NULL;
+}
+
+bool pending_list_add(Arena *arena, const Pending ***list, uint32_t *count, const Pending *pending) {
+    const Pending **grown = pending ? arena_grow(arena, *list, *count, sizeof(const Pending *)) : NULL;
+    if (!grown)
+        return false;
+    grown[(*count)++] = pending;
+    *list = grown;
+    return true;
 }
 
 const Pending *pending_of(const Binding *binding, const Expr *expr) {

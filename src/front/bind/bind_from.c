@@ -30,25 +30,10 @@ bool relation_rename(const Place *place, Relation *relation, const char *qualifi
     return true;
 }
 
-static bool bind_range(const Place *place, const From *from, Relation *relation) {
-    int64_t bounds[] = {0, 0, 1}; // first, end and step
-    for (uint32_t i = 0; i < from->range.count; i++) {
-        const Syntax *argument = from->range.arguments[i];
-        if (!bind_integer(place, argument, "range()", &bounds[from->range.count == 1 ? 1 : i]))
-            return !failed(place_context(place)) && fail_in(place, argument->offset, "range() cannot take NULL");
-    }
-    Arena *arena = place->binding->arena;
-    *relation = (Relation){plan_range(place->binding->planner, bounds[0], bounds[1], bounds[2]), {.owner = "range()"}};
-    if (!relation->node)
-        return false;
-    const Field *field = &relation->node->schema.fields[0];
-    return scope_add(arena, &relation->scope, &(ScopeColumn){.name = field->name, .expr = expr_column(arena, field)});
-}
-
 static bool bind_unnamed(const Place *place, const From *from, Relation *relation) {
     switch (from->kind) {
     case FROM_JOIN: return bind_join(place, from, relation);
-    case FROM_RANGE: return bind_range(place, from, relation);
+    case FROM_SERIES: return bind_series_table(place, from, relation);
     case FROM_QUERY: return bind_relation(place, from->query, relation);
     default: return bind_named_table(place, from, relation);
     }
@@ -57,8 +42,8 @@ static bool bind_unnamed(const Place *place, const From *from, Relation *relatio
 static const char *qualifier_of(const From *from) {
     if (from->alias.text)
         return from->alias.text;
-    if (from->kind == FROM_RANGE || from->kind == FROM_TEXT)
-        return from->kind == FROM_RANGE ? "range" : "text";
+    if (from->kind == FROM_SERIES || from->kind == FROM_TEXT)
+        return from->kind == FROM_SERIES ? from->series.call->name : "text";
     return from->kind == FROM_NAME ? from->name : NULL;
 }
 

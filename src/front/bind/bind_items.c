@@ -68,25 +68,41 @@ static bool add_item(Block *block, const SelectItem *item, const ScopeColumn *co
     return scope_add(arena, &block->items, &kept);
 }
 
-static bool add_expression(Block *block, const SelectItem *item) {
-    const Clause clause = {
-        .block = block, .name = "the select list", .aggregates = true, .windows = true, .subqueries = true};
+// A constant item may be a key, and so NULL in the rows of some grouping sets. Until that is known it is a placeholder.
+static const Expr *bind_value(Block *block, const Syntax *syntax) {
+    const Clause clause = {.block = block,
+                           .name = "the select list",
+                           .aggregates = true,
+                           .windows = true,
+                           .subqueries = true,
+                           .series = true};
     const Binder binder = clause_binder(&clause);
+    const Expr *value = bind_expression(&binder, syntax);
+    if (!value || !expr_is_value(value) || !select_has_sets(block->select))
+        return value;
+    const Pending *pending = pending_add(block->place.binding, (Pending){.offset = syntax->offset, .constant = value},
+                                         value->type, expr_text(binder.arena, value));
+    return pending ? pending->placeholder : NULL;
+}
+
+static bool add_expression(Block *block, const SelectItem *item) {
+    Arena *arena = block->place.binding->arena;
     const Syntax *syntax = item->expression;
-    ScopeColumn column = {.name = item->alias.text, .expr = bind_expression(&binder, syntax)};
+    ScopeColumn column = {.name = item->alias.text, .expr = bind_value(block, syntax)};
     const ScopeColumn *named = NULL;
     if (!column.expr)
         return false;
     if (column.name)
-        return add_item(block, item, &column) && scope_add(binder.arena, &block->aliases, &column);
-    if (syntax->kind == SYNTAX_NAME && scope_find(binder.scope, syntax->qualifier, syntax->name, &named) == NAME_FOUND)
+        return add_item(block, item, &column) && scope_add(arena, &block->aliases, &column);
+    if (syntax->kind == SYNTAX_NAME &&
+        scope_find(&block->from.scope, syntax->qualifier, syntax->name, &named) == NAME_FOUND)
         return add_item(block, item, named);
-    column.name = default_name(binder.arena, item);
+    column.name = default_name(arena, item);
     return add_item(block, item, &column);
 }
 
 // Marks each column that goes by `name`, which may be "t.x".
-static bool exclude(const Block *block, const SelectItem *item, const Name *name, bool *excluded) {
+static bool mark_named(const Block *block, const SelectItem *item, const Name *name, bool *marks) {
     Arena *arena = block->place.binding->arena;
     const Scope *scope = &block->from.scope;
     const char *qualifier = item->qualifier;
@@ -107,7 +123,7 @@ static bool exclude(const Block *block, const SelectItem *item, const Name *name
         const bool is_its_key = found->merged && !column->qualifier && column->expr == found->expr;
         if ((column_is_under(column, qualifier) || is_its_key) &&
             (exact ? strcmp : strcasecmp)(column->name, text) == 0)
-            excluded[i] = true;
+            marks[i] = true;
     }
     return true;
 }
@@ -119,6 +135,34 @@ static bool check_star(Arena *arena, const Table *table) {
     return starred && table_star(arena->ctx, table, starred, &count);
 }
 
+// Applies REPLACE and RENAME to a copy of the columns of FROM.
+static bool change_columns(Block *block, const SelectItem *item, const bool *excluded, ScopeColumn *columns) {
+    const Place *place = &block->place;
+    const uint32_t count = block->from.scope.count;
+    bool *named = ARENA_NEW(place->binding->arena, bool, 2 * (size_t)count);
+    if (!named)
+        return false;
+    bool *changed = named + count;
+    for (const StarChange *change = item->changes; change < item->changes + item->change_count; change++) {
+        const Expr *value = change->expression ? bind_value(block, change->expression) : NULL;
+        memset(named, 0, count);
+        if (failed(place_context(place)) || !mark_named(block, item, &change->column, named))
+            return place_error(place_context(place), place->source, change->column.offset);
+        for (uint32_t i = 0; i < count; i++) {
+            if (!named[i])
+                continue;
+            if (changed[i] || excluded[i])
+                return fail_in(place, change->column.offset, "EXCLUDE, REPLACE and RENAME name '%.200s' more than once",
+                               change->column.text);
+            changed[i] = true;
+            columns[i].name = value ? columns[i].name : change->name.text;
+            columns[i].expr = value ? value : columns[i].expr;
+            columns[i].problem = value ? NULL : columns[i].problem;
+        }
+    }
+    return true;
+}
+
 static bool add_star(Block *block, const SelectItem *item) {
     Arena *arena = block->place.binding->arena;
     const Scope *scope = &block->from.scope;
@@ -128,11 +172,14 @@ static bool add_star(Block *block, const SelectItem *item) {
     if (scope->count == 0)
         return fail(arena->ctx, STATUS_USAGE, "* needs a FROM clause");
     for (uint32_t i = 0; i < item->excluded.count; i++)
-        if (!exclude(block, item, &item->excluded.names[i], excluded))
+        if (!mark_named(block, item, &item->excluded.names[i], excluded))
             return place_error(arena->ctx, block->place.source, item->excluded.names[i].offset);
+    ScopeColumn *columns = arena_copy(arena, scope->columns, scope->count * sizeof *columns);
+    if (!columns || (item->change_count && !change_columns(block, item, excluded, columns)))
+        return false;
     const Table *checked = NULL;
     for (uint32_t i = 0; i < scope->count; i++) {
-        const ScopeColumn *column = &scope->columns[i];
+        const ScopeColumn *column = &columns[i];
         if (!column_is_under(column, item->qualifier))
             continue;
         if (column->table && column->table != checked && !check_star(arena, column->table))
@@ -152,6 +199,23 @@ bool bind_items(Block *block, const Select *select) {
     }
     return block->items.count > 0 ||
            fail_in(&block->place, select->items[0].offset, "the select list leaves no column");
+}
+
+bool syntax_is_position(const Syntax *syntax) {
+    return syntax->kind == SYNTAX_LITERAL && kind_is_integer(syntax->type);
+}
+
+const Expr *item_at(const Block *block, uint32_t index) {
+    const ScopeColumn *item = &block->items.columns[index];
+    return column_check_readable(place_context(&block->place), item) ? item->expr : NULL;
+}
+
+const Expr *bind_position(const Block *block, const Syntax *syntax, const char *clause) {
+    if (syntax->value.integer >= 1 && syntax->value.integer <= block->items.count)
+        return item_at(block, (uint32_t)syntax->value.integer - 1);
+    (void)fail_in(&block->place, syntax->offset,
+                  "a position in %s must be from 1 to %u, the number of columns selected", clause, block->items.count);
+    return NULL;
 }
 
 bool relation_project(Planner *planner, const Node *input, const Scope *columns, const Expr *const *exprs,

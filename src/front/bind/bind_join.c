@@ -1,6 +1,6 @@
 // Joins in a FROM clause: their conditions, and the columns that they show.
 #include "front/bind/bind_state.h"
-#include "front/bind/join_columns.h"
+#include "front/scope/join_columns.h"
 
 typedef struct {
     const Place *place;

@@ -130,7 +130,9 @@ static bool index_with(const Place *place, const Query *query, NameIndex *names)
 static bool bind_body(const Place *place, const Query *query, Relation *result) {
     if (query->kind == QUERY_SELECT)
         return bind_select(place, query, result);
+    const bool looks = query->kind == QUERY_DESCRIBE || query->kind == QUERY_SUMMARIZE;
     const bool bound = query->kind == QUERY_NESTED ? bind_relation(place, query->inputs[0], result)
+                       : looks                     ? bind_look(place, query, result)
                                                    : bind_set_operation(place, query, result);
     return bound && (query->order_count == 0 || bind_outer_order(place, query, result));
 }

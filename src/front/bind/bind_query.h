@@ -1,8 +1,8 @@
 // Turns queries into plans. Every mistake is shown at its place in the source.
 #pragma once
 
-#include "front/bind/name_index.h"
 #include "front/parse/source.h"
+#include "front/scope/name_index.h"
 #include "plan/node.h"
 
 typedef struct Query Query;

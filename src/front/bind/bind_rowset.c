@@ -30,7 +30,11 @@ static const Syntax *find_written(const Syntax *syntax, const char *name) {
 static void fail_gone(const Rowset *rowset, const Expr *column) {
     const Place *place = &rowset->block->place;
     Context *ctx = place_context(place);
-    if (rowset->kind == ROWSET_DISTINCT)
+    const Pending *pending = pending_of(place->binding, column);
+    if (pending && pending->series && rowset->kind != ROWSET_DISTINCT)
+        record_failure(ctx, STATUS_USAGE,
+                       "the values of unnest() cannot be used here, where it has not made its rows; put it in FROM");
+    else if (rowset->kind == ROWSET_DISTINCT)
         record_failure(ctx, STATUS_USAGE, "with SELECT DISTINCT, ORDER BY can use only what the select list has");
     else
         record_failure(ctx, STATUS_USAGE, "the column \"%s\" must be in GROUP BY, or inside an aggregate such as min()",
@@ -54,6 +58,8 @@ static const Expr *express_part(void *state, const Expr *part) {
     if (computed || part->kind != EXPR_COLUMN)
         return computed;
     const Pending *pending = pending_of(block->place.binding, part);
+    if (pending && pending->constant)
+        return pending->constant;
     if (pending && pending->node) {
         uint32_t weight = pending->subquery.operand ? pending->subquery.operand->depth : 1;
         for (uint32_t i = 0; i < pending->subquery.outer.references.count; i++)
@@ -117,6 +123,9 @@ static Turn turn_of(const Rowset *rowset, const Expr *term, Turn *latest) {
 bool rowset_filter(Rowset *rowset, const Expr *condition) {
     const Place *place = &rowset->block->place;
     uint32_t count = 0;
+    condition = condition_for_filter(place->binding->arena, condition);
+    if (!condition)
+        return false;
     const Expr *const *terms = condition_terms(&condition, &count);
     Turn *turns = ARENA_NEW(place->binding->arena, Turn, count);
     const Expr **waiting = ARENA_NEW(place->binding->arena, const Expr *, count);
@@ -178,8 +187,10 @@ bool rowset_group(Rowset *rowset) {
     const uint32_t count = block->aggregate_count + (block->key_count + block->aggregate_count == 0);
     if (failed(arena->ctx))
         return false;
-    const Node *node =
-        plan_aggregate(block->place.binding->planner, rowset->node, keys, block->key_count, calls, count);
+    Planner *planner = block->place.binding->planner;
+    GroupingSets sets = {keys, block->key_count, block->sets.members, block->sets.count};
+    const Node *node = sets.count ? plan_grouping_sets(planner, rowset->node, &sets, calls, count)
+                                  : plan_aggregate(planner, rowset->node, keys, block->key_count, calls, count);
     if (!begin(rowset, ROWSET_GROUPS, node))
         return false;
     for (uint32_t i = 0; i < block->key_count + block->aggregate_count; i++) {
@@ -187,7 +198,38 @@ bool rowset_group(Rowset *rowset) {
         if (!remember(rowset, expr, expr_column(arena, &node->schema.fields[i])))
             return false;
     }
-    return true;
+    const Expr *set = sets.count ? expr_column(arena, &node->schema.fields[node->schema.count - 1]) : NULL;
+    for (uint32_t i = 0; i < block->grouping_count; i++)
+        if (!remember(rowset, block->groupings[i]->placeholder, grouping_value(block, block->groupings[i], &sets, set)))
+            return false;
+    return !failed(arena->ctx);
+}
+
+bool rowset_generate(Rowset *rowset, bool for_keys) {
+    const Block *block = rowset->block;
+    Arena *arena = block->place.binding->arena;
+    SeriesCall *calls = ARENA_NEW(arena, SeriesCall, block->series_count);
+    const Expr **placeholders = ARENA_NEW(arena, const Expr *, block->series_count);
+    uint32_t count = 0;
+    rowset->syntax = NULL;
+    for (uint32_t i = 0; !failed(arena->ctx) && i < block->series_count; i++) {
+        const Pending *pending = block->series[i];
+        if (for_keys != (memo_find(&block->key_columns, expr_fingerprint(pending->placeholder)) != NULL))
+            continue;
+        SeriesCall *call = &calls[count];
+        placeholders[count++] = pending->placeholder;
+        call->kind = pending->series->kind;
+        for (uint32_t j = 0; j < series_argument_count(call->kind); j++)
+            call->arguments[j] = rowset_express(rowset, pending->series->arguments[j]);
+        if (failed(arena->ctx))
+            return place_error(arena->ctx, block->place.source, pending->offset);
+    }
+    const uint32_t first = rowset->node->schema.count;
+    if (count)
+        rowset->node = plan_generate(block->place.binding->planner, rowset->node, calls, count, false);
+    for (uint32_t i = 0; rowset->node && i < count; i++)
+        (void)remember(rowset, placeholders[i], expr_column(arena, &rowset->node->schema.fields[first + i]));
+    return !failed(arena->ctx);
 }
 
 static bool express_window(Rowset *rowset, WindowUse *use) {

@@ -23,77 +23,12 @@ static void block_free(Block *block) {
     memo_free(&block->calls);
 }
 
-static bool is_position(const Syntax *syntax) {
-    return syntax->kind == SYNTAX_LITERAL && kind_is_integer(syntax->type);
-}
-
-static const Expr *item_at(const Block *block, uint32_t index) {
-    const ScopeColumn *item = &block->items.columns[index];
-    return column_check_readable(place_context(&block->place), item) ? item->expr : NULL;
-}
-
-static const Expr *bind_position(const Block *block, const Syntax *syntax, const char *clause) {
-    if (syntax->value.integer >= 1 && syntax->value.integer <= block->items.count)
-        return item_at(block, (uint32_t)syntax->value.integer - 1);
-    (void)fail_in(&block->place, syntax->offset,
-                  "a position in %s must be from 1 to %u, the number of columns selected", clause, block->items.count);
-    return NULL;
-}
-
-static bool note_key_column(void *state, const Expr *column) {
-    Memo *columns = state;
-    return memo_find(columns, expr_fingerprint(column)) || memo_add(columns, expr_fingerprint(column), column);
-}
-
-static bool add_key(Block *block, const Expr *key) {
-    Arena *arena = block->place.binding->arena;
-    block->keys = key ? arena_grow(arena, block->keys, block->key_count, sizeof(const Expr *)) : NULL;
-    if (!block->keys)
-        return false;
-    block->keys[block->key_count++] = key;
-    block->grouped = true;
-    if (block->key_count > LIMIT_COLUMNS)
-        return fail(arena->ctx, STATUS_USAGE, "GROUP BY is past the limit of %d keys", LIMIT_COLUMNS);
-    return expr_visit_columns(arena->ctx, key, note_key_column, &block->key_columns);
-}
-
-// GROUP BY ALL takes the items that read columns and hold no aggregate or window function.
-static bool add_all_keys(Block *block) {
-    for (uint32_t i = 0; i < block->items.count; i++) {
-        const Expr *item = item_at(block, i);
-        if (!item)
-            return false;
-        const Reads reads = expr_reads(block->place.binding, item);
-        if (!reads.aggregates && !reads.windows && (reads.columns || block->aggregate_count == 0) &&
-            !add_key(block, item))
-            return false;
-    }
-    return true;
-}
-
-static bool bind_keys(Block *block, const Select *select) {
-    const Clause clause = {.block = block, .name = "GROUP BY", .subqueries = true};
-    const Binder binder = clause_binder(&clause);
-    for (uint32_t i = 0; i < select->group_count; i++) {
-        const Syntax *syntax = select->groups[i];
-        const Expr *key =
-            is_position(syntax) ? bind_position(block, syntax, clause.name) : bind_expression(&binder, syntax);
-        const Reads reads = key ? expr_reads(block->place.binding, key) : (Reads){0};
-        if (reads.aggregates || reads.windows)
-            return fail_in(&block->place, syntax->offset, "this column is %s, which cannot be used in GROUP BY",
-                           reads.windows ? "a window function" : "an aggregate");
-        if (!add_key(block, key))
-            return false;
-    }
-    return !select->group_by_all || add_all_keys(block);
-}
-
 // A bare name in ORDER BY means a column of the result before one of FROM.
 static const Expr *bind_order_item(const Binder *binder, const Syntax *syntax) {
     const Block *block = binder->clause->block;
     const Scope *items = &block->items;
     const ScopeColumn *found = NULL;
-    if (is_position(syntax))
+    if (syntax_is_position(syntax))
         return bind_position(block, syntax, binder->clause->name);
     if (syntax->kind == SYNTAX_LITERAL && syntax->type == TYPE_STRING) {
         (void)fail_in(&block->place, syntax->offset, "ORDER BY a string orders nothing; a name takes double quotes");
@@ -125,6 +60,7 @@ static bool bind_order(SelectBinder *select) {
                            .name = own ? "ORDER BY" : "the ORDER BY of a set operation",
                            .aggregates = own,
                            .windows = own,
+                           .series = own,
                            .subqueries = true,
                            .after_groups = true};
     const Binder binder = clause_binder(&clause);
@@ -145,6 +81,7 @@ static bool bind_order(SelectBinder *select) {
 static bool bind_distinct_on(SelectBinder *select, const Syntax *list) {
     const Clause clause = {.block = &select->block,
                            .name = "DISTINCT ON",
+                           .series = true,
                            .aggregates = true,
                            .windows = true,
                            .subqueries = true,
@@ -183,7 +120,8 @@ static bool bind_filter(const Clause *clause, const Syntax *syntax, const Expr *
 static bool bind_items_for(Block *block, const Query *query) {
     const Select *select = &query->select;
     const SelectItem *first = &select->items[0];
-    const bool bare_star = select->item_count == 1 && !first->expression && !first->qualifier && !first->excluded.count;
+    const bool bare_star = select->item_count == 1 && !first->expression && !first->qualifier &&
+                           !first->excluded.count && !first->change_count;
     if (block->place.under_exists != query || !bare_star || select->distinct || select->group_count ||
         select->group_by_all || query->order_count || select->distinct_on)
         return bind_items(block, select);
@@ -287,7 +225,7 @@ static bool plan_select(const SelectBinder *binder, Rowset *rowset, Relation *re
     const Select *select = &binder->query->select;
     if (binder->where && !rowset_filter(rowset, binder->where))
         return false;
-    if (block->grouped && !rowset_group(rowset))
+    if (block->grouped && (!rowset_generate(rowset, true) || !rowset_group(rowset)))
         return false;
     rowset->syntax = select->having;
     if (binder->having && !rowset_filter(rowset, binder->having))
@@ -296,7 +234,7 @@ static bool plan_select(const SelectBinder *binder, Rowset *rowset, Relation *re
     if (!rowset_windows(rowset, 0, binder->window_count))
         return false;
     rowset->syntax = select->qualify;
-    return (!binder->qualify || rowset_filter(rowset, binder->qualify)) &&
+    return (!binder->qualify || rowset_filter(rowset, binder->qualify)) && rowset_generate(rowset, false) &&
            rowset_windows(rowset, binder->window_count, block->window_count) &&
            (!binder->is_first || rowset_filter(rowset, binder->is_first)) &&
            plan_result(binder, rowset, select->distinct, result);

@@ -10,8 +10,8 @@ static SetOperation operation_of(const Query *query) {
 }
 
 // Takes an input's columns into `united`, whose expressions stand only for their types.
-static bool meet_input(const Place *place, const Query *input, const Scope *scope, ScopeColumn *united,
-                       uint32_t count) {
+static bool meet_input(const Place *place, const Query *input, const char *noun, const Scope *scope,
+                       ScopeColumn *united, uint32_t count) {
     if (scope->count != count)
         return fail_in(place, input->offset,
                        "the queries of a set operation must have as many columns: the first has %u, and this has %u",
@@ -25,8 +25,8 @@ static bool meet_input(const Place *place, const Query *input, const Scope *scop
             united[i].expr = column->expr;
         else if (column->expr->type.kind != TYPE_NULL && !type_unite(united[i].expr->type, column->expr->type, &type))
             return fail_in(place, input->offset,
-                           "cannot compare column %u of this query, \"%s\" (%s), with \"%s\" (%s) before it: %s", i + 1,
-                           column->name, type_name(column->expr->type).text, united[i].name,
+                           "cannot compare column %u of this %s, \"%s\" (%s), with \"%s\" (%s) before it: %s", i + 1,
+                           noun, column->name, type_name(column->expr->type).text, united[i].name,
                            type_name(united[i].expr->type).text,
                            types_remedy(place->binding->arena, united[i].expr->type, column->expr->type));
     }
@@ -63,6 +63,44 @@ static bool show_result(Arena *arena, const Node *node, const ScopeColumn *unite
     return node != NULL;
 }
 
+// Binds the other inputs, and gives each the columns of all, in the order in which they first appear.
+static bool align_by_name(const Place *place, const Query *query, Relation *inputs) {
+    Arena *arena = place->binding->arena;
+    const Expr *absent = expr_null(arena, scalar_type(TYPE_NULL));
+    const ScopeColumn *found = NULL;
+    Scope all = {0};
+    for (uint32_t i = 0; i < query->input_count; i++) {
+        if (i > 0 && !bind_relation(place, query->inputs[i], &inputs[i]))
+            return false;
+        for (const char *const *name = inputs[i].scope.index.names;
+             name < inputs[i].scope.index.names + inputs[i].scope.count; name++)
+            if (!scope_has(&all, *name) && !scope_add(arena, &all, &(ScopeColumn){.name = *name, .expr = absent}))
+                return false;
+        if (all.count > LIMIT_COLUMNS)
+            return fail_in(place, query->offset, "the result is past the limit of %d columns", LIMIT_COLUMNS);
+    }
+    for (uint32_t i = 0; i < query->input_count; i++) {
+        Scope aligned = {0};
+        const Expr **exprs = ARENA_NEW(arena, const Expr *, all.count);
+        uint32_t matched = 0;
+        for (uint32_t j = 0; exprs && j < all.count; j++) {
+            const bool has_it = scope_find(&inputs[i].scope, NULL, all.columns[j].name, &found) != NAME_MISSING;
+            ScopeColumn column = has_it ? *found : all.columns[j];
+            column.name = all.columns[j].name;
+            exprs[j] = column.expr;
+            matched += has_it;
+            if (!scope_add(arena, &aligned, &column))
+                return false;
+        }
+        if (exprs && matched < inputs[i].scope.count)
+            return fail_in(place, query->inputs[i]->offset,
+                           "UNION BY NAME cannot match columns whose names differ only in letter case");
+        if (!exprs || !relation_project(place->binding->planner, inputs[i].node, &aligned, exprs, &inputs[i]))
+            return false;
+    }
+    return true;
+}
+
 bool bind_set_operation(const Place *place, const Query *query, Relation *result) {
     Arena *arena = place->binding->arena;
     Planner *planner = place->binding->planner;
@@ -72,17 +110,19 @@ bool bind_set_operation(const Place *place, const Query *query, Relation *result
     if (!inputs || !nodes || !bind_relation(place, query->inputs[0], &inputs[0]))
         return false;
     Recursion *recursion = place->binding->recursion;
-    const bool may_recur = recursion && recursion->query == query && query->kind == QUERY_UNION;
+    const bool may_recur = recursion && recursion->query == query && query->kind == QUERY_UNION && !query->by_name;
     *result = (Relation){0};
     if (may_recur && (!bind_recursion(place, recursion, inputs, result) || result->node))
         return !failed(arena->ctx);
+    if (query->by_name && !align_by_name(place, query, inputs))
+        return false;
     const uint32_t count = inputs[0].scope.count;
     ScopeColumn *united = arena_copy(arena, inputs[0].scope.columns, count * sizeof *united);
     if (!united)
         return false;
     for (uint32_t i = 1; i < query->input_count; i++)
-        if ((!may_recur && !bind_relation(place, query->inputs[i], &inputs[i])) ||
-            !meet_input(place, query->inputs[i], &inputs[i].scope, united, count))
+        if ((!may_recur && !query->by_name && !bind_relation(place, query->inputs[i], &inputs[i])) ||
+            !meet_input(place, query->inputs[i], query->is_values ? "row" : "query", &inputs[i].scope, united, count))
             return false;
     for (uint32_t i = 0; i < query->input_count; i++)
         nodes[i] = with_typed_nulls(planner, &inputs[i], united);

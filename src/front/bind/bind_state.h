@@ -1,8 +1,8 @@
 // What the parts of the query binder share.
 //
 // A SELECT is bound in two steps. First its clauses become expressions over the columns of FROM, in which each
-// aggregate, window function and subquery is a placeholder column. Then a Rowset builds the nodes that compute the
-// placeholders, and puts their real columns in. The result of any query is a Relation whose scope matches its node
+// aggregate, window function, series and subquery is a placeholder column. Then a Rowset builds the nodes that compute
+// the placeholders, and puts their real columns in. The result of any query is a Relation whose scope matches its node
 // column by column.
 //
 // A name that belongs to a query around becomes an outer reference of the subquery just inside that query.
@@ -14,6 +14,8 @@
 #include "front/bind/binder.h"
 #include "front/parse/query_syntax.h"
 #include "plan/build.h"
+#include "plan/generate_node.h"
+#include "plan/grouping_sets.h"
 #include "plan/subquery.h"
 #include "plan/window_node.h"
 
@@ -38,10 +40,12 @@ static inline void reads_add(Reads *reads, Reads more) {
 typedef struct {
     size_t offset;
     const Expr *placeholder;
-    AggregateCall call;      // of an aggregate
-    const WindowUse *window; // of a window function; else NULL
-    const Node *node;        // the rows of a subquery; else NULL
-    Subquery subquery;       // its operand and arguments may hold placeholders
+    AggregateCall call;       // of an aggregate; of grouping(), the arguments
+    const SeriesCall *series; // of unnest(); else NULL
+    const Expr *constant;     // of an item that a grouping set can make NULL; else NULL
+    const WindowUse *window;  // of a window function; else NULL
+    const Node *node;         // the rows of a subquery; else NULL
+    Subquery subquery;        // its operand and arguments may hold placeholders
     Reads reads;
 } Pending;
 
@@ -109,6 +113,11 @@ typedef struct {
     Scope aliases;
     const Expr **keys;
     uint32_t key_count;
+    GroupingSets sets;         // of those keys; has none under a plain GROUP BY
+    const Pending **groupings; // the calls of grouping()
+    uint32_t grouping_count;
+    const Pending **series;
+    uint32_t series_count;
     Memo key_columns; // the columns that the keys read
     Memo calls;       // the placeholders of aggregates and subqueries, so that equal ones share one; only in a SELECT
     const Pending **aggregates;
@@ -126,6 +135,7 @@ typedef struct Clause {
     bool aggregates;
     bool windows;
     bool subqueries;
+    bool series;
     bool after_groups; // an alias wins over a column that is not grouped
 } Clause;
 
@@ -136,6 +146,11 @@ static inline Binder clause_binder(const Clause *clause) {
 
 static inline Context *place_context(const Place *place) {
     return place->binding->arena->ctx;
+}
+
+// Whether a call has nothing but its arguments.
+static inline bool syntax_is_plain_call(const Syntax *call) {
+    return !call->distinct && !call->filtered && !call->order_count && !call->ignores_nulls && !call->over;
 }
 
 // An error at a place in the query. Always false.
@@ -191,9 +206,54 @@ bool bind_select(const Place *place, const Query *query, Relation *result);
 // Applies the ORDER BY of `query` to the result of its inputs.
 bool bind_outer_order(const Place *place, const Query *query, Relation *result);
 
+// bind_groups.c
+
+// The keys of GROUP BY, and its sets.
+bool bind_keys(Block *block, const Select *select);
+
+static inline bool select_has_sets(const Select *select) {
+    return select && select->grouping && select->grouping->set_count > 1;
+}
+
+bool syntax_is_grouping(const Syntax *syntax);
+const Expr *bind_grouping(const Binder *binder, const Syntax *syntax);
+
+// The value of a call of grouping(). `set` is the number of a row's set among `sets`, or NULL under a plain GROUP BY.
+const Expr *grouping_value(const Block *block, const Pending *call, const GroupingSets *sets, const Expr *set);
+
+// bind_series.c
+
+// Whether it calls unnest(), range() or generate_series().
+bool syntax_is_series(const Syntax *syntax);
+const Expr *bind_unnest(const Binder *binder, const Syntax *syntax);
+
+// For a FROM_SERIES.
+bool bind_series_table(const Place *place, const From *from, Relation *relation);
+
+// bind_row.c
+
+// Whether it is a row of values, or an operator on one.
+bool syntax_has_row(const Syntax *syntax);
+const Expr *bind_row_operation(const Binder *binder, const Syntax *syntax);
+
+// A condition that keeps the same rows, without the parts of an IN that only tell NULL from false.
+const Expr *condition_for_filter(Arena *arena, const Expr *condition);
+
+// bind_look.c
+
+// DESCRIBE and SUMMARIZE.
+bool bind_look(const Place *place, const Query *query, Relation *result);
+
 // bind_items.c
 
 bool bind_items(Block *block, const Select *select);
+
+// NULL for an item that cannot be read.
+const Expr *item_at(const Block *block, uint32_t index);
+
+// The item that a number in GROUP BY or ORDER BY stands for.
+bool syntax_is_position(const Syntax *syntax);
+const Expr *bind_position(const Block *block, const Syntax *syntax, const char *clause);
 
 // Projects `columns` under distinct names. `exprs` are their values over `input`.
 bool relation_project(Planner *planner, const Node *input, const Scope *columns, const Expr *const *exprs,
@@ -259,6 +319,9 @@ const Pending *pending_add(Binding *binding, Pending pending, Type type, const c
 // NULL unless `expr` is a placeholder.
 const Pending *pending_of(const Binding *binding, const Expr *expr);
 
+// Adds one to a list of a block. Accepts NULL, and then fails.
+bool pending_list_add(Arena *arena, const Pending ***list, uint32_t *count, const Pending *pending);
+
 Reads expr_reads(const Binding *binding, const Expr *expr);
 
 // bind_rowset.c
@@ -285,6 +348,8 @@ bool rowset_filter(Rowset *rowset, const Expr *condition);
 bool rowset_group(Rowset *rowset);
 // Computes the block's window functions from number `first` up to `end`.
 bool rowset_windows(Rowset *rowset, uint32_t first, uint32_t end);
+// Gives a row for each value of the block's series: of those that its keys read, or else of the others.
+bool rowset_generate(Rowset *rowset, bool for_keys);
 bool rowset_distinct(Rowset *rowset, const Expr **items);
 
 // The operands of an AND, or else the condition itself.
@@ -294,6 +359,12 @@ const Expr *all_terms(Arena *arena, const Expr *const *terms, uint32_t count);
 // bind_subquery.c
 
 const Expr *bind_subquery(const Binder *binder, const Syntax *syntax);
+
+// Binds the query of `syntax` alone, and adds what it reads of the binder's query to `outer`.
+bool bind_inner_query(const Binder *binder, const Syntax *syntax, OuterBindings *outer, Relation *result);
+
+// The placeholder of a subquery with the text of `syntax`. `variant` tells apart those that are made from one text.
+const Expr *subquery_placeholder(Block *block, const Syntax *syntax, Pending pending, Type type, uint128 variant);
 
 // Joins a subquery to the rowset, and returns its value.
 const Expr *subquery_attach(Rowset *rowset, const Pending *pending);

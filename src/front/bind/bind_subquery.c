@@ -51,49 +51,51 @@ static uint128 fingerprint_of(const Syntax *syntax, const Subquery *subquery) {
     return subquery->operand ? print * 31 + expr_fingerprint(subquery->operand) : print;
 }
 
-static const Expr *placeholder_for(Block *block, const Syntax *syntax, const Pending *pending, Type type) {
-    const uint128 key = fingerprint_of(syntax, &pending->subquery);
+const Expr *subquery_placeholder(Block *block, const Syntax *syntax, Pending pending, Type type, uint128 variant) {
+    Binding *binding = block->place.binding;
+    const Subquery *subquery = &pending.subquery;
+    pending.offset = syntax->offset;
+    pending.reads = (Reads){.subqueries = true, .correlated = subquery->outer.references.count > 0};
+    if (subquery->operand)
+        reads_add(&pending.reads, expr_reads(binding, subquery->operand));
+    for (uint32_t i = 0; i < subquery->outer.references.count; i++)
+        reads_add(&pending.reads, expr_reads(binding, subquery->outer.arguments[i]));
+    const uint128 key = fingerprint_add(fingerprint_of(syntax, subquery), variant);
     const Pending *kept = block->calls.ctx ? memo_find(&block->calls, key) : NULL;
     if (kept)
         return kept->placeholder;
-    kept = pending_add(block->place.binding, *pending, type, "subquery");
+    kept = pending.node ? pending_add(binding, pending, type, "subquery") : NULL;
     return kept && (!block->calls.ctx || memo_add(&block->calls, key, kept)) ? kept->placeholder : NULL;
+}
+
+bool bind_inner_query(const Binder *binder, const Syntax *syntax, OuterBindings *outer, Relation *result) {
+    if (!binder->clause->subqueries)
+        return fail(binder->arena->ctx, STATUS_USAGE, "a subquery in %s is not supported", binder->clause->name);
+    Place inner = binder->clause->block->place;
+    const OuterScope around = {binder, outer, inner.outer};
+    inner.outer = &around;
+    inner.under_exists = syntax->kind == SYNTAX_EXISTS ? syntax->query : NULL;
+    return bind_relation(&inner, syntax->query, result);
 }
 
 const Expr *bind_subquery(const Binder *binder, const Syntax *syntax) {
     Block *block = binder->clause->block;
-    Binding *binding = block->place.binding;
-    if (!binder->clause->subqueries) {
-        record_failure(binder->arena->ctx, STATUS_USAGE, "a subquery in %s is not supported", binder->clause->name);
-        return NULL;
-    }
-    Pending pending = {.offset = syntax->offset,
-                       .subquery = {.kind = kind_of(syntax), .comparison = syntax->op},
-                       .reads.subqueries = true};
+    Pending pending = {.offset = syntax->offset, .subquery = {.kind = kind_of(syntax), .comparison = syntax->op}};
     Subquery *subquery = &pending.subquery;
     if (syntax->operand_count) {
         subquery->operand = bind_expression(binder, syntax->operands[0]);
         if (!subquery->operand)
             return NULL;
-        reads_add(&pending.reads, expr_reads(binding, subquery->operand));
     }
-    const OuterScope outer = {binder, &subquery->outer, block->place.outer};
-    Place inner = block->place;
-    inner.outer = &outer;
-    inner.under_exists = subquery->kind == SUBQUERY_EXISTS ? syntax->query : NULL;
     Relation result;
-    if (!bind_relation(&inner, syntax->query, &result))
+    if (!bind_inner_query(binder, syntax, &subquery->outer, &result))
         return NULL;
     pending.node = result.node;
-    if (subquery->kind != SUBQUERY_EXISTS && !take_values(&inner, &result, &pending))
+    if (subquery->kind != SUBQUERY_EXISTS && !take_values(&block->place, &result, &pending))
         return NULL;
-    for (uint32_t i = 0; i < subquery->outer.references.count; i++)
-        reads_add(&pending.reads, expr_reads(binding, subquery->outer.arguments[i]));
     const Type type = subquery->kind == SUBQUERY_SCALAR ? result.scope.columns[0].expr->type : scalar_type(TYPE_BOOL);
-    if (type.kind == TYPE_NULL)
-        return result.scope.columns[0].expr;
-    pending.reads.correlated |= subquery->outer.references.count > 0;
-    return placeholder_for(block, syntax, &pending, type);
+    return type.kind == TYPE_NULL ? result.scope.columns[0].expr
+                                  : subquery_placeholder(block, syntax, pending, type, 0);
 }
 
 // The subquery with its operand and its arguments over the rowset.

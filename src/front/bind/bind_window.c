@@ -317,7 +317,7 @@ const Expr *bind_window_function(const Binder *binder, const Syntax *syntax) {
         return NULL;
     Clause inside = *clause;
     inside.name = "another window function";
-    inside.windows = false;
+    inside.windows = inside.series = false;
     const Binder arguments = clause_binder(&inside);
     if (name)
         return bind_named(&arguments, syntax, name);

@@ -252,6 +252,12 @@ static const Expr *bind_by_kind(const Binder *binder, const Syntax *syntax) {
                                          : expr_constant(arena, syntax->type, syntax->value);
     if (syntax->kind == SYNTAX_NAME)
         return bind_name(binder, syntax);
+    if (syntax_has_row(syntax))
+        return bind_row_operation(binder, syntax);
+    if (syntax_is_series(syntax))
+        return bind_unnest(binder, syntax);
+    if (syntax_is_grouping(syntax))
+        return bind_grouping(binder, syntax);
     if (!is_aggregate && !is_window && !syntax->query && syntax->kind != SYNTAX_PARAMETER)
         return bind_operation(binder, syntax);
     if (!binder->clause) {

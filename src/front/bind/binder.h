@@ -1,9 +1,9 @@
 // Turns syntax into typed expressions over the columns of a scope. Every mistake is shown at its place in the source.
 #pragma once
 
-#include "front/bind/scope.h"
 #include "front/parse/source.h"
 #include "front/parse/syntax.h"
+#include "front/scope/scope.h"
 
 typedef struct {
     Arena *arena;

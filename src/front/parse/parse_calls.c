@@ -140,22 +140,15 @@ static Syntax *parse_within_group(Parser *parser, Syntax *call) {
     return call;
 }
 
-static bool at_words(const Parser *parser, const char *first, const char *second) {
-    if (!token_is(&parser->token, first))
-        return false;
-    const Token next = parser_peek(parser);
-    return token_is(&next, second);
-}
-
 const Syntax *parse_call(Parser *parser, size_t offset, const char *name) {
     Syntax *call = syntax_new(parser, SYNTAX_FUNCTION, offset);
     if (!call)
         return NULL;
     call->name = name;
     call = parse_arguments(parser, call);
-    if (call && at_words(parser, "WITHIN", "GROUP"))
+    if (call && parser_at_words(parser, "WITHIN", "GROUP"))
         call = parse_within_group(parser, call);
-    if (call && at_words(parser, "FILTER", "("))
+    if (call && parser_at_words(parser, "FILTER", "("))
         call = parse_filter(parser, call);
     if (!call)
         return NULL;

@@ -34,24 +34,38 @@ static From *parse_table_function(Parser *parser) {
         From *from = from_new(parser, FROM_TEXT, name.offset);
         return from && parse_text_call(parser, &from->text) ? from : NULL;
     }
-    if (!token_is(&name, "range")) {
+    if (!token_is_any(&name, (const char *const[]){"range", "generate_series", "unnest", NULL})) {
         (void)fail_at(parser->arena->ctx, parser->source, name.offset,
-                      "the table function %.*s() is not supported; FROM takes range(), text('FILE', option = value), "
-                      "or a 'FILE:PATH' by itself",
+                      "the table function %.*s() is not supported; FROM takes range(), generate_series(), unnest(), "
+                      "text('FILE', option = value), or a 'FILE:PATH' by itself",
                       (int)min_u64(name.text.size, 200), name.text.data);
         return NULL;
     }
-    parser_advance(parser);
-    parser_advance(parser);
-    const Syntax *call = parse_list(parser, syntax_new(parser, SYNTAX_FUNCTION, name.offset));
-    From *from = call ? from_new(parser, FROM_RANGE, name.offset) : NULL;
-    if (!from)
+    Syntax *call = syntax_new(parser, SYNTAX_FUNCTION, name.offset);
+    From *from = from_new(parser, FROM_SERIES, name.offset);
+    if (!call || !from)
         return NULL;
-    if (call->operand_count > 3)
-        return parser_refuse(parser, name.offset, "range takes (end), (first, end) or (first, end, step)");
-    from->range.count = call->operand_count;
-    from->range.arguments = call->operands;
-    return from;
+    call->name = parser_name(parser);
+    parser_advance(parser);
+    from->series.call = parse_list(parser, call);
+    from->series.with_ordinality = parser_at_words(parser, "WITH", "ORDINALITY") && parser_accept(parser, "WITH") &&
+                                   parser_accept(parser, "ORDINALITY");
+    return failed(parser->arena->ctx) ? NULL : from;
+}
+
+const Query *parse_whole_table(Parser *parser) {
+    const size_t offset = parser->token.offset;
+    const From *from = parser_at_text_call(parser) ? parse_table_function(parser) : parse_table_name(parser);
+    SelectItem *star = ARENA_NEW(parser->arena, SelectItem, 1);
+    Query *query = ARENA_NEW(parser->arena, Query, 1);
+    if (!from || !star || !query)
+        return NULL;
+    if (token_is(&parser->token, "("))
+        return parser_refuse(parser, parser->token.offset,
+                             "a list of columns or arguments is not supported here; write a query with SELECT");
+    star->offset = offset;
+    *query = (Query){.kind = QUERY_SELECT, .offset = offset, .select = {.item_count = 1, .items = star, .from = from}};
+    return query;
 }
 
 static From *parse_derived(Parser *parser, size_t offset, const Query *first) {
@@ -90,6 +104,10 @@ static From *parse_unaliased(Parser *parser, uint32_t *tables) {
     }
     if (!count_table(parser, tables))
         return NULL;
+    if (parser_at_values(parser)) {
+        From *from = from_new(parser, FROM_QUERY, offset);
+        return from && (from->query = parse_values(parser)) ? from : NULL;
+    }
     const Token next = parser_peek(parser);
     const bool is_call = token_is(&next, "(") && parser_at_plain_name(parser);
     return is_call ? parse_table_function(parser) : parse_table_name(parser);

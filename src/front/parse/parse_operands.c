@@ -265,9 +265,8 @@ static const Syntax *parse_exists(Parser *parser, size_t offset) {
 
 static const Syntax *parse_parenthesised(Parser *parser, size_t offset) {
     const Syntax *inner = parse_expression_or_query(parser, offset);
-    if (inner && token_is(&parser->token, ","))
-        return parser_refuse(parser, offset,
-                             "a row of values such as (a, b) is not supported; treat each value by itself");
+    if (inner && parser_accept(parser, ","))
+        return parse_list(parser, syntax_add(parser, syntax_new(parser, SYNTAX_ROW, offset), inner));
     return inner && parser_expect(parser, ")") ? inner : NULL;
 }
 
@@ -297,6 +296,8 @@ static const Syntax *parse_name_or_call(Parser *parser) {
     if (name && first.kind == TOKEN_WORD && parser_accept(parser, "(")) {
         if (token_is(&first, "CAST") || token_is(&first, "TRY_CAST"))
             return parse_cast(parser, first.offset, token_is(&first, "TRY_CAST"));
+        if (token_is(&first, "ROW"))
+            return parse_list(parser, syntax_new(parser, SYNTAX_ROW, first.offset));
         if (token_is(&first, "DATE")) {
             const Syntax *day = syntax_cast(parser, first.offset, parse_expression(parser), date_type());
             return day && parser_expect(parser, ")") ? day : NULL;

@@ -5,8 +5,24 @@ static const char *const CONTINUATIONS[] = {"UNION", "INTERSECT", "EXCEPT", "ORD
 
 static const Query *parse_nested(Parser *parser, const Query *first);
 
+bool parser_at_values(const Parser *parser) {
+    return parser_at_words(parser, "VALUES", "(");
+}
+
+// These words can be names of columns too, so what follows them decides.
+static bool at_word_before_table(const Parser *parser) {
+    if (!token_is_any(&parser->token, (const char *const[]){"DESCRIBE", "SUMMARIZE", "TABLE", NULL}))
+        return false;
+    Parser ahead = *parser;
+    parser_advance(&ahead);
+    return parser_at_plain_name(&ahead) || ahead.token.kind == TOKEN_STRING || ahead.token.kind == TOKEN_PARAMETER ||
+           token_is_any(&ahead.token, (const char *const[]){"SELECT", "WITH", "FROM", "(", NULL});
+}
+
 bool parser_at_query(const Parser *parser) {
-    return token_is(&parser->token, "SELECT") || (token_is(&parser->token, "WITH") && !parser->lone);
+    return token_is(&parser->token, "SELECT") ||
+           (!parser->lone && (token_is(&parser->token, "WITH") || token_is(&parser->token, "FROM") ||
+                              parser_at_values(parser) || at_word_before_table(parser)));
 }
 
 bool parser_continues_query(const Parser *parser) {
@@ -39,15 +55,63 @@ static Query *add_input(const Parser *parser, Query *query, const Query *input) 
     return query;
 }
 
+// One row of VALUES, with DuckDB's names for its columns. `first` is the first row, or NULL.
+static const Query *parse_row(Parser *parser, const Query *first) {
+    Query *query = query_new(parser, QUERY_SELECT, parser->token.offset);
+    const Syntax *row =
+        query && parser_expect(parser, "(") ? parse_list(parser, syntax_new(parser, SYNTAX_ROW, query->offset)) : NULL;
+    SelectItem *items = row ? ARENA_NEW(parser->arena, SelectItem, row->operand_count) : NULL;
+    if (!items)
+        return NULL;
+    if (first && row->operand_count != first->select.item_count) {
+        (void)fail_at(parser->arena->ctx, parser->source, query->offset,
+                      "the rows of VALUES must be equally long: the first has %u, and this has %u",
+                      first->select.item_count, row->operand_count);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < row->operand_count; i++) {
+        const size_t offset = row->operands[i]->offset;
+        const char *name = first ? first->select.items[i].alias.text : arena_printf(parser->arena, "col%u", i);
+        items[i] = (SelectItem){.expression = row->operands[i], .offset = offset, .alias = {name, offset}};
+    }
+    query->select = (Select){.item_count = row->operand_count, .items = items};
+    return failed(parser->arena->ctx) ? NULL : query;
+}
+
+const Query *parse_values(Parser *parser) {
+    Query *values = query_new(parser, QUERY_UNION, parser->token.offset);
+    parser_advance(parser);
+    do
+        values = values ? add_input(parser, values, parse_row(parser, values->inputs ? *values->inputs : NULL)) : NULL;
+    while (values && parser_at_words(parser, ",", "(") && parser_accept(parser, ","));
+    if (!values || values->input_count == 1)
+        return values ? *values->inputs : NULL;
+    values->all = values->is_values = true;
+    return values;
+}
+
+// DESCRIBE and SUMMARIZE take all that follows them.
+static const Query *parse_look(Parser *parser) {
+    Query *query = query_new(parser, token_is(&parser->token, "DESCRIBE") ? QUERY_DESCRIBE : QUERY_SUMMARIZE,
+                             parser->token.offset);
+    parser_advance(parser);
+    const bool is_query = parser_at_query(parser) || token_is(&parser->token, "(");
+    return add_input(parser, query, is_query ? parse_nested(parser, NULL) : parse_whole_table(parser));
+}
+
 static const Query *parse_simple(Parser *parser) {
     const size_t offset = parser->token.offset;
     if (parser_accept(parser, "(")) {
         const Query *inner = parse_nested(parser, NULL);
         return inner && parser_expect(parser, ")") ? inner : NULL;
     }
-    if (token_is(&parser->token, "FROM") || token_is(&parser->token, "TABLE"))
-        return parser_refuse(parser, offset, "a query without SELECT is not supported; write SELECT * FROM");
-    Query *query = parser_expect(parser, "SELECT") ? query_new(parser, QUERY_SELECT, offset) : NULL;
+    if (token_is(&parser->token, "VALUES"))
+        return parse_values(parser);
+    if (token_is(&parser->token, "DESCRIBE") || token_is(&parser->token, "SUMMARIZE"))
+        return parse_look(parser);
+    if (parser_accept(parser, "TABLE"))
+        return parse_whole_table(parser);
+    Query *query = query_new(parser, QUERY_SELECT, offset);
     return query && parse_select(parser, &query->select) ? query : NULL;
 }
 
@@ -58,11 +122,15 @@ static Query *parse_set_operator(Parser *parser, QueryKind kind, Query *chain, c
     const bool all = parser_accept(parser, "ALL");
     if (!all)
         (void)parser_accept(parser, "DISTINCT");
-    if (chain && chain->kind == kind && chain->all == all)
+    const bool by_name = kind == QUERY_UNION && parser_at_words(parser, "BY", "NAME") && parser_accept(parser, "BY") &&
+                         parser_accept(parser, "NAME");
+    if (chain && chain->kind == kind && chain->all == all && chain->by_name == by_name)
         return chain;
     Query *query = query_new(parser, kind, offset);
-    if (query)
+    if (query) {
         query->all = all;
+        query->by_name = by_name;
+    }
     return add_input(parser, query, left);
 }
 
@@ -217,6 +285,8 @@ static const Query *surround(const Parser *parser, Query *around, const Query *b
     query->depth = body->depth;
     query->select = body->select;
     query->all = body->all;
+    query->by_name = body->by_name;
+    query->is_values = body->is_values;
     query->input_count = body->input_count;
     query->inputs = body->inputs;
     return query;

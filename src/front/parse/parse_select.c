@@ -85,6 +85,35 @@ static bool at_star(const Parser *parser) {
     return token_is(&ahead.token, "*");
 }
 
+static bool parse_change(Parser *parser, StarChange *change, bool replaces) {
+    *change = (StarChange){.column.offset = parser->token.offset};
+    if (replaces)
+        change->expression = parse_expression(parser);
+    else
+        change->column.text = parse_dotted_name(parser);
+    if (failed(parser->arena->ctx) || !parser_expect(parser, "AS"))
+        return false;
+    Name *name = replaces ? &change->column : &change->name;
+    name->offset = parser->token.offset;
+    name->text = parser_name(parser);
+    return name->text &&
+           (*name->text || fail_at(parser->arena->ctx, parser->source, name->offset, "a name cannot be empty"));
+}
+
+// What follows REPLACE or RENAME. A single change needs no parentheses.
+static bool parse_changes(Parser *parser, SelectItem *item, bool replaces) {
+    const bool is_list = parser_accept(parser, "(");
+    do {
+        StarChange *changes = arena_grow(parser->arena, item->changes, item->change_count, sizeof *changes);
+        if (!changes || !check_column_count(parser, item->change_count))
+            return false;
+        item->changes = changes;
+        if (!parse_change(parser, &changes[item->change_count++], replaces))
+            return false;
+    } while (is_list && parser_accept(parser, ",") && !token_is(&parser->token, ")"));
+    return !is_list || parser_expect(parser, ")");
+}
+
 static bool parse_star(Parser *parser, SelectItem *item) {
     if (!token_is(&parser->token, "*")) {
         item->qualifier = parse_dotted_name(parser);
@@ -95,8 +124,11 @@ static bool parse_star(Parser *parser, SelectItem *item) {
     parser_advance(parser);
     if (parser_accept(parser, "EXCLUDE") && !parse_names(parser, true, &item->excluded))
         return false;
+    if ((parser_accept(parser, "REPLACE") && !parse_changes(parser, item, true)) ||
+        (parser_accept(parser, "RENAME") && !parse_changes(parser, item, false)))
+        return false;
     const Token *token = &parser->token;
-    if (token_is_any(token, (const char *const[]){"REPLACE", "RENAME", "LIKE", "ILIKE", NULL}))
+    if (token_is(token, "LIKE") || token_is(token, "ILIKE"))
         return fail_at(parser->arena->ctx, parser->source, token->offset,
                        "%.*s after * is not supported; use * EXCLUDE (...) and list the columns", (int)token->text.size,
                        token->text.data);
@@ -114,8 +146,8 @@ static bool parse_item(Parser *parser, SelectItem *item) {
     return parse_alias(parser, &item->alias);
 }
 
-// A list may end in a comma. A column may be called `group`, `order`, `limit` or `offset`.
-static bool list_goes_on(Parser *parser) {
+// A column may be called `group`, `order`, `limit` or `offset`.
+bool parser_continues_list(Parser *parser) {
     if (!parser_accept(parser, ","))
         return false;
     const Token next = parser_peek(parser);
@@ -145,26 +177,7 @@ static bool parse_items(Parser *parser, Select *select) {
         select->items = items;
         if (!parse_item(parser, &items[select->item_count++]))
             return false;
-    } while (list_goes_on(parser));
-    return true;
-}
-
-static bool parse_groups(Parser *parser, Select *select) {
-    if (!parser_expect(parser, "BY"))
-        return false;
-    select->group_by_all = parser_accept(parser, "ALL");
-    if (select->group_by_all)
-        return true;
-    do {
-        const Syntax **groups = (const Syntax **)arena_grow(parser->arena, (const void *)select->groups,
-                                                            select->group_count, sizeof(Syntax *));
-        if (!groups || !check_column_count(parser, select->group_count))
-            return false;
-        select->groups = groups;
-        groups[select->group_count] = parse_expression(parser);
-        if (!groups[select->group_count++])
-            return false;
-    } while (list_goes_on(parser));
+    } while (parser_continues_list(parser));
     return true;
 }
 
@@ -175,17 +188,27 @@ static bool parse_condition(Parser *parser, const char *keyword, const Syntax **
     return *condition != NULL;
 }
 
+static bool add_star(const Parser *parser, Select *select, size_t offset) {
+    select->items = arena_copy(parser->arena, &(SelectItem){.offset = offset}, sizeof(SelectItem));
+    select->item_count = 1;
+    return select->items != NULL;
+}
+
 bool parse_select(Parser *parser, Select *select) {
     const size_t offset = parser->token.offset;
     const uint32_t outer = parser_measure(parser);
     uint32_t tables = 0;
-    if (!parse_items(parser, select))
+    const bool from_is_first = token_is(&parser->token, "FROM");
+    if (!from_is_first && (!parser_expect(parser, "SELECT") || !parse_items(parser, select)))
         return false;
     if (parser_accept(parser, "FROM")) {
         select->from = parse_from(parser, &tables);
         if (!select->from)
             return false;
     }
+    if (from_is_first &&
+        !(parser_accept(parser, "SELECT") ? parse_items(parser, select) : add_star(parser, select, offset)))
+        return false;
     return parse_condition(parser, "WHERE", &select->where) &&
            (!parser_accept(parser, "GROUP") || parse_groups(parser, select)) &&
            parse_condition(parser, "HAVING", &select->having) &&

@@ -2,9 +2,9 @@
 #include "front/parse/parser.h"
 
 static const char *const OTHER_STATEMENTS[] = {
-    "INSERT", "UPDATE", "DELETE", "MERGE",  "TRUNCATE", "ALTER",   "SET",     "RESET",     "PRAGMA",     "USE",
-    "ATTACH", "DETACH", "BEGIN",  "COMMIT", "ROLLBACK", "CALL",    "PREPARE", "EXECUTE",   "INSTALL",    "LOAD",
-    "EXPORT", "IMPORT", "VACUUM", "GRANT",  "START",    "REPLACE", "ANALYZE", "SUMMARIZE", "CHECKPOINT", NULL};
+    "INSERT", "UPDATE", "DELETE", "MERGE",  "TRUNCATE", "ALTER",   "SET",     "RESET",      "PRAGMA",  "USE",
+    "ATTACH", "DETACH", "BEGIN",  "COMMIT", "ROLLBACK", "CALL",    "PREPARE", "EXECUTE",    "INSTALL", "LOAD",
+    "EXPORT", "IMPORT", "VACUUM", "GRANT",  "START",    "REPLACE", "ANALYZE", "CHECKPOINT", NULL};
 
 bool parser_find_statement(Parser *parser) {
     while (token_is(&parser->token, ";"))
@@ -40,22 +40,6 @@ static bool parse_drop(Parser *parser, StatementSyntax *statement) {
     statement->view.name.offset = parser->token.offset;
     statement->view.name.text = parser_name(parser);
     return statement->view.name.text != NULL;
-}
-
-// SELECT * FROM a table.
-static const Query *parse_whole_table(Parser *parser) {
-    const size_t offset = parser->token.offset;
-    const From *from = parse_table_name(parser);
-    SelectItem *star = ARENA_NEW(parser->arena, SelectItem, 1);
-    Query *query = ARENA_NEW(parser->arena, Query, 1);
-    if (!from || !star || !query)
-        return NULL;
-    if (token_is(&parser->token, "("))
-        return parser_refuse(parser, parser->token.offset,
-                             "a list of columns is not supported here; write COPY (SELECT ...)");
-    star->offset = offset;
-    *query = (Query){.kind = QUERY_SELECT, .offset = offset, .select = {.item_count = 1, .items = star, .from = from}};
-    return query;
 }
 
 static const Query *parse_copy(Parser *parser, StatementSyntax *statement) {
@@ -99,8 +83,9 @@ static const Query *parse_any_statement(Parser *parser, StatementSyntax *stateme
         return parse_copy(parser, statement);
     if (parser_accept(parser, "EXPLAIN"))
         return parse_explain(parser, statement);
-    if (token_is(&first, "DESCRIBE") || token_is(&first, "SHOW"))
-        return parser_refuse(parser, first.offset, "DESCRIBE and SHOW are not supported; `relmr ls FILE` lists tables");
+    if (token_is(&first, "SHOW"))
+        return parser_refuse(parser, first.offset,
+                             "SHOW is not supported; DESCRIBE lists a table's columns, and `relmr ls FILE` tables");
     if (token_is_any(&first, OTHER_STATEMENTS)) {
         (void)fail_at(parser->arena->ctx, parser->source, first.offset,
                       "%.*s is not supported; a job holds queries, CREATE VIEW, COPY and EXPLAIN", (int)first.text.size,

@@ -21,6 +21,13 @@ void parser_advance(Parser *parser) {
     parser->token = parser_peek(parser);
 }
 
+bool parser_at_words(const Parser *parser, const char *first, const char *second) {
+    if (!token_is(&parser->token, first))
+        return false;
+    const Token next = parser_peek(parser);
+    return token_is(&next, second);
+}
+
 bool parser_accept(Parser *parser, const char *spelling) {
     if (!token_is(&parser->token, spelling))
         return false;

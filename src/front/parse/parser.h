@@ -33,6 +33,9 @@ bool parser_start(Parser *parser, Arena *arena, const Source *source);
 void parser_advance(Parser *parser);
 Token parser_peek(const Parser *parser);
 
+// Whether the next two tokens are these words or symbols.
+bool parser_at_words(const Parser *parser, const char *first, const char *second);
+
 // Takes the next token if it is this word or symbol.
 bool parser_accept(Parser *parser, const char *spelling);
 bool parser_expect(Parser *parser, const char *spelling);
@@ -116,8 +119,21 @@ const WindowSyntax *parse_over(Parser *parser);
 // What follows WINDOW.
 bool parse_named_windows(Parser *parser, Select *select);
 
-// What follows SELECT, up to the end of QUALIFY.
+// From SELECT, or from a FROM that comes first, up to the end of QUALIFY.
 bool parse_select(Parser *parser, Select *select);
+
+// Takes a comma, and says whether a list of a SELECT goes on after it. Such a list may end in a comma.
+bool parser_continues_list(Parser *parser);
+
+// What follows GROUP.
+bool parse_groups(Parser *parser, Select *select);
+
+// Whether `VALUES (` comes next.
+bool parser_at_values(const Parser *parser);
+const Query *parse_values(Parser *parser);
+
+// Takes a table, and gives SELECT * FROM it.
+const Query *parse_whole_table(Parser *parser);
 
 // Counts its tables in `tables`.
 const From *parse_from(Parser *parser, uint32_t *tables);

@@ -17,6 +17,13 @@ typedef struct {
     const Name *names;
 } NameList;
 
+// `expression AS column` in the REPLACE of a star, or `column AS name` in its RENAME.
+typedef struct {
+    Name column;
+    const Syntax *expression; // NULL under RENAME
+    Name name;                // absent under REPLACE
+} StarChange;
+
 typedef struct {
     const Syntax *expression; // NULL for a star
     size_t offset;
@@ -24,6 +31,8 @@ typedef struct {
     Name alias;            // optional
     const char *qualifier; // the t of t.*, or NULL
     NameList excluded;     // of a star; `EXCLUDE (t.x)` gives the name "t.x"
+    uint32_t change_count; // of a star
+    const StarChange *changes;
 } SelectItem;
 
 // A word, a number or a string, as the command line would have it.
@@ -59,7 +68,7 @@ typedef enum {
     FROM_PARAMETER, // $name
     FROM_TEXT,
     FROM_QUERY,
-    FROM_RANGE,
+    FROM_SERIES, // range(), generate_series() or unnest()
     FROM_JOIN,
 } FromKind;
 
@@ -73,9 +82,9 @@ struct From {
     TextCall text;
     const Query *query;
     struct {
-        uint32_t count; // 1: end; 2: first, end; 3: first, end, step
-        const Syntax *const *arguments;
-    } range;
+        const Syntax *call;
+        bool with_ordinality;
+    } series;
     struct {
         JoinKind kind; // a comma or CROSS JOIN is JOIN_INNER with no condition of any sort
         bool natural;
@@ -121,6 +130,23 @@ struct WindowSyntax {
     FrameBound start, end;
 };
 
+typedef enum {
+    GROUP_KEY,
+    GROUP_PRODUCT, // every union of one set of each part: (a, b), (), and the list of GROUP BY itself
+    GROUP_ROLLUP,
+    GROUP_CUBE,
+    GROUP_SETS,
+} GroupKind;
+
+// A part of GROUP BY, which stands for some sets of keys. The parts of a ROLLUP or a CUBE stand for one set each.
+typedef struct GroupSyntax {
+    GroupKind kind;
+    uint32_t set_count; // at most LIMIT_GROUPING_SETS
+    uint32_t key;       // GROUP_KEY: its place among the keys of the Select
+    uint32_t part_count;
+    const struct GroupSyntax *parts;
+} GroupSyntax;
+
 typedef struct {
     bool distinct;
     const Syntax *distinct_on; // its operands are the keys of DISTINCT ON, with which `distinct` is false; or NULL
@@ -130,8 +156,10 @@ typedef struct {
     const Syntax *where; // or NULL
     bool group_by_all;
     uint32_t group_count;
-    const Syntax *const *groups;
-    const Syntax *having; // or NULL
+    const Syntax *const *groups; // every key, as often as it is written
+    const GroupSyntax *grouping; // what GROUP BY makes of them; NULL where it is absent or ALL
+    bool drops_equal_sets;       // GROUP BY DISTINCT
+    const Syntax *having;        // or NULL
     uint32_t window_count;
     const WindowSyntax *windows;
     const Syntax *qualify; // or NULL
@@ -145,10 +173,12 @@ typedef struct {
 
 typedef enum {
     QUERY_SELECT,
-    QUERY_UNION,
+    QUERY_UNION, // also VALUES, whose rows are SELECTs without FROM
     QUERY_INTERSECT,
-    QUERY_EXCEPT, // the first input, less each of the others in turn
-    QUERY_NESTED, // one input in parentheses, where both it and this query have WITH, ORDER BY, LIMIT or OFFSET
+    QUERY_EXCEPT,    // the first input, less each of the others in turn
+    QUERY_NESTED,    // one input in parentheses, where both it and this query have WITH, ORDER BY, LIMIT or OFFSET
+    QUERY_DESCRIBE,  // of one input
+    QUERY_SUMMARIZE, // likewise
 } QueryKind;
 
 struct Query {
@@ -162,6 +192,8 @@ struct Query {
 
     Select select;        // QUERY_SELECT
     bool all;             // UNION ALL and the like
+    bool by_name;         // UNION BY NAME
+    bool is_values;       // for messages
     uint32_t input_count; // a chain of one operator is one query of many inputs
     const Query *const *inputs;
 

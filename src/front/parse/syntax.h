@@ -15,6 +15,7 @@ typedef enum {
     SYNTAX_ANY,         // (x) op ANY (query). IN is = ANY, and NOT IN is OP_NOT above that
     SYNTAX_ALL,         // (x) op ALL (query)
     SYNTAX_EXISTS,      // EXISTS (query); NOT EXISTS is OP_NOT above it
+    SYNTAX_ROW,         // (a, b) or ROW(a, b)
 } SyntaxKind;
 
 enum { ANY_LENGTH = INT32_MAX };

@@ -2,7 +2,7 @@
 // sign in --on, or blanks at its ends, so these are not SQL.
 #pragma once
 
-#include "front/bind/scope.h"
+#include "front/scope/scope.h"
 
 typedef struct {
     const char *name;      // NULL for *

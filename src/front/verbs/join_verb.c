@@ -1,6 +1,6 @@
 #include "front/verbs/join_verb.h"
 
-#include "front/bind/join_columns.h"
+#include "front/scope/join_columns.h"
 #include "front/verbs/column_list.h"
 
 // Names are handed out in this order, so a column that the result cannot show never takes one from a column that it

@@ -2,11 +2,13 @@
 
 #include "base/budget.h"
 #include "expr/memo.h"
+#include "plan/generate_node.h"
 
 #include <math.h>
 
 static const double KEPT_BY_EQUALITY = 0.1;
 static const double KEPT_OTHERWISE = 0.4;
+static const double VALUES_IN_A_RANGE = 10;
 
 // A broadcast table of the first size stays in cache. One of the second is worth its cache misses only when it spares
 // a much larger shuffle.
@@ -52,6 +54,15 @@ static void size_set(const Node *node, const Estimate *inputs, Estimate *size) {
     }
 }
 
+static void size_generated(const Node *node, const Estimate *input, Estimate *size) {
+    size->most_rows = 0;
+    for (uint32_t i = 0; i < node->generate.count; i++) {
+        const double items = generate_argument(node, &node->generate.series[i], 0)->type.length;
+        size->rows = fmax(size->rows, input->rows * (items > 0 ? items : VALUES_IN_A_RANGE));
+        size->most_rows = fmax(size->most_rows, items > 0 ? input->most_rows * items : MOST_ROWS);
+    }
+}
+
 // Strings are taken to hold as much text as those of the inputs.
 static double estimate_row_bytes(const Node *node, const Estimate *inputs) {
     double text = 0;
@@ -81,7 +92,8 @@ static Estimate guess(const Node *node, const Estimate *inputs) {
     case NODE_WINDOW:
     case NODE_GROUP_LIMIT: return (Estimate){inputs->rows, inputs->most_rows, bytes};
     case NODE_EXPAND:
-        return (Estimate){inputs->rows * node->expand.count, inputs->most_rows * node->expand.count, bytes};
+        return (Estimate){inputs->rows * node->expand.copies, inputs->most_rows * node->expand.copies, bytes};
+    case NODE_GENERATE: size_generated(node, inputs, &size); break;
     case NODE_LIMIT: return (Estimate){inputs->rows, fmin(inputs->most_rows, (double)node->limit.rows), bytes};
     case NODE_AGGREGATE:
         return node->aggregate.key_count ? (Estimate){inputs->rows, inputs->most_rows, bytes} : (Estimate){1, 1, bytes};

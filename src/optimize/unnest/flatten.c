@@ -8,6 +8,7 @@
 #include "optimize/unnest/flatten.h"
 
 #include "expr/operators.h"
+#include "plan/generate_node.h"
 
 enum { MOST_PARTS_WALKED = 256 };
 
@@ -288,6 +289,32 @@ static const Flat *flatten_window(Planner *planner, const Node *node, const Flat
     return flat_unordered(arena, rows, window);
 }
 
+// The tags come first, among the columns that are the same in all copies.
+static const Flat *flatten_expand(Planner *planner, const Node *node, const Flat *input) {
+    const Flat *rows = flat_arranged(planner, input, &node->inputs[0]->schema, 0);
+    return flat_with_node(planner->arena, rows, with_tags(planner->arena, node, rows, 0));
+}
+
+// All the columns of the input pass, and the place becomes the last key of the order.
+static const Flat *flatten_generate(Arena *arena, const Node *node, const Flat *input) {
+    const Schema *passed = &input->node->schema;
+    const uint32_t added = node->generate.count + 1;
+    Node *copy = node_with_inputs(arena, node, &input->node);
+    Field *fields = ARENA_NEW(arena, Field, (size_t)passed->count + added);
+    OrderColumn *order = ARENA_NEW(arena, OrderColumn, (size_t)input->order_count + 1);
+    Flat *flat = flat_with_node(arena, input, copy);
+    if (!copy || !fields || !order || !flat)
+        return NULL;
+    memcpy(mempcpy(fields, passed->fields, passed->count * sizeof *fields),
+           node->schema.fields + generate_passed_count(node), added * sizeof *fields);
+    copy->schema = (Schema){fields, passed->count + added};
+    for (uint32_t i = 0; i < input->order_count; i++)
+        order[i] = input->order[i];
+    order[flat->order_count++].column = expr_column(arena, &fields[copy->schema.count - 1]);
+    flat->order = order;
+    return failed(arena->ctx) ? NULL : flat;
+}
+
 // For a node with one input. Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static const Flat *flatten_over(Frame *frame, const Node *node, const Flat *input) {
     Arena *arena = frame->planner->arena;
@@ -297,7 +324,8 @@ __attribute__((noinline)) static const Flat *flatten_over(Frame *frame, const No
     case NODE_SORT: return flatten_sort(arena, node, input);
     case NODE_LIMIT: return flatten_limit(frame->planner, node, input);
     case NODE_WINDOW: return flatten_window(frame->planner, node, input);
-    case NODE_EXPAND: return flat_with_node(arena, input, with_tags(arena, node, input, node->schema.count));
+    case NODE_GENERATE: return flatten_generate(arena, node, input);
+    case NODE_EXPAND: return flatten_expand(frame->planner, node, input);
     default: abort(); // the binder puts no other kind into a subquery
     }
 }

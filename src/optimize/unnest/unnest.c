@@ -7,6 +7,7 @@
 
 #include "optimize/unnest/flatten.h"
 #include "optimize/unnest/pull_up.h"
+#include "optimize/unnest/streamed.h"
 #include "optimize/unnest/values.h"
 
 static bool pull_up_for(const Frame *frame, const Node *join, PulledUp *pulled, const Node **subquery) {
@@ -212,7 +213,8 @@ __attribute__((noinline)) static const Flat *join_in_frame(Frame *parent, const 
 }
 
 const Flat *flatten_dependent_join(Frame *frame, const Node *join) {
-    const Node *ordinary = as_ordinary_join(frame, join);
+    const Node *ordinary = join_streamed(frame->planner, join);
+    ordinary = ordinary ? ordinary : as_ordinary_join(frame, join);
     if (ordinary)
         return flatten(frame, ordinary);
     const Flat *left = flatten(frame, join->inputs[LEFT]);

@@ -9,6 +9,8 @@
 
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
+    if (aggregate->options && aggregate->options->stepped)
+        return accumulator_for(ctx, aggregate->function, aggregate->options->stepped, true);
     Type types[MOST_ARGUMENTS] = {0};
     bool may_see_none = !aggregation->raw->key_count;
     for (uint32_t i = 0; i < min_u64(aggregate->column_count, MOST_ARGUMENTS); i++) {
@@ -98,6 +100,8 @@ static bool cover_groups(Groups *groups) {
 }
 
 static bool update_from(Accumulator *accumulator, const Aggregate *aggregate, const uint32_t *ids, const Batch *batch) {
+    if (aggregate->options && aggregate->options->takes_states)
+        return accumulator_merge(accumulator, ids, batch->columns[aggregate->columns[0]], batch->rows);
     Vector arguments[MOST_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < accumulator->argument_count; i++)
         arguments[i] = batch->columns[aggregate->columns[i]];
@@ -123,10 +127,13 @@ bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
 // The keys are in `columns` already.
 static bool emit_states(Groups *groups, GroupForm form, uint32_t first, uint32_t rows, Sink *sink) {
     Vector *states = groups->columns + groups->aggregation->keys->key_count;
-    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
-        if (!(form == FORM_PARTIAL ? accumulator_partials : accumulator_results)(&groups->accumulators[i], first, rows,
-                                                                                 &states[i]))
+    for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++) {
+        const AggregateOptions *options = groups->aggregation->aggregates[i].options;
+        const bool unfinished = form == FORM_PARTIAL || (options && options->gives_states);
+        if (!(unfinished ? accumulator_partials : accumulator_results)(&groups->accumulators[i], first, rows,
+                                                                       &states[i]))
             return false;
+    }
     return sink->push(sink, &(Batch){groups->columns, rows});
 }
 

@@ -1,4 +1,4 @@
-#include "front/bind/scope.h"
+#include "front/scope/scope.h"
 
 #include "base/names.h"
 

@@ -1,4 +1,4 @@
-#include "front/bind/join_columns.h"
+#include "front/scope/join_columns.h"
 
 // The columns of *, and in `positions` where each is in the whole scope.
 static bool shown_columns(Arena *arena, const Scope *scope, Scope *shown, uint32_t **positions) {

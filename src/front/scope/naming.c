@@ -1,4 +1,4 @@
-#include "front/bind/naming.h"
+#include "front/scope/naming.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "front/bind/name_index.h"
+#include "front/scope/name_index.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 // What the names in an expression stand for.
 #pragma once
 
-#include "front/bind/name_index.h"
-#include "front/bind/naming.h"
+#include "front/scope/name_index.h"
+#include "front/scope/naming.h"
 
 typedef struct {
     const char *qualifier; // the t of t.x; may be NULL

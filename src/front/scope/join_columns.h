@@ -1,7 +1,7 @@
 // The keys of natural joins, and the one column that shows a key of both sides. The verb and SQL share these.
 #pragma once
 
-#include "front/bind/scope.h"
+#include "front/scope/scope.h"
 
 // Positions in the two scopes.
 typedef struct {
