@@ -105,7 +105,8 @@ typedef struct {
     size_t same_unit_count;
     bool no_escape_formulas; // text files get the exact bytes of strings
     bool allow_external;     // read external storage wherever an input names it
-    void *reserved[5];
+    const char *limit;       // the most rows of a result outside COPY, such as "10"; NULL for all
+    void *reserved[4];
 } relmr_options;
 
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.

@@ -44,6 +44,8 @@ const OptionSpec OPTIONS[] = {
                        "the value of $NAME in SQL; repeatable"},
     [OPTION_FILE] = {"file", "-f, --file JOB.sql", required_argument, FOR_SQL,
                      "read SQL from a file, or - for standard input"},
+    [OPTION_LIMIT] = {"limit", "--limit N", required_argument, FOR_QUERIES,
+                      "give at most N rows, and stop reading early"},
     [OPTION_OUTPUT] = {"output", "-o, --output OUTPUT", required_argument, FOR_QUERIES,
                        "FILE.h5[:/PATH], FILE.csv, FILE.tsv, or - for CSV"},
     [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
@@ -171,6 +173,7 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_TABLE: reader->named_tables[arguments->job.table_count++] = value; break;
     case OPTION_DEFINE: reader->parameters[arguments->job.parameter_count++] = value; break;
     case OPTION_FILE: arguments->job.file = value; break;
+    case OPTION_LIMIT: arguments->options.limit = value; break;
     case OPTION_OUTPUT: arguments->options.output = value; break;
     case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
     case OPTION_RESUME: arguments->options.resume = true; break;

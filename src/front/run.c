@@ -6,6 +6,7 @@
 #include "output/resume.h"
 #include "shuffle/comm.h"
 #include "stages/explain.h"
+#include "types/number_read.h"
 
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
     const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
@@ -65,6 +66,15 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
                     : options->no_escape_formulas ? ESCAPE_NOTHING
                                                   : ESCAPE_FORMULAS,
     };
+}
+
+bool read_limit(Context *ctx, const relmr_options *options, uint64_t *rows) {
+    int128 number = NO_LIMIT;
+    const bool is_valid =
+        !options->limit || (numeral_integer(bytes_of(options->limit), FRACTION_REFUSED, &number) == NUMERAL_VALID &&
+                            number >= 0 && number <= INT64_MAX);
+    *rows = (uint64_t)number;
+    return is_valid || fail(ctx, STATUS_USAGE, "--limit takes a number of rows, such as 10, not '%s'", options->limit);
 }
 
 static bool lower(Planner *planner, const Node *root, StagePlan *plan) {

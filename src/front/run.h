@@ -15,6 +15,9 @@ bool check_rules_used(Context *ctx, const ReadOptions *read);
 // For the `target` of a COPY, or for NULL where the options say. Leaves the statement and the inputs to be filled in.
 OutputOptions output_options(const relmr_options *options, const char *target);
 
+// The rows that --limit allows, or NO_LIMIT.
+bool read_limit(Context *ctx, const relmr_options *options, uint64_t *rows);
+
 // Collective. Optimises the plan, and then explains it, runs it, or finds that its output is up to date.
 bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats);
 

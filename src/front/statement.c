@@ -55,7 +55,8 @@ const char *job_statement_text(Arena *arena, const relmr_job *job, const relmr_o
     const bool ok = sql && buffer_printf(ctx, &text, "relmr sql") &&
                     add_each(ctx, &text, "-t", job->tables, job->table_count) &&
                     add_each(ctx, &text, "-D", job->parameters, job->parameter_count) &&
-                    add_read_options(ctx, &text, options) && add_word(ctx, &text, sql);
+                    add_option(ctx, &text, "--limit", options->limit) && add_read_options(ctx, &text, options) &&
+                    add_word(ctx, &text, sql);
     const char *command = ok ? arena_copy(arena, text.data, text.size) : NULL;
     buffer_free(&text);
     return command;
@@ -73,7 +74,7 @@ const char *statement_text(Arena *arena, const relmr_query *query, const relmr_o
          add_flag(ctx, &text, "--distinct", query->distinct) && add_flag(ctx, &text, "--all", query->all) &&
          add_flag(ctx, &text, "--by-position", query->by_position) &&
          add_flag(ctx, &text, "--provenance", query->provenance);
-    ok = ok && add_read_options(ctx, &text, options);
+    ok = ok && add_option(ctx, &text, "--limit", options->limit) && add_read_options(ctx, &text, options);
     const char *statement = ok ? arena_copy(arena, text.data, text.size) : NULL;
     buffer_free(&text);
     return statement;

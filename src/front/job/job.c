@@ -26,6 +26,7 @@ typedef struct {
     JobOutputs outputs;
     FolderNotes folder_notes;
     Buffer view_text;
+    uint64_t limit; // of --limit
     size_t statements;
     size_t bare_queries;
     size_t explained; // statements that begin with EXPLAIN
@@ -169,12 +170,17 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     output.folder_notes = &job->folder_notes;
     output.inputs = bound.tables;
     output.input_count = bound.table_count;
+    relmr_options recorded = *job->options;
+    if (statement->kind == STATEMENT_COPY)
+        recorded.limit = NULL;
+    if (recorded.limit)
+        bound.node = plan_limit(&planner, bound.node, 0, job->limit);
     output.statement =
-        job_statement_text(&job->scratch, job->request, job->options, buffer_bytes(&job->view_text), statement->text);
+        job_statement_text(&job->scratch, job->request, &recorded, buffer_bytes(&job->view_text), statement->text);
     // The recipe leaves out the views, tables and parameters that the statement does not use.
-    const char *alone = job_statement_text(&job->scratch, &(relmr_job){0}, job->options, bytes_of(""), statement->text);
+    const char *alone = job_statement_text(&job->scratch, &(relmr_job){0}, &recorded, bytes_of(""), statement->text);
     output.recipe = alone ? digest_add(bound.definitions, bytes_of(alone)) : 0;
-    if (alone && output.statement && run_query(job, statement, &planner, bound.node, &output))
+    if (alone && output.statement && bound.node && run_query(job, statement, &planner, bound.node, &output))
         return true;
     // All ranks add the same place to the same message.
     if (!comm_agree(ctx) && job->results > 1)
@@ -197,7 +203,8 @@ static bool each_statement(Job *job, bool (*visit)(Job *, const StatementSyntax 
 }
 
 static bool prepare(Job *job) {
-    if (!job_names_load(job->request, job->options, &job->catalog) ||
+    if (!read_limit(job->ctx, job->options, &job->limit) ||
+        !job_names_load(job->request, job->options, &job->catalog) ||
         !job_text_load(job->ctx, job->request, &job->storage, &job->source) ||
         !each_statement(job, survey_statement, &job->scratch))
         return false;
@@ -209,6 +216,9 @@ static bool prepare(Job *job) {
                     "%s '%s' would get nothing, as the job has no query outside COPY, EXPLAIN and CREATE VIEW",
                     job->options->into ? "the table" : "-o",
                     job->options->into ? job->options->into : job->options->output);
+    if (job->options->limit && job->bare_queries + job->explained == 0)
+        return fail(job->ctx, STATUS_USAGE,
+                    "--limit applies to queries outside COPY, and the job has none; write LIMIT");
     if (!each_statement(job, add_output, &job->scratch) || !job_outputs_finish(&job->outputs, job->request->file))
         return false;
     job->catalog.files_stay = job->outputs.existing == 0 && !job->options->into;
