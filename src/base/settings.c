@@ -70,12 +70,13 @@ typedef enum {
     SETTING_MAX_ITERATIONS,
     SETTING_TEXT_BYTES,
     SETTING_OVERLAP,
+    SETTING_SIEVE,
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {
-        "join",       "round_bytes", "bucket_bytes",   "hash",       "combine", "rewrites", "skew",
-        "work_bytes", "spill",       "max_iterations", "text_bytes", "overlap", NULL};
+    static const char *const names[] = {"join",       "round_bytes", "bucket_bytes", "hash",  "combine",
+                                        "rewrites",   "skew",        "work_bytes",   "spill", "max_iterations",
+                                        "text_bytes", "overlap",     "sieve",        NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -97,6 +98,11 @@ bool settings_apply(Context *ctx, const char *assignment) {
         if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
             return false;
         settings->skew = (SkewHandling)chosen;
+        return true;
+    case SETTING_SIEVE:
+        if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
+            return false;
+        settings->sieve = (SieveUse)chosen;
         return true;
     case SETTING_OVERLAP:
         if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "on", NULL}, &chosen))

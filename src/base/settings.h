@@ -9,11 +9,13 @@ typedef enum { OVERLAP_AUTO, OVERLAP_OFF, OVERLAP_ON } Overlap;
 typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST, JOIN_METHOD_SHARES } JoinMethod;
 
 typedef enum { SKEW_AUTO, SKEW_OFF, SKEW_ALWAYS } SkewHandling;
+typedef enum { SIEVE_AUTO, SIEVE_OFF, SIEVE_ALWAYS } SieveUse;
 
 typedef struct {
     JoinMethod join;
     Overlap overlap; // whether a round travels while the next is filled
     SkewHandling skew;
+    SieveUse sieve;          // of one input of a join by the keys of the other
     uint64_t work_bytes;     // most for one hash table; 0 derives it from the budget
     uint64_t max_iterations; // of a recursion
     bool always_spill;       // every page passes through the scratch file

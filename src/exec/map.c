@@ -41,7 +41,7 @@ static bool produce_scanned(Producer *producer, Sink *sink) {
     const Node *node = producer->node;
     const Node *scan = producer->map->scan;
     const ScanSpec spec = {scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate,
-                           &node->schema};
+                           &node->schema, producer->sieves};
     const uint64_t first = slice_start(producer, ctx->rank);
     return table_scan(ctx, &spec, first, first + producer->work, sink);
 }

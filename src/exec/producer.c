@@ -17,7 +17,7 @@ static const struct {
     Opener *open;
     bool opens_its_inputs;
 } STAGES[] = {
-    [STAGE_JOIN] = {open_join, false},
+    [STAGE_JOIN] = {open_join, true},
     [STAGE_INVARIANT_JOIN] = {open_invariant_join, true},
     [STAGE_MULTIWAY] = {open_multiway, false},
     [STAGE_SET] = {open_set, false},
@@ -30,14 +30,22 @@ static const struct {
     [STAGE_STORE] = {open_store, true},
 };
 
-bool producer_open_input(Producer *producer, Run *run, uint32_t i) {
+static Producer *open_sieved(Run *run, const Map *map, SieveList sieves);
+
+bool producer_open_sieved_input(Producer *producer, Run *run, uint32_t i, SieveList sieves) {
     const Stage *stage = producer->stage;
-    Producer *input = producer->inputs[i] = producer_open(run, stage ? stage->inputs[i].map : producer->map->inputs[i]);
+    Producer *input = producer->inputs[i] =
+        open_sieved(run, stage ? stage->inputs[i].map : producer->map->inputs[i], sieves);
     if (!input)
         return false;
     producer->input_properties[i] = input->properties;
     producer->work += input->work;
     return true;
+}
+
+bool producer_open_input(Producer *producer, Run *run, uint32_t i) {
+    SieveList sieves;
+    return sieves_for_input(producer, i, &sieves) && producer_open_sieved_input(producer, run, i, sieves);
 }
 
 bool producer_route(Producer *producer) {
@@ -49,7 +57,8 @@ bool producer_route(Producer *producer) {
 }
 
 // Not inlined, since the walk that calls it is as deep as the plan.
-__attribute__((noinline)) static Producer *producer_create(Run *run, const Map *map, uint32_t input_count) {
+__attribute__((noinline)) static Producer *producer_create(Run *run, const Map *map, uint32_t input_count,
+                                                           SieveList sieves) {
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, input_count);
     Properties *properties = ARENA_NEW(run->arena, Properties, input_count);
@@ -61,16 +70,17 @@ __attribute__((noinline)) static Producer *producer_create(Run *run, const Map *
                            .stage = map->stage,
                            .stats = map->stage ? &run_stage_state(run, map->stage)->stats : NULL,
                            .inputs = inputs,
-                           .input_properties = properties};
+                           .input_properties = properties,
+                           .sieves = sieves};
     return producer;
 }
 
-Producer *producer_open(Run *run, const Map *map) {
+static Producer *open_sieved(Run *run, const Map *map, SieveList sieves) {
     const Stage *stage = map->stage;
     // An iteration reaches what does not vary only through a store.
     assert(run->loop ? map->node->varies || (stage && stage->kind == STAGE_STORE) : !map->node->varies);
     const uint32_t count = stage ? stage->input_count : map->input_count;
-    Producer *producer = producer_create(run, map, count);
+    Producer *producer = producer_create(run, map, count, sieves);
     bool going = producer != NULL;
     if (!stage || !STAGES[stage->kind].opens_its_inputs) {
         for (uint32_t i = 0; going && i < count; i++)
@@ -78,9 +88,14 @@ Producer *producer_open(Run *run, const Map *map) {
         going = going && (stage ? producer_route(producer)
                                 : map_properties(run->arena, map, producer->input_properties, &producer->properties));
     }
-    return going && (stage ? STAGES[stage->kind].open : STEPS[map->kind])(producer) && pipeline_fit_stack(producer)
-               ? producer
-               : NULL;
+    if (!going || !(stage ? STAGES[stage->kind].open : STEPS[map->kind])(producer))
+        return NULL;
+    sieves_apply(producer);
+    return pipeline_fit_stack(producer) ? producer : NULL;
+}
+
+Producer *producer_open(Run *run, const Map *map) {
+    return open_sieved(run, map, (SieveList){0});
 }
 
 bool run_release_at_end(Run *run, void (*release)(void *kept), void *kept) {

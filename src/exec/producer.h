@@ -7,6 +7,7 @@
 
 #include "base/stack.h"
 #include "data/partition.h"
+#include "data/sieve.h"
 #include "exec/stats.h"
 #include "stages/stage.h"
 
@@ -40,6 +41,7 @@ struct Run {
     const Loop *loop;         // in an iteration; else NULL
     Buffer releases;          // of Release, for its end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
+    uint64_t sieve_bytes;
     Stack stack;
 };
 
@@ -68,6 +70,8 @@ struct Producer {
     const Producer *streamed; // of a join: the input that it has not shuffled, and runs as it produces
     uint64_t stack_bytes;     // that a push may take through its whole pipeline
     void *state;
+    SieveList sieves; // of joins above; once it is open, those that did not pass into an input
+    bool (*produce_all)(Producer *producer, Sink *sink); // what `produce` was before it applied them
 };
 
 // Collective.
@@ -75,6 +79,13 @@ Producer *producer_open(Run *run, const Map *map);
 
 // Collective. Opens input `i` of a stage in `run`, which is the producer's or the statement's.
 bool producer_open_input(Producer *producer, Run *run, uint32_t i);
+
+// The same with other sieves than those that pass into that input.
+bool producer_open_sieved_input(Producer *producer, Run *run, uint32_t i, SieveList sieves);
+bool sieves_for_input(const Producer *producer, uint32_t input, SieveList *passed);
+
+// Makes an open producer drop rows by the sieves that none of its inputs has taken.
+void sieves_apply(Producer *producer);
 
 // Chooses a stage's routes from its `input_properties`.
 bool producer_route(Producer *producer);
@@ -89,7 +100,6 @@ bool open_generate(Producer *producer);
 bool open_concat(Producer *producer);
 bool open_limit(Producer *producer);
 bool open_set(Producer *producer);
-bool open_join(Producer *producer);
 bool open_multiway(Producer *producer);
 bool open_aggregate(Producer *producer);
 bool open_sort(Producer *producer);
@@ -98,6 +108,7 @@ bool open_window(Producer *producer);
 bool open_user_job(Producer *producer);
 
 // These decide for themselves when, and how often, their inputs are opened.
+bool open_join(Producer *producer);
 bool open_invariant_join(Producer *producer);
 bool open_recursion(Producer *producer);
 bool open_store(Producer *producer);

@@ -181,6 +181,10 @@ bool comm_sum(Context *ctx, uint64_t *values, size_t count) {
     return reduce(ctx, values, count, MPI_UINT64_T, MPI_SUM);
 }
 
+bool comm_or(Context *ctx, uint64_t *values, size_t count) {
+    return reduce(ctx, values, count, MPI_UINT64_T, MPI_BOR);
+}
+
 static void flip_top_bits(uint64_t *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         values[i] ^= (uint64_t)1 << 63;

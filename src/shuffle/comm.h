@@ -33,6 +33,7 @@ NodePlace comm_node(const Context *ctx);
 // Collective, in place.
 bool comm_sum(Context *ctx, uint64_t *values, size_t count);
 bool comm_max(Context *ctx, uint64_t *values, size_t count);
+bool comm_or(Context *ctx, uint64_t *values, size_t count);
 
 // Collective, in place. Merges each item with the same one of all ranks. The order of merging must not matter.
 typedef void Merge(void *into, const void *from);

@@ -3,6 +3,7 @@
 #include "optimize/joins/shares.h"
 #include "plan/generate_node.h"
 #include "plan/window_node.h"
+#include "stages/sieving.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -184,6 +185,14 @@ static void print_reducer(const Printer *printer, const Stage *stage) {
     print(printer, ", about %.0f rows\n", stage->planned.gives.size.rows);
 }
 
+static void print_sieving(const Printer *printer, const Stage *stage) {
+    static const char *const places[] = {"first", "second"};
+    Sieving sieving;
+    if (sieving_choose(printer->arena->ctx, stage, &sieving))
+        print(printer, "  sieve    the keys of the %s map drop rows of the %s, and of the stages below it\n",
+              places[sieving.source], places[other_side(sieving.source)]);
+}
+
 static void print_choice(const Printer *printer, const Node *node) {
     const JoinChoice *choice = node->choice;
     print(printer, "  choice   %s; cost in rows: %.0f in one round, %.0f in a cascade\n  shares  ",
@@ -215,6 +224,7 @@ bool stages_explain(Arena *arena, const StagePlan *plan, const StageOutcome *out
         print(&printer, "\nStage %u: %s\n", stage->number, stage->name);
         for (uint32_t input = 0; input < stage->input_count; input++)
             print_input(&printer, stage, input);
+        print_sieving(&printer, stage);
         print_reducer(&printer, stage);
         if (stage->node->choice && stage->kind != STAGE_STORE && stage->kind != STAGE_OUTPUT)
             print_choice(&printer, stage->node);

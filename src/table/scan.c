@@ -140,7 +140,10 @@ static bool read_columns(Scan *scan, ColumnPositions columns, RowChoice *rows) {
 static bool keep_rows(Scan *scan, const ScanStep *step, RowChoice *rows) {
     uint32_t *selected = rows->offsets ? scan->selected : scan->offsets;
     uint32_t count = 0;
-    if (!evaluator_select(step->condition, &(Batch){scan->vectors, rows->count}, selected, &count))
+    if (step->sieve)
+        count = sieve_select(step->sieve, scan->vectors[step->sieved], column_at(scan, step->sieved)->field.type.kind,
+                             rows->count, selected);
+    else if (!evaluator_select(step->condition, &(Batch){scan->vectors, rows->count}, selected, &count))
         return false;
     if (count == rows->count)
         return true;
@@ -171,12 +174,12 @@ static bool scan_window(Scan *scan, RowChoice *rows) {
     scan->windows_at_once -= !is_in_turn;
     for (uint32_t i = 0; rows->count > 0 && i < steps->count; i++) {
         const ScanStep *step = &steps->steps[i];
-        if (i > 0 && i + 2 == steps->count && is_dense(step, rows))
+        if (i > scan->spec->sieves.count && i + 2 == steps->count && is_dense(step, rows))
             scan->windows_at_once = WINDOWS_AT_ONCE;
         if (!read_columns(scan, step->reads, rows))
             return false;
         meter_enter(scan->ctx, PHASE_MAP);
-        if (step->condition && !keep_rows(scan, step, rows))
+        if (i + 1 < steps->count && !keep_rows(scan, step, rows))
             return false;
     }
     if (rows->count == 0)
@@ -206,6 +209,16 @@ static bool scan_piece(Scan *scan) {
     return (!reader || !reader->finish || reader->finish(reader)) && ok;
 }
 
+static bool scan_range(Scan *scan, uint64_t first, uint64_t end) {
+    const Projection *projection = scan->spec->projection;
+    const uint64_t *starts = projection->pieces->starts;
+    bool ok = true;
+    for (uint32_t p = 0; ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
+        if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
+            ok = open_piece(scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1])) && scan_piece(scan);
+    return ok;
+}
+
 static uint32_t rows_in_batch(const Scan *scan) {
     uint64_t row_bytes = 1;
     for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
@@ -217,13 +230,14 @@ static bool prepare(Scan *scan) {
     Arena *arena = &scan->arena;
     const ScanSpec *spec = scan->spec;
     const uint32_t count = spec->projection->column_count;
+    const bool drops_rows = spec->filter || spec->sieves.count;
     assert(spec->columns->count == count);
     scan->wanted = ARENA_NEW(arena, WantedColumn, count);
     scan->vectors = ARENA_NEW(arena, Vector, count);
     scan->rooms = ARENA_NEW(arena, ColumnRoom, count);
     scan->output = ARENA_NEW(arena, Vector, spec->output->count);
-    scan->offsets = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
-    scan->selected = ARENA_NEW(arena, uint32_t, spec->filter ? BATCH_ROWS : 0);
+    scan->offsets = ARENA_NEW(arena, uint32_t, drops_rows ? BATCH_ROWS : 0);
+    scan->selected = ARENA_NEW(arena, uint32_t, drops_rows ? BATCH_ROWS : 0);
     scan->outputs = (ColumnPositions){ARENA_NEW(arena, uint32_t, spec->output->count), spec->output->count};
     if (!scan->wanted || !scan->vectors || !scan->rooms || !scan->output || !scan->offsets || !scan->selected ||
         !scan->outputs.items)
@@ -236,7 +250,8 @@ static bool prepare(Scan *scan) {
         assert(scan->outputs.items[i] < count);
     }
     return scan_steps_make(arena, spec, scan->outputs, TERMS_IN_TURN, &scan->in_turn) &&
-           (scan->in_turn.count <= 2 || scan_steps_make(arena, spec, scan->outputs, TERMS_AT_ONCE, &scan->at_once));
+           (scan->in_turn.count <= spec->sieves.count + 2 ||
+            scan_steps_make(arena, spec, scan->outputs, TERMS_AT_ONCE, &scan->at_once));
 }
 
 static void free_scan(Scan *scan) {
@@ -252,15 +267,17 @@ static void free_scan(Scan *scan) {
     arena_free(&scan->arena);
 }
 
-bool table_scan(Context *ctx, const ScanSpec *spec, uint64_t first, uint64_t end, Sink *sink) {
+bool table_scan_ranges(Context *ctx, const ScanSpec *spec, const RowRange *ranges, size_t count, Sink *sink) {
     Scan scan = {.ctx = ctx, .spec = spec, .sink = sink, .arena = {.ctx = ctx}};
     const Phase outer = meter_enter(ctx, PHASE_READ);
-    const uint64_t *starts = spec->projection->pieces->starts;
     bool ok = prepare(&scan);
-    for (uint32_t p = 0; ok && p < spec->projection->table->pieces->survey.piece_count && starts[p] < end; p++)
-        if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
-            ok = open_piece(&scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1])) && scan_piece(&scan);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = scan_range(&scan, ranges[i].first, ranges[i].end);
     free_scan(&scan);
     meter_enter(ctx, outer);
     return ok;
+}
+
+bool table_scan(Context *ctx, const ScanSpec *spec, uint64_t first, uint64_t end, Sink *sink) {
+    return table_scan_ranges(ctx, spec, &(RowRange){first, end}, 1, sink);
 }

@@ -85,7 +85,9 @@ static bool add_terms_of_kind(Stepper *stepper, const Expr *const *terms, uint32
         if (kind != (expr_can_fail(terms[i]) ? TERM_FALLIBLE : stepper->is_costly ? TERM_COSTLY : TERM_CHEAP))
             continue;
         const bool starts_step =
-            kind == TERM_FALLIBLE ? is_first : stepper->needs_more && stepper->steps->count + 1 < MOST_SAFE_STEPS;
+            kind == TERM_FALLIBLE
+                ? is_first
+                : stepper->needs_more && stepper->steps->count + 1 < MOST_SAFE_STEPS + stepper->spec->sieves.count;
         if ((starts_step && stepper->open_count > 0 && !close_step(stepper)) || !add_term(stepper, terms[i]))
             return false;
         is_first = false;
@@ -102,6 +104,12 @@ static bool add_filter(Stepper *stepper, TermOrder order) {
     for (TermKind kind = 0; ok && kind < TERM_KINDS; kind++)
         ok = add_terms_of_kind(stepper, is_cut ? filter->operands : &filter, count, kind);
     return ok && close_step(stepper);
+}
+
+static void add_sieve(Stepper *stepper, SieveTest *test) {
+    const uint32_t position = schema_position(stepper->spec->columns, test->column);
+    use_in_open_step(stepper, position);
+    stepper->steps->steps[stepper->steps->count++] = (ScanStep){.sieve = test, .sieved = position};
 }
 
 static bool list_columns(const Stepper *stepper, uint32_t index) {
@@ -123,19 +131,21 @@ static bool list_columns(const Stepper *stepper, uint32_t index) {
 
 bool scan_steps_make(Arena *arena, const ScanSpec *spec, ColumnPositions outputs, TermOrder order, ScanSteps *steps) {
     // Besides the safe ones, that of the terms that can fail, and the last.
-    *steps = (ScanSteps){ARENA_NEW(arena, ScanStep, MOST_SAFE_STEPS + 2), 0};
+    *steps = (ScanSteps){ARENA_NEW(arena, ScanStep, spec->sieves.count + MOST_SAFE_STEPS + 2), 0};
     Stepper stepper = {
         .arena = arena, .spec = spec, .usages = ARENA_NEW(arena, Usage, spec->columns->count), .steps = steps};
     if (!steps->steps || !stepper.usages)
         return false;
     for (uint32_t i = 0; i < spec->columns->count; i++)
         stepper.usages[i].first = NEVER;
+    for (uint32_t i = 0; i < spec->sieves.count; i++)
+        add_sieve(&stepper, &spec->sieves.tests[i]);
     if (spec->filter && !add_filter(&stepper, order))
         return false;
     for (uint32_t i = 0; i < outputs.count; i++)
         use_in_open_step(&stepper, outputs.items[i]);
     steps->count++;
-    assert(steps->count <= MOST_SAFE_STEPS + 2);
+    assert(steps->count <= spec->sieves.count + MOST_SAFE_STEPS + 2);
     for (uint32_t i = 0; i < steps->count; i++)
         if (!list_columns(&stepper, i))
             return false;

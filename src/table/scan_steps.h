@@ -12,6 +12,8 @@ typedef struct {
 typedef struct {
     ColumnPositions reads;   // the columns that no earlier step has needed
     Evaluator *condition;    // keeps some of the rows that are left; NULL in the last step, which completes the output
+    SieveTest *sieve;        // the first steps have this instead
+    uint32_t sieved;         // its column's position
     ColumnPositions carries; // the columns read so far that later steps need
     bool is_costly;          // its condition has a column that takes far longer to read or compare than a number
 } ScanStep;

@@ -44,6 +44,7 @@ HOSTILE_SETTINGS = (
     "spill=always",
     "work_bytes=1K",
     "skew=always",
+    "sieve=always",
     "overlap=on",
 )
 

@@ -59,7 +59,7 @@ static Buffer read_file(const char *name, const TextWords *words, uint64_t text_
         (void)buffer_printf(&ctx, &outcome, "%s", type_name(fields[i].type).text);
     }
     const Schema schema = {fields, collector.count};
-    const ScanSpec scan = {projection, &schema, NULL, &schema};
+    const ScanSpec scan = {projection, &schema, .output = &schema};
     // Once a file has its types, only a value that does not fit a declared type, or a time out of range, may fail.
     const uint64_t middle = projection ? projection->rows * text_bytes / 16 : 0;
     if (fields && !(table_scan(&ctx, &scan, 0, middle, &collector.sink) &&

@@ -157,8 +157,9 @@ static bool check_filter(Fixture *fixture, const Projection *projection, const E
     Collector after_scan = in_scan;
     FilterSink after;
     assert_true(filter_sink_init(&fixture->ctx, &after, &SCHEMA, &filter, output, &after_scan.sink));
-    const bool succeeded = scan_into(&after_scan, &(ScanSpec){projection, &SCHEMA, NULL, &SCHEMA}, &after.sink);
-    assert_int_equal(scan_into(&in_scan, &(ScanSpec){projection, &SCHEMA, filter, output}, &in_scan.sink), succeeded);
+    const bool succeeded = scan_into(&after_scan, &(ScanSpec){projection, &SCHEMA, .output = &SCHEMA}, &after.sink);
+    assert_int_equal(scan_into(&in_scan, &(ScanSpec){projection, &SCHEMA, filter, .output = output}, &in_scan.sink),
+                     succeeded);
     assert_int_equal(bytes_compare(buffer_bytes(&in_scan.outcome), buffer_bytes(&after_scan.outcome)), 0);
     filter_sink_free(&after);
     buffer_free(&in_scan.outcome);

@@ -5,6 +5,7 @@
 
 #include "base/budget.h"
 #include "exec/join/join_input.h"
+#include "exec/join/sieve_source.h"
 #include "exec/join/skew.h"
 #include "shuffle/comm.h"
 #include "stages/routing.h"
@@ -158,7 +159,8 @@ static bool send_inputs(Join *join) {
            skew_settle(&join->watch, producer->stats, join->partitions, &join->heavy);
 }
 
-bool open_join(Producer *producer) {
+// Not inlined, since the walk that calls it is as deep as the plan.
+__attribute__((noinline)) static bool start_join(Producer *producer) {
     Run *run = producer->run;
     Join *join = ARENA_NEW(run->arena, Join, 1);
     if (!join)
@@ -176,4 +178,8 @@ bool open_join(Producer *producer) {
     if (join->heavy.paired[LEFT])
         producer->properties.distribution = (Distribution){0};
     return sent;
+}
+
+bool open_join(Producer *producer) {
+    return join_open_inputs(producer) && producer_route(producer) && start_join(producer);
 }

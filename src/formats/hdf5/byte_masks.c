@@ -75,7 +75,7 @@ static bool find_flags(Arena *arena, const Survey *survey, const uint32_t *posit
     const Projection *projection = table->columns[0].problem ? NULL : table_project(arena, table, &(uint32_t){0}, 1);
     const Schema columns = {&table->columns[0].field, 1};
     if (projection)
-        (void)table_scan(ctx, &(ScanSpec){projection, &columns, NULL, &columns},
+        (void)table_scan(ctx, &(ScanSpec){projection, &columns, .output = &columns},
                          share_start(projection->rows, ctx->rank, ctx->ranks),
                          share_start(projection->rows, ctx->rank + 1, ctx->ranks), &search.sink);
     const bool ok = comm_max(ctx, &search.has_flags, 1);

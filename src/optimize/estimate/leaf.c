@@ -13,8 +13,8 @@ VECTORISED static void count_from(uint64_t *values, size_t count, uint64_t value
 
 bool leaf_scan(Context *ctx, const Node *leaf, uint64_t first, uint64_t end, Sink *sink) {
     if (leaf->kind == NODE_SCAN)
-        return table_scan(ctx, &(ScanSpec){leaf->scan.projection, &leaf->scan.columns, NULL, &leaf->schema}, first, end,
-                          sink);
+        return table_scan(ctx, &(ScanSpec){leaf->scan.projection, &leaf->scan.columns, .output = &leaf->schema}, first,
+                          end, sink);
     // Unsigned, since the steps may wrap on their way though every value fits.
     const uint64_t step = (uint64_t)leaf->range.step;
     uint64_t values[BATCH_ROWS];

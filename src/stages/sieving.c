@@ -1,0 +1,105 @@
+#include "stages/sieving.h"
+
+#include <math.h>
+
+enum { DEEPEST_LOOK = 12 };
+
+// Below the first, a join is quick as it is. Above the second, a sieve misses the cache as often as the join would.
+static const double LEAST_REACH = 1 << 16;
+static const double MOST_SOURCE_ROWS = 1 << 22;
+
+// A whole table often has a partner for every row, so it must be smaller than the rows that a filter has chosen.
+static const double CHOSEN_ROWS_RATIO = 3;
+static const double WHOLE_TABLE_RATIO = 8;
+
+static bool is_plain_integer(Type type) {
+    return kind_is_integer(type.kind) && type_equal(type, scalar_type(type.kind));
+}
+
+const Expr *sieve_column(const Expr *key) {
+    while (key->kind == EXPR_CONVERT && is_plain_integer(key->type) && is_plain_integer(key->operands[0]->type) &&
+           (key->mode == CONVERT_OR_NULL || type_holds(key->type, key->operands[0]->type)))
+        key = key->operands[0];
+    return key->kind == EXPR_COLUMN && sieve_takes(key->type) ? key : NULL;
+}
+
+bool sieve_takes_key(const Stage *join, uint32_t key) {
+    return sieve_column(join->inputs[LEFT].keys[key]) && sieve_column(join->inputs[RIGHT].keys[key]);
+}
+
+static bool passes_join(const Stage *join, Side side, SieveTest *test) {
+    const JoinKind kind = join->node->join.kind;
+    if (schema_has(&join->inputs[side].map->node->schema, test->column))
+        return !join_keeps_unmatched(kind, other_side(side));
+    for (uint32_t key = 0; (kind == JOIN_INNER || kind == JOIN_SEMI) && key < join->inputs->key_count; key++)
+        if (sieve_takes_key(join, key) &&
+            sieve_column(join->inputs[other_side(side)].keys[key])->column == test->column) {
+            // The column's own side is as strict as need be.
+            *test = (SieveTest){.sieve = test->sieve, .column = sieve_column(join->inputs[side].keys[key])->column};
+            return true;
+        }
+    return false;
+}
+
+static bool passes_stage(const Stage *stage, uint32_t input, SieveTest *test) {
+    if (stage->kind == STAGE_JOIN)
+        return passes_join(stage, (Side)input, test);
+    if (stage->kind != STAGE_AGGREGATE && stage->kind != STAGE_GROUP_LIMIT && stage->kind != STAGE_SET)
+        return false;
+    // The first columns of these stages are the keys of their inputs.
+    const uint32_t position = schema_position(&stage->node->schema, test->column);
+    const Expr *key = position < stage->inputs[input].key_count ? stage->inputs[input].keys[position] : NULL;
+    if (!key || key->kind != EXPR_COLUMN || !type_equal(key->type, stage->node->schema.fields[position].type))
+        return false;
+    *test = (SieveTest){.sieve = test->sieve, .column = key->column, .is_strict = true};
+    return true;
+}
+
+bool sieve_passes(const Map *map, uint32_t input, SieveTest *test) {
+    if (map->kind == MAP_STAGE)
+        return passes_stage(map->stage, input, test);
+    const uint32_t position = schema_position(&map->node->schema, test->column);
+    const Expr *column = map->kind == MAP_PROJECT ? sieve_column(map->node->exprs[position]) : NULL;
+    if (column)
+        test->column = column->column;
+    if (map->kind == MAP_CONCAT)
+        test->column = map->inputs[input]->node->schema.fields[position].id;
+    return column || map->kind == MAP_CONCAT || map->kind == MAP_FILTER;
+}
+
+// The most rows at any place on a sieve's way down.
+static double reach_of(const Map *map, ColumnId column, uint32_t depth_left) {
+    const Stage *stage = map->stage;
+    double reach = map->planned.size.rows;
+    for (uint32_t i = 0; depth_left && i < (stage ? stage->input_count : map->input_count); i++) {
+        SieveTest test = {.column = column};
+        if (sieve_passes(map, i, &test))
+            reach = fmax(reach, reach_of(stage ? stage->inputs[i].map : map->inputs[i], test.column, depth_left - 1));
+    }
+    return reach;
+}
+
+bool sieving_pays(const Context *ctx, const Estimate *source, double reach) {
+    const double ratio = source->rows < source->most_rows ? CHOSEN_ROWS_RATIO : WHOLE_TABLE_RATIO;
+    return ctx->settings.sieve == SIEVE_ALWAYS ||
+           (reach >= LEAST_REACH && source->rows <= MOST_SOURCE_ROWS && source->rows * ratio <= reach);
+}
+
+bool sieving_choose(const Context *ctx, const Stage *stage, Sieving *sieving) {
+    if (stage->kind != STAGE_JOIN || stage->node->varies || ctx->settings.sieve == SIEVE_OFF)
+        return false;
+    const Estimate *sizes[] = {&stage->inputs[LEFT].map->planned.size, &stage->inputs[RIGHT].map->planned.size};
+    Side source = sizes[LEFT]->rows < sizes[RIGHT]->rows ? LEFT : RIGHT;
+    for (uint32_t turn = 0; turn < COUNT_OF(sizes); turn++, source = other_side(source)) {
+        const StageInput *target = &stage->inputs[other_side(source)];
+        *sieving = (Sieving){source, -1};
+        for (uint32_t key = 0; key < target->key_count; key++)
+            if (sieve_takes_key(stage, key))
+                sieving->reach =
+                    fmax(sieving->reach, reach_of(target->map, sieve_column(target->keys[key])->column, DEEPEST_LOOK));
+        if (sieving->reach >= 0 && !join_keeps_unmatched(stage->node->join.kind, other_side(source)) &&
+            sieving_pays(ctx, sizes[source], sieving->reach))
+            return true;
+    }
+    return false;
+}
