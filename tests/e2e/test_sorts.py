@@ -67,3 +67,24 @@ class Sorts(SqlTest):
                 with self.subTest(query, ranks=ranks):
                     self.assertEqual(stage["rounds"] == 0, query in staying, stage["rounds"])
                     self.assert_balanced(stage)
+
+    def test_only_the_first_rows_of_each_group_are_sent(self):
+        rng = np.random.default_rng(3)
+        ids, x = rng.permutation(ROWS), rng.integers(0, 5000, ROWS)
+        k = np.where(rng.random(ROWS) < 0.7, 7, rng.integers(0, 100, ROWS))
+        order = np.lexsort((ids, x, k))
+        places = np.arange(ROWS) - np.searchsorted(k[order], k[order])
+        numbered = "SELECT id FROM t QUALIFY row_number() OVER (PARTITION BY {} ORDER BY x) <= {} ORDER BY id"
+        queries = {
+            numbered.format("k", 2): 2,
+            numbered.format("k % 10, 'group ' || CAST(k AS VARCHAR)", 3): 3,
+            numbered.format("k", 1000): 1000,
+            "SELECT id FROM (SELECT DISTINCT ON (k) id FROM t ORDER BY x) ORDER BY id": 1,
+        }
+        cases = {query: np.sort(ids[order][places < last]) for query, last in queries.items()}
+        for query, stage in self.sorts({"id": ids, "k": k, "x": x}, cases, 8).items():
+            with self.subTest(query):
+                slices = np.split(k, 8)
+                wanted = sum(np.minimum(np.bincount(keys), queries[query]).sum() for keys in slices)
+                self.assertEqual(sum(stage["rows_received"]), wanted)
+                self.assert_balanced(stage)

@@ -10,6 +10,8 @@
 // It holds the bytes of so many buckets, and gives up when the wanted rows take half of that.
 enum { HELD_BUCKETS = 16 };
 
+enum { SECOND_KEY_SHARE = 16 };
+
 static uint64_t most_bytes(const BestRows *best) {
     const Context *ctx = best->held.ctx;
     return min_u64(min_u64(ctx->settings.bucket_bytes, 64 * MIB) * HELD_BUCKETS, budget_work_bytes(ctx));
@@ -58,16 +60,44 @@ static bool take_rows(RowSink *sink, const RowBatch *batch) {
     const SpelledKey *threshold = threshold_of(best);
     if (!threshold)
         return hold(best, batch);
+    const SortOrder *order = best->held.order;
     uint64_t digits[ROW_BATCH];
+    const char *tied[ROW_BATCH]; // with the threshold, so far
     RowBatch better;
     better.count = 0;
-    sort_digits(best->held.order, (DigitPosition){0}, batch->rows, batch->count, digits);
-    for (uint32_t i = 0; i < batch->count; i++)
-        if (digits[i] < threshold->digits[0] ||
-            (digits[i] == threshold->digits[0] && sort_place(best->held.order, batch->rows[i], &threshold, 1) == 0))
-            better.rows[better.count++] = batch->rows[i];
-    rows_set_picked(&better, batch, better.count);
+    DigitPosition at = {0};
+    memcpy((void *)tied, (const void *)batch->rows, batch->count * sizeof *tied);
+    for (uint32_t depth = 0, count = batch->count; count && depth < threshold->length; depth++) {
+        const uint64_t digit = threshold->digits[depth];
+        const uint32_t compared = count;
+        sort_digits(order, at, tied, compared, digits);
+        count = 0;
+        for (uint32_t i = 0; i < compared; i++)
+            if (digits[i] < digit)
+                better.rows[better.count++] = tied[i];
+            else if (digits[i] == digit)
+                tied[count++] = tied[i];
+        (void)sort_advance(order, &at, digit);
+    }
+    rows_set_count(&better, better.count);
     return hold(best, &better);
+}
+
+// Where many rows share the threshold's first digit, and that is all of the first key, the next key drops most of them.
+static uint32_t pick_by_second_key(const BestRows *best, const Batch *batch, const uint64_t *firsts, uint32_t *indices,
+                                   uint32_t count) {
+    const SortOrder *order = best->held.order;
+    const uint64_t *threshold = threshold_of(best)->digits;
+    DigitPosition at = {0};
+    if (count <= batch->rows / SECOND_KEY_SHARE || !sort_advance(order, &at, threshold[0]) || at.key == 0 ||
+        at.key >= order->key_count - order->bit_count)
+        return count;
+    const SortOrder second = sort_order(order->layout, order->keys + 1, 1);
+    uint64_t seconds[BATCH_ROWS];
+    sort_first_digits(&second, batch, seconds);
+    for (size_t i = 0, rows = batch->rows; i < rows; i++)
+        indices[i] = (firsts[i] < threshold[0]) | ((firsts[i] == threshold[0]) & (seconds[i] <= threshold[1]));
+    return pick_marked(indices, MARK_NONZERO, NULL, batch->rows, indices);
 }
 
 // Most rows fail on their first digit, and are never encoded.
@@ -86,6 +116,7 @@ static bool take_batch(Sink *sink, const Batch *batch) {
         indices[count] = i;
         count += digits[i] <= worst;
     }
+    count = pick_by_second_key(best, batch, digits, indices, count);
     if (count == batch->rows)
         return encoder->push(encoder, batch);
     Batch candidates;

@@ -54,8 +54,9 @@ static inline uint64_t bits_digit(uint64_t bits) {
 
 // Adding zero turns -0.0 into 0.0.
 static inline uint64_t float_digit(double value) {
-    const double normal = isnan(value) ? (double)NAN : value + 0;
-    return bits_digit(load_word((const char *)&normal));
+    const double values[] = {value + 0, (double)NAN};
+    const uint64_t bits = load_word((const char *)&values[0]);
+    return bits_digit(isnan(value) ? load_word((const char *)&values[1]) : bits);
 }
 
 static inline uint64_t text_digit(Bytes text, uint32_t part) {
@@ -72,12 +73,12 @@ static inline uint64_t text_digit(Bytes text, uint32_t part) {
 #define DIGITS_OF(Item, digit)                                                                                         \
     for (size_t i = 0; i < count; i++) {                                                                               \
         Item value;                                                                                                    \
-        memcpy(&value, rows ? rows[i] + stride : items + i * stride, sizeof value);                                    \
+        memcpy(&value, rows ? rows[i] + stride : items + i * (stride ? stride : sizeof value), sizeof value);          \
         digits[i] = (digit) ^ flip;                                                                                    \
     }                                                                                                                  \
     break
 
-// The numbers lie `stride` bytes into each of `rows`, or else `stride` bytes apart from `items` on.
+// The numbers lie `stride` bytes into each of `rows`, or else `stride` bytes apart from `items` on; with 0 they adjoin.
 ALWAYS_INLINE void number_digits(TypeKind kind, uint32_t part, uint64_t flip, const char *const *rows,
                                  const char *items, size_t stride, size_t count, uint64_t *restrict digits) {
     switch (kind) {
@@ -138,6 +139,11 @@ __attribute__((nonnull)) void sort_digits(const SortOrder *order, DigitPosition 
         memset(digits, 0, count * sizeof *digits);
 }
 
+VECTORISED static void adjoining_digits(TypeKind kind, uint64_t flip, const char *items, size_t count,
+                                        uint64_t *digits) {
+    number_digits(kind, 0, flip, NULL, items, 0, count, digits);
+}
+
 void sort_first_digits(const SortOrder *order, const Batch *batch, uint64_t *digits) {
     const size_t count = batch->rows;
     if (!order->key_count) {
@@ -150,6 +156,8 @@ void sort_first_digits(const SortOrder *order, const Batch *batch, uint64_t *dig
     if (field->type.kind == TYPE_STRING)
         for (size_t i = 0; i < count; i++)
             digits[i] = text_digit(((const Bytes *)vector.values)[i], 0) ^ flip_of(key);
+    else if (!field->type.length)
+        adjoining_digits(field->type.kind, flip_of(key), vector.values, count, digits);
     else
         number_digits(field->type.kind, 0, flip_of(key), NULL, vector.values, type_size(field->type), count, digits);
     for (size_t i = 0; field->nullable && vector.nulls && i < count; i++)

@@ -13,8 +13,10 @@ typedef struct {
     uint64_t kept;       // digits of each group
     bool are_distinct;   // it keeps a digit only once
     uint64_t most_bytes; // of the table
-    uint64_t *cells;     // NULL until the first rows come
-    uint32_t slot_bits;
+    char *memory;        // holds the next two; NULL until the first rows come
+    struct Line *lines;
+    uint64_t *heaps; // for each place in the lines, its heap without the top
+    uint32_t line_bits;
     uint64_t groups; // in the table
     uint64_t rows;   // that it has learnt from
 } Thresholds;
