@@ -142,5 +142,7 @@ class Quantiles(SqlTest):
         self.assertIn("large groups stay", plan)
 
     def test_a_text_past_the_limit(self):
-        query = "SELECT string_agg(repeat('x', 1000)) FROM range(17000)"
-        self.refuse("sql", query, status=1, mentions=["string_agg() is past the limit of 16 MiB"], ranks=2)
+        # The first is over only once the ranks' rows meet. The others would never end if they were read to their end.
+        for tail in ("range(17000)", "range(1000000000000)", "range(1000000000000) GROUP BY i % 3"):
+            query = f"SELECT string_agg(repeat('x', 1000)) FROM {tail}"
+            self.refuse("sql", query, status=1, mentions=["string_agg() is past the limit of 16 MiB"], ranks=2)

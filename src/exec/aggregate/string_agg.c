@@ -7,7 +7,12 @@
 static bool feed_input(void *state, RowSink *router) {
     const Producer *producer = state;
     const Partition *received = producer->state;
-    return produce_rows(producer->inputs[0], received->layout, router);
+    TextGauge gauge;
+    const bool fed =
+        text_gauge_init(producer->run->arena, &gauge, received->layout, producer->node->aggregate.aggregates, router) &&
+        produce_rows(producer->inputs[0], received->layout, &gauge.sink);
+    text_gauge_free(&gauge);
+    return fed;
 }
 
 static bool join_texts(Producer *producer, Sink *sink) {

@@ -10,6 +10,9 @@
 
 // A group is tallied if it has one in this many of a rank's share of the table's values.
 enum { RAREST_TALLIED = 128 };
+
+// Runs of fewer values than this cost more than the values would alone.
+enum { FEWEST_THAT_PAY = 8 };
 enum { RUN = 32, RUN_BYTES = RUN * sizeof(int64_t), GROUP = 4, STAGING_BYTES = 16 << 10 };
 
 #define PACKER_OF(pointer, member) ((Packer *)((char *)(pointer)-offsetof(Packer, member)))
@@ -137,6 +140,7 @@ static bool pack(Packer *packer, const Batch *batch) {
     if (!packer_finish(packer))
         return false;
     packer->counts.size = 0;
+    packer->combiner.rows_seen /= FEWEST_THAT_PAY / 2; // it asks for two rows of each key
     return combiner_restart(&packer->combiner);
 }
 

@@ -24,6 +24,50 @@ bool string_agg_check_size(Context *ctx, uint64_t bytes) {
                 LIMIT_VALUE_BYTES >> 20);
 }
 
+static bool has_text(const RowSlot *slot, const char *row) {
+    return slot->null_offset == NO_NULLS || !row[slot->null_offset];
+}
+
+static bool gauge_rows(RowSink *sink, const RowBatch *batch) {
+    TextGauge *gauge = (TextGauge *)sink;
+    const KeyTable *suspects = &gauge->hot.suspects;
+    const RowLayout *layout = gauge->layout;
+    const RowSlot *slot = &layout->slots[gauge->aggregate->columns[0]];
+    const size_t gap = gauge->aggregate->options->separator.size;
+    if (layout->key_count && !hot_keys_watch(&gauge->hot, layout, batch))
+        return false;
+    const size_t more = ((size_t)suspects->count + 1) * sizeof(uint64_t) - gauge->sizes.size;
+    void *added = buffer_extend(suspects->ctx, &gauge->sizes, more);
+    if (!added)
+        return false;
+    memset(added, 0, more);
+    uint64_t *sizes = (uint64_t *)gauge->sizes.data;
+    uint32_t ids[ROW_BATCH] = {0};
+    if (suspects->count)
+        key_table_find(suspects, layout, batch, ids);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if ((layout->key_count && !ids[i]) || !has_text(slot, batch->rows[i]))
+            continue;
+        sizes[ids[i]] += load_length(batch->rows[i] + slot->offset) + gap;
+        if (!string_agg_check_size(suspects->ctx, sizes[ids[i]] - gap))
+            return false;
+    }
+    return gauge->next->push(gauge->next, batch);
+}
+
+bool text_gauge_init(Arena *arena, TextGauge *gauge, const RowLayout *layout, const Aggregate *aggregate, RowSink *next) {
+    static const Suspicion suspicion = {.gap = 128, .fewest_votes = 8, .rarest = 256};
+    const Schema keys = {layout->schema.fields, layout->key_count};
+    *gauge = (TextGauge){.sink = {gauge_rows}, .layout = layout, .aggregate = aggregate, .next = next};
+    return hot_keys_init(arena->ctx, &gauge->hot, row_layout(arena, &keys, keys.count)) &&
+           hot_keys_restart(&gauge->hot, suspicion);
+}
+
+void text_gauge_free(TextGauge *gauge) {
+    hot_keys_free(&gauge->hot);
+    buffer_free(&gauge->sizes);
+}
+
 // Takes sorted rows. It holds a batch of groups, of which the last may still grow.
 typedef struct {
     RowSink sink;
@@ -93,8 +137,7 @@ static bool join_rows(RowSink *sink, const RowBatch *batch) {
         const char *row = batch->rows[i];
         const bool goes_on =
             joiner->count && keys_equal(layout, joiner->firsts.data + joiner->last_first, layout, row, layout->shape);
-        const bool is_null = slot->null_offset != NO_NULLS && row[slot->null_offset];
-        if ((!goes_on && !begin_group(joiner, row)) || (!is_null && !add_text(joiner, row_string(layout, row, slot))))
+        if ((!goes_on && !begin_group(joiner, row)) || (has_text(slot, row) && !add_text(joiner, row_string(layout, row, slot))))
             return false;
     }
     return true;
