@@ -12,7 +12,7 @@ enum { LARGE_PER_RANK = 32, FEWEST_VALUES = 1024 };
 
 void large_groups_free(LargeGroups *large) {
     key_table_free(&large->keys);
-    sieve_free(&large->sieve);
+    funnel_free(&large->funnel);
 }
 
 // Takes batches of keys with their sums, and keeps the rows of the keys that have enough.
@@ -71,7 +71,7 @@ static bool add_keys(RowSink *sink, const RowBatch *batch) {
 static bool share_keys(LargeGroups *large, Partition *tallies, uint64_t rows) {
     Context *ctx = large->run->ctx;
     const RowLayout *layout = large->selection->keys;
-    const uint64_t most = min_u64((uint64_t)LARGE_PER_RANK * ctx->ranks, sieve_most_groups(ctx, large->selection));
+    const uint64_t most = min_u64((uint64_t)LARGE_PER_RANK * ctx->ranks, funnel_most_groups(ctx, large->selection));
     Chooser chooser = {.sink = {take_sums},
                        .keeper = {keep_large},
                        .encoder = encoder_for(ctx, layout, &chooser.keeper),
@@ -92,7 +92,7 @@ bool large_groups_choose(LargeGroups *large, Partition *tallies, uint64_t rows) 
     const Selection *selection = large->selection;
     return key_table_reset(&large->keys, selection->keys, ROW_BATCH) &&
            (!tallies || share_keys(large, tallies, rows)) &&
-           sieve_init(large->run->ctx, &large->sieve, selection, selection->keys->key_count ? large->keys.count : 1);
+           funnel_init(large->run->ctx, &large->funnel, selection, selection->keys->key_count ? large->keys.count : 1);
 }
 
 static bool divert(RowSink *sink, const RowBatch *batch) {
@@ -104,7 +104,7 @@ static bool divert(RowSink *sink, const RowBatch *batch) {
     key_table_find(&large->keys, diverter->layout, batch, ids);
     const bool are_runs = diverter->layout == large->selection->runs;
     for (uint32_t i = 0; i < batch->count; i++)
-        if (ids[i] && !sieve_add(&large->sieve, ids[i] - 1, row_ordinals(diverter->layout, batch->rows[i], are_runs)))
+        if (ids[i] && !funnel_add(&large->funnel, ids[i] - 1, row_ordinals(diverter->layout, batch->rows[i], are_runs)))
             return false;
     RowBatch others;
     rows_pick(batch, ids, MARK_ZERO, &others);
@@ -156,7 +156,7 @@ static bool keep_own(RowSink *sink, const RowBatch *batch) {
 
 bool large_groups_finish(LargeGroups *large, Partition *results) {
     Context *ctx = large->run->ctx;
-    if (!large->sieve.group_count)
+    if (!large->funnel.group_count)
         return true;
     const char *activity =
         arena_printf(large->run->arena, "stage %zu, selecting in large groups", large->stats->number);
@@ -166,8 +166,8 @@ bool large_groups_finish(LargeGroups *large, Partition *results) {
     const Phase phase = meter_enter(ctx, PHASE_REDUCE);
     OwnResults own = {{keep_own}, results};
     Encoder encoder = encoder_for(ctx, results->layout, &own.sink);
-    const bool done = sieve_run(&large->sieve, &(Peers){comm_sum, comm_max}) &&
-                      selection_emit(large->selection, &large->keys, &large->sieve.finder, &encoder.sink);
+    const bool done = funnel_run(&large->funnel, &(Peers){comm_sum, comm_max}) &&
+                      selection_emit(large->selection, &large->keys, &large->funnel.finder, &encoder.sink);
     encoder_free(&encoder);
     meter_enter(ctx, phase);
     stage_charge(large->run, large->stats);

@@ -1,16 +1,16 @@
-// The groups that have too many values for one rank. These stay where they are, in a sieve that spans the ranks.
+// The groups that have too many values for one rank. These stay where they are, in a funnel that spans the ranks.
 #pragma once
 
 #include "exec/producer.h"
-#include "reduce/holistic/sieve.h"
+#include "reduce/holistic/funnel.h"
 
 // Start one with its first three members, and the table's context.
 typedef struct {
     Run *run;
     StageStats *stats;
     const Selection *selection;
-    KeyTable keys; // the same on all ranks; an id is one more than the group's number in the sieve
-    Sieve sieve;
+    KeyTable keys; // the same on all ranks; an id is one more than the group's number in the funnel
+    Funnel funnel;
 } LargeGroups;
 
 void large_groups_free(LargeGroups *large);

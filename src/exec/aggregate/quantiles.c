@@ -76,22 +76,22 @@ static bool shuffle_groups(Producer *producer) {
 
 typedef struct {
     Sink sink;
-    Sieve *sieve;
+    Funnel *funnel;
 } SoleGroup;
 
 static bool add_to_sole_group(Sink *sink, const Batch *batch) {
-    Sieve *sieve = ((SoleGroup *)sink)->sieve;
-    const Vector values = batch->columns[sieve->selection->column];
+    Funnel *funnel = ((SoleGroup *)sink)->funnel;
+    const Vector values = batch->columns[funnel->selection->column];
     int64_t ordinals[BATCH_ROWS];
-    ordinals_of(sieve->selection->argument.kind, values.values, batch->rows, ordinals);
+    ordinals_of(funnel->selection->argument.kind, values.values, batch->rows, ordinals);
     const size_t count = values.nulls ? ordinals_drop_nulls(ordinals, values.nulls, batch->rows) : batch->rows;
-    return sieve_add(sieve, 0, (Bytes){(const char *)ordinals, count * sizeof *ordinals});
+    return funnel_add(funnel, 0, (Bytes){(const char *)ordinals, count * sizeof *ordinals});
 }
 
 static bool feed_sole_group(void *state, RowSink *router) {
     (void)router;
     const QuantileState *quantiles = state;
-    SoleGroup sole = {{add_to_sole_group}, &quantiles->large->sieve};
+    SoleGroup sole = {{add_to_sole_group}, &quantiles->large->funnel};
     return quantiles->input->produce(quantiles->input, &sole.sink);
 }
 

@@ -2,12 +2,12 @@
 // into its own stretch of one array, where they are selected in cache.
 //
 // That array is bounded. Where a bucket could not be split to fit it, the second pass is repeated for a wave of ids at
-// a time, and a group that is too large by itself goes through a sieve.
+// a time, and a group that is too large by itself goes through a funnel.
 #include "reduce/holistic/group_quantiles.h"
 
 #include "base/budget.h"
+#include "reduce/holistic/funnel.h"
 #include "reduce/holistic/select.h"
-#include "reduce/holistic/sieve.h"
 #include "reduce/table/buckets.h"
 
 enum { SINGLES, RUNS, INPUTS };
@@ -37,7 +37,7 @@ typedef struct {
     uint32_t first_id, end_id; // of the wave
     Buffer ends;               // by id: a uint64_t, where its values end so far
     Buffer values, scratch;
-    Sieve *sieve; // of a wave that is one large group; else NULL
+    Funnel *funnel; // of a wave that is one large group; else NULL
     uint64_t *places;
     uint64_t placed_count; // the size of group that those are for
     Wanted wanted;
@@ -130,8 +130,8 @@ static bool place_rows(RowSink *sink, const RowBatch *batch) {
         const Bytes ordinals = row_ordinals(&layout, batch->rows[i], holds_runs(reducer));
         if (ids[i] < reducer->first_id || ids[i] >= reducer->end_id)
             continue;
-        if (reducer->sieve) {
-            if (!sieve_add(reducer->sieve, 0, ordinals))
+        if (reducer->funnel) {
+            if (!funnel_add(reducer->funnel, 0, ordinals))
                 return false;
             continue;
         }
@@ -155,17 +155,17 @@ static bool read_wave(QuantileReducer *reducer) {
     return read_bucket(reducer, place_rows, reducer->end_id > reducer->table.count ? READ_CONSUME : READ_KEEP);
 }
 
-static bool sieve_group(QuantileReducer *reducer, uint32_t id) {
-    Sieve sieve;
+static bool funnel_group(QuantileReducer *reducer, uint32_t id) {
+    Funnel funnel;
     reducer->first_id = id;
     reducer->end_id = id + 1;
-    reducer->sieve = &sieve;
+    reducer->funnel = &funnel;
     const bool done =
-        sieve_init(reducer->ctx, &sieve, reducer->selection, 1) && read_wave(reducer) && sieve_run(&sieve, NULL);
+        funnel_init(reducer->ctx, &funnel, reducer->selection, 1) && read_wave(reducer) && funnel_run(&funnel, NULL);
     if (done)
-        memcpy(reducer->wanted.found, sieve.found, reducer->wanted.count * sizeof *sieve.found);
-    sieve_free(&sieve);
-    reducer->sieve = NULL;
+        memcpy(reducer->wanted.found, funnel.found, reducer->wanted.count * sizeof *funnel.found);
+    funnel_free(&funnel);
+    reducer->funnel = NULL;
     return done;
 }
 
@@ -192,7 +192,7 @@ static bool find(Finder *finder, uint32_t id, uint64_t *count, const int64_t **f
     *count = ((const uint64_t *)reducer->counts.data)[id];
     *found = reducer->wanted.found;
     if (*count * sizeof(int64_t) > reducer->room)
-        return sieve_group(reducer, id);
+        return funnel_group(reducer, id);
     if (id >= reducer->end_id && !load_wave(reducer, id))
         return false;
     if (!*count)

@@ -55,7 +55,8 @@ static bool gauge_rows(RowSink *sink, const RowBatch *batch) {
     return gauge->next->push(gauge->next, batch);
 }
 
-bool text_gauge_init(Arena *arena, TextGauge *gauge, const RowLayout *layout, const Aggregate *aggregate, RowSink *next) {
+bool text_gauge_init(Arena *arena, TextGauge *gauge, const RowLayout *layout, const Aggregate *aggregate,
+                     RowSink *next) {
     static const Suspicion suspicion = {.gap = 128, .fewest_votes = 8, .rarest = 256};
     const Schema keys = {layout->schema.fields, layout->key_count};
     *gauge = (TextGauge){.sink = {gauge_rows}, .layout = layout, .aggregate = aggregate, .next = next};
@@ -137,7 +138,8 @@ static bool join_rows(RowSink *sink, const RowBatch *batch) {
         const char *row = batch->rows[i];
         const bool goes_on =
             joiner->count && keys_equal(layout, joiner->firsts.data + joiner->last_first, layout, row, layout->shape);
-        if ((!goes_on && !begin_group(joiner, row)) || (has_text(slot, row) && !add_text(joiner, row_string(layout, row, slot))))
+        if ((!goes_on && !begin_group(joiner, row)) ||
+            (has_text(slot, row) && !add_text(joiner, row_string(layout, row, slot))))
             return false;
     }
     return true;

@@ -27,7 +27,8 @@ typedef struct {
 } TextGauge;
 
 // Free it even when this fails.
-bool text_gauge_init(Arena *arena, TextGauge *gauge, const RowLayout *layout, const Aggregate *aggregate, RowSink *next);
+bool text_gauge_init(Arena *arena, TextGauge *gauge, const RowLayout *layout, const Aggregate *aggregate,
+                     RowSink *next);
 void text_gauge_free(TextGauge *gauge);
 
 // Joins the texts of each group of `rows`, and empties it. Batches have `columns`: the keys, and then the result.

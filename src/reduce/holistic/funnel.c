@@ -6,7 +6,7 @@
 //
 // A round takes up to 16 bits off the spans, whatever the values are, and all groups and places share it. Every choice
 // follows from counts that all ranks have, so they run the same rounds.
-#include "reduce/holistic/sieve.h"
+#include "reduce/holistic/funnel.h"
 
 #include "base/budget.h"
 
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     uint64_t place;
-    size_t answer; // its position in Sieve.found
+    size_t answer; // its position in Funnel.found
 } Target;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 } Span;
 
 typedef struct {
-    Sieve *sieve;
+    Funnel *funnel;
     Target *targets;       // by group, and then by place
     Buffer spans;          // in the same order
     uint32_t *first_spans; // of each group, and one more
@@ -46,35 +46,35 @@ typedef struct {
     Buffer cells;          // their counts
 } Round;
 
-uint32_t sieve_most_groups(const Context *ctx, const Selection *selection) {
+uint32_t funnel_most_groups(const Context *ctx, const Selection *selection) {
     return (uint32_t)clamp_u64(max_u64(budget_work_bytes(ctx), MIB) / BYTES_PER_PLACE / selection->place_count, 1,
                                UINT16_MAX);
 }
 
 static bool find(Finder *finder, uint32_t id, uint64_t *count, const int64_t **found) {
-    const Sieve *sieve = (Sieve *)finder;
-    *count = sieve->counts[id - 1];
-    *found = sieve->found + (size_t)(id - 1) * sieve->selection->place_count;
+    const Funnel *funnel = (Funnel *)finder;
+    *count = funnel->counts[id - 1];
+    *found = funnel->found + (size_t)(id - 1) * funnel->selection->place_count;
     return true;
 }
 
-bool sieve_init(Context *ctx, Sieve *sieve, const Selection *selection, uint32_t group_count) {
-    *sieve = (Sieve){.finder = {find},
-                     .ctx = ctx,
-                     .selection = selection,
-                     .group_count = group_count,
-                     .counts = allocate_zeroed(ctx, group_count, sizeof(uint64_t)),
-                     .bounds = allocate_zeroed(ctx, group_count, 2 * sizeof(uint64_t)),
-                     .found = allocate_zeroed(ctx, group_count, selection->place_count * sizeof(int64_t)),
-                     .writer.store = store_create(ctx, 1)};
+bool funnel_init(Context *ctx, Funnel *funnel, const Selection *selection, uint32_t group_count) {
+    *funnel = (Funnel){.finder = {find},
+                       .ctx = ctx,
+                       .selection = selection,
+                       .group_count = group_count,
+                       .counts = allocate_zeroed(ctx, group_count, sizeof(uint64_t)),
+                       .bounds = allocate_zeroed(ctx, group_count, 2 * sizeof(uint64_t)),
+                       .found = allocate_zeroed(ctx, group_count, selection->place_count * sizeof(int64_t)),
+                       .writer.store = store_create(ctx, 1)};
     return !failed(ctx);
 }
 
-void sieve_free(Sieve *sieve) {
-    free(sieve->counts);
-    free(sieve->bounds);
-    free(sieve->found);
-    store_free(sieve->writer.store);
+void funnel_free(Funnel *funnel) {
+    free(funnel->counts);
+    free(funnel->bounds);
+    free(funnel->found);
+    store_free(funnel->writer.store);
 }
 
 static bool flush(BlockWriter *writer) {
@@ -82,7 +82,7 @@ static bool flush(BlockWriter *writer) {
         // A block is cut to fill its page.
         const Cursor *cursor = writer->store->cursors;
         const size_t room = (size_t)(cursor->end - cursor->next) / sizeof(int64_t);
-        const uint32_t count = (uint32_t)min_u64(writer->count - done, room > 1 ? room - 1 : SIEVE_BLOCK);
+        const uint32_t count = (uint32_t)min_u64(writer->count - done, room > 1 ? room - 1 : FUNNEL_BLOCK);
         Block *block = (Block *)store_extend(writer->store, 0, sizeof(Block) + count * sizeof(int64_t));
         if (!block)
             return false;
@@ -94,9 +94,9 @@ static bool flush(BlockWriter *writer) {
     return true;
 }
 
-// Room for `count` values, at most SIEVE_BLOCK, which the caller fills.
+// Room for `count` values, at most FUNNEL_BLOCK, which the caller fills.
 static int64_t *extend(BlockWriter *writer, uint32_t group, size_t count) {
-    if ((group != writer->group || writer->count + count > SIEVE_BLOCK) && !flush(writer))
+    if ((group != writer->group || writer->count + count > FUNNEL_BLOCK) && !flush(writer))
         return NULL;
     writer->group = group;
     writer->count += (uint32_t)count;
@@ -114,15 +114,15 @@ VECTORISED static void widen_bounds(uint64_t *bounds, const int64_t *values, siz
     bounds[1] = max_u64(bounds[1], (uint64_t)INT64_MAX - (uint64_t)least);
 }
 
-bool sieve_add(Sieve *sieve, uint32_t group, Bytes ordinals) {
+bool funnel_add(Funnel *funnel, uint32_t group, Bytes ordinals) {
     while (ordinals.size) {
-        const size_t count = min_u64(ordinals.size / sizeof(int64_t), SIEVE_BLOCK);
-        int64_t *values = extend(&sieve->writer, group, count);
+        const size_t count = min_u64(ordinals.size / sizeof(int64_t), FUNNEL_BLOCK);
+        int64_t *values = extend(&funnel->writer, group, count);
         if (!values)
             return false;
         memcpy(values, ordinals.data, count * sizeof *values);
-        widen_bounds(sieve->bounds + 2 * (size_t)group, values, count);
-        sieve->counts[group] += count;
+        widen_bounds(funnel->bounds + 2 * (size_t)group, values, count);
+        funnel->counts[group] += count;
         ordinals = bytes_after(ordinals, count * sizeof *values);
     }
     return true;
@@ -135,8 +135,8 @@ static size_t span_count(const Buffer *spans) {
 // Adds a span for the next round, unless it settles its targets.
 static bool add_span(const Round *round, Buffer *spans, const Span *span) {
     for (uint32_t i = span->first_target; !span->reach && i < span->end_target; i++)
-        round->sieve->found[round->targets[i].answer] = span->low;
-    return !span->reach || buffer_append(round->sieve->ctx, spans, span, sizeof *span);
+        round->funnel->found[round->targets[i].answer] = span->low;
+    return !span->reach || buffer_append(round->funnel->ctx, spans, span, sizeof *span);
 }
 
 static int compare_targets(const void *a, const void *b) {
@@ -145,22 +145,22 @@ static int compare_targets(const void *a, const void *b) {
 }
 
 static bool begin_spans(Round *round) {
-    const Sieve *sieve = round->sieve;
-    const uint32_t wanted = sieve->selection->place_count;
-    uint64_t *places = allocate(sieve->ctx, wanted, sizeof *places);
+    const Funnel *funnel = round->funnel;
+    const uint32_t wanted = funnel->selection->place_count;
+    uint64_t *places = allocate(funnel->ctx, wanted, sizeof *places);
     bool going = places != NULL;
-    for (uint32_t group = 0; going && group < sieve->group_count; group++) {
-        if (!sieve->counts[group])
+    for (uint32_t group = 0; going && group < funnel->group_count; group++) {
+        if (!funnel->counts[group])
             continue;
         const uint32_t first = group * wanted;
-        selection_places(sieve->selection, sieve->counts[group], places);
+        selection_places(funnel->selection, funnel->counts[group], places);
         for (uint32_t i = 0; i < wanted; i++)
             round->targets[first + i] = (Target){places[i], first + i};
         qsort(round->targets + first, wanted, sizeof(Target), compare_targets);
-        const uint64_t high = sieve->bounds[2 * (size_t)group] + (uint64_t)INT64_MIN;
-        const uint64_t low = (uint64_t)INT64_MAX - sieve->bounds[2 * (size_t)group + 1];
+        const uint64_t high = funnel->bounds[2 * (size_t)group] + (uint64_t)INT64_MIN;
+        const uint64_t low = (uint64_t)INT64_MAX - funnel->bounds[2 * (size_t)group + 1];
         going = add_span(round, &round->spans,
-                         &(Span){(int64_t)low, high - low, 0, sieve->counts[group], first, first + wanted, group, 0});
+                         &(Span){(int64_t)low, high - low, 0, funnel->counts[group], first, first + wanted, group, 0});
     }
     free(places);
     return going;
@@ -171,25 +171,25 @@ static uint32_t bit_length(uint64_t value) {
 }
 
 static bool lay_out_cells(Round *round) {
-    const Sieve *sieve = round->sieve;
+    const Funnel *funnel = round->funnel;
     Span *spans = (Span *)round->spans.data;
     const size_t count = span_count(&round->spans);
     uint64_t fullest = 0;
     for (size_t i = 0; i < count; i++)
         fullest = max_u64(fullest, spans[i].count);
-    const uint64_t room = min_u64(budget_work_bytes(sieve->ctx) / 2, MOST_CELL_BYTES) / sizeof(uint64_t) / count;
+    const uint64_t room = min_u64(budget_work_bytes(funnel->ctx) / 2, MOST_CELL_BYTES) / sizeof(uint64_t) / count;
     round->bits = (uint32_t)clamp_u64(min_u64(bit_length(room / 2), max_u64(bit_length(fullest), USUAL_BITS)),
                                       FEWEST_BITS, MOST_BITS);
     for (size_t i = 0; i < count; i++)
         spans[i].shift = (uint32_t)max_u64(bit_length(spans[i].reach), round->bits) - round->bits;
-    for (uint32_t group = 0, first = 0; group <= sieve->group_count; group++) {
+    for (uint32_t group = 0, first = 0; group <= funnel->group_count; group++) {
         while (first < count && spans[first].group < group)
             first++;
         round->first_spans[group] = first;
     }
     const size_t bytes = (count << round->bits) * sizeof(uint64_t);
     round->cells.size = 0;
-    void *cells = buffer_extend(sieve->ctx, &round->cells, bytes);
+    void *cells = buffer_extend(funnel->ctx, &round->cells, bytes);
     return cells && memset(cells, 0, bytes);
 }
 
@@ -236,7 +236,7 @@ static bool sift_block(const Round *round, const Block *block, BlockWriter *surv
     const uint32_t first = round->first_spans[block->group];
     const uint32_t choices = round->first_spans[block->group + 1] - first;
     const Span *spans = (const Span *)round->spans.data + first;
-    uint32_t cells[SIEVE_BLOCK];
+    uint32_t cells[FUNNEL_BLOCK];
     uint32_t count = block->count;
     if (!choices)
         return true;
@@ -245,7 +245,7 @@ static bool sift_block(const Round *round, const Block *block, BlockWriter *surv
     else
         cells_in_several(spans, choices, round->bits, block->values, count, cells);
     if (survivors) {
-        uint32_t positions[SIEVE_BLOCK];
+        uint32_t positions[FUNNEL_BLOCK];
         count = pick_marked(cells, MARK_NONZERO, NULL, count, positions);
         int64_t *kept = extend(survivors, block->group, count);
         if (!kept)
@@ -274,7 +274,7 @@ static bool sift_store(const Round *round, Store *store, BlockWriter *survivors)
 }
 
 static bool sift(const Round *round, bool is_first) {
-    BlockWriter *writer = &round->sieve->writer;
+    BlockWriter *writer = &round->funnel->writer;
     Store *store = writer->store;
     if (is_first)
         return sift_store(round, store, NULL);
@@ -315,14 +315,14 @@ static bool narrow(Round *round) {
     return going;
 }
 
-bool sieve_run(Sieve *sieve, const Peers *peers) {
-    Context *ctx = sieve->ctx;
-    const size_t groups = sieve->group_count;
-    Round round = {.sieve = sieve,
-                   .targets = allocate(ctx, groups * sieve->selection->place_count, sizeof(Target)),
+bool funnel_run(Funnel *funnel, const Peers *peers) {
+    Context *ctx = funnel->ctx;
+    const size_t groups = funnel->group_count;
+    Round round = {.funnel = funnel,
+                   .targets = allocate(ctx, groups * funnel->selection->place_count, sizeof(Target)),
                    .first_spans = allocate(ctx, groups + 1, sizeof(uint32_t))};
-    bool going = round.targets && round.first_spans && flush(&sieve->writer) &&
-                 (!peers || (peers->sum(ctx, sieve->counts, groups) && peers->max(ctx, sieve->bounds, 2 * groups))) &&
+    bool going = round.targets && round.first_spans && flush(&funnel->writer) &&
+                 (!peers || (peers->sum(ctx, funnel->counts, groups) && peers->max(ctx, funnel->bounds, 2 * groups))) &&
                  begin_spans(&round);
     for (bool is_first = true; going && round.spans.size; is_first = false)
         going = lay_out_cells(&round) && sift(&round, is_first) &&

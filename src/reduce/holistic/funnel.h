@@ -4,7 +4,7 @@
 #include "data/store.h"
 #include "reduce/holistic/selection.h"
 
-enum { SIEVE_BLOCK = 1024 };
+enum { FUNNEL_BLOCK = 1024 };
 
 // Collective operations, in place, over the ranks that hold parts of the groups.
 typedef struct {
@@ -17,12 +17,12 @@ typedef struct {
     Store *store;
     uint32_t group;
     uint32_t count; // of `values`
-    int64_t values[SIEVE_BLOCK];
+    int64_t values[FUNNEL_BLOCK];
 } BlockWriter;
 
 // Its groups count from 0, and its finder takes their numbers plus 1.
 typedef struct {
-    Finder finder; // serves after sieve_run()
+    Finder finder; // serves after funnel_run()
     Context *ctx;
     const Selection *selection;
     uint32_t group_count;
@@ -30,16 +30,16 @@ typedef struct {
     uint64_t *bounds; // for each group, how far its values reach up from the least ordinal and down from the greatest
     int64_t *found;   // for each group and place
     BlockWriter writer;
-} Sieve;
+} Funnel;
 
-// The most groups that one sieve has room for.
-uint32_t sieve_most_groups(const Context *ctx, const Selection *selection);
+// The most groups that one funnel has room for.
+uint32_t funnel_most_groups(const Context *ctx, const Selection *selection);
 
 // Free it even when this fails. A zeroed one may be freed too.
-bool sieve_init(Context *ctx, Sieve *sieve, const Selection *selection, uint32_t group_count);
-void sieve_free(Sieve *sieve);
+bool funnel_init(Context *ctx, Funnel *funnel, const Selection *selection, uint32_t group_count);
+void funnel_free(Funnel *funnel);
 
-bool sieve_add(Sieve *sieve, uint32_t group, Bytes ordinals);
+bool funnel_add(Funnel *funnel, uint32_t group, Bytes ordinals);
 
 // Collective, unless `peers` is NULL. All ranks then have all the results.
-bool sieve_run(Sieve *sieve, const Peers *peers);
+bool funnel_run(Funnel *funnel, const Peers *peers);
