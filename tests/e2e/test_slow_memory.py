@@ -86,6 +86,21 @@ class BudgetTest(RelmrTest):
         query = f"SELECT count(*), min(n), max(n), sum(s) FROM ({inner})"
         self.assertEqual(self.within(64, query), [(groups, 2, 2, total(2 * groups))])
 
+    def test_windows(self):
+        rows, far = 40 * MILLION, 25 * MILLION
+        inner = f"""SELECT v, row_number() OVER w n, sum(v) OVER w s, lag(v, {far}, -1) OVER w l,
+            min(v) OVER (w RANGE {far} PRECEDING) m FROM {keyed(rows)} WINDOW w AS (ORDER BY v)"""
+        right = f"n = v + 1 AND 2 * s = v * n AND l = greatest(v - {far}, -1) AND m = greatest(v - {far}, 0)"
+        self.assertEqual(self.within(16, f"SELECT count(*) FROM ({inner}) WHERE {right}"), [(rows,)])
+
+    def test_windows_of_long_strings(self):
+        rows = 3000
+        inner = f"""SELECT v, lead(s) OVER w l, first_value(s) OVER w f, min(s) OVER (w ROWS 1000 PRECEDING) m
+            FROM {texts(rows, 100_000)} WINDOW w AS (ORDER BY v)"""
+        after, first, least = (f"CAST(left({name}, 10) AS BIGINT)" for name in "lfm")
+        right = f"{after} = v + 1 AND {first} = 0 AND {least} = greatest(v - 1000, 0)"
+        self.assertEqual(self.within(16, f"SELECT count(*) FROM ({inner}) WHERE {right}"), [(rows - 1,)])
+
     def test_order_by(self):
         rows = 80 * MILLION
         self.within(64, f"SELECT * FROM {keyed(rows, f'i * 48271 % {rows}')} ORDER BY k", "out.h5")

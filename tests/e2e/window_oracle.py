@@ -1,4 +1,4 @@
-"""Random window functions, and their results straight from the definitions: each frame is found and summed by itself."""
+"""Random window functions, and their results from the definitions: each frame is found and summed by itself."""
 
 import calendar
 import datetime
@@ -76,7 +76,8 @@ class Window:
 
         start, end = map(edge_text, self.edges, ("PRECEDING", "FOLLOWING"))
         partition = f"PARTITION BY {', '.join(self.partition)} " if self.partition else ""
-        return f"{partition}ORDER BY {', '.join(key.text() for key in self.order)} {self.unit} BETWEEN {start} AND {end}"
+        order = ", ".join(key.text() for key in self.order)
+        return f"{partition}ORDER BY {order} {self.unit} BETWEEN {start} AND {end}"
 
     def compare(self, a, b):
         return next(filter(None, (key.compare(a[key.column], b[key.column]) for key in self.order)), 0)
@@ -115,7 +116,9 @@ class Window:
 def random_window(rng, count):
     unit = rng.choice(["ROWS", "ROWS", "RANGE", "RANGE", "GROUPS"])
     columns = ["few", "n", "x", "at"] if unit == "RANGE" else ["few", "n", "x", "name"]
-    order = [Key(column, rng.random() < 0.5, rng.random() < 0.5) for column in rng.sample(columns, rng.choice([1, 1, 2]))]
+    order = [
+        Key(column, rng.random() < 0.5, rng.random() < 0.5) for column in rng.sample(columns, rng.choice([1, 1, 2]))
+    ]
     most = 2 if order[0].column == "at" else rng.choice([1, 3, count // 3 + 1, count + 1])
     distances = [rng.randrange(-most, most + 1) for _ in range(2)]
     if (distances[0] >= 0) != (distances[1] > 0) or rng.random() < 0.8:  # else the frame may end before it starts
@@ -220,7 +223,9 @@ def random_query(rng, rows, table):
     for part, groups in window.partitions(rows):
         for at, row in enumerate(part):
             frame = window.frame(part, groups, at)
-            values = (OF_FRAMES[call](frame) if call in OF_FRAMES else OF_PLACES[call](part, groups, at) for call in calls)
+            values = (
+                OF_FRAMES[call](frame) if call in OF_FRAMES else OF_PLACES[call](part, groups, at) for call in calls
+            )
             results.append((row["id"], *values))
     items = ", ".join(f"{call}{'' if 'OVER' in call else ' OVER w'} AS c{place}" for place, call in enumerate(calls))
     return f"SELECT id, {items} FROM {table} WINDOW w AS ({window.text()}) ORDER BY id", sorted(results)
