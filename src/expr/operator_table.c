@@ -135,7 +135,7 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_GREATER_EQUAL] = {WRITTEN(INFIX, ">="), TAKES(2, 2), COMPARES},
     [OP_CONVERTS] = {WRITTEN(TYPE, "CONVERTS TO"), TAKES(2, 2), .nulls = NULLS_NEVER, OVERLOADS(
         {{&ANY}, GIVES(BOOL, kernel_converts)})},
-    [OP_COALESCE] = {{"coalesce", "ifnull"}, TAKES(1, MANY), .nulls = NULLS_ALL, GUARDS, OVERLOADS(
+    [OP_COALESCE] = {{"coalesce", "ifnull", "nvl"}, TAKES(1, MANY), .nulls = NULLS_ALL, GUARDS, OVERLOADS(
         {{&ANY}, .kernel = kernel_coalesce, .typing = typing_choice})},
     [OP_NOT_DISTINCT] = {WRITTEN(INFIX, "IS NOT DISTINCT FROM"), TAKES(2, 2), .nulls = NULLS_NEVER, OVERLOADS(
         {{&ANY}, GIVES(BOOL, kernel_not_distinct), .typing = typing_comparison})},

@@ -114,6 +114,13 @@ static void double_parentheses_are_read_by_what_follows(void **state) {
     assert_string_equal(select->from->join.right->alias.text, "c");
 }
 
+static void types_have_their_bounds(void **state) {
+    expect_error(*state, "SELECT x::DECIMAL(39)", "from 1 to 38 digits");
+    expect_error(*state, "SELECT x::DECIMAL(2, 3)", "the places of a DECIMAL");
+    expect_error(*state, "SELECT x::DOUBLE[0]", "the length of an array");
+    expect_error(*state, "SELECT []", "at least one item");
+}
+
 static void jobs_are_read_as_people_save_them(void **state) {
     Fixture *fixture = *state;
     assert_true(parse(fixture, "\uFEFF;; -- a; b\rselect 1;\r\n/* ; */ WITH RECURSIVE w(n) AS (SELECT ';') SELECT n, "
@@ -137,6 +144,7 @@ static void other_sql_is_called_unsupported(void **state) {
         "SELECT x COLLATE nocase FROM t",
         "SELECT x ISNULL FROM t",
         "SELECT x = ANY (1, 2)",
+        "SELECT ARRAY(SELECT 1)",
         "SELECT x LIKE ALL (SELECT 1)",
         "SELECT TOP 3 x FROM t",
         "SELECT TIME '12:30'",
@@ -191,6 +199,7 @@ int main(void) {
         cmocka_unit_test(joins_bind_more_tightly_than_commas),
         cmocka_unit_test(double_parentheses_are_read_by_what_follows),
         cmocka_unit_test(jobs_are_read_as_people_save_them),
+        cmocka_unit_test(types_have_their_bounds),
         cmocka_unit_test(other_sql_is_called_unsupported),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(depths_that_are_each_allowed_do_not_multiply),

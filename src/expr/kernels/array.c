@@ -33,15 +33,14 @@ ALWAYS_INLINE double real_of(TypeKind kind, Value value) {
     return kind_is_float(kind) ? value.real : (double)value.integer;
 }
 
-// Of the items from `first` on that are not NULL, from left to right.
-ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uint8_t *nulls, size_t first,
-                               size_t items) {
+// Of the items of a row that are not NULL, from left to right.
+ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uint8_t *nulls, size_t row, size_t items) {
     Value best = {0};
     double real = op == OP_LIST_PRODUCT;
     int128 whole = 0;
     bool overflows = false;
     int64_t count = 0;
-    for (size_t i = first; i < first + items; i++) {
+    for (size_t i = row * items; i < (row + 1) * items; i++) {
         if (nulls && nulls[i])
             continue;
         const Value item = value_load(kind, call->operands[0].values, i);
@@ -62,15 +61,35 @@ ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uin
     if (op != OP_LIST_SUM || kind_is_float(kind))
         return (Value){.real = ONE_NAN(real)};
     if (overflows || !integer_fits(call->expr->type.kind, whole))
-        call_fault(call, first / items, "integer overflow");
+        call_fault(call, row, "integer overflow");
     return (Value){.integer = whole};
 }
 
+// As fold_items() gives it, but without a branch.
+#define EXTREMES(T)                                                                                                    \
+    for (size_t row = 0; row < rows; row++) {                                                                          \
+        const T *array = (const T *)values + row * items;                                                              \
+        T best = array[0];                                                                                             \
+        for (size_t i = 1; i < items; i++) {                                                                           \
+            const T low = op == OP_LIST_MIN ? array[i] : best;                                                         \
+            const T high = op == OP_LIST_MIN ? best : array[i];                                                        \
+            best = !(low >= high) & (low == low) ? array[i] : best;                                                    \
+        }                                                                                                              \
+        ((T *)result)[row] = best;                                                                                     \
+    }
+
 ALWAYS_INLINE void fold_floats(Call *call, Operator op, TypeKind kind, size_t items) {
-    const TypeKind result = op == OP_LIST_MIN || op == OP_LIST_MAX ? kind : TYPE_FLOAT64;
+    const void *values = call->operands[0].values;
+    void *restrict result = call->values;
     const size_t rows = call->rows;
-    for (size_t row = 0; row < rows; row++)
-        value_store(result, call->values, row, fold_items(call, op, kind, NULL, row * items, items));
+    if (op != OP_LIST_MIN && op != OP_LIST_MAX) {
+        for (size_t row = 0; row < rows; row++)
+            ((double *)result)[row] = fold_items(call, op, kind, NULL, row, items).real;
+    } else if (kind == TYPE_FLOAT32) {
+        EXTREMES(float)
+    } else {
+        EXTREMES(double)
+    }
 }
 
 ALWAYS_INLINE void fold_dense(Call *call, Operator op) {
@@ -94,8 +113,7 @@ VECTORISED static bool try_dense(Call *call) {
 
 static Value fold_row(Call *call, size_t row) {
     const Operand *array = &call->operands[0];
-    return fold_items(call, call->expr->op, array->type.kind, array->nulls, row * array->type.length,
-                      array->type.length);
+    return fold_items(call, call->expr->op, array->type.kind, array->nulls, row, array->type.length);
 }
 
 // The NULL items of an array are skipped, so only a row with no other makes the result NULL.

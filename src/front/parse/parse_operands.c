@@ -21,7 +21,8 @@ static const TypeSpelling TYPES[] = {
     {"UINTEGER", TYPE_UINT32}, {"UINT32", TYPE_UINT32},  {"UBIGINT", TYPE_UINT64},   {"UINT64", TYPE_UINT64},
     {"REAL", TYPE_FLOAT32},    {"FLOAT", TYPE_FLOAT32},  {"FLOAT4", TYPE_FLOAT32},   {"FLOAT32", TYPE_FLOAT32},
     {"DOUBLE", TYPE_FLOAT64},  {"FLOAT8", TYPE_FLOAT64}, {"FLOAT64", TYPE_FLOAT64},  {"VARCHAR", TYPE_STRING},
-    {"TEXT", TYPE_STRING},     {"STRING", TYPE_STRING},  {"CHAR", TYPE_STRING},
+    {"TEXT", TYPE_STRING},     {"STRING", TYPE_STRING},  {"CHAR", TYPE_STRING},      {"CHARACTER", TYPE_STRING},
+    {"INT2", TYPE_INT16},      {"INT4", TYPE_INT32},
 };
 
 // All instants are in UTC, so a type with a zone is no other type.
@@ -121,6 +122,8 @@ bool parse_type(Parser *parser, Type *type) {
     *type = scalar_type(TYPES[index].kind);
     if (type->kind == TYPE_FLOAT64)
         (void)parser_accept(parser, "PRECISION");
+    if (type->kind == TYPE_STRING)
+        (void)parser_accept(parser, "VARYING");
     if (type->kind != TYPE_STRING || !parser_accept(parser, "("))
         return true;
     // As in DuckDB, a length means nothing.
