@@ -134,6 +134,55 @@ class Quantiles(SqlTest):
             received = stage["rows_received"]
             self.assertLessEqual(max(received), MOST_OVER_MEAN * statistics.mean(received), stage)
 
+    def test_moving_frames_agree_with_groups(self):
+        rows = 2600
+        rng = np.random.default_rng(3)
+        columns = {
+            "i": np.arange(rows),
+            "p": np.arange(rows) // 2400,
+            "x": np.ma.masked_where(rng.random(rows) < 0.2, rng.choice([np.nan, -0.0, 0.0, *range(20)], rows)),
+            "n": np.ma.masked_where(rng.random(rows) < 0.2, rng.integers(-50, 50, rows)),
+        }
+        calls = (
+            "median(x)",
+            "quantile_cont(n, [0.1, 0.8])",
+            "percentile_disc(0.3) WITHIN GROUP (ORDER BY x DESC)",
+            "median(DISTINCT x)",
+            "median(s)",
+            "quantile_disc(w, 0.7)",
+            "median(w)",
+            "mode(x)",
+            "mode(s)",
+            "mode() WITHIN GROUP (ORDER BY n DESC)",
+            "count(DISTINCT s)",
+            "count(DISTINCT [n % 2, n % 3])",
+            "sum(DISTINCT x)",
+            "avg(DISTINCT n) FILTER (WHERE x > 3)",
+            "string_agg(n, '; ' ORDER BY x DESC)",
+            "string_agg(DISTINCT n)",
+        )
+        pairs = [(call, call) for call in calls] + [("string_agg(s)", "string_agg(s ORDER BY i)")]
+        moving, grouped = (", ".join(f"{pair[side]}{over} c{k}" for k, pair in enumerate(pairs)) for side, over in ((0, " OVER f"), (1, "")))
+        view = "CREATE VIEW v AS SELECT *, 'a long prefix ' || n s, CAST(n AS HUGEINT) w FROM t;"
+        queries = []
+        for start, end in ((-9, 2), (3, 3)):
+            edges = [f"{abs(edge)} {'PRECEDING' if edge < 0 else 'FOLLOWING'}" for edge in (start, end)]
+            queries += [
+                f"SELECT i, {moving} FROM v WINDOW f AS (PARTITION BY p ORDER BY i ROWS BETWEEN {' AND '.join(edges)}) ORDER BY 1",
+                f"SELECT j i, {grouped} FROM (SELECT t.i j, t.p q, t.i + d.i k FROM t, range({start}, {end + 1}) d) "
+                "LEFT JOIN v ON i = k AND p = q GROUP BY j ORDER BY 1",
+            ]
+        tables = table_options({"t": self.table("t.h5", columns)})
+        answers = [table for _, table in self.answers(queries, *tables, prelude=view, ranks=3)]
+        self.assertEqual([len(table.rows) for table in answers], [rows] * len(queries))
+        for by_window, by_group in zip(answers[::2], answers[1::2]):
+            for one, other in zip(by_window.rows, by_group.rows):
+                self.assertEqual(repr(one), repr(other))
+
+    def test_a_frame_beyond_the_budget(self):
+        query = "SELECT max(m) FROM (SELECT median(i) OVER (ORDER BY i) m FROM range(2000000))"
+        self.refuse("sql", "--memory", "16M", query, status=1, mentions=["does not fit in memory", "--memory"], ranks=2)
+
     def test_the_plan_names_the_method(self):
         query = "SELECT i % 5, median(i), quantile_cont(i, [0.1, 0.9]) FROM range(100) GROUP BY 1"
         plan = self.succeed("sql", "--explain", query).stdout
