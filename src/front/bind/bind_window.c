@@ -241,7 +241,8 @@ static const Expr *shifted(Block *block, WindowUse window, const Expr *value, in
     if (!fallback || skips_nulls)
         return fallback ? expr_binary(arena, OP_COALESCE, found, fallback) : found;
     const Expr *rows = aggregate(block, window, (AggregateCall){.function = AGGREGATE_COUNT_ROWS});
-    const Expr *const choice[] = {expr_convert(arena, rows, scalar_type(TYPE_BOOL), CONVERT_CAST), found, fallback};
+    const Expr *none = expr_constant(arena, TYPE_INT64, (Value){.integer = 0});
+    const Expr *const choice[] = {expr_binary(arena, OP_EQUAL, rows, none), fallback, found};
     return expr_call(arena, OP_IF, choice, COUNT_OF(choice));
 }
 
