@@ -115,21 +115,6 @@ static const Expr *aggregate(Block *block, WindowUse window, AggregateCall call)
                : NULL;
 }
 
-// A frame's least or greatest value is that of one row, so each item of an array is a function of its own.
-static const Expr *aggregate_items(Block *block, WindowUse window, AggregateCall call) {
-    const bool is_extreme = call.function == AGGREGATE_MIN || call.function == AGGREGATE_MAX;
-    if (!is_extreme || !call.arguments[0]->type.length)
-        return aggregate(block, window, call);
-    Arena *arena = block->place.binding->arena;
-    const Expr *array = call.arguments[0];
-    const Expr **items = ARENA_NEW(arena, const Expr *, array->type.length);
-    for (uint32_t i = 0; !failed(arena->ctx) && i < array->type.length; i++) {
-        const Expr *item = expr_binary(arena, OP_ITEM, array, expr_constant(arena, TYPE_INT64, (Value){.integer = i}));
-        items[i] = aggregate(block, window, call_of(call.function, &item));
-    }
-    return failed(arena->ctx) ? NULL : expr_call(arena, OP_ARRAY, items, array->type.length);
-}
-
 // The same partitions, in the order of one key.
 static WindowUse reordered(Arena *arena, WindowUse window, const Expr *key) {
     OrderColumn *keys = ARENA_NEW(arena, OrderColumn, (size_t)window.partition_count + 1);
@@ -325,6 +310,6 @@ const Expr *bind_window_function(const Binder *binder, const Syntax *syntax) {
     WindowUse window;
     BoundAggregate bound;
     return bind_aggregate_call(&arguments, syntax, &bound) && bind_window(&arguments, syntax, true, &window)
-               ? aggregate_value(binder->arena, &bound, aggregate_items(clause->block, window, bound.call))
+               ? aggregate_value(binder->arena, &bound, aggregate(clause->block, window, bound.call))
                : NULL;
 }
