@@ -168,6 +168,9 @@ static void print_reducer(const Printer *printer, const Stage *stage) {
     } else if (stage->kind == STAGE_AGGREGATE) {
         print(printer, " ");
         print_columns(printer, &node->schema, node->aggregate.key_count);
+        const AggregateOptions *options =
+            node->schema.count > node->aggregate.key_count ? node->aggregate.aggregates->options : NULL;
+        print(printer, "%s", options && options->gives_states ? ", unfinished" : "");
     } else if (stage->kind == STAGE_WINDOW) {
         print(printer, " ");
         print_columns(printer, &node->schema, window_passed_count(node));

@@ -68,11 +68,12 @@ static bool bind_count(const Place *place, const Syntax *syntax, const char *cla
     return value >= 0 || fail_in(place, syntax->offset, "%s cannot be negative", clause);
 }
 
-static bool holds_subquery(const Syntax *syntax) {
-    bool holds = syntax && syntax->query;
-    for (uint32_t i = 0; syntax && !holds && i < syntax->operand_count; i++)
-        holds = holds_subquery(syntax->operands[i]);
-    return holds;
+// Whether a count holds a subquery, or may read a query around.
+static bool is_computed(const Place *place, const Syntax *syntax) {
+    bool computed = syntax && (syntax->query || (syntax->kind == SYNTAX_NAME && place->outer));
+    for (uint32_t i = 0; syntax && !computed && i < syntax->operand_count; i++)
+        computed = is_computed(place, syntax->operands[i]);
+    return computed;
 }
 
 static const Expr *bind_computed_count(Rowset *rowset, const Clause *clause, const Syntax *syntax) {
@@ -104,7 +105,7 @@ __attribute__((noinline)) static bool bind_computed_limit(const Place *place, co
 }
 
 static bool bind_limit(const Place *place, const Query *query, Relation *result) {
-    if (holds_subquery(query->limit) || holds_subquery(query->skip))
+    if (is_computed(place, query->limit) || is_computed(place, query->skip))
         return bind_computed_limit(place, query, result);
     uint64_t rows = NO_LIMIT;
     uint64_t offset = 0;

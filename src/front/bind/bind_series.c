@@ -160,8 +160,7 @@ static const Expr *items_of_list(const Binder *binder, const Syntax *list) {
     if (failed(arena->ctx))
         return NULL;
     if (are_numbers)
-        return items_of(binder, list,
-                        count ? expr_call(arena, OP_ARRAY, items, count) : expr_null(arena, scalar_type(TYPE_NULL)));
+        return items_of(binder, list, expr_call(arena, OP_ARRAY, items, count));
     if (count > LIMIT_COLUMNS) {
         record_failure(arena->ctx, STATUS_USAGE, "this list is past the limit of %d items; use VALUES", LIMIT_COLUMNS);
         return NULL;

@@ -1,6 +1,8 @@
 // The FROM clause. Joins group to the left, and bind more tightly than commas.
 #include "front/parse/parser.h"
 
+static const char *const SERIES[] = {"range", "generate_series", "unnest", NULL};
+
 static From *from_new(const Parser *parser, FromKind kind, size_t offset) {
     From *from = ARENA_NEW(parser->arena, From, 1);
     if (from)
@@ -34,7 +36,7 @@ static From *parse_table_function(Parser *parser) {
         From *from = from_new(parser, FROM_TEXT, name.offset);
         return from && parse_text_call(parser, &from->text) ? from : NULL;
     }
-    if (!token_is_any(&name, (const char *const[]){"range", "generate_series", "unnest", NULL})) {
+    if (!token_is_any(&name, SERIES)) {
         (void)fail_at(parser->arena->ctx, parser->source, name.offset,
                       "the table function %.*s() is not supported; FROM takes range(), generate_series(), unnest(), "
                       "text('FILE', option = value), or a 'FILE:PATH' by itself",
@@ -55,14 +57,16 @@ static From *parse_table_function(Parser *parser) {
 
 const Query *parse_whole_table(Parser *parser) {
     const size_t offset = parser->token.offset;
-    const From *from = parser_at_text_call(parser) ? parse_table_function(parser) : parse_table_name(parser);
+    const Token next = parser_peek(parser);
+    const bool is_call = parser_at_text_call(parser) || (token_is_any(&parser->token, SERIES) && token_is(&next, "("));
+    const From *from = is_call ? parse_table_function(parser) : parse_table_name(parser);
     SelectItem *star = ARENA_NEW(parser->arena, SelectItem, 1);
     Query *query = ARENA_NEW(parser->arena, Query, 1);
     if (!from || !star || !query)
         return NULL;
     if (token_is(&parser->token, "("))
         return parser_refuse(parser, parser->token.offset,
-                             "a list of columns or arguments is not supported here; write a query with SELECT");
+                             "a list of columns is not supported here; write a query with SELECT");
     star->offset = offset;
     *query = (Query){.kind = QUERY_SELECT, .offset = offset, .select = {.item_count = 1, .items = star, .from = from}};
     return query;
@@ -152,8 +156,7 @@ static bool parse_join_condition(Parser *parser, From *join, bool wanted) {
         return false;
     }
     if (!wanted)
-        return !given || fail_at(parser->arena->ctx, parser->source, parser->token.offset,
-                                 "syntax error: a CROSS or NATURAL join takes no ON or USING");
+        return true;
     if (parser_accept(parser, "USING"))
         return parse_names(parser, false, &join->join.using);
     parser_advance(parser);
@@ -161,6 +164,15 @@ static bool parse_join_condition(Parser *parser, From *join, bool wanted) {
     return join->join.on != NULL;
 }
 
+static bool at_join(const Parser *parser) {
+    static const char *const starts[] = {"JOIN",  "INNER",   "LEFT", "RIGHT", "FULL",
+                                         "CROSS", "NATURAL", "SEMI", "ANTI",  NULL};
+    return token_is_any(&parser->token, starts) && !unsupported_clause(parser);
+}
+
+static const From *parse_joins(Parser *parser, uint32_t *tables);
+
+// Joins that come before the ON make up the right side: a JOIN b JOIN c ON p ON q.
 static const From *parse_join(Parser *parser, const From *left, uint32_t *tables) {
     From *join = from_new(parser, FROM_JOIN, parser->token.offset);
     if (!join)
@@ -169,28 +181,38 @@ static const From *parse_join(Parser *parser, const From *left, uint32_t *tables
     join->join.natural = !cross && parser_accept(parser, "NATURAL");
     join->join.kind = cross ? JOIN_INNER : parse_join_kind(parser);
     join->join.left = left;
-    join->join.right = parser_expect(parser, "JOIN") ? parse_table(parser, tables) : NULL;
-    return join->join.right && parse_join_condition(parser, join, !cross && !join->join.natural) ? join : NULL;
+    const bool has_condition = !cross && !join->join.natural;
+    join->join.right =
+        parser_expect(parser, "JOIN") ? (has_condition ? parse_joins : parse_table)(parser, tables) : NULL;
+    return join->join.right && parse_join_condition(parser, join, has_condition) ? join : NULL;
 }
 
 static const From *parse_joins(Parser *parser, uint32_t *tables) {
-    static const char *const starts[] = {"JOIN",  "INNER",   "LEFT", "RIGHT", "FULL",
-                                         "CROSS", "NATURAL", "SEMI", "ANTI",  NULL};
     const From *from = parse_table(parser, tables);
-    while (from && token_is_any(&parser->token, starts) && !unsupported_clause(parser))
+    while (from && at_join(parser))
         from = parse_join(parser, from, tables);
     return from;
 }
 
-const From *parse_from(Parser *parser, uint32_t *tables) {
+static const From *parse_listed(Parser *parser, uint32_t *tables) {
     const From *from = parse_joins(parser, tables);
+    const bool is_stray = from && from->kind == FROM_JOIN && !from->join.on && !from->join.using.count &&
+                          (token_is(&parser->token, "ON") || token_is(&parser->token, "USING")) &&
+                          !unsupported_clause(parser);
+    return is_stray ? parser_refuse(parser, parser->token.offset,
+                                    "syntax error: a CROSS or NATURAL join takes no ON or USING")
+                    : from;
+}
+
+const From *parse_from(Parser *parser, uint32_t *tables) {
+    const From *from = parse_listed(parser, tables);
     while (from && parser_accept(parser, ",")) {
         From *product = from_new(parser, FROM_JOIN, parser->token.offset);
         if (!product)
             return NULL;
         product->join.kind = JOIN_INNER;
         product->join.left = from;
-        product->join.right = parse_joins(parser, tables);
+        product->join.right = parse_listed(parser, tables);
         from = product->join.right ? product : NULL;
     }
     return from;

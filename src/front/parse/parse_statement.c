@@ -67,7 +67,10 @@ static const Query *parse_copy(Parser *parser, StatementSyntax *statement) {
 }
 
 static const Query *parse_explain(Parser *parser, StatementSyntax *statement) {
+    const bool is_enclosed = parser_at_words(parser, "(", "ANALYZE") && parser_accept(parser, "(");
     const bool runs = parser_accept(parser, "ANALYZE") || parser_accept(parser, "ANALYSE");
+    if (is_enclosed && !parser_expect(parser, ")"))
+        return NULL;
     statement->kind = runs ? STATEMENT_EXPLAIN_ANALYZE : STATEMENT_EXPLAIN;
     if (token_is(&parser->token, "COPY") || token_is(&parser->token, "CREATE"))
         return parser_refuse(parser, parser->token.offset,

@@ -9,6 +9,7 @@
 
 #include "expr/operators.h"
 #include "plan/generate_node.h"
+#include "plan/window_node.h"
 
 enum { MOST_PARTS_WALKED = 256 };
 
@@ -228,10 +229,6 @@ static const Flat *flatten_sort(Arena *arena, const Node *node, const Flat *inpu
 
 static const Flat *flatten_limit(Planner *planner, const Node *node, const Flat *input) {
     Arena *arena = planner->arena;
-    if (node->input_count > 1) {
-        record_failure(arena->ctx, STATUS_USAGE, "in a correlated subquery, LIMIT and OFFSET must be constants");
-        return NULL;
-    }
     const Flat *rows = flat_project(planner, input, &node->schema, NULL, 0);
     Node *limit = rows ? node_create(arena, NODE_GROUP_LIMIT, &rows->node->schema, &rows->node, 1) : NULL;
     SortKey *keys = ARENA_NEW(arena, SortKey, (size_t)input->tag_count + input->order_count);
@@ -249,6 +246,28 @@ static const Flat *flatten_limit(Planner *planner, const Node *node, const Flat 
     limit->group_limit.offset = node->limit.offset;
     limit->group_limit.end = limit_end(node);
     return flat_with_node(arena, rows, limit);
+}
+
+// A limit whose counts are computed may differ between outer rows, and so becomes a condition on the rows' numbers.
+__attribute__((noinline)) static const Node *as_condition_on_numbers(Planner *planner, const Node *limit) {
+    Arena *arena = planner->arena;
+    const WindowUse use = {.function = WINDOW_ROW_NUMBER,
+                           .result = {.name = "row_number", .type = scalar_type(TYPE_INT64)}};
+    const Expr *number = NULL;
+    const Node *numbered = plan_windows(planner, limit->inputs[0], &use, 1, &number);
+    const Expr **counts = column_exprs(arena, &limit->inputs[1]->schema);
+    if (!numbered || !counts)
+        return NULL;
+    // The conversions refuse a negative count.
+    const Expr *offset = expr_convert(arena, counts[0], scalar_type(TYPE_UINT64), CONVERT_EXACT);
+    const Expr *rows = expr_convert(arena, counts[1], scalar_type(TYPE_UINT64), CONVERT_EXACT);
+    const Expr *zero = expr_constant(arena, TYPE_INT64, (Value){0});
+    const Expr *place = expr_binary(arena, OP_SUBTRACT, number, expr_binary(arena, OP_COALESCE, offset, zero));
+    const Expr *is_wanted =
+        expr_binary(arena, OP_AND, expr_binary(arena, OP_GREATER, place, zero),
+                    expr_binary(arena, OP_LESS_EQUAL, place, expr_binary(arena, OP_COALESCE, rows, place)));
+    return node_with_columns(arena, plan_join(planner, JOIN_INNER, numbered, limit->inputs[1], is_wanted),
+                             &limit->schema);
 }
 
 // The tags become the first keys of every partition.
@@ -351,8 +370,10 @@ static const Flat *flatten_independent(Frame *frame, const Node *node) {
 static const Flat *flatten_anew(Frame *frame, const Node *node) {
     if (node->kind == NODE_DEPENDENT_JOIN)
         return flatten_dependent_join(frame, node);
-    if (!frame->parent)
+    if (!frame->parent && node->kind != NODE_GENERATE) // whose order a limit in a subquery may take
         return flatten_independent(frame, node);
+    if (node->kind == NODE_LIMIT && node->input_count > 1)
+        return flatten(frame, as_condition_on_numbers(frame->planner, node));
     switch (node->kind) {
     case NODE_JOIN: return flatten_join(frame, node);
     case NODE_RECURSION: return flatten_recursion(frame, node);
