@@ -1,8 +1,8 @@
 // The first rows of each group, in an order: ORDER BY and LIMIT for every key at once.
 //
-// The order begins with the group's keys, so a sort leaves each group's rows together. The
-// reducer counts them as they pass. The trimmer sorts what fits its room, and keeps only the rows that can still be
-// among their group's first. Where that drops few, rows bypass it for a stretch that doubles each time.
+// The order begins with the group's keys, so a sort leaves each group's rows together. The reducer counts them as they
+// pass. The trimmer sorts what fits its room, and keeps only the rows that can still be among their group's first.
+// Where that drops few, rows bypass it for a stretch that doubles each time.
 #pragma once
 
 #include "data/partition.h"
