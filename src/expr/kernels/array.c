@@ -55,7 +55,9 @@ ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uin
         count++;
     }
     if (op == OP_LIST_MIN || op == OP_LIST_MAX || op == OP_LIST_COUNT)
-        return op == OP_LIST_COUNT ? (Value){.integer = count} : best;
+        return op == OP_LIST_COUNT   ? (Value){.integer = count}
+               : kind_is_float(kind) ? (Value){.real = ONE_NAN(best.real)}
+                                     : best;
     if (op == OP_LIST_AVG)
         real = (kind_is_float(kind) || overflows ? real : (double)whole) / (double)count;
     if (op != OP_LIST_SUM || kind_is_float(kind))
@@ -65,17 +67,17 @@ ALWAYS_INLINE Value fold_items(Call *call, Operator op, TypeKind kind, const uin
     return (Value){.integer = whole};
 }
 
-// As fold_items() gives it, but without a branch.
+// As fold_items() gives it, in a form that compiles without branches.
 #define EXTREMES(T)                                                                                                    \
     for (size_t row = 0; row < rows; row++) {                                                                          \
         const T *array = (const T *)values + row * items;                                                              \
-        T best = array[0];                                                                                             \
-        for (size_t i = 1; i < items; i++) {                                                                           \
-            const T low = op == OP_LIST_MIN ? array[i] : best;                                                         \
-            const T high = op == OP_LIST_MIN ? best : array[i];                                                        \
-            best = !(low >= high) & (low == low) ? array[i] : best;                                                    \
+        T best = op == OP_LIST_MIN ? INFINITY : -INFINITY;                                                             \
+        size_t nans = 0;                                                                                               \
+        for (size_t i = 0; i < items; i++) {                                                                           \
+            best = (op == OP_LIST_MIN ? array[i] < best : array[i] > best) ? array[i] : best;                          \
+            nans += array[i] != array[i];                                                                              \
         }                                                                                                              \
-        ((T *)result)[row] = best;                                                                                     \
+        ((T *)result)[row] = (op == OP_LIST_MIN ? nans == items : nans > 0) ? NAN : best;                              \
     }
 
 ALWAYS_INLINE void fold_floats(Call *call, Operator op, TypeKind kind, size_t items) {
