@@ -65,6 +65,40 @@ INTEGER_KINDS(DEFINE_FOR_INTEGERS)
 FLOAT_KINDS(DEFINE_FOR_FLOATS)
 DEFINE_COMPARE(TYPE_STRING, Bytes, STRINGS)
 
+// Whether `size` bytes are the same, by words of `width` bytes of which the last may overlap the one before.
+ALWAYS_INLINE bool same_words(const char *a, const char *b, size_t size, size_t width) {
+    uint64_t difference = 0;
+    for (size_t next = 0; next < size; next += width) {
+        uint64_t words[2] = {0, 0};
+        memcpy(&words[0], a + min_u64(next, size - width), width);
+        memcpy(&words[1], b + min_u64(next, size - width), width);
+        difference |= words[0] ^ words[1];
+    }
+    return difference == 0;
+}
+
+// Which rows have the constant's length is hard to predict, so the constant stands in for the others.
+ALWAYS_INLINE void equal_by_words(const Bytes *texts, Bytes constant, size_t width, uint8_t negate, size_t rows,
+                                  uint8_t *restrict result) {
+    for (size_t i = 0; i < rows; i++) {
+        const bool fits = texts[i].size == constant.size;
+        const char *const choices[] = {constant.data, texts[i].data};
+        result[i] = (uint8_t)((fits & same_words(choices[fits], constant.data, constant.size, width)) ^ negate);
+    }
+}
+
+static void compare_strings(Comparison how, const Bytes *a, const Bytes *b, bool constant, size_t rows,
+                            uint8_t *result) {
+    if (!constant || how.test != TEST_EQUAL || b->size > (size_t)2 * SHORT_TEXT)
+        compare_TYPE_STRING(how, a, b, constant, rows, result);
+    else if (b->size >= sizeof(uint64_t))
+        equal_by_words(a, *b, sizeof(uint64_t), how.negate, rows, result);
+    else if (b->size >= sizeof(uint32_t))
+        equal_by_words(a, *b, sizeof(uint32_t), how.negate, rows, result);
+    else
+        equal_by_words(a, *b, 1, how.negate, rows, result);
+}
+
 static void compare_alike(Comparison how, TypeKind kind, const void *a, const void *b, bool constant, size_t rows,
                           uint8_t *result) {
     switch (kind) {
@@ -72,8 +106,8 @@ static void compare_alike(Comparison how, TypeKind kind, const void *a, const vo
     case KIND: compare_##KIND(how, a, b, constant, rows, result); break;
         INTEGER_KINDS(CASE)
         FLOAT_KINDS(CASE)
-        CASE(TYPE_STRING, Bytes)
 #undef CASE
+    case TYPE_STRING: compare_strings(how, a, b, constant, rows, result); break;
     default: memset(result, 0, rows);
     }
 }

@@ -89,32 +89,87 @@ static Value like_row(Call *call, size_t row) {
     return (Value){.integer = !reason && matches(&pattern, operand_string(&call->operands[0], row))};
 }
 
+typedef unsigned char Lanes __attribute__((vector_size(16), aligned(1), may_alias));
+
+// Beyond this, bytes_find() makes up for its setting up, and keeps the time linear.
+enum { LONGEST_PLAIN_SEARCH = 256 };
+
+// bytes_find(), by trying the part's first and last bytes in many places at once.
+static size_t find_part(Bytes text, Bytes part) {
+    if (part.size == 0 || text.size > LONGEST_PLAIN_SEARCH)
+        return bytes_find(text, part);
+    const size_t last = part.size - 1;
+    const size_t places = text.size > last ? text.size - last : 0;
+    for (size_t at = 0; places < sizeof(Lanes) && at < places; at++)
+        if ((text.data[at] == part.data[0]) & (text.data[at + last] == part.data[last]) &&
+            bytes_start_with(bytes_after(text, at), part))
+            return at;
+    for (size_t next = 0; places >= sizeof(Lanes) && next < places; next += sizeof(Lanes)) {
+        const size_t start = min_u64(next, places - sizeof(Lanes));
+        const Lanes hits = (Lanes)((*(const Lanes *)(text.data + start) == (unsigned char)part.data[0]) &
+                                   (*(const Lanes *)(text.data + start + last) == (unsigned char)part.data[last]));
+        for (size_t half = 0; half < sizeof hits; half += sizeof(uint64_t))
+            for (uint64_t bits = load_little_endian((const char *)&hits + half) & 0x0101010101010101U; bits;
+                 bits &= bits - 1) {
+                const size_t at = start + half + (size_t)__builtin_ctzll(bits) / 8;
+                if (bytes_start_with(bytes_after(text, at), part))
+                    return at;
+            }
+    }
+    return SIZE_MAX;
+}
+
 ALWAYS_INLINE bool holds_part(Operator op, Bytes text, Bytes part) {
     if (text.size < part.size)
         return false;
     switch (op) {
     case OP_STARTS_WITH: return bytes_start_with(text, part);
     case OP_ENDS_WITH: return bytes_start_with(bytes_after(text, text.size - part.size), part);
-    case OP_CONTAINS: return bytes_find(text, part) != SIZE_MAX;
+    case OP_CONTAINS: return find_part(text, part) != SIZE_MAX;
     default: return text.size == part.size && bytes_start_with(text, part);
     }
 }
 
-// A constant pattern whose only wildcards are % at its ends is a search for bytes.
+enum { MOST_PARTS = 16 };
+
+// The first part begins the text and the last ends it. Each of the others is taken as early as it comes.
+static bool holds_parts(Bytes text, const Bytes *parts, size_t count) {
+    const Bytes first = parts[0];
+    const Bytes last = parts[count - 1];
+    if (count == 1)
+        return holds_part(OP_EQUAL, text, first);
+    if (text.size < first.size + last.size || (first.size && !holds_part(OP_STARTS_WITH, text, first)) ||
+        (last.size && !holds_part(OP_ENDS_WITH, text, last)))
+        return false;
+    text = (Bytes){text.data + first.size, text.size - first.size - last.size};
+    for (size_t i = 1; i + 1 < count; i++) {
+        const size_t at = find_part(text, parts[i]);
+        if (at == SIZE_MAX)
+            return false;
+        text = bytes_after(text, at + parts[i].size);
+    }
+    return true;
+}
+
+// A constant pattern whose only wildcards are % is a search for the bytes between them.
 static bool like_as_search(Call *call) {
     if (call->expr->op != OP_LIKE || call->count > 2 || call->operands[1].mask)
         return false;
-    Bytes part = operand_string(&call->operands[1], 0);
-    const bool open_start = part.size && part.data[0] == '%';
-    part = bytes_after(part, open_start);
-    const bool open_end = part.size && part.data[part.size - 1] == '%';
-    part.size -= open_end;
-    if (memchr(part.data, '%', part.size) || memchr(part.data, '_', part.size))
+    Bytes rest = operand_string(&call->operands[1], 0);
+    if (memchr(rest.data, '_', rest.size))
         return false;
-    const Operator op = open_start ? (open_end ? OP_CONTAINS : OP_ENDS_WITH) : (open_end ? OP_STARTS_WITH : OP_EQUAL);
+    Bytes parts[MOST_PARTS];
+    size_t count = 0;
+    for (const char *run = memchr(rest.data, '%', rest.size); run; run = memchr(rest.data, '%', rest.size)) {
+        if (count + 1 == MOST_PARTS)
+            return false;
+        parts[count] = (Bytes){rest.data, (size_t)(run - rest.data)};
+        rest = bytes_after(rest, parts[count++].size + 1);
+    }
+    parts[count++] = rest;
     uint8_t *result = call->values;
     for (size_t row = 0; row < call->rows; row++)
-        result[row] = holds_part(op, operand_string(&call->operands[0], row), part);
+        result[row] = holds_parts(operand_string(&call->operands[0], row), parts, count);
     return true;
 }
 
@@ -123,7 +178,7 @@ bool kernel_like(Call *call) {
 }
 
 static size_t position_of(Bytes text, Bytes part) {
-    const size_t offset = bytes_find(text, part);
+    const size_t offset = find_part(text, part);
     return offset == SIZE_MAX ? 0 : utf8_length((Bytes){text.data, offset}) + 1;
 }
 
