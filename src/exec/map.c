@@ -31,7 +31,7 @@ static bool produce_range(Producer *producer, Sink *sink) {
     const uint64_t first = slice_start(producer, ctx->rank);
     RangeSink range = {{pass_range}, ctx, sink};
     const Phase phase = meter_enter(ctx, PHASE_READ);
-    const bool done = leaf_scan(ctx, producer->node, first, first + producer->work, &range.sink);
+    const bool done = leaf_scan(ctx, producer->node, &(RowRange){first, first + producer->work}, 1, &range.sink);
     meter_enter(ctx, phase);
     return done;
 }

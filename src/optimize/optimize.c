@@ -24,6 +24,10 @@ static const Node *cut_all_windows(Planner *planner, const Node *root) {
     return in_each_tree(planner, root, cut_windows);
 }
 
+static const Node *add_all_implied_filters(Planner *planner, const Node *root) {
+    return in_each_tree(planner, root, add_implied_filters);
+}
+
 static const Node *order_all_joins(Planner *planner, const Node *root) {
     return in_each_tree(planner, root, order_joins);
 }
@@ -44,6 +48,7 @@ const Node *plan_optimize(Planner *planner, const Node *root) {
         {unnest_subqueries, true},
         {share_parts, true},
         {push_filters, settings->rewrites},
+        {add_all_implied_filters, settings->rewrites},
         {prune_columns, true},
         {cut_all_windows, settings->rewrites},
         {order_all_joins, reorders},

@@ -1,7 +1,5 @@
 #include "optimize/estimate/leaf.h"
 
-#include "table/scan.h"
-
 uint64_t leaf_rows(const Node *leaf) {
     return leaf->kind == NODE_RANGE ? leaf->range.rows : leaf->scan.projection->rows;
 }
@@ -11,10 +9,7 @@ VECTORISED static void count_from(uint64_t *values, size_t count, uint64_t value
         values[i] = value;
 }
 
-bool leaf_scan(Context *ctx, const Node *leaf, uint64_t first, uint64_t end, Sink *sink) {
-    if (leaf->kind == NODE_SCAN)
-        return table_scan(ctx, &(ScanSpec){leaf->scan.projection, &leaf->scan.columns, .output = &leaf->schema}, first,
-                          end, sink);
+static bool push_numbers(const Node *leaf, uint64_t first, uint64_t end, Sink *sink) {
     // Unsigned, since the steps may wrap on their way though every value fits.
     const uint64_t step = (uint64_t)leaf->range.step;
     uint64_t values[BATCH_ROWS];
@@ -25,5 +20,15 @@ bool leaf_scan(Context *ctx, const Node *leaf, uint64_t first, uint64_t end, Sin
             return false;
         first += rows;
     }
+    return true;
+}
+
+bool leaf_scan(Context *ctx, const Node *leaf, const RowRange *ranges, size_t count, Sink *sink) {
+    if (leaf->kind == NODE_SCAN)
+        return table_scan_ranges(ctx, &(ScanSpec){leaf->scan.projection, &leaf->scan.columns, .output = &leaf->schema},
+                                 ranges, count, sink);
+    for (size_t i = 0; i < count; i++)
+        if (!push_numbers(leaf, ranges[i].first, ranges[i].end, sink))
+            return false;
     return true;
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "plan/node.h"
+#include "table/scan.h"
 
 uint64_t leaf_rows(const Node *leaf);
 
-// Pushes rows `first` to `end`, in order.
-bool leaf_scan(Context *ctx, const Node *leaf, uint64_t first, uint64_t end, Sink *sink);
+// Pushes the rows of each range, in order.
+bool leaf_scan(Context *ctx, const Node *leaf, const RowRange *ranges, size_t count, Sink *sink);

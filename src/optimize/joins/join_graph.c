@@ -114,7 +114,7 @@ static bool sample_relation(Arena *arena, const JoinGraph *graph, uint32_t relat
     if (!exprs || !profiles)
         return false;
     const Node *node = graph->relations[relation].node;
-    const bool sampled = sample_node(node, exprs, count, rows, profiles);
+    const bool sampled = sample_node(node, SAMPLE_STUDY, exprs, count, rows, profiles);
     if (!sampled)
         *rows = fmax(1, estimate_rows(arena, node));
     for (uint32_t i = 0; i < graph->key_count; i++)

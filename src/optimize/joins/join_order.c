@@ -1,4 +1,5 @@
 // Gives each join of a plan the form in which it runs best.
+#include "optimize/estimate/join_input.h"
 #include "optimize/joins/cascade.h"
 #include "optimize/joins/joins.h"
 #include "optimize/joins/multiway.h"
@@ -6,9 +7,13 @@
 // The multiway join recurses once for each.
 enum { MOST_ATTRIBUTES = 512 };
 
+static const Node *order_relation(Planner *planner, const Node *relation) {
+    return size_groups(planner->arena, order_joins(planner, relation));
+}
+
 static const Node *plan_join_run(Planner *planner, const Node *root) {
     Arena *arena = planner->arena;
-    const JoinGraph *graph = join_graph(planner, root, order_joins);
+    const JoinGraph *graph = join_graph(planner, root, order_relation);
     JoinChoice *choice = graph ? weigh_one_round(planner, graph) : NULL;
     const Node *cascade = choice ? plan_cascade(planner, graph, &choice->cascade_cost) : NULL;
     if (!cascade)
@@ -33,8 +38,11 @@ const Node *order_joins(Planner *planner, const Node *root) {
     if (relations >= fewest && relations <= LIMIT_JOIN_TABLES)
         return node_with_columns(arena, plan_join_run(planner, root), &root->schema);
     const Node **inputs = ARENA_NEW(arena, const Node *, root->input_count);
-    for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++)
+    for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++) {
         inputs[i] = order_joins(planner, root->inputs[i]);
+        if (root->kind == NODE_JOIN && root->join.condition)
+            inputs[i] = size_join_input(arena, inputs[i]);
+    }
     const Node *node = inputs ? node_with_inputs(arena, root, inputs) : NULL;
     return node && node->kind == NODE_JOIN ? probe_with_new_rows(planner, node) : node;
 }
