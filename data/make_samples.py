@@ -108,6 +108,28 @@ def write_merger_trees(folder: Path) -> None:
         file.create_dataset("haloes", data=table, track_times=False)
 
 
+def write_clusters(folder: Path) -> None:
+    """Haloes whose sizes follow a power law, with their particles in no order."""
+    rng = np.random.RandomState(11)
+    sizes = (5 / rng.uniform(0.02, 1, 80)).astype(int)
+    halo = rng.permutation(np.repeat(np.arange(len(sizes), dtype="i4"), sizes))
+    centres = rng.uniform(0.1, 0.9, (len(sizes), 3)) * BOX_SIZE
+    pos = centres[halo] + rng.normal(0, 0.1, (len(halo), 3)) * np.cbrt(sizes[halo, None])
+    mass = rng.uniform(0.5, 2, len(halo))
+    with h5py.File(folder / "clusters.h5", "w") as file:
+        write_group(file, "particles", {"halo": halo, "pos": pos.round(2), "mass": mass.round(2)})
+
+
+def write_detector(folder: Path) -> None:
+    """Events of one hit or more, in no order. Times are in nanoseconds, and some hits of an event share one."""
+    rng = np.random.RandomState(7)
+    starts = np.cumsum(rng.randint(500, 5000, 40))
+    event = rng.permutation(np.repeat(np.arange(len(starts), dtype="i4"), rng.geometric(0.12, len(starts))))
+    t = starts[event] + rng.exponential(20, len(event)).astype("i8")
+    with h5py.File(folder / "detector.h5", "w") as file:
+        write_group(file, "hits", {"event": event, "t": t, "channel": rng.randint(64, size=len(event)).astype("i2")})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent)
@@ -119,6 +141,8 @@ def main() -> None:
     write_graph(folder)
     write_survey(folder)
     write_merger_trees(folder)
+    write_clusters(folder)
+    write_detector(folder)
 
 
 if __name__ == "__main__":

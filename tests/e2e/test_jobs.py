@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import combinations
 
+import numpy as np
 from harness import RANK_COUNTS, ROOT, RelmrTest, read_result
 from test_samples import DATA, EARLIER, LATER, datasets, haloes
 
@@ -70,6 +71,36 @@ class Jobs(RelmrTest):
                 values = ["-D", f"earlier=data/{EARLIER}", "-D", f"later=data/{LATER}", "-D", f"output={output}"]
                 self.succeed("sql", "-f", "jobs/halo_matching.sql", *values, ranks=ranks, cwd=ROOT)
                 self.assert_rows(read_result(output), expected, ordered=True)
+
+    def test_mass_function(self):
+        found = datasets(DATA / "clusters.h5")
+        masses, radii = [], []
+        for halo in np.unique(found["particles/halo"]):
+            pos, mass = (found[f"particles/{name}"][found["particles/halo"] == halo] for name in ("pos", "mass"))
+            masses.append(mass.sum())
+            radii.append(np.sqrt(np.median(((pos - np.average(pos, 0, mass)) ** 2).sum(1))))
+        bins = np.digitize(np.log10(masses), np.linspace(0.5, 2.5, 9))
+        expected = [
+            (i, sum(bins == i), sum(bins >= i), *np.median(np.array([masses, radii])[:, bins == i], 1))
+            for i in np.unique(bins)
+        ]
+        self.assertGreater(len(expected), 5)
+        job = ["sql", "-f", "jobs/mass_function.sql", "-D", "particles=data/clusters.h5:/particles"]
+        results = [self.result(*job, ranks=ranks, cwd=ROOT).rows for ranks in RANK_COUNTS]
+        np.testing.assert_allclose(results[0], expected, rtol=1e-11)
+        self.assertEqual(results, results[:1] * len(results))
+
+    def test_first_hits(self):
+        hits = np.array(sorted(columns("detector.h5", "hits/t", "hits/channel", "hits/event")))
+        expected, before = [], None
+        for event in dict.fromkeys(hits[:, 2].tolist()):
+            own = hits[hits[:, 2] == event]
+            (t, channel, _), gaps = own[0].tolist(), np.diff(own[:, 0])
+            spread = (float(gaps.mean()), int(gaps.max())) if len(gaps) else (None, None)
+            expected.append((event, t, channel, len(own), *spread, None if before is None else t - before))
+            before = t
+        self.assertIn(1, [row[3] for row in expected])
+        self.expect_rows("first_hits.sql", expected, "hits=data/detector.h5:/hits")
 
     def test_triangles(self):
         edges = set(columns("graph.h5", "edges/src", "edges/dst"))
