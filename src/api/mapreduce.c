@@ -135,7 +135,8 @@ static bool run_user_job(ApiCall *call, const relmr_mapreduce_job *given, const 
     output.input_count = job.input_count;
     output.statement = "relmr_mapreduce()";
     return !failed(arena->ctx) && check_rules_used(arena->ctx, &read) &&
-           run_plan(&planner, plan_user_job(&planner, &job, inputs, &result), options, &output, &call->stats);
+           run_plan(&planner, plan_limited(&planner, plan_user_job(&planner, &job, inputs, &result), options), options,
+                    &output, &call->stats);
 }
 
 relmr_status relmr_mapreduce(relmr_context *context, const relmr_mapreduce_job *job, const relmr_options *options,

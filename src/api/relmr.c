@@ -93,11 +93,9 @@ static bool run_verb(Arena *arena, const relmr_query *query, const relmr_options
     Context *ctx = arena->ctx;
     Planner planner = {.arena = arena};
     OutputOptions output = output_options(options, NULL);
-    uint64_t limit = NO_LIMIT;
-    if (!check_output(ctx, options, &output) || !read_limit(ctx, options, &limit))
+    if (!check_output(ctx, options, &output))
         return false;
-    const Node *root = plan_verb(&planner, query, options, &output.inputs);
-    root = limit == NO_LIMIT ? root : plan_limit(&planner, root, 0, limit);
+    const Node *root = plan_limited(&planner, plan_verb(&planner, query, options, &output.inputs), options);
     output.input_count = (uint32_t)query->table_count;
     output.statement = root ? statement_text(arena, query, options) : NULL;
     if (!output.statement)

@@ -40,14 +40,16 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                       "  relmr copy catalogue.txt --type id=string -o catalogue.h5\n"},
     [COMMAND_SQL] =
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
-         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, text() or range(N). A job is queries,\n"
-         "CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
+         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, text(), range() or unnest().\n"
+         "A job is queries, CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
+         "DESCRIBE query lists its columns, and SUMMARIZE query their statistics; both take a table too.\n"
          "EXPLAIN ANALYZE query runs it, and prints each stage's rows, bytes shuffled and time.\n"
          "$NAME is a value, a TABLE or an OUTPUT from -D, and is never read as SQL.\n"
          "WITH RECURSIVE fails after 100,000 iterations; --set max_iterations=N changes that.",
          "  relmr sql \"SELECT kind, count(*), avg(mass) FROM 'stars.h5' GROUP BY kind\"\n"
          "  srun relmr sql -t a='snap_098.*.h5:/PartType1' -t b='snap_099.*.h5:/PartType1' -o moved.h5 \\\n"
          "      'SELECT a.halo, b.halo, count(*) n FROM a JOIN b USING (ParticleIDs) GROUP BY 1, 2'\n"
+         "  relmr sql \"SUMMARIZE 'stars.h5'\"\n"
          "  relmr sql -f job.sql -D input=run7.h5 -D least_mass=1e12\n"},
     [COMMAND_LS] = {"FILE[:PATH]", "the tables in a file",
                     "Shows rows, columns and types, and what cannot be read and why.",

@@ -77,6 +77,13 @@ bool read_limit(Context *ctx, const relmr_options *options, uint64_t *rows) {
     return is_valid || fail(ctx, STATUS_USAGE, "--limit takes a number of rows, such as 10, not '%s'", options->limit);
 }
 
+const Node *plan_limited(Planner *planner, const Node *root, const relmr_options *options) {
+    uint64_t rows = NO_LIMIT;
+    if (!root || !read_limit(planner->arena->ctx, options, &rows))
+        return NULL;
+    return rows == NO_LIMIT ? root : plan_limit(planner, root, 0, rows);
+}
+
 static bool lower(Planner *planner, const Node *root, StagePlan *plan) {
     root = plan_optimize(planner, root);
     return root && stages_lower(planner, root, plan);

@@ -18,6 +18,9 @@ OutputOptions output_options(const relmr_options *options, const char *target);
 // The rows that --limit allows, or NO_LIMIT.
 bool read_limit(Context *ctx, const relmr_options *options, uint64_t *rows);
 
+// `root`, which may be NULL, with only those rows.
+const Node *plan_limited(Planner *planner, const Node *root, const relmr_options *options);
+
 // Collective. Optimises the plan, and then explains it, runs it, or finds that its output is up to date.
 bool run_plan(Planner *planner, const Node *root, const relmr_options *options, OutputOptions *output, Stats *stats);
 

@@ -26,7 +26,6 @@ typedef struct {
     JobOutputs outputs;
     FolderNotes folder_notes;
     Buffer view_text;
-    uint64_t limit; // of --limit
     size_t statements;
     size_t bare_queries;
     size_t explained; // statements that begin with EXPLAIN
@@ -173,8 +172,7 @@ static bool run_statement(Job *job, const StatementSyntax *statement) {
     relmr_options recorded = *job->options;
     if (statement->kind == STATEMENT_COPY)
         recorded.limit = NULL;
-    if (recorded.limit)
-        bound.node = plan_limit(&planner, bound.node, 0, job->limit);
+    bound.node = plan_limited(&planner, bound.node, &recorded);
     output.statement =
         job_statement_text(&job->scratch, job->request, &recorded, buffer_bytes(&job->view_text), statement->text);
     // The recipe leaves out the views, tables and parameters that the statement does not use.
@@ -203,8 +201,8 @@ static bool each_statement(Job *job, bool (*visit)(Job *, const StatementSyntax 
 }
 
 static bool prepare(Job *job) {
-    if (!read_limit(job->ctx, job->options, &job->limit) ||
-        !job_names_load(job->request, job->options, &job->catalog) ||
+    uint64_t limit = NO_LIMIT;
+    if (!read_limit(job->ctx, job->options, &limit) || !job_names_load(job->request, job->options, &job->catalog) ||
         !job_text_load(job->ctx, job->request, &job->storage, &job->source) ||
         !each_statement(job, survey_statement, &job->scratch))
         return false;
