@@ -76,11 +76,12 @@ static void board_from(Departures *departures, bool open_too) {
     }
 }
 
-// The store with the most to give that has not been asked in this search.
+// The store with the most to give that has not been asked in this search. Among equals it is the oldest, which is the
+// likeliest to be idle.
 static Store *next_victim(const Context *ctx) {
     Store *victim = NULL;
     for (Store *store = ctx->stores; store; store = store->next)
-        if (!store->asked && store->resident_bytes && (!victim || store->resident_bytes > victim->resident_bytes))
+        if (!store->asked && store->resident_bytes && (!victim || store->resident_bytes >= victim->resident_bytes))
             victim = store;
     return victim;
 }

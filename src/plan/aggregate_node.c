@@ -22,6 +22,11 @@ typedef struct {
     const char **names; // of the keys and then the arguments
 } Grouping;
 
+// A column keeps its name, which as text would gain quotes each time.
+const char *aggregate_input_name(Arena *arena, const Expr *expr) {
+    return !expr ? NULL : expr->kind == EXPR_COLUMN ? expr->name : expr_text(arena, expr);
+}
+
 static uint32_t add_argument(Grouping *grouping, Argument argument) {
     uint32_t i = 0;
     while (i < grouping->argument_count && !(grouping->arguments[i].distinct == argument.distinct &&
@@ -124,6 +129,13 @@ static const char *spell_arguments(Arena *arena, const AggregateCall *call) {
     return text;
 }
 
+const char *aggregate_call_text(Arena *arena, const AggregateCall *call) {
+    const char *text = call->function == AGGREGATE_COUNT_ROWS ? "*" : spell_arguments(arena, call);
+    return text ? arena_printf(arena, "%s(%s%s)", aggregate_name(call->function), call->distinct ? "DISTINCT " : "",
+                               text)
+                : NULL;
+}
+
 static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggregate *aggregate, Field *field) {
     Arena *arena = grouping->planner->arena;
     // A branch pads the other branches' arguments with NULLs, so count(*) counts a constant there.
@@ -144,17 +156,15 @@ static bool add_call(Grouping *grouping, AggregateCall call, bool branched, Aggr
         if (!arguments[i])
             return false;
         columns[i] = add_argument(grouping, (Argument){arguments[i], needs_distinct_stage(&call)});
-        grouping->names[columns[i]] = expr_text(arena, arguments[i]);
+        grouping->names[columns[i]] = aggregate_input_name(arena, arguments[i]);
     }
     call.arguments = arguments;
-    const char *text = failed(arena->ctx) ? NULL : spell_arguments(arena, &call);
-    if (!text || !aggregate_call_type(arena, &call, &field->type))
+    if (failed(arena->ctx) || !aggregate_call_type(arena, &call, &field->type))
         return false;
     *aggregate = (Aggregate){call.function, call.argument_count, columns, call.options};
     field->nullable = !aggregate_info(call.function)->starts_at_zero;
     if (!counts_rows)
-        field->name =
-            arena_printf(arena, "%s(%s%s)", aggregate_name(call.function), call.distinct ? "DISTINCT " : "", text);
+        field->name = aggregate_call_text(arena, &call);
     return field->name != NULL;
 }
 
@@ -180,7 +190,7 @@ const Node *aggregate_together(Planner *planner, const Node *input, const Expr *
     for (uint32_t i = 0; i < call_count; i++)
         branched |= needs_distinct_stage(&calls[i]);
     for (uint32_t i = 0; i < key_count; i++)
-        grouping.names[i] = keys[i] ? expr_text(arena, keys[i]) : NULL;
+        grouping.names[i] = aggregate_input_name(arena, keys[i]);
     for (uint32_t i = 0; i < call_count; i++)
         if (!add_call(&grouping, calls[i], branched, &aggregates[i], &fields[key_count + i]))
             return NULL;

@@ -36,6 +36,10 @@ const Node *node_expanded(Planner *planner, const Node *input, const Expr *const
 // are columns of `input`. `shown` says by copy, and then by slot, whether it has that column's value or NULL.
 const Node *node_masked(Planner *planner, const Node *input, const Schema *masked, const bool *shown, uint32_t copies);
 
+// For plans: the name of the column that holds a key or an argument, and that of a call's result.
+const char *aggregate_input_name(Arena *arena, const Expr *expr);
+const char *aggregate_call_text(Arena *arena, const AggregateCall *call);
+
 // plan_aggregate() for many DISTINCT arguments.
 const Node *aggregate_many_distinct(Planner *planner, const Node *input, const Expr *const *keys, uint32_t key_count,
                                     const AggregateCall *calls, uint32_t call_count);

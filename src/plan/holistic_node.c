@@ -44,7 +44,7 @@ static bool read_arguments(Part *part, const Node *input, const Expr *const *key
         exprs[i] = i < part->key_count ? keys[i] : call->arguments[i - part->key_count];
         if (i == part->key_count)
             exprs[i] = holistic_argument(arena, call->function, exprs[i]);
-        names[i] = exprs[i] ? expr_text(arena, exprs[i]) : NULL;
+        names[i] = aggregate_input_name(arena, exprs[i]);
     }
     const Node *rows = plan_project(part->planner, input, exprs, names, width);
     if (!set_rows(part, call->distinct ? plan_distinct(part->planner, rows) : rows))
@@ -144,16 +144,26 @@ static const Node *plan_quantiles_by_sorting(Part *part) {
     return row_number && picks ? pick_values(part, picks) : NULL;
 }
 
+// Gives the results of a part that was spelled out the names of its `calls`.
+static const Node *named_after(const Part *part, const Node *results, const AggregateCall *calls) {
+    uint32_t *positions = ARENA_NEW(part->planner->arena, uint32_t, part->count);
+    for (uint32_t i = 0; positions && i < part->count; i++)
+        positions[i] = part->key_count + i;
+    return positions ? aggregates_in_order(part->planner, results, part->key_count, calls, positions, part->count)
+                     : NULL;
+}
+
 static const Node *plan_part(Part *part, const Node *input, const Expr *const *keys) {
     const AggregateFunction function = part->calls->function;
     if (!aggregate_info(function)->is_holistic)
         return aggregate_together(part->planner, input, keys, part->key_count, part->calls, part->count);
-    if (!read_arguments(part, input, keys))
+    const AggregateCall *calls = arena_copy(part->planner->arena, part->calls, part->count * sizeof *calls);
+    if (!calls || !read_arguments(part, input, keys))
         return NULL;
     if (function == AGGREGATE_MODE)
-        return plan_mode(part);
+        return named_after(part, plan_mode(part), calls);
     if (aggregate_is_quantile(function) && !type_has_ordinals(part->columns[part->key_count]->type))
-        return plan_quantiles_by_sorting(part);
+        return named_after(part, plan_quantiles_by_sorting(part), calls);
     return aggregate_together(part->planner, part->rows, part->columns, part->key_count, part->calls, part->count);
 }
 

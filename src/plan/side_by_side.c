@@ -26,7 +26,12 @@ static const Node *merge_parts(Planner *planner, const Node *const *parts, uint3
     const Expr **columns = all ? column_exprs(arena, &all->schema) : NULL;
     for (uint32_t i = keys; columns && i < width; i++)
         picks[i - keys] = call_of(AGGREGATE_MAX, &columns[i]);
-    return columns ? plan_aggregate(planner, all, columns, keys, picks, width - keys) : NULL;
+    const Node *merged = columns ? plan_aggregate(planner, all, columns, keys, picks, width - keys) : NULL;
+    const char **names = ARENA_NEW(arena, const char *, width);
+    for (uint32_t i = 0; names && i < width; i++)
+        names[i] = fields[i].name;
+    columns = merged && names ? column_exprs(arena, &merged->schema) : NULL;
+    return columns ? plan_project(planner, merged, columns, names, width) : NULL;
 }
 
 const Node *aggregates_side_by_side(Planner *planner, const Node **parts, uint32_t count, uint32_t key_count) {
@@ -51,12 +56,12 @@ const Node *aggregates_in_order(Planner *planner, const Node *results, uint32_t 
     for (uint32_t i = 0; i < width; i++) {
         const AggregateCall *call = i < key_count ? NULL : &calls[i - key_count];
         const Field *field = &results->schema.fields[call ? positions[i - key_count] : i];
-        names[i] = field->name;
+        names[i] = call ? aggregate_call_text(arena, call) : field->name;
         exprs[i] = expr_column(arena, field);
         // The max() that picked it is NULL over no rows.
         if (call && aggregate_info(call->function)->starts_at_zero)
             exprs[i] =
                 expr_binary(arena, OP_COALESCE, exprs[i], aggregate_over_no_rows(arena, call->function, field->type));
     }
-    return plan_project(planner, results, exprs, names, width);
+    return failed(arena->ctx) ? NULL : plan_project(planner, results, exprs, names, width);
 }

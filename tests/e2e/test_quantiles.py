@@ -96,7 +96,9 @@ class Quantiles(SqlTest):
     def test_settings_that_force_the_other_paths(self):
         self.store(ROWS // 5)
         self.check(self.some_cases(1), 2, *set_options(["bucket_bytes=256", "skew=off", "spill=always"]))
-        self.check(self.some_cases(2), 5, *set_options(["work_bytes=1K", "skew=always"]), spelling="CAST({} AS VARCHAR)")
+        self.check(
+            self.some_cases(2), 5, *set_options(["work_bytes=1K", "skew=always"]), spelling="CAST({} AS VARCHAR)"
+        )
         self.check(self.some_cases(3)[:4], 2, *set_options(["hash=constant", "combine=off", "bucket_bytes=1K"]))
 
     def test_one_group_beyond_the_budget(self):
@@ -162,13 +164,17 @@ class Quantiles(SqlTest):
             "string_agg(DISTINCT n)",
         )
         pairs = [(call, call) for call in calls] + [("string_agg(s)", "string_agg(s ORDER BY i)")]
-        moving, grouped = (", ".join(f"{pair[side]}{over} c{k}" for k, pair in enumerate(pairs)) for side, over in ((0, " OVER f"), (1, "")))
+        moving, grouped = (
+            ", ".join(f"{pair[side]}{over} c{k}" for k, pair in enumerate(pairs))
+            for side, over in ((0, " OVER f"), (1, ""))
+        )
         view = "CREATE VIEW v AS SELECT *, 'a long prefix ' || n s, CAST(n AS HUGEINT) w FROM t;"
         queries = []
         for start, end in ((-9, 2), (3, 3)):
             edges = [f"{abs(edge)} {'PRECEDING' if edge < 0 else 'FOLLOWING'}" for edge in (start, end)]
             queries += [
-                f"SELECT i, {moving} FROM v WINDOW f AS (PARTITION BY p ORDER BY i ROWS BETWEEN {' AND '.join(edges)}) ORDER BY 1",
+                f"SELECT i, {moving} FROM v WINDOW f AS "
+                f"(PARTITION BY p ORDER BY i ROWS BETWEEN {' AND '.join(edges)}) ORDER BY 1",
                 f"SELECT j i, {grouped} FROM (SELECT t.i j, t.p q, t.i + d.i k FROM t, range({start}, {end + 1}) d) "
                 "LEFT JOIN v ON i = k AND p = q GROUP BY j ORDER BY 1",
             ]
@@ -178,6 +184,35 @@ class Quantiles(SqlTest):
         for by_window, by_group in zip(answers[::2], answers[1::2]):
             for one, other in zip(by_window.rows, by_group.rows):
                 self.assertEqual(repr(one), repr(other))
+
+    def test_long_frames(self):
+        rows, reach = 9000, 2500
+        rng = np.random.default_rng(5)
+        # The values drift and then return, so that the tree of a frame grows and shrinks at both ends.
+        values = abs(np.arange(rows) - 5000) + rng.integers(0, 900, rows)
+        query = (
+            "SELECT median(x) OVER f, quantile_disc(CAST(x + 1000000000 AS VARCHAR), 1) OVER f, mode(x) OVER f, "
+            f"count(DISTINCT x) OVER f FROM t WINDOW f AS (ORDER BY i ROWS BETWEEN CURRENT ROW AND {reach} FOLLOWING) "
+            "ORDER BY i"
+        )
+        frames = [values[first : first + reach + 1] for first in range(rows)]
+        expected = [
+            (
+                np.median(frame),
+                str(frame.max() + 10**9),
+                np.bincount(frame).argmax(),
+                np.count_nonzero(np.bincount(frame)),
+            )
+            for frame in frames
+        ]
+        texts = (
+            "SELECT max(length(s)) FROM "
+            "(SELECT string_agg(repeat('x', 99) ORDER BY i) OVER (ORDER BY i) s FROM range(900))"
+        )
+        options = [*table_options({"t": self.table("t.h5", {"i": np.arange(rows), "x": values})}), "--memory", "16M"]
+        moving, joined = (table for _, table in self.answers([query, texts], *options, ranks=2))
+        self.assert_rows(moving, expected, ordered=True)
+        self.assert_rows(joined, [(900 * 100 - 1,)])
 
     def test_a_frame_beyond_the_budget(self):
         query = "SELECT max(m) FROM (SELECT median(i) OVER (ORDER BY i) m FROM range(2000000))"

@@ -70,8 +70,11 @@ static bool shuffle_groups(Producer *producer) {
     if (!quantiles->singles)
         return false;
     quantiles->runs = run_partition(run, selection->runs, quantiles->singles->store->bucket_count);
-    return stage_shuffle(run, producer->stats, &(Feeder){feed_parked, quantiles, quantiles->parked->rows}, route,
-                         quantiles->runs);
+    const bool sent = stage_shuffle(run, producer->stats, &(Feeder){feed_parked, quantiles, quantiles->parked->rows},
+                                    route, quantiles->runs);
+    partition_free(quantiles->parked);
+    partition_free(quantiles->tallies);
+    return sent;
 }
 
 typedef struct {

@@ -40,6 +40,7 @@ struct Moving {
     Buffer text;       // the queue, or else the results
     size_t text_start; // of the queue
     uint64_t text_count;
+    uint32_t most_steps;
     bool changed; // since the last result
 
     VectorBuffer results;
@@ -96,6 +97,7 @@ Moving *moving_create(Context *ctx, const Aggregate *aggregate, bool distinct, c
     moving->result = result;
     moving->keeping = keeping_for(aggregate, distinct);
     moving->distinct = distinct;
+    moving->most_steps = moving->keeping == KEEPS_SORTED_TEXT ? 1 : BATCH_ROWS;
     if (init_order(moving, argument_types) && init_function(moving, argument_types))
         return moving;
     moving_free(moving);
@@ -130,7 +132,7 @@ void moving_clear(Moving *moving) {
 // Beyond the room of one table, it borrows from the pages.
 static bool fit_budget(Moving *moving) {
     Context *ctx = moving->ctx;
-    const uint64_t bytes = multiset_bytes(&moving->seen) + multiset_bytes(&moving->values) + moving->text.size;
+    const uint64_t bytes = moving->seen.bytes + moving->values.bytes + moving->text.size;
     const uint64_t own = max_u64(budget_work_bytes(ctx), ctx->budget - budget_page_bytes(ctx)) / 2;
     return bytes <= own || store_borrow(ctx, &moving->borrowed, round_up(bytes - own, MIB)) ||
            fail(ctx, STATUS_FAILED,
@@ -205,7 +207,7 @@ static void store_row(const Moving *moving, const char *row, size_t item) {
 
 static bool finish_quantile(Moving *moving, size_t step) {
     const Quantile *quantile = &moving->quantile;
-    const uint64_t count = multiset_size(&moving->values);
+    const uint64_t count = moving->values.size;
     if (count)
         quantile_places(quantile, count, moving->places);
     if (moving->members->by_ordinals) {
@@ -222,7 +224,7 @@ static bool finish_quantile(Moving *moving, size_t step) {
 }
 
 static void finish_mode(Moving *moving, size_t step) {
-    const bool is_empty = multiset_size(&moving->values) == 0;
+    const bool is_empty = moving->values.size == 0;
     const Member mode =
         is_empty ? (Member){0} : multiset_commonest(&moving->values, options_descend(moving->aggregate.options));
     if (!moving->members->by_ordinals) {
@@ -314,6 +316,10 @@ static bool slide_queue(Moving *moving, const Slide *slide, bool finishes) {
     return true;
 }
 
+uint32_t moving_most_steps(const Moving *moving) {
+    return moving->most_steps;
+}
+
 bool moving_slide(Moving *moving, const Slide *given, Vector *results) {
     Slide slide = *given;
     const bool is_queued = moving->keeping == KEEPS_QUEUED_TEXT;
@@ -330,6 +336,9 @@ bool moving_slide(Moving *moving, const Slide *given, Vector *results) {
         return false;
     if (!results)
         return true;
+    if (moving->keeping == KEEPS_SORTED_TEXT)
+        moving->most_steps = (uint32_t)clamp_u64(slide.steps * MIB / (moving->text.size + 1), 1,
+                                                 min_u64(2 * (uint64_t)moving->most_steps, BATCH_ROWS));
     for (size_t i = 0; moving->aggregate.function == AGGREGATE_STRING_AGG && i < slide.steps; i++)
         ((Bytes *)moving->results.values.data)[i].data = buffer_bytes(&moving->text).data + moving->text_starts[i];
     *results = results_vector(&moving->results, moving->result, slide.steps);

@@ -18,6 +18,9 @@ void moving_free(Moving *moving);
 // Forgets all rows.
 void moving_clear(Moving *moving);
 
+// The steps to give the next slide that has results, so that their texts take about 1 MiB.
+uint32_t moving_most_steps(const Moving *moving);
+
 // The slide has a vector for each argument. Gives a result for each step, valid until the next call, unless `results`
 // is NULL.
 bool moving_slide(Moving *moving, const Slide *slide, Vector *results);

@@ -14,11 +14,10 @@ typedef struct {
 // Start one as `Multiset set = {.ctx = ctx}`.
 typedef struct {
     Context *ctx;
-    Buffer nodes;        // by number; the first is no node, and has no values
-    uint32_t root;       // 0 when it is empty
-    uint32_t first_free; // of a list of nodes
-    Buffer dropped;      // pointers to the copies of members that have gone
-    uint64_t copy_bytes; // of all copies, those too
+    struct TreeNode *root; // may be NULL when it is empty
+    uint64_t size;         // with the repeats
+    uint64_t bytes;        // of its nodes and its copies of members
+    Buffer dropped;        // pointers to the copies of members that have gone
 } Multiset;
 
 void multiset_free(Multiset *set);
@@ -33,10 +32,6 @@ void multiset_sweep(Multiset *set);
 // The first copies a new member, and the second needs one that is there. Each gives how often it occurs afterwards.
 bool multiset_add(Multiset *set, const Member *member, uint64_t *count);
 bool multiset_remove(Multiset *set, const Member *member, uint64_t *count);
-
-// With the repeats.
-uint64_t multiset_size(const Multiset *set);
-uint64_t multiset_bytes(const Multiset *set);
 
 // These two give no key, and no size of the row. Places count from 0, with the repeats.
 Member multiset_at(const Multiset *set, uint64_t place);

@@ -114,6 +114,8 @@ static bool evaluate(FrameMethod *method, Frames *frames, Vector *results) {
     frames->count = bounds_up_to(frames->ends, frames->count, held->end + step);
     if (drops_rows(slider))
         frames->count = bounds_up_to(frames->begins, frames->count, held->first + step);
+    if (slider->moving)
+        frames->count = (uint32_t)min_u64(frames->count, moving_most_steps(slider->moving));
     return slide(slider, frames, results);
 }
 
