@@ -37,6 +37,8 @@ class Scales(SqlTest):
                 "SELECT DISTINCT grade FROM t ORDER BY 1 DESC LIMIT 2": [("high",), ("medium",)],
                 "SELECT grade, count(*) FROM t GROUP BY 1 ORDER BY ALL LIMIT 2": [("low", 2), ("medium", 1)],
                 "SELECT min(grade), max(grade), max(CAST(grade AS VARCHAR)) FROM t": [("low", "high", "medium")],
+                "SELECT median(grade), quantile(grade, 0.7), mode(DISTINCT grade) FROM t": [("low", "medium", "low")],
+                "SELECT string_agg(DISTINCT grade ORDER BY grade) FROM t": [("low,medium,high",)],
                 "SELECT max(g) FROM (SELECT min(grade) g FROM t GROUP BY id % 4)": [("medium",)],
                 "SELECT id FROM t WHERE grade BETWEEN 'medium' AND 'high'": [(0,), (3,)],
                 "SELECT id FROM t WHERE grade = 'other' OR grade IN ('high', 'none')": [(0,)],

@@ -174,6 +174,7 @@ static bool lay_out_cells(Round *round) {
     const Funnel *funnel = round->funnel;
     Span *spans = (Span *)round->spans.data;
     const size_t count = span_count(&round->spans);
+    assert(count > 0);
     uint64_t fullest = 0;
     for (size_t i = 0; i < count; i++)
         fullest = max_u64(fullest, spans[i].count);
