@@ -152,7 +152,11 @@ const Syntax *parse_call(Parser *parser, size_t offset, const char *name) {
         call = parse_filter(parser, call);
     if (!call)
         return NULL;
-    parse_null_treatment(parser, call);
+    // With no OVER after them, as in lag(abs(x) IGNORE NULLS), such words belong to the call around this one.
+    Parser ahead = *parser;
+    parser_advance(&ahead);
+    if (parser_at_words(&ahead, "NULLS", "OVER"))
+        parse_null_treatment(parser, call);
     if (!parser_accept(parser, "OVER"))
         return call;
     call->over = parse_over(parser);
