@@ -65,38 +65,43 @@ INTEGER_KINDS(DEFINE_FOR_INTEGERS)
 FLOAT_KINDS(DEFINE_FOR_FLOATS)
 DEFINE_COMPARE(TYPE_STRING, Bytes, STRINGS)
 
-// Whether `size` bytes are the same, by words of `width` bytes of which the last may overlap the one before.
-ALWAYS_INLINE bool same_words(const char *a, const char *b, size_t size, size_t width) {
-    uint64_t difference = 0;
-    for (size_t next = 0; next < size; next += width) {
-        uint64_t words[2] = {0, 0};
-        memcpy(&words[0], a + min_u64(next, size - width), width);
-        memcpy(&words[1], b + min_u64(next, size - width), width);
-        difference |= words[0] ^ words[1];
-    }
-    return difference == 0;
+// Word `i` of `size` bytes. The last word may overlap the one before, and those past it are the last again.
+ALWAYS_INLINE uint64_t word_of_text(const char *text, size_t size, size_t width, size_t i) {
+    uint64_t word = 0;
+    memcpy(&word, text + min_u64(i * width, size - width), width);
+    return word;
 }
 
+enum { MOST_WORDS = 4 };
+
 // Which rows have the constant's length is hard to predict, so the constant stands in for the others.
-ALWAYS_INLINE void equal_by_words(const Bytes *texts, Bytes constant, size_t width, uint8_t negate, size_t rows,
-                                  uint8_t *restrict result) {
+ALWAYS_INLINE void equal_by_words(const Bytes *texts, Bytes constant, size_t width, size_t words, uint8_t negate,
+                                  size_t rows, uint8_t *restrict result) {
+    uint64_t wanted[MOST_WORDS];
+    for (size_t word = 0; word < words; word++)
+        wanted[word] = word_of_text(constant.data, constant.size, width, word);
     for (size_t i = 0; i < rows; i++) {
-        const bool fits = texts[i].size == constant.size;
-        const char *const choices[] = {constant.data, texts[i].data};
-        result[i] = (uint8_t)((fits & same_words(choices[fits], constant.data, constant.size, width)) ^ negate);
+        uint64_t difference = texts[i].size ^ constant.size;
+        const char *const choices[] = {texts[i].data, constant.data};
+        const char *text = choices[difference != 0];
+        for (size_t word = 0; word < words; word++)
+            difference |= word_of_text(text, constant.size, width, word) ^ wanted[word];
+        result[i] = (uint8_t)((difference == 0) ^ negate);
     }
 }
 
 static void compare_strings(Comparison how, const Bytes *a, const Bytes *b, bool constant, size_t rows,
                             uint8_t *result) {
-    if (!constant || how.test != TEST_EQUAL || b->size > (size_t)2 * SHORT_TEXT)
+    if (!constant || how.test != TEST_EQUAL || b->size == 0 || b->size > MOST_WORDS * sizeof(uint64_t))
         compare_TYPE_STRING(how, a, b, constant, rows, result);
+    else if (b->size > 2 * sizeof(uint64_t))
+        equal_by_words(a, *b, sizeof(uint64_t), MOST_WORDS, how.negate, rows, result);
     else if (b->size >= sizeof(uint64_t))
-        equal_by_words(a, *b, sizeof(uint64_t), how.negate, rows, result);
+        equal_by_words(a, *b, sizeof(uint64_t), 2, how.negate, rows, result);
     else if (b->size >= sizeof(uint32_t))
-        equal_by_words(a, *b, sizeof(uint32_t), how.negate, rows, result);
+        equal_by_words(a, *b, sizeof(uint32_t), 2, how.negate, rows, result);
     else
-        equal_by_words(a, *b, 1, how.negate, rows, result);
+        equal_by_words(a, *b, 1, 3, how.negate, rows, result);
 }
 
 static void compare_alike(Comparison how, TypeKind kind, const void *a, const void *b, bool constant, size_t rows,

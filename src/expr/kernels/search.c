@@ -151,26 +151,56 @@ static bool holds_parts(Bytes text, const Bytes *parts, size_t count) {
     return true;
 }
 
-// A constant pattern whose only wildcards are % is a search for the bytes between them.
-static bool like_as_search(Call *call) {
-    if (call->expr->op != OP_LIKE || call->count > 2 || call->operands[1].mask)
+// Copies ASCII text in small letters. False for any other.
+static bool fold_ascii(Bytes text, char room[LONGEST_PLAIN_SEARCH]) {
+    if (text.size > LONGEST_PLAIN_SEARCH)
         return false;
-    Bytes rest = operand_string(&call->operands[1], 0);
-    if (memchr(rest.data, '_', rest.size))
+    unsigned char seen = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        seen |= (unsigned char)text.data[i];
+        room[i] = ascii_change_case(text.data[i], false);
+    }
+    return seen < 0x80;
+}
+
+// The text between the wildcards. Returns the number of parts, or 0 for too many.
+static size_t split_pattern(Bytes pattern, Bytes parts[MOST_PARTS]) {
+    size_t count = 1;
+    parts[0] = (Bytes){pattern.data, 0};
+    for (size_t i = 0; i < pattern.size; i++) {
+        if (pattern.data[i] != '%' && pattern.data[i] != '_')
+            parts[count - 1].size++;
+        else if (count == MOST_PARTS)
+            return 0;
+        else
+            parts[count++] = (Bytes){pattern.data + i + 1, 0};
+    }
+    return count;
+}
+
+// A text can match a constant pattern only if it holds the pattern's parts. Unless there is a _, that is enough.
+static bool like_as_search(Call *call) {
+    if (call->count > 2 || call->operands[1].mask)
+        return false;
+    const Pattern pattern = {operand_string(&call->operands[1], 0), bytes_of(""), call->expr->op == OP_ILIKE};
+    char folded_pattern[LONGEST_PLAIN_SEARCH];
+    char folded[LONGEST_PLAIN_SEARCH];
+    if (pattern.ignores_case && !fold_ascii(pattern.text, folded_pattern))
         return false;
     Bytes parts[MOST_PARTS];
-    size_t count = 0;
-    for (const char *run = memchr(rest.data, '%', rest.size); run; run = memchr(rest.data, '%', rest.size)) {
-        if (count + 1 == MOST_PARTS)
-            return false;
-        parts[count] = (Bytes){rest.data, (size_t)(run - rest.data)};
-        rest = bytes_after(rest, parts[count++].size + 1);
-    }
-    parts[count++] = rest;
+    const size_t count =
+        split_pattern(pattern.ignores_case ? (Bytes){folded_pattern, pattern.text.size} : pattern.text, parts);
+    const bool parts_suffice = !memchr(pattern.text.data, '_', pattern.text.size);
     uint8_t *result = call->values;
-    for (size_t row = 0; row < call->rows; row++)
-        result[row] = holds_parts(operand_string(&call->operands[0], row), parts, count);
-    return true;
+    for (size_t row = 0; count && row < call->rows; row++) {
+        const Bytes text = operand_string(&call->operands[0], row);
+        if (pattern.ignores_case && !fold_ascii(text, folded))
+            result[row] = matches(&pattern, text);
+        else
+            result[row] = holds_parts(pattern.ignores_case ? (Bytes){folded, text.size} : text, parts, count) &&
+                          (parts_suffice || matches(&pattern, text));
+    }
+    return count > 0;
 }
 
 bool kernel_like(Call *call) {

@@ -129,18 +129,35 @@ static const void *decode_numbers(Context *ctx, const Element *element, Records 
 // Files call strings null-terminated and then fill the whole width, so the terminator is never counted on.
 // The lengths of padded strings vary, so this takes no branch on them. `width` is at least a word.
 static inline size_t short_unpadded_size(const char *data, size_t width) {
-    size_t size = 0;
-    for (size_t next = 0; next < width; next += sizeof(uint64_t)) {
+    size_t last = 0; // the place of the last word that is not zero
+    for (size_t next = sizeof(uint64_t); next < width; next += sizeof(uint64_t)) {
         const size_t at = min_u64(next, width - sizeof(uint64_t));
-        const uint64_t word = load_little_endian(data + at);
-        size = max_u64(size, (at + sizeof word - (size_t)__builtin_clzll(word | 1) / 8) & -(size_t)(word != 0));
+        last = max_u64(last, at & -(size_t)(load_little_endian(data + at) != 0));
     }
-    return size;
+    const uint64_t word = load_little_endian(data + last);
+    return (last + sizeof word - (size_t)__builtin_clzll(word | 1) / 8) & -(size_t)(word != 0);
+}
+
+// The same for a width of one to seven bytes, from loads that may overlap.
+static inline size_t narrow_unpadded_size(const char *data, size_t width) {
+    const unsigned char *bytes = (const unsigned char *)data;
+    uint64_t word = 0;
+    if (width < sizeof(uint32_t))
+        word = bytes[0] | (uint64_t)bytes[width / 2] << width / 2 * 8 | (uint64_t)bytes[width - 1] << (width - 1) * 8;
+    for (size_t i = 0; width >= sizeof(uint32_t) && i < 2; i++) {
+        const size_t at = i * (width - sizeof(uint32_t));
+        char half[sizeof word] = {0};
+        memcpy(half, data + at, sizeof(uint32_t));
+        word |= load_little_endian(half) << at * 8;
+    }
+    return sizeof word - 1 - ((size_t)__builtin_clzll(word << 8 | 1) / 8);
 }
 
 static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
-    if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 4 * sizeof(uint64_t))
+    if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 16 * sizeof(uint64_t))
         return (Bytes){data, data[size - 1] ? size : short_unpadded_size(data, size)};
+    if (padding == H5T_STR_NULLPAD && size > 0 && size < sizeof(uint64_t))
+        return (Bytes){data, size == 1 ? *data != 0 : narrow_unpadded_size(data, size)};
     if (padding == H5T_STR_NULLTERM)
         return (Bytes){data, strnlen(data, size)};
     static const char zeros[sizeof(uint64_t)] = {0};
