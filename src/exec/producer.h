@@ -7,7 +7,7 @@
 
 #include "base/stack.h"
 #include "data/partition.h"
-#include "data/sieve.h"
+#include "data/sieve/sieve.h"
 #include "exec/stats.h"
 #include "stages/stage.h"
 

@@ -41,9 +41,26 @@ static bool passes_join(const Stage *join, Side side, SieveTest *test) {
     return false;
 }
 
+// Whether every call partitions by the column.
+static bool partitions_by(const Node *window, ColumnId column) {
+    uint32_t key = 0;
+    while (key < window->window.key_count &&
+           window->inputs[0]->schema.fields[window->window.keys[key].column].id != column)
+        key++;
+    for (uint32_t i = 0; i < window->window.call_count; i++)
+        if (key >= window->window.calls[i].partition_count)
+            return false;
+    return key < window->window.key_count;
+}
+
 static bool passes_stage(const Stage *stage, uint32_t input, SieveTest *test) {
     if (stage->kind == STAGE_JOIN)
         return passes_join(stage, (Side)input, test);
+    test->is_strict = true;
+    if (stage->kind == STAGE_SORT)
+        return stage->node->sort.wanted == NO_LIMIT;
+    if (stage->kind == STAGE_WINDOW)
+        return partitions_by(stage->node, test->column);
     if (stage->kind != STAGE_AGGREGATE && stage->kind != STAGE_GROUP_LIMIT && stage->kind != STAGE_SET)
         return false;
     // The first columns of these stages are the keys of their inputs.
@@ -51,12 +68,12 @@ static bool passes_stage(const Stage *stage, uint32_t input, SieveTest *test) {
     const Expr *key = position < stage->inputs[input].key_count ? stage->inputs[input].keys[position] : NULL;
     if (!key || key->kind != EXPR_COLUMN || !type_equal(key->type, stage->node->schema.fields[position].type))
         return false;
-    *test = (SieveTest){.sieve = test->sieve, .column = key->column, .is_strict = true};
+    test->column = key->column;
     return true;
 }
 
 bool sieve_passes(const Map *map, uint32_t input, SieveTest *test) {
-    if (map->kind == MAP_STAGE)
+    if (map->stage)
         return passes_stage(map->stage, input, test);
     const uint32_t position = schema_position(&map->node->schema, test->column);
     const Expr *column = map->kind == MAP_PROJECT ? sieve_column(map->node->exprs[position]) : NULL;

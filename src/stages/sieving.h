@@ -1,11 +1,11 @@
-// Which joins sieve one input by the keys of the other (data/sieve.h), and how far down such a sieve can go.
+// Which joins sieve one input by the keys of the other (data/sieve/sieve.h), and how far down such a sieve can go.
 //
 // A sieve on a column passes into an input if dropping that input's rows by the column, or by one that a join equates
 // with it, changes only rows of the result that have the dropped values. The join that made the sieve has no partner
 // for those.
 #pragma once
 
-#include "data/sieve.h"
+#include "data/sieve/sieve.h"
 #include "stages/stage.h"
 
 // The column that `key` is, but for a wider type of integer. NULL if there is none, or a sieve cannot hold it.

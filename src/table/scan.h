@@ -1,7 +1,7 @@
 // Reads a table's rows through a filter.
 #pragma once
 
-#include "data/sieve.h"
+#include "data/sieve/sieve.h"
 #include "expr/expr.h"
 #include "table/table.h"
 

@@ -6,4 +6,4 @@ from fault_sweep import FaultSweep
 class Sweep(FaultSweep):
     def test_a_job_that_spills_as_it_joins_groups_and_sorts(self):
         query = "SELECT w, count(*) AS n, max(s) AS s FROM a JOIN b ON a.k = b.k GROUP BY w ORDER BY w"
-        self.sweep(query, "spill=always", "join=hash", "skew=always", "overlap=on", ranks=[0])
+        self.sweep(query, "spill=always", "join=hash", "skew=always", "sieve=always", "overlap=on", ranks=[0])

@@ -12,6 +12,7 @@ GROUPS = "(SELECT k, count(*) v FROM big GROUP BY k)"
 # In each of these, few rows of `big` have a partner.
 SPARING = [
     *(f"{PAIRS} big JOIN few USING ({key})" for key in ("k", "far", "name", "gappy", "k, name")),
+    f"{PAIRS} few JOIN (SELECT k, sum(v) OVER (PARTITION BY k ORDER BY v) v FROM big) w USING (k)",
     f"{PAIRS} big JOIN few ON k_wide = big.k",
     f"{PAIRS} few LEFT JOIN {GROUPS} g USING (k)",
     "SELECT count(*) FROM few ANTI JOIN big USING (far)",
@@ -24,6 +25,7 @@ SPARING = [
 
 # A sieve that went too far, or let part of a group through, would change these or make them fail.
 DELICATE = [
+    f"{PAIRS} few JOIN (SELECT k, sum(v) OVER (PARTITION BY v % 2 ORDER BY k, v) v FROM big) w USING (k)",
     f"{PAIRS} big LEFT JOIN few USING (k)",
     f"{PAIRS} big ANTI JOIN few USING (gappy)",
     f"{PAIRS} big JOIN few ON big.gappy IS NOT DISTINCT FROM few.gappy",

@@ -40,6 +40,19 @@ static bool filter_becomes_ready(const JoinFilter *filter, const Part *a, const 
     return !(filter->reads & ~(a->relations | b->relations)) && !applied_in(filter, a) && !applied_in(filter, b);
 }
 
+// The rows, before any filter, of the one table that has all the keys of `part` that `other` shares. Else NaN.
+static double rows_of_key_table(const JoinGraph *graph, const Part *part, const Part *other) {
+    const JoinKey *first = NULL;
+    for (uint32_t i = 0; i < graph->attribute_count; i++) {
+        if (!part->keys[i] || !other->keys[i])
+            continue;
+        first = first ? first : part->keys[i];
+        if (part->keys[i]->relation != first->relation)
+            return NAN;
+    }
+    return first ? graph->relations[first->relation].table_rows : NAN;
+}
+
 static Pairing pair_up(const JoinGraph *graph, const Part *a, const Part *b) {
     double share = 1;
     double least_share = 1;
@@ -52,8 +65,11 @@ static Pairing pair_up(const JoinGraph *graph, const Part *a, const Part *b) {
         least_share = fmin(least_share, matching);
         pairing.related = true;
     }
-    // The columns of one key are rarely independent, and have no more values together than there are rows.
-    share = fmax(share, fmin(least_share, 1 / fmax(a->rows, b->rows)));
+    // The columns of one key are rarely independent, and have no more values together than there are rows. Between two
+    // tables, they are taken to identify the rows of the smaller.
+    const double tables[] = {rows_of_key_table(graph, a, b), rows_of_key_table(graph, b, a)};
+    const double most_values = isnan(tables[0] + tables[1]) ? MOST_ROWS : fmin(tables[0], tables[1]);
+    share = fmax(share, fmin(least_share, 1 / fmax(1, fmin(most_values, fmax(a->rows, b->rows)))));
     pairing.rows = pairing.work = fmin(a->rows * b->rows * share, MOST_ROWS);
     for (uint32_t i = 0; i < graph->filter_count; i++)
         if (filter_becomes_ready(&graph->filters[i], a, b)) {

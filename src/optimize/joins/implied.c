@@ -88,7 +88,7 @@ __attribute__((noinline)) static void restrict_inputs(Planner *planner, const No
     Conjuncts terms = {0};
     if (is_join || (node->kind == NODE_FILTER && inputs[0]->kind == NODE_JOIN))
         conjuncts_add(planner->arena, &terms, is_join ? node->join.condition : node->predicate);
-    for (uint32_t term = 0; term < min_u64(terms.count, MOST_OPERANDS); term++)
+    for (uint32_t term = 0; term < terms.count && term < MOST_OPERANDS; term++)
         for (uint32_t i = 0; expr_is_call(terms.parts[term], OP_OR) && i < node->input_count; i++)
             if (!is_join || !join_keeps_unmatched(node->join.kind, (Side)i))
                 inputs[i] = restricted(planner, inputs[i], terms.parts[term], DEEPEST_JOIN);

@@ -144,7 +144,7 @@ static bool sample_relations(Arena *arena, JoinGraph *graph) {
         if (!sampled)
             return false;
         sampled->sampled_rows = rows[i];
-        *relation = (JoinRelation){sampled, rows[i]};
+        *relation = (JoinRelation){sampled, rows[i], sample_table_rows(sampled)};
     }
     return true;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const Node *node;
     double rows;
+    double table_rows; // before its filters; NaN unless it is made of tables
 } JoinRelation;
 
 // An expression of one relation that must equal all others of its attribute. A relation has at most one for each.

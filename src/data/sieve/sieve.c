@@ -1,4 +1,4 @@
-#include "data/sieve.h"
+#include "data/sieve/sieve.h"
 
 #include "base/hash.h"
 
