@@ -22,6 +22,7 @@ def make_keys(rng, rows):
         "few": rng.integers(0, 7, rows),
         "some": rng.zipf(1.3, rows) % 500,
         "clustered": np.arange(rows) // 170,
+        "growing": (rng.random(rows) * np.arange(rows)).astype(np.int64) // 40 << 40,
         "many": distinct // 3,
         "hot": np.where(rng.random(rows) < 0.7, -1, distinct),
     }
@@ -99,7 +100,7 @@ class Quantiles(SqlTest):
         self.check(
             self.some_cases(2), 5, *set_options(["work_bytes=1K", "skew=always"]), spelling="CAST({} AS VARCHAR)"
         )
-        self.check(self.some_cases(3)[:4], 2, *set_options(["hash=constant", "combine=off", "bucket_bytes=1K"]))
+        self.check(self.some_cases(3)[:5], 2, *set_options(["hash=constant", "combine=off", "bucket_bytes=1K"]))
 
     def test_one_group_beyond_the_budget(self):
         rows = 6_000_000

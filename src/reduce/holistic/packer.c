@@ -91,8 +91,7 @@ static bool pack_rows(RowSink *sink, const RowBatch *keys) {
     const Vector values = packer->unpacked;
     packer->unpacked = vector_slice(values, scalar_type(TYPE_INT64), keys->count);
     uint32_t ids[ROW_BATCH];
-    RowBatch added;
-    if (!key_table_intern(&packer->combiner.table, keys, ids, &added) || !cover_groups(packer))
+    if (!steady_keys_intern(&packer->steady, &packer->combiner.table, keys, ids) || !cover_groups(packer))
         return false;
     // NULLs go to group 0, which is never sent.
     for (size_t i = 0, rows = values.nulls ? keys->count : 0; i < rows; i++)
@@ -140,6 +139,7 @@ static bool pack(Packer *packer, const Batch *batch) {
     if (!packer_finish(packer))
         return false;
     packer->counts.size = 0;
+    steady_keys_reset(&packer->steady);
     packer->combiner.rows_seen /= FEWEST_THAT_PAY / 2; // it asks for two rows of each key
     return combiner_restart(&packer->combiner);
 }
@@ -195,6 +195,7 @@ bool packer_init(Context *ctx, Packer *packer, const Selection *selection, Packe
 
 void packer_free(Packer *packer) {
     combiner_free(&packer->combiner);
+    steady_keys_free(&packer->steady);
     encoder_free(&packer->keys);
     encoder_free(&packer->singles);
     decoder_free(&packer->hot_rows);

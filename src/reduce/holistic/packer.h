@@ -4,6 +4,7 @@
 #include "data/decoder.h"
 #include "data/encoder.h"
 #include "reduce/holistic/selection.h"
+#include "reduce/holistic/steady_keys.h"
 #include "reduce/table/combiner.h"
 
 // Each takes rows of the Selection's layout of that name.
@@ -24,6 +25,7 @@ typedef struct {
     const Selection *selection;
     PackerSinks next;
     Combiner combiner; // has the table of keys
+    SteadyKeys steady; // finds them there
     Encoder keys, singles;
     Decoder hot_rows; // decodes the bypassing rows whose keys are hot
     Vector *columns;  // of the batch at hand, and then of a part of it

@@ -1,0 +1,23 @@
+// Interns keys of one word faster than their table can, once it has stopped growing.
+#pragma once
+
+#include "reduce/table/key_table.h"
+
+// Start one zeroed.
+typedef struct {
+    Buffer keys;          // by id: a uint64_t; empty while there is no index
+    Buffer slots;         // a uint16_t each: an id, or 0
+    Buffer displacements; // a uint16_t for each bucket
+    uint32_t bucket_shift;
+    uint64_t missed; // rows that went to the table, since the index was made
+} SteadyKeys;
+
+void steady_keys_free(SteadyKeys *steady);
+
+// Is needed whenever the table is reset.
+static inline void steady_keys_reset(SteadyKeys *steady) {
+    steady->missed = steady->keys.size = 0;
+}
+
+// As key_table_intern(), for keys of any shape.
+bool steady_keys_intern(SteadyKeys *steady, KeyTable *table, const RowBatch *batch, uint32_t *ids);
