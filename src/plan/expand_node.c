@@ -1,6 +1,16 @@
 // Builds a NODE_EXPAND, over a projection that computes its values and the NULLs of its slots.
 #include "plan/build.h"
 
+// Those of the input, and the tag.
+static void begin_columns(Planner *planner, const Schema *input, Field *fields, const Expr **exprs) {
+    for (uint32_t i = 0; i < input->count; i++) {
+        fields[i] = input->fields[i];
+        exprs[i] = expr_column(planner->arena, &fields[i]);
+    }
+    fields[input->count] = (Field){planner->next_id++, "alternative", scalar_type(TYPE_INT32), false, NULL};
+    exprs[input->count] = expr_constant(planner->arena, TYPE_INT32, (Value){0});
+}
+
 const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,
                           uint32_t count) {
     Arena *arena = planner->arena;
@@ -11,12 +21,7 @@ const Node *node_expanded(Planner *planner, const Node *input, const Expr *const
     Alternative *alternatives = ARENA_NEW(arena, Alternative, count);
     if (!input || failed(arena->ctx))
         return NULL;
-    for (uint32_t i = 0; i < tag; i++) {
-        fields[i] = input->schema.fields[i];
-        exprs[i] = expr_column(arena, &fields[i]);
-    }
-    fields[tag] = (Field){planner->next_id++, "alternative", scalar_type(TYPE_INT32), false, NULL};
-    exprs[tag] = expr_constant(arena, TYPE_INT32, (Value){0});
+    begin_columns(planner, &input->schema, fields, exprs);
     uint32_t width = tag + 1;
     for (uint32_t i = 0; i < count; i++) {
         if (tag + 1 + slots[i] < width)
@@ -51,12 +56,7 @@ const Node *node_masked(Planner *planner, const Node *input, const Schema *maske
     Alternative *alternatives = ARENA_NEW(arena, Alternative, count);
     if (!input || failed(arena->ctx))
         return NULL;
-    for (uint32_t i = 0; i < tag; i++) {
-        fields[i] = input->schema.fields[i];
-        exprs[i] = expr_column(arena, &fields[i]);
-    }
-    fields[tag] = (Field){planner->next_id++, "copy", scalar_type(TYPE_INT32), false, NULL};
-    exprs[tag] = expr_constant(arena, TYPE_INT32, (Value){0});
+    begin_columns(planner, &input->schema, fields, exprs);
     Field *slots = fields + tag + 1;
     for (uint32_t i = 0; i < masked->count; i++) {
         slots[i] = masked->fields[i];

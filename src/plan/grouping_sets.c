@@ -314,6 +314,14 @@ static bool have_states(const AggregateCall *calls, uint32_t count) {
     return true;
 }
 
+// Whether every aggregate takes the distinct values of one and the same column, as count(DISTINCT x) does.
+static bool needs_only_distinct_rows(const Source *source) {
+    for (const AggregateCall *call = source->calls; call < source->calls + source->call_count; call++)
+        if (!needs_distinct_stage(call))
+            return false;
+    return source->rows->schema.count == source->all->key_count + 1;
+}
+
 static bool finish_all(Source *source, bool in_steps) {
     for (uint32_t level = 0;; level++) {
         const uint32_t largest = end_of_largest(source);
@@ -352,7 +360,12 @@ const Node *plan_grouping_sets(Planner *planner, const Node *input, GroupingSets
     for (uint32_t i = 0; adds_rows && i < call_count; i++)
         if (calls[i].function == AGGREGATE_COUNT_ROWS)
             source.calls[i] = call_of(AGGREGATE_COUNT, &present);
-    if (!prepare(&source, input) || !finish_all(&source, in_steps))
+    if (!prepare(&source, input))
+        return NULL;
+    // The largest set drops these duplicates anyway, so they need not be copied.
+    if (end_of_largest(&source) > 0 && needs_only_distinct_rows(&source))
+        source.rows = plan_distinct(planner, source.rows);
+    if (!source.rows || !finish_all(&source, in_steps))
         return NULL;
     return source.part_count == 1 ? *parts : plan_set(planner, SET_UNION_ALL, parts, source.part_count);
 }

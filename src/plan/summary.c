@@ -5,6 +5,7 @@
 
 #include "plan/build.h"
 #include "plan/generate_node.h"
+#include "types/scale.h"
 
 typedef enum {
     FACT_MIN,
@@ -120,7 +121,11 @@ static const Node *facts_of(Planner *planner, const Node *input, const Family *f
     Arena *arena = planner->arena;
     const Expr *pair[2];
     const Node *values = values_of(planner, input, family, pair);
-    const Expr *ordered = values ? expr_sort_value(arena, pair[1]) : NULL;
+    const Scale *scale = values ? pair[1]->type.scale : NULL;
+    // Numerals of several widths, and amounts such as $5, refuse to be ordered unless they are taken as text.
+    if (scale_has_own_order(scale) && !scale_is(scale, SCALE_LABELS))
+        pair[1] = expr_convert(arena, pair[1], scalar_type(TYPE_STRING), CONVERT_CAST);
+    const Expr *ordered = values && pair[1] ? expr_sort_value(arena, pair[1]) : NULL;
     if (!ordered)
         return NULL;
     AggregateCall calls[FACTS];

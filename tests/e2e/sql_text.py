@@ -43,10 +43,7 @@ def _columns(declaration, lines):
     fields = [item.split() for item in declaration.split(",")]
     rows = _rows(lines)
     assert all(len(row) == len(fields) for row in rows), f"a row does not fit ({declaration})"
-    return {
-        name: _column([row[position] for row in rows], kind)
-        for position, (name, kind) in enumerate(fields)
-    }
+    return {name: _column([row[position] for row in rows], kind) for position, (name, kind) in enumerate(fields)}
 
 
 def _case(place, lines):

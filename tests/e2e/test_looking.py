@@ -20,7 +20,8 @@ class Looking(SqlTest):
             (["sql", "SELECT * FROM range(100) ORDER BY i DESC LIMIT 50"], range(93, 100)),
         ):
             with self.subTest(words):
-                keys = {key for (key,) in self.result(*words, "--limit", "7", ranks=3).rows}
+                ranks = 3 if words[0] in ("join", "select") else None
+                keys = {key for (key,) in self.result(*words, "--limit", "7", ranks=ranks).rows}
                 self.assertEqual(len(keys), 7)
                 self.assertLessEqual(keys, set(allowed))
         self.assertEqual(self.result("select", r, "--limit", "0").rows, [])
@@ -33,6 +34,10 @@ class Looking(SqlTest):
             self.assertEqual((self.folder / "all.csv").read_text().split(), list("i01234"))
             self.assertEqual((self.folder / "first.csv").read_text().split(), list("i01234")[: limit + 1])
         self.refuse("sql", "COPY (SELECT 1) TO 'x.csv'", "--limit", "1", status=2, mentions=["outside COPY"])
+
+    def test_a_summary_orders_numerals_of_several_widths_as_text(self):
+        (self.folder / "codes.csv").write_text("code,n\n07,1\n100,2\n9,3\n")
+        self.assertEqual(self.result("sql", "SUMMARIZE 'codes.csv'").rows[0][:5], ("code", "string", "07", "9", 3))
 
     def test_a_summary_of_hundreds_of_columns(self):
         rng = np.random.default_rng(1)

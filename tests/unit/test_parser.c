@@ -176,6 +176,8 @@ static void limits_are_exact(void **state) {
         {{"SELECT 1", " UNION SELECT 1 EXCEPT SELECT 1", "", ""}, LIMIT_NESTING / 2},
         {{"SELECT * FROM t", ", t", "", ""}, LIMIT_JOIN_TABLES - 1},
         {{"SELECT * FROM t", " JOIN (t) USING (k)", "", ""}, LIMIT_JOIN_TABLES - 1},
+        {{"SELECT 1 GROUP BY ROLLUP (a", ", a", ")", ""}, LIMIT_GROUPING_SETS - 2},
+        {{"SELECT * FROM t", " JOIN t", "", " ON true"}, LIMIT_JOIN_TABLES - 1},
         {{"SELECT 1", ", 1", "", ""}, LIMIT_COLUMNS - 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

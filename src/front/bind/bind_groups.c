@@ -120,9 +120,8 @@ bool syntax_is_grouping(const Syntax *syntax) {
 
 static bool check_grouping(const Binder *binder, const Syntax *syntax) {
     Context *ctx = binder->arena->ctx;
-    if (!binder->clause || !binder->clause->aggregates)
-        return fail(ctx, STATUS_USAGE, "%s() cannot be used in %s", syntax->name,
-                    binder->clause ? binder->clause->name : binder->source->label);
+    if (!binder->clause->aggregates)
+        return fail(ctx, STATUS_USAGE, "%s() cannot be used in %s", syntax->name, binder->clause->name);
     if (syntax->operand_count == 0 || syntax->operand_count > MOST_GROUPING_ARGUMENTS || !syntax_is_plain_call(syntax))
         return fail(ctx, STATUS_USAGE, "%s() takes from 1 to %d keys of GROUP BY, and nothing else", syntax->name,
                     MOST_GROUPING_ARGUMENTS);
@@ -130,7 +129,12 @@ static bool check_grouping(const Binder *binder, const Syntax *syntax) {
 }
 
 const Expr *bind_grouping(const Binder *binder, const Syntax *syntax) {
-    const OuterScope *owner = binder->clause ? syntax_owner(binder, syntax) : NULL;
+    if (!binder->clause) {
+        record_failure(binder->arena->ctx, STATUS_USAGE, "%s() cannot be used in %s; use `relmr sql`", syntax->name,
+                       binder->source->label);
+        return NULL;
+    }
+    const OuterScope *owner = syntax_owner(binder, syntax);
     // It belongs to a query around, as an aggregate of outer columns does.
     if (owner)
         return outer_reference(binder->clause->block->place.binding->planner, owner->bindings,
@@ -157,7 +161,7 @@ const Expr *bind_grouping(const Binder *binder, const Syntax *syntax) {
                              .reads.aggregates = true};
     kept = pending_add(block->place.binding, pending, scalar_type(TYPE_INT64), syntax->name);
     block->grouped = true;
-    return pending_list_add(binder->arena, &block->groupings, &block->grouping_count, kept) &&
+    return kept && pending_list_add(binder->arena, &block->groupings, &block->grouping_count, kept) &&
                    memo_add(&block->calls, print, kept)
                ? kept->placeholder
                : NULL;

@@ -68,7 +68,6 @@ static bool add_item(Block *block, const SelectItem *item, const ScopeColumn *co
     return scope_add(arena, &block->items, &kept);
 }
 
-// A constant item may be a key, and so NULL in the rows of some grouping sets. Until that is known it is a placeholder.
 static const Expr *bind_value(Block *block, const Syntax *syntax) {
     const Clause clause = {.block = block,
                            .name = "the select list",
@@ -77,18 +76,35 @@ static const Expr *bind_value(Block *block, const Syntax *syntax) {
                            .subqueries = true,
                            .series = true};
     const Binder binder = clause_binder(&clause);
-    const Expr *value = bind_expression(&binder, syntax);
-    if (!value || !expr_is_value(value) || !select_has_sets(block->select))
+    return bind_expression(&binder, syntax);
+}
+
+// Whether a key is the alias or the position of the next item.
+static bool is_named_by_key(const Block *block, const char *alias) {
+    for (uint32_t i = 0; i < block->select->group_count; i++) {
+        const Syntax *key = block->select->groups[i];
+        if (syntax_is_position(key) ? key->value.integer == block->items.count + 1
+                                    : alias && key->kind == SYNTAX_NAME && strcasecmp(key->name, alias) == 0)
+            return true;
+    }
+    return false;
+}
+
+// A constant that is a key is NULL in the rows of the grouping sets that lack it, so a placeholder stands for it.
+static const Expr *bind_item_value(Block *block, const SelectItem *item) {
+    const Expr *value = bind_value(block, item->expression);
+    if (!value || !expr_is_value(value) || !select_has_sets(block->select) || !is_named_by_key(block, item->alias.text))
         return value;
-    const Pending *pending = pending_add(block->place.binding, (Pending){.offset = syntax->offset, .constant = value},
-                                         value->type, expr_text(binder.arena, value));
+    Binding *binding = block->place.binding;
+    const Pending *pending = pending_add(binding, (Pending){.offset = item->offset, .constant = value}, value->type,
+                                         expr_text(binding->arena, value));
     return pending ? pending->placeholder : NULL;
 }
 
 static bool add_expression(Block *block, const SelectItem *item) {
     Arena *arena = block->place.binding->arena;
     const Syntax *syntax = item->expression;
-    ScopeColumn column = {.name = item->alias.text, .expr = bind_value(block, syntax)};
+    ScopeColumn column = {.name = item->alias.text, .expr = bind_item_value(block, item)};
     const ScopeColumn *named = NULL;
     if (!column.expr)
         return false;

@@ -4,6 +4,8 @@
 // is a join on the row's values. The second has to try pairs, but only those in which one of the two rows holds a NULL.
 #include "front/bind/bind_state.h"
 
+#include <assert.h>
+
 typedef struct {
     const Expr **values;
     uint32_t count;
@@ -37,7 +39,9 @@ static const Node *read_values(Planner *planner, const Relation *result, Row *ro
     Arena *arena = planner->arena;
     const Scope *scope = &result->scope;
     *row = (Row){ARENA_NEW(arena, const Expr *, scope->count), scope->count};
-    for (uint32_t i = 0; row->values && i < row->count; i++)
+    if (!row->values)
+        return NULL;
+    for (uint32_t i = 0; i < row->count; i++)
         row->values[i] = scope->columns[i].expr;
     const Node *node = relation_check_readable(arena->ctx, result)
                            ? plan_project(planner, result->node, row->values, scope->index.names, row->count)
@@ -85,9 +89,12 @@ static const Expr *compare(Arena *arena, Operator op, const Row *left, const Row
                        count == 1 ? "" : "s", right->count);
         return NULL;
     }
+    assert(count > 0 && left->values && right->values);
     const Expr **terms = ARENA_NEW(arena, const Expr *, count);
     const Operator equal = op == OP_NOT_DISTINCT ? op : OP_EQUAL;
-    for (uint32_t i = 0; terms && i < count; i++)
+    if (!terms)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
         terms[i] = expr_binary(arena, equal, left->values[i], right->values[i]);
     if (failed(arena->ctx))
         return NULL;

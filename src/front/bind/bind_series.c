@@ -23,11 +23,11 @@ static const Expr *whole(Arena *arena, int64_t value) {
 static const Expr *placeholder_for(const Binder *binder, const Syntax *syntax, const SeriesCall *call) {
     Block *block = binder->clause->block;
     Binding *binding = block->place.binding;
-    if (failed(binder->arena->ctx))
-        return NULL;
     Pending pending = {.offset = syntax->offset, .reads.columns = true};
     uint128 key = fingerprint_add((uintptr_t)&block->series, call->kind);
     for (uint32_t i = 0; i < series_argument_count(call->kind); i++) {
+        if (!call->arguments[i])
+            return NULL;
         key = fingerprint_add(key, expr_fingerprint(call->arguments[i]));
         reads_add(&pending.reads, expr_reads(binding, call->arguments[i]));
     }
@@ -40,7 +40,7 @@ static const Expr *placeholder_for(const Binder *binder, const Syntax *syntax, c
     }
     pending.series = arena_copy(binder->arena, call, sizeof *call);
     kept = pending.series ? pending_add(binding, pending, type_of_item(call->arguments[0]->type), "unnest") : NULL;
-    return pending_list_add(binder->arena, &block->series, &block->series_count, kept) &&
+    return kept && pending_list_add(binder->arena, &block->series, &block->series_count, kept) &&
                    (!block->calls.ctx || memo_add(&block->calls, key, kept))
                ? kept->placeholder
                : NULL;

@@ -170,7 +170,7 @@ static bool at_join(const Parser *parser) {
     return token_is_any(&parser->token, starts) && !unsupported_clause(parser);
 }
 
-static const From *parse_joins(Parser *parser, uint32_t *tables);
+static const From *parse_joins(Parser *parser, const From *from, uint32_t *tables);
 
 // Joins that come before the ON make up the right side: a JOIN b JOIN c ON p ON q.
 static const From *parse_join(Parser *parser, const From *left, uint32_t *tables) {
@@ -182,20 +182,25 @@ static const From *parse_join(Parser *parser, const From *left, uint32_t *tables
     join->join.kind = cross ? JOIN_INNER : parse_join_kind(parser);
     join->join.left = left;
     const bool has_condition = !cross && !join->join.natural;
-    join->join.right =
-        parser_expect(parser, "JOIN") ? (has_condition ? parse_joins : parse_table)(parser, tables) : NULL;
+    join->join.right = parser_expect(parser, "JOIN") ? parse_table(parser, tables) : NULL;
+    if (join->join.right && has_condition && at_join(parser)) {
+        if (!parser_enter(parser))
+            return NULL;
+        join->join.right = parse_joins(parser, join->join.right, tables);
+        parser_leave(parser);
+    }
     return join->join.right && parse_join_condition(parser, join, has_condition) ? join : NULL;
 }
 
-static const From *parse_joins(Parser *parser, uint32_t *tables) {
-    const From *from = parse_table(parser, tables);
+// `from` is the first table, and may be NULL.
+static const From *parse_joins(Parser *parser, const From *from, uint32_t *tables) {
     while (from && at_join(parser))
         from = parse_join(parser, from, tables);
     return from;
 }
 
 static const From *parse_listed(Parser *parser, uint32_t *tables) {
-    const From *from = parse_joins(parser, tables);
+    const From *from = parse_joins(parser, parse_table(parser, tables), tables);
     const bool is_stray = from && from->kind == FROM_JOIN && !from->join.on && !from->join.using.count &&
                           (token_is(&parser->token, "ON") || token_is(&parser->token, "USING")) &&
                           !unsupported_clause(parser);

@@ -53,7 +53,7 @@ static void add_series(Stream *stream, const Node *node, const Expr **values) {
 static bool add_steps(Stream *stream, const Node *node) {
     Arena *arena = stream->planner->arena;
     const Expr **values = ARENA_NEW(arena, const Expr *, node->schema.count);
-    if (!values || (node->input_count && !add_steps(stream, node->inputs[0])))
+    if (!values || (node->kind != NODE_RANGE && !add_steps(stream, node->inputs[0])))
         return false;
     if (node->kind == NODE_FILTER) {
         stream->rows = plan_filter(stream->planner, stream->rows, restate(stream, node->predicate));
