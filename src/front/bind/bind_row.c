@@ -4,8 +4,6 @@
 // is a join on the row's values. The second has to try pairs, but only those in which one of the two rows holds a NULL.
 #include "front/bind/bind_state.h"
 
-#include <assert.h>
-
 typedef struct {
     const Expr **values;
     uint32_t count;
@@ -84,12 +82,11 @@ static bool is_comparison(Operator op) {
 // The first pair that differs decides an order.
 static const Expr *compare(Arena *arena, Operator op, const Row *left, const Row *right) {
     const uint32_t count = left->count;
-    if (count != right->count) {
+    if (count == 0 || count != right->count) {
         record_failure(arena->ctx, STATUS_USAGE, "cannot compare a row of %u value%s with one of %u", count,
                        count == 1 ? "" : "s", right->count);
         return NULL;
     }
-    assert(count > 0 && left->values && right->values);
     const Expr **terms = ARENA_NEW(arena, const Expr *, count);
     const Operator equal = op == OP_NOT_DISTINCT ? op : OP_EQUAL;
     if (!terms)
