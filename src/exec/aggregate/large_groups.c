@@ -96,10 +96,12 @@ bool large_groups_choose(LargeGroups *large, Partition *tallies, uint64_t rows) 
 }
 
 static bool divert(RowSink *sink, const RowBatch *batch) {
-    const Diverter *diverter = (Diverter *)sink;
+    Diverter *diverter = (Diverter *)sink;
     LargeGroups *large = diverter->large;
     if (!large->keys.count)
         return diverter->next->push(diverter->next, batch);
+    diverter->rows += batch->count;
+    diverter->bytes += rows_bytes(diverter->layout, batch);
     uint32_t ids[ROW_BATCH];
     key_table_find(&large->keys, diverter->layout, batch, ids);
     const bool are_runs = diverter->layout == large->selection->runs;
@@ -112,7 +114,7 @@ static bool divert(RowSink *sink, const RowBatch *batch) {
 }
 
 Diverter diverter_for(LargeGroups *large, const RowLayout *layout, RowSink *next) {
-    return (Diverter){{divert}, large, layout, next};
+    return (Diverter){{divert}, large, layout, .next = next};
 }
 
 bool large_groups_reclaim(LargeGroups *large, Partition *rows) {
@@ -133,25 +135,28 @@ bool large_groups_reclaim(LargeGroups *large, Partition *rows) {
     for (uint32_t bucket = 0; going && bucket < rows->store->bucket_count; bucket++)
         going = !holds_some[bucket] || (partition_push_bucket(rows, bucket, READ_CONSUME, &diverter.sink) &&
                                         partition_push_all(&others, READ_CONSUME, &rows->sink));
+    rows->rows -= diverter.rows;
+    rows->bytes -= diverter.bytes;
     partition_free(&others);
     return going;
 }
 
-typedef struct {
-    RowSink sink;
-    Partition *results;
-} OwnResults;
-
-static bool keep_own(RowSink *sink, const RowBatch *batch) {
-    Partition *results = ((OwnResults *)sink)->results;
-    const Context *ctx = results->store->ctx;
+static bool split_by_home(RowSink *sink, const RowBatch *batch) {
+    const HomeSplitter *splitter = (HomeSplitter *)sink;
+    const Context *ctx = splitter->own->store->ctx;
     uint32_t foreign[ROW_BATCH];
-    keys_hash(ctx, results->layout, batch, SEED_RANK, foreign);
+    keys_hash(ctx, splitter->own->layout, batch, SEED_RANK, foreign);
     for (uint32_t i = 0; i < batch->count; i++)
         foreign[i] = hash_choose(foreign[i], ctx->ranks) != ctx->rank;
     RowBatch own;
-    rows_pick(batch, foreign, MARK_ZERO, &own);
-    return results->sink.push(&results->sink, &own);
+    RowBatch others;
+    rows_split(batch, foreign, &own, &others);
+    return splitter->own->sink.push(&splitter->own->sink, &own) &&
+           (!splitter->others || splitter->others->push(splitter->others, &others));
+}
+
+HomeSplitter home_splitter_for(Partition *own, RowSink *others) {
+    return (HomeSplitter){{split_by_home}, own, others};
 }
 
 bool large_groups_finish(LargeGroups *large, Partition *results) {
@@ -164,7 +169,7 @@ bool large_groups_finish(LargeGroups *large, Partition *results) {
         return false;
     progress_begin(ctx, activity, 0);
     const Phase phase = meter_enter(ctx, PHASE_REDUCE);
-    OwnResults own = {{keep_own}, results};
+    HomeSplitter own = home_splitter_for(results, NULL);
     Encoder encoder = encoder_for(ctx, results->layout, &own.sink);
     const bool done = funnel_run(&large->funnel, &(Peers){comm_sum, comm_max}) &&
                       selection_emit(large->selection, &large->keys, &large->funnel.finder, &encoder.sink);

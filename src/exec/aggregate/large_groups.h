@@ -19,17 +19,27 @@ void large_groups_free(LargeGroups *large);
 // there are none, but for the one group of an aggregation without keys.
 bool large_groups_choose(LargeGroups *large, Partition *tallies, uint64_t rows);
 
+// A sink that adds the rows whose keys hash to this rank to `own`.
+typedef struct {
+    RowSink sink;
+    Partition *own;
+    RowSink *others; // gets the rest; may be NULL
+} HomeSplitter;
+
+HomeSplitter home_splitter_for(Partition *own, RowSink *others);
+
 // A sink for singles or runs that takes the values of large groups, and passes the other rows on.
 typedef struct {
     RowSink sink;
     LargeGroups *large;
     const RowLayout *layout;
     RowSink *next;
+    uint64_t rows, bytes; // that it has looked through
 } Diverter;
 
 Diverter diverter_for(LargeGroups *large, const RowLayout *layout, RowSink *next);
 
-// Takes their values out of rows that were shuffled before they were known.
+// Takes their values out of rows that came to this rank before they were known. Those no longer count as added.
 bool large_groups_reclaim(LargeGroups *large, Partition *rows);
 
 // Collective. Adds each group's result to `results` on the rank that its key hashes to.

@@ -1,6 +1,6 @@
-// The quantiles of one column. Values that bypass the packer are shuffled as they come. Its runs wait on their rank
-// until the large groups are known, and those of the others are shuffled second. The large groups are selected by all
-// ranks together while the stage is opened, and the others bucket by bucket as it produces.
+// The quantiles of one column. Values that bypass the packer are shuffled as they come. Its runs for other ranks wait
+// until the large groups are known, and those of the other groups are shuffled second. The large groups are selected by
+// all ranks together while the stage is opened, and the others bucket by bucket as it produces.
 //
 // Without keys there is one group, which counts as large, so nothing is shuffled.
 #include "exec/aggregate/holistic.h"
@@ -16,9 +16,10 @@
 typedef struct {
     Selection selection;
     Producer *input;
+    Route route;
     LargeGroups *large; // while the stage is opened
     uint64_t rows;      // of the input, on this rank
-    Partition *parked;  // this rank's runs, until they are sent
+    Partition *parked;  // the runs for other ranks, until they are sent
     Partition *tallies; // likewise
     Partition *singles; // those that have arrived
     Partition *runs;    // likewise
@@ -27,9 +28,12 @@ typedef struct {
 
 static bool feed_packer(void *state, RowSink *router) {
     QuantileState *quantiles = state;
+    Partition *own = quantiles->runs;
+    HomeSplitter runs = home_splitter_for(own, &quantiles->parked->sink);
     Packer packer;
     const bool fed = packer_init(quantiles->input->run->ctx, &packer, &quantiles->selection,
-                                 (PackerSinks){router, &quantiles->parked->sink, &quantiles->tallies->sink}) &&
+                                 (PackerSinks){router, quantiles->route == ROUTE_NONE ? &own->sink : &runs.sink,
+                                               &quantiles->tallies->sink}) &&
                      quantiles->input->produce(quantiles->input, &packer.sink) && packer_finish(&packer);
     quantiles->rows = packer.rows;
     packer_free(&packer);
@@ -40,36 +44,32 @@ static bool feed_parked(void *state, RowSink *router) {
     const QuantileState *quantiles = state;
     Diverter diverter = diverter_for(quantiles->large, quantiles->selection.runs, router);
     return partition_push_all(quantiles->parked, READ_CONSUME, &diverter.sink) &&
-           large_groups_reclaim(quantiles->large, quantiles->singles);
+           large_groups_reclaim(quantiles->large, quantiles->singles) &&
+           large_groups_reclaim(quantiles->large, quantiles->runs);
 }
 
 static bool shuffle_groups(Producer *producer) {
     Run *run = producer->run;
     QuantileState *quantiles = producer->state;
     const Selection *selection = &quantiles->selection;
-    const Route route = producer->routing.routes[0];
+    const Route route = quantiles->route = producer->routing.routes[0];
+    const uint32_t buckets = run_buckets(run, estimate_bytes(&producer->input_properties->size), 2);
     quantiles->parked = run_partition(run, selection->runs, 1);
     quantiles->tallies = run_partition(run, selection->tallies, 1);
-    quantiles->singles =
-        run_partition(run, selection->singles, run_buckets(run, estimate_bytes(&producer->input_properties->size), 2));
+    quantiles->singles = run_partition(run, selection->singles, buckets);
+    quantiles->runs = run_partition(run, selection->runs, buckets);
     if (failed(run->ctx) || !stage_shuffle(run, producer->stats, &(Feeder){feed_packer, quantiles, producer->work},
                                            route, quantiles->singles))
         return false;
-    uint64_t totals[] = {quantiles->rows, quantiles->parked->bytes, quantiles->parked->rows + quantiles->singles->rows};
+    uint64_t totals[] = {quantiles->rows, quantiles->parked->rows + quantiles->singles->rows + quantiles->runs->rows};
     // Groups that lie together already must stay there, since the stages that follow rely on it.
     const bool spreads = route == ROUTE_HASH && run->ctx->settings.skew != SKEW_OFF;
     if (!comm_sum(run->ctx, totals, COUNT_OF(totals)) ||
         !large_groups_choose(quantiles->large, spreads ? quantiles->tallies : NULL, totals[0]))
         return false;
     Estimate *size = &producer->properties.size;
-    size->most_rows = (double)totals[2];
+    size->most_rows = (double)totals[1];
     size->rows = fmin(size->rows, size->most_rows);
-    // Where every value was packed, the runs alone say how many buckets are needed.
-    if (!quantiles->singles->rows)
-        quantiles->singles = run_partition(run, selection->singles, run_buckets(run, (double)totals[1], 2));
-    if (!quantiles->singles)
-        return false;
-    quantiles->runs = run_partition(run, selection->runs, quantiles->singles->store->bucket_count);
     const bool sent = stage_shuffle(run, producer->stats, &(Feeder){feed_parked, quantiles, quantiles->parked->rows},
                                     route, quantiles->runs);
     partition_free(quantiles->parked);
