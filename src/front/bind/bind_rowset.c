@@ -44,9 +44,54 @@ static void fail_gone(const Rowset *rowset, const Expr *column) {
         (void)place_error(ctx, place->source, (written ? written : rowset->syntax)->offset);
 }
 
+static bool is_flat_list(const Expr *expr) {
+    return expr->kind == EXPR_CALL && (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_CONCATENATE);
+}
+
 static bool remember(Rowset *rowset, const Expr *expr, const Expr *column) {
     const uint128 key = expr_fingerprint(expr);
-    return column && (memo_find(&rowset->computed, key) || memo_add(&rowset->computed, key, column));
+    if (!column || memo_find(&rowset->computed, key))
+        return column != NULL;
+    if (is_flat_list(expr)) {
+        rowset->lists =
+            arena_grow(rowset->block->place.binding->arena, rowset->lists, rowset->list_count, sizeof(const Expr *));
+        if (!rowset->lists)
+            return false;
+        rowset->lists[rowset->list_count++] = expr;
+    }
+    return memo_add(&rowset->computed, key, column);
+}
+
+// The longest computed list whose operands are those of `whole` from `first` on, or NULL.
+static const Expr *computed_run(const Rowset *rowset, const Expr *whole, uint32_t first) {
+    const Expr *longest = NULL;
+    for (uint32_t i = 0; i < rowset->list_count; i++) {
+        const Expr *list = rowset->lists[i];
+        bool matches = list->op == whole->op && list->operand_count <= whole->operand_count - first &&
+                       (!longest || list->operand_count > longest->operand_count);
+        for (uint32_t j = 0; matches && j < list->operand_count; j++)
+            matches = expr_equal(list->operands[j], whole->operands[first + j]);
+        longest = matches ? list : longest;
+    }
+    return longest;
+}
+
+// (a || b) || c has three operands, so a key a || b is a run of them. NULL where it has no such run.
+static const Expr *express_runs(Rowset *rowset, const Expr *whole) {
+    Arena *arena = rowset->block->place.binding->arena;
+    uint32_t first = 0;
+    while (first < whole->operand_count && !computed_run(rowset, whole, first))
+        first++;
+    const Expr **operands = first < whole->operand_count ? ARENA_NEW(arena, const Expr *, whole->operand_count) : NULL;
+    if (!operands)
+        return NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < whole->operand_count;) {
+        const Expr *run = computed_run(rowset, whole, i);
+        operands[count++] = rowset_express(rowset, run ? run : whole->operands[i]);
+        i += run ? run->operand_count : 1;
+    }
+    return expr_call(arena, whole->op, operands, count);
 }
 
 static const Expr *express_part(void *state, const Expr *part) {
@@ -55,6 +100,8 @@ static const Expr *express_part(void *state, const Expr *part) {
     if (part->kind == EXPR_CONSTANT)
         return part;
     const Expr *computed = memo_find(&rowset->computed, expr_fingerprint(part));
+    if (!computed && is_flat_list(part))
+        return express_runs(rowset, part);
     if (computed || part->kind != EXPR_COLUMN)
         return computed;
     const Pending *pending = pending_of(block->place.binding, part);

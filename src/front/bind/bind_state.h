@@ -337,7 +337,9 @@ typedef struct {
     const Node *outer;       // in an ON condition that is a lateral filter of `node`, the other input; else NULL
     OuterBindings *bindings; // what that filter reads of `outer`
     Memo computed;           // expressions that are columns by now
-    const Syntax *syntax;    // of what is being expressed, for errors; may be NULL
+    const Expr **lists;      // those of them that are flat lists, such as a || b
+    uint32_t list_count;
+    const Syntax *syntax; // of what is being expressed, for errors; may be NULL
 } Rowset;
 
 Rowset rowset_over(const Block *block, const Node *node);
