@@ -174,13 +174,13 @@ static bool lay_out_cells(Round *round) {
     const Funnel *funnel = round->funnel;
     Span *spans = (Span *)round->spans.data;
     const size_t count = span_count(&round->spans);
-    assert(count > 0);
     uint64_t fullest = 0;
     for (size_t i = 0; i < count; i++)
         fullest = max_u64(fullest, spans[i].count);
-    const uint64_t room = min_u64(budget_work_bytes(funnel->ctx) / 2, MOST_CELL_BYTES) / sizeof(uint64_t) / count;
-    round->bits = (uint32_t)clamp_u64(min_u64(bit_length(room / 2), max_u64(bit_length(fullest), USUAL_BITS)),
-                                      FEWEST_BITS, MOST_BITS);
+    const uint64_t room = min_u64(budget_work_bytes(funnel->ctx) / 2, MOST_CELL_BYTES) / sizeof(uint64_t);
+    round->bits =
+        (uint32_t)clamp_u64(min_u64(bit_length(room / 2 / max_u64(count, 1)), max_u64(bit_length(fullest), USUAL_BITS)),
+                            FEWEST_BITS, MOST_BITS);
     for (size_t i = 0; i < count; i++)
         spans[i].shift = (uint32_t)max_u64(bit_length(spans[i].reach), round->bits) - round->bits;
     for (uint32_t group = 0, first = 0; group <= funnel->group_count; group++) {
