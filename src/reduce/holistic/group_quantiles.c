@@ -6,6 +6,7 @@
 #include "reduce/holistic/group_quantiles.h"
 
 #include "base/budget.h"
+#include "reduce/holistic/by_id.h"
 #include "reduce/holistic/funnel.h"
 #include "reduce/holistic/select.h"
 #include "reduce/table/buckets.h"
@@ -81,11 +82,8 @@ static bool count_rows(RowSink *sink, const RowBatch *batch) {
     RowBatch added;
     if (!keys_of(reducer, batch, &keys) || !key_table_intern(&reducer->table, &keys, ids, &added))
         return false;
-    const size_t more = ((size_t)reducer->table.count + 1) * sizeof(uint64_t) - reducer->counts.size;
-    void *fresh = buffer_extend(reducer->ctx, &reducer->counts, more);
-    if (!fresh)
+    if (!buffer_cover(reducer->ctx, &reducer->counts, ((size_t)reducer->table.count + 1) * sizeof(uint64_t)))
         return false;
-    memset(fresh, 0, more);
     uint64_t *counts = (uint64_t *)reducer->counts.data;
     const RowLayout layout = *reducer->layout;
     const bool is_run = holds_runs(reducer);

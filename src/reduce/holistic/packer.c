@@ -6,6 +6,7 @@
 // So each value reaches the reducer exactly once, and each group at least once.
 #include "reduce/holistic/packer.h"
 
+#include "reduce/holistic/by_id.h"
 #include "reduce/holistic/ordinal.h"
 
 // A group is tallied if it has one in this many of a rank's share of the table's values.
@@ -49,12 +50,13 @@ ALWAYS_INLINE bool stage_run(Packer *packer, const char *key, size_t id, size_t 
 }
 
 static bool stage_full_run(Packer *packer, const char *key, size_t id) {
+    ((uint64_t *)packer->counts.data)[id] += RUN;
     return id == 0 || stage_run(packer, key, id, RUN);
 }
 
 // Turns each id into the place of the row's value among those that wait. A group of ids is loaded before any count is
 // stored; see base/marks.h.
-static void take_places(uint64_t *restrict counts, uint32_t *restrict ids, size_t rows) {
+static void take_places(uint8_t *restrict fills, uint32_t *restrict ids, size_t rows) {
     size_t done = 0;
     for (; done + GROUP <= rows; done += GROUP) {
         uint32_t chosen[GROUP];
@@ -63,10 +65,10 @@ static void take_places(uint64_t *restrict counts, uint32_t *restrict ids, size_
             chosen[i] = ids[done + i];
 #pragma GCC unroll GROUP
         for (size_t i = 0; i < GROUP; i++)
-            ids[done + i] = chosen[i] * RUN + (uint32_t)(counts[chosen[i]]++ % RUN);
+            ids[done + i] = chosen[i] * RUN + fills[chosen[i]]++ % RUN;
     }
     for (; done < rows; done++)
-        ids[done] = ids[done] * RUN + (uint32_t)(counts[ids[done]]++ % RUN);
+        ids[done] = ids[done] * RUN + fills[ids[done]]++ % RUN;
 }
 
 static bool place_values(Packer *packer, const RowBatch *keys, const uint32_t *places, const int64_t *values) {
@@ -81,9 +83,9 @@ static bool place_values(Packer *packer, const RowBatch *keys, const uint32_t *p
 
 static bool cover_groups(Packer *packer) {
     const size_t groups = (size_t)packer->combiner.table.count + 1;
-    const size_t more = groups * sizeof(uint64_t) - packer->counts.size;
-    void *added = buffer_extend(packer->ctx, &packer->counts, more);
-    return added && memset(added, 0, more) && buffer_reserve(packer->ctx, &packer->waiting, groups * RUN_BYTES);
+    return buffer_cover(packer->ctx, &packer->fills, groups) &&
+           buffer_cover(packer->ctx, &packer->counts, groups * sizeof(uint64_t)) &&
+           buffer_reserve(packer->ctx, &packer->waiting, groups * RUN_BYTES);
 }
 
 static bool pack_rows(RowSink *sink, const RowBatch *keys) {
@@ -96,7 +98,7 @@ static bool pack_rows(RowSink *sink, const RowBatch *keys) {
     // NULLs go to group 0, which is never sent.
     for (size_t i = 0, rows = values.nulls ? keys->count : 0; i < rows; i++)
         ids[i] &= (uint32_t)values.nulls[i] - 1;
-    take_places((uint64_t *)packer->counts.data, ids, keys->count);
+    take_places((uint8_t *)packer->fills.data, ids, keys->count);
     return place_values(packer, keys, ids, values.values);
 }
 
@@ -118,13 +120,16 @@ static bool pass_tallies(Packer *packer) {
 }
 
 bool packer_finish(Packer *packer) {
-    const uint64_t *counts = (const uint64_t *)packer->counts.data;
+    uint64_t *counts = (uint64_t *)packer->counts.data;
     KeyTableCursor cursor = {0};
     RowBatch keys;
     while (key_table_next(&packer->combiner.table, &cursor, &keys))
-        for (uint32_t i = 0, id = cursor.first_id; i < keys.count; i++, id++)
-            if ((counts[id] % RUN || !counts[id]) && !stage_run(packer, keys.rows[i], id, counts[id] % RUN))
+        for (uint32_t i = 0, id = cursor.first_id; i < keys.count; i++, id++) {
+            const size_t left = (uint8_t)packer->fills.data[id] % RUN;
+            counts[id] += left;
+            if ((left || !counts[id]) && !stage_run(packer, keys.rows[i], id, left))
                 return false;
+        }
     return pass_staged(packer, packer->selection->runs, packer->next.runs) && pass_tallies(packer);
 }
 
@@ -138,7 +143,7 @@ static bool pack(Packer *packer, const Batch *batch) {
         return true;
     if (!packer_finish(packer))
         return false;
-    packer->counts.size = 0;
+    packer->fills.size = packer->counts.size = 0;
     steady_keys_reset(&packer->steady);
     packer->combiner.rows_seen /= FEWEST_THAT_PAY / 2; // it asks for two rows of each key
     return combiner_restart(&packer->combiner);
@@ -200,6 +205,7 @@ void packer_free(Packer *packer) {
     encoder_free(&packer->singles);
     decoder_free(&packer->hot_rows);
     free(packer->columns);
+    buffer_free(&packer->fills);
     buffer_free(&packer->counts);
     buffer_free(&packer->waiting);
     buffer_free(&packer->staging);

@@ -30,10 +30,11 @@ typedef struct {
     Decoder hot_rows; // decodes the bypassing rows whose keys are hot
     Vector *columns;  // of the batch at hand, and then of a part of it
     Vector unpacked;  // the ordinals whose keys have yet to come
-    Buffer counts;    // by id: a uint64_t, the group's values since the table was emptied
-    Buffer waiting;   // by id: room for a run
-    Buffer staging;   // rows on their way out
-    uint64_t rows;    // ever taken
+    Buffer fills; // by id: a uint8_t, the values that wait, plus a multiple of a run's. These stay in the nearest cache
+    Buffer counts;  // by id: a uint64_t, the group's values in full runs since the table was emptied
+    Buffer waiting; // by id: room for a run
+    Buffer staging; // rows on their way out
+    uint64_t rows;  // ever taken
     int64_t ordinals[BATCH_ROWS];
 } Packer;
 

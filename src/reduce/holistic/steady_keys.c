@@ -5,6 +5,8 @@
 // It is made anew when those rows have cost more than that does.
 #include "reduce/holistic/steady_keys.h"
 
+#include "reduce/holistic/by_id.h"
+
 enum { SLOTS_PER_KEY = 2, SLOTS_PER_BUCKET = 8, MOST_KEYS = 1 << 15, MOST_TRIES = 1024, MISSES_PER_KEY = 8 };
 
 void steady_keys_free(SteadyKeys *steady) {
@@ -40,8 +42,7 @@ static uint16_t place_bucket(const SteadyKeys *steady, uint16_t first, const uin
 
 static void *zeroed(Context *ctx, Buffer *buffer, size_t bytes) {
     buffer->size = 0;
-    void *data = buffer_extend(ctx, buffer, bytes);
-    return data ? memset(data, 0, bytes) : NULL;
+    return buffer_cover(ctx, buffer, bytes) ? buffer->data : NULL;
 }
 
 static bool make_index(SteadyKeys *steady, const KeyTable *table) {

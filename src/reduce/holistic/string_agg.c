@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "data/decoder.h"
 #include "data/key.h"
+#include "reduce/holistic/by_id.h"
 #include "reduce/sort/group_limit.h"
 
 enum { BATCH_TEXT = 1 << 20 };
@@ -36,11 +37,8 @@ static bool gauge_rows(RowSink *sink, const RowBatch *batch) {
     const size_t gap = gauge->aggregate->options->separator.size;
     if (layout->key_count && !hot_keys_watch(&gauge->hot, layout, batch))
         return false;
-    const size_t more = ((size_t)suspects->count + 1) * sizeof(uint64_t) - gauge->sizes.size;
-    void *added = buffer_extend(suspects->ctx, &gauge->sizes, more);
-    if (!added)
+    if (!buffer_cover(suspects->ctx, &gauge->sizes, ((size_t)suspects->count + 1) * sizeof(uint64_t)))
         return false;
-    memset(added, 0, more);
     uint64_t *sizes = (uint64_t *)gauge->sizes.data;
     uint32_t ids[ROW_BATCH] = {0};
     if (suspects->count)
