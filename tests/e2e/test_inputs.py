@@ -189,7 +189,7 @@ class Messages(InputsTest):
         self.assert_rows(self.result("copy", "a.csv"), [(1, 2)])
 
     def test_advice_works_or_is_absent(self):
-        for name in ("median", "corr", "mode", "std", "summary"):
+        for name in ("skewness", "mad", "std", "summary"):
             self.assertNotIn("did you mean", self.refuse("sql", f"SELECT {name}(1)", status=2).stderr)
         self.refuse("sql", "SELECT sqr(1)", status=2, mentions="did you mean sqrt")
         with self.file("a.h5") as file:
