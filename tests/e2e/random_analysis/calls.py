@@ -29,6 +29,7 @@ DISTANCES = {
     INT: ["0", "1", "2", "30"],
     WIDE: ["0", "1", "9007199254740993"],
     REAL: ["0", "0.25", "1", "2.5"],
+    ODD: ["0", "0.5", "3"],
     DATE: ["INTERVAL 1 DAY", "INTERVAL 30 DAY", "INTERVAL 1 MONTH"],
     STAMP: ["INTERVAL 30 MINUTE", "INTERVAL 2 HOUR", "INTERVAL 1 MONTH"],
 }
@@ -61,6 +62,7 @@ class Windows:
     scope: list
     key: list | None
     by_rule: bool = False
+    are_of_groups: bool = False  # so that OVER () takes the rows by their values, and not as their file has them
     used: list = field(default_factory=list)
 
     def clause(self):
@@ -94,12 +96,14 @@ class Calls(Values):
             return f"{name}({', '.join(self.value(scope, self.pick(INT, REAL)) for _ in 'yx')}){tail}"
         if name == "string_agg":
             return f"right({self.joined_strings(scope, distinct, over)}{tail}, 60)"
+        if kind == ROUGH and name in ("avg", "quantile_cont") and self.chance(0.2):
+            return self.of_times(scope, name, distinct, tail)
         if name.startswith("quantile"):
             return self.quantile(scope, kind, name, distinct) + tail
         if name == "count" and self.chance(0.4):
             return f"count(*){tail}"
         takes = {"count": self.kind(), "count_if": BOOL, "avg": self.pick(INT, REAL, ODD, WIDE)}
-        takes |= dict.fromkeys(SPREADS, self.pick(INT, REAL))
+        takes |= dict.fromkeys(SPREADS, self.pick(INT, REAL, INT if self.determined else WIDE))
         takes["median"] = {REAL: self.pick(INT, REAL), STAMP: self.pick(DATE, STAMP)}.get(kind, kind)
         x = self.value(scope, takes.get(name, kind))
         if name == "avg" and self.chance(0.2):
@@ -115,6 +119,14 @@ class Calls(Values):
         if name == "any_value":
             return f"{either(name, 'min')}({distinct}{self.candidate(scope, kind)}){tail}"
         return f"{name}({distinct}{x}){tail}"
+
+    def of_times(self, scope, name, distinct, tail):
+        """An aggregate of timestamps or of intervals, in hours from a start."""
+        x, start = self.value(scope, STAMP), "TIMESTAMP '2020-02-01'"
+        fraction = ", 0.3" * (name == "quantile_cont")
+        theirs = f"{name}({distinct}epoch({x} - {start}){fraction}){tail}"
+        forms = [f"{name}({distinct}{x}{fraction}){tail} - {start}", f"{name}({distinct}{x} - {start}{fraction}){tail}"]
+        return f"({either(f'epoch({self.pick(*forms)})', theirs)} / 3600)"
 
     def candidate(self, scope, kind):
         """A value of which the least wins. For relmr alone, [-0.0, 1] is less than [0.0, 0]."""
@@ -169,7 +181,7 @@ class Calls(Values):
             return self.pick(*earlier)
         window = self.new_window(windows, ordered=True)
         window.takes_places = True
-        if not self.determined and window.partition and self.chance(0.15):
+        if not self.determined and (window.partition or windows.are_of_groups) and self.chance(0.15):
             window.order = []
         every = [name for name, _ in windows.scope]
         if windows.by_rule:

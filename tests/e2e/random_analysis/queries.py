@@ -122,9 +122,21 @@ class Generator(Calls):
         key = left.key and right.key and left.key + right.key
         return Relation(f"{left.sql} {sql}", left.columns + right.columns, (left.size + 1) * (right.size + 1), key)
 
+    def inner_joins(self):
+        """Enough tables for the planner to reorder, by samples that depend on the order of their rows."""
+        tables = [self.aliased(self.pick(*(table for table in self.stored if 1 < table.size <= 50))) for _ in range(3)]
+        sql = tables[0].sql
+        for place, table in enumerate(tables[1:], 1):
+            earlier = self.column(self.pick(*tables[:place]).columns, INT)
+            sql += f" JOIN {table.sql} ON {self.pick(*table.key, table.columns[1][0])} = {earlier}"
+        columns = [column for table in tables for column in table.columns]
+        return Relation(sql, columns, MOST_ROWS, [table.key[0] for table in tables])
+
     def source(self, depth):
+        if self.room == MOST_ROWS and not self.large and not self.outer and self.chance(0.06):
+            return self.inner_joins()
         source = self.table(depth)
-        for _ in range(self.pick(0, 0, 0, 1) if self.large else self.pick(0, 0, 0, 1, 1, 2)):
+        for _ in range(self.pick(0, 0, 0, 1) if self.large else self.pick(0, 0, 0, 0, 1, 1, 2, 3)):
             source = self.join(source, depth) if self.large or source.size < self.room / 4 else source
         return source
 
@@ -217,7 +229,7 @@ class Generator(Calls):
         rows = self.groups(source, kinds) if grouped else source
         rest += rows.sql * grouped
         scope = [(name, kind) for name, kind in rows.columns if kind != ROUGH or not self.determined]
-        windows, items = Windows(scope, rows.key), []
+        windows, items = Windows(scope, rows.key, are_of_groups=grouped), []
         for position, kind in enumerate(kinds):
             if windowed and (self.chance(0.6) or position == len(kinds) - 1):
                 self.note("window")
@@ -327,9 +339,8 @@ class Generator(Calls):
         sql = f"SELECT {listed} FROM {source.sql}{self.where(source, 0)}{windows.clause()}"
         keys = [key for window in windows.used for key in window.partition + [value for value, _, _ in window.order]]
         tests = [self.test(f"c{position}", kind) for position, (item, kind) in enumerate(columns) if item in keys]
-        tests = self.rng.sample(tests, min(len(tests), self.pick(0, 1, 1))) + [
-            f"c{len(source.columns)} <= 2"
-        ] * self.chance(0.4)
+        tests = self.rng.sample(tests, min(len(tests), self.pick(0, 1, 1)))
+        tests += [f"c{len(source.columns)} <= 2"] * self.chance(0.4)
         sql = f"SELECT * FROM ({sql}) {self.fresh('r')}" + f" WHERE {' AND '.join(tests)}" * bool(tests)
         return Relation(sql, named(kind for _, kind in columns), source.size)
 
@@ -339,9 +350,8 @@ class Generator(Calls):
     def set_operation(self, kinds, depth):
         with self.within("set operation"):
             left, right = self.query(kinds, depth - 1), self.query(kinds, depth - 1)
-        operators = ["UNION ALL"] + ["UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL"] * (
-            ROUGH not in kinds
-        )
+        comparing = ["UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL"]
+        operators = ["UNION ALL"] + comparing * (ROUGH not in kinds)
         sql = f"SELECT * FROM (({left.sql}) {self.pick(*operators)} ({right.sql})) {self.fresh('r')}"
         return Relation(sql, left.columns, left.size + right.size)
 

@@ -64,10 +64,18 @@ class Trial(SqlTest):
         open_cases = self.cases(count, determined=False) + self.cases(1 + count // 4, determined=False, sorts_all=True)
         self.compare(self.answered(self.cases(count, determined=True)), open_cases, runs)
 
-    def run_cases(self, cases, ranks, options):
+    def order_of(self, table, run_number):
+        """Shuffled; but every third run has the rows sorted by one column, which lets some sorts be skipped."""
+        order = self.rng.permutation(len(table["id"]))
+        if run_number % 3 == 0:
+            key = table[self.rng.choice(["id", "k", "a", "x"])][order]
+            return order[np.lexsort((key.filled(0), np.ma.getmaskarray(key)))]
+        return order
+
+    def run_cases(self, cases, ranks, options, run_number):
         """The position, the rows and the bytes of each answer."""
         for name, table in self.tables.items():
-            write_for_relmr(self.folder / f"{name}.h5", table, self.rng.permutation(self.sizes[name]))
+            write_for_relmr(self.folder / f"{name}.h5", table, self.order_of(table, run_number))
         options = [*table_options({name: f"{name}.h5:/t" for name in self.tables}), "--no-escape-formulas", *options]
         queries, views = [case.query[0] for case in cases], "".join(case.views[0] for case in cases)
         for position, table in self.answers(queries, *options, prelude=views, ranks=ranks):
@@ -76,16 +84,16 @@ class Trial(SqlTest):
     def compare(self, answered, open_cases, runs):
         """One rank must agree with DuckDB. A run is (ranks, options, n), and must give its bytes for every nth case."""
         cases, first = [case for case, _ in answered] + open_cases, {}
-        for position, rows, text in self.run_cases(cases, 1, []):
+        for position, rows, text in self.run_cases(cases, 1, [], 0):
             case = cases[position]
             first[position] = text
             if case.determined and (wrong := difference(rows, answered[position][1], ROUGH not in case.kinds)):
                 [again] = self.reference.answers([case], PLAINLY)
                 with self.subTest(case.views[0] + case.query[0], seed=self.seed):
                     self.assertTrue(again is not None and not difference(rows, again, ROUGH not in case.kinds), wrong)
-        for number, (ranks, options, step) in enumerate(runs):
+        for number, (ranks, options, step) in enumerate(runs, 1):
             chosen = list(first)[number % step :: step]
-            for position, _, text in self.run_cases([cases[each] for each in chosen], ranks, options):
+            for position, _, text in self.run_cases([cases[each] for each in chosen], ranks, options, number):
                 case = cases[chosen[position]]
                 lines = itertools.zip_longest(first[chosen[position]].splitlines(), text.splitlines())
                 with self.subTest(case.views[0] + case.query[0], seed=self.seed, ranks=ranks, options=options):
