@@ -211,8 +211,10 @@ class Calls(Values):
     def frame_of_peers(self, window):
         if not window.order or self.chance(0.35):
             return ""
-        if len(window.order) == 1 and not window.settling and window.order[0][1] in DISTANCES and self.chance(0.7):
-            return self.frame("RANGE", DISTANCES[window.order[0][1]])
+        kind = window.order[0][1]
+        is_measured = kind in DISTANCES and not (kind == ODD and self.determined)  # DuckDB parts the peers of infinity
+        if len(window.order) == 1 and not window.settling and is_measured and self.chance(0.7):
+            return self.frame("RANGE", DISTANCES[kind])
         whole = " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
         return self.pick(self.frame("GROUPS", "012"), " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", whole)
 
