@@ -9,6 +9,7 @@
 #include "optimize/sharing.h"
 #include "plan/generate_node.h"
 #include "plan/subquery.h"
+#include "plan/window_node.h"
 
 // Substituting an expression for a column copies it, so only shallow ones are.
 enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_RESULT = 32 };
@@ -22,6 +23,42 @@ typedef struct {
 } Pusher;
 
 static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *conditions);
+
+static bool is_not_float(void *state, const Expr *column) {
+    (void)state;
+    return !kind_is_float(column->type.kind);
+}
+
+static bool is_comparison(const Expr *expr) {
+    static const Operator comparisons[] = {OP_IS_NULL, OP_EQUAL,         OP_NOT_EQUAL,    OP_LESS,    OP_LESS_EQUAL,
+                                           OP_GREATER, OP_GREATER_EQUAL, OP_NOT_DISTINCT, OP_BETWEEN, OP_IN};
+    for (size_t i = 0; i < COUNT_OF(comparisons); i++)
+        if (expr_is_call(expr, comparisons[i]))
+            return true;
+    return false;
+}
+
+// Whether it is sure to be the same for 0.0 and -0.0, which are one key. A comparison is, and 1 / x > 0 is not.
+static bool treats_zeros_alike(Context *ctx, const Expr *expr, uint32_t depth_left) {
+    if (expr->kind != EXPR_CALL || !depth_left)
+        return expr_visit_columns(ctx, expr, is_not_float, NULL);
+    const bool compares = is_comparison(expr);
+    for (uint32_t i = 0; i < expr->operand_count; i++) {
+        const Expr *operand = expr->operands[i];
+        if (operand->kind == EXPR_CONVERT && kind_is_float(operand->type.kind))
+            operand = operand->operands[0];
+        if (!(compares && operand->kind == EXPR_COLUMN) && !treats_zeros_alike(ctx, operand, depth_left - 1))
+            return false;
+    }
+    return true;
+}
+
+// Whether a condition on columns that a node passes on drops the same rows below it.
+static bool passes_keys(Context *ctx, const Node *node, const Expr *condition) {
+    const bool has_keys = node->kind == NODE_SET || node->kind == NODE_AGGREGATE || node->kind == NODE_GROUP_LIMIT ||
+                          node->kind == NODE_WINDOW;
+    return !has_keys || treats_zeros_alike(ctx, condition, DEEPEST_SUBSTITUTE);
+}
 
 // What each column of a node is in terms of one of its inputs.
 typedef struct {
@@ -37,12 +74,12 @@ static bool is_substitutable(void *state, const Expr *column) {
 }
 
 // Sorts conditions into those that can be said of the input and those that stay above.
-static bool translate(Arena *arena, const Conjuncts *conditions, Substitution *substitution, Conjuncts *below,
-                      Conjuncts *above) {
+static bool translate(Arena *arena, const Node *node, const Conjuncts *conditions, Substitution *substitution,
+                      Conjuncts *below, Conjuncts *above) {
     for (uint32_t i = 0; i < conditions->count; i++) {
         const Expr *condition = conditions->parts[i];
         substitution->deepest = condition->depth < DEEPEST_RESULT ? DEEPEST_SUBSTITUTE : 1;
-        const bool sinks = !(above->count && expr_can_fail(condition)) &&
+        const bool sinks = !(above->count && expr_can_fail(condition)) && passes_keys(arena->ctx, node, condition) &&
                            expr_visit_columns(arena->ctx, condition, is_substitutable, substitution);
         if (!(sinks ? conjuncts_add(arena, below,
                                     expr_substitute(arena, condition, &substitution->columns, substitution->exprs))
@@ -65,7 +102,7 @@ static const Node *push_through(Pusher *pusher, const Node *node, const Conjunct
         if (node->kind != NODE_PROJECT && conditions->count)
             substitution = (Substitution){{node->schema.fields, input->count}, column_exprs(arena, input), 0};
         above = (Conjuncts){0};
-        if (failed(arena->ctx) || !translate(arena, conditions, &substitution, &below, &above))
+        if (failed(arena->ctx) || !translate(arena, node, conditions, &substitution, &below, &above))
             return NULL;
         inputs[i] = push(pusher, node->inputs[i], &below);
     }
@@ -151,8 +188,12 @@ static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjun
     bool going = conjuncts_add(arena, &own, join->join.condition);
     for (uint32_t i = 0; going && i < own.count; i++)
         going = place_condition(arena, join, own.parts[i], false, &placed);
-    for (uint32_t i = 0; going && i < conditions->count; i++)
-        going = place_condition(arena, join, conditions->parts[i], true, &placed);
+    for (uint32_t i = 0; going && i < conditions->count; i++) {
+        // As in min(x) OVER () > 0 AND ln(x) < 3, where the guard goes to the other side.
+        const bool is_guarded = join->join.is_window && i > 0 && expr_can_fail(conditions->parts[i]);
+        going = is_guarded ? conjuncts_add(arena, &placed.above, conditions->parts[i])
+                           : place_condition(arena, join, conditions->parts[i], true, &placed);
+    }
 
     const Conjuncts known[2] = {placed.sides[LEFT], placed.sides[RIGHT]};
     const Node *inputs[2] = {NULL, NULL};
@@ -164,7 +205,7 @@ static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjun
     }
     const Node *joined =
         plan_join(planner, placed.kind, inputs[LEFT], inputs[RIGHT], conjuncts_join(arena, &placed.on));
-    return node_filtered(planner, joined, &placed.above);
+    return node_filtered(planner, join->join.is_window ? as_window_join(arena, joined) : joined, &placed.above);
 }
 
 // For a node whose rows a condition on `columns` alone drops just as it drops those of its first input: whole groups by
@@ -178,7 +219,7 @@ static const Node *push_into_first_input(Pusher *pusher, const Node *node, const
     for (uint32_t i = 0; i < conditions->count; i++) {
         const Expr *condition = conditions->parts[i];
         const bool sinks = columns->count && !(above.count && expr_can_fail(condition)) &&
-                           expr_reads_only(arena->ctx, condition, columns);
+                           expr_reads_only(arena->ctx, condition, columns) && passes_keys(arena->ctx, node, condition);
         if (!conjuncts_add(arena, sinks ? &below : &above, condition))
             return NULL;
     }
@@ -187,18 +228,15 @@ static const Node *push_into_first_input(Pusher *pusher, const Node *node, const
     return node_filtered(planner, node_with_inputs(arena, node, inputs), &above);
 }
 
-// A condition on the keys by which all calls partition drops whole partitions, unless it can tell 0.0 from -0.0.
+// A condition on the keys by which all calls partition drops whole partitions.
 static const Node *push_into_window(Pusher *pusher, const Node *node, const Conjuncts *conditions) {
     uint32_t shared = node->window.key_count;
     for (uint32_t i = 0; i < node->window.call_count; i++)
         shared = (uint32_t)min_u64(shared, node->window.calls[i].partition_count);
     Field *fields = ARENA_NEW(pusher->planner->arena, Field, shared);
-    Schema keys = {fields, 0};
-    for (uint32_t i = 0; fields && i < shared; i++) {
-        fields[keys.count] = node->inputs[0]->schema.fields[node->window.keys[i].column];
-        keys.count += !kind_is_float(fields[keys.count].type.kind);
-    }
-    return push_into_first_input(pusher, node, &keys, conditions);
+    for (uint32_t i = 0; fields && i < shared; i++)
+        fields[i] = node->inputs[0]->schema.fields[node->window.keys[i].column];
+    return push_into_first_input(pusher, node, &(Schema){fields, fields ? shared : 0}, conditions);
 }
 
 // The sort keeps the columns that the conditions read, so that its ties fall as they would have.

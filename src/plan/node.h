@@ -128,6 +128,7 @@ struct Node {
         struct {
             JoinKind kind;
             const Expr *condition; // NULL joins every pair
+            bool is_window;        // gives each row the aggregates of its partition; the query has no join here
         } join;
         struct {
             uint32_t key_count;          // the first columns of the input, and of this node, with the same ids

@@ -201,7 +201,14 @@ static const Node *join_groups(const Builder *builder, const Node *rows, const N
         conjuncts_add(arena, &equal, expr_binary(arena, OP_NOT_DISTINCT, keys[i], columns[i]));
     for (uint32_t i = 0; i < share->count; i++)
         builder->results[share->members[i]] = columns[key_count + i];
-    return plan_join(builder->planner, JOIN_INNER, rows, groups, conjuncts_join(arena, &equal));
+    return as_window_join(arena, plan_join(builder->planner, JOIN_INNER, rows, groups, conjuncts_join(arena, &equal)));
+}
+
+const Node *as_window_join(Arena *arena, const Node *join) {
+    Node *marked = join ? node_with_inputs(arena, join, join->inputs) : NULL;
+    if (marked)
+        marked->join.is_window = true;
+    return marked;
 }
 
 const Node *plan_windows(Planner *planner, const Node *input, const WindowUse *uses, uint32_t count,

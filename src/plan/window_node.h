@@ -19,6 +19,9 @@ typedef struct {
 const Node *plan_windows(Planner *planner, const Node *input, const WindowUse *uses, uint32_t count,
                          const Expr **results);
 
+// A copy of a join that is marked as standing for a window. NULL for NULL.
+const Node *as_window_join(Arena *arena, const Node *join);
+
 // The sort that a NODE_WINDOW needs of its input.
 const Node *window_sort(Arena *arena, const Node *window);
 
