@@ -52,6 +52,7 @@ typedef struct {
     uint64_t block_rows;   // in a block that reads ahead
     uint64_t band_rows;    // blocks end on a multiple of this
     Buffer block;
+    size_t lead;    // unused bytes at its start
     uint64_t first; // the block holds the rows from `first` to `end`
     uint64_t end;
     Heap heap;

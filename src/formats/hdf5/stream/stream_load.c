@@ -57,11 +57,17 @@ static bool read_contiguous_columns(Stream *stream, uint64_t first, uint64_t end
     return columns != NULL;
 }
 
+// AMD's processors copy three times slower to a place that is just ahead of the source within a page, as a block from
+// malloc() is of a page of the file.
+enum { SMALL_PAGE = 4096, SLOW_LEAD = 32 };
+
 static bool read_contiguous(Stream *stream, uint64_t first, uint64_t end) {
     if (lies_by_columns(stream, stream->extents))
         return read_contiguous_columns(stream, first, end);
-    const int error = read_at(stream->descriptor, stream->address + first * stream->row_bytes, stream->block.data,
-                              (end - first) * stream->row_bytes);
+    const uint64_t address = stream->address + first * stream->row_bytes;
+    stream->lead = ((uintptr_t)stream->block.data - address) % SMALL_PAGE < SLOW_LEAD ? SLOW_LEAD : 0;
+    const int error =
+        read_at(stream->descriptor, address, stream->block.data + stream->lead, (end - first) * stream->row_bytes);
     return error == 0 || stream_refuse(stream, read_problem(error));
 }
 
@@ -366,10 +372,10 @@ bool stream_load(Stream *stream, RowNeed need) {
     const uint64_t row = block_start(stream, need);
     uint64_t end = block_end(stream, need, row);
     const uint64_t bytes = (end - row) * stream->row_bytes;
-    stream->first = stream->end = stream->ids.size = 0;
+    stream->first = stream->end = stream->ids.size = stream->lead = 0;
     reading_begin(stream->ctx, stream->file->name,
                   stream->file_size + stream->chunking.bytes + stream->source.cache_bytes);
-    if (!buffer_reserve(stream->ctx, &stream->block, bytes) || !limit_open_sources(stream, bytes))
+    if (!buffer_reserve(stream->ctx, &stream->block, bytes + SLOW_LEAD) || !limit_open_sources(stream, bytes))
         return false;
     bool ok = false;
     if (stream->access == ACCESS_PREAD)
@@ -392,16 +398,17 @@ Records stream_records(Stream *stream, const RowChoice *rows) {
     assert(chosen_row(rows, 0) >= stream->first && chosen_end(rows) <= stream->end);
     if (stream->ids.size > 0 && !fetch_chosen_strings(stream, rows))
         return (Records){0};
+    char *start = stream->block.data + stream->lead;
     if (rows->start >= stream->first)
-        return (Records){stream->block.data + (rows->start - stream->first) * stream->row_bytes, stream->row_bytes,
-                         rows->count, rows->offsets};
+        return (Records){start + (rows->start - stream->first) * stream->row_bytes, stream->row_bytes, rows->count,
+                         rows->offsets};
     // The block starts inside the window.
     if (!buffer_reserve(stream->ctx, &stream->room->places, rows->count * sizeof(uint32_t)))
         return (Records){0};
     uint32_t *places = (void *)stream->room->places.data;
     for (uint32_t i = 0; i < rows->count; i++)
         places[i] = (uint32_t)(chosen_row(rows, i) - stream->first);
-    return (Records){stream->block.data, stream->row_bytes, rows->count, places};
+    return (Records){start, stream->row_bytes, rows->count, places};
 }
 
 bool stream_locate_bytes(Stream *stream, uint64_t *offset, uint64_t *size) {
