@@ -210,7 +210,7 @@ class Generator(Calls):
     def with_further_values(self, source, depth, grouped):
         """Lets keys and arguments be subqueries, or read the query around. DuckDB takes few of those."""
         columns = list(source.columns)
-        if self.outer and self.chance(0.2 if self.determined else 0.5):
+        if self.outer and (grouped or not self.determined) and self.chance(0.5):
             columns.append((f"({self.column(columns, INT)} + {self.column(self.outer, INT)})", INT))
         if depth > 0 and not self.large and not self.determined and self.chance(0.2):
             kind = self.kind()

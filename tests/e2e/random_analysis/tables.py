@@ -73,7 +73,7 @@ def random_table(rng, rows):
         "k": k,
         "a": column(range(-2, 6), "i1", "i2", "i4", "i8"),
         "x": column(quarters, "f4", "f8"),
-        "s": column(WORDS),
+        "s": column(WORDS * spread + [f"{WORDS[n % len(WORDS)]}:{n}" for n in range(12 * (spread - 1))]),
         "o": column(ODD_VALUES, "f4", "f8"),
         "w": column(WIDE_VALUES[wide], wide),
         "b": column([False, True]),
@@ -89,7 +89,7 @@ def write_for_relmr(file, table, order):
     columns = {}
     for name, column in table.items():
         values, missing = column.data[order], np.ma.getmaskarray(column)[order]
-        values = strings(WORDS)[np.argsort(WORDS)][np.searchsorted(sorted(WORDS), values)] if name == "s" else values
+        values = strings(values.tolist()) if name == "s" else values
         columns[name] = np.ma.masked_array(values, missing) if missing.any() else values
     file.unlink(missing_ok=True)
     write_table(file, "/t", columns)

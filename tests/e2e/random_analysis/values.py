@@ -160,6 +160,8 @@ class Values:
         """A condition on one value, which most rows meet."""
         if kind in (ARRAY, ROUGH) or self.chance(0.15):
             return f"{value} IS {self.pick('NOT ', 'NOT ', '')}NULL"
+        if kind in (REAL, ODD) and not self.determined and self.chance(0.25):
+            return f"atan2({value}, -1) > 0"  # which tells 0.0 from -0.0
         operators = ["<>", "<>", "=", "IS DISTINCT FROM"] + ["<", "<=", "<=", ">", ">=", ">="] * (kind != ODD)
         return f"{value} {self.pick(*operators)} {self.literal(kind)}"
 
