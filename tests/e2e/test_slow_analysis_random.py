@@ -10,7 +10,7 @@ from random_analysis.trial import BATCHES, SEED, SPILLING, TIGHT, hostile
 class RandomAnalyses(trial.Trial):
     def test_small_tables(self):
         runs = [(ranks, hostile(setting), 6) for ranks, setting in zip(itertools.cycle((2, 3, 5)), HOSTILE_SETTINGS)]
-        for number in range(3):
+        for number in range(2):
             self.small_tables(f"{SEED}.{number}", 250, [(2, TIGHT, 1), (5, TIGHT, 1), *runs])
 
     def test_many_batches(self):

@@ -162,15 +162,17 @@ class Calls(Values):
         return self.value(scope, kind, plain=0.85), kind, self.direction()
 
     def new_window(self, windows, ordered):
-        """Half of them share the first keys of an earlier one."""
+        """Most have the first keys of an earlier one, and so may share its sort, unless a direction differs."""
         scope = windows.scope
         partition = [self.value(scope, self.kind(), plain=0.85) for _ in range(self.pick(0, 0, 1, 1, 1, 2))]
         order = [self.order_key(scope) for _ in range(self.pick(ordered, 1, 1, 1, 2))]
-        if windows.used and self.chance(0.5):
+        if windows.used and self.chance(0.65):
             earlier = self.pick(*windows.used)
             moved = self.pick(0, 0, 1)
             partition = earlier.partition + [value for value, _, _ in earlier.order[:moved]]
+            self.rng.shuffle(partition)
             order = earlier.order[moved : self.pick(1, 2)] + order[: self.pick(0, 1)] or order
+            order = [(*key[:2], self.direction()) if self.chance(0.4) else key for key in order]
         windows.used.append(Window(partition, order, name=self.fresh("w") if self.chance(0.25) else ""))
         return windows.used[-1]
 
