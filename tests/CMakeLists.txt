@@ -7,7 +7,7 @@ if(RELMR_SANITIZE)
   set(suppress LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR})
   # The leak check of GCC 12 guesses the bounds of a plugin's thread-local storage, and crashes when it guesses wrong.
   set(asan ASAN_OPTIONS=intercept_tls_get_addr=0)
-  set(unit_environment ${asan}:fast_unwind_on_malloc=0 ${suppress}/leaks.supp)
+  set(unit_environment ${asan} ${suppress}/leaks.supp)
   list(APPEND e2e_environment ${asan}:malloc_context_size=2:symbolize=0 ${suppress}/leaks-quick.supp)
   target_sources(relmr PRIVATE keep_plugins.c)
 endif()

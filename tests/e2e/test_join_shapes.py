@@ -19,7 +19,11 @@ TERMS = (
     *("a.j IS NOT DISTINCT FROM b.j", "a.i IN (b.i, b.j)", "a.i IS NULL", "b.j IS NULL", "a.j > 2", "b.s = 'a'"),
     *("a.i <> b.j", "a.x < b.x", "b.s >= a.s", "(a.i = b.j OR a.j < b.i)"),
 )
-RUNS = ((None, []), (3, ["join=hash", "skew=always", "sieve=always"]), (2, ["join=broadcast", "work_bytes=1K", "spill=always"]))
+RUNS = (
+    (None, []),
+    (3, ["join=hash", "skew=always", "sieve=always"]),
+    (2, ["join=broadcast", "work_bytes=1K", "spill=always"]),
+)
 
 
 def random_table(rng, rows):

@@ -1,5 +1,7 @@
 """The queries in tests/sql/*.test. Each file is a test, so `-k joins` runs joins.test."""
 
+import os
+
 from harness import HOSTILE_SETTINGS, RANK_COUNTS, ROOT, set_options
 from sql_harness import SqlTest, rounded, table_options
 from sql_text import read_script
@@ -8,6 +10,8 @@ from sql_text import read_script
 MIXES = 3
 RUNS = [(ranks, []) for ranks in RANK_COUNTS] + [(3, HOSTILE_SETTINGS[first::MIXES]) for first in range(MIXES)]
 RUNS += [(3, ["join=hash", "skew=always"]), (4, ["join=shares"])]
+if os.environ.get("RELMR_TEST_BRIEF"):
+    RUNS = [(None, []), (2, HOSTILE_SETTINGS[0::2]), (3, HOSTILE_SETTINGS[1::2])]
 
 
 class SqlText(SqlTest):

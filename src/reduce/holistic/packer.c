@@ -14,7 +14,7 @@ enum { RAREST_TALLIED = 128 };
 
 // Runs of fewer values than this cost more than the values would alone.
 enum { FEWEST_THAT_PAY = 8 };
-enum { RUN = 32, RUN_BYTES = RUN * sizeof(int64_t), GROUP = 4, STAGING_BYTES = 16 << 10 };
+enum { RUN = 32, RUN_BYTES = RUN * sizeof(int64_t), GROUP = 4, AHEAD = 24, STAGING_BYTES = 16 << 10 };
 
 #define PACKER_OF(pointer, member) ((Packer *)((char *)(pointer)-offsetof(Packer, member)))
 
@@ -74,6 +74,7 @@ static void take_places(uint8_t *restrict fills, uint32_t *restrict ids, size_t 
 static bool place_values(Packer *packer, const RowBatch *keys, const uint32_t *places, const int64_t *values) {
     int64_t *waiting = (int64_t *)packer->waiting.data;
     for (size_t i = 0, rows = keys->count; i < rows; i++) {
+        __builtin_prefetch(&waiting[places[i + AHEAD]], 1);
         waiting[places[i]] = values[i];
         if (places[i] % RUN == RUN - 1 && !stage_full_run(packer, keys->rows[i], places[i] / RUN))
             return false;
@@ -92,7 +93,8 @@ static bool pack_rows(RowSink *sink, const RowBatch *keys) {
     Packer *packer = PACKER_OF(sink, key_sink);
     const Vector values = packer->unpacked;
     packer->unpacked = vector_slice(values, scalar_type(TYPE_INT64), keys->count);
-    uint32_t ids[ROW_BATCH];
+    uint32_t ids[ROW_BATCH + AHEAD];
+    memset(ids + keys->count, 0, AHEAD * sizeof *ids);
     if (!steady_keys_intern(&packer->steady, &packer->combiner.table, keys, ids) || !cover_groups(packer))
         return false;
     // NULLs go to group 0, which is never sent.

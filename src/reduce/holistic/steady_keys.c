@@ -80,12 +80,16 @@ static void look_up(const SteadyKeys *steady, const RowBatch *batch, uint32_t *r
     const char *rows = batch->rows[0];
     const size_t mask = slot_mask(steady);
     const uint32_t shift = steady->bucket_shift;
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        const uint64_t key = load_word(rows + i * WORD);
-        const uint32_t hash = hash_of(key);
-        const uint32_t id = slots[(hash ^ displacements[hash >> shift]) & mask];
-        ids[i] = keys[id] == key ? id : 0;
+    // A pass for each load keeps more of them in flight.
+    const size_t count = batch->count;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t hash = hash_of(load_word(rows + i * WORD));
+        ids[i] = (uint32_t)((hash ^ displacements[hash >> shift]) & mask);
     }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = slots[ids[i]];
+    for (size_t i = 0; i < count; i++)
+        ids[i] &= -(uint32_t)(keys[ids[i]] == load_word(rows + i * WORD));
 }
 
 // NOLINTBEGIN(clang-analyzer-core.*): pick_marked() keeps no more than it is given
