@@ -150,6 +150,20 @@ class Scan(SqlTest):
                 for name in chosen:
                     self.assert_same_column(query, name, result, whole, kept)
 
+    def test_packed_strings_are_read_from_any_place_in_a_page(self):
+        # A block starts further into its buffer where that lies just ahead of the file's bytes within a page.
+        words = [f"w{number:03}" for number in range(256)]
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            texts = [file.create_dataset(f"{word}/columns/s/data", (4096 + 16,), "S1") for word in words]
+            for word, text in zip(words, texts):
+                text[:] = np.frombuffer(word.encode().ljust(text.size, b"."), "S1")
+            self.assertEqual(len({text.id.get_offset() % 4096 // 32 for text in texts}), 4096 // 32)
+            for word, text in zip(words, texts):
+                text.attrs["dtype"] = "str"
+                text.parent["indices"] = [0, len(word)]
+                file[word].attrs["type"] = "table"
+        self.assert_rows(self.result("sql", "SELECT s FROM 'a.h5:/w*'"), [(word,) for word in words])
+
     def test_a_chunk_without_a_row_that_is_left_is_not_decoded(self):
         table = self.table("a.h5", {"id": np.arange(200_000)})
         with h5py.File(self.folder / "a.h5", "a") as file:

@@ -65,7 +65,7 @@ const Bytes *packed_texts_view(ColumnReader *reader, const RowChoice *rows) {
     for (uint32_t i = 0, origin = chosen_offset(&chosen, 0); i < chosen.count; i++) {
         const uint64_t *start = offsets + (chosen_offset(&chosen, i) - origin);
         const size_t size = start[1] - start[0];
-        texts[i] = (Bytes){size ? bytes->block.data + (start[0] - bytes->first) : "", size};
+        texts[i] = (Bytes){size ? stream_row(bytes, start[0]) : "", size};
     }
     for (uint32_t i = 0; terminator_bytes(reader) && i < chosen.count; i++) {
         if (memchr(texts[i].data, '\0', texts[i].size) != texts[i].data + texts[i].size - 1) {

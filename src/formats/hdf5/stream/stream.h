@@ -51,9 +51,9 @@ typedef struct {
     uint64_t virtual_read; // bytes since a virtual dataset was last opened
     uint64_t block_rows;   // in a block that reads ahead
     uint64_t band_rows;    // blocks end on a multiple of this
-    Buffer block;
-    size_t lead;    // unused bytes at its start
-    uint64_t first; // the block holds the rows from `first` to `end`
+    Buffer block;          // read it through stream_row()
+    size_t lead;           // unused bytes at its start
+    uint64_t first;        // the block holds the rows from `first` to `end`
     uint64_t end;
     Heap heap;
     Buffer ids; // unless empty, a heap ID for each row of the block, whose pointers are NULL until they are fetched
@@ -93,6 +93,11 @@ bool stream_load(Stream *stream, RowNeed need);
 
 static inline bool stream_hold(Stream *stream, RowNeed need) {
     return (need.row >= stream->first && need.row + need.least <= stream->end) || stream_load(stream, need);
+}
+
+// Where a row that the block holds begins.
+static inline char *stream_row(const Stream *stream, uint64_t row) {
+    return stream->block.data + stream->lead + (row - stream->first) * stream->row_bytes;
 }
 
 // Rows that the block holds, until the next call. Their strings may be fetched only now. `data` is NULL after a

@@ -398,17 +398,15 @@ Records stream_records(Stream *stream, const RowChoice *rows) {
     assert(chosen_row(rows, 0) >= stream->first && chosen_end(rows) <= stream->end);
     if (stream->ids.size > 0 && !fetch_chosen_strings(stream, rows))
         return (Records){0};
-    char *start = stream->block.data + stream->lead;
     if (rows->start >= stream->first)
-        return (Records){start + (rows->start - stream->first) * stream->row_bytes, stream->row_bytes, rows->count,
-                         rows->offsets};
+        return (Records){stream_row(stream, rows->start), stream->row_bytes, rows->count, rows->offsets};
     // The block starts inside the window.
     if (!buffer_reserve(stream->ctx, &stream->room->places, rows->count * sizeof(uint32_t)))
         return (Records){0};
     uint32_t *places = (void *)stream->room->places.data;
     for (uint32_t i = 0; i < rows->count; i++)
         places[i] = (uint32_t)(chosen_row(rows, i) - stream->first);
-    return (Records){start, stream->row_bytes, rows->count, places};
+    return (Records){stream_row(stream, stream->first), stream->row_bytes, rows->count, places};
 }
 
 bool stream_locate_bytes(Stream *stream, uint64_t *offset, uint64_t *size) {
