@@ -241,7 +241,6 @@ const Node *window_sort(Arena *arena, const Node *window) {
     sort->sort.wanted = NO_LIMIT;
     sort->sort.cut = window->window.cut;
     for (const WindowCall *call = window->window.calls; call < window->window.calls + window->window.call_count; call++)
-        sort->sort.settles_ties |=
-            window_sees_ties(call->function, &call->frame) || (call->aggregate.function == AGGREGATE_STRING_AGG);
+        sort->sort.settles_ties |= window_sees_ties(call);
     return sort;
 }

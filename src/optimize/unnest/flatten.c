@@ -270,6 +270,18 @@ __attribute__((noinline)) static const Node *as_condition_on_numbers(Planner *pl
                              &limit->schema);
 }
 
+// For a call that has no keys, and takes its rows in a subquery's order: that order becomes its `key_count` keys, if it
+// matters. All rows were peers, so an edge at the peers is the partition's.
+static void take_order_as_keys(WindowCall *call, uint32_t key_count) {
+    if (!window_sees_ties(call))
+        return;
+    call->key_count += key_count;
+    FrameEdge *const edges[] = {&call->frame.start, &call->frame.end};
+    for (size_t i = 0; i < COUNT_OF(edges); i++)
+        if (edges[i]->kind == EDGE_PEERS)
+            edges[i]->kind = EDGE_UNBOUNDED;
+}
+
 // The tags become the first keys of every partition.
 static const Flat *flatten_window(Planner *planner, const Node *node, const Flat *input) {
     Arena *arena = planner->arena;
@@ -295,10 +307,10 @@ static const Flat *flatten_window(Planner *planner, const Node *node, const Flat
             keys[i].column += tags;
         }
     for (uint32_t i = 0; i < node->window.call_count; i++) {
-        const bool is_ordered = window_sees_ties(calls[i].function, &calls[i].frame) &&
-                                calls[i].frame.start.kind != EDGE_PEERS && calls[i].frame.end.kind != EDGE_PEERS;
+        if (ordering)
+            take_order_as_keys(&calls[i], ordering);
         calls[i].partition_count += tags;
-        calls[i].key_count += tags + (is_ordered ? ordering : 0);
+        calls[i].key_count += tags;
         if (!skip_tags(arena, &calls[i].aggregate, 0, tags))
             return NULL;
     }

@@ -50,8 +50,10 @@ static inline bool window_has_frame(WindowFunction function) {
 }
 
 // Whether the result can depend on the order of rows that tie.
-static inline bool window_sees_ties(WindowFunction function, const WindowFrame *frame) {
+static inline bool window_sees_ties(const WindowCall *call) {
+    const WindowFunction function = call->function;
     return function == WINDOW_AGGREGATE
-               ? frame->start.kind == EDGE_ROWS || frame->end.kind == EDGE_ROWS
+               ? call->frame.start.kind == EDGE_ROWS || call->frame.end.kind == EDGE_ROWS ||
+                     call->aggregate.function == AGGREGATE_STRING_AGG
                : function == WINDOW_ROW_NUMBER || function == WINDOW_NTILE || window_has_frame(function);
 }
