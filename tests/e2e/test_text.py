@@ -172,6 +172,13 @@ class Types(TextTest):
         table = self.result("copy", "p*.csv", "--columns", "id,x,_file", ranks=3)
         self.assert_rows(table, [("1", 5.0, "p1.csv"), ("007", 2.5, "p2.csv")], ordered=True)
 
+    def test_an_array_whose_item_is_always_null_reads_back(self):
+        rows = "SELECT [NULL, i, NULL] a, [i / 2, NULL] b, [NULL, DATE '2020-01-01' + i] c FROM range(3)"
+        self.succeed("sql", rows, "-o", "arrays.csv")
+        types = self.result("sql", "SELECT column_type FROM (DESCRIBE 'arrays.csv')").rows
+        self.assertEqual(types, [("int64[3]",), ("float64[2]",), ("date[2]",)])
+        self.assertEqual(self.result("sql", f"SELECT count(*) FROM ({rows} INTERSECT FROM 'arrays.csv')").rows, [(3,)])
+
     def test_text_beside_hdf5(self):
         stored = self.table("s.h5", {"id": np.array([2, 3], np.uint8), "x": [0.5, 1.5]})
         self.file("id,x\n2,7\n", "p.csv")

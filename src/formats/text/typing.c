@@ -177,30 +177,48 @@ static void hide_unused(const Typing *typing, TextColumn *columns) {
     }
 }
 
+// Whether the column has the name of item `index` of the array that `first` begins, whose name has `stem` bytes.
+static bool is_item(const Typing *typing, const TextColumn *first, size_t stem, uint32_t index) {
+    char suffix[16];
+    (void)snprintf(suffix, sizeof suffix, "[%u]", index);
+    return stem > 0 && first->field + index < typing->piece->header.width &&
+           strncmp(first[index].common.name, first->common.name, stem) == 0 &&
+           strcmp(first[index].common.name + stem, suffix) == 0;
+}
+
+// A column of empty fields is text only for want of a value, so it goes with items of any type.
+static bool has_no_type(const Typing *typing, const TextColumn *column) {
+    const FieldRules *rules = &typing->piece->fields[column->field];
+    return rules->type.kind == TYPE_NULL && !(typing->census->columns[rules->slot].signs & ~SIGN(EMPTY));
+}
+
 // A result writes an array as columns NAME[0], NAME[1], ... Makes one of those from `first` on, if they hold one kind
 // of value and no column has its name. They stay there for those who name them.
 static bool make_array(const Typing *typing, TextColumn *first, TextColumn *array) {
     const TextPiece *piece = typing->piece;
     const char *bracket = strrchr(first->common.name, '[');
     const size_t stem = bracket ? (size_t)(bracket - first->common.name) : 0;
+    uint32_t typed = 0;
+    while (is_item(typing, first, stem, typed) && is_item(typing, first, stem, typed + 1) &&
+           has_no_type(typing, &first[typed]))
+        typed++;
     Type *type = &array->common.type;
-    *array = *first;
-    for (const TextColumn *item = first;
-         stem > 0 && type->kind != TYPE_STRING && array->field + type->length < piece->header.width; item++) {
-        char suffix[16];
-        (void)snprintf(suffix, sizeof suffix, "[%u]", type->length);
+    *array = first[typed];
+    array->field = first->field;
+    for (const TextColumn *item = first; type->kind != TYPE_STRING && is_item(typing, first, stem, type->length);
+         item++) {
         const Type other = item->common.type;
-        if (item->common.problem || other.kind != type->kind || other.meaning != type->meaning ||
-            (other.unit == UNIT_MONTH) != (type->unit == UNIT_MONTH) || item->decimal != first->decimal ||
-            item->order != first->order || strncmp(item->common.name, first->common.name, stem) != 0 ||
-            strcmp(item->common.name + stem, suffix) != 0)
+        if (!has_no_type(typing, item) &&
+            (item->common.problem || other.kind != type->kind || other.meaning != type->meaning ||
+             (other.unit == UNIT_MONTH) != (type->unit == UNIT_MONTH) || item->decimal != array->decimal ||
+             item->order != array->order))
             break;
         array->common.nullable |= item->common.nullable;
-        type->unit = finer_unit(type->unit, other.unit);
+        type->unit = has_no_type(typing, item) ? type->unit : finer_unit(type->unit, other.unit);
         type->length++;
     }
-    bool is_array =
-        type->length > 1 && (array->common.name = arena_copy(typing->census->arena, first->common.name, stem));
+    bool is_array = type->length > max_u64(typed, 1) &&
+                    (array->common.name = arena_copy(typing->census->arena, first->common.name, stem));
     for (const FieldRules *field = piece->fields; is_array && field < piece->fields + piece->header.width; field++)
         is_array = strcmp(field->name, array->common.name) != 0 &&
                    (!field->alias || strcmp(field->alias, array->common.name) != 0);
