@@ -184,7 +184,8 @@ static void find_columns(Generator *generator) {
 }
 
 static bool produce_generated(Producer *producer, Sink *sink) {
-    Arena *arena = producer->run->arena;
+    Arena buffers = {.ctx = producer->run->ctx}; // not the run's, which would keep those of every input of a union
+    Arena *arena = &buffers;
     const Node *node = producer->node;
     Generator generator = {.sink = {generate_batch},
                            .ctx = arena->ctx,
@@ -200,12 +201,12 @@ static bool produce_generated(Producer *producer, Sink *sink) {
                            .rows = ARENA_NEW(arena, uint32_t, BATCH_ROWS),
                            .places = ARENA_NEW(arena, uint64_t, BATCH_ROWS),
                            .items = ARENA_NEW(arena, uint32_t, BATCH_ROWS)};
-    if (failed(arena->ctx))
-        return false;
-    find_columns(&generator);
-    const bool done = batch_buffer_init(arena->ctx, &generator.out, &node->schema) &&
+    if (!failed(arena->ctx))
+        find_columns(&generator);
+    const bool done = !failed(arena->ctx) && batch_buffer_init(arena->ctx, &generator.out, &node->schema) &&
                       producer->inputs[0]->produce(producer->inputs[0], &generator.sink);
     batch_buffer_free(&generator.out);
+    arena_free(arena);
     return done;
 }
 
