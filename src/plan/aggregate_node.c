@@ -105,8 +105,9 @@ bool aggregate_call_type(Arena *arena, const AggregateCall *call, Type *type) {
         return true;
     }
     const char *list = list_arguments(arena, call, true);
-    return list && fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s of type %s", aggregate_name(call->function),
-                        call->argument_count > 1 ? "values" : "a value", list);
+    return list && fail(arena->ctx, STATUS_USAGE, "%s() cannot take %s of type %s%s", aggregate_name(call->function),
+                        call->argument_count > 1 ? "values" : "a value", list,
+                        types[0].length ? "; take one item, such as [0], or give each a row with unnest()" : "");
 }
 
 // The arguments as a call is written, for plans.

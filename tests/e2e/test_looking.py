@@ -1,4 +1,4 @@
-"""--limit, and SUMMARIZE of a wide table."""
+"""--limit, SUMMARIZE of a wide table, and long lists of VALUES."""
 
 import numpy as np
 from sql_harness import SqlTest
@@ -49,3 +49,13 @@ class Looking(SqlTest):
             expected = [values.min(), values.max(), len(set(values)), values.mean(), values.std(ddof=1)]
             expected += [*np.quantile(values, [0.25, 0.5, 0.75]), 200, 0]
             np.testing.assert_allclose([float(value) for value in row[2:]], expected, rtol=1e-12)
+
+    def test_a_long_list_of_values(self):
+        rows = [(i - 9, i / 4 if i % 3 else None, f"n{i}" if i > 70 else None, None) for i in range(193)]
+        text = ", ".join(str(row).replace("None", "NULL").replace(".0,", ",") for row in rows)
+        self.assertEqual(self.result("sql", f"VALUES {text}", ranks=3).rows, rows)
+        self.assertEqual(len(self.result("sql", f"VALUES {text}, ((SELECT 1), 2, 'a', 3)").rows), 194)
+        self.refuse("sql", f"VALUES {text}, ('a', 2, 'a', 3)", status=2, mentions=["column 1 of this row"])
+        self.refuse("sql", "VALUES " + "(1), " * 4096 + "((SELECT 1))", status=2, mentions=["limit of 4096 rows"])
+        (self.folder / "long.sql").write_text("VALUES " + ", ".join([str((1,) * 100)] * 3001))
+        self.refuse("sql", "-f", "long.sql", status=2, mentions=["limit of 300000 values"])

@@ -19,17 +19,27 @@ static bool picks_by_order(AggregateFunction function, Type type) {
     return is_extreme(function) || function == AGGREGATE_ANY_VALUE || function == AGGREGATE_QUANTILE_DISC;
 }
 
+static const char *other_form(const Syntax *syntax, AggregateFunction function) {
+    if (syntax->operand_count > 1 && is_extreme(function))
+        return "; least() and greatest() take several";
+    return syntax->operand_count > 1 && syntax->distinct ? "; count the rows of a SELECT DISTINCT a, b" : "";
+}
+
 static bool check_form(Context *ctx, const Syntax *syntax, AggregateFunction function) {
     const bool takes_pair = aggregate_info(function)->takes_pair;
+    if (syntax->within_group)
+        return fail(ctx, STATUS_USAGE, "%s() takes no WITHIN GROUP", syntax->name);
     if (syntax->operand_count != 1U + takes_pair)
         return fail(ctx, STATUS_USAGE, "%s() takes %s%s", syntax->name,
-                    takes_pair ? "two expressions" : "one expression",
-                    is_extreme(function) && syntax->operand_count > 1 ? "; least() and greatest() take several" : "");
-    if (syntax->order_count || syntax->ignores_nulls || (syntax->distinct && takes_pair))
+                    takes_pair ? "two expressions" : "one expression", other_form(syntax, function));
+    // No other aggregate here can tell the order of its rows.
+    if (syntax->order_count &&
+        (function == AGGREGATE_ANY_VALUE || function == AGGREGATE_ARG_MIN || function == AGGREGATE_ARG_MAX))
+        return fail(ctx, STATUS_USAGE, "%s() takes no ORDER BY; write arg_min(x, key), or DISTINCT ON for several keys",
+                    syntax->name);
+    if (syntax->ignores_nulls || (syntax->distinct && takes_pair))
         return fail(ctx, STATUS_USAGE, "%s() takes no %s", syntax->name,
-                    syntax->order_count     ? "ORDER BY"
-                    : syntax->ignores_nulls ? "IGNORE NULLS, since it skips them anyway"
-                                            : "DISTINCT");
+                    syntax->ignores_nulls ? "IGNORE NULLS, since it skips them anyway" : "DISTINCT");
     return true;
 }
 
@@ -50,6 +60,9 @@ static bool bind_ordinary(const Binder *arguments, const Syntax *syntax, Aggrega
         if (!values[i])
             return false;
     }
+    for (uint32_t i = 0; i < syntax->order_count; i++)
+        if (syntax->order[i].expression && !bind_expression(arguments, syntax->order[i].expression))
+            return false;
     return true;
 }
 

@@ -16,8 +16,11 @@ typedef struct {
 } Distance;
 
 static bool bind_distance(Distance *distance) {
-    const Expr *value = distance->value = bind_constant(distance->place, distance->syntax, "the distance of a frame");
     const size_t offset = distance->syntax->offset;
+    if (!syntax_is_constant(distance->syntax))
+        return fail_in(distance->place, offset,
+                       "the distance of a frame must be a constant; for one that varies, write a correlated subquery");
+    const Expr *value = distance->value = bind_constant(distance->place, distance->syntax, "the distance of a frame");
     if (!value)
         return false;
     if (!expr_is_value(value) || !type_is(value->type, CLASS_INTEGER | CLASS_FLOAT | CLASS_INTERVAL))

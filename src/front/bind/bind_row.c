@@ -252,7 +252,9 @@ const Expr *bind_row_operation(const Binder *binder, const Syntax *syntax) {
         (is_comparison(syntax->op) || syntax->op == OP_IN || syntax->op == OP_BETWEEN))
         return bind_comparisons(binder, syntax);
     record_failure(binder->arena->ctx, STATUS_USAGE,
-                   "a row of values such as (a, b) is not supported but in comparisons, IN and GROUP BY");
+                   "a row of values such as (a, b) is not supported but in comparisons, IN and GROUP BY; list its "
+                   "values one by one, "
+                   "or for count(DISTINCT (a, b)) count the rows of a SELECT DISTINCT a, b");
     return NULL;
 }
 

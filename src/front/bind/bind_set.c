@@ -1,6 +1,8 @@
 // UNION, INTERSECT and EXCEPT. The parser has made a chain of one operator into one query of many inputs.
 #include "front/bind/bind_state.h"
 
+enum { LIMIT_COMPUTED_ROWS = 4096 }; // of a VALUES whose rows are each a query
+
 static SetOperation operation_of(const Query *query) {
     if (query->kind == QUERY_UNION)
         return query->all ? SET_UNION_ALL : SET_UNION;
@@ -51,7 +53,7 @@ static const Node *with_typed_nulls(Planner *planner, const Relation *input, con
     return changed ? plan_project(planner, input->node, exprs, names, count) : input->node;
 }
 
-static bool show_result(Arena *arena, const Node *node, const ScopeColumn *united, Relation *result) {
+bool set_result(Arena *arena, const Node *node, const ScopeColumn *united, Relation *result) {
     *result = (Relation){node, {.owner = "the result of the set operation"}};
     for (uint32_t i = 0; node && i < node->schema.count; i++) {
         ScopeColumn column = united[i];
@@ -102,6 +104,12 @@ static bool align_by_name(const Place *place, const Query *query, Relation *inpu
 }
 
 bool bind_set_operation(const Place *place, const Query *query, Relation *result) {
+    if (values_are_long_and_constant(query))
+        return bind_values_of_constants(place, query, result);
+    if (query->is_values && query->input_count > LIMIT_COMPUTED_ROWS)
+        return fail_in(place, query->offset,
+                       "VALUES is past the limit of %d rows, which holds unless all its values are constants",
+                       LIMIT_COMPUTED_ROWS);
     Arena *arena = place->binding->arena;
     Planner *planner = place->binding->planner;
     const SetOperation operation = operation_of(query);
@@ -126,6 +134,6 @@ bool bind_set_operation(const Place *place, const Query *query, Relation *result
             return false;
     for (uint32_t i = 0; i < query->input_count; i++)
         nodes[i] = with_typed_nulls(planner, &inputs[i], united);
-    return show_result(arena, plan_set(planner, operation, nodes, query->input_count), united, result) &&
+    return set_result(arena, plan_set(planner, operation, nodes, query->input_count), united, result) &&
            (operation == SET_UNION_ALL || relation_check_readable(arena->ctx, result));
 }

@@ -193,6 +193,18 @@ bool bind_join(const Place *place, const From *from, Relation *joined);
 
 bool bind_set_operation(const Place *place, const Query *query, Relation *result);
 
+// Shows the node's columns under the names of `united`, whose expressions stand only for their types. Accepts NULL.
+bool set_result(Arena *arena, const Node *node, const ScopeColumn *united, Relation *result);
+
+// bind_values.c
+
+// Whether it reads no column and no query, and makes no rows.
+bool syntax_is_constant(const Syntax *syntax);
+
+// Whether bind_values_of_constants() takes the query.
+bool values_are_long_and_constant(const Query *query);
+bool bind_values_of_constants(const Place *place, const Query *query, Relation *result);
+
 // bind_recursion.c
 
 // For a UNION whose first input is bound. Binds the others, and sets `result` only if one of them uses the query.
@@ -306,6 +318,11 @@ const Expr *bind_window_function(const Binder *binder, const Syntax *syntax);
 
 // The placeholder of a row_number() with these keys, of which the first `partition_count` are those of its partition.
 const Expr *window_row_number(Block *block, const OrderColumn *keys, uint32_t partition_count, uint32_t key_count);
+
+// missing_functions.c
+
+// Records an error, with what to write in its place, for a function that only other systems have.
+bool explain_missing_function(Context *ctx, const char *name);
 
 // bind_frame.c
 

@@ -238,6 +238,12 @@ static bool bind_number(const Place *place, const Syntax *syntax, const WindowNa
     if (syntax->operand_count <= position)
         return true;
     const bool shifts = name->form == FORM_LAG || name->form == FORM_LEAD;
+    if (!syntax_is_constant(syntax->operands[position]))
+        return fail_in(place, syntax->operands[position]->offset, "the %s of %s() must be a constant; %s",
+                       shifts ? "offset" : "number", name->name,
+                       name->form == FORM_NTILE
+                           ? "for one that varies, divide row_number() by count(*) OVER (...)"
+                           : "for one that varies, number the rows with row_number() and join on that");
     const char *clause =
         arena_printf(place->binding->arena, "the constant %s of %s()", shifts ? "offset" : "number", name->name);
     if (!clause || !bind_integer(place, syntax->operands[position], clause, number))
@@ -259,7 +265,22 @@ static bool check_form(Context *ctx, const Syntax *syntax, const WindowName *nam
         return fail(ctx, STATUS_USAGE, "%s() is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY",
                     name->name);
     return !syntax->ignores_nulls || (name->form >= FORM_LAG && name->form <= FORM_LAST) ||
-           fail(ctx, STATUS_USAGE, "%s() takes no IGNORE NULLS", name->name);
+           fail(ctx, STATUS_USAGE, "%s() takes no IGNORE NULLS%s", name->name,
+                name->form == FORM_NTH ? "; drop the rows with a NULL first, in WHERE" : "");
+}
+
+// Scales, and a string beside a time, have rules of their own, which apply when the two are put together.
+static const Expr *bind_default(const Binder *binder, const Syntax *call, Type value) {
+    const Expr *fallback = bind_expression(binder, call->operands[2]);
+    const Type own = fallback ? fallback->type : value;
+    Type united;
+    if (own.kind == TYPE_NULL || own.scale || value.scale || type_is_time(own) || type_is_time(value) ||
+        type_unite(value, own, &united))
+        return fallback;
+    (void)fail_at(binder->arena->ctx, binder->source, call->operands[2]->offset,
+                  "the default of %s() is %s, but its value is %s: %s", call->name, type_name(own).text,
+                  type_name(value).text, types_remedy(binder->arena, value, own));
+    return NULL;
 }
 
 static const Expr *bind_named(const Binder *binder, const Syntax *syntax, const WindowName *name) {
@@ -279,7 +300,7 @@ static const Expr *bind_named(const Binder *binder, const Syntax *syntax, const 
     if (name->form >= FORM_FIRST)
         return syntax->ignores_nulls ? first_or_last_present(block, window, name->form, value)
                                      : value_in_frame(block, window, name->function, value);
-    const Expr *fallback = syntax->operand_count > 2 ? bind_expression(binder, syntax->operands[2]) : NULL;
+    const Expr *fallback = syntax->operand_count > 2 ? bind_default(binder, syntax, value->type) : NULL;
     const int64_t offset = name->form == FORM_LAG ? -window.number : window.number;
     return failed(binder->arena->ctx)
                ? NULL
@@ -293,7 +314,7 @@ const Expr *bind_window_function(const Binder *binder, const Syntax *syntax) {
     AggregateFunction function = AGGREGATE_COUNT;
     if (!syntax->over)
         record_failure(ctx, STATUS_USAGE, "%s() needs a window, such as OVER (ORDER BY t)", syntax->name);
-    else if (!name && !aggregate_find(syntax->name, &function))
+    else if (!name && !aggregate_find(syntax->name, &function) && !explain_missing_function(ctx, syntax->name))
         record_failure(ctx, STATUS_USAGE, "no window function or aggregate '%.200s'", syntax->name);
     else if (!clause->windows)
         record_failure(ctx, STATUS_USAGE, "the window function %s() cannot be used in %s; use %sa subquery",

@@ -106,25 +106,18 @@ static const Expr *bind_name(const Binder *binder, const Syntax *syntax) {
     return column ? expr_qualify(binder->arena, column->expr, syntax->qualifier) : NULL;
 }
 
-// Real functions of other systems, which are no misspelling of one of ours.
-static bool is_foreign_function(const char *name) {
-    static const char *const names[] = {"std", "var",   "mad", "first", "last",     "list", "any",    "all",
-                                        "now", "today", "age", "time",  "date_sub", "rand", "random", "md5",
-                                        "hex", "bin",   "int", "float", "sinc",     "exp2"};
-    size_t index = 0;
-    return name_find(name, names, COUNT_OF(names), &index) != NAME_MISSING;
-}
-
 static bool find_function(const Binder *binder, const char *name, Operator *op) {
     if (expr_function(name, op))
         return true;
+    if (explain_missing_function(binder->arena->ctx, name))
+        return false;
     size_t count = 0;
     const char *const *names = expr_function_names(binder->arena, &count);
     const char *nearest = names ? name_nearest(name, names, count) : NULL;
     if (binder->clause)
         nearest = aggregate_or_nearer(name, nearest);
     // Another function gives another number, so only a plain slip of the finger gets a suggestion.
-    if (nearest && name_is_slip(name, nearest) && !is_foreign_function(name))
+    if (nearest && name_is_slip(name, nearest))
         return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'; did you mean %s?", name, nearest);
     return fail(binder->arena->ctx, STATUS_USAGE, "no function '%.200s'", name);
 }

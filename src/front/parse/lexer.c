@@ -154,6 +154,10 @@ static Token symbol_token(Bytes text, size_t offset) {
         return invalid(text, offset, "SQL has no !; write NOT");
     if (c == '#')
         return invalid(text, offset, "a comment begins with --, not #");
+    if (c == ':')
+        return invalid(text, offset,
+                       "slices and `name: value` are not supported; write [a[0], a[1]], or value AS name. A table's "
+                       "FILE:PATH needs single quotes");
     if (c == '$' || c == '?')
         return invalid(text, offset, "a parameter is written $name, and -D name=VALUE gives its value");
     if (c == '`')

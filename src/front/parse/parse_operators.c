@@ -231,6 +231,8 @@ static const Syntax *parse_above(Parser *parser, Level level) {
         const Infix *infix = infix_of(&token);
         if (!infix || infix->level <= level || (negated && infix->level != LEVEL_MEMBER))
             break;
+        if (token_is(&parser->token, "SIMILAR") && !parser_at_words(parser, "SIMILAR", "TO"))
+            break; // an alias
         if (previous && previous->level == infix->level &&
             (infix->level == LEVEL_COMPARE || infix->level == LEVEL_POWER)) {
             (void)fail_at(parser->arena->ctx, parser->source, token.offset, "syntax error: %s",

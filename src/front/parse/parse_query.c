@@ -3,6 +3,8 @@
 
 static const char *const CONTINUATIONS[] = {"UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH", NULL};
 
+enum { MOST_VALUES = 300000 };
+
 static const Query *parse_nested(Parser *parser, const Query *first);
 
 bool parser_at_values(const Parser *parser) {
@@ -78,12 +80,25 @@ static const Query *parse_row(Parser *parser, const Query *first) {
     return failed(parser->arena->ctx) ? NULL : query;
 }
 
+// The values are part of the plan, which lies outside the memory budget.
+static bool has_room(const Parser *parser, const Query *values) {
+    const uint32_t columns = values->inputs[0]->select.item_count;
+    if (columns > LIMIT_COLUMNS)
+        return fail_at(parser->arena->ctx, parser->source, values->offset, "VALUES is past the limit of %d columns",
+                       LIMIT_COLUMNS);
+    return (uint64_t)values->input_count * columns <= MOST_VALUES ||
+           fail_at(parser->arena->ctx, parser->source, values->offset,
+                   "VALUES is past the limit of %d values; read them from a CSV file", MOST_VALUES);
+}
+
 const Query *parse_values(Parser *parser) {
     Query *values = query_new(parser, QUERY_UNION, parser->token.offset);
     parser_advance(parser);
     do
         values = values ? add_input(parser, values, parse_row(parser, values->inputs ? *values->inputs : NULL)) : NULL;
-    while (values && parser_at_words(parser, ",", "(") && parser_accept(parser, ","));
+    while (values && has_room(parser, values) && parser_at_words(parser, ",", "(") && parser_accept(parser, ","));
+    if (failed(parser->arena->ctx))
+        return NULL;
     if (!values || values->input_count == 1)
         return values ? *values->inputs : NULL;
     values->all = values->is_values = true;

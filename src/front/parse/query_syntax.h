@@ -193,7 +193,7 @@ struct Query {
     Select select;        // QUERY_SELECT
     bool all;             // UNION ALL and the like
     bool by_name;         // UNION BY NAME
-    bool is_values;       // for messages
+    bool is_values;       // a QUERY_UNION that was written as VALUES
     uint32_t input_count; // a chain of one operator is one query of many inputs
     const Query *const *inputs;
 
