@@ -214,7 +214,21 @@ static const Node *wanting(Arena *arena, const Node *node, uint64_t rows) {
     return copy;
 }
 
+// Whether all its rows are made from lone ones, as those of VALUES are. They arise in turn on the same rank.
+static bool is_listed(const Node *node) {
+    const bool listed = node->kind == NODE_RANGE
+                            ? node->range.rows <= 1
+                            : node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_GENERATE;
+    return listed && (node->input_count == 0 || is_listed(node->inputs[0]));
+}
+
 bool has_fixed_order(const Node *node) {
+    if (node->kind == NODE_CONCAT) {
+        uint32_t listed = 0;
+        while (listed < node->input_count && is_listed(node->inputs[listed]))
+            listed++;
+        return listed == node->input_count;
+    }
     const bool keeps_order = node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_GENERATE ||
                              (node->kind == NODE_LIMIT && node->input_count == 1) ||
                              (node->kind == NODE_WINDOW && node->window.keeps_order);
