@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "reduce/holistic/steady_keys.h"
 #include "reduce/table/combiner.h"
 
 typedef struct {
@@ -64,6 +65,30 @@ static void ids_hold_when_every_key_collides(void **state) {
     Fixture *fixture = *state;
     fixture->ctx.settings.constant_hash = true;
     check_ids(fixture, 1500);
+}
+
+// New keys keep coming, and differ from the known ones in few bits, at either end of the word.
+static void steady_keys_give_the_ids_of_their_table(void **state) {
+    Fixture *fixture = *state;
+    for (uint64_t distinct = 1, shift = 0; distinct < 30000; distinct *= 3, shift += 5) {
+        KeyTable table = {.ctx = &fixture->ctx};
+        SteadyKeys steady = {0};
+        uint32_t ids[ROW_BATCH];
+        uint32_t expected[ROW_BATCH];
+        assert_true(key_table_reset(&table, fixture->layout, 0));
+        for (uint64_t turn = 0; turn < 400; turn++) {
+            for (uint64_t i = 0; i < ROW_BATCH; i++)
+                fixture->keys[i] = (turn * ROW_BATCH + i) % (distinct + turn / 50) << shift;
+            rows_pack(&fixture->batch, (const char *)fixture->keys, WORD, ROW_BATCH);
+            assert_true(steady_keys_intern(&steady, &table, &fixture->batch, ids));
+            key_table_find(&table, fixture->layout, &fixture->batch, expected);
+            assert_memory_equal(ids, expected, sizeof ids);
+        }
+        assert_true(steady.slots.size > 0);
+        assert_int_equal(table.count, distinct + 7);
+        steady_keys_free(&steady);
+        key_table_free(&table);
+    }
 }
 
 static uint32_t count_matches(const KeyTable *table, const RowBatch *batch) {
@@ -131,6 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(ids_count_distinct_keys_as_the_table_grows, set_up, tear_down),
         cmocka_unit_test_setup_teardown(ids_hold_when_every_key_collides, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(steady_keys_give_the_ids_of_their_table, set_up, tear_down),
         cmocka_unit_test_setup_teardown(walks_end_early_only_while_all_keys_differ, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_combiner_turns_off_on_distinct_keys_and_on_again, set_up, tear_down),
     };

@@ -5,10 +5,9 @@
 
 // Start one zeroed.
 typedef struct {
-    Buffer keys;          // by id: a uint64_t; empty while there is no index
-    Buffer slots;         // a uint16_t each: an id, or 0
+    Buffer slots;         // a uint64_t each; empty while there is no index
     Buffer displacements; // a uint16_t for each bucket
-    uint32_t bucket_shift;
+    uint32_t slot_bits;
     uint64_t missed; // rows that went to the table, since the index was made
 } SteadyKeys;
 
@@ -16,7 +15,7 @@ void steady_keys_free(SteadyKeys *steady);
 
 // Is needed whenever the table is reset.
 static inline void steady_keys_reset(SteadyKeys *steady) {
-    steady->missed = steady->keys.size = 0;
+    steady->missed = steady->slots.size = 0;
 }
 
 // As key_table_intern(), for keys of any shape.
