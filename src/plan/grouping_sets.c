@@ -352,7 +352,7 @@ const Node *plan_grouping_sets(Planner *planner, const Node *input, GroupingSets
                      .end = sets->count,
                      .parts = parts};
     const Expr *present = expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
-    if (!input || failed(arena->ctx))
+    if (!input || !source.sizes || failed(arena->ctx))
         return NULL;
     const bool in_steps = have_states(calls, call_count);
     // count(*) must not count the rows for the empty sets.

@@ -25,7 +25,7 @@ static const Expr *placeholder_for(const Binder *binder, const Syntax *syntax, c
     Binding *binding = block->place.binding;
     Pending pending = {.offset = syntax->offset, .reads.columns = true};
     uint128 key = fingerprint_add((uintptr_t)&block->series, call->kind);
-    for (uint32_t i = 0; i < series_argument_count(call->kind); i++) {
+    for (uint32_t i = 0; i < SERIES_ARGUMENTS && i < series_argument_count(call->kind); i++) {
         if (!call->arguments[i])
             return NULL;
         key = fingerprint_add(key, expr_fingerprint(call->arguments[i]));
@@ -194,7 +194,7 @@ const Expr *bind_unnest(const Binder *binder, const Syntax *syntax) {
                        binder->clause ? "put it in FROM" : "use `relmr sql`");
     else if (syntax->operand_count != 1 || !syntax_is_plain_call(syntax))
         record_failure(ctx, STATUS_USAGE, "as an item, unnest() takes one array and nothing else");
-    if (failed(ctx))
+    if (!binder->clause || failed(ctx))
         return NULL;
     Clause inside = *binder->clause;
     inside.name = "another unnest()";
@@ -230,17 +230,18 @@ static const Node *plan_series(const Place *place, const Syntax *call, const Exp
     Block block = {.place = *place, .from.scope.owner = name};
     const Clause clause = {.block = &block, .name = name, .subqueries = true};
     const Binder binder = clause_binder(&clause);
-    SeriesCall range;
-    if (!name || (is_range(call) && !bind_bounds(&binder, call, &range)))
+    SeriesCall range = {0};
+    const bool counts = is_range(call);
+    if (!name || (counts && !bind_bounds(&binder, call, &range)))
         return NULL;
-    const Node *shared = is_range(call) ? shared_range(planner, &range) : NULL;
+    const Node *shared = counts ? shared_range(planner, &range) : NULL;
     if (shared) {
         values[0] = expr_column(arena, shared->schema.fields);
         values[1] = place_in_range(arena, values[0], &range);
         return values[1] ? shared : NULL;
     }
     for (uint32_t i = 0; !failed(arena->ctx) && i < count; i++)
-        values[i] = is_range(call) ? range_value(&binder, call, &range) : bind_values(&binder, call->operands[i]);
+        values[i] = counts ? range_value(&binder, call, &range) : bind_values(&binder, call->operands[i]);
     Rowset rowset = rowset_over(&block, plan_range(planner, 0, 1, 1));
     if (!failed(arena->ctx) && rowset_generate(&rowset, false)) {
         values[count] = expr_column(arena, &rowset.node->schema.fields[rowset.node->schema.count - 1]);

@@ -43,7 +43,7 @@ static ScopeColumn bind_column(const Place *place, const Query *query, uint32_t 
                           type_name(own).text, name, type_name(before).text, types_remedy(arena, before, own));
     }
     const Expr *null = expr_null(arena, united.kind == TYPE_NULL ? scalar_type(TYPE_INT32) : united);
-    for (uint32_t row = 0; row < query->input_count && !failed(arena->ctx); row++)
+    for (uint32_t row = 0; row < query->input_count && !failed(arena->ctx) && values[row]; row++)
         values[row] =
             values[row]->type.kind == TYPE_NULL ? null : expr_convert(arena, values[row], united, CONVERT_EXACT);
     return (ScopeColumn){.name = name, .expr = expr_null(arena, united)};

@@ -320,7 +320,7 @@ const Expr *bind_window_function(const Binder *binder, const Syntax *syntax) {
         record_failure(ctx, STATUS_USAGE, "the window function %s() cannot be used in %s; use %sa subquery",
                        syntax->name, clause->name,
                        strcmp(clause->name, "HAVING") == 0 || strcmp(clause->name, "WHERE") == 0 ? "QUALIFY, or " : "");
-    if (failed(ctx))
+    if (!syntax->over || failed(ctx))
         return NULL;
     Clause inside = *clause;
     inside.name = "another window function";
