@@ -115,6 +115,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
+// For qsort() and bsearch().
+static inline int compare_u64(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 static inline uint64_t clamp_u64(uint64_t value, uint64_t low, uint64_t high) {
     return max_u64(low, min_u64(value, high));
 }

@@ -1,6 +1,7 @@
 #include "data/partition.h"
 
 #include "base/budget.h"
+#include "data/decoder.h"
 #include "data/key.h"
 
 #include <assert.h>
@@ -153,4 +154,12 @@ bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink
         if (!partition_push_bucket(partition, bucket, mode, sink))
             return false;
     return true;
+}
+
+bool partition_decode(const Partition *partition, const Schema *columns, ReadMode mode, Sink *sink) {
+    Decoder decoder;
+    const bool done = decoder_init(partition->store->ctx, &decoder, columns, partition->layout, NULL, sink) &&
+                      partition_push_all(partition, mode, &decoder.sink);
+    decoder_free(&decoder);
+    return done;
 }

@@ -33,3 +33,6 @@ void partition_find_buckets(const Partition *partition, const RowLayout *layout,
 
 bool partition_push_bucket(const Partition *partition, uint32_t bucket, ReadMode mode, RowSink *sink);
 bool partition_push_all(const Partition *partition, ReadMode mode, RowSink *sink);
+
+// Pushes all its rows as batches of `columns`, each of which is found by its id.
+bool partition_decode(const Partition *partition, const Schema *columns, ReadMode mode, Sink *sink);

@@ -1,6 +1,5 @@
 // LIMIT and OFFSET. Each rank keeps as many first rows as could be wanted and stops; then the ranks learn how many
 // rows come before theirs.
-#include "data/decoder.h"
 #include "data/encoder.h"
 #include "exec/shuffle.h"
 #include "shuffle/comm.h"
@@ -36,12 +35,8 @@ typedef struct {
 static bool produce_limited(Producer *producer, Sink *sink) {
     Context *ctx = producer->run->ctx;
     Limit *limit = producer->state;
-    const RowLayout *layout = limit->kept->layout;
     limit->cutter.next = sink;
-    Decoder decoder;
-    const bool done = decoder_init(ctx, &decoder, &layout->schema, layout, NULL, &limit->cutter.sink) &&
-                      partition_push_all(limit->kept, READ_CONSUME, &decoder.sink);
-    decoder_free(&decoder);
+    const bool done = partition_decode(limit->kept, &limit->kept->layout->schema, READ_CONSUME, &limit->cutter.sink);
     return done || (limit->cutter.seen == limit->cutter.end && !failed(ctx));
 }
 

@@ -27,6 +27,10 @@ uint32_t run_buckets(const Run *run, double bytes, uint32_t sharers) {
     return buckets_for(run->ctx, bytes / run->ctx->ranks, sharers);
 }
 
+bool feed_partition(void *partition, RowSink *router) {
+    return partition_push_all(partition, READ_CONSUME, router);
+}
+
 // `receiver` fills `target`.
 static bool shuffle(Run *run, StageStats *stats, const Feeder *feeder, Route route, RankRanges *ranges,
                     RowSink *receiver, const Partition *target) {

@@ -24,6 +24,9 @@ typedef struct {
     uint64_t work;
 } Feeder;
 
+// A `feed` whose state is a partition, which it empties.
+bool feed_partition(void *partition, RowSink *router);
+
 // Collective. Sends what `feeder` gives along `route` into `target`.
 bool stage_shuffle(Run *run, StageStats *stats, const Feeder *feeder, Route route, Partition *target);
 

@@ -3,7 +3,6 @@
 // goes. A store that varies is filled anew in each iteration.
 #include "exec/store.h"
 
-#include "data/decoder.h"
 #include "exec/shuffle.h"
 #include "shuffle/comm.h"
 #include "stages/routing.h"
@@ -18,12 +17,8 @@ typedef struct {
 } Stored;
 
 static bool push_stored(Producer *producer, const Partition *rows, ReadMode mode, Sink *sink) {
-    Context *ctx = producer->run->ctx;
-    Decoder decoder;
-    const bool done = decoder_init(ctx, &decoder, &producer->node->schema, rows->layout, NULL, sink) &&
-                      partition_push_all(rows, mode, &decoder.sink);
-    decoder_free(&decoder);
-    return done && progress_advance(ctx, rows->rows);
+    return partition_decode(rows, &producer->node->schema, mode, sink) &&
+           progress_advance(producer->run->ctx, rows->rows);
 }
 
 static bool produce_kept(Producer *producer, Sink *sink) {

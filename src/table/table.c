@@ -53,10 +53,6 @@ static bool declare_column(Assembly *assembly, const char *name, Type type, Colu
            fail(arena->ctx, STATUS_FAILED, "out of memory, listing columns");
 }
 
-static int compare_lengths(const void *left, const void *right) {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
-}
-
 // The commonest length of the plain columns, or of the others where there are none. `lengths` is room for all.
 static uint64_t usual_length(const PieceSchema *schema, const Piece *piece, uint64_t *lengths) {
     size_t count = 0;
@@ -65,7 +61,7 @@ static uint64_t usual_length(const PieceSchema *schema, const Piece *piece, uint
             if (schema_column(schema, i)->role == role && !schema_column(schema, i)->is_setting &&
                 piece->lengths[i] != NO_LENGTH)
                 lengths[count++] = piece->lengths[i];
-    qsort(lengths, count, sizeof *lengths, compare_lengths);
+    qsort(lengths, count, sizeof *lengths, compare_u64);
     uint64_t usual = 0;
     for (size_t i = 0, run = 0, longest_run = 0; i < count; i++) {
         run = i > 0 && lengths[i] == lengths[i - 1] ? run + 1 : 1;

@@ -29,10 +29,6 @@ static bool feed_input(void *state, RowSink *router) {
     return fed;
 }
 
-static bool feed_parked(void *parked, RowSink *router) {
-    return partition_push_all(parked, READ_CONSUME, router);
-}
-
 static bool reduce_inputs(Producer *producer, Sink *sink) {
     const AggregateState *aggregate = producer->state;
     if (!producer->node->aggregate.key_count && producer->run->ctx->rank != 0)
@@ -74,7 +70,7 @@ static bool shuffle_partial(Producer *producer, Route route) {
     if (!aggregate->raw)
         return false;
     aggregate->partial = run_partition(run, aggregate->aggregation.partial, aggregate->raw->store->bucket_count);
-    return stage_shuffle(run, producer->stats, &(Feeder){feed_parked, aggregate->parked, aggregate->parked->rows},
+    return stage_shuffle(run, producer->stats, &(Feeder){feed_partition, aggregate->parked, aggregate->parked->rows},
                          route, aggregate->partial);
 }
 

@@ -41,10 +41,6 @@ static bool take_sums(Sink *sink, const Batch *batch) {
     return chooser->encoder.sink.push(&chooser->encoder.sink, batch);
 }
 
-static bool feed_tallies(void *tallies, RowSink *router) {
-    return partition_push_all(tallies, READ_CONSUME, router);
-}
-
 static bool sum_tallies(const LargeGroups *large, Partition *tallies, Sink *sink) {
     Run *run = large->run;
     const RowLayout *layout = tallies->layout;
@@ -55,7 +51,7 @@ static bool sum_tallies(const LargeGroups *large, Partition *tallies, Sink *sink
     Partition *received = run_partition(run, summing->raw, 1);
     const Partition *no_states = run_partition(run, summing->partial, 1);
     return no_states &&
-           stage_shuffle(run, large->stats, &(Feeder){feed_tallies, tallies, tallies->rows}, ROUTE_HASH, received) &&
+           stage_shuffle(run, large->stats, &(Feeder){feed_partition, tallies, tallies->rows}, ROUTE_HASH, received) &&
            reduce_groups(summing, received, no_states, sink);
 }
 

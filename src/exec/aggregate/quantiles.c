@@ -107,12 +107,7 @@ static bool read_sole_group(Producer *producer) {
 
 static bool select_groups(Producer *producer, Sink *sink) {
     const QuantileState *quantiles = producer->state;
-    Decoder decoder;
-    const bool done =
-        decoder_init(producer->run->ctx, &decoder, &producer->node->schema, quantiles->results->layout, NULL, sink) &&
-        partition_push_all(quantiles->results, READ_CONSUME, &decoder.sink);
-    decoder_free(&decoder);
-    return done &&
+    return partition_decode(quantiles->results, &producer->node->schema, READ_CONSUME, sink) &&
            (!quantiles->runs || reduce_quantiles(&quantiles->selection, quantiles->singles, quantiles->runs, sink));
 }
 

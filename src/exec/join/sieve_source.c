@@ -4,7 +4,6 @@
 #include "exec/join/sieve_source.h"
 
 #include "base/budget.h"
-#include "data/decoder.h"
 #include "exec/shuffle.h"
 #include "exec/store.h"
 #include "shuffle/comm.h"
@@ -31,12 +30,8 @@ static bool take_keys(Sink *sink, const Batch *batch) {
     return true;
 }
 
-static bool read_keys(Context *ctx, const Partition *rows, const Field *key, KeyReader *reader) {
-    Decoder decoder;
-    const bool read = decoder_init(ctx, &decoder, &(Schema){key, 1}, rows->layout, NULL, &reader->sink) &&
-                      partition_push_all(rows, READ_KEEP, &decoder.sink);
-    decoder_free(&decoder);
-    return read;
+static bool read_keys(const Partition *rows, const Field *key, KeyReader *reader) {
+    return partition_decode(rows, &(Schema){key, 1}, READ_KEEP, &reader->sink);
 }
 
 // Collective. `count` is that of all ranks' rows.
@@ -44,15 +39,14 @@ static const Sieve *fill_sieve(Run *run, const Partition *rows, const Field *key
     Context *ctx = run->ctx;
     KeyReader reader = {.sink = {take_keys}, .kind = key->type.kind};
     Sieve *sieve = ARENA_NEW(run->arena, Sieve, 1);
-    if (!sieve || !read_keys(ctx, rows, key, &reader) ||
-        !comm_max(ctx, reader.bounds.words, COUNT_OF(reader.bounds.words)))
+    if (!sieve || !read_keys(rows, key, &reader) || !comm_max(ctx, reader.bounds.words, COUNT_OF(reader.bounds.words)))
         return NULL;
     *sieve = sieve_design(reader.bounds, count, room);
     sieve->words = ARENA_NEW(run->arena, uint64_t, sieve->word_count);
     run->sieve_bytes += sieve->word_count * sizeof(uint64_t);
     reader.sieve = sieve;
-    return sieve->words && read_keys(ctx, rows, key, &reader) && comm_or(ctx, sieve->words, sieve->word_count) ? sieve
-                                                                                                               : NULL;
+    return sieve->words && read_keys(rows, key, &reader) && comm_or(ctx, sieve->words, sieve->word_count) ? sieve
+                                                                                                          : NULL;
 }
 
 typedef struct {

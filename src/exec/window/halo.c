@@ -1,6 +1,5 @@
 // The ranks list to each other the rows that they lack, and each sends what it has of those in one shuffle. Rows from
 // one rank arrive in order, but mixed with those of others, so they wait in a bucket for each sender.
-#include "data/decoder.h"
 #include "data/encoder.h"
 #include "exec/shuffle.h"
 #include "exec/window/across.h"
@@ -95,11 +94,7 @@ static bool exchange_rows(Producer *producer, Track *track, const Request *reque
     if (!receiver.by_sender || !stage_exchange(run, producer->stats, layout, serve_requests, &sender, &receiver.sink))
         return false;
     Appender appender = {{append_rows}, &track->halo};
-    Decoder decoder;
-    const bool done = decoder_init(run->ctx, &decoder, columns, layout, NULL, &appender.sink) &&
-                      partition_push_all(receiver.by_sender, READ_CONSUME, &decoder.sink);
-    decoder_free(&decoder);
-    return done;
+    return partition_decode(receiver.by_sender, columns, READ_CONSUME, &appender.sink);
 }
 
 static int compare_spans(const void *a, const void *b) {

@@ -4,11 +4,6 @@
 #include "exec/window/across.h"
 #include "shuffle/comm.h"
 
-static int compare_rows(const void *a, const void *b) {
-    const uint64_t rows[] = {*(const uint64_t *)a, *(const uint64_t *)b};
-    return (rows[0] > rows[1]) - (rows[0] < rows[1]);
-}
-
 // Adds the rank's pieces to `pieces`, and their first rows to `firsts`. `bounds` has room for two for each lump.
 static bool sum_up_pieces(FrameMethod *method, const Span *lumps, size_t count, uint64_t *bounds, Pile *pieces,
                           Buffer *firsts) {
@@ -21,8 +16,8 @@ static bool sum_up_pieces(FrameMethod *method, const Span *lumps, size_t count, 
         ends[own] = part.end;
         own += !span_is_empty(part);
     }
-    qsort(begins, own, sizeof *begins, compare_rows);
-    qsort(ends, own, sizeof *ends, compare_rows);
+    qsort(begins, own, sizeof *begins, compare_u64);
+    qsort(ends, own, sizeof *ends, compare_u64);
     for (size_t begun = 0, ended = 0, row = 0; ended < own;) {
         const bool begins_next = begun < own && begins[begun] <= ends[ended];
         const Span rows = {row, begins_next ? begins[begun] : ends[ended]};

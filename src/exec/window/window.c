@@ -3,6 +3,7 @@
 // need of each other (see reduce/window/frames.h). After that each works through its own rows alone.
 #include "exec/shuffle.h"
 #include "exec/window/across.h"
+#include "plan/window_node.h"
 #include "shuffle/comm.h"
 
 // A batch may hold this much text before it gets fewer rows.
@@ -31,10 +32,6 @@ typedef struct {
 
 static const Schema *input_columns(const Window *window) {
     return &window->node->inputs[0]->schema;
-}
-
-static uint32_t passed_count(const Window *window) {
-    return window->node->schema.count - window->node->window.call_count;
 }
 
 static uint32_t store_column(Window *window, uint32_t position) {
@@ -102,7 +99,7 @@ static bool lay_out(Arena *arena, Window *window) {
     window->fields = ARENA_NEW(arena, Field, (size_t)input->count + 1);
     window->sources = ARENA_NEW(arena, uint32_t, input->count);
     window->places = ARENA_NEW(arena, uint32_t, input->count);
-    window->passed = ARENA_NEW(arena, uint32_t, passed_count(window));
+    window->passed = ARENA_NEW(arena, uint32_t, window_passed_count(window->node));
     window->columns =
         ARENA_NEW(arena, Vector, max_u64(input->count + 1, max_u64(node->schema.count, node->window.key_count)));
     if (failed(arena->ctx))
@@ -112,7 +109,7 @@ static bool lay_out(Arena *arena, Window *window) {
     if (!store_arguments(arena, window) || !lay_out_levels(arena, window))
         return false;
     const Schema read = {window->fields, window->stored_count};
-    for (uint32_t i = 0; i < passed_count(window); i++)
+    for (uint32_t i = 0; i < window_passed_count(window->node); i++)
         window->passed[i] = store_column(window, schema_position(input, node->schema.fields[i].id));
     for (uint32_t i = 0; i < node->window.key_count; i++)
         keys[i] = node->window.keys[i].column;
@@ -121,7 +118,7 @@ static bool lay_out(Arena *arena, Window *window) {
     const Schema stored = {window->fields, window->stored_count + (window->levels.key_count > 0)};
     return tape_init(arena->ctx, &window->track.own, &stored) && tape_init(arena->ctx, &window->track.halo, &read) &&
            levels_init(&window->levels, input, keys) &&
-           pile_init(arena->ctx, &window->passing, &stored, window->passed, passed_count(window));
+           pile_init(arena->ctx, &window->passing, &stored, window->passed, window_passed_count(window->node));
 }
 
 static bool take_input(Sink *sink, const Batch *batch) {
@@ -167,7 +164,7 @@ static bool prepare_call(Arena *arena, Window *window, uint32_t index, const uin
         key = window->node->window.keys[state->call.key_count - 1];
         key.column = window->places[key.column];
     }
-    if (!window_state_init(arena, state, key, &window->node->schema.fields[passed_count(window) + index]))
+    if (!window_state_init(arena, state, key, &window->node->schema.fields[window_passed_count(window->node) + index]))
         return false;
     if (state->call.function == WINDOW_DENSE_RANK)
         return window_find_dense_rank(&window->levels, state, starts);
@@ -210,10 +207,10 @@ static bool push_next(Window *window, Span *rest, Sink *sink) {
         rows.end = min_u64(rows.end, window_stretch_end(&window->states[i], rows.first));
     if (!track_read(track, window->passed, rows, &window->passing) || !levels_advance(&window->levels, rows))
         return false;
-    memcpy(window->columns, pile_columns(&window->passing), passed_count(window) * sizeof(Vector));
+    memcpy(window->columns, pile_columns(&window->passing), window_passed_count(window->node) * sizeof(Vector));
     uint64_t needed = rest->first = rows.end;
     for (uint32_t i = 0; i < count; i++) {
-        if (!window_evaluate(&window->states[i], rows, &window->columns[passed_count(window) + i]))
+        if (!window_evaluate(&window->states[i], rows, &window->columns[window_passed_count(window->node) + i]))
             return false;
         needed = min_u64(needed, window->states[i].needed);
     }

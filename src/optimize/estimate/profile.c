@@ -6,10 +6,6 @@
 // Fewer sightings than this may be chance.
 enum { FEWEST_SIGHTINGS = 4 };
 
-static int compare_words(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static size_t run_end(const uint64_t *values, size_t first, size_t count) {
     size_t end = first + 1;
     while (end < count && values[end] == values[first])
@@ -22,7 +18,7 @@ static double estimate_distinct(const uint64_t *hashes, uint64_t *runs, size_t c
     size_t run_count = 0;
     for (size_t i = 0; i < count; i = run_end(hashes, i, count))
         runs[run_count++] = hashes[i];
-    qsort(runs, run_count, sizeof *runs, compare_words);
+    qsort(runs, run_count, sizeof *runs, compare_u64);
     double seen = 0;
     double seen_once = 0;
     for (size_t i = 0; i < run_count; i = run_end(runs, i, run_count)) {
@@ -46,7 +42,7 @@ KeyProfile profile_of_sample(uint64_t *hashes, uint64_t *scratch, size_t count, 
     if (count == 0)
         return (KeyProfile){.distinct = rows};
     KeyProfile profile = {.distinct = estimate_distinct(hashes, scratch, count, rows)};
-    qsort(hashes, count, sizeof *hashes, compare_words);
+    qsort(hashes, count, sizeof *hashes, compare_u64);
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = run_end(hashes, first, count);
         if (end - first >= FEWEST_SIGHTINGS)

@@ -71,10 +71,6 @@ static bool add_group(Walk *walk, hid_t group, const Level *level) {
     return ok;
 }
 
-static int compare_lengths(const void *left, const void *right) {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
-}
-
 bool demote_lone_compounds(Description *description) {
     Hdf5Column *columns = description->columns;
     uint64_t *lengths = ARENA_NEW(description->arena, uint64_t, description->count);
@@ -84,9 +80,9 @@ bool demote_lone_compounds(Description *description) {
     for (uint32_t i = 0; i < description->count; i++)
         if (columns[i].common.role == COLUMN_PLAIN && columns[i].values.member.size == 0)
             lengths[count++] = description->lengths[i];
-    qsort(lengths, count, sizeof *lengths, compare_lengths);
+    qsort(lengths, count, sizeof *lengths, compare_u64);
     for (uint32_t i = 0; i < description->count; i++)
-        if (!bsearch(&description->lengths[i], lengths, count, sizeof *lengths, compare_lengths))
+        if (!bsearch(&description->lengths[i], lengths, count, sizeof *lengths, compare_u64))
             columns[i].common.role = COLUMN_NESTED;
     return true;
 }
