@@ -76,6 +76,14 @@ typedef struct {
     ColumnId value;
 } Series;
 
+// Of a join that chooses among the partners of each left row: NEAREST, or ASOF.
+typedef struct {
+    uint64_t count;       // at least 1
+    const Expr *distance; // NEAREST: the least wins, and a pair for which it is NULL, NaN or infinite is no candidate
+    const Expr *order;    // ASOF: (something of the left) <, <=, > or >= (something of the right); not in the condition
+    Schema ties;          // the right columns that settle ties, in their order
+} Nearest;
+
 typedef struct Node Node;
 
 // A part of a plan that runs once, into a store. The optimiser rewrites its root in place, for all its readers.
@@ -127,8 +135,9 @@ struct Node {
         } generate;           // has columns of its input, with their ids, and then some of the values and the place
         struct {
             JoinKind kind;
-            const Expr *condition; // NULL joins every pair
-            bool is_window;        // gives each row the aggregates of its partition; the query has no join here
+            const Expr *condition;  // NULL joins every pair
+            bool is_window;         // gives each row the aggregates of its partition; the query has no join here
+            const Nearest *nearest; // NULL where all partners count
         } join;
         struct {
             uint32_t key_count;          // the first columns of the input, and of this node, with the same ids

@@ -125,6 +125,7 @@ static double rows_sent(const Printer *printer, const Stage *stage, uint32_t i) 
     case ROUTE_BROADCAST: return rows * printer->ranks;
     case ROUTE_SHARES: return rows * (double)shares_copies(&stage->node->choice->graph, stage->node->choice->shares, i);
     case ROUTE_RANGE: return results;
+    case ROUTE_CELLS:
     case ROUTE_HASH: break;
     }
     return stage->inputs[i].combining == COMBINE_GROUPS ? fmin(rows, results * printer->ranks) : rows;

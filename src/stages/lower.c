@@ -26,6 +26,7 @@ static const char *reducer_name(StageKind kind, const Node *node) {
                                        "intersect all", "difference", "difference all"};
     switch (kind) {
     case STAGE_JOIN:
+    case STAGE_NEAR:
     case STAGE_INVARIANT_JOIN: return joins[node->join.kind];
     case STAGE_MULTIWAY: return "multiway join";
     case STAGE_SET: return sets[node->set];

@@ -43,6 +43,7 @@ Route route_input(const StageInput *input, const Distribution *has) {
     case NEED_PARTNERS: return is_hashed_by_keys(input, has) ? ROUTE_NONE : ROUTE_HASH;
     case NEED_RANGES: return ROUTE_RANGE;
     case NEED_GRID: return ROUTE_SHARES;
+    case NEED_CELLS: return ROUTE_CELLS;
     case NEED_NOTHING: break;
     }
     return ROUTE_NONE;

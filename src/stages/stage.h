@@ -6,6 +6,7 @@
 #pragma once
 
 #include "optimize/estimate/estimate.h"
+#include "reduce/near/nearness.h"
 #include "shuffle/route.h"
 #include "stages/distribution.h"
 
@@ -49,6 +50,7 @@ typedef enum {
     NEED_PARTNERS, // the same but for rows with a NULL key; or else one side of the join copied to every rank
     NEED_RANGES,   // in the order of the keys, from rank to rank
     NEED_GRID,     // in every cell of a grid that agrees with its keys
+    NEED_CELLS,    // in the cells of space that it reaches; or else one side of the join copied to every rank
 } Need;
 
 // What a rank does to an input's rows before it sends them.
@@ -79,6 +81,7 @@ typedef struct {
 typedef enum {
     STAGE_JOIN,
     STAGE_INVARIANT_JOIN, // in a recursion's step, with one side that does not vary and is kept as a table
+    STAGE_NEAR,           // a join by nearness
     STAGE_MULTIWAY,
     STAGE_SET,
     STAGE_AGGREGATE,
@@ -98,10 +101,11 @@ struct Stage {
     const Node *node; // has the stage's columns, and what its reducer does
     const StageInput *inputs;
     uint32_t input_count;
-    const Expr *residual;   // of a join: what a pair must meet besides equal keys; may be NULL
-    bool spreads_hot_keys;  // of a join: a key with too many rows for one rank gets a grid of ranks
-    uint32_t readers;       // STAGE_STORE: the maps that read it
-    bool is_read_in_a_loop; // STAGE_STORE: by one of them in each iteration, while it does not vary
+    const Expr *residual;     // of a join: what a pair must meet besides equal keys; may be NULL
+    const Nearness *nearness; // STAGE_NEAR
+    bool spreads_hot_keys;    // of a join: a key with too many rows for one rank gets a grid of ranks
+    uint32_t readers;         // STAGE_STORE: the maps that read it
+    bool is_read_in_a_loop;   // STAGE_STORE: by one of them in each iteration, while it does not vary
     Routing planned;
 };
 
