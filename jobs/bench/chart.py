@@ -3,8 +3,9 @@
 import math
 
 from entrants import RELMR
+from groups import WORKLOADS
 from results import Results
-from workloads import FIFTEEN, WORKLOADS
+from workloads import FIFTEEN
 
 WIDTH, LEFT, RIGHT, TOP, PITCH = 760, 140, 570, 72, 24
 INK, FAINT, GRID, BAR = "#1f2328", "#59636e", "#d1d9e0", "#2f6fb3"
@@ -30,11 +31,11 @@ def svg(results: Results) -> str:
     method = f"HDF5 to HDF5, {results.ranks} ranks against {results.ranks} threads"
     if results.scale != 1:
         method += f", scale {results.scale:g}"
-    if mean := results.mean_speedup():
+    if mean := results.mean_speedup("fifteen"):
         method += f". Geometric mean {mean:.2f}x"
     parts = [
         box(0, 0, WIDTH, bottom + 32, "white"),
-        text(16, 26, "Speed of relmr, as a multiple of the faster of DuckDB and Polars", size=16),
+        text(16, 26, "Speed of relmr, as a multiple of the fastest peer", size=16),
         text(16, 46, method, colour=FAINT),
         text(WIDTH - 16, TOP - 4, "relmr / peer, s", "end", FAINT),
     ]

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import WORKLOADS, sql
+from groups import WORKLOADS
+from workloads import sql
 
 RANGE_ROWS = {"2M": 2_000_000, "20M": 20_000_000, "200M": 200_000_000}
 

@@ -8,19 +8,34 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from groups import WORKLOADS
 from measure import BenchError, output_of
+from options import Options
 
 HERE = Path(__file__).resolve().parent
 RELMR = "relmr"
 FLOOR = "Floor"
-PEERS = {"duckdb": "DuckDB", "in-memory": "Polars in-memory", "streaming": "Polars streaming"}
+PEERS = {
+    "duckdb": "DuckDB",
+    "in-memory": "Polars in-memory",
+    "streaming": "Polars streaming",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "astropy": "astropy",
+}
 
 # Settings of the caller's shell that would tune, or hinder, one side.
 TUNING_PREFIXES = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPENBLAS_", "OMP_", "POLARS_", "MALLOC_", "GLIBC_TUNABLES")
 
 
-def check_packages(with_peers: bool) -> None:
-    needed = ["numpy", "h5py"] + (["duckdb", "polars", "pyarrow"] if with_peers else [])
+def packages(options: Options) -> list[str]:
+    """The Python packages that the chosen workloads need."""
+    by_hand = [peer for name in options.workloads if name in WORKLOADS for peer in WORKLOADS[name].by_hand]
+    peers = [] if options.only_relmr else ["duckdb", "polars", "pyarrow", *by_hand]
+    return list(dict.fromkeys([*peers, "h5py", "numpy"]))
+
+
+def check_packages(needed: list[str]) -> None:
     if missing := [name for name in needed if find_spec(name) is None]:
         raise BenchError(f"{sys.executable} lacks {', '.join(missing)}; install them or choose another --python")
 

@@ -69,9 +69,10 @@ class Heat:
 
     def check(self, name: str) -> None:
         job = self.job
-        demands = (
-            (job.sorted_by, job.all_zero, "") if isinstance(job, Comparison) else (job.sorted_by, False, job.rounded)
-        )
+        if isinstance(job, Comparison):
+            demands = (job.sorted_by, job.all_zero, "", "")
+        else:
+            demands = (job.sorted_by, False, job.rounded, job.averaged)
         try:
             answer = self.worker.submit(call, "fingerprint", "fingerprint", str(self.result), *demands).result()
         except BenchError as error:
@@ -83,10 +84,7 @@ class Heat:
 
     def race_peers(self, workload: Workload) -> None:
         peer = [sys.executable, str(HERE / "peer.py"), workload.name, str(self.options.ranks)]
-        commands = {
-            PEERS[engine]: [*peer, engine, str(self.result), str(self.stats)]
-            for engine in sorted(PEERS, key=lambda engine: engine != workload.favourite)
-        }
+        commands = {PEERS[engine]: [*peer, engine, str(self.result), str(self.stats)] for engine in workload.peers}
         first: dict[str, float] = {}
         for name, command in commands.items():
             limit = max(STOP_BEYOND * min(first.values()), NEVER_STOP_WITHIN_SECONDS) if first else None

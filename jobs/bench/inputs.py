@@ -2,17 +2,14 @@
 
 import itertools
 import math
-import shutil
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from csv_text import write_csv
-from tables import Table, write_deflated, write_table
+from tables import Table
 
 SEED = 1
 MILLION = 1_000_000
@@ -176,18 +173,3 @@ INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "textbook": lambda rng, n: textbook(rng, n(10 * MILLION)),
     "none": lambda rng, n: {},
 }
-
-
-def make(name: str, scale: float, folder: Path) -> None:
-    tables = INPUTS[name](np.random.default_rng(SEED), lambda full: max(2, round(full * scale)))
-    write = write_deflated if name.endswith("-gzip") else write_table
-    # The folder gets its name only when whole, so an interrupted run leaves nothing to be reused.
-    partial = folder.with_name(folder.name + ".partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir()
-    for table, columns in tables.items():
-        if name.endswith("-csv"):
-            write_csv(str(partial / f"{table}.csv"), columns, DECIMALS)
-        else:
-            write(str(partial / f"{table}.h5"), columns)
-    partial.rename(folder)

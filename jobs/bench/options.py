@@ -8,16 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from comparisons import COMPARISONS
-from workloads import ANALYSIS, EXTRAS, FIFTEEN, WORKLOADS
+from groups import RACES, WORKLOADS
 
 NAMES = [*WORKLOADS, *COMPARISONS]
-GROUPS = {
-    "fifteen": list(FIFTEEN),
-    "extras": list(EXTRAS),
-    "analysis": list(ANALYSIS),
-    "limits": list(COMPARISONS),
-    "all": NAMES,
-}
+GROUPS = {group: list(races) for group, races in RACES.items()} | {"limits": list(COMPARISONS), "all": NAMES}
 
 
 @dataclass
@@ -38,7 +32,7 @@ class Options:
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="jobs/bench/run",
-        description="Race relmr against DuckDB and Polars, HDF5 to HDF5, and print a Markdown table.",
+        description="Race relmr against DuckDB, Polars, NumPy and SciPy, HDF5 to HDF5, and print a Markdown table.",
         allow_abbrev=False,
     )
     add = parser.add_argument

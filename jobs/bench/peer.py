@@ -1,5 +1,6 @@
 """One run of a peer, from the tables in the current folder to HDF5: peer.py WORKLOAD THREADS ENGINE OUTPUT STATS"""
 
+import importlib
 import os
 import sys
 import time
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from groups import WORKLOADS
 from tables import RESULT, Table, read_table, write_pieces
-from workloads import WORKLOADS, Workload
+from workloads import Workload
 
 Pieces = list[NDArray[Any]]
 
@@ -78,6 +80,7 @@ def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, outpu
 def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output: str, stats: str) -> None:
     import polars
 
+    assert workload.polars
     widths = string_widths(tables)
 
     def pieces(column: polars.Series) -> Pieces:
@@ -93,10 +96,22 @@ def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output
     finish(((column.name, pieces(column)) for column in result), seconds, output, stats)
 
 
+def run_by_hand(name: str, tables: dict[str, Table], peer: str, threads: int, output: str, stats: str) -> None:
+    from near.crew import Crew
+
+    job = importlib.import_module(f"near.with_{peer}").JOBS[name]
+    start = time.perf_counter()
+    pieces = job(Crew(threads), **tables)
+    seconds = time.perf_counter() - start
+    finish(((column, [piece[column] for piece in pieces]) for column in pieces[0]), seconds, output, stats)
+
+
 def main(name: str, threads: str, engine: str, output: str, stats: str) -> None:
     tables = {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir() if file.endswith(".h5")}
     if engine == "duckdb":
         run_duckdb(WORKLOADS[name], tables, int(threads), output, stats)
+    elif engine in WORKLOADS[name].by_hand:
+        run_by_hand(name, tables, engine, int(threads), output, stats)
     else:
         os.environ["POLARS_MAX_THREADS"] = threads
         run_polars(WORKLOADS[name], tables, engine, output, stats)

@@ -14,19 +14,20 @@ import chart
 import entrants
 import report
 from comparisons import COMPARISONS
+from groups import WORKLOADS
 from heat import Heat, call
 from measure import BenchError
 from options import Options, parse_options
 from results import Results, Row, resume
-from workloads import WORKLOADS
 
 
 def make_inputs(name: str, scale: float, store: Path, worker: Executor) -> Path:
-    recipe = hashlib.sha256((entrants.HERE / "inputs.py").read_bytes()).hexdigest()[:8]
+    sources = sorted(entrants.HERE.glob("**/inputs.py"))
+    recipe = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
     folder = store / f"{name}-{scale}-{recipe}"
     if not folder.exists():
         print(f"bench: making {folder}", file=sys.stderr)
-        worker.submit(call, "inputs", "make", name, scale, folder).result()
+        worker.submit(call, "input_files", "make", name, scale, folder).result()
     return folder
 
 
@@ -51,7 +52,7 @@ def publish(results: Results, options: Options) -> None:
 
 def run_all(results: Results, options: Options, outputs: Path, worker: Executor) -> list[str]:
     """Returns the workloads that failed, each of which loses its row and does not stop the others."""
-    entrants.check_packages(with_peers=not options.only_relmr)
+    entrants.check_packages(entrants.packages(options))
     relmr = entrants.find_relmr(options.relmr)
     with tempfile.TemporaryDirectory(prefix="relmr-bench-") as programs:  # tmpfs is often mounted noexec
         floor = entrants.build_floor(Path(programs))

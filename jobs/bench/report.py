@@ -7,11 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from comparisons import COMPARISONS
-from entrants import FLOOR, PEERS, RELMR
+from entrants import FLOOR, PEERS, RELMR, packages
+from groups import MEAN_TARGETS, RACES, WORKLOADS
 from measure import output_of
 from options import GROUPS, Options
-from results import Results
-from workloads import MEAN_TARGET, WORKLOADS
+from results import Results, Row
 
 Cells = dict[str, str]  # by heading
 RATIO = "Fastest peer / relmr"
@@ -21,12 +21,21 @@ def verdict(target: float, met: bool, results: Results) -> Cells:
     return {"Target": f"{target:g}x, {'met' if met else 'missed'}"} if results.has_targets else {}
 
 
+def peers_beside(name: str) -> list[str]:
+    """The peers of any workload in the same group, so that all its lines have the same columns."""
+    group = next(races for races in RACES.values() if name in races)
+    return [label for peer, label in PEERS.items() if any(peer in workload.peers for workload in group.values())]
+
+
+def peer_seconds(row: Row, peer: str) -> str:
+    return f"{'> ' if row.runs[peer][0].stopped else ''}{row.best(peer):.2f}" if peer in row.runs else ""
+
+
 def race_line(name: str, results: Results) -> Cells:
     row, target = results.rows[name], WORKLOADS[name].target
     cells = {"Workload": f"`{name}`", "relmr, s": f"{row.best(RELMR):.2f}"}
     if not results.only_relmr:
-        for peer in PEERS.values():
-            cells[f"{peer}, s"] = f"{'> ' if row.runs[peer][0].stopped else ''}{row.best(peer):.2f}"
+        cells |= {f"{peer}, s": peer_seconds(row, peer) for peer in peers_beside(name)}
         cells[RATIO] = f"{row.speedup():.2f}x"
         cells |= verdict(target, row.speedup() >= target, results)
         cells["Its query alone, s"] = f"{row.best_own(row.fastest_peer()):.2f}"
@@ -68,11 +77,11 @@ def progress(name: str, results: Results) -> str:
 
 def markdown(results: Results) -> str:
     parts = []
-    for group in ("fifteen", "extras", "analysis", "limits"):
+    for group in (*RACES, "limits"):
         lines = [cells for name in GROUPS[group] if name in results.rows for cells in lines_of(name, results)]
-        if group == "fifteen" and (mean := results.mean_speedup()):
+        if group in MEAN_TARGETS and (mean := results.mean_speedup(group)):
             cells = {"Workload": "**Geometric mean**", RATIO: f"**{mean:.2f}x**"}
-            lines.append(cells | verdict(MEAN_TARGET, mean >= MEAN_TARGET, results))
+            lines.append(cells | verdict(MEAN_TARGETS[group], mean >= MEAN_TARGETS[group], results))
         if lines:
             parts.append(table(lines))
     settings: dict[str, list[str]] = {}
@@ -102,7 +111,7 @@ def setting(relmr: Path, options: Options) -> str:
     else:
         sides = f"{options.ranks} ranks against {options.ranks} threads"
         versions.append(f"Python {platform.python_version()}")
-        versions += [f"{name} {version(name)}" for name in ("duckdb", "polars", "pyarrow", "h5py", "numpy")]
+        versions += [f"{name} {version(name)}" for name in packages(options)]
     scratch = f", scratch on {file_system(options.scratch)}" if options.scratch.is_dir() else ""
     return (
         f"- Method: best of {options.repeat}, {sides}, scale {options.scale:g}, "

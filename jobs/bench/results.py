@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from entrants import PEERS, RELMR
+from groups import RACES
 from measure import BenchError, Measurement
 from options import Options
-from workloads import FIFTEEN
 
 Runs = dict[str, list[Measurement]]  # by entrant
 
@@ -30,7 +30,8 @@ class Row:
         return max(run.peak_bytes for run in self.runs[name])
 
     def fastest_peer(self) -> str:
-        return min((name for name in PEERS.values() if not self.runs[name][0].stopped), key=self.best)
+        finished = (name for name, runs in self.runs.items() if name in PEERS.values() and not runs[0].stopped)
+        return min(finished, key=self.best)
 
     def speedup(self) -> float:
         return self.best(self.fastest_peer()) / self.best(RELMR)
@@ -47,11 +48,11 @@ class Results:
     def has_targets(self) -> bool:
         return (self.scale, self.ranks) == (Options.scale, Options.ranks)
 
-    def mean_speedup(self) -> float | None:
-        """Only of all fifteen: the mean of a few would pass for the headline."""
-        if self.only_relmr or not FIFTEEN.keys() <= self.rows.keys():
+    def mean_speedup(self, group: str) -> float | None:
+        """Only of the whole group: the mean of a few would pass for the headline."""
+        if self.only_relmr or not RACES[group].keys() <= self.rows.keys():
             return None
-        return statistics.geometric_mean(self.rows[name].speedup() for name in FIFTEEN)
+        return statistics.geometric_mean(self.rows[name].speedup() for name in RACES[group])
 
     def save(self, file: Path) -> None:
         draft = file.with_suffix(".partial")

@@ -23,7 +23,7 @@ def write_pieces(file: str, path: str, columns: Iterable[tuple[str, list[NDArray
     with h5py.File(file, "w") as target:
         group = target.require_group(path)
         for name, pieces in columns:
-            dataset = group.create_dataset(name, (sum(map(len, pieces)),), pieces[0].dtype)
+            dataset = group.create_dataset(name, (sum(map(len, pieces)), *pieces[0].shape[1:]), pieces[0].dtype)
             start = 0
             for piece in pieces:
                 dataset[start : start + len(piece)] = piece

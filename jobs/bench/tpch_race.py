@@ -98,7 +98,7 @@ def print_times(rows: dict[int, Times], ranks: int) -> None:
 
 
 def main(options: Options) -> None:
-    entrants.check_packages(with_peers=True)
+    entrants.check_packages(["duckdb", "pyarrow", "h5py", "numpy"])
     from tpch_tables import find_or_make
 
     kit = Kit.find(options.kit)

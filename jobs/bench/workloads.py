@@ -8,21 +8,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from polars import LazyFrame
 
-MEAN_TARGET = 4
-
 
 class Workload(NamedTuple):
     name: str
-    inputs: str  # a key of INPUTS in inputs.py; its table r is the file r.h5 or r.csv, and so on
+    inputs: str  # a key of INPUTS or NEAR_INPUTS; its table r is the file r.h5 or r.csv, and so on
     target: float  # how many times faster than the fastest peer relmr is meant to be
     relmr: list[str]
-    duckdb: str
-    polars: Callable[..., LazyFrame]  # takes the module, then the tables by name
+    duckdb: str = ""
+    polars: Callable[..., LazyFrame] | None = None  # takes the module, then the tables by name
+    by_hand: tuple[str, ...] = ()  # further peers, each of which has this workload in JOBS of near/with_PEER.py
     favourite: str = "duckdb"  # the peer that runs first, so that slower ones can be cut short
     sorted_by: str = ""
     rounded: str = ""  # a float column whose last bits depend on the entrant, so that it is compared as float32
+    averaged: str = ""  # a float column too uncertain for that, so that only a weighted mean of it is compared
     key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
     example: str = ""  # a program in jobs/c, which takes the arguments in place of the command
+
+    @property
+    def peers(self) -> list[str]:
+        engines = (["duckdb"] if self.duckdb else []) + (["in-memory", "streaming"] if self.polars else [])
+        return sorted([*engines, *self.by_hand], key=lambda peer: peer != self.favourite)
 
 
 def join(name: str, inputs: str, target: float, keys: str = "k", favourite: str = "duckdb") -> Workload:
@@ -247,5 +252,3 @@ ANALYSIS = {
         ),
     )
 }
-
-WORKLOADS = FIFTEEN | EXTRAS | ANALYSIS

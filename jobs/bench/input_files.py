@@ -1,0 +1,26 @@
+"""Write the tables of one input into a folder."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from csv_text import write_csv
+from inputs import DECIMALS, INPUTS, SEED
+from near.inputs import NEAR_INPUTS
+from tables import write_deflated, write_table
+
+
+def make(name: str, scale: float, folder: Path) -> None:
+    tables = (INPUTS | NEAR_INPUTS)[name](np.random.default_rng(SEED), lambda full: max(2, round(full * scale)))
+    write = write_deflated if name.endswith("-gzip") else write_table
+    # The folder gets its name only when whole, so an interrupted run leaves nothing to be reused.
+    partial = folder.with_name(folder.name + ".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    for table, columns in tables.items():
+        if name.endswith("-csv"):
+            write_csv(str(partial / f"{table}.csv"), columns, DECIMALS)
+        else:
+            write(str(partial / f"{table}.h5"), columns)
+    partial.rename(folder)
