@@ -47,7 +47,7 @@ bool demand_implies(Arena *arena, const Demand *demand, const Schema *columns, C
 
 // A LIMIT or a window without an order goes by how the rows happen to lie, and ties in a sort by the columns in use.
 static bool is_repeatable(const Node *node, bool *has_join) {
-    *has_join |= node->kind == NODE_JOIN && join_makes_pairs(node->join.kind);
+    *has_join |= node->kind == NODE_JOIN && join_makes_pairs(node->join.kind) && !node->join.nearest;
     bool repeats = node->kind != NODE_LIMIT && node->kind != NODE_GROUP_LIMIT && node->kind != NODE_SHARED &&
                    node->kind != NODE_RECURSION && node->kind != NODE_WINDOW && node->kind != NODE_SORT;
     for (uint32_t i = 0; repeats && i < node->input_count; i++)

@@ -5,6 +5,7 @@
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
 #include "plan/generate_node.h"
+#include "plan/nearest_node.h"
 #include "plan/window_node.h"
 
 typedef struct {
@@ -313,6 +314,40 @@ static const Node *prune_multiway(Pruner *pruner, const Node *node, const Kept *
     return rebuilt(pruner->arena, node, inputs, &kept->schema);
 }
 
+// Ties after the last column that is read above the join cannot change what is seen there. Columns that are read there
+// and are not among the ties, such as rowid, follow them all.
+static bool settle_ties(const Pruner *pruner, const Schema *right, Schema *ties) {
+    Field *fields = ARENA_NEW(pruner->arena, Field, (size_t)ties->count + right->count);
+    uint32_t count = 0;
+    uint32_t needed = 0;
+    for (uint32_t i = 0; fields && i < ties->count + right->count; i++) {
+        const Field *field = i < ties->count ? &ties->fields[i] : &right->fields[i - ties->count];
+        const bool is_read = pruner->uses[field->id] > 0;
+        if (i < ties->count || (is_read && !schema_has(ties, field->id))) {
+            fields[count++] = right->fields[schema_position(right, field->id)];
+            needed = is_read ? count : needed;
+        }
+    }
+    *ties = (Schema){fields, needed};
+    return fields != NULL;
+}
+
+// Not inlined, since the walk that calls it is as deep as the plan.
+__attribute__((noinline)) static const Node *prune_nearest(Pruner *pruner, const Node *node, const Kept *kept) {
+    Arena *arena = pruner->arena;
+    Nearest nearest = *node->join.nearest;
+    const Expr *const read[] = {node->join.condition, nearest.distance, nearest.order};
+    if (!settle_ties(pruner, &node->inputs[RIGHT]->schema, &nearest.ties) ||
+        !count_uses(pruner, read, COUNT_OF(read), 1))
+        return NULL;
+    const Node *const inputs[] = {
+        prune(pruner, node->inputs[LEFT]),
+        prune_for(pruner, node->inputs[RIGHT], column_exprs(arena, &nearest.ties), nearest.ties.count)};
+    return count_uses(pruner, read, COUNT_OF(read), -1)
+               ? as_nearest_join(arena, rebuilt(arena, node, inputs, &kept->schema), &nearest)
+               : NULL;
+}
+
 // The result has exactly the used columns, in their old order.
 static const Node *prune(Pruner *pruner, const Node *node) {
     Kept kept;
@@ -345,6 +380,8 @@ static const Node *prune(Pruner *pruner, const Node *node) {
         break;
     case NODE_FILTER: inputs[0] = prune_for(pruner, node->inputs[0], &node->predicate, 1); break;
     case NODE_JOIN:
+        if (node->join.nearest)
+            return prune_nearest(pruner, node, &kept);
         for (Side side = LEFT; side <= RIGHT; side++)
             inputs[side] = prune_for(pruner, node->inputs[side], &node->join.condition, 1);
         break;

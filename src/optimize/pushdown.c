@@ -8,6 +8,7 @@
 #include "optimize/rewrite.h"
 #include "optimize/sharing.h"
 #include "plan/generate_node.h"
+#include "plan/nearest_node.h"
 #include "plan/subquery.h"
 #include "plan/window_node.h"
 
@@ -168,12 +169,15 @@ typedef struct {
 
 static bool place_condition(Arena *arena, const Node *join, const Expr *condition, bool from_above,
                             JoinConditions *placed) {
-    const bool stays_above = placed->kind != JOIN_INNER || expr_columns_read(arena->ctx, condition).outer;
+    // A partner that is chosen and then dropped is not replaced by the next best.
+    const bool chooses = join->join.nearest != NULL;
+    const bool stays_above = placed->kind != JOIN_INNER || chooses || expr_columns_read(arena->ctx, condition).outer;
     Conjuncts *stay = from_above && stays_above ? &placed->above : &placed->on;
     for (Side side = LEFT; side <= RIGHT; side++) {
         // WHERE cannot sink into a side that gets padded with NULLs, nor ON into one whose unmatched rows are kept.
-        const bool allowed = from_above ? !join_keeps_unmatched(placed->kind, other_side(side))
-                                        : !join_keeps_unmatched(placed->kind, side);
+        const bool allowed = from_above
+                                 ? !join_keeps_unmatched(placed->kind, other_side(side)) && !(chooses && side == RIGHT)
+                                 : !join_keeps_unmatched(placed->kind, side);
         if (allowed && expr_reads_only(arena->ctx, condition, &join->inputs[side]->schema))
             return conjuncts_add(arena, &placed->sides[side], condition);
     }
@@ -205,6 +209,7 @@ static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjun
     }
     const Node *joined =
         plan_join(planner, placed.kind, inputs[LEFT], inputs[RIGHT], conjuncts_join(arena, &placed.on));
+    joined = as_nearest_join(arena, joined, join->join.nearest);
     return node_filtered(planner, join->join.is_window ? as_window_join(arena, joined) : joined, &placed.above);
 }
 

@@ -27,6 +27,9 @@ const Node *node_padded(Planner *planner, const Node *input, const Schema *colum
 // The rows of all `parts`, which it overwrites, each padded to `columns`. The result has the ids of `columns`.
 const Node *node_concatenated(Planner *planner, const Schema *columns, const Node **parts, uint32_t count);
 
+// The columns of `node`, and a `marker` that is true, and so NULL only where a left join pads the row.
+const Node *with_marker(Planner *planner, const Node *node, const Expr **marker);
+
 // Copies each row once for each of `count` values. The columns are those of `input`, then the copy's number, and then
 // the slots. Copy i has `values[i]` in the slot `slots[i]`, and NULL in the others. Slots are first used in order.
 const Node *node_expanded(Planner *planner, const Node *input, const Expr *const *values, const uint32_t *slots,

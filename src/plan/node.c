@@ -81,6 +81,22 @@ const Node *node_concatenated(Planner *planner, const Schema *columns, const Nod
     return all;
 }
 
+const Node *with_marker(Planner *planner, const Node *node, const Expr **marker) {
+    Arena *arena = planner->arena;
+    const uint32_t width = node ? node->schema.count : 0;
+    Field *fields = ARENA_NEW(arena, Field, (size_t)width + 1);
+    if (!node || !fields)
+        return NULL;
+    memcpy(fields, node->schema.fields, width * sizeof *fields);
+    fields[width] = (Field){planner->next_id++, "match", scalar_type(TYPE_BOOL), false, NULL};
+    const Expr **exprs = column_exprs(arena, &(Schema){fields, width + 1});
+    if (!exprs)
+        return NULL;
+    *marker = exprs[width];
+    exprs[width] = expr_constant(arena, TYPE_BOOL, (Value){.integer = 1});
+    return node_computing(arena, node, &(Schema){fields, width + 1}, exprs);
+}
+
 const Expr **column_exprs(Arena *arena, const Schema *schema) {
     const Expr **exprs = ARENA_NEW(arena, const Expr *, schema->count);
     for (uint32_t i = 0; exprs && i < schema->count; i++) {

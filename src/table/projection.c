@@ -177,6 +177,14 @@ bool table_peek_star(Context *ctx, const Table *table, uint32_t *columns, uint32
     return true;
 }
 
+bool table_columns_align(const Table *table, uint32_t a, uint32_t b) {
+    Context unheard;
+    context_init(&unheard);
+    return table->columns[a].role == COLUMN_HIDDEN || table->columns[b].role == COLUMN_HIDDEN ||
+           (require_same_length(&unheard, table, a, b, "") &&
+            require_one_dimension(&unheard, table, (const uint32_t[]){a, b}, 2));
+}
+
 // Finds the column whose length the projection takes.
 static bool find_measure(Context *ctx, const Table *table, const uint32_t *columns, uint32_t count, uint32_t *measure) {
     *measure = NO_POSITION;

@@ -62,6 +62,9 @@ bool table_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *c
 // The same without the warning, and with a `count` of 0 where table_star() would refuse the table.
 bool table_peek_star(Context *ctx, const Table *table, uint32_t *columns, uint32_t *count);
 
+// Whether two columns can be read side by side, as far as their lengths and dimensions tell.
+bool table_columns_align(const Table *table, uint32_t a, uint32_t b);
+
 // Some columns of a table, known to be readable and of one length.
 typedef struct {
     const Table *table;

@@ -136,7 +136,6 @@ static void jobs_are_read_as_people_save_them(void **state) {
 
 static void other_sql_is_called_unsupported(void **state) {
     static const char *const texts[] = {
-        "SELECT * FROM a ASOF JOIN b ON a.t >= b.t",
         "SELECT * FROM a POSITIONAL JOIN b",
         "SELECT * FROM a RIGHT SEMI JOIN b USING (k)",
         "SELECT * FROM t TABLESAMPLE (10)",

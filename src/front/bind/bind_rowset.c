@@ -128,7 +128,7 @@ static const Expr *express_part(void *state, const Expr *part) {
 
 const Expr *rowset_express(Rowset *rowset, const Expr *expr) {
     const Binding *binding = rowset->block->place.binding;
-    if (rowset->kind == ROWSET_ROWS && binding->pending_count == 0)
+    if (rowset->kind == ROWSET_ROWS && binding->pending_count == 0 && !rowset->outer)
         return expr;
     return expr_replace(binding->arena, expr, express_part, rowset);
 }

@@ -16,6 +16,7 @@
 #include "plan/build.h"
 #include "plan/generate_node.h"
 #include "plan/grouping_sets.h"
+#include "plan/nearest_node.h"
 #include "plan/subquery.h"
 #include "plan/window_node.h"
 
@@ -188,6 +189,18 @@ bool relation_rename(const Place *place, Relation *relation, const char *qualifi
 // bind_join.c
 
 bool bind_join(const Place *place, const From *from, Relation *joined);
+
+// What an expression reads of the two sides of a join, by side.
+typedef struct {
+    bool columns[2]; // also through its subqueries
+    bool straddles;  // one of those reads both
+} SidesRead;
+SidesRead sides_read(const Binding *binding, const Relation *sides, const Expr *expr);
+
+// bind_nearest.c
+
+// For an ASOF or a NEAREST join, over the columns of `block`. Takes the order of ASOF out of `condition`.
+bool bind_nearest(Block *block, const From *join, const Relation *sides, const Expr **condition, Nearest *nearest);
 
 // bind_set.c
 

@@ -2,6 +2,8 @@
 #include "front/parse/parser.h"
 
 static const char *const SERIES[] = {"range", "generate_series", "unnest", NULL};
+static const char *const JOIN_STARTS[] = {"JOIN",  "INNER",   "LEFT", "RIGHT", "FULL",
+                                          "CROSS", "NATURAL", "SEMI", "ANTI",  NULL};
 
 static From *from_new(const Parser *parser, FromKind kind, size_t offset) {
     From *from = ARENA_NEW(parser->arena, From, 1);
@@ -117,10 +119,25 @@ static From *parse_unaliased(Parser *parser, uint32_t *tables) {
     return is_call ? parse_table_function(parser) : parse_table_name(parser);
 }
 
+// ASOF, NEAREST, APPROX and EXACT are names, unless the token after them says otherwise.
+static bool at_asof(const Parser *parser) {
+    if (!token_is(&parser->token, "ASOF"))
+        return false;
+    const Token next = parser_peek(parser);
+    return token_is_any(&next, JOIN_STARTS);
+}
+
+static bool at_nearest(const Parser *parser) {
+    if (!token_is(&parser->token, "NEAREST"))
+        return parser_at_words(parser, "APPROX", "NEAREST") || parser_at_words(parser, "EXACT", "NEAREST");
+    const Token next = parser_peek(parser);
+    return next.kind == TOKEN_NUMBER || next.kind == TOKEN_PARAMETER || token_is(&next, "-") || token_is(&next, "BY");
+}
+
 static const From *parse_table(Parser *parser, uint32_t *tables) {
     From *from = parse_unaliased(parser, tables);
     Name alias = {0};
-    if (!from || !parse_alias(parser, &alias))
+    if (!from || !(at_asof(parser) || at_nearest(parser) || parse_alias(parser, &alias)))
         return NULL;
     if (!alias.text)
         return from;
@@ -149,10 +166,36 @@ static JoinKind parse_join_kind(Parser *parser) {
     return kind;
 }
 
+// The search is exact, whether APPROX or EXACT is written.
+static const NearestSyntax *parse_nearest(Parser *parser) {
+    NearestSyntax *nearest = ARENA_NEW(parser->arena, NearestSyntax, 1);
+    (void)(parser_accept(parser, "APPROX") || parser_accept(parser, "EXACT"));
+    parser_advance(parser);
+    if (!nearest || (!token_is(&parser->token, "BY") && !(nearest->count = parse_expression(parser))) ||
+        !parser_expect(parser, "BY"))
+        return NULL;
+    nearest->is_similarity = parser_accept(parser, "SIMILARITY");
+    if (!nearest->is_similarity && !parser_accept(parser, "DISTANCE")) {
+        parser_unexpected(parser, "DISTANCE or SIMILARITY, as in NEAREST BY DISTANCE abs(a.t - b.t)");
+        return NULL;
+    }
+    nearest->measure = parse_expression(parser);
+    return nearest->measure ? nearest : NULL;
+}
+
 static bool parse_join_condition(Parser *parser, From *join, bool wanted) {
+    if (wanted && at_nearest(parser)) {
+        join->join.nearest =
+            join->join.is_asof ? parser_refuse(parser, parser->token.offset, "a join is ASOF or NEAREST, and not both")
+                               : parse_nearest(parser);
+        if (!join->join.nearest)
+            return false;
+    }
     const bool given = token_is(&parser->token, "ON") || token_is(&parser->token, "USING");
+    wanted &= given || !join->join.nearest;
     if (unsupported_clause(parser) || (wanted && !given)) {
-        parser_unexpected(parser, "ON or USING (for every pair of rows, write CROSS JOIN)");
+        parser_unexpected(parser, join->join.is_asof ? "ON or USING, as in ON a.t >= b.t"
+                                                     : "ON or USING (for every pair of rows, write CROSS JOIN)");
         return false;
     }
     if (!wanted)
@@ -165,9 +208,7 @@ static bool parse_join_condition(Parser *parser, From *join, bool wanted) {
 }
 
 static bool at_join(const Parser *parser) {
-    static const char *const starts[] = {"JOIN",  "INNER",   "LEFT", "RIGHT", "FULL",
-                                         "CROSS", "NATURAL", "SEMI", "ANTI",  NULL};
-    return token_is_any(&parser->token, starts) && !unsupported_clause(parser);
+    return at_asof(parser) || (token_is_any(&parser->token, JOIN_STARTS) && !unsupported_clause(parser));
 }
 
 static const From *parse_joins(Parser *parser, const From *from, uint32_t *tables);
@@ -177,11 +218,16 @@ static const From *parse_join(Parser *parser, const From *left, uint32_t *tables
     From *join = from_new(parser, FROM_JOIN, parser->token.offset);
     if (!join)
         return NULL;
+    join->join.is_asof = parser_accept(parser, "ASOF");
     const bool cross = parser_accept(parser, "CROSS");
     join->join.natural = !cross && parser_accept(parser, "NATURAL");
     join->join.kind = cross ? JOIN_INNER : parse_join_kind(parser);
     join->join.left = left;
     const bool has_condition = !cross && !join->join.natural;
+    if (!has_condition && (join->join.is_asof || token_is(&parser->token, "ASOF")))
+        return parser_refuse(parser, join->offset, "an ASOF join is neither CROSS nor NATURAL; it needs ON or USING");
+    if (token_is(&parser->token, "ASOF"))
+        return parser_refuse(parser, parser->token.offset, "syntax error: ASOF comes first, as in ASOF LEFT JOIN");
     join->join.right = parser_expect(parser, "JOIN") ? parse_table(parser, tables) : NULL;
     if (join->join.right && has_condition && at_join(parser)) {
         if (!parser_enter(parser))
@@ -201,6 +247,10 @@ static const From *parse_joins(Parser *parser, const From *from, uint32_t *table
 
 static const From *parse_listed(Parser *parser, uint32_t *tables) {
     const From *from = parse_joins(parser, parse_table(parser, tables), tables);
+    if (from && at_nearest(parser))
+        return parser_refuse(parser, parser->token.offset,
+                             "syntax error: NEAREST follows the right table of a JOIN, as in "
+                             "a JOIN b NEAREST BY DISTANCE abs(a.t - b.t) ON a.k = b.k");
     const bool is_stray = from && from->kind == FROM_JOIN && !from->join.on && !from->join.using.count &&
                           (token_is(&parser->token, "ON") || token_is(&parser->token, "USING")) &&
                           !unsupported_clause(parser);

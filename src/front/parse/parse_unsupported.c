@@ -22,7 +22,6 @@ static const Unsupported CLAUSES[] = {
     {"AT", "TIME", "AT TIME ZONE is not supported; times are in UTC, so add an INTERVAL for local ones"},
     {"CROSS", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
     {"OUTER", "APPLY", "APPLY is not supported; write JOIN LATERAL"},
-    {"ASOF", NULL, "ASOF joins are not supported"},
     {"POSITIONAL", NULL, "POSITIONAL joins are not supported; join on rowid"},
     {"RIGHT", "SEMI", "RIGHT SEMI JOIN is not supported; swap the tables and write SEMI JOIN"},
     {"RIGHT", "ANTI", "RIGHT ANTI JOIN is not supported; swap the tables and write ANTI JOIN"},

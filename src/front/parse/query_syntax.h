@@ -72,6 +72,13 @@ typedef enum {
     FROM_JOIN,
 } FromKind;
 
+// NEAREST [count] BY DISTANCE measure, or BY SIMILARITY measure.
+typedef struct {
+    const Syntax *count; // or NULL
+    const Syntax *measure;
+    bool is_similarity; // the greatest wins
+} NearestSyntax;
+
 typedef struct From From;
 struct From {
     FromKind kind;
@@ -88,6 +95,8 @@ struct From {
     struct {
         JoinKind kind; // a comma or CROSS JOIN is JOIN_INNER with no condition of any sort
         bool natural;
+        bool is_asof;
+        const NearestSyntax *nearest; // or NULL
         const From *left;
         const From *right;
         const Syntax *on; // or NULL

@@ -1,6 +1,7 @@
 #include "front/scope/scope.h"
 
 #include "base/names.h"
+#include "plan/conjuncts.h"
 
 #include <strings.h>
 
@@ -41,6 +42,26 @@ bool relation_of_table(Planner *planner, const Table *table, const char *qualifi
     tables[0] = table;
     *relation = (Relation){scan, {columns, table->column_count, owner, tables, 1, {0}}};
     return true;
+}
+
+bool relation_shown_fields(Arena *arena, const Relation *relation, Schema *shown) {
+    const Schema *all = &relation->node->schema;
+    Field *fields = ARENA_NEW(arena, Field, all->count);
+    *shown = (Schema){fields, 0};
+    for (uint32_t i = 0; fields && i < relation->scope.count; i++) {
+        const ScopeColumn *column = &relation->scope.columns[i];
+        if (column->hidden || column->merged || column->problem)
+            continue;
+        const uint32_t position =
+            column->expr->kind == EXPR_COLUMN ? schema_position(all, column->expr->column) : all->count;
+        Schema read = {all->fields + position, 1};
+        if (position == all->count && !columns_read(arena, &column->expr, 1, all, &read))
+            return false;
+        for (uint32_t j = 0; j < read.count; j++)
+            if (!schema_has(shown, read.fields[j].id))
+                fields[shown->count++] = read.fields[j];
+    }
+    return fields != NULL;
 }
 
 bool scope_add(Arena *arena, Scope *scope, const ScopeColumn *column) {

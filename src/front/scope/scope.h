@@ -31,6 +31,9 @@ typedef struct {
 // A scan, and its columns in the table's order. Neither warns nor fails over columns of different lengths.
 bool relation_of_table(Planner *planner, const Table *table, const char *qualifier, Relation *relation);
 
+// The columns of its node from which * shows the readable ones of its scope, in their order.
+bool relation_shown_fields(Arena *arena, const Relation *relation, Schema *shown);
+
 // Adds a column to a scope that began empty.
 bool scope_add(Arena *arena, Scope *scope, const ScopeColumn *column);
 

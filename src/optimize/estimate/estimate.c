@@ -29,7 +29,11 @@ double kept_share(const Expr *condition) {
 static void size_join(const Node *node, const Estimate *inputs, Estimate *size) {
     const Estimate *left = &inputs[LEFT];
     const Estimate *right = &inputs[RIGHT];
-    if (join_makes_pairs(node->join.kind)) {
+    if (node->join.nearest) {
+        const double count = (double)node->join.nearest->count;
+        size->rows = left->rows * fmin(count, fmax(right->rows, 1));
+        size->most_rows = left->most_rows * fmin(count, fmax(right->most_rows, 1));
+    } else if (join_makes_pairs(node->join.kind)) {
         size->rows = node->join.condition ? fmax(left->rows, right->rows) : left->rows * right->rows;
         size->most_rows = (left->most_rows + 1) * (right->most_rows + 1);
     } else {

@@ -69,7 +69,7 @@ static const Node *restricted(Planner *planner, const Node *node, const Expr *di
     if (node->kind == NODE_JOIN && depth_left) {
         const Node *inputs[] = {node->inputs[LEFT], node->inputs[RIGHT]};
         for (Side side = LEFT; side <= RIGHT; side++)
-            if (!join_keeps_unmatched(node->join.kind, other_side(side)))
+            if (!join_keeps_unmatched(node->join.kind, other_side(side)) && !(node->join.nearest && side == RIGHT))
                 inputs[side] = restricted(planner, inputs[side], disjunction, depth_left - 1);
         return node_with_inputs(arena, node, inputs);
     }

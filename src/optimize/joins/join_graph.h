@@ -35,7 +35,7 @@ typedef struct {
 } JoinGraph;
 
 static inline bool is_inner_join(const Node *node) {
-    return node->kind == NODE_JOIN && node->join.kind == JOIN_INNER;
+    return node->kind == NODE_JOIN && node->join.kind == JOIN_INNER && !node->join.nearest;
 }
 
 // The relations in the run of inner joins that `node` tops.

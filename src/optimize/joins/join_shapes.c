@@ -99,5 +99,5 @@ const Node *reshape_joins(Planner *planner, const Node *root) {
     for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++)
         inputs[i] = reshape_joins(planner, root->inputs[i]);
     const Node *node = inputs ? node_with_inputs(arena, root, inputs) : NULL;
-    return node && node->kind == NODE_JOIN ? reshape(planner, node) : node;
+    return node && node->kind == NODE_JOIN && !node->join.nearest ? reshape(planner, node) : node;
 }

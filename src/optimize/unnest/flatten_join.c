@@ -3,6 +3,7 @@
 // One side of a join, the driver, gets the domain, and the other side's tags become terms of the condition. The driver
 // is the side whose rows are kept, so that padded rows have their tags too.
 #include "optimize/unnest/flatten.h"
+#include "plan/nearest_node.h"
 
 static const Flat *join_flats(Frame *frame, JoinKind kind, const Flat *left, const Flat *right, const Expr *condition) {
     Arena *arena = frame->planner->arena;
@@ -72,11 +73,34 @@ static const Flat *join_with_distinct_keys(Frame *frame, const Node *node, const
     return join_flats(frame, JOIN_INNER, left, flat_with_domain(frame, distinct), conjuncts_join(arena, &terms));
 }
 
+// The left side drives, so that the choice is made for each outer row. Each operand of an order keeps to its own side.
+static const Flat *flatten_nearest_join(Frame *frame, const Node *node, const Flat *left, const Flat *right) {
+    Arena *arena = frame->planner->arena;
+    Nearest nearest = *node->join.nearest;
+    const Expr *other = nearest.order ? nearest.order->operands[1] : NULL;
+    if (expr_columns_read(arena->ctx, other).outer) {
+        right = flat_with_domain(frame, right);
+        other = right ? flat_express(frame, right, other) : NULL;
+    }
+    left = flat_with_domain(frame, left);
+    const Flat *pairs = join_flats(frame, node->join.kind, left, right, node->join.condition);
+    if (!pairs)
+        return NULL;
+    if (nearest.order)
+        nearest.order =
+            expr_binary(arena, nearest.order->op, flat_express(frame, left, nearest.order->operands[0]), other);
+    else
+        nearest.distance = flat_express(frame, left, nearest.distance);
+    return flat_with_node(arena, pairs, as_nearest_join(arena, pairs->node, &nearest));
+}
+
 const Flat *flatten_join(Frame *frame, const Node *join) {
     const Flat *left = flatten(frame, join->inputs[LEFT]);
     const Flat *right = left ? flatten(frame, join->inputs[RIGHT]) : NULL;
     if (!right)
         return NULL;
+    if (join->join.nearest)
+        return flatten_nearest_join(frame, join, left, right);
     if (join->join.kind == JOIN_FULL)
         return flatten_full_join(frame, join, left, right);
     const Flat *flat =

@@ -68,7 +68,7 @@ static void tie(Ties *ties, const Expr *term) {
 }
 
 static void find_ties(Ties *ties, const Node *node) {
-    const bool makes_pairs = node->kind == NODE_JOIN && join_makes_pairs(node->join.kind);
+    const bool makes_pairs = node->kind == NODE_JOIN && join_makes_pairs(node->join.kind) && !node->join.nearest;
     if (!makes_pairs && !keeps_rows_of_first_input(node)) {
         if (ties->count < LIMIT_JOIN_TABLES) {
             ties->tables[ties->count] = node;

@@ -41,7 +41,11 @@ static bool collect_own(Collector *collector, const Node *node) {
     switch (node->kind) {
     case NODE_FILTER: return collect_from(collector, &node->predicate, 1);
     case NODE_PROJECT: return collect_from(collector, node->exprs, node->schema.count);
-    case NODE_JOIN: return collect_from(collector, &node->join.condition, 1);
+    case NODE_JOIN: {
+        const Nearest *nearest = node->join.nearest;
+        return collect_from(collector, &node->join.condition, 1) &&
+               (!nearest || collect_from(collector, nearest->order ? &nearest->order : &nearest->distance, 1));
+    }
     case NODE_DEPENDENT_JOIN: {
         const Subquery *subquery = node->subquery;
         return collect_from(collector, &subquery->condition, 1) && collect_from(collector, &subquery->operand, 1) &&

@@ -112,22 +112,6 @@ const Expr *scalar_value(OuterRows *outer, const Node *subquery) {
     return attach_facts(outer, groups) ? only_value(arena, groups) : NULL;
 }
 
-const Node *with_marker(Planner *planner, const Node *node, const Expr **marker) {
-    Arena *arena = planner->arena;
-    const uint32_t width = node ? node->schema.count : 0;
-    Field *fields = ARENA_NEW(arena, Field, (size_t)width + 1);
-    if (!node || !fields)
-        return NULL;
-    memcpy(fields, node->schema.fields, width * sizeof *fields);
-    fields[width] = (Field){planner->next_id++, "match", scalar_type(TYPE_BOOL), false, NULL};
-    const Expr **exprs = column_exprs(arena, &(Schema){fields, width + 1});
-    if (!exprs)
-        return NULL;
-    *marker = exprs[width];
-    exprs[width] = truth(arena, true);
-    return node_computing(arena, node, &(Schema){fields, width + 1}, exprs);
-}
-
 // Whether an outer row meets a row of `flat`, of which it can meet at most one. It is never NULL.
 static const Expr *mark(OuterRows *outer, const Flat *flat) {
     Arena *arena = arena_of(outer);

@@ -26,9 +26,6 @@ const Expr *const *one_row_values(OuterRows *outer, const Node *core);
 // At most one row, with no column in use: all that a test for rows needs of an independent subquery.
 const Node *first_row(Planner *planner, const Node *node);
 
-// The columns of `node`, and a `marker` that is true, and so NULL only where a left join pads the row.
-const Node *with_marker(Planner *planner, const Node *node, const Expr **marker);
-
 // Exactly one row, with the value of an independent scalar subquery as `column`.
 const Node *scalar_row(Planner *planner, const Node *subquery, const Field *column);
 
