@@ -139,7 +139,7 @@ static bool run_slice(Evaluator *evaluator, const Batch *batch, uint32_t first, 
     }
 }
 
-enum { MOST_DESCRIBED = 3, MOST_DESCRIBED_ITEMS = 8 };
+enum { MOST_DESCRIBED = 4, MOST_DESCRIBED_ITEMS = 8 };
 
 static const Expr *first_row_of(Arena *arena, const Operand *input) {
     const Expr *items[MOST_DESCRIBED_ITEMS];

@@ -11,6 +11,7 @@ static const Parameter INTEGER = {.takes = CLASS_NULL | CLASSES_WHOLE, .wanted =
 static const Parameter NUMBER = {.takes = CLASS_NULL | CLASSES_NUMERIC, .wanted = "a number"};
 static const Parameter NUMERAL = {.takes = CLASS_NULL | CLASSES_NUMERIC | CLASS_TEXT, .wanted = "a number or a string"};
 static const Parameter REAL = {CLASS_NULL | CLASSES_NUMERIC, "a number", TYPE_FLOAT64, CONVERT_CAST};
+static const Parameter BOX = {.takes = CLASS_NULL | CLASSES_NUMERIC | CLASS_ARRAY, .wanted = "a number or an array"};
 static const Parameter STRING = {CLASS_NULL | CLASS_TEXT, "a string", TYPE_STRING, CONVERT_CAST};
 static const Parameter PRINTED = {CLASSES_SCALAR, "a string", TYPE_STRING, CONVERT_CAST};
 static const Parameter INTERVAL = {.takes = CLASS_NULL | CLASS_INTERVAL, .wanted = "an interval"};
@@ -35,6 +36,11 @@ static bool has_unchecked_index(const Expr *call) {
 // A constant one is checked when the call is typed.
 static bool has_unchecked_pattern(const Expr *call) {
     return call->operands[1]->kind != EXPR_CONSTANT;
+}
+
+static bool has_unchecked_box(const Expr *call) {
+    const Expr *box = last_operand(call);
+    return call->operand_count > 2 && (!(expr_is_value(box) || expr_is_constant_array(box)) || wrong_side_of(box));
 }
 
 static bool gives_integer(const Expr *call) {
@@ -111,6 +117,7 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 #define OF_ITEMS(rule, fails) TAKES(1, 1), .nulls = NULLS_SOME, \
     OVERLOADS({{&ARRAY_OR_NULL}, .kernel = kernel_list_fold, .typing = (rule), .can_fail = (fails)})
 #define GEOMETRY(function) TAKES(2, 2), OVERLOADS({{&ARRAY_OR_NULL}, .kernel = (function), .typing = typing_geometry})
+#define ON_SPHERE TAKES(4, 4), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sphere), FAILS})
 #define TO_DECIMAL(failure) TAKES(3, 3), BY_ITEM, \
     OVERLOADS({{&NUMERAL, &INDEX}, .kernel = kernel_decimal, .typing = typing_decimal, failure})
 #define MATCHES TAKES(2, 3), \
@@ -165,7 +172,9 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         OVERLOADS({{&ARRAY_OR_NULL, &SCALAR}, .kernel = kernel_list_contains, .typing = typing_list_contains})},
     [OP_INNER_PRODUCT] = {{"array_inner_product", "array_dot_product", "list_inner_product", "list_dot_product"},
         GEOMETRY(kernel_geometry)},
-    [OP_DISTANCE] = {{"array_distance", "list_distance"}, GEOMETRY(kernel_geometry)},
+    [OP_DISTANCE] = {{"array_distance", "list_distance"}, TAKES(2, 3), OVERLOADS(
+        {{&ARRAY_OR_NULL, &ARRAY_OR_NULL, &BOX}, .kernel = kernel_distance, .typing = typing_distance,
+         .can_fail = has_unchecked_box})},
     [OP_COSINE_SIMILARITY] = {{"array_cosine_similarity", "list_cosine_similarity"}, GEOMETRY(kernel_geometry)},
     [OP_COSINE_DISTANCE] = {{"array_cosine_distance", "list_cosine_distance"}, GEOMETRY(kernel_geometry)},
     [OP_CROSS_PRODUCT] = {{"array_cross_product"}, GEOMETRY(kernel_cross_product)},
@@ -258,6 +267,8 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_HYPOT] = {{"hypot"}, MATHS(2, kernel_hypot, NULL)},
     [OP_DEGREES] = {{"degrees"}, MATHS(1, kernel_degrees, NULL)},
     [OP_RADIANS] = {{"radians"}, MATHS(1, kernel_radians, NULL)},
+    [OP_SKY_DISTANCE] = {{"sky_distance"}, ON_SPHERE},
+    [OP_EARTH_DISTANCE] = {{"earth_distance"}, ON_SPHERE},
     [OP_LOG1P] = {{"log1p"}, MATHS(1, kernel_log1p, always)},
     [OP_EXPM1] = {{"expm1"}, MATHS(1, kernel_expm1, NULL)},
     [OP_ERF] = {{"erf"}, MATHS(1, kernel_erf, NULL)},

@@ -64,6 +64,9 @@ const Expr *build_numeral_equality(Arena *arena, Operator op, const Expr *numera
 const Expr *build_label_place(Arena *arena, const Expr *label, const Scale *order);
 const Expr *build_label_at(Arena *arena, const Expr *place, const Scale *order);
 
+// The first side of a float64 box that is a constant and not positive, or NULL.
+const Expr *wrong_side_of(const Expr *box);
+
 // Records that the call needs another kind of operand, and returns NULL.
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted);
 
@@ -72,7 +75,7 @@ TypingRule typing_integer, typing_negation, typing_same_width, typing_logical, t
 TypingRule typing_ratio, typing_rounding, typing_power_of_bools, typing_pi, typing_decimal;
 TypingRule typing_list, typing_choice, typing_extreme, typing_case, typing_if, typing_nullif, typing_type_of;
 TypingRule typing_array, typing_item, typing_array_length, typing_list_sum, typing_list_extreme, typing_list_contains;
-TypingRule typing_geometry;
+TypingRule typing_geometry, typing_distance;
 TypingRule typing_regexp;
 TypingRule typing_comparison, typing_between, typing_in;
 TypingRule typing_like_last;

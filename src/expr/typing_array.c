@@ -2,6 +2,7 @@
 //
 // A function of numbers is typed for arrays by the rules for scalars: each array is replaced by a column of the type of
 // its items, and the nodes that the rules build above those columns then get the arrays' length.
+#include "expr/space.h"
 #include "expr/typing.h"
 
 #include <assert.h>
@@ -162,4 +163,31 @@ const Expr *typing_geometry(ResolvedCall *call) {
         operands[i] =
             build_implicit(call->arena, operands[i], plain_type(TYPE_FLOAT64, operands[i]->type.length), CONVERT_CAST);
     return build_call(call, plain_type(TYPE_FLOAT64, length));
+}
+
+const Expr *wrong_side_of(const Expr *box) {
+    const bool is_array = expr_is_constant_array(box);
+    for (uint32_t i = 0; i < (is_array ? box->operand_count : 1); i++) {
+        const Expr *side = is_array ? box->operands[i] : box;
+        if (expr_is_value(side) && !(side->value.real > 0))
+            return side;
+    }
+    return NULL;
+}
+
+const Expr *typing_distance(ResolvedCall *call) {
+    if (call->count == 2)
+        return typing_geometry(call);
+    const Expr *position = call->operands[0];
+    const Expr *box = call->operands[2];
+    if (type_is_time(box->type))
+        return refuse_operand(call, box, "a box of numbers");
+    if (box->type.length && position->type.length && !check_lengths(call->arena, call->op, position, box))
+        return NULL;
+    box = call->operands[2] =
+        build_implicit(call->arena, box, plain_type(TYPE_FLOAT64, box->type.length), CONVERT_CAST);
+    const Expr *wrong = box ? wrong_side_of(box) : NULL;
+    if (wrong)
+        refuse_box(call->arena->ctx, wrong->value.real);
+    return box && !wrong ? typing_geometry(call) : NULL;
 }

@@ -52,7 +52,7 @@ typedef enum {
     OP_LIST_COUNT,
     OP_LIST_CONTAINS, // (array, value)
     OP_INNER_PRODUCT,
-    OP_DISTANCE,
+    OP_DISTANCE, // (a, b[, box]); the box is a float64, or an array of them
     OP_COSINE_SIMILARITY,
     OP_COSINE_DISTANCE,
     OP_CROSS_PRODUCT,
@@ -114,6 +114,8 @@ typedef enum {
     OP_HYPOT,
     OP_DEGREES,
     OP_RADIANS,
+    OP_SKY_DISTANCE,   // (longitude, latitude, longitude, latitude), each a float64 of degrees
+    OP_EARTH_DISTANCE, // likewise, but it gives metres
     OP_LOG1P,
     OP_EXPM1,
     OP_ERF,
