@@ -1,6 +1,6 @@
 // Products and distances of two arrays of one kind of float. They are worked out in float64, from the first item on.
+#include "expr/kernels/coordinates.h"
 #include "expr/kernels/kernel.h"
-#include "expr/space.h"
 
 ALWAYS_INLINE void measure_rows(const Call *call, Operator op, TypeKind kind, size_t items) {
     const void *left = call->operands[0].values;

@@ -10,8 +10,8 @@
 // even or odd in the differences, so the order of the positions changes no bit.
 //
 // The work is cut into short loops over a block of rows, since the processor cannot overlap the rows of one long chain.
+#include "expr/kernels/coordinates.h"
 #include "expr/kernels/kernel.h"
-#include "expr/space.h"
 
 enum { BLOCK_ROWS = 128 };
 

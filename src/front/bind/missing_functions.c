@@ -12,6 +12,11 @@ static const char QUANTILE[] = "quantile_cont(x, fraction) is exact";
 static const char MEAN[] = "for positive values, write exp(avg(ln(x)))";
 static const char SUM[] = "sum(x) is exact";
 static const char RANDOM[] = "hash(rowid) gives random bits that repeat from run to run";
+static const char SKY[] = "sky_distance(ra1, dec1, ra2, dec2) gives the angle between two positions, all in degrees";
+static const char CONE[] = "write sky_distance(ra1, dec1, ra2, dec2) <= radius, all in degrees";
+static const char EARTH[] = "earth_distance(lon1, lat1, lon2, lat2) takes degrees and gives metres";
+static const char DISTANCE[] = "write array_distance([x1, y1], [x2, y2]) in space, sky_distance(ra1, dec1, ra2, dec2) "
+                               "on the sky, or earth_distance(lon1, lat1, lon2, lat2) on the Earth";
 
 static const struct {
     const char *name;
@@ -38,6 +43,23 @@ static const struct {
     {"var", "write var_samp(x) or var_pop(x)"},
     {"rand", RANDOM},
     {"random", RANDOM},
+    {"angular_separation", SKY},
+    {"angular_distance", SKY},
+    {"separation", SKY},
+    {"q3c_dist", SKY},
+    {"skydistancedegrees", SKY},
+    {"q3c_join", CONE},
+    {"q3c_radial_query", CONE},
+    {"haversine", EARTH},
+    {"haversine_distance", EARTH},
+    {"great_circle_distance", EARTH},
+    {"st_distance_sphere", EARTH},
+    {"st_distancesphere", EARTH},
+    {"distance", DISTANCE},
+    {"euclidean_distance", DISTANCE},
+    {"l2_distance", DISTANCE},
+    {"st_distance", DISTANCE},
+    {"st_dwithin", DISTANCE},
     {"any", NULL},
     {"all", NULL},
     {"now", NULL},

@@ -8,6 +8,8 @@
 // Every rank must round alike whatever its processor, so this file is compiled without fused multiplications.
 #include "table/times/coding.h"
 
+#include "base/real_bits.h"
+
 #include <assert.h>
 #include <float.h>
 #include <math.h>
@@ -125,18 +127,12 @@ VECTORISED static bool all_lie_within(int64_t lowest, int64_t highest, const int
     return !unusual;
 }
 
-ALWAYS_INLINE uint64_t bits_of(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 ALWAYS_INLINE double rounded(double value) {
     return value + ROUNDER - ROUNDER;
 }
 
 ALWAYS_INLINE uint64_t rounded_integer(double value) {
-    return bits_of(value + ROUNDER) - bits_of(ROUNDER);
+    return bits_of_real(value + ROUNDER) - bits_of_real(ROUNDER);
 }
 
 ALWAYS_INLINE double float_at(const void *numbers, bool is_narrow, size_t index) {

@@ -1,5 +1,7 @@
 #include "reduce/group/exact/bins.h"
 
+#include "base/real_bits.h"
+
 #include <assert.h>
 
 // A float's place is the first six bits of its exponent. The outermost places would need pivots that are no floats.
@@ -10,24 +12,12 @@ enum { MOST_CELLS = 1 << 15, ROWS_FOR_A_CELL = 64 };
 
 typedef int64_t Cell __attribute__((vector_size(2 * sizeof(int64_t))));
 
-ALWAYS_INLINE uint64_t bits_of(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-ALWAYS_INLINE double float_of(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 // Places that hold all values but zeros. `first` is past `end` if there are only those.
 VECTORISED static void find_places(const double *values, size_t rows, uint32_t *first, uint32_t *end) {
     uint32_t least = UINT32_MAX;
     uint32_t most = 0;
     for (size_t i = 0; i < rows; i++) {
-        const uint64_t size = bits_of(values[i]) & INT64_MAX;
+        const uint64_t size = bits_of_real(values[i]) & INT64_MAX;
         const uint32_t below = (uint32_t)((size - 1) >> 32);
         const uint32_t high = (uint32_t)(size >> 32);
         least = below < least ? below : least;
@@ -44,13 +34,13 @@ VECTORISED static void add_rows(const Bins *bins, const uint32_t *ids, const dou
     const uint32_t first = bins->first;
     const uint32_t states = bins->states;
     for (size_t i = 0; i < rows; i++) {
-        const uint64_t place = bits_of(values[i]) & (uint64_t)LAST_PLACE << PLACE_SHIFT;
+        const uint64_t place = bits_of_real(values[i]) & (uint64_t)LAST_PLACE << PLACE_SHIFT;
         const uint64_t low_pivot = place | (uint64_t)1 << 51;
         const uint64_t high_pivot = low_pivot + ((uint64_t)HALF_BITS << 52);
-        const double high = values[i] + float_of(high_pivot);
-        const double low = (values[i] - (high - float_of(high_pivot))) + float_of(low_pivot);
-        halves[i][0] = (int64_t)(bits_of(low) - low_pivot);
-        halves[i][1] = (int64_t)(bits_of(high) - high_pivot);
+        const double high = values[i] + real_of_bits(high_pivot);
+        const double low = (values[i] - (high - real_of_bits(high_pivot))) + real_of_bits(low_pivot);
+        halves[i][0] = (int64_t)(bits_of_real(low) - low_pivot);
+        halves[i][1] = (int64_t)(bits_of_real(high) - high_pivot);
         const uint32_t number = (uint32_t)(place >> PLACE_SHIFT);
         offsets[i] = (((number > first ? number : first) - first) * states + ids[i]) * (uint32_t)sizeof(Cell);
     }
@@ -74,7 +64,7 @@ bool bins_empty(Bins *bins, const SumColumn *column) {
     bins->cells.size = 0;
     for (uint32_t place = bins->first; place < bins->end; place++) {
         const Cell *cells = (const Cell *)bins->cells.data + (size_t)(place - bins->first) * bins->states;
-        const double unit = float_of((uint64_t)place << PLACE_SHIFT) * 0x1p-52;
+        const double unit = real_of_bits((uint64_t)place << PLACE_SHIFT) * 0x1p-52;
         for (size_t id = 1; id < min_u64(bins->states, column->count); id++)
             if (!add_units(sum_in_column(column, id), cells[id][0], unit) ||
                 !add_units(sum_in_column(column, id), cells[id][1], unit * (double)((int64_t)1 << HALF_BITS)))
