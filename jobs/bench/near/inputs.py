@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from inputs import MILLION, Integers, Rows, Tables, scatter
-from near.workloads import ARCSECOND, BOX
+from near.workloads import ARCSECOND, BOX, TIME_SPAN
 from tables import Table
 
 Floats = NDArray[np.float64]
@@ -124,7 +124,7 @@ def untied(rng: Generator, events: Integers, readings: Integers) -> Tables:
 
 
 def stations(rng: Generator, event_rows: int, reading_rows: int) -> Tables:
-    tables = untied(rng, rng.integers(0, 10**12, event_rows), rng.integers(0, 10**12, reading_rows))
+    tables = untied(rng, rng.integers(0, TIME_SPAN, event_rows), rng.integers(0, TIME_SPAN, reading_rows))
     return {name: {"station": rng.integers(0, STATIONS, len(table["t"]))} | table for name, table in tables.items()}
 
 

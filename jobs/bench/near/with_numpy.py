@@ -26,12 +26,6 @@ def sort(keys: Column) -> tuple[Column, Column]:
     return words, rows
 
 
-def search(keys: Column, sought: Column, side: Any) -> Column:
-    """Only the stretch of the keys that a block can reach is searched, which stays in cache."""
-    start, end = np.searchsorted(keys, [sought.min(), sought.max()], side)
-    return np.searchsorted(keys[start:end], sought, side) + start
-
-
 def pairs(first: Column, end: Column) -> tuple[Column, Column]:
     """Each i with each j from first[i] up to but not including end[i]."""
     counts = end - first
@@ -44,7 +38,7 @@ def band(crew: Crew, r: Table, s: Table, before: float, after: float) -> list[Ta
 
     def block(rows: slice) -> Table:
         times = r_times[rows]
-        i, j = pairs(search(s_times, times - before, "left"), search(s_times, times + after, "right"))
+        i, j = pairs(np.searchsorted(s_times, times - before), np.searchsorted(s_times, times + after, "right"))
         return {"id": r["id"][r_rows[rows][i]], "partner": s["id"][s_rows[j]]}
 
     return crew.in_blocks(block, len(r_times))

@@ -25,7 +25,7 @@ class Points(NamedTuple):
     rows: NDArray[np.intp]  # where each was in its table
 
 
-def tree_of(positions: Floats, box: float | None = None, leaf: int = 16) -> Any:
+def tree_of(positions: Floats, box: float | None = None, leaf: int = 32) -> Any:
     return cKDTree(positions, leafsize=leaf, balanced_tree=False, compact_nodes=False, boxsize=box)
 
 
@@ -86,20 +86,32 @@ def spheres(crew: Crew, haloes: Table, particles: Table) -> list[Table]:
     radii = haloes["r"][centres.rows]
 
     def share(rows: slice) -> Table:
-        tree = tree_of(in_space(particles["pos"][rows]).positions, BOX, leaf=64)
+        tree = tree_of(in_space(particles["pos"][rows]).positions, BOX, leaf=128)
         return {"n": tree.query_ball_point(centres.positions, radii, return_length=True)}
 
     counts = [table["n"] for table in crew.in_shares(share, len(particles["pos"]))]
     return [{"id": haloes["id"][centres.rows], "n": np.sum(counts, axis=0)}]
 
 
+def with_images(points: Points, axis: int, margin: float) -> Points:
+    positions, rows = points
+    low, high, step = positions[:, axis] <= margin, positions[:, axis] >= BOX - margin, BOX * np.eye(3)[axis]
+    images = [positions, positions[low] + step, positions[high] - step]
+    return Points(np.concatenate(images), np.concatenate([rows, rows[low], rows[high]]))
+
+
 def nearest(crew: Crew, haloes: Table, particles: Table) -> list[Table]:
-    centres = in_space(haloes["pos"])
-    tree, ids = tree_of(centres.positions, BOX), haloes["id"][centres.rows]
+    """A periodic tree is slower to search than a plain one with images of the haloes around the box."""
+    centres, margin = in_space(haloes["pos"]), 2 * BOX / len(haloes["id"]) ** (1 / 3)
+    for axis in range(3):
+        centres = with_images(centres, axis, margin)
+    tree, ids = tree_of(centres.positions, leaf=16), haloes["id"][centres.rows]
 
     def share(rows: slice) -> Table:
         asked = in_space(particles["pos"][rows])
-        return {"id": particles["id"][rows][asked.rows], "halo": ids[tree.query(asked.positions)[1]]}
+        distances, found = tree.query(asked.positions)
+        assert distances.max() <= margin
+        return {"id": particles["id"][rows][asked.rows], "halo": ids[found]}
 
     return crew.in_shares(share, len(particles["pos"]))
 

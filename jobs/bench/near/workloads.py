@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from workloads import Workload, sql
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 ARCSECOND = 1 / 3600  # in degrees
 BOX = 100
+TIME_SPAN = 10**12  # of the stations' times
 EXTRA_TARGET = 2.5
 IN_GENE = "p.chrom = g.chrom AND g.lo <= p.pos AND p.pos < g.hi"
 IN_BOX = f"array_distance(h.pos, p.pos, {BOX})"
@@ -27,22 +29,22 @@ def against(peer: str, name: str, inputs: str, target: float, relmr: list[str], 
     return Workload(name, inputs, target, relmr, duckdb, by_hand=(peer,), favourite=peer)
 
 
-def join_asof(events: LazyFrame, readings: LazyFrame, strategy: str, by: str | None) -> LazyFrame:
-    joined = events.sort("t").join_asof(readings.sort("t"), on="t", by=by, strategy=strategy, check_sortedness=False)
-    return joined.drop_nulls("value")
+def join_asof(events: LazyFrame, readings: LazyFrame, strategy: str) -> LazyFrame:
+    return events.sort("t").join_asof(readings.sort("t"), on="t", strategy=strategy).drop_nulls("value")
 
 
-def reading_for_event(name: str, inputs: str, target: float, join: str, strategy: str, by: str | None) -> Workload:
+def join_asof_by_station(pl: Any, events: LazyFrame, readings: LazyFrame, strategy: str) -> LazyFrame:
+    """The stations lie end to end on one axis, far apart. One column sorts faster than a frame, and `by` is slow."""
+    stride = 4 * TIME_SPAN
+    place = pl.col("station") * stride + pl.col("t")
+    joined = join_asof(events.select(t=place), readings.select("station", "value", t=place), strategy)
+    return joined.filter(pl.col("t") // stride == pl.col("station")).with_columns(pl.col("t") % stride)
+
+
+def reading_for_event(name: str, inputs: str, target: float, join: str, polars: Callable[..., LazyFrame]) -> Workload:
     query = f"SELECT e.*, r.value FROM events e {join}"
-    return Workload(
-        name,
-        inputs,
-        target,
-        relmr=sql(query, "events", "readings"),
-        duckdb=query if join.startswith("ASOF") else "",
-        polars=lambda pl, events, readings: join_asof(events, readings, strategy, by),
-        favourite="in-memory",
-    )
+    duckdb = query if join.startswith("ASOF") else ""
+    return Workload(name, inputs, target, sql(query, "events", "readings"), duckdb, polars, favourite="streaming")
 
 
 NEARNESS = {
@@ -87,8 +89,7 @@ NEARNESS = {
             "stations",
             3,
             "ASOF JOIN readings r ON e.station = r.station AND e.t >= r.t",
-            strategy="backward",
-            by="station",
+            lambda pl, events, readings: join_asof_by_station(pl, events, readings, "backward"),
         ),
         against(
             "numpy",
@@ -147,15 +148,18 @@ NEARNESS_EXTRAS = {
             duckdb=f"SELECT id FROM points p SEMI JOIN {BINNED_GENES} g ON p.pos >> 12 = g.bin AND {IN_GENE}",
         ),
         reading_for_event(
-            "as-of-bursts", "bursts", EXTRA_TARGET, "ASOF JOIN readings r ON e.t >= r.t", strategy="backward", by=None
+            "as-of-bursts",
+            "bursts",
+            EXTRA_TARGET,
+            "ASOF JOIN readings r ON e.t >= r.t",
+            lambda pl, events, readings: join_asof(events, readings, "backward"),
         ),
         reading_for_event(
             "nearest-time",
             "stations",
             EXTRA_TARGET,
             "JOIN readings r NEAREST BY DISTANCE abs(e.t - r.t) ON e.station = r.station",
-            strategy="nearest",
-            by="station",
+            lambda pl, events, readings: join_asof_by_station(pl, events, readings, "nearest"),
         ),
         against(
             "numpy",
