@@ -109,7 +109,7 @@ def write_merger_trees(folder: Path) -> None:
 
 
 def write_clusters(folder: Path) -> None:
-    """Haloes whose sizes follow a power law, with their particles in no order."""
+    """Haloes whose sizes follow a power law, with their particles in no order; and a catalogue of those haloes."""
     rng = np.random.RandomState(11)
     sizes = (5 / rng.uniform(0.02, 1, 80)).astype(int)
     halo = rng.permutation(np.repeat(np.arange(len(sizes), dtype="i4"), sizes))
@@ -118,6 +118,9 @@ def write_clusters(folder: Path) -> None:
     mass = rng.uniform(0.5, 2, len(halo))
     with h5py.File(folder / "clusters.h5", "w") as file:
         write_group(file, "particles", {"halo": halo, "pos": pos.round(2), "mass": mass.round(2)})
+    with h5py.File(folder / "haloes.h5", "w") as file:
+        radius = (0.2 * np.cbrt(sizes)).round(2)
+        write_group(file, "haloes", {"halo": np.arange(len(sizes), dtype="i4"), "pos": centres.round(2), "r": radius})
 
 
 def write_detector(folder: Path) -> None:
@@ -128,6 +131,53 @@ def write_detector(folder: Path) -> None:
     t = starts[event] + rng.exponential(20, len(event)).astype("i8")
     with h5py.File(folder / "detector.h5", "w") as file:
         write_group(file, "hits", {"event": event, "t": t, "channel": rng.randint(64, size=len(event)).astype("i2")})
+
+
+def write_sky(folder: Path) -> None:
+    """Two catalogues of a field across 0 degrees. 140 of the 200 optical sources are seen again, a little off."""
+    rng = np.random.RandomState(21)
+    optical = rng.uniform(-0.05, 0.05, (200, 2))
+    seen_again = optical[:140] + rng.normal(0, 0.3 / 3600, (140, 2))
+    infrared = rng.permutation(np.concatenate([seen_again, rng.uniform(-0.05, 0.05, (110, 2))]))
+    with h5py.File(folder / "sky.h5", "w") as file:
+        for name, offsets in (("optical", optical), ("infrared", infrared)):
+            ra, dec = ((offsets[:, 0] % 360).round(6), (offsets[:, 1] - 30).round(6))
+            mag = rng.uniform(14, 21, len(ra)).round(1).astype("f4")
+            group = write_group(file, name, {"id": np.arange(len(ra), dtype="i4"), "ra": ra, "dec": dec, "mag": mag})
+            group["ra"].attrs["units"] = group["dec"].attrs["units"] = np.bytes_("deg")
+
+
+def write_genome(folder: Path) -> None:
+    """Half-open intervals on three chromosomes: short peaks, and genes of very different lengths."""
+    rng = np.random.RandomState(23)
+    with h5py.File(folder / "genome.h5", "w") as file:
+        for name, count, log_length in (("peaks", 300, 5), ("genes", 40, 9)):
+            lo = rng.randint(1_000_000, size=count).astype("i4")
+            hi = lo + 1 + rng.lognormal(log_length, 1, count).astype("i4")
+            names = text(*(f"{name[:-1]}{number}" for number in range(count)))
+            chrom = rng.choice(text("chr1", "chr2", "chrX"), count)
+            write_group(file, name, {"name": names, "chrom": chrom, "lo": lo, "hi": hi})
+
+
+def write_weather(folder: Path) -> None:
+    """A day at four stations: readings about every hour, and lightning strikes at any time and place."""
+    rng = np.random.RandomState(25)
+    stations = {"station": np.arange(4, dtype="i2"), "lon": [7.0, 7.4, 7.9, 8.3], "lat": [46.2, 46.9, 46.4, 47.0]}
+    hours = np.tile(np.arange(24), 4)
+    readings = {
+        "station": np.repeat(stations["station"], 24),
+        "time": hours * 3600 + rng.randint(600, size=96),
+        "pressure": (1013 - hours / 2 + rng.normal(0, 1, 96)).round(1),
+    }
+    strikes = {
+        "time": np.sort(rng.randint(86400, size=30)),
+        "lon": rng.uniform(6.8, 8.5, 30).round(3),
+        "lat": rng.uniform(46, 47.2, 30).round(3),
+    }
+    with h5py.File(folder / "weather.h5", "w") as file:
+        write_group(file, "stations", stations)
+        for name, columns in (("readings", readings), ("strikes", strikes)):
+            write_group(file, name, columns)["time"].attrs["units"] = np.bytes_("seconds since 2024-07-01")
 
 
 def main() -> None:
@@ -143,6 +193,9 @@ def main() -> None:
     write_merger_trees(folder)
     write_clusters(folder)
     write_detector(folder)
+    write_sky(folder)
+    write_genome(folder)
+    write_weather(folder)
 
 
 if __name__ == "__main__":

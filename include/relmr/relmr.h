@@ -29,6 +29,7 @@ typedef enum {
     RELMR_DIFFERENCE,
     RELMR_JOIN,
     RELMR_COPY,
+    RELMR_MATCH,
 } relmr_verb;
 
 typedef enum {
@@ -40,6 +41,16 @@ typedef enum {
     RELMR_JOIN_ANTI,
 } relmr_join_kind;
 
+// Which rows are near each other. Each field is the command's option of that name, and NULL where it is not given.
+typedef struct {
+    const char *sky;      // RA,DEC[=RA,DEC]
+    const char *position; // COLUMNS[=COLUMNS], in place of `sky`
+    const char *box;
+    const char *within;  // such as "1arcsec"
+    const char *nearest; // such as "3"
+    void *reserved[4];
+} relmr_match;
+
 // What to compute. Each field is the command's option of that name, and zero is its default.
 typedef struct {
     relmr_verb verb;
@@ -47,13 +58,14 @@ typedef struct {
     size_t table_count;
     const char *where;
     const char *columns;
-    const char *on;       // join
-    relmr_join_kind kind; // join
-    bool distinct;        // select and join
+    const char *on;       // join and match
+    relmr_join_kind kind; // join and match
+    bool distinct;        // select, join and match
     bool all;             // project and the set operations
     bool by_position;     // the set operations
     bool provenance;      // union
-    void *reserved[4];
+    const relmr_match *match;
+    void *reserved[3];
 } relmr_query;
 
 // SQL statements with semicolons between them. Give either `text` or `file`.

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    FOR_JOIN = 1U << COMMAND_JOIN,
+    FOR_MATCH = 1U << COMMAND_MATCH,
+    FOR_JOIN = 1U << COMMAND_JOIN | FOR_MATCH,
     FOR_SETS = 1U << COMMAND_UNION | 1U << COMMAND_INTERSECT | 1U << COMMAND_DIFFERENCE,
     FOR_SQL = 1U << COMMAND_SQL,
     FOR_VERBS = FOR_SQL - 1,
@@ -22,13 +23,23 @@ enum { CODE_WORD = 1, CODE_FIRST_OPTION = 256 };
 enum { MOST_EXPLAINED_RANKS = 1 << 24 };
 
 const char *const COMMAND_NAMES[] = {"select", "project", "union", "intersect", "difference",
-                                     "join",   "copy",    "sql",   "ls"};
+                                     "join",   "copy",    "match", "sql",       "ls"};
 
 const OptionSpec OPTIONS[] = {
     [OPTION_WHERE] = {"where", "--where EXPR", required_argument, FOR_VERBS, "keep rows for which this SQL is true"},
     [OPTION_COLUMNS] = {"columns", "--columns a,b", required_argument, FOR_VERBS,
                         "keep these columns; also *, pos[0], rowid, _file, _path"},
-    [OPTION_ON] = {"on", "--on KEYS", required_argument, FOR_JOIN, "k1,k2 or left=right,... (default: shared names)"},
+    [OPTION_SKY] = {"sky", "--sky RA,DEC", required_argument, FOR_MATCH,
+                    "longitude and latitude; RA,DEC=RA2,DEC2 for other names"},
+    [OPTION_POSITION] = {"position", "--position COLUMNS", required_argument, FOR_MATCH,
+                         "an array, up to three numbers or a time; also A=B"},
+    [OPTION_BOX] = {"box", "--box L", required_argument, FOR_MATCH, "the side of a periodic box, or one for each axis"},
+    [OPTION_WITHIN] = {"within", "--within R", required_argument, FOR_MATCH,
+                       "the greatest distance, such as 1arcsec, 30m, 10s or 2.5"},
+    [OPTION_NEAREST] = {"nearest", "--nearest K", required_argument, FOR_MATCH,
+                        "only the K nearest (default: 1, or all with --within)"},
+    [OPTION_ON] = {"on", "--on KEYS", required_argument, FOR_JOIN,
+                   "k1,k2 or left=right,... (join's default: shared names)"},
     [OPTION_KIND] = {"kind", "--kind KIND", required_argument, FOR_JOIN,
                      "inner (default), left, right, full, semi or anti"},
     [OPTION_DISTINCT] = {"distinct", "--distinct", no_argument, FOR_JOIN | 1U << COMMAND_SELECT, "drop duplicate rows"},
@@ -163,6 +174,11 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     switch (id) {
     case OPTION_WHERE: arguments->query.where = value; break;
     case OPTION_COLUMNS: arguments->query.columns = value; break;
+    case OPTION_SKY: arguments->match.sky = value; break;
+    case OPTION_POSITION: arguments->match.position = value; break;
+    case OPTION_BOX: arguments->match.box = value; break;
+    case OPTION_WITHIN: arguments->match.within = value; break;
+    case OPTION_NEAREST: arguments->match.nearest = value; break;
     case OPTION_ON: arguments->query.on = value; break;
     case OPTION_KIND: return read_kind(reader, value);
     case OPTION_DISTINCT: arguments->query.distinct = true; break;
@@ -288,7 +304,7 @@ bool arguments_parse(int argc, char **argv, const char **room, Arguments *argume
                            room + 5 * each, error};
     *arguments =
         (Arguments){.command = COMMAND_NONE,
-                    .query.tables = reader.tables,
+                    .query = {.tables = reader.tables, .match = &arguments->match},
                     .options = {.nulls = reader.nulls, .text.types = reader.types, .same_units = reader.same_units},
                     .job = {.tables = reader.named_tables, .parameters = reader.parameters},
                     .settings = room + 6 * each};

@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_DIFFERENCE = RELMR_DIFFERENCE,
     COMMAND_JOIN = RELMR_JOIN,
     COMMAND_COPY = RELMR_COPY,
+    COMMAND_MATCH = RELMR_MATCH,
     COMMAND_SQL,
     COMMAND_LS,
     COMMAND_NONE,
@@ -20,6 +21,11 @@ typedef enum {
 typedef enum {
     OPTION_WHERE,
     OPTION_COLUMNS,
+    OPTION_SKY,
+    OPTION_POSITION,
+    OPTION_BOX,
+    OPTION_WITHIN,
+    OPTION_NEAREST,
     OPTION_ON,
     OPTION_KIND,
     OPTION_DISTINCT,
@@ -80,6 +86,7 @@ static inline bool option_applies(const OptionSpec *option, Command command) {
 typedef struct {
     Command command;
     relmr_query query;
+    relmr_match match;
     relmr_job job;
     relmr_options options;
     const char **settings;

@@ -38,6 +38,14 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                       "  relmr copy 'snap.*.h5:/PartType1' -o particles.h5\n"
                       "  relmr copy result.h5 -o result.csv\n"
                       "  relmr copy catalogue.txt --type id=string -o catalogue.h5\n"},
+    [COMMAND_MATCH] = {"TABLE TABLE --sky RA,DEC", "rows matched by the distance between them",
+                       "Give --sky or --position. The columns are those of join, and then `distance`, in the unit\n"
+                       "of --within, or else in degrees or the positions' own unit. With --sky, --within takes mas,\n"
+                       "arcsec, arcmin, deg, rad, m or km; with a time, ns, us, ms, s, min, h or d. --on adds keys\n"
+                       "that must be equal. --where and --columns apply to the result.",
+                       "  relmr match gaia.h5 wise.h5 --sky ra,dec --within 1arcsec --nearest 1 -o both.h5\n"
+                       "  relmr match snap.h5:/PartType1 fof.h5:/Group --position Coordinates=GroupPos --box 75000\n"
+                       "  relmr match events.csv readings.csv --position time --on station --within 5min\n"},
     [COMMAND_SQL] =
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
          "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, text(), range() or unnest().\n"

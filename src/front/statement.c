@@ -3,7 +3,8 @@
 #include "base/memory.h"
 
 const char *verb_name(relmr_verb verb) {
-    static const char *const names[] = {"select", "project", "union", "intersect", "difference", "join", "copy"};
+    static const char *const names[] = {"select",     "project", "union", "intersect",
+                                        "difference", "join",    "copy",  "match"};
     return names[verb];
 }
 
@@ -47,6 +48,12 @@ static bool add_read_options(Context *ctx, Buffer *text, const relmr_options *op
            add_flag(ctx, text, "--keep-empty-rows", given->keep_empty_rows);
 }
 
+static bool add_match(Context *ctx, Buffer *text, const relmr_match *match) {
+    return add_option(ctx, text, "--sky", match->sky) && add_option(ctx, text, "--position", match->position) &&
+           add_option(ctx, text, "--box", match->box) && add_option(ctx, text, "--within", match->within) &&
+           add_option(ctx, text, "--nearest", match->nearest);
+}
+
 const char *job_statement_text(Arena *arena, const relmr_job *job, const relmr_options *options, Bytes views,
                                Bytes statement) {
     Context *ctx = arena->ctx;
@@ -69,6 +76,7 @@ const char *statement_text(Arena *arena, const relmr_query *query, const relmr_o
     bool ok = buffer_printf(ctx, &text, "relmr %s", verb_name(query->verb));
     for (size_t i = 0; ok && i < query->table_count; i++)
         ok = add_word(ctx, &text, query->tables[i]);
+    ok = ok && (query->verb != RELMR_MATCH || add_match(ctx, &text, query->match));
     ok = ok && add_option(ctx, &text, "--on", query->on) && add_option(ctx, &text, "--kind", kinds[query->kind]) &&
          add_option(ctx, &text, "--where", query->where) && add_option(ctx, &text, "--columns", query->columns) &&
          add_flag(ctx, &text, "--distinct", query->distinct) && add_flag(ctx, &text, "--all", query->all) &&

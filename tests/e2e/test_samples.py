@@ -54,6 +54,11 @@ class Samples(RelmrTest):
         self.assertEqual(len(left), 3)
         self.expect(["difference", EARLIER, LATER, "--columns", "ParticleIDs"], [(key,) for key in left])
 
+    def test_the_cross_match_finds_the_sources_that_were_seen_again(self):
+        catalogues = ["sky.h5:/optical", "sky.h5:/infrared"]
+        args = ["match", *catalogues, "--sky", "ra,dec", "--within", "1.5arcsec", "--nearest", "1", "--columns", "id"]
+        self.expect(args, [(source,) for source in range(140)])
+
     def test_the_samples_are_what_their_program_makes(self):
         subprocess.run([sys.executable, DATA / "make_samples.py", self.folder], check=True)
         made = sorted(path.name for path in self.folder.iterdir())

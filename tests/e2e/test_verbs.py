@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 from harness import RELMR, RelmrTest, environment
 
-VERBS = ("select", "project", "union", "intersect", "difference", "join", "copy", "ls")
+VERBS = ("select", "project", "union", "intersect", "difference", "join", "copy", "match", "ls")
 
 
 class Verbs(RelmrTest):
@@ -121,7 +121,7 @@ class Options(RelmrTest):
         for verb in VERBS:
             text = self.succeed(verb, "--help").stdout
             self.assertIn(f"relmr {verb} ", text[text.index("Examples:") :])
-            self.assertEqual("--kind KIND" in text, verb == "join")
+            self.assertEqual("--kind KIND" in text, verb in ("join", "match"))
 
     def test_alone_it_needs_nothing_on_path(self):
         bare = {name: value for name, value in environment().items() if "MCA" not in name}

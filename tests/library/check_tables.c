@@ -68,6 +68,18 @@ static void memory_and_files_meet_in_verbs_and_sql(void **state) {
                      2 * ranks);
 }
 
+static void a_match_takes_its_options_as_text(void **state) {
+    const double places[] = {10.0 * rank, 10.0 * rank + 2};
+    relmr_query query = {.verb = RELMR_MATCH, .tables = (const char *[]){"places", "places"}, .table_count = 2};
+    succeeds(relmr_register(*state, "places",
+                            &(relmr_column){.field = {.name = "x", .type = RELMR_FLOAT64}, .values = places}, 1, 2,
+                            &error));
+    assert_int_equal(relmr_run(*state, &query, &(relmr_options){.into = "near"}, &error), RELMR_USAGE);
+    query.match = &(relmr_match){.position = "x", .within = "2.5"};
+    succeeds(relmr_run(*state, &query, &(relmr_options){.into = "near"}, &error));
+    assert_int_equal(count_rows(*state, "SELECT 1 FROM near WHERE distance = 2"), 2 * ranks);
+}
+
 static void a_cursor_gives_its_slice_in_order_while_queries_spill_and_replace_it(void **state) {
     enum { MANY = 1500000 };
     const relmr_options small = {.into = "t", .memory = "16M"};
@@ -144,6 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CHECK(arrays_of_any_shape_are_read_in_place),
         CHECK(memory_and_files_meet_in_verbs_and_sql),
+        CHECK(a_match_takes_its_options_as_text),
         CHECK(a_cursor_gives_its_slice_in_order_while_queries_spill_and_replace_it),
         CHECK(a_table_survives_a_failed_spill_and_a_failed_replacement),
         CHECK(mistakes_are_the_same_error_on_all_ranks),

@@ -87,8 +87,8 @@ bool column_list_parse(Arena *arena, const char *text, ColumnList *list) {
     return true;
 }
 
-bool key_list_parse(Arena *arena, const char *text, ColumnList *left, ColumnList *right) {
-    ListReader reader = {arena, {"--on", bytes_of(text)}, text, ",="};
+static bool read_pairs(Arena *arena, const Source *source, ColumnList *left, ColumnList *right) {
+    ListReader reader = {arena, *source, source->text.data, ",="};
     *left = *right = (ColumnList){0};
     do {
         ListedName listed = {0};
@@ -104,6 +104,29 @@ bool key_list_parse(Arena *arena, const char *text, ColumnList *left, ColumnList
         if (!add_name(arena, right, listed))
             return false;
     } while (more_names(&reader));
+    return true;
+}
+
+bool key_list_parse(Arena *arena, const char *text, ColumnList *left, ColumnList *right) {
+    return read_pairs(arena, &(Source){"--on", bytes_of(text)}, left, right);
+}
+
+bool two_lists_parse(Arena *arena, const Source *source, ColumnList *lists) {
+    ListReader reader = {arena, *source, source->text.data, ",="};
+    lists[LEFT] = lists[RIGHT] = (ColumnList){0};
+    Side side = LEFT;
+    for (bool more = true; more;) {
+        ListedName listed = {0};
+        if (!read_name(&reader, &listed) || !add_name(arena, &lists[side], listed))
+            return false;
+        const bool turns = *reader.next == '=';
+        if (turns && side == RIGHT)
+            return read_pairs(arena, source, &lists[LEFT], &lists[RIGHT]);
+        reader.next += turns;
+        side = turns ? RIGHT : side;
+        more = turns || more_names(&reader);
+    }
+    lists[RIGHT] = lists[side];
     return true;
 }
 

@@ -19,6 +19,9 @@ typedef struct {
     Arena *arena;
     JoinKind kind;
     const Table *const *tables;
+    const Match *match; // or NULL
+    Relation first;
+    const Expr *distance; // of a match that makes pairs
     const Node *node;
     Member *members; // the columns so far, under their stored names
     uint32_t member_count;
@@ -151,8 +154,13 @@ static bool merge_key(Join *join, const KeyPair *pair) {
 }
 
 static bool join_next(Join *join, const Relation *right, uint32_t table, const Keys *keys) {
-    const Expr *condition = join_condition(join, keys, table);
-    join->node = condition ? plan_join(join->planner, join->kind, join->node, right->node, condition) : NULL;
+    const Expr *condition = keys->count ? join_condition(join, keys, table) : NULL;
+    const Expr *distance = NULL;
+    if (failed(join->arena->ctx))
+        return false;
+    join->node = join->match ? plan_match(join->planner, join->match, join->kind,
+                                          (const Relation[]){join->first, *right}, condition, &distance)
+                             : plan_join(join->planner, join->kind, join->node, right->node, condition);
     if (!join->node)
         return false;
     for (uint32_t i = 0; i < keys->count; i++)
@@ -161,6 +169,7 @@ static bool join_next(Join *join, const Relation *right, uint32_t table, const K
     if (!join_makes_pairs(join->kind))
         return true;
     const uint32_t first = join->member_count;
+    join->distance = distance;
     if (!add_members(join, &right->scope, table))
         return false;
     for (uint32_t i = 0; i < keys->count; i++)
@@ -181,12 +190,15 @@ static bool name_member(const Join *join, NameSet *taken, Member *member) {
     return member->column.name != NULL;
 }
 
-// Puts the keys first, and gives every column a name of its own.
+// Puts the keys first and any distance last, and gives every column a name of its own. `distance` always means that
+// one.
 static const ScopeColumn *result_columns(const Join *join) {
-    ScopeColumn *columns = ARENA_NEW(join->arena, ScopeColumn, join->member_count);
+    ScopeColumn *columns = ARENA_NEW(join->arena, ScopeColumn, (size_t)join->member_count + 1);
     NameSet taken;
-    if (!columns || !name_set_init(join->arena, &taken, join->member_count))
+    if (!columns || !name_set_init(join->arena, &taken, (size_t)join->member_count + 1))
         return NULL;
+    columns[join->member_count] = (ScopeColumn){.name = "distance", .expr = join->distance};
+    (void)(join->distance && name_set_claim(&taken, "distance"));
     uint32_t count = join->key_count;
     for (unsigned claim = CLAIM_KEY; claim <= CLAIM_HIDDEN; claim++) {
         for (uint32_t i = 0; i < join->member_count; i++) {
@@ -202,8 +214,8 @@ static const ScopeColumn *result_columns(const Join *join) {
 }
 
 bool join_tables(Planner *planner, JoinKind kind, const Table *const *tables, uint32_t count, const char *on,
-                 Relation *joined) {
-    Join join = {.planner = planner, .arena = planner->arena, .kind = kind, .tables = tables};
+                 const Match *match, Relation *joined) {
+    Join join = {.planner = planner, .arena = planner->arena, .kind = kind, .tables = tables, .match = match};
     ColumnList left_names = {0};
     ColumnList right_names = {0};
     Keys keys = {0};
@@ -216,17 +228,22 @@ bool join_tables(Planner *planner, JoinKind kind, const Table *const *tables, ui
         return fail(join.arena->ctx, STATUS_FAILED, "%s has no columns to join on", next.scope.owner);
     if (on && !resolve_left_keys(&join, &next.scope, &left_names, &keys))
         return false;
+    join.first = next;
     join.node = next.node;
     for (uint32_t i = 1; i < count; i++) {
         if (!relation_of_table(planner, tables[i], NULL, &next))
             return false;
         const bool found = on ? resolve_right_keys(&join, &next.scope, &right_names, &keys)
-                              : find_natural_keys(&join, &next.scope, i, &keys);
+                              : match || find_natural_keys(&join, &next.scope, i, &keys);
         if (!found || !join_next(&join, &next, i, &keys))
             return false;
     }
-    const Scope scope = {
-        result_columns(&join), join.member_count, "the join", tables, join_makes_pairs(kind) ? count : 1, {0}};
+    const Scope scope = {result_columns(&join),
+                         join.member_count + (join.distance != NULL),
+                         "the join",
+                         tables,
+                         join_makes_pairs(kind) ? count : 1,
+                         {0}};
     *joined = (Relation){join.node, scope};
     return scope.columns != NULL;
 }

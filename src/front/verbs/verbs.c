@@ -16,6 +16,7 @@ typedef struct {
     Source where_source;
     const Syntax *where; // NULL keeps every row
     ColumnList columns;
+    Match match;
     const Table **tables;
     uint32_t table_count;
 } Verb;
@@ -24,12 +25,21 @@ static bool is_set_operation(relmr_verb verb) {
     return verb == RELMR_UNION || verb == RELMR_INTERSECT || verb == RELMR_DIFFERENCE;
 }
 
+static bool is_join(relmr_verb verb) {
+    return verb == RELMR_JOIN || verb == RELMR_MATCH;
+}
+
 static bool check_query(Context *ctx, const relmr_query *query) {
-    if ((unsigned)query->verb > RELMR_COPY || (unsigned)query->kind > RELMR_JOIN_ANTI)
+    if ((unsigned)query->verb > RELMR_MATCH || (unsigned)query->kind > RELMR_JOIN_ANTI)
         return fail(ctx, STATUS_USAGE, "the query has an unknown verb or kind of join");
     const char *name = verb_name(query->verb);
     const size_t count = query->table_count;
-    const bool takes_several = query->verb == RELMR_JOIN || is_set_operation(query->verb);
+    const bool takes_several = is_join(query->verb) || is_set_operation(query->verb);
+    if (query->verb == RELMR_MATCH && count != 2)
+        return fail(ctx, STATUS_USAGE, "match needs two tables, and got %zu%s", count,
+                    count == 1  ? "; to match a table with itself, name it twice"
+                    : count > 2 ? "; put quotes around a pattern, or a value with blanks in it such as '1 arcsec'"
+                                : "");
     if (takes_several && count < 2)
         return fail(ctx, STATUS_USAGE, "%s needs two or more tables, and got %zu", name, count);
     if (count == 0)
@@ -55,7 +65,8 @@ static bool parse_text(Verb *verb) {
         if (!verb->where)
             return false;
     }
-    return column_list_parse(arena, query->columns ? query->columns : "*", &verb->columns);
+    return (query->verb != RELMR_MATCH || match_parse(arena, query->match, &verb->match)) &&
+           column_list_parse(arena, query->columns ? query->columns : "*", &verb->columns);
 }
 
 static bool open_tables(Verb *verb, const relmr_options *options) {
@@ -185,7 +196,7 @@ static const Node *plan_join_verb(const Verb *verb) {
     static const JoinKind kinds[] = {JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI};
     Relation joined;
     if (!join_tables(verb->planner, kinds[verb->query->kind], verb->tables, verb->table_count, verb->query->on,
-                     &joined))
+                     verb->query->verb == RELMR_MATCH ? &verb->match : NULL, &joined))
         return NULL;
     return filter_and_choose(verb, &joined);
 }
@@ -198,7 +209,7 @@ const Node *plan_verb(Planner *planner, const relmr_query *query, const relmr_op
     *tables = verb.tables;
     if (is_set_operation(query->verb))
         return plan_set_verb(&verb);
-    const Node *node = query->verb == RELMR_JOIN ? plan_join_verb(&verb) : plan_table(&verb, 0);
+    const Node *node = is_join(query->verb) ? plan_join_verb(&verb) : plan_table(&verb, 0);
     const bool distinct = query->verb == RELMR_PROJECT ? !query->all : query->distinct;
     return distinct ? plan_distinct(planner, node) : node;
 }
