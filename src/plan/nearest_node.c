@@ -18,6 +18,8 @@ const Node *as_nearest_join(Arena *arena, const Node *join, const Nearest *neare
 
 // A difference of uint64 is an int128. One that does not fit is an error, since a float would confuse close ones.
 const Expr *nearest_distance(Arena *arena, const Expr *value, bool reversed) {
+    if (value && reversed && expr_is_call(value, OP_NEGATE))
+        return nearest_distance(arena, value->operands[0], false);
     if (value && value->type.kind == TYPE_INT128)
         value = expr_convert(arena, value, scalar_type(expr_is_call(value, OP_ABS) ? TYPE_UINT64 : TYPE_INT64),
                              CONVERT_EXACT);

@@ -112,7 +112,7 @@ static bool resolve_position(Arena *arena, const Relation *table, const ColumnLi
         position->names[i] = column.name;
         position->units[i] = origin && origin->unit && *origin->unit ? origin->unit : NULL;
     }
-    return true;
+    return position->values[0] != NULL;
 }
 
 static bool refuse_column(Context *ctx, const Position *position, uint32_t index, const char *wanted) {
@@ -144,8 +144,10 @@ static const Expr *in_degrees(Arena *arena, const Position *position, uint32_t i
 
 static bool measure_on_sky(Arena *arena, const Match *match, const Position *positions, Measure *measure) {
     const Unit *unit = match->within.unit;
-    const Expr *const angles[] = {in_degrees(arena, &positions[LEFT], 0), in_degrees(arena, &positions[LEFT], 1),
-                                  in_degrees(arena, &positions[RIGHT], 0), in_degrees(arena, &positions[RIGHT], 1)};
+    const Expr *angles[4] = {NULL};
+    for (Side side = LEFT; side <= RIGHT; side++)
+        for (uint32_t i = 0; i < positions[side].count; i++)
+            angles[2 * side + i] = in_degrees(arena, &positions[side], i);
     const Operator op = unit && unit->quantity == QUANTITY_LENGTH ? OP_EARTH_DISTANCE : OP_SKY_DISTANCE;
     measure->shown = measure->distance = expr_call(arena, op, angles, COUNT_OF(angles));
     if (unit) {
