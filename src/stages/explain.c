@@ -3,6 +3,7 @@
 #include "optimize/joins/shares.h"
 #include "plan/generate_node.h"
 #include "plan/window_node.h"
+#include "stages/explain_near.h"
 #include "stages/sieving.h"
 
 #include <inttypes.h>
@@ -229,6 +230,8 @@ bool stages_explain(Arena *arena, const StagePlan *plan, const StageOutcome *out
         for (uint32_t input = 0; input < stage->input_count; input++)
             print_input(&printer, stage, input);
         print_sieving(&printer, stage);
+        if (stage->nearness)
+            explain_nearness(arena, stage->nearness, text);
         print_reducer(&printer, stage);
         if (stage->node->choice && stage->kind != STAGE_STORE && stage->kind != STAGE_OUTPUT)
             print_choice(&printer, stage->node);

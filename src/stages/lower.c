@@ -4,6 +4,8 @@
 // A shared part becomes one store, however many read it. In a recursion's step, so does each largest part that does
 // not vary, unless it is the invariant side of a join. Stages are numbered as they are finished, inputs first.
 #include "expr/memo.h"
+#include "optimize/joins/joins.h"
+#include "optimize/joins/near_join.h"
 #include "plan/build.h"
 #include "plan/join_keys.h"
 #include "plan/window_node.h"
@@ -20,13 +22,22 @@ typedef struct {
 // With `repeats` the map runs in each iteration of a recursion.
 static const Map *lower(Lowering *lowering, const Node *node, bool repeats);
 
+static const char *near_name(const Node *join) {
+    static const char *const joins[] = {"inner join by nearness", "left join by nearness", "right join by nearness",
+                                        "full join by nearness",  "semi join by nearness", "anti join by nearness"};
+    const bool is_left = join->join.kind == JOIN_LEFT;
+    return !join->join.nearest         ? joins[join->join.kind]
+           : join->join.nearest->order ? (is_left ? "asof left join" : "asof join")
+                                       : (is_left ? "nearest left join" : "nearest join");
+}
+
 static const char *reducer_name(StageKind kind, const Node *node) {
     static const char *const joins[] = {"inner join", "left join", "right join", "full join", "semi join", "anti join"};
     static const char *const sets[] = {"distinct",      "union all",  "union with provenance", "intersect",
                                        "intersect all", "difference", "difference all"};
     switch (kind) {
+    case STAGE_NEAR: return near_name(node);
     case STAGE_JOIN:
-    case STAGE_NEAR:
     case STAGE_INVARIANT_JOIN: return joins[node->join.kind];
     case STAGE_MULTIWAY: return "multiway join";
     case STAGE_SET: return sets[node->set];
@@ -67,12 +78,16 @@ static bool describe_join(const Lowering *lowering, Stage *stage, StageInput *in
     const Side larger = estimate_bytes(&sides[LEFT]->size) < estimate_bytes(&sides[RIGHT]->size) ? RIGHT : LEFT;
     if (!align_keys(&keys, larger, &sides[larger]->distribution))
         (void)align_keys(&keys, other_side(larger), &sides[other_side(larger)]->distribution);
+    const Need need = stage->kind == STAGE_NEAR ? NEED_CELLS : NEED_PARTNERS;
     for (Side side = LEFT; side <= RIGHT; side++)
-        inputs[side] = (StageInput){inputs[side].map, keys.exprs[side], keys.count, NEED_PARTNERS, COMBINE_NOTHING};
-    stage->residual = keys.residual;
+        inputs[side] = (StageInput){inputs[side].map, keys.exprs[side], keys.count, need, COMBINE_NOTHING};
+    const Expr *order = stage->node->join.nearest ? stage->node->join.nearest->order : NULL;
+    stage->residual = !order          ? keys.residual
+                      : keys.residual ? expr_binary(lowering->arena, OP_AND, keys.residual, order)
+                                      : order;
     stage->spreads_hot_keys = stage->kind == STAGE_JOIN && lowering->ranks > 1 && keys.count &&
                               lowering->arena->ctx->settings.skew != SKEW_OFF;
-    return true;
+    return !failed(lowering->arena->ctx);
 }
 
 static StageInput keyed_by_columns(Arena *arena, const Map *map, uint32_t count, Need need, Combining combining) {
@@ -127,7 +142,7 @@ static StageInput describe_input(Arena *arena, const Stage *stage, uint32_t i, c
 
 // Takes `inputs` with only their maps. Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static Stage *add_stage(Lowering *lowering, StageKind kind, const Node *node,
-                                                  StageInput *inputs, uint32_t count) {
+                                                  StageInput *inputs, uint32_t count, const Nearness *nearness) {
     Arena *arena = lowering->arena;
     Stage *stage = ARENA_NEW(arena, Stage, 1);
     Properties *properties = ARENA_NEW(arena, Properties, count);
@@ -135,12 +150,13 @@ __attribute__((noinline)) static Stage *add_stage(Lowering *lowering, StageKind 
     if (!stage || !properties || !lowering->stages)
         return NULL;
     lowering->stages[lowering->count++] = stage;
-    *stage = (Stage){kind, lowering->count, reducer_name(kind, node), node, inputs, .input_count = count};
+    *stage = (Stage){kind,   lowering->count,      reducer_name(kind, node), node,
+                     inputs, .input_count = count, .nearness = nearness};
     for (uint32_t i = 0; i < count; i++) {
         properties[i] = inputs[i].map->planned;
         inputs[i] = describe_input(arena, stage, i, inputs[i].map);
     }
-    const bool is_join = kind == STAGE_JOIN || kind == STAGE_INVARIANT_JOIN;
+    const bool is_join = kind == STAGE_JOIN || kind == STAGE_INVARIANT_JOIN || kind == STAGE_NEAR;
     return !failed(arena->ctx) && (!is_join || describe_join(lowering, stage, inputs)) &&
                    route_stage(arena, stage, properties, lowering->ranks, &stage->planned)
                ? stage
@@ -167,7 +183,7 @@ static Stage *lower_sink(Lowering *lowering, StageKind kind, const Node *node) {
     StageInput *input = ARENA_NEW(lowering->arena, StageInput, 1);
     if (input)
         input->map = lower(lowering, node, node->varies);
-    return input && input->map ? add_stage(lowering, kind, node, input, 1) : NULL;
+    return input && input->map ? add_stage(lowering, kind, node, input, 1, NULL) : NULL;
 }
 
 static const Map *lower_stored(Lowering *lowering, const Node *node, bool repeats) {
@@ -186,7 +202,12 @@ static const Map *lower_stored(Lowering *lowering, const Node *node, bool repeat
 static const Map *lower_stage(Lowering *lowering, StageKind kind, const Node *node, bool repeats) {
     StageInput *inputs = ARENA_NEW(lowering->arena, StageInput, node->input_count);
     Side invariant = LEFT;
-    if (kind == STAGE_JOIN && join_invariant_side(node, &invariant))
+    const Nearness *nearness = NULL;
+    if (kind == STAGE_JOIN && !join_nearness(lowering->arena, node, &nearness))
+        return NULL;
+    if (nearness)
+        kind = STAGE_NEAR;
+    else if (kind == STAGE_JOIN && join_invariant_side(node, &invariant))
         kind = STAGE_INVARIANT_JOIN;
     for (uint32_t i = 0; inputs && i < node->input_count; i++) {
         const bool runs_once = kind == STAGE_INVARIANT_JOIN && i == invariant;
@@ -196,7 +217,7 @@ static const Map *lower_stage(Lowering *lowering, StageKind kind, const Node *no
             return NULL;
     }
     return inputs ? add_map(lowering->arena, MAP_STAGE, node, NULL,
-                            add_stage(lowering, kind, node, inputs, node->input_count))
+                            add_stage(lowering, kind, node, inputs, node->input_count, nearness))
                   : NULL;
 }
 

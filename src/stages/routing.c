@@ -1,5 +1,8 @@
 #include "stages/routing.h"
 
+#include "optimize/joins/joins.h"
+#include "plan/near/recognise.h"
+
 #include <math.h>
 
 static bool estimate_over(Arena *arena, const Node *node, const Properties *inputs, uint32_t count, Estimate *size) {
@@ -49,11 +52,6 @@ Route route_input(const StageInput *input, const Distribution *has) {
     return ROUTE_NONE;
 }
 
-bool join_invariant_side(const Node *join, Side *invariant) {
-    *invariant = join->inputs[LEFT]->varies ? RIGHT : LEFT;
-    return join->varies && !join->inputs[*invariant]->varies && !join_tracks_matches(join->join.kind, *invariant);
-}
-
 static bool should_broadcast(const Context *ctx, const Stage *join, Side side, const Estimate *size,
                              const Estimate *other, uint32_t ranks) {
     return !join_tracks_matches(join->node->join.kind, side) && ctx->settings.join != JOIN_METHOD_HASH &&
@@ -88,6 +86,23 @@ static void route_join(const Context *ctx, const Stage *join, const Properties *
         broadcast_first(routing);
 }
 
+// Cells need no keys, so only its size has a side broadcast. The rows that are searched for each left row go first.
+static void route_near(const Context *ctx, const Stage *join, const Properties *inputs, uint32_t ranks,
+                       Routing *routing) {
+    const JoinKind kind = join->node->join.kind;
+    const bool is_forced =
+        ctx->settings.join == JOIN_METHOD_BROADCAST || (!join->inputs->key_count && !nearness_narrows(join->nearness));
+    Side first = estimate_bytes(&inputs[LEFT].size) < estimate_bytes(&inputs[RIGHT].size) ? LEFT : RIGHT;
+    if (is_forced && join_tracks_matches(kind, first))
+        first = other_side(first);
+    if (!join_makes_pairs(kind) || join->nearness->choosing != CHOOSE_ALL)
+        first = RIGHT;
+    routing->first = first;
+    if (is_forced ? !join_tracks_matches(kind, first)
+                  : should_broadcast(ctx, join, first, &inputs[first].size, &inputs[other_side(first)].size, ranks))
+        broadcast_first(routing);
+}
+
 // Whether the keys of `side` say where every row of the join lies. Padded rows and those with a NULL key do not move.
 static bool places_all_rows(const Stage *join, Side side) {
     const JoinKind kind = join->node->join.kind;
@@ -103,6 +118,8 @@ static bool join_distribution(Arena *arena, const Stage *join, const Properties 
     Distribution *gives = &routing->gives.distribution;
     if (routing->routes[routing->first] == ROUTE_BROADCAST)
         return distribution_project(arena, &inputs[other_side(routing->first)].distribution, columns, NULL, gives);
+    if (join->kind == STAGE_NEAR)
+        return true;
     bool going = distribution_begin_hash(arena, gives, join->inputs->keys, join->inputs->key_count);
     for (Side side = LEFT; side <= RIGHT; side++) {
         const bool covers_nulls = places_all_rows(join, side);
@@ -150,6 +167,9 @@ bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uin
         // The invariant side says little about how many rows match, so the estimate follows the new rows.
         if (stage->kind == STAGE_INVARIANT_JOIN)
             size->rows = inputs[other_side(routing->first)].size.rows;
+        return join_distribution(arena, stage, inputs, routing);
+    case STAGE_NEAR:
+        route_near(arena->ctx, stage, inputs, ranks, routing);
         return join_distribution(arena, stage, inputs, routing);
     case STAGE_SORT: size->rows = fmin(size->rows, (double)node->sort.wanted * ranks); return true;
     case STAGE_RECURSION: return node->keeps_duplicates || keyed_distribution(arena, stage, inputs, routing);

@@ -17,6 +17,3 @@ bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uin
 // For a join whose first side has been sent and counted. Sets `changed` if that side should now be broadcast.
 bool reroute_join(Arena *arena, const Stage *join, const Properties *inputs, Estimate counted, Routing *routing,
                   bool *changed);
-
-// Whether a join in a recursion has a side that does not vary, and that can be kept as a table.
-bool join_invariant_side(const Node *join, Side *invariant);

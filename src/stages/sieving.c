@@ -27,10 +27,19 @@ bool sieve_takes_key(const Stage *join, uint32_t key) {
     return sieve_column(join->inputs[LEFT].keys[key]) && sieve_column(join->inputs[RIGHT].keys[key]);
 }
 
+static bool is_key_column(const Stage *join, Side side, ColumnId column) {
+    for (uint32_t key = 0; key < join->inputs->key_count; key++)
+        if (sieve_takes_key(join, key) && sieve_column(join->inputs[side].keys[key])->column == column)
+            return true;
+    return false;
+}
+
 static bool passes_join(const Stage *join, Side side, SieveTest *test) {
     const JoinKind kind = join->node->join.kind;
     if (schema_has(&join->inputs[side].map->node->schema, test->column))
-        return !join_keeps_unmatched(kind, other_side(side));
+        // A partner that is chosen and then dropped is not replaced by the next best.
+        return !join_keeps_unmatched(kind, other_side(side)) &&
+               !(join->node->join.nearest && side == RIGHT && !is_key_column(join, side, test->column));
     for (uint32_t key = 0; (kind == JOIN_INNER || kind == JOIN_SEMI) && key < join->inputs->key_count; key++)
         if (sieve_takes_key(join, key) &&
             sieve_column(join->inputs[other_side(side)].keys[key])->column == test->column) {
@@ -54,7 +63,7 @@ static bool partitions_by(const Node *window, ColumnId column) {
 }
 
 static bool passes_stage(const Stage *stage, uint32_t input, SieveTest *test) {
-    if (stage->kind == STAGE_JOIN)
+    if (stage->kind == STAGE_JOIN || stage->kind == STAGE_NEAR)
         return passes_join(stage, (Side)input, test);
     test->is_strict = true;
     if (stage->kind == STAGE_SORT)
@@ -103,7 +112,8 @@ bool sieving_pays(const Context *ctx, const Estimate *source, double reach) {
 }
 
 bool sieving_choose(const Context *ctx, const Stage *stage, Sieving *sieving) {
-    if (stage->kind != STAGE_JOIN || stage->node->varies || ctx->settings.sieve == SIEVE_OFF)
+    if ((stage->kind != STAGE_JOIN && stage->kind != STAGE_NEAR) || stage->node->varies ||
+        ctx->settings.sieve == SIEVE_OFF)
         return false;
     const Estimate *sizes[] = {&stage->inputs[LEFT].map->planned.size, &stage->inputs[RIGHT].map->planned.size};
     Side source = sizes[LEFT]->rows < sizes[RIGHT]->rows ? LEFT : RIGHT;

@@ -141,12 +141,12 @@ static bool estimate_tree(Arena *arena, Memo *parts, const Node *node, Estimate 
     return true;
 }
 
-double estimate_rows(Arena *arena, const Node *node) {
+Estimate estimate_plan(Arena *arena, const Node *node) {
     Memo parts = {.ctx = arena->ctx};
     Estimate size = {0};
     (void)estimate_tree(arena, &parts, node, &size);
     memo_free(&parts);
-    return size.rows;
+    return size;
 }
 
 bool broadcast_pays(const Context *ctx, double bytes, double saved, uint32_t ranks) {

@@ -27,8 +27,8 @@ static inline Estimate estimate_exact(uint64_t rows, uint64_t bytes) {
 // From those of the node's inputs. The one input of a NODE_SHARED is the root of its part.
 Estimate estimate_node(const Node *node, const Estimate *inputs);
 
-// The rows of a pruned plan, by estimate_node() alone.
-double estimate_rows(Arena *arena, const Node *node);
+// Of a pruned plan, by estimate_node() alone.
+Estimate estimate_plan(Arena *arena, const Node *node);
 
 // The share of rows that a condition is taken to keep.
 double kept_share(const Expr *condition);

@@ -116,7 +116,7 @@ static bool sample_relation(Arena *arena, const JoinGraph *graph, uint32_t relat
     const Node *node = graph->relations[relation].node;
     const bool sampled = sample_node(node, SAMPLE_STUDY, exprs, count, rows, profiles);
     if (!sampled)
-        *rows = fmax(1, estimate_rows(arena, node));
+        *rows = fmax(1, estimate_plan(arena, node).rows);
     for (uint32_t i = 0; i < graph->key_count; i++)
         if (graph->keys[i].relation == relation)
             all[i] = sampled ? *profiles++ : (KeyProfile){.distinct = *rows};

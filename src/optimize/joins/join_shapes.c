@@ -1,6 +1,7 @@
 // Rewrites the joins that would otherwise try every pair, or meet on one rank.
 #include "optimize/joins/disjunction.h"
 #include "optimize/joins/joins.h"
+#include "optimize/joins/near_join.h"
 #include "plan/join_keys.h"
 
 // An outer, semi or anti join becomes a chain with a join for each branch, and a plan's depth has a limit.
@@ -88,6 +89,11 @@ __attribute__((noinline)) static const Node *reshape(Planner *planner, const Nod
     if (disjunction.count && (join->join.kind == JOIN_INNER ||
                               (disjunction.count <= LONGEST_CHAIN && join->depth + disjunction.count <= DEEPEST_CHAIN)))
         return split_disjunction(planner, join, &disjunction);
+    const Nearness *nearness = NULL;
+    if (!join_nearness(planner->arena, join, &nearness))
+        return NULL;
+    if (nearness)
+        return join;
     if (join->join.kind == JOIN_FULL && !equal.count)
         return split_full_join(planner, join);
     return join_makes_pairs(join->join.kind) ? join : compare_with_extremes(planner, join, &equal);

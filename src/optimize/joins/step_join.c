@@ -3,6 +3,11 @@
 #include "plan/conjuncts.h"
 #include "plan/join_keys.h"
 
+bool join_invariant_side(const Node *join, Side *invariant) {
+    *invariant = join->inputs[LEFT]->varies ? RIGHT : LEFT;
+    return join->varies && !join->inputs[*invariant]->varies && !join_tracks_matches(join->join.kind, *invariant);
+}
+
 const Node *probe_with_new_rows(Planner *planner, const Node *join) {
     Arena *arena = planner->arena;
     JoinKeys equal;
