@@ -19,6 +19,7 @@ static const struct {
 } STAGES[] = {
     [STAGE_JOIN] = {open_join, true},
     [STAGE_INVARIANT_JOIN] = {open_invariant_join, true},
+    [STAGE_NEAR] = {open_near, true},
     [STAGE_MULTIWAY] = {open_multiway, false},
     [STAGE_SET] = {open_set, false},
     [STAGE_AGGREGATE] = {open_aggregate, false},

@@ -110,6 +110,7 @@ bool open_user_job(Producer *producer);
 // These decide for themselves when, and how often, their inputs are opened.
 bool open_join(Producer *producer);
 bool open_invariant_join(Producer *producer);
+bool open_near(Producer *producer);
 bool open_recursion(Producer *producer);
 bool open_store(Producer *producer);
 

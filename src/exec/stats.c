@@ -1,5 +1,6 @@
 #include "exec/stats.h"
 
+#include "data/row.h"
 #include "exec/hosts.h"
 #include "shuffle/comm.h"
 
@@ -19,13 +20,16 @@ static const StageStats *on_rank(const StageRanks *stage, uint32_t rank) {
     return stage->first + rank * stage->stride;
 }
 
-static bool print_by_rank(Context *ctx, const StageRanks *stage, bool produced, Buffer *json) {
-    bool going = buffer_printf(ctx, json, ", \"%s\": [", produced ? "rows_produced" : "rows_received");
+// For the count that lies at `offset` in a StageStats.
+static bool print_by_rank(Context *ctx, const StageRanks *stage, const char *name, size_t offset, Buffer *json) {
+    bool going = buffer_printf(ctx, json, ", \"%s\": [", name);
     for (uint32_t rank = 0; going && rank < stage->ranks; rank++)
         going = buffer_printf(ctx, json, "%s%" PRIu64, rank ? ", " : "",
-                              produced ? on_rank(stage, rank)->rows_produced : on_rank(stage, rank)->rows_received);
+                              load_word((const char *)on_rank(stage, rank) + offset));
     return going && buffer_printf(ctx, json, "]");
 }
+
+#define PRINT_BY_RANK(ctx, stage, member, json) print_by_rank(ctx, stage, #member, offsetof(StageStats, member), json)
 
 static bool print_string(Context *ctx, const char *text, Buffer *json) {
     bool going = buffer_printf(ctx, json, "\"");
@@ -62,7 +66,9 @@ static bool print_stage(Context *ctx, const Stats *stats, const StageRanks *stag
     return going && buffer_printf(ctx, json, "}") &&
            (stage->first->route != ROUTE_SHARES ||
             buffer_printf(ctx, json, ", \"shares\": {%s}", stats->shares.data + stage->first->shares_at)) &&
-           print_by_rank(ctx, stage, false, json) && print_by_rank(ctx, stage, true, json) &&
+           PRINT_BY_RANK(ctx, stage, rows_received, json) && PRINT_BY_RANK(ctx, stage, rows_produced, json) &&
+           (!stage->first->is_near ||
+            (PRINT_BY_RANK(ctx, stage, rows_copied, json) && PRINT_BY_RANK(ctx, stage, pairs_tried, json))) &&
            buffer_printf(ctx, json, "}");
 }
 
@@ -118,7 +124,7 @@ static bool print_run(Context *ctx, const Stats *stats, const Totals *totals, Bu
 const StageOutcome *stats_outcomes(Arena *arena, const Stats *stats, uint32_t count) {
     const StageStats *stages = (const StageStats *)(stats->stages.data + stats->stages.size) - count;
     StageOutcome *outcomes = ARENA_NEW(arena, StageOutcome, count);
-    uint64_t(*sums)[3] = arena_allocate(arena, count, sizeof *sums);
+    uint64_t(*sums)[5] = arena_allocate(arena, count, sizeof *sums);
     uint64_t *microseconds = ARENA_NEW(arena, uint64_t, count);
     if (!outcomes || !sums || !microseconds)
         return NULL;
@@ -126,14 +132,16 @@ const StageOutcome *stats_outcomes(Arena *arena, const Stats *stats, uint32_t co
         sums[i][0] = stages[i].rows_produced;
         sums[i][1] = stages[i].rows_received;
         sums[i][2] = stages[i].bytes_received;
+        sums[i][3] = stages[i].rows_copied;
+        sums[i][4] = stages[i].pairs_tried;
         for (Phase phase = 0; phase < PHASE_COUNT; phase++)
             microseconds[i] += (uint64_t)(stages[i].seconds[phase] * 1e6);
     }
     if (!comm_sum(arena->ctx, (uint64_t *)sums, count * COUNT_OF(*sums)) || !comm_max(arena->ctx, microseconds, count))
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        outcomes[i] =
-            (StageOutcome){stages[i].route, sums[i][0], sums[i][1], sums[i][2], (double)microseconds[i] / 1e6};
+        outcomes[i] = (StageOutcome){
+            stages[i].route, sums[i][0], sums[i][1], sums[i][2], sums[i][3], sums[i][4], (double)microseconds[i] / 1e6};
     return outcomes;
 }
 

@@ -14,6 +14,9 @@ typedef struct {
     uint64_t rows_received;
     uint64_t bytes_received;
     uint64_t rows_produced;
+    bool is_near;         // a join by nearness, which has the next two
+    uint64_t rows_copied; // to further cells
+    uint64_t pairs_tried; // against its condition
     double seconds[PHASE_COUNT];
 } StageStats;
 

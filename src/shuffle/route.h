@@ -10,7 +10,7 @@ typedef enum {
     ROUTE_BROADCAST, // every rank
     ROUTE_RANGE,     // the rank whose range of sort keys holds it
     ROUTE_SHARES,    // its cells of a grid; see shuffle/grid.h
-    ROUTE_CELLS,     // the ranks whose cells of space it reaches; see reduce/near/cuts.h
+    ROUTE_CELLS,     // the ranks whose cells of space it reaches; see reduce/near/cells/cuts.h
 } Route;
 
 const char *route_name(Route route);

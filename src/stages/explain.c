@@ -219,6 +219,9 @@ static void print_outcome(const Printer *printer, const Stage *stage, const Stag
           " bytes by route %s; %.3f s\n",
           outcome->rows, stage->planned.gives.size.rows, outcome->rows_shuffled, outcome->bytes_shuffled,
           route_name(outcome->route), outcome->seconds);
+    if (stage->nearness)
+        print(printer, "           copied %" PRIu64 " rows to further cells, and tried %" PRIu64 " pairs\n",
+              outcome->rows_copied, outcome->pairs_tried);
 }
 
 bool stages_explain(Arena *arena, const StagePlan *plan, const StageOutcome *outcomes, Buffer *text) {

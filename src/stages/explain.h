@@ -9,7 +9,8 @@ typedef struct {
     uint64_t rows;
     uint64_t rows_shuffled;
     uint64_t bytes_shuffled;
-    double seconds; // on its slowest rank
+    uint64_t rows_copied, pairs_tried; // of a join by nearness
+    double seconds;                    // on its slowest rank
 } StageOutcome;
 
 // Appends the plan to `text`. `outcomes` has an entry for each stage, or is NULL for a plan that has not run.

@@ -15,6 +15,9 @@ typedef struct {
     const uint64_t *shape; // their extents, whose product is the type's length
 } ColumnOrigin;
 
+// The id of a field of a row that no expression reads by its id.
+#define NO_COLUMN UINT32_MAX
+
 typedef struct {
     ColumnId id;
     const char *name;

@@ -50,7 +50,7 @@ __attribute__((noinline)) static bool build_table(Producer *producer, InvariantJ
     const Side side = producer->stage->planned.first;
     *join = (InvariantJoin){run->ctx, side, producer->input_properties[side], .outlet = {pass_on}};
     if (!release_after_loop(producer->run, release_table, join) || !producer_route(producer) ||
-        !join_specify(run->arena, producer->stage, &join->spec, join->inputs) ||
+        !join_specify(run->arena, producer->stage, NULL, &join->spec, join->inputs) ||
         !send(producer, run, side, run_buckets(run, estimate_bytes(&join->properties.size), 2)))
         return false;
     const Partition *rows = join->partitions[side];

@@ -3,7 +3,6 @@
 // and the rows of heavy keys are joined apart from them.
 #include "reduce/join/join.h"
 
-#include "base/budget.h"
 #include "exec/join/join_input.h"
 #include "exec/join/sieve_source.h"
 #include "exec/join/skew.h"
@@ -21,27 +20,12 @@ typedef struct {
     Side sending; // the side whose shuffle is open
 } Join;
 
-typedef struct {
-    RowSink sink;
-    Context *ctx;
-    RowSink *prober;
-} TimedProber;
-
-static bool probe_timed(RowSink *sink, const RowBatch *batch) {
-    TimedProber *timed = (TimedProber *)sink;
-    const Phase phase = meter_enter(timed->ctx, PHASE_REDUCE);
-    const bool going = timed->prober->push(timed->prober, batch);
-    meter_enter(timed->ctx, phase);
-    return going;
-}
-
 static bool stream_larger(Join *join, Joiner *joiner) {
     const Side small = join->producer->routing.first;
     const Side large = other_side(small);
-    TimedProber timed = {{probe_timed}, join->producer->run->ctx, join_stream(joiner, small, join->partitions[small])};
     if (join_keeps_unmatched(join->spec.kind, large))
         join->inputs[large].keyless = join_unmatched(joiner, large);
-    return timed.prober && join_input_feed(&join->inputs[large], &timed.sink);
+    return join_input_stream(&join->inputs[large], join_stream(joiner, small, join->partitions[small]));
 }
 
 static bool join_both(Joiner *joiner, Partition *const sides[2]) {
@@ -128,15 +112,6 @@ static bool reconsider(Join *join) {
                          join->partitions[small]);
 }
 
-// A broadcast side that the budget has no room for is joined in buckets, like a hashed one.
-static bool has_room_to_stream(Run *run, const Partition *broadcast) {
-    const uint64_t bytes = run->streaming_bytes + broadcast->bytes + 2 * sizeof(KeyNode) * broadcast->rows;
-    if (broadcast->rows > 1 && bytes > 2 * budget_work_bytes(run->ctx))
-        return false;
-    run->streaming_bytes = bytes;
-    return true;
-}
-
 static bool send_inputs(Join *join) {
     Producer *producer = join->producer;
     const Route *routes = producer->routing.routes;
@@ -148,7 +123,9 @@ static bool send_inputs(Join *join) {
         return false;
     producer->work = producer->inputs[large]->work;
     const bool broadcast = routes[small] == ROUTE_BROADCAST;
-    if (broadcast && has_room_to_stream(producer->run, join->partitions[small])) {
+    const Partition *sent = join->partitions[small];
+    // A broadcast side that the budget has no room for is joined in buckets, like a hashed one.
+    if (broadcast && run_takes_stream(producer->run, sent->rows, sent->bytes + 2 * sizeof(KeyNode) * sent->rows)) {
         producer->streamed = producer->inputs[large];
         return true;
     }
@@ -168,7 +145,7 @@ __attribute__((noinline)) static bool start_join(Producer *producer) {
     join->producer = producer;
     producer->state = join;
     producer->produce = produce_join;
-    if (!join_specify(run->arena, producer->stage, &join->spec, join->inputs))
+    if (!join_specify(run->arena, producer->stage, NULL, &join->spec, join->inputs))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++)
         join->inputs[side].producer = producer->inputs[side];

@@ -1,13 +1,14 @@
 #include "exec/join/join_input.h"
 
+#include "base/budget.h"
 #include "data/encoder.h"
 #include "plan/conjuncts.h"
 
-static const ColumnId NO_COLUMN = UINT32_MAX;
-
 bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs) {
-    Field *fields = ARENA_NEW(arena, Field, (size_t)needs->key_count + columns->count);
-    const Expr **exprs = ARENA_NEW(arena, const Expr *, (size_t)needs->key_count + columns->count);
+    const JoinExtras *extras = &needs->extras;
+    const size_t most = (size_t)needs->key_count + columns->count + extras->operand_count;
+    Field *fields = ARENA_NEW(arena, Field, most);
+    const Expr **exprs = ARENA_NEW(arena, const Expr *, most);
     if (!fields || !exprs)
         return false;
     uint32_t count = 0;
@@ -20,17 +21,27 @@ bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, cons
     }
     for (uint32_t i = 0; i < columns->count; i++) {
         const Field *field = &columns->fields[i];
-        if ((!schema_has(&needs->output, field->id) && !schema_has(&needs->residual, field->id)) ||
+        if ((!schema_has(&needs->output, field->id) && !schema_has(&needs->residual, field->id) &&
+             !schema_has(&extras->columns, field->id)) ||
             schema_has(&(Schema){fields, needs->key_count}, field->id))
             continue;
         fields[count] = *field;
         exprs[count++] = expr_column(arena, field);
     }
+    for (uint32_t i = 0; i < extras->operand_count && !failed(arena->ctx); i++) {
+        const Expr *operand = exprs[count] = extras->operands[i];
+        uint32_t same = 0;
+        while (!expr_equal(exprs[same], operand))
+            same++;
+        if (same == count)
+            fields[count++] =
+                (Field){.id = NO_COLUMN, .type = operand->type, .nullable = expr_nullable(operand, columns)};
+    }
     *input = (JoinInput){NULL, row_layout(arena, &(Schema){fields, count}, needs->key_count), exprs, NULL};
     return !failed(arena->ctx);
 }
 
-bool join_specify(Arena *arena, const Stage *stage, JoinSpec *spec, JoinInput inputs[2]) {
+bool join_specify(Arena *arena, const Stage *stage, const JoinExtras *extras, JoinSpec *spec, JoinInput inputs[2]) {
     const Node *join = stage->node;
     const Node *pairs =
         plan_join(&(Planner){.arena = arena}, JOIN_INNER, join->inputs[LEFT], join->inputs[RIGHT], NULL);
@@ -39,8 +50,12 @@ bool join_specify(Arena *arena, const Stage *stage, JoinSpec *spec, JoinInput in
     if (!pairs || !columns_read(arena, &residual, residual != NULL, &pairs->schema, &spec->residual_columns))
         return false;
     for (Side side = LEFT; side <= RIGHT; side++) {
-        const JoinColumns needs = {stage->inputs[side].keys, stage->inputs[side].key_count, join->schema,
-                                   spec->residual_columns, join_keeps_unmatched(join->join.kind, side)};
+        const JoinColumns needs = {stage->inputs[side].keys,
+                                   stage->inputs[side].key_count,
+                                   join->schema,
+                                   spec->residual_columns,
+                                   join_keeps_unmatched(join->join.kind, side),
+                                   extras ? extras[side] : (JoinExtras){0}};
         if (!join_input_init(arena, &inputs[side], &join->inputs[side]->schema, &needs))
             return false;
         spec->layouts[side] = inputs[side].layout;
@@ -107,4 +122,30 @@ bool join_input_feed(void *input, RowSink *sink) {
     encoder_free(&splitter.keyed);
     encoder_free(&splitter.keyless);
     return fed;
+}
+
+typedef struct {
+    RowSink sink;
+    Context *ctx;
+    RowSink *prober;
+} TimedProber;
+
+static bool probe_timed(RowSink *sink, const RowBatch *batch) {
+    TimedProber *timed = (TimedProber *)sink;
+    const Phase phase = meter_enter(timed->ctx, PHASE_REDUCE);
+    const bool going = timed->prober->push(timed->prober, batch);
+    meter_enter(timed->ctx, phase);
+    return going;
+}
+
+bool join_input_stream(JoinInput *input, RowSink *reducer) {
+    TimedProber timed = {{probe_timed}, input->producer->run->ctx, reducer};
+    return reducer && join_input_feed(input, &timed.sink);
+}
+
+bool run_takes_stream(Run *run, uint64_t rows, uint64_t bytes) {
+    if (rows > 1 && run->streaming_bytes + bytes > 2 * budget_work_bytes(run->ctx))
+        return false;
+    run->streaming_bytes += bytes;
+    return true;
 }

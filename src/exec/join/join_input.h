@@ -11,19 +11,33 @@ typedef struct {
     RowSink *keyless;         // takes the rows with a NULL key, which can have no partner; NULL drops them
 } JoinInput;
 
+// What the rows of a join by nearness carry besides.
+typedef struct {
+    const Expr *const *operands;
+    uint32_t operand_count;
+    Schema columns;
+} JoinExtras;
+
 typedef struct {
     const Expr *const *keys;
     uint32_t key_count;
     Schema output; // the input's columns that are here or in `residual` are carried along
     Schema residual;
     bool keeps_keyless;
+    JoinExtras extras;
 } JoinColumns;
 
 // For an input that has `columns`. Leaves its producer to be set.
 bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs);
 
-// The same for both inputs of a two-way join.
-bool join_specify(Arena *arena, const Stage *stage, JoinSpec *spec, JoinInput inputs[2]);
+// The same for both inputs of a two-way join. `extras` is by side, or NULL.
+bool join_specify(Arena *arena, const Stage *stage, const JoinExtras *extras, JoinSpec *spec, JoinInput inputs[2]);
 
 // Pushes the rows of a JoinInput whose keys are not NULL.
 bool join_input_feed(void *input, RowSink *sink);
+
+// The same for a reducer, whose time is counted as such. It is NULL after a failure.
+bool join_input_stream(JoinInput *input, RowSink *reducer);
+
+// Whether the budget has room for one more table of a join that streams, which it then counts.
+bool run_takes_stream(Run *run, uint64_t rows, uint64_t bytes);

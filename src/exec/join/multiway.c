@@ -76,7 +76,7 @@ bool open_multiway(Producer *producer) {
         const Schema columns = next_run(&node->schema, &node->inputs[i]->schema, &taken);
         GridInput feed = {.grid = &grid, .attributes = keys->attributes};
         if (!join_input_init(run->arena, &feed.input, &node->inputs[i]->schema,
-                             &(JoinColumns){keys->exprs, keys->count, columns, {0}, false}))
+                             &(JoinColumns){keys->exprs, keys->count, .output = columns}))
             return false;
         feed.input.producer = producer->inputs[i];
         inputs[i] = (MultiwayInput){feed.input.layout, keys->attributes, columns};

@@ -21,8 +21,7 @@
 #include "reduce/join/join.h"
 
 #include "base/budget.h"
-#include "data/decoder.h"
-#include "expr/evaluator.h"
+#include "reduce/join/pair_test.h"
 #include "reduce/table/buckets.h"
 #include "reduce/table/key_table.h"
 
@@ -64,8 +63,7 @@ struct Joiner {
     uint64_t rows_probed;             // against this block: the next row's place in `earlier_matches`
     Pairs pairs;                      // candidates not yet tested; none are left between batches
     Decoder output;                   // turns pairs, and rows alone, into the result's batches
-    Decoder residual_input;           // turns candidates into the columns that `residual` reads
-    Evaluator *residual;              // NULL when equal keys are enough
+    PairTest residual;
 };
 
 static uint32_t id_of(const char *built_row) {
@@ -99,23 +97,14 @@ static bool apply_residual(Joiner *joiner, const char **probe_rows) {
     Pairs *pairs = &joiner->pairs;
     const char **left = joiner->built_side == LEFT ? pairs->built : probe_rows;
     const char **right = joiner->built_side == LEFT ? probe_rows : pairs->built;
-    uint32_t kept = 0;
-    for (uint32_t first = 0; first < pairs->count; first += joiner->residual_input.batch_rows) {
-        const uint32_t rows = (uint32_t)min_u64(joiner->residual_input.batch_rows, pairs->count - first);
-        uint32_t selected[BATCH_ROWS];
-        uint32_t count = 0;
-        Batch batch;
-        if (!decode_pairs(&joiner->residual_input, left + first, right + first, rows, &batch) ||
-            !evaluator_select(joiner->residual, &batch, selected, &count))
-            return false;
-        for (uint32_t i = 0; i < count; i++, kept++) {
-            const uint32_t pair = first + selected[i];
-            pairs->probes[kept] = pairs->probes[pair];
-            pairs->built[kept] = pairs->built[pair];
-            probe_rows[kept] = probe_rows[pair];
-        }
+    uint32_t selected[BATCH_ROWS];
+    if (!pair_test_select(&joiner->residual, left, right, &pairs->count, selected))
+        return false;
+    for (size_t i = 0, count = pairs->count; i < count; i++) {
+        pairs->probes[i] = pairs->probes[selected[i]];
+        pairs->built[i] = pairs->built[selected[i]];
+        probe_rows[i] = probe_rows[selected[i]];
     }
-    pairs->count = kept;
     return true;
 }
 
@@ -124,7 +113,7 @@ static bool flush_pairs(Joiner *joiner, const RowBatch *batch) {
     const char *probe_rows[BATCH_ROWS];
     for (size_t i = 0, count = pairs->count; i < count; i++)
         probe_rows[i] = batch->rows[pairs->probes[i]];
-    if (joiner->residual && !apply_residual(joiner, probe_rows))
+    if (joiner->residual.condition && !apply_residual(joiner, probe_rows))
         return false;
     const uint32_t count = pairs->count;
     pairs->count = 0;
@@ -381,13 +370,8 @@ Joiner *joiner_create(Context *ctx, const JoinSpec *spec, Sink *sink) {
     joiner->prober = (Port){{probe}, joiner};
     joiner->loner = (Port){{pass_unmatched}, joiner};
     const RowLayout *const *layouts = spec->layouts;
-    bool ready = decoder_init(ctx, &joiner->output, &spec->output, layouts[LEFT], layouts[RIGHT], sink);
-    if (ready && spec->residual) {
-        joiner->residual = evaluator_create(ctx, &spec->residual_columns, &spec->residual, 1);
-        ready = joiner->residual && decoder_init(ctx, &joiner->residual_input, &spec->residual_columns, layouts[LEFT],
-                                                 layouts[RIGHT], NULL);
-    }
-    if (ready)
+    if (decoder_init(ctx, &joiner->output, &spec->output, layouts[LEFT], layouts[RIGHT], sink) &&
+        pair_test_init(ctx, &joiner->residual, spec))
         return joiner;
     joiner_free(joiner);
     return NULL;
@@ -400,7 +384,6 @@ void joiner_free(Joiner *joiner) {
     buffer_free(&joiner->built_matched);
     buffer_free(&joiner->earlier_matches);
     decoder_free(&joiner->output);
-    decoder_free(&joiner->residual_input);
-    evaluator_free(joiner->residual);
+    pair_test_free(&joiner->residual);
     free(joiner);
 }

@@ -188,6 +188,17 @@ bool sort_advance(const SortOrder *order, DigitPosition *at, uint64_t digit) {
     return at->key < order->key_count;
 }
 
+int sort_compare(const SortOrder *order, uint32_t key_count, const char *a, const char *b) {
+    const char *const rows[] = {a, b};
+    uint64_t digits[2] = {0};
+    for (DigitPosition at = {0}; at.key < key_count; (void)sort_advance(order, &at, digits[0])) {
+        sort_digits(order, at, rows, 2, digits);
+        if (digits[0] != digits[1])
+            return digits[0] < digits[1] ? -1 : 1;
+    }
+    return 0;
+}
+
 bool sort_spell_start(Context *ctx, const SortOrder *order, const char *row, uint32_t tie_digits, Buffer *keys) {
     const size_t start = keys->size;
     if (!buffer_extend(ctx, keys, sizeof(SpelledKey)))

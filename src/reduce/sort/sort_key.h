@@ -42,6 +42,9 @@ void sort_first_digits(const SortOrder *order, const Batch *batch, uint64_t *dig
 // Moves past `digit`. False when that was the key's last.
 bool sort_advance(const SortOrder *order, DigitPosition *at, uint64_t digit);
 
+// Negative, zero or positive, as two rows stand in the first `key_count` keys.
+int sort_compare(const SortOrder *order, uint32_t key_count, const char *a, const char *b);
+
 // A key with its digits written out, or the first of them.
 typedef struct {
     uint32_t length;

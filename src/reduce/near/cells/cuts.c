@@ -1,0 +1,108 @@
+#include "reduce/near/cells/cuts.h"
+
+#include "reduce/near/cells/hulls.h"
+
+static bool add_leaf(Cuts *cuts, const KeyRange *region, uint32_t target) {
+    const Fork leaf = {INT64_MAX, 0, cuts->count++};
+    return buffer_append(cuts->ctx, &cuts->nodes, &leaf, sizeof leaf) &&
+           buffer_append(cuts->ctx, &cuts->targets, &target, sizeof target) &&
+           buffer_append(cuts->ctx, &cuts->regions, region, (cuts->geometry->axes + 1) * sizeof *region);
+}
+
+bool cuts_init(Context *ctx, Cuts *cuts, const Geometry *geometry, const KeyRange *region, uint32_t target) {
+    *cuts = (Cuts){.ctx = ctx, .geometry = geometry};
+    KeyRange ranges[MOST_AXES + 1];
+    for (uint32_t axis = 0; axis <= geometry->axes; axis++) {
+        ranges[axis] = region ? region[axis] : (KeyRange){INT64_MIN, INT64_MAX};
+        cuts->bounded |= (uint32_t)(ranges[axis].low > INT64_MIN || ranges[axis].high < INT64_MAX) << axis;
+    }
+    return add_leaf(cuts, ranges, target);
+}
+
+bool cuts_copy(Cuts *copy, const Cuts *cuts) {
+    Context *ctx = cuts->ctx;
+    *copy = (Cuts){ctx, cuts->geometry, cuts->count, cuts->depth, .bounded = cuts->bounded};
+    return buffer_append(ctx, &copy->nodes, cuts->nodes.data, cuts->nodes.size) &&
+           buffer_append(ctx, &copy->targets, cuts->targets.data, cuts->targets.size) &&
+           buffer_append(ctx, &copy->regions, cuts->regions.data, cuts->regions.size);
+}
+
+void cuts_free(Cuts *cuts) {
+    buffer_free(&cuts->nodes);
+    buffer_free(&cuts->targets);
+    buffer_free(&cuts->regions);
+    buffer_free(&cuts->hulls);
+}
+
+bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t depth, uint32_t axis, int64_t last) {
+    KeyRange regions[2][MOST_AXES + 1];
+    for (size_t child = 0; child < 2; child++)
+        memcpy(regions[child], cuts_region(cuts, leaf), (cuts->geometry->axes + 1) * sizeof(KeyRange));
+    regions[0][axis].high = last;
+    regions[1][axis].low = last + 1;
+    ((Fork *)cuts->nodes.data)[leaf] = (Fork){last, axis, cuts->count};
+    cuts->depth = depth < cuts->depth ? cuts->depth : depth + 1;
+    cuts->bounded |= 1U << axis;
+    const uint32_t target = cuts_targets(cuts)[leaf];
+    return add_leaf(cuts, regions[0], target) && add_leaf(cuts, regions[1], target);
+}
+
+VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t count, uint32_t *restrict nodes) {
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = root.child + (keys[i] > root.last);
+}
+
+// All rows go down by one level at a time, so that no load waits for another.
+void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *restrict leaves) {
+    const Fork *restrict nodes = cuts_node(cuts, 0);
+    const int64_t *restrict keys = extents->lows;
+    const size_t count = extents->count;
+    pass_root(*nodes, keys + (size_t)nodes->axis * AXIS_STRIDE, count, leaves);
+    for (uint32_t level = 1; level < cuts->depth; level++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const Fork *node = &nodes[leaves[i]];
+            leaves[i] = node->child + (keys[(size_t)node->axis * AXIS_STRIDE + i] > node->last);
+        }
+}
+
+void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *restrict marks) {
+    const size_t axes = cuts->geometry->axes;
+    const size_t count = extents->count;
+    memset(marks, 0, count * sizeof *marks);
+    for (size_t axis = 0; axis < axes; axis++) {
+        const KeyRange *regions = cuts_region(cuts, 0) + axis;
+        for (size_t i = 0; cuts->bounded >> axis & 1 && i < count; i++)
+            marks[i] |= reach_leaves(reach_of(extents, axis, i), regions[leaves[i] * (axes + 1)]);
+    }
+}
+
+typedef struct {
+    const Cuts *cuts;
+    const Extents *extents;
+    uint32_t row;
+    bool by_hulls;
+    uint32_t *next;
+} Listing;
+
+static void list_below(Listing *listing, uint32_t node) {
+    const Cuts *cuts = listing->cuts;
+    const Fork *cut = cuts_node(cuts, node);
+    if (listing->by_hulls && !hulls_within_reach(cuts, node, listing->extents, listing->row))
+        return;
+    if (cut->child == node) {
+        if (cuts_targets(cuts)[node] != NO_TARGET)
+            *listing->next++ = node;
+        return;
+    }
+    for (uint32_t child = cut->child; child < cut->child + 2; child++)
+        if (reach_meets(reach_of(listing->extents, cut->axis, listing->row), cuts_region(cuts, child)[cut->axis]))
+            list_below(listing, child);
+}
+
+uint32_t cuts_list_leaves(const Cuts *cuts, const Extents *extents, uint32_t row, bool by_hulls, uint32_t *leaves) {
+    Listing listing = {cuts, extents, row, .by_hulls = by_hulls};
+    listing.next = leaves;
+    list_below(&listing, 0);
+    return (uint32_t)(listing.next - leaves);
+}

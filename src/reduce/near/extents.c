@@ -1,0 +1,294 @@
+#include "reduce/near/extents.h"
+
+#include "data/key.h"
+#include "expr/space.h"
+#include "expr/tree/value.h"
+#include "reduce/near/items.h"
+#include "types/number_text.h"
+
+#include <math.h>
+
+// Generous bounds on the errors of distances: as a share of them, of a coordinate or a box, and of a unit vector.
+static const double DISTANCE_ROUNDING = 0x1p-47;
+static const double COORDINATE_ROUNDING = 0x1p-50;
+static const double VECTOR_ROUNDING = 0x1p-48;
+
+// Differences below these have squares that vanish, in float64 and in float32.
+static const double LEAST_SQUARED = 1e-150;
+static const double LEAST_SQUARED_FLOAT32 = 1e-18;
+static const double FINEST_FLOAT32_ROUNDING = 0x1p-30;
+
+// A reach that comes closer than this to going round a box is taken to do so.
+static const double WIDEST_SHARE_OF_BOX = 0.49;
+
+Extents *extents_create(Context *ctx, const Geometry *geometry, Side side) {
+    const size_t keys = ((size_t)geometry->axes + 1) * AXIS_STRIDE;
+    const size_t reals = ((size_t)geometry->ball_axes + 5) * AXIS_STRIDE;
+    Extents *extents = allocate_zeroed(ctx, 1, sizeof *extents + (2 * keys + reals) * WORD);
+    if (!extents)
+        return NULL;
+    extents->ctx = ctx;
+    extents->geometry = geometry;
+    extents->side = side;
+    extents->lows = (int64_t *)(extents + 1);
+    extents->highs = extents->lows + (geometry->sides[side].is_points ? 0 : keys);
+    extents->radii = (double *)(extents->lows + 2 * keys);
+    extents->errors = extents->radii + AXIS_STRIDE;
+    extents->centres = extents->errors + AXIS_STRIDE;
+    extents->room = extents->centres + (size_t)geometry->ball_axes * AXIS_STRIDE;
+    return extents;
+}
+
+void extents_free(Extents *extents) {
+    free(extents);
+}
+
+double ball_rounding(const Ball *ball) {
+    return 2 * ball->rounding + DISTANCE_ROUNDING;
+}
+
+VECTORISED static bool all_within(const double *values, size_t count, double least, double most) {
+    uint64_t outside = 0;
+    for (size_t i = 0; i < count; i++)
+        outside |= (uint64_t)(values[i] < least) | (uint64_t)(values[i] > most);
+    return !outside;
+}
+
+VECTORISED static void unit_vectors(const double *restrict longitudes, const double *restrict latitudes, size_t count,
+                                    double *restrict centres) {
+    for (size_t i = 0; i < count; i++) {
+        double sines[2];
+        double cosines[2];
+        sincos_degrees(longitudes[i], &sines[0], &cosines[0]);
+        sincos_degrees(latitudes[i], &sines[1], &cosines[1]);
+        centres[i] = cosines[1] * cosines[0];
+        centres[AXIS_STRIDE + i] = cosines[1] * sines[0];
+        centres[(size_t)2 * AXIS_STRIDE + i] = sines[1];
+    }
+}
+
+static bool find_sky_centres(Extents *extents, const RowBatch *batch) {
+    const RowItem *items = extents->geometry->sides[extents->side].position;
+    double *longitudes = extents->room;
+    double *latitudes = longitudes + AXIS_STRIDE;
+    const size_t count = batch->count;
+    items_read_reals(&items[0], batch, longitudes, extents->present);
+    items_read_reals(&items[1], batch, latitudes, extents->present);
+    for (size_t i = all_within(latitudes, count, -90, 90) ? count : 0; i < count; i++)
+        if (fabs(latitudes[i]) > 90)
+            return refuse_latitude(extents->ctx, latitudes[i]);
+    for (size_t i = all_within(longitudes, count, -SINCOS_MOST_DEGREES, SINCOS_MOST_DEGREES) ? count : 0; i < count;
+         i++) {
+        extents->present[i] &= !isinf(longitudes[i]);
+        longitudes[i] = extents->present[i] ? fmod(longitudes[i], 360) : 0;
+    }
+    unit_vectors(longitudes, latitudes, count, extents->centres);
+    return true;
+}
+
+// A position at infinity is infinitely far from all others, if its distance is a number at all.
+static bool can_reach_infinity(const Geometry *geometry, uint32_t axis) {
+    const Ball *ball = &geometry->nearness->ball;
+    return !geometry->nearness->ball_orders && (isinf(ball->radius) || ball->radii[LEFT] || ball->radii[RIGHT]) &&
+           (!geometry->is_periodic || isinf(geometry->box[axis]));
+}
+
+static void find_space_centres(Extents *extents, const RowBatch *batch) {
+    const Geometry *geometry = extents->geometry;
+    const SideGeometry *side = &geometry->sides[extents->side];
+    const size_t count = batch->count;
+    for (uint32_t item = 0; item < side->box_items; item++)
+        items_read_reals(&side->box[item], batch, extents->room, extents->present);
+    for (uint32_t axis = 0; axis < geometry->ball_axes; axis++) {
+        double *values = extents->centres + (size_t)axis * AXIS_STRIDE;
+        const double box = geometry->is_periodic ? geometry->box[axis] : (double)INFINITY;
+        items_read_reals(&side->position[axis], batch, values, extents->present);
+        for (size_t i = all_within(values, count, isinf(box) ? -FARTHEST : 0, fmin(box, FARTHEST)) ? count : 0;
+             i < count; i++) {
+            extents->present[i] &= !isinf(values[i]) || can_reach_infinity(geometry, axis);
+            values[i] = extents->present[i] ? fmax(-FARTHEST, fmin(wrap_into_box(values[i], box), FARTHEST)) : 0;
+        }
+        if (geometry->ignores_ball)
+            memset(values, 0, count * sizeof *values);
+    }
+}
+
+VECTORISED static void find_errors(const Geometry *geometry, const double *restrict centres, size_t count,
+                                   double *restrict errors) {
+    const Ball *ball = &geometry->nearness->ball;
+    double least = ball->metric == METRIC_SKY                 ? VECTOR_ROUNDING
+                   : ball->rounding > FINEST_FLOAT32_ROUNDING ? LEAST_SQUARED_FLOAT32
+                                                              : LEAST_SQUARED;
+    for (uint32_t axis = 0; geometry->is_periodic && axis < geometry->ball_axes; axis++)
+        least += isinf(geometry->box[axis]) ? 0 : geometry->box[axis] * COORDINATE_ROUNDING;
+    for (size_t i = 0; i < count; i++)
+        errors[i] = least;
+    for (size_t axis = 0; ball->metric == METRIC_SPACE && axis < geometry->ball_axes; axis++)
+        for (size_t i = 0; i < count; i++)
+            errors[i] += fabs(centres[axis * AXIS_STRIDE + i]) * COORDINATE_ROUNDING;
+}
+
+ALWAYS_INLINE double chord_of(double degrees) {
+    double sine = 0;
+    double cosine = 0;
+    sincos_degrees(degrees < 180 ? degrees / 2 : 90, &sine, &cosine);
+    return 2 * sine;
+}
+
+// A chord is no longer than those of its parts, so each part of a radius can become one alone.
+VECTORISED static void widen_radii(const Ball *ball, bool has_own, const double *restrict errors, size_t count,
+                                   double *restrict radii) {
+    const bool is_sky = ball->metric == METRIC_SKY;
+    const double scale = 1 + ball_rounding(ball);
+    const double degrees = ball->degrees;
+    if (!has_own)
+        memset(radii, 0, count * sizeof *radii);
+    for (size_t i = 0; has_own && i < count; i++)
+        radii[i] = radii[i] > 0 ? radii[i] * scale : 0;
+    for (size_t i = 0; has_own && is_sky && i < count; i++)
+        radii[i] = chord_of(radii[i] * degrees);
+    const double constant = is_sky ? chord_of(ball->radius * scale * degrees) : ball->radius * scale;
+    for (size_t i = 0; errors && i < count; i++)
+        radii[i] += constant + errors[i];
+}
+
+static bool refuse_radius(Context *ctx, const RowItem *radius, const char *row) {
+    Cell cell;
+    char text[NUMBER_TEXT_BYTES];
+    memcpy(&cell, row + radius->offset, kind_size(radius->kind));
+    number_text(radius->kind, &cell, 0, text);
+    return fail(ctx, STATUS_FAILED, "the radius %s is negative; leave such rows out with WHERE", text);
+}
+
+static bool find_balls(Extents *extents, const RowBatch *batch) {
+    const Geometry *geometry = extents->geometry;
+    const SideGeometry *side = &geometry->sides[extents->side];
+    const Ball *ball = &geometry->nearness->ball;
+    const size_t count = batch->count;
+    if (ball->metric == METRIC_SPACE)
+        find_space_centres(extents, batch);
+    else if (!find_sky_centres(extents, batch))
+        return false;
+    const Expr *own = ball->radii[extents->side];
+    if (own)
+        items_read_reals(&side->radius, batch, extents->radii, extents->present);
+    for (size_t i = !own || !ball->refuses_negative || all_within(extents->radii, count, 0, INFINITY) ? count : 0;
+         i < count; i++)
+        if (extents->radii[i] < 0)
+            return refuse_radius(extents->ctx, &side->radius, batch->rows[i]);
+    if (side->carries_ball)
+        find_errors(geometry, extents->centres, count, extents->errors);
+    if (side->has_radius)
+        widen_radii(ball, own != NULL, side->carries_ball ? extents->errors : NULL, count, extents->radii);
+    return true;
+}
+
+// A stretch that ends before it starts holds no point, but another stretch can span both its ends, and so its start.
+VECTORISED static void mend_inverted(const int64_t *restrict lows, int64_t *restrict highs, size_t count,
+                                     uint32_t can_pair, uint32_t *restrict present) {
+    for (size_t i = 0; i < count; i++) {
+        present[i] &= can_pair | (lows[i] <= highs[i]);
+        highs[i] = highs[i] < lows[i] ? lows[i] : highs[i];
+    }
+}
+
+VECTORISED static void assume_present(uint32_t *present, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        present[i] = 1;
+}
+
+bool extents_find(Extents *extents, const RowBatch *batch) {
+    const Geometry *geometry = extents->geometry;
+    extents->count = batch->count;
+    assume_present(extents->present, batch->count);
+    if (geometry->ball_axes && !find_balls(extents, batch))
+        return false;
+    for (uint32_t band = 0; band < geometry->nearness->band_count; band++) {
+        const Stretch *stretch = &geometry->sides[extents->side].stretches[band];
+        int64_t *lows = extents->lows + ((size_t)geometry->ball_axes + band) * AXIS_STRIDE;
+        int64_t *highs = extents->highs + ((size_t)geometry->ball_axes + band) * AXIS_STRIDE;
+        stretch_keys(stretch, 0, batch, extents->room, lows, extents->present);
+        if (!stretch->is_point) {
+            stretch_keys(stretch, 1, batch, extents->room, highs, extents->present);
+            mend_inverted(lows, highs, batch->count,
+                          !geometry->sides[other_side(extents->side)].stretches[band].is_point, extents->present);
+        } else if (highs != lows) {
+            memcpy(highs, lows, batch->count * sizeof *highs);
+        }
+    }
+    return true;
+}
+
+void extents_narrow(Extents *extents, const double *limits) {
+    const bool has_ball = extents->geometry->ball_axes > 0;
+    for (size_t i = 0; has_ball && i < extents->count; i++)
+        extents->radii[i] = limits[i] < extents->radii[i] ? limits[i] : extents->radii[i];
+    for (size_t i = 0; !has_ball && i < extents->count; i++)
+        extents->lows[i] = limits[i] > 0 ? extents->lows[i] : extents->highs[i];
+}
+
+VECTORISED static void keys_of_reals(const double *restrict reals, size_t count, int64_t *restrict keys) {
+    for (size_t i = 0; i < count; i++)
+        keys[i] = key_of_real(reals[i]);
+}
+
+VECTORISED static void keys_around(const double *restrict centres, const double *restrict radii, double box,
+                                   size_t count, int64_t *restrict lows, int64_t *restrict highs) {
+    if (isinf(box)) {
+        for (size_t i = 0; i < count; i++) {
+            lows[i] = key_of_real(centres[i] - radii[i]);
+            highs[i] = key_of_real(centres[i] + radii[i]);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double low = centres[i] - radii[i];
+        const double high = centres[i] + radii[i];
+        const bool goes_round = radii[i] >= box * WIDEST_SHARE_OF_BOX;
+        lows[i] = key_of_real(goes_round ? 0 : low + (low < 0 ? box : 0));
+        highs[i] = key_of_real(goes_round ? box : high - (high > box ? box : 0));
+    }
+}
+
+static void add_keys(Extents *extents, const RowBatch *batch, bool has_radius) {
+    const Geometry *geometry = extents->geometry;
+    const RowLayout *layout = geometry->sides[extents->side].layout;
+    const size_t count = batch->count;
+    for (uint32_t axis = 0; axis <= geometry->axes; axis++) {
+        const size_t at = (size_t)axis * AXIS_STRIDE;
+        if (axis < geometry->ball_axes && has_radius) {
+            keys_around(extents->centres + at, extents->radii,
+                        geometry->is_periodic ? geometry->box[axis] : (double)INFINITY, count, extents->lows + at,
+                        extents->highs + at);
+            continue;
+        }
+        if (axis < geometry->ball_axes) {
+            keys_of_reals(extents->centres + at, count, extents->lows + at);
+        } else if (axis == geometry->axes && layout->key_count) {
+            uint32_t hashes[ROW_BATCH];
+            keys_hash(extents->ctx, layout, batch, SEED_RANK, hashes);
+            for (size_t i = 0; i < count; i++)
+                extents->lows[at + i] = hashes[i];
+        } else {
+            continue;
+        }
+        if (extents->highs != extents->lows)
+            memcpy(extents->highs + at, extents->lows + at, count * sizeof *extents->highs);
+    }
+}
+
+void extents_reach(Extents *extents, const RowBatch *batch) {
+    add_keys(extents, batch, extents->geometry->sides[extents->side].has_radius);
+}
+
+void extents_home(Extents *extents, const RowBatch *batch) {
+    const Geometry *geometry = extents->geometry;
+    add_keys(extents, batch, false);
+    for (size_t axis = geometry->ball_axes; axis < geometry->axes; axis++) {
+        int64_t *lows = extents->lows + axis * AXIS_STRIDE;
+        int64_t *highs = extents->highs + axis * AXIS_STRIDE;
+        for (size_t i = 0; geometry->nearness->choosing != CHOOSE_LATEST && i < batch->count; i++)
+            highs[i] = lows[i] + (int64_t)(((uint64_t)highs[i] - (uint64_t)lows[i]) / 2);
+        memmove(lows, highs, batch->count * sizeof *lows);
+    }
+}

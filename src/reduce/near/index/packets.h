@@ -1,0 +1,351 @@
+// The search of a tree, for one width of vectors. A packets_*.c defines what differs, and includes this.
+//
+// Queries that lie close go down the tree together as a *packet*, one in each lane. A branch is entered if any of them
+// reaches its box, and each row of a leaf is measured against all at once. So a packet never costs more than its
+// queries would alone, and usually little more than one.
+//
+// For the nearest rows, each lane keeps the least squares that it has met, and its reach shrinks to the last of them.
+// The nearer child goes first. Rows that were within reach when they were met are measured again at the end.
+#include "reduce/near/index/tree.h"
+
+#include <math.h>
+
+// Up to so many least squares are kept in vectors, and more in a heap for each lane.
+enum { VECTORS = 2, PACKET = VECTORS * WIDTH, MOST_IN_VECTORS = 24 };
+
+#define EACH_VECTOR _Pragma("GCC unroll 2") for (size_t v = 0; v < VECTORS; v++)
+
+#ifndef PICKS_AT_ONCE
+#define PICKS_AT_ONCE false
+
+// Copies the values of the lanes that have their bit set.
+ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+    for (; lanes; lanes &= lanes - 1)
+        *picked++ = values[__builtin_ctz(lanes)];
+}
+#endif
+
+// What the code is specialised for.
+typedef struct {
+    size_t ball_axes, bands;
+    bool is_periodic;
+    Seeking seeking;
+} Form;
+
+typedef struct {
+    Lanes centres[MOST_AXES][VECTORS];
+    Lanes ends[MOST_AXES][2][VECTORS];
+    Lanes radii[VECTORS];
+    Lanes limits[VECTORS]; // beyond which no row can be among the nearest
+    Lanes errors[VECTORS];
+    Lanes least[MOST_IN_VECTORS][VECTORS]; // squares, ascending
+    uint32_t queries[PACKET];
+    uint32_t found[PACKET];
+    uint32_t active; // a bit for each lane that still searches
+    size_t hit_count;
+    Tree *tree;
+    const Search *search;
+    Candidates *candidates;
+} Packet;
+
+TARGET ALWAYS_INLINE Lanes spread(double value) {
+    return value - (Lanes){0};
+}
+
+TARGET ALWAYS_INLINE void load_lanes(const double *values, const uint32_t *queries, Lanes *lanes) {
+    if (queries[PACKET - 1] - queries[0] == PACKET - 1 && queries[PACKET - 1] != queries[PACKET - 2]) { // they adjoin
+        memcpy(lanes, values + queries[0], VECTORS * sizeof *lanes);
+        return;
+    }
+    double picked[PACKET];
+    for (size_t lane = 0; lane < PACKET; lane++)
+        picked[lane] = values[queries[lane]];
+    memcpy(lanes, picked, sizeof picked);
+}
+
+// Spare lanes repeat the last query, and are never active.
+TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t *queries, size_t count) {
+    const Extents *extents = packet->search->extents;
+    for (size_t lane = 0; lane < PACKET; lane++) {
+        packet->queries[lane] = queries[min_u64(lane, count - 1)];
+        packet->found[lane] = 0;
+    }
+    packet->active = (1U << count) - 1;
+    packet->hit_count = 0;
+    for (size_t axis = 0; axis < form.ball_axes; axis++)
+        load_lanes(extents->centres + axis * AXIS_STRIDE, packet->queries, packet->centres[axis]);
+    for (size_t band = 0; band < form.bands; band++) {
+        const bool is_real = extents->geometry->nearness->bands[band].is_real;
+        const size_t at = (form.ball_axes + band) * AXIS_STRIDE;
+        double ends[2][PACKET];
+        for (size_t lane = 0; lane < PACKET; lane++) {
+            ends[0][lane] = place_of_key(extents->lows[at + packet->queries[lane]], is_real);
+            ends[1][lane] = place_of_key(extents->highs[at + packet->queries[lane]], is_real);
+        }
+        memcpy(packet->ends[band], ends, sizeof ends);
+    }
+    load_lanes(extents->radii, packet->queries, packet->radii);
+    EACH_VECTOR packet->radii[v] = lanes_min(packet->radii[v], spread(LONGEST_RADIUS));
+    if (form.seeking != SEEK_NEAREST)
+        return;
+    load_lanes(extents->errors, packet->queries, packet->errors);
+    load_lanes(packet->search->limits, packet->queries, packet->limits);
+    EACH_VECTOR packet->limits[v] = lanes_min(packet->limits[v], spread(LONGEST_RADIUS));
+    for (size_t i = 0; i < min_u64(packet->search->most, MOST_IN_VECTORS); i++)
+        EACH_VECTOR packet->least[i][v] = spread(INFINITY);
+}
+
+// Leaves the square where the rest of an extent or a box, from its radius on, is within reach, and else infinity.
+TARGET ALWAYS_INLINE Lanes keep_reached(const Packet *packet, Form form, size_t v, const double *rest, Lanes square) {
+    Lanes reach = packet->radii[v] + rest[0];
+    if (form.seeking == SEEK_NEAREST)
+        reach = lanes_min(reach, packet->limits[v]);
+    for (size_t band = 0; band < form.bands; band++) {
+        square = lanes_keep(packet->ends[band][0][v], spread(rest[2 * band + 2]), square);
+        square = lanes_keep(spread(rest[2 * band + 1]), packet->ends[band][1][v], square);
+    }
+    return lanes_keep(square, reach * reach, square);
+}
+
+TARGET ALWAYS_INLINE uint32_t finite_lanes(const Packet *packet, const Lanes *squares) {
+    uint32_t lanes = 0;
+    EACH_VECTOR lanes |= lanes_below(squares[v], spread(INFINITY)) << v * WIDTH;
+    return lanes & packet->active;
+}
+
+TARGET ALWAYS_INLINE uint32_t lanes_in_box(const Packet *packet, Form form, const double *box) {
+    Lanes squares[VECTORS];
+    EACH_VECTOR {
+        Lanes square = {0};
+#pragma GCC unroll 3
+        for (size_t axis = 0; axis < form.ball_axes; axis++) {
+            const Lanes below = box[2 * axis] - packet->centres[axis][v];
+            const Lanes above = packet->centres[axis][v] - box[2 * axis + 1];
+            Lanes gap = lanes_max(below, above);
+            if (form.is_periodic)
+                gap = lanes_min(gap, packet->tree->geometry->box[axis] + lanes_min(below, above));
+            gap = lanes_max(gap, spread(0));
+            square = axis ? square + gap * gap : gap * gap;
+        }
+        squares[v] = keep_reached(packet, form, v, box + 2 * form.ball_axes, square);
+    }
+    return finite_lanes(packet, squares);
+}
+
+TARGET ALWAYS_INLINE uint32_t measure(const Packet *packet, Form form, size_t place, Lanes *squares) {
+    const double *extent = (const double *)packet->tree->extents.data + place * extent_size(form.ball_axes, form.bands);
+    EACH_VECTOR {
+        Lanes square = {0};
+#pragma GCC unroll 3
+        for (size_t axis = 0; axis < form.ball_axes; axis++) {
+            Lanes gap = packet->centres[axis][v] - extent[axis];
+            if (form.is_periodic) {
+                gap = lanes_max(gap, -gap);
+                gap = lanes_min(gap, packet->tree->geometry->box[axis] - gap);
+            }
+            square = axis ? square + gap * gap : gap * gap;
+        }
+        squares[v] = keep_reached(packet, form, v, extent + form.ball_axes, square);
+    }
+    return finite_lanes(packet, squares);
+}
+
+TARGET ALWAYS_INLINE bool offer(Packet *packet, size_t place, uint32_t lanes) {
+    Candidates *candidates = packet->candidates;
+    if (candidates->count + PACKET > BATCH_ROWS && !candidates->flush(candidates))
+        return false;
+    const uint32_t item = ((const uint32_t *)packet->tree->arranger.order.data)[place];
+    const uint32_t count = candidates->count;
+    for (size_t lane = 0; lane < PACKET; lane++)
+        candidates->items[count + lane] = item;
+    lanes_pick(lanes, packet->queries, candidates->queries + count);
+    candidates->count = count + (uint32_t)__builtin_popcount(lanes);
+    return true;
+}
+
+TARGET ALWAYS_INLINE bool take_leaf(Packet *packet, Form form, const Branch *leaf) {
+    for (size_t place = leaf->first, end = leaf->end; place < end && packet->active; place++) {
+        Lanes squares[VECTORS];
+        uint32_t lanes = measure(packet, form, place, squares);
+        if ((PICKS_AT_ONCE || lanes) && !offer(packet, place, lanes))
+            return false;
+        for (; form.seeking == SEEK_SOME && lanes; lanes &= lanes - 1)
+            if (++packet->found[__builtin_ctz(lanes)] == packet->search->most)
+                packet->active &= ~(lanes & -lanes);
+    }
+    return true;
+}
+
+// Each lane's heap has its greatest square first, once it is full.
+static void heap_take(double *heap, uint32_t *count, uint32_t most, double square) {
+    uint32_t at = *count;
+    if (at < most) {
+        for (++*count; at && heap[(at - 1) / 2] < square; at = (at - 1) / 2)
+            heap[at] = heap[(at - 1) / 2];
+    } else if (square < heap[0]) {
+        at = 0;
+        for (uint32_t child = 1; child < most; at = child, child = 2 * at + 1) {
+            child += child + 1 < most && heap[child + 1] > heap[child];
+            if (heap[child] <= square)
+                break;
+            heap[at] = heap[child];
+        }
+    } else {
+        return;
+    }
+    heap[at] = square;
+}
+
+// The last of each lane's least squares, or infinity while it has too few.
+TARGET ALWAYS_INLINE void last_squares(const Packet *packet, uint32_t most, Lanes *squares) {
+    double tops[PACKET];
+    for (size_t lane = 0; most > MOST_IN_VECTORS && lane < PACKET; lane++)
+        tops[lane] =
+            packet->found[lane] < most ? (double)INFINITY : ((const double *)packet->tree->heaps.data)[lane * most];
+    if (most > MOST_IN_VECTORS)
+        memcpy(squares, tops, sizeof tops);
+    else
+        EACH_VECTOR squares[v] = packet->least[most - 1][v];
+}
+
+TARGET ALWAYS_INLINE void weigh_rows(Packet *packet, Form form, size_t first, size_t end, uint32_t most) {
+    uint32_t *hits = (uint32_t *)packet->tree->hits.data;
+    size_t count = packet->hit_count;
+    for (size_t place = first; place < end; place++) {
+        Lanes squares[VECTORS];
+        uint32_t lanes = measure(packet, form, place, squares);
+        hits[count] = (uint32_t)place;
+        count += lanes != 0;
+        for (size_t i = 0; most <= MOST_IN_VECTORS && i < most; i++)
+            EACH_VECTOR {
+                const Lanes kept = packet->least[i][v];
+                packet->least[i][v] = lanes_min(kept, squares[v]);
+                squares[v] = lanes_max(kept, squares[v]);
+            }
+        for (; most > MOST_IN_VECTORS && lanes; lanes &= lanes - 1) {
+            const size_t lane = (size_t)__builtin_ctz(lanes);
+            heap_take((double *)packet->tree->heaps.data + lane * most, &packet->found[lane], most,
+                      squares[lane / WIDTH][lane % WIDTH]);
+        }
+    }
+    packet->hit_count = count;
+}
+
+// Of the rows of a run, which are equally far, only the first can be among the nearest.
+TARGET ALWAYS_INLINE void weigh_leaf(Packet *packet, Form form, const Branch *leaf, double scale) {
+    const uint32_t most = packet->search->most;
+    const uint32_t *run_ends = (const uint32_t *)packet->tree->run_ends.data;
+    if (most == 1 && leaf->end - leaf->first <= LEAF_SIZE)
+        weigh_rows(packet, form, leaf->first, leaf->end, 1);
+    else
+        for (size_t first = leaf->first, end = 0; first < leaf->end; first = end) {
+            const bool has_runs = leaf->end - leaf->first > LEAF_SIZE;
+            end = has_runs ? run_ends[first] : leaf->end;
+            weigh_rows(packet, form, first, has_runs ? min_u64(end, first + most) : end, most);
+        }
+    Lanes squares[VECTORS];
+    last_squares(packet, most, squares);
+    EACH_VECTOR packet->limits[v] =
+        lanes_min(packet->limits[v], lanes_sqrt(squares[v]) * scale + 2 * packet->errors[v]);
+}
+
+TARGET ALWAYS_INLINE bool offer_nearest(Packet *packet, Form form, size_t count) {
+    const Search *search = packet->search;
+    const uint32_t *hits = (const uint32_t *)packet->tree->hits.data;
+    Lanes squares[VECTORS];
+    for (size_t i = 0; i < packet->hit_count; i++) {
+        const uint32_t lanes = measure(packet, form, hits[i], squares);
+        if ((PICKS_AT_ONCE || lanes) && !offer(packet, hits[i], lanes))
+            return false;
+    }
+    last_squares(packet, search->most, squares);
+    const uint32_t full = finite_lanes(packet, squares);
+    for (size_t lane = 0; lane < count; lane++) {
+        search->stopped[packet->queries[lane]] = full >> lane & 1;
+        search->limits[packet->queries[lane]] = packet->limits[lane / WIDTH][lane % WIDTH];
+    }
+    return true;
+}
+
+// Whether the first lane that reaches a branch lies on the side of its second child.
+TARGET ALWAYS_INLINE bool is_beyond(const Packet *packet, Form form, const Branch *branch, double border,
+                                    uint32_t lanes) {
+    const size_t lane = (size_t)__builtin_ctz(lanes);
+    return branch->axis < form.ball_axes && packet->centres[branch->axis][lane / WIDTH][lane % WIDTH] > border;
+}
+
+TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, double scale) {
+    const Tree *tree = packet->tree;
+    const Branch *branches = (const Branch *)tree->arranger.branches.data;
+    const double *boxes = (const double *)tree->boxes.data;
+    const size_t size = box_size(form.ball_axes, form.bands);
+    uint32_t *stack = (uint32_t *)tree->stack.data;
+    size_t waiting = 0;
+    for (uint32_t at = root;;) {
+        const Branch *branch = &branches[at];
+        const uint32_t lanes = lanes_in_box(packet, form, boxes + at * size);
+        if (lanes && branch->second) {
+            const bool turns =
+                form.seeking == SEEK_NEAREST && is_beyond(packet, form, branch, boxes[at * size + size - 1], lanes);
+            stack[waiting++] = turns ? at + 1 : branch->second;
+            at = turns ? branch->second : at + 1;
+            continue;
+        }
+        if (lanes && form.seeking == SEEK_NEAREST)
+            weigh_leaf(packet, form, branch, scale);
+        else if (lanes && !take_leaf(packet, form, branch))
+            return false;
+        if (!waiting)
+            return true;
+        at = stack[--waiting];
+    }
+}
+
+TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
+    const Search *search = packet->search;
+    const Arranger *arranger = &packet->tree->arranger;
+    const uint32_t *starts = (const uint32_t *)arranger->group_starts.data;
+    const double scale = 1 + 2 * ball_rounding(&packet->tree->geometry->nearness->ball);
+    for (size_t first = 0, count = 0; first < search->count; first += count) {
+        const uint32_t *queries = search->queries + first;
+        const uint32_t group = search->groups[queries[0]];
+        count = min_u64(PACKET, search->count - first);
+        while (search->groups[queries[count - 1]] != group)
+            count--;
+        fill_packet(packet, form, queries, count);
+        if (starts[group] < starts[group + 1] &&
+            !send_packet(packet, form, ((const uint32_t *)arranger->roots.data)[group], scale))
+            return false;
+        if (form.seeking == SEEK_NEAREST && !offer_nearest(packet, form, count))
+            return false;
+        for (size_t lane = 0; form.seeking == SEEK_SOME && lane < count; lane++)
+            search->stopped[queries[lane]] = !(packet->active >> lane & 1);
+    }
+    return true;
+}
+
+#define SEARCH_FOR(name, ball_axes, bands, is_periodic)                                                                \
+    TARGET __attribute__((noinline)) static bool name(Packet *packet) {                                                \
+        const Seeking seeking = packet->search->seeking;                                                               \
+        return seeking == SEEK_NEAREST ? search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_NEAREST})   \
+               : seeking == SEEK_ALL   ? search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_ALL})       \
+                                       : search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_SOME});       \
+    }
+
+SEARCH_FOR(search_space, 3, 0, false)
+SEARCH_FOR(search_periodic_space, 3, 0, true)
+SEARCH_FOR(search_any, packet->tree->geometry->ball_axes, packet->tree->geometry->nearness->band_count,
+           packet->tree->geometry->is_periodic)
+
+TARGET bool SEARCHER(Tree *tree, const Search *search, Candidates *candidates) {
+    const Geometry *geometry = tree->geometry;
+    const size_t heap = search->most > MOST_IN_VECTORS ? search->most : 0;
+    if (search->seeking == SEEK_NEAREST &&
+        !(buffer_reserve(tree->ctx, &tree->hits, ((size_t)tree->arranger.count + 1) * sizeof(uint32_t)) &&
+          buffer_reserve(tree->ctx, &tree->heaps, heap * PACKET * sizeof(double))))
+        return false;
+    Packet packet = {.tree = tree, .search = search, .candidates = candidates};
+    if (geometry->ball_axes != 3 || geometry->axes != 3)
+        return search_any(&packet);
+    return geometry->is_periodic ? search_periodic_space(&packet) : search_space(&packet);
+}

@@ -1,0 +1,78 @@
+#include "reduce/near/items.h"
+
+#include "expr/tree/value.h"
+
+#include <math.h>
+
+// Rows that lie back to back are read by their stride, which spares the load of each one's address.
+#define READ_AS(KIND, Item, converted)                                                                                 \
+    case KIND:                                                                                                         \
+        if (batch->packed) {                                                                                           \
+            const char *at = batch->rows[0] + offset;                                                                  \
+            _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++, at += width) {                                  \
+                Item value;                                                                                            \
+                memcpy(&value, at, sizeof value);                                                                      \
+                values[i] = (converted);                                                                               \
+            }                                                                                                          \
+            break;                                                                                                     \
+        }                                                                                                              \
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                                                   \
+            Item value;                                                                                                \
+            memcpy(&value, batch->rows[i] + offset, sizeof value);                                                     \
+            values[i] = (converted);                                                                                   \
+        }                                                                                                              \
+        break;
+
+static void note_nulls(const RowItem *item, const RowBatch *batch, uint32_t *restrict present) {
+    const size_t count = batch->count;
+    for (size_t i = 0; item->null_offset != NO_NULLS && i < count; i++)
+        present[i] &= !batch->rows[i][item->null_offset];
+    for (size_t i = 0; item->has_nat && i < count; i++)
+        present[i] &= (int64_t)load_word(batch->rows[i] + item->offset) != NOT_A_TIME;
+}
+
+VECTORISED static void blank_missing(double *restrict values, uint32_t *restrict present, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        present[i] &= (uint32_t)!isnan(values[i]);
+        values[i] = present[i] ? values[i] : 0;
+    }
+}
+
+// NOLINTBEGIN(readability-function-cognitive-complexity, readability-function-size): a case for each kind
+void items_read_reals(const RowItem *item, const RowBatch *batch, double *restrict values, uint32_t *present) {
+    const size_t count = batch->count;
+    const size_t width = batch->width;
+    const size_t offset = item->offset;
+    switch (count ? item->kind : TYPE_NULL) {
+#define READ(KIND, Item) READ_AS(KIND, Item, (double)value)
+        INTEGER_KINDS(READ)
+        FLOAT_KINDS(READ)
+#undef READ
+    default: memset(present, 0, count * sizeof *present);
+    }
+    note_nulls(item, batch, present);
+    blank_missing(values, present, count);
+}
+
+void items_read_integers(const RowItem *item, const RowBatch *batch, int64_t *restrict values, uint32_t *present) {
+    const size_t count = batch->count;
+    const size_t width = batch->width;
+    const size_t offset = item->offset;
+    switch (count ? item->kind : TYPE_NULL) {
+#define READ(KIND, Item) READ_AS(KIND, Item, (int64_t)value ^ ((KIND) == TYPE_UINT64 ? INT64_MIN : 0))
+        READ(TYPE_BOOL, uint8_t)
+        MACHINE_INTEGER_KINDS(READ)
+#undef READ
+    default: memset(present, 0, count * sizeof *present);
+    }
+    note_nulls(item, batch, present);
+}
+// NOLINTEND(readability-function-cognitive-complexity, readability-function-size)
+
+bool item_read(const RowItem *item, const char *row, Value *value) {
+    Cell cell;
+    memcpy(&cell, row + item->offset, kind_size(item->kind));
+    *value = value_load(item->kind, &cell, 0);
+    return !(item->null_offset != NO_NULLS && row[item->null_offset]) &&
+           !(item->has_nat && value->integer == NOT_A_TIME) && !(kind_is_float(item->kind) && isnan(value->real));
+}
