@@ -246,13 +246,25 @@ static bool refuse_unknown(const Reader *reader, const char *word) {
                    : refuse(reader, "unknown option '%s'; `relmr --help` lists the options", word);
 }
 
+static bool names_option(const char *word) {
+    bool found = false;
+    for (size_t i = 0; !found && i < OPTION_COUNT && strncmp(word, "--", 2) == 0; i++)
+        found = strcmp(word + 2, OPTIONS[i].name) == 0;
+    return found;
+}
+
 static bool read_code(const Reader *reader, int code, const char *word) {
     switch (code) {
     case CODE_WORD: return read_word(reader, optarg);
     case '?': return refuse_unknown(reader, word);
     case ':': return refuse(reader, "%s needs a value: %s", word, OPTIONS[option_of_code(optopt)].usage);
-    default: return read_option(reader, option_of_code(code), optarg);
+    default: break;
     }
+    const OptionId id = option_of_code(code);
+    // getopt takes the next option for the value that was left out.
+    if (OPTIONS[id].argument == required_argument && names_option(optarg) && !strchr(word, '='))
+        return refuse(reader, "--%s needs a value: %s", OPTIONS[id].name, OPTIONS[id].usage);
+    return read_option(reader, id, optarg);
 }
 
 // SQL that begins with a comment looks like an option, but no option's name holds a blank.

@@ -65,6 +65,18 @@ class Match(RelmrTest):
             np.testing.assert_allclose(found, [degrees * size], rtol=1e-8, err_msg=within)
         np.testing.assert_allclose(self.distances(a, b, "--sky", "ra=l,dec=b", "--nearest", "2"), [degrees, 0.0101])
 
+    def test_stored_angles_are_converted_or_questioned(self):
+        def arguments(unit):
+            t = self.with_units(f"{unit}.h5", {"l": np.array([0, 1], "f4"), "b": [0, 0]}, {"l": unit})
+            return [t, t, "--sky", "l,b", "--nearest", "2"]
+
+        sizes = {"degrees_east": 1, "degreeE": 1, "given as degrees": 1, "Angle[mas]": 1 / 3.6e6, "hours": 15}
+        for unit, degrees in sizes.items():
+            np.testing.assert_allclose(self.distances(*arguments(unit))[-1], degrees, rtol=1e-12, err_msg=unit)
+        for unit in ("mrad", "microdegrees", "1e-7 deg", "degrees minutes"):
+            self.refuse("match", *arguments(unit), status=2, mentions=[f"'{unit}'"])
+        self.assertIn("'kpc'", self.succeed("match", *arguments("kpc")).messages("warning")[0])
+
     def test_times_are_exact_and_the_bound_is_inclusive(self):
         a = self.text("a.csv", "t,day", "2024-01-01 00:00:00.000000001,2024-01-01")
         b = self.text("b.csv", "t,day", "2024-01-01 00:00:00.000000026,2024-01-03", "2024-01-01 00:01:30,2024-01-04")
@@ -104,6 +116,8 @@ class Match(RelmrTest):
             "--sky x,y": "'km'",
             "--sky x,x --box 1": "not with --sky",
             "--position t --within 1": "needs a unit of time",
+            "--position t --within 1Ms": "needs a unit of time",
+            "--position x --nearest --within 1": "--nearest needs a value",
             "--position t=x": "in both tables",
             "--position x --within 1s": "own unit",
             "--position x --within far": "'far'",

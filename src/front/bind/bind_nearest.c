@@ -71,9 +71,10 @@ static bool bind_order(const Place *place, const From *join, const Relation *sid
     const Expr *right = order->operands[1];
     if (!type_is(right->type, CLASS_INTEGER | CLASS_FLOAT | CLASSES_TIME)) {
         const char *text = expr_qualified_text(arena, right);
-        return text && fail_in(place, join->offset,
-                               "an ASOF join orders by numbers or times, but %s is %s; CAST it to one of those", text,
-                               type_name(right->type).text);
+        return text && fail_in(place, join->offset, "an ASOF join orders by numbers or times, but %s is %s; %s", text,
+                               type_name(right->type).text,
+                               join->join.using.count > 1 ? "in USING, the column that orders comes last"
+                                                          : "CAST it to one of those");
     }
     if (right->type.kind == TYPE_INT128)
         right = expr_convert(arena, right, scalar_type(TYPE_INT64), CONVERT_EXACT);

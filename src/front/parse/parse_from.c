@@ -247,7 +247,7 @@ static const From *parse_joins(Parser *parser, const From *from, uint32_t *table
 
 static const From *parse_listed(Parser *parser, uint32_t *tables) {
     const From *from = parse_joins(parser, parse_table(parser, tables), tables);
-    if (from && at_nearest(parser))
+    if (from && (at_nearest(parser) || token_is(&parser->token, "NEAREST")))
         return parser_refuse(parser, parser->token.offset,
                              "syntax error: NEAREST follows the right table of a JOIN, as in "
                              "a JOIN b NEAREST BY DISTANCE abs(a.t - b.t) ON a.k = b.k");

@@ -14,7 +14,7 @@ static const Unit UNITS[] = {
     {" mas milliarcsec milliarcsecond milliarcseconds ", QUANTITY_ANGLE, 1, 3600000},
     {" arcsec arcsecs arcsecond arcseconds asec as \" '' ″ ", QUANTITY_ANGLE, 1, 3600},
     {" arcmin arcmins arcminute arcminutes amin ' ′ ", QUANTITY_ANGLE, 1, 60},
-    {" deg degs degree degrees ° ", QUANTITY_ANGLE, 1, 1},
+    {" deg degs degree degrees ° degreeN degreesN degreeE degreesE ", QUANTITY_ANGLE, 1, 1},
     {" hourangle ", QUANTITY_ANGLE, 15, 1},
     {" rad radian radians ", QUANTITY_ANGLE, 0, 1},
     {" m metre metres meter meters ", QUANTITY_LENGTH, 1, 1},
@@ -30,12 +30,31 @@ static const Unit UNITS[] = {
 
 const Unit *unit_find(const char *word) {
     char blanked[32];
-    if (strchr(word, ' ') || snprintf(blanked, sizeof blanked, " %s ", word) >= (int)sizeof blanked)
+    const bool is_megaseconds = strcmp(word, "Ms") == 0;
+    if (is_megaseconds || strchr(word, ' ') || snprintf(blanked, sizeof blanked, " %s ", word) >= (int)sizeof blanked)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
         if (strcasestr(UNITS[i].spellings, blanked))
             return &UNITS[i];
     return NULL;
+}
+
+// A shorter word, such as "as", may be no unit at all. A digit may belong to a factor.
+const Unit *angle_unit_in(const char *phrase) {
+    static const char separators[] = " _[](),";
+    const Unit *found = NULL;
+    if (strpbrk(phrase, DIGITS))
+        return NULL;
+    for (size_t size = 0; *phrase; phrase += size + strspn(phrase + size, separators)) {
+        char word[32];
+        size = strcspn(phrase, separators);
+        (void)snprintf(word, sizeof word, "%.*s", (int)size, phrase);
+        const Unit *unit = size >= 3 ? unit_find(word) : NULL;
+        if (unit && (unit->quantity != QUANTITY_ANGLE || (found && found != unit)))
+            return NULL;
+        found = unit ? unit : found;
+    }
+    return found;
 }
 
 // An e that no digits follow begins the unit.

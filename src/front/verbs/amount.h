@@ -22,6 +22,9 @@ typedef struct {
 // In any letter case. NULL for an unknown one.
 const Unit *unit_find(const char *word);
 
+// The one unit of angle among the words of a phrase, such as degrees_north or Angle[rad]; or NULL.
+const Unit *angle_unit_in(const char *phrase);
+
 // Takes a finite number that is not negative, and whatever follows it. Errors name `option`.
 bool amount_read(Arena *arena, const char *option, const char *text, Amount *amount);
 

@@ -4,6 +4,7 @@
 #include "plan/nearest_node.h"
 #include "types/number_read.h"
 
+#include <ctype.h>
 #include <float.h>
 
 enum { MOST_COORDINATES = 3 };
@@ -63,6 +64,10 @@ static bool parse_nearest(Context *ctx, Match *match) {
 
 static bool parse_within(Arena *arena, Match *match) {
     const char *text = match->given->within;
+    if (isalpha((unsigned char)*text))
+        return fail(arena->ctx, STATUS_USAGE,
+                    "--within takes a finite number, not '%.200s'; for a radius from a column, write the join in SQL",
+                    text);
     if (!amount_read(arena, "--within", text, &match->within))
         return false;
     const Unit *unit = match->within.unit;
@@ -120,7 +125,7 @@ static bool refuse_column(Context *ctx, const Position *position, uint32_t index
                 type_name(position->values[index]->type).text);
 }
 
-// Files spell degrees and radians in many ways, such as degrees_north and Angle[rad]. Any other word is passed over.
+// A unit that is unknown may say nothing, as `none` does, unless it looks like a multiple of an angle.
 static const Expr *in_degrees(Arena *arena, const Position *position, uint32_t index) {
     const Expr *value = position->values[index];
     const char *stored = position->units[index];
@@ -128,17 +133,20 @@ static const Expr *in_degrees(Arena *arena, const Position *position, uint32_t i
         (void)refuse_column(arena->ctx, position, index, "--sky takes numbers of degrees");
         return NULL;
     }
-    if (!stored || strcasestr(stored, "deg"))
+    if (!stored)
         return value;
     const Unit *unit = unit_find(stored);
-    if (!unit && strcasestr(stored, "rad"))
-        unit = unit_find("rad");
-    if (unit && unit == unit_find("h"))
-        unit = unit_find("hourangle");
-    if (!unit || unit->quantity == QUANTITY_ANGLE)
-        return unit ? from_unit(arena, value, unit) : value;
-    record_failure(arena->ctx, STATUS_USAGE, "--sky takes angles, but the unit of '%s' of %s is '%s'; use --position",
-                   position->names[index], position->owner, stored);
+    unit = !unit ? angle_unit_in(stored) : unit == unit_find("h") ? unit_find("hourangle") : unit;
+    if (unit && unit->quantity == QUANTITY_ANGLE)
+        return unit == unit_find("deg") ? value : from_unit(arena, value, unit);
+    if (!unit && !strcasestr(stored, "deg") && !strcasestr(stored, "rad") && !strcasestr(stored, "arc")) {
+        warning(arena->ctx, "--sky takes '%s' of %s as degrees, although its unit is '%s'", position->names[index],
+                position->owner, stored);
+        return value;
+    }
+    record_failure(arena->ctx, STATUS_USAGE, "--sky takes angles, but the unit of '%s' of %s is '%s'; %s",
+                   position->names[index], position->owner, stored,
+                   unit ? "use --position" : "convert it to degrees in SQL, for sky_distance()");
     return NULL;
 }
 
@@ -218,7 +226,8 @@ static bool check_numbers(Context *ctx, const Match *match, const Position *posi
     const char *word = match->given->within ? match->within.word : "";
     return !*word || (shared && is_same_unit(shared, word)) ||
            fail(ctx, STATUS_USAGE, "--within %.200s must be a number in the positions' own unit, which %s '%s'",
-                match->given->within, shared ? "is" : "is not stated; leave out", shared ? shared : word);
+                match->given->within, shared ? "is" : "is not stated; write it in that unit, without",
+                shared ? shared : word);
 }
 
 static const Expr *as_array(Arena *arena, const Position *position) {
