@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import RelmrTest
 
 CORPUS = os.environ.get("RELMR_CORPUS")
-TOPICS_BUILT = {"values", "analysis"}
+TOPICS_BUILT = {"values", "analysis", "nearness"}
 
 
 def field_matches(field, expected):

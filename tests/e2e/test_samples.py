@@ -1,5 +1,7 @@
 """The samples in data/, and the commands that the demo and the batch script run on them."""
 
+import re
+import shlex
 import subprocess
 import sys
 
@@ -58,6 +60,15 @@ class Samples(RelmrTest):
         catalogues = ["sky.h5:/optical", "sky.h5:/infrared"]
         args = ["match", *catalogues, "--sky", "ra,dec", "--within", "1.5arcsec", "--nearest", "1", "--columns", "id"]
         self.expect(args, [(source,) for source in range(140)])
+
+    def test_the_examples_of_joins_by_nearness_print_what_their_page_shows(self):
+        page = (ROOT / "docs" / "nearness.md").read_text()
+        examples = re.findall(r"```console\n\$ relmr ([^\n]*(?:\n    [^\n]*)*)\n(.*?)```", page, re.DOTALL)
+        self.assertEqual(len(examples), page.count("$ relmr "))
+        for command, shown in examples:
+            with self.subTest(command):
+                printed = self.succeed(*shlex.split(command.replace("\\\n", "")), cwd=DATA).stdout
+                self.assertCountEqual(printed.splitlines(), shown.splitlines())
 
     def test_the_samples_are_what_their_program_makes(self):
         subprocess.run([sys.executable, DATA / "make_samples.py", self.folder], check=True)
