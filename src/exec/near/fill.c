@@ -9,7 +9,13 @@
 
 #include <math.h>
 
-enum { SAMPLES_PER_RANK = 1024, FEWEST_PER_RANK = 256, SAMPLES_PER_CELL = 8, USUAL_MOST_SAMPLES = 64 << 10 };
+enum {
+    FEW_QUERIES = 8,
+    SAMPLES_PER_RANK = 4096,
+    FEWEST_PER_RANK = 256,
+    SAMPLES_PER_CELL = 8,
+    USUAL_MOST_SAMPLES = 64 << 10
+};
 
 // Past this share of copied rows, it costs less to let the left ones wander.
 static const double MOST_COPIED = 0.3;
@@ -66,7 +72,8 @@ static bool cut(NearJoin *join, const Totals *totals, uint64_t *copies_much) {
     return done && comm_max(ctx, copies_much, 1);
 }
 
-// The smaller side is indexed, and it is also the one to copy unless it is tracked.
+// The smaller side is the one to copy, unless it is tracked. A line has it too, but a tree has the larger one: queries
+// must be put in order as well, so that costs the same and spares searches.
 static bool plan_cells(NearJoin *join) {
     const NearSpec *spec = &join->spec;
     const Nearness *nearness = spec->nearness;
@@ -75,13 +82,18 @@ static bool plan_cells(NearJoin *join) {
     if (!join->is_local && !comm_sum(join->dealing.ctx, (uint64_t *)&totals, sizeof totals / WORD))
         return false;
     const Side smaller = totals.rows[LEFT] < totals.rows[RIGHT] ? LEFT : RIGHT;
-    const Side indexed = spec_chooses(spec) || !join_makes_pairs(spec->join.kind) ? RIGHT : smaller;
+    const bool is_line = nearness->ball.metric == METRIC_NONE && nearness->band_count == 1;
+    const Side indexed = spec_chooses(spec) || !join_makes_pairs(spec->join.kind) ? RIGHT
+                         : is_line                                                ? smaller
+                                                                                  : other_side(smaller);
+    join->spec.has_few_queries =
+        !spec_chooses(spec) && totals.rows[other_side(indexed)] < totals.rows[indexed] / FEW_QUERIES;
     const Side carrier =
         spec_tracks(spec, smaller) && !spec_tracks(spec, other_side(smaller)) ? other_side(smaller) : smaller;
     near_arrange(join, indexed, carrier, false);
     const bool can_wander =
         spec->searched.sides[RIGHT].is_points && (nearness->choosing == CHOOSE_LATEST || spec_ball_orders(spec));
-    uint64_t copies_much = can_wander && (nearness->choosing == CHOOSE_LATEST || isinf(nearness->ball.radius));
+    uint64_t copies_much = can_wander && (geometry_is_line(&spec->searched) || isinf(nearness->ball.radius));
     if (!copies_much && !cut(join, &totals, &copies_much))
         return false;
     if (!can_wander || !copies_much)

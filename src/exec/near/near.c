@@ -115,8 +115,9 @@ __attribute__((noinline)) static bool start_near(Producer *producer) {
     if (can_stream(join)) {
         producer->streamed = producer->inputs[second];
         producer->work = producer->streamed->work;
+        join->spec.streams = true;
         const bool found = near_find_box(join);
-        near_arrange(join, first, first, false);
+        near_arrange(join, first, other_side(first), false);
         return found;
     }
     if (!park(join, second, ROUTE_NONE) || !near_find_box(join) || !near_fill_cells(join))

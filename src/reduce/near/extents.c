@@ -23,7 +23,7 @@ static const double WIDEST_SHARE_OF_BOX = 0.49;
 
 Extents *extents_create(Context *ctx, const Geometry *geometry, Side side) {
     const size_t keys = ((size_t)geometry->axes + 1) * AXIS_STRIDE;
-    const size_t reals = ((size_t)geometry->ball_axes + 5) * AXIS_STRIDE;
+    const size_t reals = ((size_t)geometry->ball_axes + 6) * AXIS_STRIDE;
     Extents *extents = allocate_zeroed(ctx, 1, sizeof *extents + (2 * keys + reals) * WORD);
     if (!extents)
         return NULL;
@@ -36,6 +36,8 @@ Extents *extents_create(Context *ctx, const Geometry *geometry, Side side) {
     extents->errors = extents->radii + AXIS_STRIDE;
     extents->centres = extents->errors + AXIS_STRIDE;
     extents->room = extents->centres + (size_t)geometry->ball_axes * AXIS_STRIDE;
+    extents->places =
+        geometry->sides[side].is_points ? extents->lows : (int64_t *)(extents->room + (size_t)3 * AXIS_STRIDE);
     return extents;
 }
 
@@ -160,15 +162,10 @@ static bool refuse_radius(Context *ctx, const RowItem *radius, const char *row) 
     return fail(ctx, STATUS_FAILED, "the radius %s is negative; leave such rows out with WHERE", text);
 }
 
-static bool find_balls(Extents *extents, const RowBatch *batch) {
-    const Geometry *geometry = extents->geometry;
-    const SideGeometry *side = &geometry->sides[extents->side];
-    const Ball *ball = &geometry->nearness->ball;
+static bool find_radii(Extents *extents, const RowBatch *batch) {
+    const SideGeometry *side = &extents->geometry->sides[extents->side];
+    const Ball *ball = &extents->geometry->nearness->ball;
     const size_t count = batch->count;
-    if (ball->metric == METRIC_SPACE)
-        find_space_centres(extents, batch);
-    else if (!find_sky_centres(extents, batch))
-        return false;
     const Expr *own = ball->radii[extents->side];
     if (own)
         items_read_reals(&side->radius, batch, extents->radii, extents->present);
@@ -177,9 +174,35 @@ static bool find_balls(Extents *extents, const RowBatch *batch) {
         if (extents->radii[i] < 0)
             return refuse_radius(extents->ctx, &side->radius, batch->rows[i]);
     if (side->carries_ball)
-        find_errors(geometry, extents->centres, count, extents->errors);
+        find_errors(extents->geometry, extents->centres, count, extents->errors);
     if (side->has_radius)
         widen_radii(ball, own != NULL, side->carries_ball ? extents->errors : NULL, count, extents->radii);
+    return true;
+}
+
+// Sets the stretches on a ruler from the radii.
+VECTORISED static void lay_on_ruler(const int64_t *restrict places, const double *restrict radii, size_t count,
+                                    int64_t *restrict lows, int64_t *restrict highs) {
+    for (size_t i = 0; i < count; i++) {
+        const int64_t radius = (int64_t)(radii[i] < 0x1p62 ? radii[i] : 0x1p62);
+        const bool is_endless = radius == (int64_t)1 << 62;
+        lows[i] = is_endless || places[i] < INT64_MIN + radius ? INT64_MIN : places[i] - radius;
+        highs[i] = is_endless || places[i] > INT64_MAX - radius ? INT64_MAX : places[i] + radius;
+    }
+}
+
+static bool find_balls(Extents *extents, const RowBatch *batch) {
+    const Geometry *geometry = extents->geometry;
+    if (geometry->is_ruler)
+        items_read_integers(geometry->sides[extents->side].position, batch, extents->places, extents->present);
+    else if (geometry->nearness->ball.metric == METRIC_SPACE)
+        find_space_centres(extents, batch);
+    else if (!find_sky_centres(extents, batch))
+        return false;
+    if (!find_radii(extents, batch))
+        return false;
+    if (geometry->is_ruler && extents->side == LEFT)
+        lay_on_ruler(extents->places, extents->radii, batch->count, extents->lows, extents->highs);
     return true;
 }
 
@@ -201,7 +224,7 @@ bool extents_find(Extents *extents, const RowBatch *batch) {
     const Geometry *geometry = extents->geometry;
     extents->count = batch->count;
     assume_present(extents->present, batch->count);
-    if (geometry->ball_axes && !find_balls(extents, batch))
+    if (geometry->nearness->ball.metric != METRIC_NONE && !find_balls(extents, batch))
         return false;
     for (uint32_t band = 0; band < geometry->nearness->band_count; band++) {
         const Stretch *stretch = &geometry->sides[extents->side].stretches[band];
@@ -220,9 +243,11 @@ bool extents_find(Extents *extents, const RowBatch *batch) {
 }
 
 void extents_narrow(Extents *extents, const double *limits) {
-    const bool has_ball = extents->geometry->ball_axes > 0;
+    const bool has_ball = extents->geometry->nearness->ball.metric != METRIC_NONE;
     for (size_t i = 0; has_ball && i < extents->count; i++)
         extents->radii[i] = limits[i] < extents->radii[i] ? limits[i] : extents->radii[i];
+    if (extents->geometry->is_ruler)
+        lay_on_ruler(extents->places, extents->radii, extents->count, extents->lows, extents->highs);
     for (size_t i = 0; !has_ball && i < extents->count; i++)
         extents->lows[i] = limits[i] > 0 ? extents->lows[i] : extents->highs[i];
 }
@@ -281,14 +306,27 @@ void extents_reach(Extents *extents, const RowBatch *batch) {
     add_keys(extents, batch, extents->geometry->sides[extents->side].has_radius);
 }
 
+// A stretch that is open at one end lies at its other.
+VECTORISED static void find_middles(int64_t *restrict lows, int64_t *restrict highs, size_t count, bool takes_low,
+                                    bool takes_high) {
+    for (size_t i = 0; i < count; i++) {
+        const int64_t middle = lows[i] + (int64_t)(((uint64_t)highs[i] - (uint64_t)lows[i]) / 2);
+        lows[i] = highs[i] = takes_high ? highs[i] : takes_low ? lows[i] : middle;
+    }
+}
+
 void extents_home(Extents *extents, const RowBatch *batch) {
     const Geometry *geometry = extents->geometry;
     add_keys(extents, batch, false);
-    for (size_t axis = geometry->ball_axes; axis < geometry->axes; axis++) {
-        int64_t *lows = extents->lows + axis * AXIS_STRIDE;
-        int64_t *highs = extents->highs + axis * AXIS_STRIDE;
-        for (size_t i = 0; geometry->nearness->choosing != CHOOSE_LATEST && i < batch->count; i++)
-            highs[i] = lows[i] + (int64_t)(((uint64_t)highs[i] - (uint64_t)lows[i]) / 2);
-        memmove(lows, highs, batch->count * sizeof *lows);
+    if (geometry->is_ruler && extents->side == LEFT) {
+        memcpy(extents->lows, extents->places, batch->count * sizeof *extents->lows);
+        memcpy(extents->highs, extents->places, batch->count * sizeof *extents->highs);
+    }
+    for (size_t axis = geometry->ball_axes; !geometry->is_ruler && axis < geometry->axes; axis++) {
+        const Stretch *stretch = &geometry->sides[extents->side].stretches[axis - geometry->ball_axes];
+        if (!stretch->is_point)
+            find_middles(extents->lows + axis * AXIS_STRIDE, extents->highs + axis * AXIS_STRIDE, batch->count,
+                         stretch->ends[1].is_open,
+                         stretch->ends[0].is_open || geometry->nearness->choosing == CHOOSE_LATEST);
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     double *radii;               // if the side has any
     double *errors;              // of the ball's carrier: by how much a distance from the row may be off
     int64_t *lows, *highs;       // AXIS_STRIDE for each axis; the same if the side is points
+    int64_t *places;             // on a ruler: the rows' own keys
     double *room;
 } Extents;
 

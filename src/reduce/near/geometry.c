@@ -118,11 +118,21 @@ static void arrange_band(Geometry *geometry, uint32_t number, Side carrier) {
     }
 }
 
+bool nearness_is_ruler(const Nearness *nearness) {
+    const Ball *ball = &nearness->ball;
+    if (!nearness->ball_orders || ball->axes != 1 || nearness->band_count || ball->box || ball->radii[RIGHT] ||
+        kind_is_float(nearness->distance->type.kind))
+        return false;
+    const TypeKind kinds[] = {ball->positions[LEFT][0]->type.kind, ball->positions[RIGHT][0]->type.kind};
+    return !kind_is_float(kinds[LEFT]) && !kind_is_float(kinds[RIGHT]) && kinds[LEFT] != TYPE_INT128 &&
+           kinds[RIGHT] != TYPE_INT128 && (kinds[LEFT] == TYPE_UINT64) == (kinds[RIGHT] == TYPE_UINT64);
+}
+
 void geometry_give_radius(Geometry *geometry, Side carrier) {
     const Nearness *nearness = geometry->nearness;
     for (Side side = LEFT; side <= RIGHT; side++) {
         SideGeometry *rows = &geometry->sides[side];
-        rows->carries_ball = geometry->ball_axes && side == carrier;
+        rows->carries_ball = geometry->is_ruler ? side == LEFT : geometry->ball_axes && side == carrier;
         rows->has_radius = rows->carries_ball || nearness->ball.radii[side];
         rows->is_points = !rows->has_radius;
         for (uint32_t band = 0; band < nearness->band_count; band++)
@@ -133,10 +143,11 @@ void geometry_give_radius(Geometry *geometry, Side carrier) {
 void geometry_arrange(Geometry *geometry, Side carrier) {
     const Nearness *nearness = geometry->nearness;
     const Ball *ball = &nearness->ball;
-    geometry->ball_axes = ball->metric == METRIC_NONE ? 0 : ball->axes;
-    geometry->axes = geometry->ball_axes + nearness->band_count;
+    geometry->is_ruler = nearness_is_ruler(nearness);
+    geometry->ball_axes = ball->metric == METRIC_NONE || geometry->is_ruler ? 0 : ball->axes;
+    geometry->axes = geometry->ball_axes + geometry->is_ruler + nearness->band_count;
     assert(geometry->axes <= MOST_AXES);
-    for (Side side = LEFT; geometry->ball_axes && side <= RIGHT; side++) {
+    for (Side side = LEFT; ball->metric != METRIC_NONE && side <= RIGHT; side++) {
         SideGeometry *rows = &geometry->sides[side];
         uint32_t axis = 0;
         for (uint32_t i = 0; i < ball->operand_count; i++)

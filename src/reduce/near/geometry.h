@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const Nearness *nearness;
     uint32_t ball_axes, axes;
+    bool is_ruler; // the ball is a difference of integers that orders the partners, and counts as a band
     bool is_periodic;
     bool ignores_ball;     // its box differs from row to row, so all positions count as one
     double box[MOST_AXES]; // by axis of the ball; INFINITY for an open one
@@ -72,6 +73,9 @@ void geometry_arrange(Geometry *geometry, Side carrier);
 
 // Gives the ball's constant radius to `carrier` even if that makes both sides' rows balls.
 void geometry_give_radius(Geometry *geometry, Side carrier);
+
+// Whether the Geometry of a Nearness will be a ruler.
+bool nearness_is_ruler(const Nearness *nearness);
 
 // One band alone, whose rows can simply be sorted.
 static inline bool geometry_is_line(const Geometry *geometry) {

@@ -13,7 +13,9 @@ typedef struct {
     Geometry dealt;             // by which rows are dealt to cells
     Geometry searched;          // by which they meet in a cell; the side that is not indexed is the carrier
     Side indexed;
-    bool wanders; // a left row goes to one cell, and to others only if a better partner could lie there
+    bool has_few_queries; // for the rows that are indexed
+    bool streams;         // past one index of a whole side
+    bool wanders;         // a left row goes to one cell, and to others only if a better partner could lie there
 
     // Where partners are chosen:
     Schema distance_columns; // those that the distance reads

@@ -2,8 +2,10 @@
 
 #include "reduce/near/cells/hulls.h"
 
+enum { ABREAST = 8 };
+
 static bool add_leaf(Cuts *cuts, const KeyRange *region, uint32_t target) {
-    const Fork leaf = {INT64_MAX, 0, cuts->count++};
+    const Fork leaf = {.last = INT64_MAX, .child = cuts->count++};
     return buffer_append(cuts->ctx, &cuts->nodes, &leaf, sizeof leaf) &&
            buffer_append(cuts->ctx, &cuts->targets, &target, sizeof target) &&
            buffer_append(cuts->ctx, &cuts->regions, region, (cuts->geometry->axes + 1) * sizeof *region);
@@ -40,7 +42,7 @@ bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t depth, uint32_t axis, int64_
         memcpy(regions[child], cuts_region(cuts, leaf), (cuts->geometry->axes + 1) * sizeof(KeyRange));
     regions[0][axis].high = last;
     regions[1][axis].low = last + 1;
-    ((Fork *)cuts->nodes.data)[leaf] = (Fork){last, axis, cuts->count};
+    ((Fork *)cuts->nodes.data)[leaf] = (Fork){last, cuts->count, (uint16_t)axis, (uint16_t)(axis * AXIS_STRIDE)};
     cuts->depth = depth < cuts->depth ? cuts->depth : depth + 1;
     cuts->bounded |= 1U << axis;
     const uint32_t target = cuts_targets(cuts)[leaf];
@@ -52,18 +54,44 @@ VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t
         nodes[i] = root.child + (keys[i] > root.last);
 }
 
-// All rows go down by one level at a time, so that no load waits for another.
-void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *restrict leaves) {
-    const Fork *restrict nodes = cuts_node(cuts, 0);
-    const int64_t *restrict keys = extents->lows;
-    const size_t count = extents->count;
-    pass_root(*nodes, keys + (size_t)nodes->axis * AXIS_STRIDE, count, leaves);
-    for (uint32_t level = 1; level < cuts->depth; level++)
+// A few rows go down side by side, so that no load waits for another. With `is_one_axis` the keys are those of it.
+ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, bool is_one_axis,
+                           uint32_t *restrict leaves) {
+    const Fork *restrict forks = cuts_node(cuts, 0);
+    const uint32_t depth = cuts->depth;
+    for (size_t first = 0; first < count; first += ABREAST, keys += ABREAST) {
+        size_t nodes[ABREAST];
+#pragma GCC unroll ABREAST
+        for (size_t i = 0; i < ABREAST; i++)
+            nodes[i] = leaves[first + i];
+        for (uint32_t level = 1; level < depth; level++)
+#pragma GCC unroll ABREAST
+            for (size_t i = 0; i < ABREAST; i++) {
+                const Fork *fork = &forks[nodes[i]];
+                nodes[i] = (size_t)fork->child + (keys[(is_one_axis ? 0 : fork->keys_at) + i] > fork->last);
+            }
+#pragma GCC unroll ABREAST
+        for (size_t i = 0; i < ABREAST; i++)
+            leaves[first + i] = (uint32_t)nodes[i];
+    }
+}
+
+// The keys past the last row are old ones, or zeros.
+void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves) {
+    const Fork *root = cuts_node(cuts, 0);
+    const size_t count = round_up(extents->count, ABREAST);
+    pass_root(*root, extents->lows + root->keys_at, count, leaves);
+    if (cuts->depth > 1 && cuts->bounded == 1U << root->axis)
+        descend(cuts, extents->lows + root->keys_at, count, true, leaves);
+    else if (cuts->depth > 1)
+        descend(cuts, extents->lows, count, false, leaves);
+}
+
+void cuts_find_targets(const Cuts *cuts, size_t count, uint32_t *restrict leaves) {
+    const uint32_t *restrict targets = cuts_targets(cuts);
 #pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) {
-            const Fork *node = &nodes[leaves[i]];
-            leaves[i] = node->child + (keys[(size_t)node->axis * AXIS_STRIDE + i] > node->last);
-        }
+    for (size_t i = 0; i < count; i++)
+        leaves[i] = targets[leaves[i]];
 }
 
 void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *restrict marks) {

@@ -10,9 +10,10 @@
 static const uint32_t NO_TARGET = UINT32_MAX;
 
 typedef struct {
-    int64_t last; // the greatest key of the first child
-    uint32_t axis;
+    int64_t last;   // the greatest key of the first child
     uint32_t child; // the first of two that adjoin; a leaf is its own, and has all keys
+    uint16_t axis;
+    uint16_t keys_at; // where that axis begins in Extents
 } Fork;
 
 // Of one axis. In a reach, a low key above the high one means all keys but those between.
@@ -70,8 +71,11 @@ ALWAYS_INLINE bool reach_leaves(KeyRange reach, KeyRange region) {
     return ((wraps ? INT64_MIN : reach.low) < region.low) | ((wraps ? INT64_MAX : reach.high) > region.high);
 }
 
-// The leaf in which the low corner of each reach lies.
+// The leaf in which the low corner of each reach lies. `leaves` has room for ROW_BATCH.
 void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves);
+
+// Replaces each leaf with its target.
+void cuts_find_targets(const Cuts *cuts, size_t count, uint32_t *leaves);
 
 // Marks the rows whose reaches go beyond those leaves.
 void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *marks);

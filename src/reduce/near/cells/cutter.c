@@ -174,7 +174,7 @@ static uint32_t widest_ball_axis(const Cutter *cutter, const Part *part) {
 static Attempt best_in_space(const Cutter *cutter, const Part *part, double share) {
     const Geometry *geometry = &cutter->spec->dealt;
     const uint32_t widest = widest_ball_axis(cutter, part);
-    const uint32_t bands = geometry->nearness->band_count;
+    const uint32_t bands = geometry->axes - geometry->ball_axes;
     const uint32_t choices = bands + (geometry->ball_axes > 0);
     Attempt best = {.cost = INFINITY};
     // Axes that are equally good take turns.

@@ -119,10 +119,7 @@ static bool deal(RowSink *sink, const RowBatch *batch) {
     uint32_t targets[ROW_BATCH];
     uint32_t marks[ROW_BATCH] = {0};
     const bool may_stray = place_rows(dealer, rows, targets, marks);
-    const uint32_t *by_leaf = cuts_targets(dealer->cuts);
-#pragma GCC unroll 4
-    for (size_t i = 0, count = batch->count; i < count; i++)
-        targets[i] = by_leaf[targets[i]];
+    cuts_find_targets(dealer->cuts, batch->count, targets);
     // Any cell will do as a home, if those of this rank hold no right row that could be a partner.
     for (size_t i = 0; !may_stray && spec_uses_hulls(dealer->dealing->spec) && i < batch->count; i++)
         targets[i] = targets[i] == NO_TARGET ? 0 : targets[i];

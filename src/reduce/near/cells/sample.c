@@ -51,7 +51,7 @@ bool sample_reaches(const NearSpec *spec, Side side, const Partition *rows, uint
                     Buffer *sample) {
     Sampler sampler = {{take_some},
                        extents_create(rows->store->ctx, &spec->dealt, side),
-                       spec->wanders && side == LEFT,
+                       spec->streams || (spec->wanders && side == LEFT),
                        rows->layout == spec->tagged[side] ? sizeof(Tag) : 0,
                        max_u64(stride, 1),
                        .sample = sample};

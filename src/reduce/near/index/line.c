@@ -1,32 +1,14 @@
-// The stretches of each group are sorted by their low keys. A query finds the last that starts within it, and walks
-// back from there while any earlier one still reaches it. All that it passes and that end late enough overlap it.
+// The stretches of each group are sorted by their low keys. The sort cuts each group's range into about as many slots
+// as it has rows, and those slots then lead a query to its place. A crowded slot is sorted in the same way, and
+// searched by halving, so uneven keys cost a logarithm at worst.
 //
-// The sort cuts each group's range into about as many slots as it has rows, and those slots then lead a query to its
-// place. A crowded slot is sorted in the same way, and searched by halving, so uneven keys cost a logarithm at worst.
-//
-// A walk skips stretches that end too early by links to the last one that ends later. Each place has a second link that
-// leaps over 2^k - 1 of these, so a skip takes logarithmic time. A query thus costs that and its candidates.
-//
-// The queries of a batch take each step together, without branches, until only a few are left.
+// Each stretch is linked to the last one before it that ends later. A second link leaps over 2^k - 1 of these, so that
+// a search can skip those that end too early in logarithmic time.
 #include "reduce/near/index/line.h"
 
 #include "reduce/near/index/slots.h"
 
-enum { SHORT_SLOT = 4, LONGEST_INSERTION = 24, FEW_WALKERS = 8, MOST_COMMON_STEPS = 12 };
-
-// One group's part of the slots and of the places.
-typedef struct {
-    int64_t least, greatest; // of its low keys
-    uint32_t shift;          // of a key's distance from the least, to give its slot
-    uint32_t first_slot;
-    uint32_t first, count;
-} Track;
-
-typedef struct {
-    uint32_t later; // the last earlier place of the group with a greater high key, or 0
-    uint32_t leap;  // one further along that chain
-    uint32_t depth; // of the chain
-} Link;
+enum { LONGEST_INSERTION = 24 };
 
 void line_free(Line *line) {
     Buffer *const buffers[] = {&line->added[0], &line->added[1], &line->tracks, &line->starts,
@@ -113,7 +95,7 @@ VECTORISED static void slots_on_track(Track track, uint32_t left_out, const int6
     }
 }
 
-static void find_slots(const Line *line, const int64_t *keys, const uint32_t *groups, size_t count, uint32_t *slots) {
+void line_find_slots(const Line *line, const int64_t *keys, const uint32_t *groups, size_t count, uint32_t *slots) {
     const Track *tracks = (const Track *)line->tracks.data;
     if (line->tracks.size == 2 * sizeof *tracks)
         slots_on_track(tracks[1], tracks[0].first_slot, keys, groups, count, slots);
@@ -210,13 +192,6 @@ static void order_ties(const int64_t *keys, uint32_t *items, uint32_t count, con
     }
 }
 
-// The last place from `at` down its chain whose stretch ends at or after `key`, or 0.
-ALWAYS_INLINE uint32_t skip_to(const Link *links, const int64_t *highs, uint32_t at, int64_t key) {
-    while (highs[at] < key)
-        at = highs[links[at].leap] < key ? links[at].leap : links[at].later;
-    return at;
-}
-
 static bool link_stretches(Line *line, const Track *tracks, uint32_t group_count) {
     const size_t places = tracks[0].first;
     if (!buffer_reserve(line->ctx, &line->highs, places * sizeof(int64_t)) ||
@@ -259,7 +234,7 @@ bool line_build(Line *line, const uint32_t *groups, uint32_t group_count, const 
     uint32_t *starts = (uint32_t *)line->starts.data;
     int64_t *lows = (int64_t *)line->lows.data;
     uint32_t *items = (uint32_t *)line->items.data;
-    find_slots(line, added, groups, count, (uint32_t *)line->room[0].data);
+    line_find_slots(line, added, groups, count, (uint32_t *)line->room[0].data);
     slots_sort((const uint32_t *)line->room[0].data, count, slot_count, starts, (uint32_t *)line->room[1].data);
     slots_move(NULL, (const uint32_t *)line->room[1].data, count, items + 1);
     gather_keys(added, items + 1, count, lows + 1);
@@ -273,133 +248,4 @@ bool line_build(Line *line, const uint32_t *groups, uint32_t group_count, const 
             order_ties(lows + track->first, items + track->first, track->count, runs);
     }
     return line->is_points || link_stretches(line, tracks, group_count);
-}
-
-// The state of a batch's walks, by place in the batch.
-typedef struct {
-    const Line *line;
-    const Search *search;
-    const int64_t *highs, *reaches;
-    uint32_t at[ROW_BATCH];    // the next place to look at
-    uint32_t floor[ROW_BATCH]; // the first of its group
-    uint32_t walkers[ROW_BATCH];
-    uint32_t count; // of those
-} Walks;
-
-// Sets `at` to the last place of the group whose stretch starts at or before the query's end, or to the one before it.
-static void find_places(Walks *walks) {
-    const Line *line = walks->line;
-    const Search *search = walks->search;
-    const Track *tracks = (const Track *)line->tracks.data;
-    const uint32_t *starts = (const uint32_t *)line->starts.data;
-    const int64_t *lows = (const int64_t *)line->lows.data + 1;
-    const int64_t *keys = search->extents->highs;
-    const size_t count = search->extents->count;
-    uint32_t sizes[ROW_BATCH];
-    uint32_t crowded[ROW_BATCH];
-    find_slots(line, keys, search->groups, count, sizes);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t first = starts[sizes[i]];
-        const uint32_t size = starts[sizes[i] + 1] - first;
-        uint32_t before = 0;
-#pragma GCC unroll SHORT_SLOT
-        for (size_t j = 0; j < SHORT_SLOT; j++)
-            before += lows[first + j] <= keys[i] ? j < size : 0;
-        walks->at[i] = first + before;
-        walks->floor[i] = tracks[search->groups[i]].first;
-        sizes[i] = (size - before) & -(uint32_t)(before == SHORT_SLOT);
-    }
-    uint32_t marks[ROW_BATCH];
-    for (uint32_t left = pick_marked(sizes, MARK_NONZERO, NULL, (uint32_t)count, crowded); left;) {
-        for (size_t i = 0; i < left; i++) {
-            const uint32_t query = crowded[i];
-            const uint32_t half = sizes[query] / 2;
-            const uint32_t passes = -(uint32_t)(lows[walks->at[query] + half] <= keys[query]);
-            walks->at[query] += (half + 1) & passes;
-            marks[i] = sizes[query] = (sizes[query] + passes) / 2;
-        }
-        left = pick_marked(marks, MARK_NONZERO, crowded, left, crowded);
-    }
-}
-
-// Ends the walks that nothing earlier reaches, and brings the others to a stretch that overlaps.
-static void settle_walks(Walks *walks) {
-    const int64_t *keys = walks->search->extents->lows;
-    uint32_t marks[ROW_BATCH];
-    for (size_t i = 0, count = walks->count; i < count; i++) {
-        const uint32_t query = walks->walkers[i];
-        marks[i] = (walks->at[query] >= walks->floor[query]) & (walks->reaches[walks->at[query]] >= keys[query]);
-    }
-    walks->count = pick_marked(marks, MARK_NONZERO, walks->walkers, walks->count, walks->walkers);
-    if (walks->line->is_points)
-        return;
-    const Link *links = (const Link *)walks->line->links.data;
-    uint32_t skipping[ROW_BATCH];
-    const uint32_t *listed = walks->walkers;
-    for (size_t i = 0, count = walks->count; i < count; i++)
-        marks[i] = walks->highs[walks->at[listed[i]]] < keys[listed[i]];
-    for (uint32_t left = pick_marked(marks, MARK_NONZERO, listed, walks->count, skipping); left;) {
-        for (size_t i = 0; i < left; i++) {
-            const uint32_t query = skipping[i];
-            const Link link = links[walks->at[query]];
-            const uint32_t leaps = -(uint32_t)(walks->highs[link.leap] < keys[query]);
-            walks->at[query] = (link.leap & leaps) | (link.later & ~leaps);
-            marks[i] = walks->highs[walks->at[query]] < keys[query];
-        }
-        left = pick_marked(marks, MARK_NONZERO, skipping, left, skipping);
-    }
-}
-
-static bool step_together(Walks *walks, Candidates *candidates) {
-    if (candidates->count + walks->count > BATCH_ROWS && !candidates->flush(candidates))
-        return false;
-    const uint32_t *items = (const uint32_t *)walks->line->items.data;
-    uint32_t *found = candidates->items + candidates->count;
-    memcpy(candidates->queries + candidates->count, walks->walkers, walks->count * sizeof(uint32_t));
-    for (size_t i = 0, count = walks->count; i < count; i++)
-        found[i] = items[walks->at[walks->walkers[i]]--];
-    candidates->count += walks->count;
-    return true;
-}
-
-static bool walk_alone(const Walks *walks, uint32_t query, uint32_t steps, Candidates *candidates) {
-    const Line *line = walks->line;
-    const uint32_t *items = (const uint32_t *)line->items.data;
-    const int64_t key = walks->search->extents->lows[query];
-    for (uint32_t at = walks->at[query]; steps && at >= walks->floor[query] && walks->reaches[at] >= key; steps--) {
-        if (candidates->count == BATCH_ROWS && !candidates->flush(candidates))
-            return false;
-        at = skip_to((const Link *)line->links.data, walks->highs, at, key);
-        candidates->queries[candidates->count] = query;
-        candidates->items[candidates->count++] = items[at--];
-    }
-    if (walks->search->seeking != SEEK_ALL)
-        walks->search->stopped[query] = steps == 0;
-    return true;
-}
-
-bool line_search(const Line *line, const Search *search, Candidates *candidates) {
-    Walks walks;
-    walks.line = line;
-    walks.search = search;
-    walks.highs = (const int64_t *)(line->is_points ? line->lows : line->highs).data;
-    walks.reaches = (const int64_t *)(line->is_points ? line->lows : line->reaches).data;
-    walks.count = search->count;
-    memcpy(walks.walkers, search->queries, search->count * sizeof(uint32_t));
-    find_places(&walks);
-    const uint32_t most = search->seeking == SEEK_ALL ? UINT32_MAX : search->most;
-    for (uint32_t i = 0; search->seeking != SEEK_ALL && i < search->count; i++)
-        search->stopped[search->queries[i]] = 0;
-    uint32_t steps = 0;
-    for (; steps < most && steps < MOST_COMMON_STEPS && walks.count > FEW_WALKERS; steps++) {
-        settle_walks(&walks);
-        if (!step_together(&walks, candidates))
-            return false;
-    }
-    for (uint32_t i = 0; steps == most && i < walks.count; i++)
-        search->stopped[walks.walkers[i]] = 1;
-    for (uint32_t i = 0; steps < most && i < walks.count; i++)
-        if (!walk_alone(&walks, walks.walkers[i], most - steps, candidates))
-            return false;
-    return true;
 }

@@ -1,8 +1,11 @@
 // The search of a tree, for one width of vectors. A packets_*.c defines what differs, and includes this.
 //
-// Queries that lie close go down the tree together as a *packet*, one in each lane. A branch is entered if any of them
-// reaches its box, and each row of a leaf is measured against all at once. So a packet never costs more than its
-// queries would alone, and usually little more than one.
+// Queries that lie close go down the tree together as a *packet*, one in each lane. On the way down, a child is only
+// tested on the axis where it parts from the other, against the span of the whole packet. A leaf, or a child that had
+// to wait, is entered if any query reaches its box. Each row of a leaf is measured against all at once. So a packet
+// costs little more than its queries would alone, and usually little more than one.
+//
+// Few packets reach a face of a periodic box, and the others search as if space were open.
 //
 // For the nearest rows, each lane keeps the least squares that it has met, and its reach shrinks to the last of them.
 // The nearer child goes first. Rows that were within reach when they were met are measured again at the end.
@@ -39,6 +42,9 @@ typedef struct {
     Lanes limits[VECTORS]; // beyond which no row can be among the nearest
     Lanes errors[VECTORS];
     Lanes least[MOST_IN_VECTORS][VECTORS]; // squares, ascending
+    double spans[MOST_AXES][2];            // by axis: of the centres, or of the stretches
+    double longest_radius;
+    double reach; // the farthest from its centre at which any lane can find a centre
     uint32_t queries[PACKET];
     uint32_t found[PACKET];
     uint32_t active; // a bit for each lane that still searches
@@ -63,17 +69,30 @@ TARGET ALWAYS_INLINE void load_lanes(const double *values, const uint32_t *queri
     memcpy(lanes, picked, sizeof picked);
 }
 
+TARGET ALWAYS_INLINE double lanes_end(const Lanes *lanes, bool is_greatest) {
+    Lanes ends = lanes[0];
+    EACH_VECTOR ends = is_greatest ? lanes_max(ends, lanes[v]) : lanes_min(ends, lanes[v]);
+    double end = ends[0];
+#pragma GCC unroll WIDTH
+    for (size_t lane = 1; lane < WIDTH; lane++)
+        end = (is_greatest ? ends[lane] > end : ends[lane] < end) ? ends[lane] : end;
+    return end;
+}
+
 // Spare lanes repeat the last query, and are never active.
 TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t *queries, size_t count) {
     const Extents *extents = packet->search->extents;
-    for (size_t lane = 0; lane < PACKET; lane++) {
+    if (count == PACKET)
+        memcpy(packet->queries, queries, sizeof packet->queries);
+    for (size_t lane = 0; count < PACKET && lane < PACKET; lane++)
         packet->queries[lane] = queries[min_u64(lane, count - 1)];
-        packet->found[lane] = 0;
-    }
+    memset(packet->found, 0, sizeof packet->found);
     packet->active = (1U << count) - 1;
-    packet->hit_count = 0;
-    for (size_t axis = 0; axis < form.ball_axes; axis++)
+    for (size_t axis = 0; axis < form.ball_axes; axis++) {
         load_lanes(extents->centres + axis * AXIS_STRIDE, packet->queries, packet->centres[axis]);
+        packet->spans[axis][0] = lanes_end(packet->centres[axis], false);
+        packet->spans[axis][1] = lanes_end(packet->centres[axis], true);
+    }
     for (size_t band = 0; band < form.bands; band++) {
         const bool is_real = extents->geometry->nearness->bands[band].is_real;
         const size_t at = (form.ball_axes + band) * AXIS_STRIDE;
@@ -83,16 +102,17 @@ TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t 
             ends[1][lane] = place_of_key(extents->highs[at + packet->queries[lane]], is_real);
         }
         memcpy(packet->ends[band], ends, sizeof ends);
+        for (size_t end = 0; end < 2; end++)
+            packet->spans[form.ball_axes + band][end] = lanes_end(packet->ends[band][end], end);
     }
     load_lanes(extents->radii, packet->queries, packet->radii);
     EACH_VECTOR packet->radii[v] = lanes_min(packet->radii[v], spread(LONGEST_RADIUS));
+    packet->longest_radius = lanes_end(packet->radii, true);
     if (form.seeking != SEEK_NEAREST)
         return;
     load_lanes(extents->errors, packet->queries, packet->errors);
     load_lanes(packet->search->limits, packet->queries, packet->limits);
     EACH_VECTOR packet->limits[v] = lanes_min(packet->limits[v], spread(LONGEST_RADIUS));
-    for (size_t i = 0; i < min_u64(packet->search->most, MOST_IN_VECTORS); i++)
-        EACH_VECTOR packet->least[i][v] = spread(INFINITY);
 }
 
 // Leaves the square where the rest of an extent or a box, from its radius on, is within reach, and else infinity.
@@ -247,6 +267,8 @@ TARGET ALWAYS_INLINE void weigh_leaf(Packet *packet, Form form, const Branch *le
     last_squares(packet, most, squares);
     EACH_VECTOR packet->limits[v] =
         lanes_min(packet->limits[v], lanes_sqrt(squares[v]) * scale + 2 * packet->errors[v]);
+    const double limit = lanes_end(packet->limits, true);
+    packet->reach = limit < packet->reach ? limit : packet->reach;
 }
 
 TARGET ALWAYS_INLINE bool offer_nearest(Packet *packet, Form form, size_t count) {
@@ -274,31 +296,81 @@ TARGET ALWAYS_INLINE bool is_beyond(const Packet *packet, Form form, const Branc
     return branch->axis < form.ball_axes && packet->centres[branch->axis][lane / WIDTH][lane % WIDTH] > border;
 }
 
+// `axis` is the one on which the box parts from its sibling.
+TARGET ALWAYS_INLINE bool spans_box(const Packet *packet, Form form, const double *box, size_t axis) {
+    const double *span = packet->spans[axis];
+    if (form.bands && axis >= form.ball_axes)
+        return (box[2 * axis + 1] <= span[1]) & (box[2 * axis + 2] >= span[0]);
+    return form.is_periodic ||
+           ((box[2 * axis] - span[1] <= packet->reach) & (span[0] - box[2 * axis + 1] <= packet->reach));
+}
+
 TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, double scale) {
     const Tree *tree = packet->tree;
     const Branch *branches = (const Branch *)tree->arranger.branches.data;
     const double *boxes = (const double *)tree->boxes.data;
     const size_t size = box_size(form.ball_axes, form.bands);
-    uint32_t *stack = (uint32_t *)tree->stack.data;
-    size_t waiting = 0;
-    for (uint32_t at = root;;) {
+    Waiting *const stack = (Waiting *)tree->stack.data;
+    Waiting *top = stack;
+    packet->hit_count = 0;
+    for (size_t i = 0; form.seeking == SEEK_NEAREST && i < min_u64(packet->search->most, MOST_IN_VECTORS); i++)
+        EACH_VECTOR packet->least[i][v] = spread(INFINITY);
+    uint32_t lanes = packet->active;
+    for (size_t at = root;;) {
         const Branch *branch = &branches[at];
-        const uint32_t lanes = lanes_in_box(packet, form, boxes + at * size);
-        if (lanes && branch->second) {
+        if (branch->second) {
             const bool turns =
                 form.seeking == SEEK_NEAREST && is_beyond(packet, form, branch, boxes[at * size + size - 1], lanes);
-            stack[waiting++] = turns ? at + 1 : branch->second;
+            const size_t later = turns ? at + 1 : branch->second;
             at = turns ? branch->second : at + 1;
-            continue;
+            if (spans_box(packet, form, boxes + later * size, branch->axis))
+                *top++ = (Waiting){(uint32_t)later, branch->axis};
+            if (spans_box(packet, form, boxes + at * size, branch->axis))
+                continue;
+        } else if (lanes_in_box(packet, form, boxes + at * size)) {
+            if (form.seeking == SEEK_NEAREST)
+                weigh_leaf(packet, form, branch, scale);
+            else if (!take_leaf(packet, form, branch))
+                return false;
         }
-        if (lanes && form.seeking == SEEK_NEAREST)
-            weigh_leaf(packet, form, branch, scale);
-        else if (lanes && !take_leaf(packet, form, branch))
-            return false;
-        if (!waiting)
-            return true;
-        at = stack[--waiting];
+        for (lanes = 0; !lanes;) {
+            if (top == stack)
+                return true;
+            at = (--top)->branch;
+            if (form.seeking == SEEK_NEAREST && !spans_box(packet, form, boxes + at * size, top->axis))
+                continue;
+            lanes = branches[at].second ? lanes_in_box(packet, form, boxes + at * size) : 1;
+        }
     }
+}
+
+TARGET ALWAYS_INLINE bool reaches_face(const Packet *packet, Form form) {
+    bool reaches = false;
+    for (size_t axis = 0; axis < form.ball_axes; axis++) {
+        const double box = packet->tree->geometry->box[axis];
+        reaches |= box < (double)INFINITY &&
+                   ((packet->spans[axis][0] <= packet->reach) | (box - packet->spans[axis][1] <= packet->reach));
+    }
+    return reaches;
+}
+
+// How far the nearest rows are is known only afterwards, so that search may be done again.
+TARGET ALWAYS_INLINE bool send_round(Packet *packet, Form form, uint32_t root, size_t count, double scale) {
+    const Form open = {form.ball_axes, form.bands, false, form.seeking};
+    const double *box = (const double *)packet->tree->boxes.data + root * box_size(form.ball_axes, form.bands);
+    packet->reach = packet->longest_radius + box[2 * form.ball_axes];
+    if (form.seeking == SEEK_NEAREST || !form.is_periodic || !reaches_face(packet, form)) {
+        if (!send_packet(packet, open, root, scale))
+            return false;
+        if (form.seeking != SEEK_NEAREST)
+            return true;
+        if (!form.is_periodic || !reaches_face(packet, form))
+            return offer_nearest(packet, open, count);
+        memset(packet->found, 0, sizeof packet->found);
+    }
+    const Form periodic = {form.ball_axes, form.bands, true, form.seeking};
+    return send_packet(packet, periodic, root, scale) &&
+           (form.seeking != SEEK_NEAREST || offer_nearest(packet, periodic, count));
 }
 
 TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
@@ -312,11 +384,13 @@ TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
         count = min_u64(PACKET, search->count - first);
         while (search->groups[queries[count - 1]] != group)
             count--;
+        const bool has_rows = starts[group] < starts[group + 1];
+        for (size_t lane = 0; !has_rows && form.seeking != SEEK_ALL && lane < count; lane++)
+            search->stopped[queries[lane]] = 0;
+        if (!has_rows)
+            continue;
         fill_packet(packet, form, queries, count);
-        if (starts[group] < starts[group + 1] &&
-            !send_packet(packet, form, ((const uint32_t *)arranger->roots.data)[group], scale))
-            return false;
-        if (form.seeking == SEEK_NEAREST && !offer_nearest(packet, form, count))
+        if (!send_round(packet, form, ((const uint32_t *)arranger->roots.data)[group], count, scale))
             return false;
         for (size_t lane = 0; form.seeking == SEEK_SOME && lane < count; lane++)
             search->stopped[queries[lane]] = !(packet->active >> lane & 1);

@@ -187,7 +187,7 @@ bool tree_build(Tree *tree, const uint32_t *groups, uint32_t group_count, const 
     for (size_t axis = 0; axis < geometry->axes; axis++)
         tree->weights[axis] = bands && arranger->count ? weight_of(tree, queries, axis) : 1;
     if (!arranger_run(arranger, groups, group_count, tree->weights) || (runs->order && !order_runs(tree, runs)) ||
-        !buffer_reserve(tree->ctx, &tree->stack, ((size_t)arranger->depth + 1) * sizeof(uint32_t)) ||
+        !buffer_reserve(tree->ctx, &tree->stack, ((size_t)arranger->depth + 1) * sizeof(Waiting)) ||
         !buffer_reserve(tree->ctx, &tree->extents,
                         arranger->count * extent_size(geometry->ball_axes, bands) * sizeof(double)) ||
         !buffer_reserve(tree->ctx, &tree->boxes,

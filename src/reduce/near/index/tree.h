@@ -5,10 +5,16 @@
 #include "reduce/near/index/runs.h"
 #include "reduce/near/index/search.h"
 
-enum { LEAF_SIZE = 8 };
+// Large leaves are quicker to build and slower to search. They are not for choosing partners.
+enum { LEAF_SIZE = 8, LARGE_LEAF_SIZE = 32 };
 
 // Reaches from any place within FARTHEST to any other, and the sum of two still has a square.
 static const double LONGEST_RADIUS = 1e153;
+
+// A branch that a search has yet to enter, and the axis on which it parts from its sibling.
+typedef struct {
+    uint32_t branch, axis;
+} Waiting;
 
 // An extent is its centre, its radius, and the two ends of each stretch. A box is the two ends of its centres on each
 // axis, their greatest radius, the two ends of each band, and where its children part. All are float64.

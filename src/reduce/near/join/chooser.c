@@ -12,6 +12,9 @@
 // Queries go in parts, so that no contest keeps more entries.
 enum { MOST_WINNERS = 128 << 10, EXTRA_GROWTH = 4, MANY_ASK_AGAIN = 8, FEW_NEED_EXTRA = 32 };
 
+// No lesser distance overflows, even as a square in float32.
+static const double LONGEST_SAFE = 1e17;
+
 bool chooser_init(Chooser *chooser, Trial *trial, Ledger *ledger, RowSink *replies) {
     chooser->trial = trial;
     chooser->ledger = ledger;
@@ -107,7 +110,7 @@ static void mark_wanderers(Chooser *chooser, uint32_t first, uint32_t end, uint3
         is_bounded |= reach_leaves((KeyRange){INT64_MIN, INT64_MAX}, trial->region[axis]);
     if (!is_bounded)
         return;
-    for (size_t i = first; !geometry->ball_axes && i < end; i++)
+    for (size_t i = first; geometry->nearness->choosing == CHOOSE_LATEST && i < end; i++)
         chooser->limits[i] = chooser->contest.sizes[i] ? 0 : (double)INFINITY;
     extents_narrow(extents, chooser->limits);
     if (geometry->ball_axes)
@@ -149,6 +152,13 @@ static bool give_winners(Chooser *chooser, uint32_t first, uint32_t end, uint32_
     return trial_give_alone(trial, LEFT, &alone);
 }
 
+VECTORISED static bool any_far(const uint32_t *sizes, const double *limits, const double *radii, size_t count) {
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= (uint64_t)(sizes[i] != 0) & (uint64_t)(limits[i] > LONGEST_SAFE) & (uint64_t)(radii[i] > LONGEST_SAFE);
+    return any;
+}
+
 static bool choose_for_part(Chooser *chooser, uint32_t first, uint32_t end, bool are_guests) {
     uint32_t queries[ROW_BATCH];
     uint32_t has_left[ROW_BATCH] = {0};
@@ -158,6 +168,12 @@ static bool choose_for_part(Chooser *chooser, uint32_t first, uint32_t end, bool
     contest_start(&chooser->contest, are_guests);
     if (!enter_best(chooser, queries, count, are_guests))
         return false;
+    const Extents *extents = chooser->trial->slice->extents;
+    const Ball *ball = &chooser->trial->spec->nearness->ball;
+    if (ball->metric == METRIC_SPACE && !extents->geometry->is_ruler &&
+        any_far(chooser->contest.sizes, chooser->limits, ball->radii[RIGHT] ? chooser->limits : extents->radii,
+                extents->count))
+        contest_doubt(&chooser->contest);
     if (chooser->wanderers)
         mark_wanderers(chooser, first, end, has_left);
     return (!chooser->wanderers || send_wanderers(chooser, has_left)) && contest_decide(&chooser->contest) &&

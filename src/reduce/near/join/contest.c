@@ -30,17 +30,19 @@ void contest_free(Contest *contest) {
     evaluator_free(contest->distance);
 }
 
-static bool distance_may_lack(const Contest *contest) {
-    return contest->distance && !spec_ball_orders(contest->trial->spec);
-}
-
 void contest_start(Contest *contest, bool wants_scores) {
     const size_t queries = contest->trial->slice->rows->count;
-    contest->scores_all = wants_scores || distance_may_lack(contest);
+    contest->wants_scores = wants_scores;
+    contest->may_lack = contest->distance && !spec_ball_orders(contest->trial->spec);
     contest->count = contest->scored = 0;
     contest->culled_at = FEWEST_CULLED;
     contest->has_bars = false;
     memset(contest->sizes, 0, queries * sizeof *contest->sizes);
+}
+
+void contest_doubt(Contest *contest) {
+    contest->may_lack = true;
+    contest->scored = 0;
 }
 
 static void mark_lacking(Vector distances, TypeKind kind, uint32_t count, uint32_t *marks) {
@@ -69,7 +71,7 @@ static bool find_scores(Contest *contest, uint32_t first, uint32_t count, uint64
         !evaluator_run(contest->distance, &pairs, &distances))
         return false;
     sort_first_digits(&order, &(Batch){&distances, count}, scores);
-    if (distance_may_lack(contest))
+    if (contest->may_lack)
         mark_lacking(distances, field.type.kind, count, marks);
     return true;
 }
@@ -216,7 +218,7 @@ bool contest_decide(Contest *contest) {
     const Trial *trial = contest->trial;
     uint32_t contested[ROW_BATCH];
     uint32_t *marks = NULL;
-    if (contest->scores_all)
+    if (contest->wants_scores || contest->may_lack)
         return cull(contest, 0);
     if (!mark_contested(contest->sizes, trial->slice->rows->count, (uint32_t)trial->spec->nearness->count, contested))
         return true;

@@ -8,7 +8,8 @@
 
 typedef struct {
     Trial *trial;
-    bool scores_all;
+    bool wants_scores;
+    bool may_lack;          // a distance may not be a number
     uint32_t count, scored; // of entries; the scored ones come first
     uint32_t culled_at;     // so many entries
     Buffer entries[2];      // their queries and their items
@@ -26,6 +27,9 @@ bool contest_init(Contest *contest, Trial *trial);
 void contest_free(Contest *contest);
 
 void contest_start(Contest *contest, bool wants_scores);
+
+// Says that a distance that the ball orders may have overflowed.
+void contest_doubt(Contest *contest);
 
 // Enters the trial's candidates.
 bool contest_enter(Contest *contest);

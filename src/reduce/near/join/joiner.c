@@ -10,6 +10,7 @@
 #include "reduce/near/join/joiner.h"
 
 #include "reduce/near/join/chooser.h"
+#include "reduce/near/join/query_bins.h"
 
 enum { ALL_STANDINGS = (1 << STANDING_COUNT) - 1, LOCAL_STANDINGS = 1 << RESIDENT | 1 << GUEST, GROWTH = 4 };
 
@@ -29,6 +30,7 @@ struct NearJoiner {
     Trial trial; // first, so that its candidates lead back here
     Dealing *dealing;
     Queries queries;
+    QueryBins bins; // of a stream
     Chooser chooser;
     RowSink *replies;
     Port builder, loner;
@@ -258,11 +260,15 @@ RowSink *near_join_stream(NearJoiner *joiner, const Partition *rows) {
     const Side side = searching_side(joiner);
     joiner->meeting.settles[side] = spec_tracks(spec, side) ? 1 << RESIDENT : 0;
     joiner->meeting.gives_pairs = join_makes_pairs(spec->join.kind);
-    return partition_push_all(rows, READ_CONSUME, &joiner->builder.sink) ? &joiner->queries.sink : NULL;
+    const bool has_bins = query_bins_pay(spec, rows);
+    if ((has_bins && !query_bins_init(&joiner->bins, spec, rows, &joiner->queries)) ||
+        !partition_push_all(rows, READ_CONSUME, &joiner->builder.sink))
+        return NULL;
+    return has_bins ? &joiner->bins.sink : &joiner->queries.sink;
 }
 
 bool near_join_end_stream(NearJoiner *joiner) {
-    return queries_flush(&joiner->queries);
+    return joiner->bins.queries ? query_bins_flush(&joiner->bins) : queries_flush(&joiner->queries);
 }
 
 static bool pass_alone(RowSink *sink, const RowBatch *batch) {
@@ -300,6 +306,7 @@ uint64_t near_joiner_free(NearJoiner *joiner) {
     const uint64_t tried = joiner->trial.tried;
     trial_free(&joiner->trial);
     queries_free(&joiner->queries);
+    query_bins_free(&joiner->bins);
     chooser_free(&joiner->chooser);
     buffer_free(&joiner->items_matched);
     free(joiner);

@@ -2,8 +2,7 @@
 
 #include "base/budget.h"
 
-// A chunk has several rows for each of the index, so that those that search together reach few of them.
-enum { NEIGHBOURS = 16, FEWEST_IN_CHUNK = 32 << 10, CHUNK_PER_INDEX = 4, CHUNK_OVERHEAD_WORDS = 3 };
+enum { NEIGHBOURS = 16, FEWEST_IN_CHUNK = 16 << 10, MOST_IN_CHUNK = 512 << 10, CHUNK_OVERHEAD_WORDS = 3 };
 
 static const RowLayout *own_layout(const Queries *queries) {
     return queries->extents->geometry->sides[queries->extents->side].layout;
@@ -12,7 +11,8 @@ static const RowLayout *own_layout(const Queries *queries) {
 static bool chunk_is_full(const Queries *queries) {
     const uint64_t count = queries->chunk.count;
     const uint64_t overhead = WORD * (CHUNK_OVERHEAD_WORDS + 2 * (uint64_t)queries->index->geometry->axes);
-    return count >= max_u64(FEWEST_IN_CHUNK, CHUNK_PER_INDEX * (uint64_t)queries->index->rows.count) ||
+    return count >=
+               clamp_u64(QUERIES_PER_ITEM * (uint64_t)queries->index->rows.count, FEWEST_IN_CHUNK, MOST_IN_CHUNK) ||
            queries->chunk.bytes.size + count * overhead > budget_work_bytes(queries->index->ctx) / 2;
 }
 

@@ -5,6 +5,9 @@
 #include "reduce/near/cells/guests.h"
 #include "reduce/near/index/index.h"
 
+// With so many queries for each indexed row, those that search together reach few of them.
+enum { QUERIES_PER_ITEM = 32 };
+
 typedef struct {
     const RowBatch *rows; // past any tags
     Extents *extents;

@@ -10,8 +10,9 @@ bool trial_init(Context *ctx, Trial *trial, const NearSpec *spec, Sink *sink) {
     const bool both_copied = !spec->dealt.sides[LEFT].is_points && !spec->dealt.sides[RIGHT].is_points;
     for (Side side = LEFT; both_copied && side <= RIGHT; side++)
         trial->reaches[side] = extents_create(ctx, &spec->dealt, side);
-    return near_index_init(ctx, &trial->index, &spec->searched, spec->indexed, &runs) && !failed(ctx) &&
-           pair_test_init(ctx, &trial->test, join) &&
+    const bool is_ready = near_index_init(ctx, &trial->index, &spec->searched, spec->indexed, &runs);
+    trial->index.tree.arranger.leaf_size = spec->has_few_queries ? LARGE_LEAF_SIZE : LEAF_SIZE;
+    return is_ready && !failed(ctx) && pair_test_init(ctx, &trial->test, join) &&
            decoder_init(ctx, &trial->output, &join->output, join->layouts[LEFT], join->layouts[RIGHT], sink);
 }
 
