@@ -127,6 +127,9 @@ const char *relmr_version(void);
 // Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters built in, cut to `size`.
 void relmr_describe_build(char *text, size_t size);
 
+// Local, and needs no MPI_Init. The cores that this process may use, by its affinity mask and its cgroups' quotas.
+int relmr_usable_cores(void);
+
 // Local, after MPI_Init, for a program that makes no HDF5 call of its own. relmr silences HDF5 only during its calls;
 // this does so for good. After a damaged file, HDF5 1.10 may otherwise print a complaint as the program ends.
 void relmr_silence_hdf5(void);

@@ -1,6 +1,7 @@
 // The functions of relmr/relmr.h.
 #include "api/call.h"
 #include "base/digest.h"
+#include "exec/cgroup.h"
 #include "formats/hdf5/stream/codecs.h"
 #include "formats/memory/table.h"
 #include "front/input/input.h"
@@ -11,8 +12,16 @@
 #include "shuffle/comm.h"
 #include "table/listing.h"
 
+#include <sched.h>
+
 const char *relmr_version(void) {
     return RELMR_VERSION;
+}
+
+int relmr_usable_cores(void) {
+    cpu_set_t masks[8]; // Linux supports 8,192 CPUs, and one holds 1,024
+    const int allowed = sched_getaffinity(0, sizeof masks, masks) == 0 ? CPU_COUNT_S(sizeof masks, masks) : 1;
+    return (int)min_u64((uint64_t)allowed, cgroup_cores(OWN_CGROUPS, CGROUP_MOUNT));
 }
 
 void relmr_describe_build(char *text, size_t size) {

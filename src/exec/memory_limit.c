@@ -1,10 +1,9 @@
 #include "exec/memory_limit.h"
 
 #include "base/budget.h"
+#include "exec/cgroup.h"
 #include "shuffle/comm.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,7 +13,7 @@ static const uint64_t OVERHEAD_BYTES = 96 * MIB;
 // The rest is for the cache of files, which a cgroup counts too.
 static const double SAFE_SHARE = 0.7;
 
-// 0 for "max", and for no text at all.
+// 0 for no text at all.
 static uint64_t leading_number(const char *text) {
     return text ? strtoull(text, NULL, 10) : 0;
 }
@@ -23,50 +22,10 @@ static uint64_t tighter(uint64_t limit, uint64_t other) {
     return other ? min_u64(limit, other) : limit;
 }
 
-static uint64_t number_in_file(const char *path) {
-    char line[32];
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    const uint64_t number = leading_number(fgets(line, sizeof line, file));
-    (void)fclose(file);
-    return number;
-}
-
-static uint64_t least_on_path(const char *mount, const char *hierarchy, char *group, const char *name) {
-    uint64_t limit = UINT64_MAX;
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-        char path[2 * PATH_MAX];
-        *end = '\0';
-        (void)snprintf(path, sizeof path, "%s%s%s/%s", mount, hierarchy, group, name);
-        limit = tighter(limit, number_in_file(path));
-    }
-    return limit;
-}
-
-uint64_t cgroup_limit(const char *membership, const char *mount) {
-    static const char VERSION_1[] = ":memory:";
-    static const char VERSION_2[] = "0::";
-    uint64_t limit = UINT64_MAX;
-    char line[PATH_MAX];
-    FILE *file = fopen(membership, "re");
-    if (!file)
-        return limit;
-    while (fgets(line, sizeof line, file)) {
-        char *old = strstr(line, VERSION_1);
-        if (old)
-            limit = min_u64(limit, least_on_path(mount, "/memory", old + strlen(VERSION_1), "memory.limit_in_bytes"));
-        else if (strncmp(line, VERSION_2, strlen(VERSION_2)) == 0)
-            limit = min_u64(limit, least_on_path(mount, "", line + strlen(VERSION_2), "memory.max"));
-    }
-    (void)fclose(file);
-    return limit;
-}
-
 // Slurm gives its limits in MiB.
 static uint64_t node_limit(void) {
     uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    limit = tighter(limit, cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+    limit = tighter(limit, cgroup_memory_bytes(OWN_CGROUPS, CGROUP_MOUNT));
     limit = tighter(limit, leading_number(getenv("SLURM_MEM_PER_NODE")) * MIB);
     return tighter(limit,
                    leading_number(getenv("SLURM_MEM_PER_CPU")) * leading_number(getenv("SLURM_CPUS_ON_NODE")) * MIB);

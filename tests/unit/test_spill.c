@@ -1,9 +1,9 @@
 // Stores under a budget, and the limits that its default comes from.
+#include "exec/cgroup.h"
 #include "unit.h"
 
 #include "base/budget.h"
 #include "data/store.h"
-#include "exec/memory_limit.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -151,7 +151,7 @@ static uint64_t limit_for(const Fixture *fixture, const char *membership) {
     (void)snprintf(path, sizeof path, "%s/cgroup", fixture->folder);
     if (membership)
         write_file(fixture, "cgroup", membership);
-    return cgroup_limit(path, fixture->folder);
+    return cgroup_memory_bytes(path, fixture->folder);
 }
 
 static void the_tightest_cgroup_on_the_path_counts(void **state) {
@@ -170,6 +170,25 @@ static void the_tightest_cgroup_on_the_path_counts(void **state) {
     assert_int_equal(limit_for(fixture, "5:cpu,cpuacct:/other\n4:memory:/job/step\n0::/\n"), 3000);
 }
 
+static void the_tightest_quota_gives_whole_cores(void **state) {
+    const Fixture *fixture = *state;
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/cgroup", fixture->folder);
+    write_file(fixture, "cgroup", "6:cpuset:/other\n5:cpuacct,cpu:/old\n0::/job/step\n");
+    write_file(fixture, "job/step/cpu.max", "max 100000\n");
+    write_file(fixture, "cpu/other/cpu.cfs_quota_us", "100\n");
+    write_file(fixture, "cpu/other/cpu.cfs_period_us", "100\n");
+    write_file(fixture, "cpu/old/cpu.cfs_quota_us", "-1\n");
+    write_file(fixture, "cpu/old/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(cgroup_cores(path, fixture->folder), UINT64_MAX);
+    write_file(fixture, "job/cpu.max", "650000 100000\n");
+    assert_int_equal(cgroup_cores(path, fixture->folder), 6);
+    write_file(fixture, "cpu/old/cpu.cfs_quota_us", "150000\n");
+    assert_int_equal(cgroup_cores(path, fixture->folder), 3);
+    write_file(fixture, "job/step/cpu.max", "20000 100000\n");
+    assert_int_equal(cgroup_cores(path, fixture->folder), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(nothing_spills_while_it_fits, set_up, tear_down),
@@ -177,6 +196,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(items_larger_than_a_page_come_back_whole, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_missing_scratch_folder_is_named, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_tightest_cgroup_on_the_path_counts, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_tightest_quota_gives_whole_cores, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
