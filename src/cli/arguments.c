@@ -20,7 +20,7 @@ enum {
 // What getopt_long returns for a word that is no option, and for the first of OPTIONS.
 enum { CODE_WORD = 1, CODE_FIRST_OPTION = 256 };
 
-enum { MOST_EXPLAINED_RANKS = 1 << 24 };
+enum { MOST_EXPLAINED_RANKS = 1 << 24, MOST_OWN_RANKS = 4096 };
 
 const char *const COMMAND_NAMES[] = {"select", "project", "union", "intersect", "difference",
                                      "join",   "copy",    "match", "sql",       "ls"};
@@ -94,6 +94,8 @@ const OptionSpec OPTIONS[] = {
                                 "text: read rows with no value as NULLs"},
     [OPTION_EXPLAIN] = {"explain", "--explain[=N]", optional_argument, FOR_QUERIES,
                         "print the plan (for N ranks) and run nothing"},
+    [OPTION_RANKS] = {"ranks", "-n, --ranks N", required_argument, FOR_ALL,
+                      "run on N ranks of this machine; auto is one for each core"},
     [OPTION_MEMORY] = {"memory", "--memory SIZE", required_argument, FOR_QUERIES,
                        "budget per rank, such as 512M; the rest spills"},
     [OPTION_SCRATCH] = {"scratch", "--scratch DIR", required_argument, FOR_QUERIES, "where to spill (default: TMPDIR)"},
@@ -153,13 +155,23 @@ static bool read_kind(const Reader *reader, const char *text) {
     return true;
 }
 
-static bool read_explain_ranks(const Reader *reader, const char *text) {
+// 0 unless `text` is a number from 1 to `most`.
+static int rank_count(const char *text, int most) {
     char *end = NULL;
-    const unsigned long ranks = strtoul(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || ranks == 0 || ranks > MOST_EXPLAINED_RANKS)
-        return refuse(reader, "--explain=N takes a rank count from 1 to %d, not '%s'", MOST_EXPLAINED_RANKS, text);
-    reader->arguments->options.explain_ranks = (uint32_t)ranks;
-    return true;
+    const long ranks = strtol(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && ranks <= most ? (int)ranks : 0;
+}
+
+static bool read_explain_ranks(const Reader *reader, const char *text) {
+    reader->arguments->options.explain_ranks = (uint32_t)rank_count(text, MOST_EXPLAINED_RANKS);
+    return reader->arguments->options.explain_ranks > 0 ||
+           refuse(reader, "--explain=N takes a rank count from 1 to %d, not '%s'", MOST_EXPLAINED_RANKS, text);
+}
+
+static bool read_ranks(const Reader *reader, const char *text) {
+    reader->arguments->ranks = strcmp(text, "auto") == 0 ? relmr_usable_cores() : rank_count(text, MOST_OWN_RANKS);
+    return reader->arguments->ranks > 0 ||
+           refuse(reader, "-n takes auto or a rank count from 1 to %d, not '%s'", MOST_OWN_RANKS, text);
 }
 
 static bool read_option(const Reader *reader, OptionId id, const char *value) {
@@ -211,6 +223,7 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_TYPE: reader->types[text->type_count++] = value; break;
     case OPTION_KEEP_EMPTY_ROWS: text->keep_empty_rows = true; break;
     case OPTION_EXPLAIN: arguments->options.explain = true; return !value || read_explain_ranks(reader, value);
+    case OPTION_RANKS: return read_ranks(reader, value);
     case OPTION_MEMORY: arguments->options.memory = value; break;
     case OPTION_SCRATCH: arguments->options.scratch = value; break;
     case OPTION_STATS: arguments->options.stats = value; break;
@@ -226,6 +239,7 @@ static OptionId option_of_code(int code) {
     case 't': return OPTION_TABLE;
     case 'D': return OPTION_DEFINE;
     case 'f': return OPTION_FILE;
+    case 'n': return OPTION_RANKS;
     case 'q': return OPTION_QUIET;
     case 'h': return OPTION_HELP;
     default: return (OptionId)(code - CODE_FIRST_OPTION);
@@ -330,7 +344,7 @@ bool arguments_parse(int argc, char **argv, const char **room, Arguments *argume
             reader.tables[arguments->query.table_count++] = argv[optind++];
             continue;
         }
-        const int code = getopt_long(argc, argv, "-:o:t:D:f:qh", options, NULL);
+        const int code = getopt_long(argc, argv, "-:o:t:D:f:n:qh", options, NULL);
         if (code == -1)
             break;
         if (!read_code(&reader, code, word))

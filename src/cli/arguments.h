@@ -58,6 +58,7 @@ typedef enum {
     OPTION_ENCODING,
     OPTION_KEEP_EMPTY_ROWS,
     OPTION_EXPLAIN,
+    OPTION_RANKS,
     OPTION_MEMORY,
     OPTION_SCRATCH,
     OPTION_STATS,
@@ -91,6 +92,7 @@ typedef struct {
     relmr_options options;
     const char **settings;
     size_t setting_count;
+    int ranks; // that -n asks for
     bool given[OPTION_COUNT];
 } Arguments;
 

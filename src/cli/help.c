@@ -30,7 +30,7 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                       "gets that table's position, as in mass_2. --where and --columns apply to the result.\n"
                       "An inner join of three or more tables runs in one shuffle where that sends fewer rows;\n"
                       "--explain shows the choice, and --set join=shares forces it.",
-                      "  mpirun -n 8 relmr join 'l2b.h5:/BEAM*' 'l4a.h5:/BEAM*' --on shot_number -o shots.h5\n"
+                      "  relmr -n auto join 'l2b.h5:/BEAM*' 'l4a.h5:/BEAM*' --on shot_number -o shots.h5\n"
                       "  relmr join map.h5:/pixels map.h5:/bins --on bin1_id=rowid --columns chrom,count\n"
                       "  relmr join wanted.h5 seen.h5 --on id --kind anti\n"},
     [COMMAND_COPY] = {"TABLE -o OUTPUT", "a table in another file or format",
@@ -79,7 +79,8 @@ static void print_options(Command command) {
 }
 
 static void print_overview(void) {
-    printf("Usage: [mpirun -n N | srun] relmr COMMAND TABLE... [OPTION]...\n\n"
+    printf("Usage: relmr [-n N] COMMAND TABLE... [OPTION]...                 on this machine\n"
+           "       (mpirun -n N | srun) relmr COMMAND TABLE... [OPTION]...   on a cluster\n\n"
            "Relational algebra on HDF5 files, on any number of MPI ranks.\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_NONE; i++)
         printf("  %-10s %-27s %s\n", COMMAND_NAMES[i], COMMANDS[i].operands, COMMANDS[i].summary);

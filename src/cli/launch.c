@@ -1,6 +1,9 @@
 #include "cli/launch.h"
 
 #include <mpi.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROC_BYTES = 1024 };
+enum { PROC_BYTES = 1024, FIRST_DESCRIPTORS = 64 };
 
 // The innermost launcher comes first: mpirun may run inside a step of Slurm's.
 static const char *const COUNTERS[][2] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
@@ -89,19 +92,28 @@ static bool is_typed_in_a_step(void) {
            !is_our_script(task);
 }
 
-// By these MPI would look for the step's other tasks.
-static void forget_launcher(void) {
-    for (char **entry = environ; *entry;) {
-        char name[PROC_BYTES];
-        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
-        const bool is_pmi = strncmp(name, "PMI_", strlen("PMI_")) == 0 || strncmp(name, "PMIX_", strlen("PMIX_")) == 0;
-        entry = is_pmi && getenv(name) && unsetenv(name) == 0 ? environ : entry + 1;
+void launch_forget(const char *const *prefixes) {
+    for (; *prefixes; prefixes++) {
+        for (char **entry = environ; *entry;) {
+            char name[PROC_BYTES];
+            (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+            const bool matches = strncmp(name, *prefixes, strlen(*prefixes)) == 0;
+            entry = matches && getenv(name) && unsetenv(name) == 0 ? environ : entry + 1;
+        }
     }
+}
+
+bool launch_fail(relmr_error *error, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, values);
+    va_end(values);
+    return false;
 }
 
 Launch launch_examine(void) {
     if (is_typed_in_a_step()) {
-        forget_launcher();
+        launch_forget((const char *[]){"PMI_", "PMIX_", NULL}); // by these MPI would look for the step's other tasks
         return (Launch){.tasks = 1};
     }
     static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
@@ -109,9 +121,17 @@ Launch launch_examine(void) {
     Launch launch = {.has_launcher = any_is_set(marks) && can_reach_launcher(), .tasks = 1};
     for (size_t i = 0; !launch.variable && COUNTERS[i][0] && number_in("RELMR_ALONE") != 1; i++)
         if (getenv(COUNTERS[i][0]))
-            launch =
-                (Launch){launch.has_launcher, number_in(COUNTERS[i][0]), number_in(COUNTERS[i][1]), COUNTERS[i][0]};
+            launch = (Launch){.has_launcher = launch.has_launcher,
+                              .tasks = number_in(COUNTERS[i][0]),
+                              .task = number_in(COUNTERS[i][1]),
+                              .variable = COUNTERS[i][0]};
     return launch;
+}
+
+bool launch_check_alone(const Launch *launch, relmr_error *error) {
+    return (!launch->has_launcher && !launch->variable) ||
+           launch_fail(error, "-n starts ranks of its own, but a launcher such as mpirun or srun has started this "
+                              "process; leave out one of the two");
 }
 
 // On its own, Open MPI would start a daemon, which needs ssh on PATH, and probe networks that one rank has no use for.
@@ -125,6 +145,13 @@ static void prepare_lone_rank(void) {
     (void)unsetenv("SLURM_STEP_ID"); // by which it would take itself for a task of srun
 }
 
+// MPI_Finalize sends two short messages to the launcher by TCP, and Nagle's algorithm holds the second back for 40 ms.
+// PMIx has no setting for that. Its socket is among the first descriptors.
+static void hasten_sockets(void) {
+    for (int descriptor = STDERR_FILENO + 1; descriptor < FIRST_DESCRIPTORS; descriptor++)
+        (void)setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+}
+
 // The network libraries that MPI loads take a thousand short sleeps, and by default Linux stretches each by half.
 bool launch_start_mpi(const Launch *launch) {
     if (!launch->has_launcher)
@@ -132,18 +159,19 @@ bool launch_start_mpi(const Launch *launch) {
     (void)prctl(PR_SET_TIMERSLACK, 1UL);
     const bool started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
     (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
+    if (launch->is_own)
+        hasten_sockets();
     return started;
 }
 
 bool launch_check(const Launch *launch, int ranks, relmr_error *error) {
     if (ranks > 1 || launch->tasks <= 1)
         return true;
-    (void)snprintf(
-        error->message, sizeof error->message,
+    return launch_fail(
+        error,
         "%ld tasks were started (%s), but MPI sees each as a job of one rank, so all would do the same work. "
         "Use the mpirun of the MPI that `relmr --version` names, or give srun the plugin for it: --mpi=pmix "
         "for Open MPI, --mpi=pmi2 for MPICH; `srun --mpi=list` shows the choice. If each task is meant to "
         "run a job of its own, set RELMR_ALONE=1",
         launch->tasks, launch->variable);
-    return false;
 }

@@ -3,6 +3,8 @@
 #include "cli/guard.h"
 #include "cli/help.h"
 #include "cli/launch.h"
+#include "cli/own_ranks.h"
+#include "cli/stand_in.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -78,11 +80,23 @@ static bool wants_information(const Arguments *arguments) {
 
 int main(int argc, char **argv) {
     (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
+    if (argc == 3 && strcmp(argv[1], STAND_IN_WORD) == 0)
+        return stand_in_run(argv[2]);
     const char *room[ARGUMENT_LISTS * argc + 1];
     Arguments arguments;
     relmr_error error = {""};
     bool is_valid = arguments_parse(argc, argv, room, &arguments, &error);
-    const Launch launch = launch_examine();
+    Launch launch = launch_examine();
+    if (is_valid && arguments.given[OPTION_RANKS] && !wants_information(&arguments)) {
+        is_valid = launch_check_alone(&launch, &error);
+        if (is_valid && arguments.ranks > 1) {
+            const RanksOutcome outcome = own_ranks_run(arguments.ranks, &launch, &error);
+            if (*error.message)
+                print_message("error: ", error.message);
+            if (!outcome.is_rank)
+                return (int)outcome.status;
+        }
+    }
     // Login nodes may forbid MPI. Under a launcher it is needed even for help, to find the one rank that prints.
     const bool uses_mpi = launch.has_launcher || (is_valid && !wants_information(&arguments));
     int rank = 0;

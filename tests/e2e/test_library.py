@@ -107,6 +107,9 @@ class Manuals(RelmrTest):
         self.assertEqual(complete("s"), ["select", "sql"])
         self.assertEqual(complete("join", "--o"), ["--on", "--output", "--overwrite"])
         self.assertEqual(complete("union", "--o"), ["--output", "--overwrite"])
+        self.assertEqual(complete("-n", "a"), ["auto"])
+        self.assertEqual(complete("-n", "4", "s"), ["select", "sql"])
+        self.assertEqual(complete("-n4", "union", "--o"), ["--output", "--overwrite"])
         self.assertEqual(complete("join", "--kind", "s"), ["semi"])
 
     def test_version_names_the_stack(self):
