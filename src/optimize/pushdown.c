@@ -12,8 +12,11 @@
 #include "plan/subquery.h"
 #include "plan/window_node.h"
 
-// Substituting an expression for a column copies it, so only shallow ones are.
-enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_RESULT = 32 };
+// Substituting an expression for a column copies it, so only shallow ones are. A bound on a distance can spare a join
+// nearly all its pairs, which is worth a deeper copy.
+enum { DEEPEST_SUBSTITUTE = 4, DEEPEST_DISTANCE = 24, DEEPEST_RESULT = 32 };
+
+enum { DEEPEST_NULL = 8 };
 
 typedef struct {
     Planner *planner;
@@ -74,12 +77,30 @@ static bool is_substitutable(void *state, const Expr *column) {
     return position < substitution->columns.count && substitution->exprs[position]->depth <= substitution->deepest;
 }
 
+static bool compares_order(const Expr *condition) {
+    return condition->kind == EXPR_CALL && condition->op >= OP_LESS && condition->op <= OP_GREATER_EQUAL;
+}
+
+static bool is_plain_join(const Node *node) {
+    return node->kind == NODE_JOIN && join_makes_pairs(node->join.kind) && !node->join.nearest && !node->join.is_window;
+}
+
+// Whether a condition on `node` would come to lie on a join.
+static bool lies_on_join(const Node *node) {
+    while (node->kind == NODE_PROJECT || node->kind == NODE_FILTER)
+        node = node->inputs[0];
+    return is_plain_join(node);
+}
+
 // Sorts conditions into those that can be said of the input and those that stay above.
 static bool translate(Arena *arena, const Node *node, const Conjuncts *conditions, Substitution *substitution,
                       Conjuncts *below, Conjuncts *above) {
     for (uint32_t i = 0; i < conditions->count; i++) {
         const Expr *condition = conditions->parts[i];
-        substitution->deepest = condition->depth < DEEPEST_RESULT ? DEEPEST_SUBSTITUTE : 1;
+        const bool bounds_pairs = compares_order(condition) && lies_on_join(node);
+        substitution->deepest = condition->depth >= DEEPEST_RESULT ? 1
+                                : bounds_pairs                     ? DEEPEST_DISTANCE
+                                                                   : DEEPEST_SUBSTITUTE;
         const bool sinks = !(above->count && expr_can_fail(condition)) && passes_keys(arena->ctx, node, condition) &&
                            expr_visit_columns(arena->ctx, condition, is_substitutable, substitution);
         if (!(sinks ? conjuncts_add(arena, below,
@@ -125,7 +146,7 @@ static bool is_null_with(const Expr *expr, const Schema *side, uint32_t depth_le
 
 static bool rejects_nulls(const Conjuncts *conditions, const Schema *side) {
     for (uint32_t i = 0; i < conditions->count; i++)
-        if (is_null_with(conditions->parts[i], side, DEEPEST_SUBSTITUTE))
+        if (is_null_with(conditions->parts[i], side, DEEPEST_NULL))
             return true;
     return false;
 }
@@ -184,9 +205,51 @@ static bool place_condition(Arena *arena, const Node *join, const Expr *conditio
     return conjuncts_add(arena, stay, condition);
 }
 
+// The product of `rows` and one `row`, made just above the inner join that `rows` come from. NULL if there is none.
+static const Node *product_at_join(Planner *planner, const Node *rows, const Node *row) {
+    Arena *arena = planner->arena;
+    const bool is_join = is_plain_join(rows);
+    if (is_join && rows->join.kind == JOIN_INNER)
+        return plan_join(planner, JOIN_INNER, rows, row, NULL);
+    const bool passes =
+        rows->kind == NODE_PROJECT || rows->kind == NODE_FILTER || (is_join && rows->join.kind == JOIN_LEFT);
+    const Node *input = passes ? product_at_join(planner, rows->inputs[0], row) : NULL;
+    if (!input)
+        return NULL;
+    if (rows->kind != NODE_PROJECT)
+        return is_join ? plan_join(planner, JOIN_LEFT, input, rows->inputs[RIGHT], rows->join.condition)
+                       : plan_filter(planner, input, rows->predicate);
+    const Node *product = plan_join(planner, JOIN_INNER, rows, row, NULL);
+    const Expr **exprs = product ? column_exprs(arena, &product->schema) : NULL;
+    for (uint32_t i = 0; exprs && i < rows->schema.count; i++)
+        exprs[i] = rows->exprs[i];
+    return exprs ? node_computing(arena, input, &product->schema, exprs) : NULL;
+}
+
+// A bound that reads a scalar subquery, as in d < (SELECT ...), can sink only as far as that row has. Returns the
+// product with the row further down, or NULL. Not inlined, since the walk that calls it is as deep as the plan.
+__attribute__((noinline)) static const Node *with_row_lowered(Planner *planner, const Node *join,
+                                                              const Conjuncts *conditions) {
+    const Node *rows = join->inputs[LEFT];
+    const Node *row = join->inputs[RIGHT];
+    if (!is_plain_join(join) || join->join.kind != JOIN_INNER || join->join.condition || !gives_one_row(row) ||
+        (rows->kind == NODE_JOIN && rows->join.kind == JOIN_INNER))
+        return NULL;
+    bool is_bound = false;
+    for (uint32_t i = 0; i < conditions->count; i++)
+        is_bound |= compares_order(conditions->parts[i]) &&
+                    expr_reads_any(planner->arena->ctx, conditions->parts[i], &row->schema);
+    const Node *lowered = is_bound ? product_at_join(planner, rows, row) : NULL;
+    return lowered ? node_with_columns(planner->arena, lowered, &join->schema) : NULL;
+}
+
 static const Node *push_into_join(Pusher *pusher, const Node *join, const Conjuncts *conditions) {
     Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
+    const bool is_tree = pusher->demands != NULL;
+    const Node *lowered = is_tree ? with_row_lowered(planner, join, conditions) : NULL;
+    if (lowered)
+        return push(pusher, lowered, conditions);
     JoinConditions placed = {.kind = weakened_kind(join, conditions)};
     Conjuncts own = {0};
     bool going = conjuncts_add(arena, &own, join->join.condition);

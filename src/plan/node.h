@@ -137,6 +137,7 @@ struct Node {
             JoinKind kind;
             const Expr *condition;  // NULL joins every pair
             bool is_window;         // gives each row the aggregates of its partition; the query has no join here
+            bool is_crowded;        // its keys alone make many more pairs than it has rows
             const Nearest *nearest; // NULL where all partners count
         } join;
         struct {

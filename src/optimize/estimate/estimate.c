@@ -35,7 +35,8 @@ static void size_join(const Node *node, const Estimate *inputs, Estimate *size) 
         size->most_rows = left->most_rows * fmin(count, fmax(right->most_rows, 1));
     } else if (join_makes_pairs(node->join.kind)) {
         size->rows = node->join.condition ? fmax(left->rows, right->rows) : left->rows * right->rows;
-        size->most_rows = (left->most_rows + 1) * (right->most_rows + 1);
+        const double padding = node->join.kind != JOIN_INNER;
+        size->most_rows = (left->most_rows + padding) * (right->most_rows + padding);
     } else {
         size->rows = left->rows * KEPT_OTHERWISE;
         size->most_rows = left->most_rows;

@@ -9,6 +9,9 @@
 // Keeps products of dozens of sizes finite.
 static const double MOST_ROWS = 1e30;
 
+// A join tries this many pairs for each of its rows in the time that placing them for a search takes.
+static const double PAIRS_PER_PLACED_ROW = 16;
+
 typedef struct {
     double rows;      // over all ranks
     double most_rows; // a bound that always holds

@@ -1,5 +1,6 @@
 #include "optimize/estimate/join_input.h"
 
+#include "optimize/estimate/estimate.h"
 #include "optimize/estimate/sample.h"
 #include "plan/build.h"
 #include "shuffle/comm.h"
@@ -8,6 +9,9 @@
 
 // The plan for a smaller table hardly matters.
 static const double FEWEST_ROWS = 1 << 16;
+
+// So many pairs are tried sooner than a sample is read.
+static const double FEWEST_PAIRS = 1 << 20;
 
 enum { DEEPEST_GROUPING = 4 };
 
@@ -58,4 +62,35 @@ const Node *size_join_input(Arena *arena, const Node *node) {
     while (step && step->kind == NODE_PROJECT)
         step = step->inputs[0];
     return step && step->kind == NODE_FILTER ? with_estimate(arena, node, node, NULL) : node;
+}
+
+// Whether its rows are the groups of at most so many keys, which are then taken to be the join's.
+static bool is_grouped(const Node *node, uint32_t key_count) {
+    while (is_step(node))
+        node = node->inputs[0];
+    return node->kind == NODE_AGGREGATE && node->aggregate.key_count <= key_count;
+}
+
+// Local. A side without a sample is taken to have the keys of the other. With none at all, a search is the safe choice.
+static double share_of_equal_keys(Arena *arena, const Node *join, const JoinKeys *keys, double rows[2]) {
+    KeyProfile profiles[2];
+    bool is_sampled[2];
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        const Expr *key = expr_call(arena, OP_HASH, keys->exprs[side], keys->count);
+        is_sampled[side] = key && sample_node(join->inputs[side], SAMPLE_GLANCE, &key, 1, &rows[side], &profiles[side]);
+    }
+    return is_sampled[LEFT] || is_sampled[RIGHT]
+               ? profile_match_share(&profiles[is_sampled[LEFT] ? LEFT : RIGHT], rows[LEFT],
+                                     &profiles[is_sampled[RIGHT] ? RIGHT : LEFT], rows[RIGHT])
+               : 1;
+}
+
+bool keys_are_crowded(Arena *arena, const Node *join, const JoinKeys *keys) {
+    double rows[] = {estimate_plan(arena, join->inputs[LEFT]).rows, estimate_plan(arena, join->inputs[RIGHT]).rows};
+    if (rows[LEFT] * rows[RIGHT] < FEWEST_PAIRS || is_grouped(join->inputs[LEFT], keys->count) ||
+        is_grouped(join->inputs[RIGHT], keys->count))
+        return false;
+    const double share = arena->ctx->rank == 0 ? share_of_equal_keys(arena, join, keys, rows) : 0;
+    uint64_t are_crowded = share * rows[LEFT] * rows[RIGHT] > PAIRS_PER_PLACED_ROW * (rows[LEFT] + rows[RIGHT]);
+    return comm_max(arena->ctx, &are_crowded, 1) && are_crowded;
 }

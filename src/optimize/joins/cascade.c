@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "optimize/estimate/estimate.h"
+#include "optimize/joins/disjunction.h"
 #include "plan/build.h"
 #include "plan/conjuncts.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     double rows;
     double work; // the pairs to look at
     bool related;
+    bool needs_nearness; // the keys alone, if there are any, would make far more pairs
 } Pairing;
 
 typedef struct {
@@ -53,7 +55,34 @@ static double rows_of_key_table(const JoinGraph *graph, const Part *part, const 
     return first ? graph->relations[first->relation].table_rows : NAN;
 }
 
-static Pairing pair_up(const JoinGraph *graph, const Part *a, const Part *b) {
+// A single row, such as a radius, must have joined one table before a filter can narrow that table's join with another.
+static bool filter_awaits(Arena *arena, const JoinFilter *filter, const Part *single, const Part *other) {
+    return single->rows <= 1 && !expr_is_equality(filter->expr) && (filter->reads & single->relations) &&
+           (filter->reads & other->relations) && (filter->reads & ~(single->relations | other->relations)) &&
+           estimate_plan(arena, single->node).most_rows <= 1;
+}
+
+// Like keys, a join by nearness is taken to give a row about one partner.
+static void apply_filters(Arena *arena, const JoinGraph *graph, const Part *a, const Part *b, Pairing *pairing) {
+    const bool has_keys = pairing->related;
+    Conjuncts ready = {0};
+    for (uint32_t i = 0; i < graph->filter_count; i++) {
+        const JoinFilter *filter = &graph->filters[i];
+        pairing->related |= filter_awaits(arena, filter, a, b) || filter_awaits(arena, filter, b, a);
+        if (filter_becomes_ready(filter, a, b) && conjuncts_add(arena, &ready, filter->expr)) {
+            pairing->rows *= kept_share(filter->expr);
+            pairing->related = true;
+        }
+    }
+    const double placed = a->rows + b->rows;
+    if (pairing->work <= placed || !terms_enclose(arena, a->node, b->node, &ready, has_keys))
+        return;
+    pairing->needs_nearness = pairing->work > PAIRS_PER_PLACED_ROW * placed;
+    pairing->work = placed;
+    pairing->rows = fmin(pairing->rows, fmax(a->rows, b->rows));
+}
+
+static Pairing pair_up(Arena *arena, const JoinGraph *graph, const Part *a, const Part *b) {
     double share = 1;
     double least_share = 1;
     Pairing pairing = {0};
@@ -71,11 +100,7 @@ static Pairing pair_up(const JoinGraph *graph, const Part *a, const Part *b) {
     const double most_values = isnan(tables[0] + tables[1]) ? MOST_ROWS : fmin(tables[0], tables[1]);
     share = fmax(share, fmin(least_share, 1 / fmax(1, fmin(most_values, fmax(a->rows, b->rows)))));
     pairing.rows = pairing.work = fmin(a->rows * b->rows * share, MOST_ROWS);
-    for (uint32_t i = 0; i < graph->filter_count; i++)
-        if (filter_becomes_ready(&graph->filters[i], a, b)) {
-            pairing.rows *= kept_share(graph->filters[i].expr);
-            pairing.related = true;
-        }
+    apply_filters(arena, graph, a, b, &pairing);
     pairing.rows = fmax(pairing.rows, 0.5);
     return pairing;
 }
@@ -87,7 +112,8 @@ static Pairing *pairing_of(const Cascade *cascade, uint32_t a, uint32_t b) {
 static void pair_with_others(Cascade *cascade, uint32_t part, uint32_t end) {
     for (uint32_t other = 0; other < end; other++)
         if (other != part && cascade->parts[other].node)
-            *pairing_of(cascade, part, other) = pair_up(cascade->graph, &cascade->parts[part], &cascade->parts[other]);
+            *pairing_of(cascade, part, other) =
+                pair_up(cascade->planner->arena, cascade->graph, &cascade->parts[part], &cascade->parts[other]);
 }
 
 static void choose_pair(const Cascade *cascade, uint32_t *first, uint32_t *second) {
@@ -145,7 +171,7 @@ static bool merge(Cascade *cascade, Part *a, Part *b, double rows) {
     return sized != NULL;
 }
 
-const Node *plan_cascade(Planner *planner, const JoinGraph *graph, double *cost) {
+const Node *plan_cascade(Planner *planner, const JoinGraph *graph, double *cost, bool *needs_nearness) {
     Arena *arena = planner->arena;
     const uint32_t count = graph->relation_count;
     Cascade cascade = {planner, graph, ARENA_NEW(arena, Part, count), ARENA_NEW(arena, Pairing, (size_t)count * count),
@@ -168,6 +194,7 @@ const Node *plan_cascade(Planner *planner, const JoinGraph *graph, double *cost)
         uint32_t a = 0;
         uint32_t b = 1;
         choose_pair(&cascade, &a, &b);
+        *needs_nearness |= pairing_of(&cascade, a, b)->needs_nearness;
         if (!merge(&cascade, &cascade.parts[a], &cascade.parts[b], pairing_of(&cascade, a, b)->rows))
             return NULL;
         pair_with_others(&cascade, a, count);

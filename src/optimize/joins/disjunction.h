@@ -5,6 +5,9 @@
 //
 // An inner join copies each row once for each branch, and joins on the branch's number and key. A pair comes out only
 // for the first branch that it meets, and so once. An anti join is one anti join for each branch, in a chain.
+//
+// Where branches bound a distance or a difference, an inner join is a union of one join for each branch, which leaves
+// out the pairs of those before it. Each of them can then go by nearness.
 #pragma once
 
 #include "plan/conjuncts.h"
@@ -18,13 +21,20 @@ typedef struct {
 
 typedef struct {
     Branch *branches;
-    uint32_t count; // 0 where the condition has no disjunction that can be hashed
+    uint32_t count; // 0 where the condition has no disjunction that can be hashed or searched
     Conjuncts rest; // of the condition
+    bool has_equality;
+    bool is_near;        // some of its branches are searched
+    bool needs_nearness; // one of them has no equality to fall back on
 } Disjunction;
 
+// Whether a join on `terms`, which are no keys, would try only pairs that lie near each other.
+bool terms_enclose(Arena *arena, const Node *left, const Node *right, const Conjuncts *terms, bool has_keys);
+
+// Collective.
 bool disjunction_find(Arena *arena, const Node *join, Disjunction *disjunction);
 
-// The pairs of the join's inputs that meet its condition, with their columns and ids, and some more columns.
+// The pairs of the join's inputs that meet its condition, with the join's columns and ids, and maybe more.
 const Node *disjunction_pairs(Planner *planner, const Node *join, const Disjunction *disjunction);
 
 // A semi or anti join of `rows` with `other` on one branch. They have the columns of the join's inputs, in any order.

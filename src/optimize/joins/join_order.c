@@ -3,6 +3,7 @@
 #include "optimize/joins/cascade.h"
 #include "optimize/joins/joins.h"
 #include "optimize/joins/multiway.h"
+#include "optimize/joins/near_join.h"
 
 // The multiway join recurses once for each.
 enum { MOST_ATTRIBUTES = 512 };
@@ -15,14 +16,15 @@ static const Node *plan_join_run(Planner *planner, const Node *root) {
     Arena *arena = planner->arena;
     const JoinGraph *graph = join_graph(planner, root, order_relation);
     JoinChoice *choice = graph ? weigh_one_round(planner, graph) : NULL;
-    const Node *cascade = choice ? plan_cascade(planner, graph, &choice->cascade_cost) : NULL;
+    bool needs_nearness = false;
+    const Node *cascade = choice ? plan_cascade(planner, graph, &choice->cascade_cost, &needs_nearness) : NULL;
     if (!cascade)
         return NULL;
     // In a recursion only a cascade can keep its fixed sides from one iteration to the next.
     const JoinMethod method = arena->ctx->settings.join;
     if (graph->attribute_count && graph->attribute_count <= MOST_ATTRIBUTES &&
         (method == JOIN_METHOD_SHARES ||
-         (method == JOIN_METHOD_AUTO && !root->varies && one_round_pays(graph, choice))))
+         (method == JOIN_METHOD_AUTO && !root->varies && !needs_nearness && one_round_pays(graph, choice))))
         return plan_multiway(planner, graph, choice, cascade->sampled_rows);
     Node *last = node_with_inputs(arena, cascade, cascade->inputs);
     if (last)
@@ -37,6 +39,8 @@ const Node *order_joins(Planner *planner, const Node *root) {
     const uint32_t relations = join_run_size(root);
     if (relations >= fewest && relations <= LIMIT_JOIN_TABLES)
         return node_with_columns(arena, plan_join_run(planner, root), &root->schema);
+    if (root->kind == NODE_JOIN && !is_inner_join(root) && !(root = give_box_to_smaller_side(planner, root)))
+        return NULL;
     const Node **inputs = ARENA_NEW(arena, const Node *, root->input_count);
     for (uint32_t i = 0; inputs && i < root->input_count && !failed(arena->ctx); i++) {
         inputs[i] = order_joins(planner, root->inputs[i]);

@@ -96,7 +96,8 @@ __attribute__((noinline)) static const Node *reshape(Planner *planner, const Nod
         return join;
     if (join->join.kind == JOIN_FULL && !equal.count)
         return split_full_join(planner, join);
-    return join_makes_pairs(join->join.kind) ? join : compare_with_extremes(planner, join, &equal);
+    const Node *compared = join_makes_pairs(join->join.kind) ? join : compare_with_extremes(planner, join, &equal);
+    return compared == join ? note_crowded_keys(planner->arena, join) : compared;
 }
 
 const Node *reshape_joins(Planner *planner, const Node *root) {

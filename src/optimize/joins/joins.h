@@ -17,6 +17,6 @@ const Node *probe_with_new_rows(Planner *planner, const Node *join);
 // Whether a join in a recursion has a side that does not vary, and that can be kept as a table.
 bool join_invariant_side(const Node *join, Side *invariant);
 
-// Rewrites the joins that would otherwise try every pair, or meet on one rank. Nodes of the result may have several
-// readers.
+// Collective. Rewrites the joins that would otherwise try every pair, or meet on one rank. Nodes of the result may have
+// several readers.
 const Node *reshape_joins(Planner *planner, const Node *root);

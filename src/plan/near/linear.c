@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { SHORTEST_MONTH = 28, LONGEST_MONTH = 31 };
+enum { SHORTEST_MONTH = 28, LONGEST_MONTH = 31, MOST_DIGITS = 15 };
 
 // How many of the unit of `to` one count of `from` is. A number beside a date counts days.
 static double units_in(Type from, TimeUnit to) {
@@ -20,6 +20,14 @@ static bool is_multiplier(const Expr *expr) {
 
 static bool adds_months(const Expr *sum) {
     return sum->operands[1]->type.unit == UNIT_MONTH;
+}
+
+// The step to which a call such as round() rounds, or 0.
+static double rounding_step(const Expr *call) {
+    double digits = 0;
+    const bool is_known =
+        call->operand_count == 1 || (constant_value(call->operands[1], &digits) && fabs(digits) <= MOST_DIGITS);
+    return is_known ? pow(10, -digits) : 0;
 }
 
 bool is_linear(const Sides *sides, const Expr *expr) {
@@ -39,7 +47,7 @@ bool is_linear(const Sides *sides, const Expr *expr) {
     case OP_FLOOR:
     case OP_CEIL:
     case OP_TRUNC:
-    case OP_ROUND: return expr->operand_count == 1;
+    case OP_ROUND: return rounding_step(expr) > 0;
     case OP_NEGATE:
     case OP_DEGREES:
     case OP_RADIANS:
@@ -147,6 +155,6 @@ bool expand_linear(const Sides *sides, Inequality *sum, const Term *term) {
         const double units = units_in(part->type, (TimeUnit)(UNIT_SECOND + (expr->op - OP_EPOCH)));
         return add_scaled(sides, sum, term, part, units, expr->op != OP_EPOCH && units < 1);
     }
-    default: return add_scaled(sides, sum, term, part, 1, true);
+    default: inequality_allow(sum, term, rounding_step(expr)); return inequality_add_part(sides, sum, term, part, 1);
     }
 }

@@ -10,14 +10,21 @@ static bool is_false_or_null(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && (expr->is_null || !expr->value.integer);
 }
 
+// Whether it is coalesce(x, false) or x IS TRUE.
+static bool tests_truth(const Expr *call) {
+    const Expr *other = call->operands[call->operand_count - 1];
+    return call->op == OP_NOT_DISTINCT
+               ? other->type.kind == TYPE_BOOL && expr_is_value(other) && !other->type.length && other->value.integer
+               : call->op == OP_COALESCE && call->operand_count == 2 && is_false_or_null(other);
+}
+
 // Adds terms that all hold where `condition` is true, or where it is false if `is_negated`.
 static bool add_terms(Arena *arena, const Expr *condition, bool is_negated, uint32_t depth_left, Conjuncts *terms) {
     const Expr *const *operands = condition->operands;
     if (depth_left && terms->count < MOST_TERMS_STUDIED && condition->kind == EXPR_CALL) {
         if (condition->op == OP_NOT)
             return add_terms(arena, operands[0], !is_negated, depth_left - 1, terms);
-        if (!is_negated && condition->op == OP_COALESCE && condition->operand_count == 2 &&
-            is_false_or_null(operands[1]))
+        if (!is_negated && condition->operand_count && tests_truth(condition))
             return add_terms(arena, operands[0], false, depth_left - 1, terms);
         if (condition->op == (is_negated ? OP_OR : OP_AND)) {
             for (uint32_t i = 0; i < condition->operand_count; i++)

@@ -183,6 +183,25 @@ static bool add_positive_parts(const Sides *sides, Inequality *sum, Term term) {
     return added;
 }
 
+// The result of a CASE that bounds least, if all are constants. NULL passes no comparison.
+static const Expr *loosest_result(const Expr *expr, bool is_added) {
+    const Expr *loosest = NULL;
+    double bound = 0;
+    for (uint32_t i = 0; expr_is_call(expr, OP_CASE) && i < expr->operand_count; i++) {
+        const Expr *result = expr->operands[i];
+        double value = 0;
+        if ((i % 2 == 0 && i + 1 < expr->operand_count) || (result->kind == EXPR_CONSTANT && result->is_null))
+            continue;
+        if (!constant_value(result, &value) || !(fabs(value) < 0x1p53) || !type_equal(result->type, expr->type))
+            return NULL;
+        if (!loosest || (is_added ? value < bound : value > bound)) {
+            loosest = result;
+            bound = value;
+        }
+    }
+    return loosest;
+}
+
 // The operand of a product or a quotient that weighs the other, which reads both sides. NULL if there is none.
 static const Expr *weight_of(const Sides *sides, const Expr *expr, const Expr **weighed) {
     const bool is_product = expr_is_call(expr, OP_MULTIPLY);
@@ -241,6 +260,11 @@ static bool expand(Solver *solver, Inequality *sum, uint32_t position) {
     const Expr *weight = is_alone && !is_plain ? weight_of(sides, expr, &weighed) : NULL;
     const bool is_extreme = expr_is_call(expr, OP_GREATEST) || expr_is_call(expr, OP_LEAST);
     const bool is_root = rooted_part(expr) || expr_is_call(expr, OP_HYPOT);
+    const Expr *result = is_operand ? NULL : loosest_result(expr, is_added);
+    if (result) {
+        const Term choice = inequality_take(sum, position);
+        return inequality_add_part(sides, sum, &choice, result, 1);
+    }
     if (is_operand ? !is_plain
                    : (is_added && is_sum_of_squares(expr)) ||
                          !(is_plain || weight || is_extreme || (is_added ? expr_is_call(expr, OP_ABS) : is_root)))
