@@ -136,6 +136,8 @@ void launcher_execute(const Launcher *launcher) {
                                      {"PRTE_MCA_plm_ssh_agent", "/bin/false"},
                                      {NULL, NULL}},
                   true);
+    // A stand-in that is linked with UCX would spend 0.4 s on patching mmap, before main.
+    (void)setenv("UCX_MEM_EVENTS", "no", 1);
     // It keeps several descriptors for each rank.
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)

@@ -98,8 +98,8 @@ static bool take_variables(FILE *stream) {
         if (!equals || equals == entry)
             continue;
         *equals = '\0';
-        // The launcher's folder for temporary files is in memory, and so no place to spill to.
-        ok = strcmp(entry, "TMPDIR") == 0 || setenv(entry, equals + 1, 1) == 0;
+        // Those two were set for the launcher's side alone. Its TMPDIR is in memory, and so no place to spill to.
+        ok = strcmp(entry, "TMPDIR") == 0 || strcmp(entry, "UCX_MEM_EVENTS") == 0 || setenv(entry, equals + 1, 1) == 0;
     }
     free(entry);
     return ok && !ferror(stream);
