@@ -6,6 +6,8 @@ import shutil
 import h5py
 import numpy as np
 from harness import RelmrTest
+from random_nearness import uneven
+from random_nearness.trial import near_stages
 
 
 class Scale(RelmrTest):
@@ -25,6 +27,25 @@ class Scale(RelmrTest):
         self.assertEqual(sum(loads), 2 * rows)
         self.assertLessEqual(max(loads), 1.1 * np.mean(loads))
         self.assertLessEqual(stats["peak_memory_bytes"], (64 + 96) << 20)
+
+    def test_a_cross_match_on_64_ranks_is_even_and_copies_little(self):
+        rows, rng = 1_000_000, np.random.default_rng(1)
+        stars = uneven.galaxy(rng, rows)
+        again, order = uneven.seen_again(rng, stars, 0.7), rng.permutation(rows)
+        left = self.table("a.h5", {"id": np.arange(rows), **stars})
+        right = self.table("b.h5", {"id": order, **{name: values[order] for name, values in again.items()}})
+        options = ("--sky", "ra,dec", "--within", "1arcsec", "--nearest", 1, "--stats", "stats.json", "-o", "out.h5")
+        self.succeed("match", left, right, *options, ranks=64, timeout=600)
+        with h5py.File(self.folder / "out.h5") as file:
+            ids, partners = (file["result"][name][:] for name in ("id", "id_2"))
+        planted = ids < 0.7 * rows
+        self.assertTrue(np.array_equal(np.sort(ids[planted]), np.arange(0.7 * rows)))
+        self.assertLess(np.count_nonzero(ids != partners), rows / 1000)  # a stranger can be nearer by chance
+        (stage,) = near_stages(json.loads((self.folder / "stats.json").read_text())["stages"])
+        loads = stage["rows_received"]
+        self.assertEqual(stage["route"], "cells")
+        self.assertLessEqual(sum(loads), 1.1 * 2 * rows)
+        self.assertLessEqual(max(loads), 1.25 * np.mean(loads))
 
     def test_a_table_of_4096_files(self):
         for number in range(4096):
