@@ -43,6 +43,7 @@ static const Variable ONE_MACHINE[] = {
     {"UCX_TLS", "self,sm"},
     {"OMPI_MCA_pml", "ob1"},
     {"OMPI_MCA_btl", "self,vader"},
+    {"OMPI_MCA_shmem", "mmap"}, // the default, but chosen without a trial file outside the folder
     {NULL, NULL},
 };
 
