@@ -55,8 +55,22 @@ def find_relmr(given: Path | None) -> Path:
     return build / "relmr"
 
 
+def under_mpirun(program: Path, ranks: int) -> list[str]:
+    crowded = ["--oversubscribe"] if ranks > len(os.sched_getaffinity(0)) else []
+    return ["mpirun", *crowded, "-n", str(ranks), str(program)]
+
+
+def launch(relmr: Path, ranks: int, mpirun: bool) -> list[str]:
+    """The start of a command line that runs relmr on `ranks` ranks."""
+    return under_mpirun(relmr, ranks) if mpirun else [str(relmr), "-n", str(ranks)]
+
+
+def launch_in_words(mpirun: bool) -> str:
+    return "started by `mpirun`" if mpirun else "started by `relmr -n`"
+
+
 def build_floor(folder: Path) -> Path:
-    output_of("mpicc", "-O2", "-o", folder / "floor", HERE / "floor.c")
+    output_of("cc", "-O2", "-o", folder / "floor", HERE / "floor.c")
     return folder / "floor"
 
 

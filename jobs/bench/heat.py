@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import shlex
 import sys
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from comparisons import Comparison, Variant
-from entrants import FLOOR, HERE, PEERS, RELMR, build_example, environment
+from entrants import FLOOR, HERE, PEERS, RELMR, build_example, environment, launch, under_mpirun
 from measure import BenchError, measure
 from options import Options
 from results import Runs
@@ -48,13 +49,27 @@ class Heat:
     def stats(self) -> Path:
         return self.outputs / "stats.json"
 
-    def mpirun(self, *command: object) -> list[str]:
-        return ["mpirun", "-n", str(self.options.ranks), *map(str, command)]
+    @property
+    def launch(self) -> list[str]:
+        """A program of jobs/c has no -n, and what is compared with one starts in the same way."""
+        job, options = self.job, self.options
+        if isinstance(job, Comparison):
+            has_example = any(variant.example for variant in job.variants(options.scale, options.scratch))
+        else:
+            has_example = bool(job.example)
+        return launch(self.relmr, options.ranks, options.mpirun or has_example)
 
     def command(self, job: Workload | Variant, *options: object) -> list[str]:
         if job.example:
-            return self.mpirun(build_example(job.example, self.relmr, self.floor.parent), *job.relmr, self.result)
-        return self.mpirun(self.relmr, *job.relmr, "-o", self.result, *options)
+            program = build_example(job.example, self.relmr, self.floor.parent)
+            return [*under_mpirun(program, self.options.ranks), *job.relmr, str(self.result)]
+        return [*self.launch, *job.relmr, "-o", str(self.result), *map(str, options)]
+
+    def floor_command(self) -> list[str]:
+        """relmr's launch for a query with no work, and then the bare reading and writing."""
+        words = [self.floor, self.options.ranks, self.result, self.result.stat().st_size, *self.inputs.iterdir()]
+        idle = shlex.join([*self.launch, "sql", "SELECT 1"])
+        return ["sh", "-c", f"{idle} >/dev/null && exec {shlex.join(map(str, words))}"]
 
     def run(self, name: str, command: list[str], times: int, limit: float | None = None) -> None:
         for _ in range(times):
@@ -99,8 +114,7 @@ class Heat:
     def race(self, workload: Workload) -> None:
         self.run(RELMR, self.command(workload), self.options.repeat)
         self.check(RELMR)
-        floor = self.mpirun(self.floor, self.result, self.result.stat().st_size, *self.inputs.iterdir())
-        self.run(FLOOR, floor, self.options.repeat)
+        self.run(FLOOR, self.floor_command(), self.options.repeat)
         if not self.options.only_relmr:
             self.race_peers(workload)
 

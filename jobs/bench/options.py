@@ -21,6 +21,7 @@ class Options:
     scale: float = 1.0
     repeat: int = 3
     ranks: int = 2
+    mpirun: bool = False
     only_relmr: bool = False
     folder: Path = Path("/dev/shm")
     scratch: Path = Path("/var/tmp")
@@ -43,6 +44,7 @@ def parse_options() -> Options:
     add("--scale", type=float, metavar="X", help="multiply every row count by X, such as 0.01")
     add("--repeat", type=int, metavar="N", help=f"take the best of N runs (default: {Options.repeat})")
     add("--ranks", type=int, metavar="N", help=f"relmr's ranks and the peers' threads (default: {Options.ranks})")
+    add("--mpirun", action="store_true", help="start relmr with plain mpirun, not with -n, which older builds lack")
     add("--only-relmr", action="store_true", help="leave the peers out, for tuning")
     add("--folder", type=Path, metavar="DIR", help=f"where inputs and results go (default: {Options.folder})")
     add("--keep", action="store_true", help="keep the inputs, and reuse those that were kept")

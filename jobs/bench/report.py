@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from comparisons import COMPARISONS
-from entrants import FLOOR, PEERS, RELMR, packages
+from entrants import FLOOR, PEERS, RELMR, launch_in_words, packages
 from groups import MEAN_TARGETS, RACES, WORKLOADS
 from measure import output_of
 from options import GROUPS, Options
@@ -114,7 +114,7 @@ def setting(relmr: Path, options: Options) -> str:
         versions += [f"{name} {version(name)}" for name in packages(options)]
     scratch = f", scratch on {file_system(options.scratch)}" if options.scratch.is_dir() else ""
     return (
-        f"- Method: best of {options.repeat}, {sides}, scale {options.scale:g}, "
+        f"- Method: best of {options.repeat}, {sides}, {launch_in_words(options.mpirun)}, scale {options.scale:g}, "
         f"files on {file_system(options.folder)}{scratch}\n"
         f"- Hardware: {hardware()}\n"
         f"- Versions: {', '.join(versions)}"

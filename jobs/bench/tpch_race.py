@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import os
 import sys
 import tempfile
 from dataclasses import dataclass, field
@@ -24,6 +23,7 @@ class Options:
     queries: list[int] = field(default_factory=lambda: list(QUERY_NUMBERS))
     scale: float = 1.0
     ranks: list[int] = field(default_factory=lambda: [2])
+    mpirun: bool = False
     seed: int | None = None
     repeat: int = 3
     data: Path = entrants.HERE.parent.parent / "build" / "bench" / "tpch"
@@ -48,6 +48,7 @@ def parse_options() -> Options:
     add("--queries", type=int, nargs="+", choices=QUERY_NUMBERS, metavar="N", help="run only these (default: 1 to 22)")
     add("--scale", type=float, metavar="X", help="the scale factor (default: 1)")
     add("--ranks", type=int, nargs="+", metavar="N", help="relmr's ranks and DuckDB's threads, in turn (default: 2)")
+    add("--mpirun", action="store_true", help="start relmr with plain mpirun, not with -n, which older builds lack")
     add("--seed", type=int, metavar="N", help="draw the queries' parameters from this seed (default: the kit's own)")
     add("--repeat", type=int, metavar="N", help=f"take the best of N runs (default: {Options.repeat})")
     add("--data", type=Path, metavar="DIR", help="where the tables are made and reused (default: build/bench/tpch)")
@@ -59,7 +60,7 @@ def parse_options() -> Options:
     return options
 
 
-def race(query: Query, relmr: Path, tables: Path, ranks: int, repeat: int) -> Times:
+def race(query: Query, relmr: Path, tables: Path, ranks: int, options: Options) -> Times:
     from tpch_answers import check, run_duckdb
     from tpch_tables import DATABASE
 
@@ -68,15 +69,15 @@ def race(query: Query, relmr: Path, tables: Path, ranks: int, repeat: int) -> Ti
     with tempfile.TemporaryDirectory(prefix="relmr-bench-") as folder:
         job, result, stats = (Path(folder) / name for name in ("query.sql", "result.csv", "stats.json"))
         job.write_text(query.text)
-        crowded = ["--oversubscribe"] if ranks > len(os.sched_getaffinity(0)) else []
-        command = ["mpirun", *crowded, "-n", str(ranks), str(relmr), "sql", "-f", str(job), "--stats", str(stats)]
+        command = [*entrants.launch(relmr, ranks, options.mpirun), "sql", "-f", str(job), "--stats", str(stats)]
         command += ["-o", str(result), "--overwrite", "--no-escape-formulas"]
         command += [f"--table={file.stem}={file.name}" for file in tables.glob("*.h5")]
-        for _ in range(repeat):
+        for _ in range(options.repeat):
             whole = min(whole, measure(command, entrants.environment(), tables, None).seconds)
             own = min(own, json.loads(stats.read_text())["seconds"])
             check(result, answer, query.rows)
-    return Times(whole, own, min(run_duckdb(tables / DATABASE, query, ranks, limited=True)[1] for _ in range(repeat)))
+    duckdb = min(run_duckdb(tables / DATABASE, query, ranks, limited=True)[1] for _ in range(options.repeat))
+    return Times(whole, own, duckdb)
 
 
 def line(label: str, times: Times) -> report.Cells:
@@ -109,9 +110,7 @@ def main(options: Options) -> None:
         rows = {}
         for number in options.queries:
             try:
-                rows[number] = race(
-                    kit.query(number, options.scale, options.seed), relmr, tables, ranks, options.repeat
-                )
+                rows[number] = race(kit.query(number, options.scale, options.seed), relmr, tables, ranks, options)
                 print(
                     f"query {number}: relmr {rows[number].own:.3f} s, DuckDB {rows[number].duckdb:.3f} s",
                     file=sys.stderr,
@@ -123,7 +122,8 @@ def main(options: Options) -> None:
             print_times(rows, ranks)
     parameters = "the kit's own parameters" if options.seed is None else f"parameters from the seed {options.seed}"
     files = report.file_system(tables)
-    print(f"- Method: best of {options.repeat}, scale {options.scale:g}, {parameters}, files on {files}")
+    started = entrants.launch_in_words(options.mpirun)
+    print(f"- Method: best of {options.repeat}, {started}, scale {options.scale:g}, {parameters}, files on {files}")
     print(f"- Hardware: {report.hardware()}")
     print(f"- Versions: {output_of(relmr, '--version').splitlines()[0]}, duckdb {version('duckdb')}")
     if failed:
