@@ -160,7 +160,7 @@ static void refine(Inequality *sum, double multiple) {
 
 // The term that places the rows of a side in `sum`, if `other` is the band's other edge or NULL.
 static const Term *leading_term(const Inequality *sum, const Inequality *other, Side side) {
-    const Term *leading = NULL;
+    const Term *leading = sum->terms; // each side has one
     int best = 0;
     for (uint32_t i = 0; i < sum->count; i++) {
         const Term *term = &sum->terms[i];
