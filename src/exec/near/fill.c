@@ -11,10 +11,10 @@
 
 enum {
     FEW_QUERIES = 8,
-    SAMPLES_PER_RANK = 4096,
-    FEWEST_PER_RANK = 256,
+    ROWS_PER_SAMPLE = 1024,
+    FEWEST_PER_RANK = 768,
     SAMPLES_PER_CELL = 8,
-    USUAL_MOST_SAMPLES = 64 << 10
+    USUAL_MOST_SAMPLES = 16 << 10
 };
 
 // Past this share of copied rows, it costs less to let the left ones wander.
@@ -35,9 +35,10 @@ static bool take_sample(NearJoin *join, const Totals *totals, const CellSize *si
     const double load =
         size->row_loads[LEFT] * (double)totals->rows[LEFT] + size->row_loads[RIGHT] * (double)totals->rows[RIGHT];
     const uint64_t cells = (uint64_t)fmin(load / size->load, (double)size->most * (double)ranks);
-    const uint64_t wanted = min_u64(clamp_u64(max_u64(SAMPLES_PER_CELL * cells, SAMPLES_PER_RANK * ranks),
-                                              FEWEST_PER_RANK * ranks, USUAL_MOST_SAMPLES + FEWEST_PER_RANK * ranks),
-                                    max_u64(budget_work_bytes(ctx), MIB) / sampled_size(&join->spec.dealt));
+    const uint64_t wanted = min_u64(
+        clamp_u64(max_u64(SAMPLES_PER_CELL * cells, (totals->rows[LEFT] + totals->rows[RIGHT]) / ROWS_PER_SAMPLE),
+                  FEWEST_PER_RANK * ranks, USUAL_MOST_SAMPLES + FEWEST_PER_RANK * ranks),
+        max_u64(budget_work_bytes(ctx), MIB) / sampled_size(&join->spec.dealt));
     Buffer mine = {0};
     bool going = true;
     for (Side side = LEFT; going && side <= RIGHT; side++) {

@@ -122,7 +122,7 @@ __attribute__((noinline)) static bool start_near(Producer *producer) {
     }
     if (!park(join, second, ROUTE_NONE) || !near_find_box(join) || !near_fill_cells(join))
         return false;
-    producer->work = join->chosen ? 0 : join->cells.rows[LEFT][RESIDENT].rows + join->cells.rows[RIGHT][RESIDENT].rows;
+    producer->work = join->cells.rows[LEFT][RESIDENT].rows + join->cells.rows[RIGHT][RESIDENT].rows;
     return true;
 }
 

@@ -187,11 +187,21 @@ typedef struct {
     void *state;
 } Walk;
 
+// No row of a line's cell can wander if it is cut by the hash alone, so it need not be joined before the last pass.
+static bool can_wait(const NearCell *cell) {
+    const Dealing *dealing = cell->cells->dealing;
+    return geometry_is_line(&dealing->spec->dealt) &&
+           !reach_leaves((KeyRange){INT64_MIN, INT64_MAX}, cell->region[0]) &&
+           cell_weight(cell) <= heaviest_index(dealing->ctx);
+}
+
 static bool join_and_drop(const Walk *walk, const NearCell *cell) {
     const NearSpec *spec = cell->cells->dealing->spec;
     uint64_t rows[2];
     uint64_t bytes[2];
     count_rows(cell, rows, bytes);
+    if (walk->pass == PASS_HOME && can_wait(cell))
+        return true;
     if (!walk->join(walk->state, cell))
         return false;
     const bool needs_foreign = join_makes_pairs(spec->join.kind) && !spec_chooses(spec);

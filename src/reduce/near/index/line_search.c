@@ -5,6 +5,8 @@
 // The queries of a batch take each step together, without branches, until only a few are left.
 #include "reduce/near/index/line.h"
 
+#include "reduce/near/index/slots.h"
+
 #include <math.h>
 
 enum { FEW_WALKERS = 8, MOST_COMMON_STEPS = 12 };
@@ -16,78 +18,136 @@ ALWAYS_INLINE uint32_t skip_to(const Link *links, const int64_t *highs, uint32_t
     return at;
 }
 
-// The state of a batch's walks, by place in the batch.
+// The state of a batch's walks. Those that end are taken out, so that the arrays are read and written in order.
 typedef struct {
     const Line *line;
     const Search *search;
     const int64_t *highs, *reaches;
-    uint32_t at[ROW_BATCH];    // the next place to look at
-    uint32_t floor[ROW_BATCH]; // the first of its group
-    uint32_t walkers[ROW_BATCH];
-    uint32_t count; // of those
+    uint32_t count;
+    uint32_t queries[ROW_BATCH]; // places in the batch
+    uint32_t at[ROW_BATCH];      // the next place to look at
+    uint32_t floor[ROW_BATCH];   // the first of its group
 } Walks;
 
-// Sets `at` to the last place of the group whose stretch starts at or before the query's key, or to the one before it.
-static void find_places(Walks *walks, const int64_t *keys) {
+static void keep_walks(Walks *walks, const uint32_t *marks, Mark wanted) {
+    const uint32_t count = walks->count;
+    walks->count = pick_marked(marks, wanted, walks->queries, count, walks->queries);
+    if (walks->count == count)
+        return;
+    (void)pick_marked(marks, wanted, walks->at, count, walks->at);
+    (void)pick_marked(marks, wanted, walks->floor, count, walks->floor);
+}
+
+// Keys past the slot's own may be those of another group, so only a run of lesser ones counts.
+static void search_short_slots(const int64_t *restrict lows, const int64_t *restrict keys, size_t count,
+                               const uint32_t *restrict at, uint32_t *restrict passed) {
+    for (size_t i = 0; i < count; i++) {
+        const int64_t *slot = lows + at[i];
+        uint32_t greater = 1;
+#pragma GCC unroll SHORT_SLOT
+        for (size_t j = SHORT_SLOT; j-- > 0;)
+            greater = 2 * greater + (slot[j] > keys[i]);
+        passed[i] = (uint32_t)__builtin_ctz(greater);
+    }
+}
+
+// Leaves in `sizes` what is left to search of each slot, and tells whether there is any.
+VECTORISED static bool pass_keys(const uint32_t *restrict passed, size_t count, uint32_t *restrict at,
+                                 uint32_t *restrict sizes) {
+    uint32_t any = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t before = passed[i] < sizes[i] ? passed[i] : sizes[i];
+        at[i] += before;
+        any |= sizes[i] = before == SHORT_SLOT ? sizes[i] - before : 0;
+    }
+    return any;
+}
+
+VECTORISED static void fill_with(uint32_t *values, size_t count, uint32_t value) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = value;
+}
+
+// Starts each walk at the last place of its group whose stretch starts at or before its key, or at the one before it.
+static void start_walks(Walks *walks, const int64_t *keys) {
     const Line *line = walks->line;
     const Search *search = walks->search;
     const Track *tracks = (const Track *)line->tracks.data;
     const uint32_t *starts = (const uint32_t *)line->starts.data;
     const int64_t *lows = (const int64_t *)line->lows.data + 1;
-    const size_t count = search->extents->count;
-    uint32_t sizes[ROW_BATCH];
-    uint32_t crowded[ROW_BATCH];
-    line_find_slots(line, keys, search->groups, count, sizes);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t first = starts[sizes[i]];
-        const uint32_t size = starts[sizes[i] + 1] - first;
-        uint32_t before = 0;
-#pragma GCC unroll SHORT_SLOT
-        for (size_t j = 0; j < SHORT_SLOT; j++)
-            before += lows[first + j] <= keys[i] ? j < size : 0;
-        walks->at[i] = first + before;
-        walks->floor[i] = tracks[search->groups[i]].first;
-        sizes[i] = (size - before) & -(uint32_t)(before == SHORT_SLOT);
-    }
+    const uint32_t *groups = search->groups;
+    const size_t count = walks->count = search->count;
+    int64_t some_keys[ROW_BATCH];
     uint32_t marks[ROW_BATCH];
-    for (uint32_t left = pick_marked(sizes, MARK_NONZERO, NULL, (uint32_t)count, crowded); left;) {
-        for (size_t i = 0; i < left; i++) {
-            const uint32_t query = crowded[i];
-            const uint32_t half = sizes[query] / 2;
-            const uint32_t passes = -(uint32_t)(lows[walks->at[query] + half] <= keys[query]);
-            walks->at[query] += (half + 1) & passes;
-            marks[i] = sizes[query] = (sizes[query] + passes) / 2;
+    uint32_t sizes[ROW_BATCH];
+    memcpy(walks->queries, search->queries, count * sizeof *walks->queries);
+    if (count < search->extents->count) {
+        for (size_t i = 0; i < count; i++) {
+            some_keys[i] = keys[walks->queries[i]];
+            marks[i] = groups[walks->queries[i]];
         }
-        left = pick_marked(marks, MARK_NONZERO, crowded, left, crowded);
+        keys = some_keys;
+        groups = marks;
+    }
+    line_find_slots(line, keys, groups, count, sizes);
+    if (line->tracks.size == 2 * sizeof *tracks)
+        fill_with(walks->floor, count, tracks[1].first);
+    else
+        for (size_t i = 0; i < count; i++)
+            walks->floor[i] = tracks[groups[i]].first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *slot = starts + sizes[i];
+        walks->at[i] = slot[0];
+        sizes[i] = slot[1] - slot[0];
+    }
+    search_short_slots(lows, keys, count, walks->at, marks);
+    uint32_t crowded[ROW_BATCH];
+    uint32_t left = pass_keys(marks, count, walks->at, sizes)
+                        ? pick_marked(sizes, MARK_NONZERO, NULL, (uint32_t)count, crowded)
+                        : 0;
+    for (; left; left = pick_marked(marks, MARK_NONZERO, crowded, left, crowded))
+        for (size_t i = 0; i < left; i++) {
+            const uint32_t walk = crowded[i];
+            const uint32_t half = sizes[walk] / 2;
+            const uint32_t passes = -(uint32_t)(lows[walks->at[walk] + half] <= keys[walk]);
+            walks->at[walk] += (half + 1) & passes;
+            marks[i] = sizes[walk] = (sizes[walk] + passes) / 2;
+        }
+}
+
+// Brings each walk to a stretch that overlaps. Their places are gathered, since a store to a loaded address is slow.
+static void skip_together(Walks *walks) {
+    const Link *links = (const Link *)walks->line->links.data;
+    const int64_t *keys = walks->search->extents->lows;
+    const int64_t *highs = walks->highs;
+    uint32_t marks[ROW_BATCH];
+    uint32_t skipping[ROW_BATCH];
+    uint32_t next[ROW_BATCH];
+    for (size_t i = 0, count = walks->count; i < count; i++)
+        marks[i] = highs[walks->at[i]] < keys[walks->queries[i]];
+    for (uint32_t left = pick_marked(marks, MARK_NONZERO, NULL, walks->count, skipping); left;
+         left = pick_marked(marks, MARK_NONZERO, skipping, left, skipping)) {
+        for (size_t i = 0; i < left; i++) {
+            const int64_t key = keys[walks->queries[skipping[i]]];
+            const Link *link = &links[walks->at[skipping[i]]];
+            const uint32_t leaps = -(uint32_t)(highs[link->leap] < key);
+            next[i] = (link->leap & leaps) | (link->later & ~leaps);
+            marks[i] = highs[next[i]] < key;
+        }
+        slots_move(next, skipping, left, walks->at);
     }
 }
 
-// Ends the walks that nothing earlier reaches, and brings the others to a stretch that overlaps.
-static void settle_walks(Walks *walks) {
+// Ends the walks that nothing earlier reaches.
+static void end_walks(Walks *walks) {
     const int64_t *keys = walks->search->extents->lows;
+    const int64_t *reaches = walks->reaches;
     uint32_t marks[ROW_BATCH];
-    for (size_t i = 0, count = walks->count; i < count; i++) {
-        const uint32_t query = walks->walkers[i];
-        marks[i] = (walks->at[query] >= walks->floor[query]) & (walks->reaches[walks->at[query]] >= keys[query]);
-    }
-    walks->count = pick_marked(marks, MARK_NONZERO, walks->walkers, walks->count, walks->walkers);
-    if (walks->line->is_points)
-        return;
-    const Link *links = (const Link *)walks->line->links.data;
-    uint32_t skipping[ROW_BATCH];
-    const uint32_t *listed = walks->walkers;
+#pragma GCC unroll 4
     for (size_t i = 0, count = walks->count; i < count; i++)
-        marks[i] = walks->highs[walks->at[listed[i]]] < keys[listed[i]];
-    for (uint32_t left = pick_marked(marks, MARK_NONZERO, listed, walks->count, skipping); left;) {
-        for (size_t i = 0; i < left; i++) {
-            const uint32_t query = skipping[i];
-            const Link link = links[walks->at[query]];
-            const uint32_t leaps = -(uint32_t)(walks->highs[link.leap] < keys[query]);
-            walks->at[query] = (link.leap & leaps) | (link.later & ~leaps);
-            marks[i] = walks->highs[walks->at[query]] < keys[query];
-        }
-        left = pick_marked(marks, MARK_NONZERO, skipping, left, skipping);
-    }
+        marks[i] = (walks->at[i] >= walks->floor[i]) & (reaches[walks->at[i]] >= keys[walks->queries[i]]);
+    keep_walks(walks, marks, MARK_NONZERO);
 }
 
 static bool step_together(Walks *walks, Candidates *candidates) {
@@ -95,9 +155,10 @@ static bool step_together(Walks *walks, Candidates *candidates) {
         return false;
     const uint32_t *items = (const uint32_t *)walks->line->items.data;
     uint32_t *found = candidates->items + candidates->count;
-    memcpy(candidates->queries + candidates->count, walks->walkers, walks->count * sizeof(uint32_t));
+    memcpy(candidates->queries + candidates->count, walks->queries, walks->count * sizeof(uint32_t));
+#pragma GCC unroll 4
     for (size_t i = 0, count = walks->count; i < count; i++)
-        found[i] = items[walks->at[walks->walkers[i]]--];
+        found[i] = items[walks->at[i]--];
     candidates->count += walks->count;
     return true;
 }
@@ -110,10 +171,11 @@ static bool offer(const Line *line, uint32_t query, uint32_t at, Candidates *can
     return true;
 }
 
-static bool walk_alone(const Walks *walks, uint32_t query, uint32_t steps, Candidates *candidates) {
+static bool walk_alone(const Walks *walks, uint32_t walk, uint32_t steps, Candidates *candidates) {
+    const uint32_t query = walks->queries[walk];
     const Line *line = walks->line;
     const int64_t key = walks->search->extents->lows[query];
-    for (uint32_t at = walks->at[query]; steps && at >= walks->floor[query] && walks->reaches[at] >= key; steps--) {
+    for (uint32_t at = walks->at[walk]; steps && at >= walks->floor[walk] && walks->reaches[at] >= key; steps--) {
         at = skip_to((const Link *)line->links.data, walks->highs, at, key);
         if (!offer(line, query, at--, candidates))
             return false;
@@ -141,7 +203,8 @@ ALWAYS_INLINE double limit_of(uint64_t distance) {
 }
 
 // Takes runs of equal keys from both sides, the nearer first, and of each only those that can win.
-static bool walk_both_ways(const Walks *walks, uint32_t query, Candidates *candidates) {
+static bool walk_both_ways(const Walks *walks, uint32_t walk, Candidates *candidates) {
+    const uint32_t query = walks->queries[walk];
     const Search *search = walks->search;
     const Extents *extents = search->extents;
     const int64_t *keys = (const int64_t *)walks->line->lows.data;
@@ -149,7 +212,7 @@ static bool walk_both_ways(const Walks *walks, uint32_t query, Candidates *candi
     const uint32_t last = track->first + track->count - 1;
     uint64_t given = 0;
     uint64_t farthest = 0;
-    for (uint32_t before = walks->at[query], after = before + 1;;) {
+    for (uint32_t before = walks->at[walk], after = before + 1;;) {
         const bool has_before = before >= track->first && keys[before] >= extents->lows[query];
         const bool has_after = after <= last && keys[after] <= extents->highs[query];
         const uint64_t distances[] = {(uint64_t)extents->places[query] - (uint64_t)keys[before],
@@ -167,43 +230,59 @@ static bool walk_both_ways(const Walks *walks, uint32_t query, Candidates *candi
         after = goes_on ? winner + 1 : after;
     }
     search->stopped[query] = given >= search->most;
-    search->limits[query] = given >= search->most ? limit_of(farthest) : search->limits[query];
+    search->limits[query] = given >= search->most ? limit_of(farthest) : (double)INFINITY;
     return true;
 }
 
 // Most queries for one row have a neighbour on both sides, of which one is nearer and is not part of a run.
-static bool seek_nearest(Walks *walks, Candidates *candidates) {
+static void take_plain_nearest(Walks *walks, Candidates *candidates) {
     const Search *search = walks->search;
     const Extents *extents = search->extents;
     const int64_t *keys = (const int64_t *)walks->line->lows.data;
     const Track *tracks = (const Track *)walks->line->tracks.data;
-    if (search->most == 1) {
-        uint32_t is_plain[ROW_BATCH];
-        uint32_t others[ROW_BATCH];
-        uint32_t places[ROW_BATCH];
-        for (size_t i = 0, count = walks->count; i < count; i++) {
-            const size_t query = walks->walkers[i];
-            const uint32_t at = walks->at[query];
-            const Track *track = &tracks[search->groups[query]];
-            const uint64_t back = (uint64_t)extents->places[query] - (uint64_t)keys[at];
-            const uint64_t on = (uint64_t)keys[at + 1] - (uint64_t)extents->places[query];
-            const int64_t key = keys[places[i] = at + (on < back)];
-            is_plain[i] = (at >= track->first) & (at + 1 < track->first + track->count) & (back != on) &
-                          (keys[at + 2] != key) & (key >= extents->lows[query]) & (key <= extents->highs[query]);
-            search->stopped[query] = 1;
-            search->limits[query] = limit_of(min_u64(back, on));
-        }
-        const uint32_t other_count = pick_marked(is_plain, MARK_ZERO, walks->walkers, walks->count, others);
-        (void)pick_marked(is_plain, MARK_NONZERO, places, walks->count, places);
-        candidates->count = pick_marked(is_plain, MARK_NONZERO, walks->walkers, walks->count, candidates->queries);
-        for (size_t i = 0, count = candidates->count; i < count; i++)
-            candidates->items[i] = ((const uint32_t *)walks->line->items.data)[places[i]];
-        walks->count = other_count;
-        for (uint32_t i = 0; i < other_count; i++)
-            search->limits[walks->walkers[i] = others[i]] = INFINITY;
+    uint32_t is_plain[ROW_BATCH];
+    uint32_t items[ROW_BATCH];
+    double limits[ROW_BATCH];
+    const size_t count = walks->count;
+    for (size_t i = 0; i < count; i++) {
+        const size_t query = walks->queries[i];
+        const size_t at = walks->at[i];
+        const uint64_t back = (uint64_t)extents->places[query] - (uint64_t)keys[at];
+        const uint64_t on = (uint64_t)keys[at + 1] - (uint64_t)extents->places[query];
+        const size_t nearer = at + (on < back);
+        is_plain[i] = (at >= walks->floor[i]) & (at + 1 < walks->floor[i] + tracks[search->groups[query]].count) &
+                      (back != on) & (keys[at + 2] != keys[nearer]) & (keys[nearer] >= extents->lows[query]) &
+                      (keys[nearer] <= extents->highs[query]);
+        items[i] = ((const uint32_t *)walks->line->items.data)[nearer & -(size_t)is_plain[i]];
+        limits[i] = limit_of(min_u64(back, on));
+    }
+    if (count == extents->count)
+        memcpy(search->limits, limits, count * sizeof *limits);
+    else
+        for (size_t i = 0; i < count; i++)
+            search->limits[walks->queries[i]] = limits[i];
+    (void)pick_marked(is_plain, MARK_NONZERO, items, walks->count, candidates->items);
+    candidates->count = pick_marked(is_plain, MARK_NONZERO, walks->queries, walks->count, candidates->queries);
+    keep_walks(walks, is_plain, MARK_ZERO);
+}
+
+static void stop_walks(const Walks *walks) {
+    uint32_t *stopped = walks->search->stopped;
+    if (walks->count == walks->search->extents->count)
+        fill_with(stopped, walks->count, 1);
+    else
+        for (size_t i = 0, count = walks->count; i < count; i++)
+            stopped[walks->queries[i]] = 1;
+}
+
+static bool seek_nearest(Walks *walks, Candidates *candidates) {
+    start_walks(walks, walks->search->extents->places);
+    if (walks->search->most == 1) {
+        stop_walks(walks);
+        take_plain_nearest(walks, candidates);
     }
     for (uint32_t i = 0; i < walks->count; i++)
-        if (!walk_both_ways(walks, walks->walkers[i], candidates))
+        if (!walk_both_ways(walks, i, candidates))
             return false;
     return true;
 }
@@ -214,24 +293,24 @@ bool line_search(const Line *line, const Search *search, Candidates *candidates)
     walks.search = search;
     walks.highs = (const int64_t *)(line->is_points ? line->lows : line->highs).data;
     walks.reaches = (const int64_t *)(line->is_points ? line->lows : line->reaches).data;
-    walks.count = search->count;
-    memcpy(walks.walkers, search->queries, search->count * sizeof(uint32_t));
-    find_places(&walks, search->seeking == SEEK_NEAREST ? search->extents->places : search->extents->highs);
+    if (search->seeking != SEEK_ALL)
+        memset(search->stopped, 0, search->extents->count * sizeof *search->stopped);
     if (search->seeking == SEEK_NEAREST)
         return seek_nearest(&walks, candidates);
+    start_walks(&walks, search->extents->highs);
     const uint32_t most = search->seeking == SEEK_ALL ? UINT32_MAX : search->most;
-    for (uint32_t i = 0; search->seeking != SEEK_ALL && i < search->count; i++)
-        search->stopped[search->queries[i]] = 0;
     uint32_t steps = 0;
     for (; steps < most && steps < MOST_COMMON_STEPS && walks.count > FEW_WALKERS; steps++) {
-        settle_walks(&walks);
+        end_walks(&walks);
+        if (!line->is_points)
+            skip_together(&walks);
         if (!step_together(&walks, candidates))
             return false;
     }
-    for (uint32_t i = 0; steps == most && i < walks.count; i++)
-        search->stopped[walks.walkers[i]] = 1;
+    if (steps == most)
+        stop_walks(&walks);
     for (uint32_t i = 0; steps < most && i < walks.count; i++)
-        if (!walk_alone(&walks, walks.walkers[i], most - steps, candidates))
+        if (!walk_alone(&walks, i, most - steps, candidates))
             return false;
     return true;
 }

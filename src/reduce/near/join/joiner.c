@@ -260,11 +260,10 @@ RowSink *near_join_stream(NearJoiner *joiner, const Partition *rows) {
     const Side side = searching_side(joiner);
     joiner->meeting.settles[side] = spec_tracks(spec, side) ? 1 << RESIDENT : 0;
     joiner->meeting.gives_pairs = join_makes_pairs(spec->join.kind);
-    const bool has_bins = query_bins_pay(spec, rows);
-    if ((has_bins && !query_bins_init(&joiner->bins, spec, rows, &joiner->queries)) ||
-        !partition_push_all(rows, READ_CONSUME, &joiner->builder.sink))
-        return NULL;
-    return has_bins ? &joiner->bins.sink : &joiner->queries.sink;
+    RowSink *index = &joiner->builder.sink;
+    if (query_bins_pay(spec, rows))
+        return query_bins_init(&joiner->bins, spec, rows, index, &joiner->queries) ? &joiner->bins.sink : NULL;
+    return partition_push_all(rows, READ_CONSUME, index) ? &joiner->queries.sink : NULL;
 }
 
 bool near_join_end_stream(NearJoiner *joiner) {

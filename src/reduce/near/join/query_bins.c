@@ -6,7 +6,7 @@
 enum { CACHED_LINE_BUCKETS = 4, ITEMS_PER_TREE_BIN = 1024, MOST_BINS = 256, SAMPLES_PER_BIN = 16 };
 
 // A line's part is loaded once in each round, which takes far fewer queries to repay than a tree's packets want.
-enum { QUERIES_PER_LINE_ITEM = 2 };
+enum { QUERIES_PER_LINE_ITEM = 4 };
 
 static uint64_t bins_wanted(const NearSpec *spec, const Partition *items) {
     const uint64_t bucket = items->store->ctx->settings.bucket_bytes;
@@ -40,26 +40,38 @@ static bool put_in_bins(RowSink *sink, const RowBatch *batch) {
            ((bins->rows.rows < bins->most_rows && bins->rows.bytes < bins->most_bytes) || query_bins_flush(bins));
 }
 
-bool query_bins_init(QueryBins *bins, const NearSpec *spec, const Partition *items, Queries *queries) {
+// Empties the bins, and makes them take rows of `side`.
+static bool open_for(QueryBins *bins, const NearSpec *spec, Side side, uint32_t count) {
+    Context *ctx = bins->cuts.ctx;
+    extents_free(bins->extents);
+    partition_free(&bins->rows);
+    bins->extents = extents_create(ctx, &spec->dealt, side);
+    bins->most_rows = bins->most_bytes = UINT64_MAX;
+    return bins->extents && partition_init(ctx, &bins->rows, spec->join.layouts[side], count, 0);
+}
+
+bool query_bins_init(QueryBins *bins, const NearSpec *spec, const Partition *items, RowSink *index, Queries *queries) {
     Context *ctx = items->store->ctx;
-    const Side side = other_side(spec->indexed);
-    const uint64_t wanted =
-        min_u64(bins_wanted(spec, items), min_u64(MOST_BINS, buckets_for(ctx, (double)UINT64_MAX, 8)));
-    const CellSize size = {{1, 1}, 0, (uint32_t)wanted};
+    const uint64_t most = min_u64(MOST_BINS, buckets_for(ctx, (double)UINT64_MAX, 8));
+    const CellSize size = {{1, 1}, 0, (uint32_t)min_u64(bins_wanted(spec, items), most)};
     bins->sink.push = put_in_bins;
     bins->queries = queries;
-    bins->extents = extents_create(ctx, &spec->dealt, side);
-    bins->most_rows = items->rows * (geometry_is_line(&spec->searched) ? QUERIES_PER_LINE_ITEM : QUERIES_PER_ITEM);
-    bins->most_bytes = budget_page_bytes(ctx) / 8;
     Buffer sample = {0};
     uint32_t count = 0;
     double copied = 0;
     const bool is_cut =
-        bins->extents && cuts_init(ctx, &bins->cuts, &spec->dealt, NULL, 0) &&
-        sample_reaches(spec, spec->indexed, items, 0, items->rows / (SAMPLES_PER_BIN * wanted), &sample) &&
+        cuts_init(ctx, &bins->cuts, &spec->dealt, NULL, 0) &&
+        sample_reaches(spec, spec->indexed, items, 0, items->rows / size.most / SAMPLES_PER_BIN, &sample) &&
         cut_into_cells(&bins->cuts, spec, buffer_bytes(&sample), 0, &size, &count, &copied);
     buffer_free(&sample);
-    return is_cut && partition_init(ctx, &bins->rows, spec->join.layouts[side], count, 0);
+    if (!is_cut || !open_for(bins, spec, spec->indexed, count) ||
+        !partition_push_all(items, READ_CONSUME, &bins->sink) ||
+        !partition_push_all(&bins->rows, READ_CONSUME, index) ||
+        !open_for(bins, spec, other_side(spec->indexed), count))
+        return false;
+    bins->most_rows = items->rows * (geometry_is_line(&spec->searched) ? QUERIES_PER_LINE_ITEM : QUERIES_PER_ITEM);
+    bins->most_bytes = budget_page_bytes(ctx) / 8;
+    return true;
 }
 
 void query_bins_free(QueryBins *bins) {

@@ -18,8 +18,9 @@ typedef struct {
 // Whether they pay for an index of `items`.
 bool query_bins_pay(const NearSpec *spec, const Partition *items);
 
-// Takes zeroed bins. Free them even when this fails.
-bool query_bins_init(QueryBins *bins, const NearSpec *spec, const Partition *items, Queries *queries);
+// Takes zeroed bins, and passes the items on to the `index` bin by bin, so that neighbours lie together there. Free the
+// bins even when this fails.
+bool query_bins_init(QueryBins *bins, const NearSpec *spec, const Partition *items, RowSink *index, Queries *queries);
 void query_bins_free(QueryBins *bins);
 
 // Searches for the rows that wait.
