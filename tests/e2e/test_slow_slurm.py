@@ -95,10 +95,18 @@ class Slurm(RelmrTest):
         self.assertEqual(self.slurm.output(*words, cwd=self.folder), "x\n42")
         self.assertEqual(json.loads((self.folder / "s.json").read_text())["ranks"], 3)
 
+    def test_own_ranks_stay_on_their_node_and_start_no_step(self):
+        script = '"$RELMR" -n 5 sql "SELECT 1" --stats s.json && srun -n 1 printenv SLURM_STEP_ID > step'
+        job = self.slurm.output("sbatch", "--parsable", "-N", "2", "-n", "2", "--wrap", script, cwd=self.folder)
+        self.expect_end(job)
+        self.assertEqual([host["ranks"] for host in json.loads((self.folder / "s.json").read_text())["hosts"]], [5])
+        self.assertEqual((self.folder / "step").read_text(), "0\n")
+
     def test_the_shell_of_a_step_of_four(self):
         plugin = f"--mpi={self.slurm.env['RELMR_MPI']}"
         typed = (
             '"$RELMR" sql "SELECT 1" --stats alone.json\n'
+            '"$RELMR" -n 3 sql "SELECT 1" --stats own.json\n'
             f'srun --overlap {plugin} -n 2 "$RELMR" sql "SELECT 1" --stats step.json </dev/null; exit\n'
         )
         keyboard, terminal = os.openpty()
@@ -110,8 +118,8 @@ class Slurm(RelmrTest):
             os.read(keyboard, 1)  # srun drops what is typed before the prompt
             os.write(keyboard, typed.encode())
             self.assertEqual(shell.wait(60), 0)
-        ranks = [json.loads((self.folder / f"{name}.json").read_text())["ranks"] for name in ("alone", "step")]
-        self.assertEqual(ranks, [1, 2])
+        ranks = [json.loads((self.folder / f"{name}.json").read_text())["ranks"] for name in ("alone", "own", "step")]
+        self.assertEqual(ranks, [1, 3, 2])
 
     def test_the_site_settings_reach_the_job(self):
         site = self.scripts / "site.sh"
