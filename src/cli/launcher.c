@@ -1,5 +1,6 @@
 #include "cli/launcher.h"
 
+#include "cli/idle.h"
 #include "cli/launch.h"
 #include "cli/stand_in.h"
 #include "relmr/relmr.h"
@@ -44,14 +45,6 @@ static const Variable ONE_MACHINE[] = {
     {"OMPI_MCA_pml", "ob1"},
     {"OMPI_MCA_btl", "self,vader"},
     {"OMPI_MCA_shmem", "mmap"}, // the default, but chosen without a trial file outside the folder
-    {NULL, NULL},
-};
-
-// A rank that waits would otherwise spin through its time slice, while the rank that it waits for has no core.
-static const Variable CROWDED[] = {
-    {"OMPI_MCA_mpi_yield_when_idle", "1"},
-    {"MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1"},
-    {"MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "16"},
     {NULL, NULL},
 };
 
@@ -115,8 +108,7 @@ bool launcher_prepare(Launcher *launcher, int ranks, relmr_error *error) {
                            ranks * (FOLDER_BYTES_PER_RANK >> 20), strerror(errno));
     (void)setenv(BACKING, launcher->folder, 1);
     set_variables(ONE_MACHINE, false);
-    if (ranks > relmr_usable_cores())
-        set_variables(CROWDED, false);
+    idle_ranks_yield(ranks > relmr_usable_cores());
     return true;
 }
 
