@@ -160,10 +160,24 @@ static bool bound_line(const Sides *sides, const Distance *distance, Findings *f
     return !failed(sides->arena->ctx);
 }
 
+// The same for a difference that the condition keeps from being negative, as in b.t - a.t ON a.t < b.t.
+static bool find_signed_ordering(const Sides *sides, const Expr *expr, const Findings *findings, Distance *distance) {
+    if (!expr_is_call(expr, OP_SUBTRACT) || !distance_on_line(sides, expr, distance) || distance->ball.axes != 1)
+        return false;
+    const double sign = reads_sides(sides, expr->operands[0]) == READS_LEFT ? -1 : 1;
+    for (uint32_t i = 0; i < findings->count; i++) {
+        Inequality rest = findings->inequalities[i];
+        if (take_difference(&distance->ball, sign, &rest) && rest.count == 0 && inequality_constant(&rest) >= 0)
+            return true;
+    }
+    return false;
+}
+
 bool describe_nearest(const Sides *sides, Findings *findings, Nearness *nearness) {
     Distance distance;
     Ball *ball = &nearness->ball;
-    if (find_ordering(sides, nearness->distance, &distance)) {
+    if (find_ordering(sides, nearness->distance, &distance) ||
+        find_signed_ordering(sides, nearness->distance, findings, &distance)) {
         bool is_bounded = false;
         for (uint32_t i = 0; !is_bounded && i < findings->ball_count; i++)
             if ((is_bounded = balls_have_one_metric(&findings->balls[i], &distance.ball))) {

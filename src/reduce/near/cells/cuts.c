@@ -23,7 +23,7 @@ bool cuts_init(Context *ctx, Cuts *cuts, const Geometry *geometry, const KeyRang
 
 bool cuts_copy(Cuts *copy, const Cuts *cuts) {
     Context *ctx = cuts->ctx;
-    *copy = (Cuts){ctx, cuts->geometry, cuts->count, cuts->depth, .bounded = cuts->bounded};
+    *copy = (Cuts){ctx, cuts->geometry, cuts->count, .bounded = cuts->bounded};
     return buffer_append(ctx, &copy->nodes, cuts->nodes.data, cuts->nodes.size) &&
            buffer_append(ctx, &copy->targets, cuts->targets.data, cuts->targets.size) &&
            buffer_append(ctx, &copy->regions, cuts->regions.data, cuts->regions.size);
@@ -31,22 +31,43 @@ bool cuts_copy(Cuts *copy, const Cuts *cuts) {
 
 void cuts_free(Cuts *cuts) {
     buffer_free(&cuts->nodes);
+    buffer_free(&cuts->shortcuts);
     buffer_free(&cuts->targets);
     buffer_free(&cuts->regions);
     buffer_free(&cuts->hulls);
 }
 
-bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t depth, uint32_t axis, int64_t last) {
+bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t axis, int64_t last) {
     KeyRange regions[2][MOST_AXES + 1];
     for (size_t child = 0; child < 2; child++)
         memcpy(regions[child], cuts_region(cuts, leaf), (cuts->geometry->axes + 1) * sizeof(KeyRange));
     regions[0][axis].high = last;
     regions[1][axis].low = last + 1;
     ((Fork *)cuts->nodes.data)[leaf] = (Fork){last, cuts->count, (uint16_t)axis, (uint16_t)(axis * AXIS_STRIDE)};
-    cuts->depth = depth < cuts->depth ? cuts->depth : depth + 1;
     cuts->bounded |= 1U << axis;
     const uint32_t target = cuts_targets(cuts)[leaf];
     return add_leaf(cuts, regions[0], target) && add_leaf(cuts, regions[1], target);
+}
+
+bool cuts_finish(Cuts *cuts) {
+    uint32_t *steps = allocate(cuts->ctx, cuts->count, sizeof *steps); // by node: to its farthest leaf, or NO_TARGET
+    Fork *forks = steps ? buffer_extend(cuts->ctx, &cuts->shortcuts, cuts->nodes.size) : NULL;
+    for (uint32_t node = cuts->count; forks && node-- > 0;) {
+        const uint32_t child = cuts_node(cuts, node)->child;
+        forks[node] = *cuts_node(cuts, node);
+        if (child == node) {
+            steps[node] = cuts_targets(cuts)[node] == NO_TARGET ? NO_TARGET : 0;
+        } else if (steps[child] != NO_TARGET && steps[child + 1] != NO_TARGET) {
+            steps[node] = 1 + (uint32_t)max_u64(steps[child], steps[child + 1]);
+        } else {
+            const uint32_t only = child + (steps[child] == NO_TARGET);
+            forks[node] = forks[only];
+            steps[node] = steps[only] ? steps[only] : 1;
+        }
+        cuts->depth = steps[node] == NO_TARGET ? 0 : steps[node];
+    }
+    free(steps);
+    return forks != NULL;
 }
 
 VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t count, uint32_t *restrict nodes) {
@@ -57,7 +78,7 @@ VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t
 // A few rows go down side by side, so that no load waits for another. With `is_one_axis` the keys are those of it.
 ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, bool is_one_axis,
                            uint32_t *restrict leaves) {
-    const Fork *restrict forks = cuts_node(cuts, 0);
+    const Fork *restrict forks = (const Fork *)cuts->shortcuts.data;
     const uint32_t depth = cuts->depth;
     for (size_t first = 0; first < count; first += ABREAST, keys += ABREAST) {
         size_t nodes[ABREAST];
@@ -78,7 +99,7 @@ ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, 
 
 // The keys past the last row are old ones, or zeros.
 void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves) {
-    const Fork *root = cuts_node(cuts, 0);
+    const Fork *root = (const Fork *)cuts->shortcuts.data;
     const size_t count = round_up(extents->count, ABREAST);
     pass_root(*root, extents->lows + root->keys_at, count, leaves);
     if (cuts->depth > 1 && cuts->bounded == 1U << root->axis)
@@ -94,15 +115,28 @@ void cuts_find_targets(const Cuts *cuts, size_t count, uint32_t *restrict leaves
         leaves[i] = targets[leaves[i]];
 }
 
-void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *restrict marks) {
-    const size_t axes = cuts->geometry->axes;
-    const size_t count = extents->count;
-    memset(marks, 0, count * sizeof *marks);
-    for (size_t axis = 0; axis < axes; axis++) {
-        const KeyRange *regions = cuts_region(cuts, 0) + axis;
-        for (size_t i = 0; cuts->bounded >> axis & 1 && i < count; i++)
-            marks[i] |= reach_leaves(reach_of(extents, axis, i), regions[leaves[i] * (axes + 1)]);
+ALWAYS_INLINE void mark_on_axis(const Cuts *cuts, const Extents *extents, size_t axis, bool may_wrap,
+                                const uint32_t *restrict leaves, uint32_t *restrict marks) {
+    const KeyRange *restrict regions = cuts_region(cuts, 0) + axis;
+    const int64_t *restrict lows = extents->lows + axis * AXIS_STRIDE;
+    const int64_t *restrict highs = extents->highs + axis * AXIS_STRIDE;
+    const size_t stride = (size_t)cuts->geometry->axes + 1;
+#pragma GCC unroll 4
+    for (size_t i = 0, count = extents->count; i < count; i++) {
+        const KeyRange *region = &regions[leaves[i] * stride];
+        // Few rows stray, so this is well predicted.
+        if (__builtin_expect(lows[i] < region->low || highs[i] > region->high || (may_wrap && lows[i] > highs[i]), 0))
+            marks[i] = 1;
     }
+}
+
+void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *marks) {
+    memset(marks, 0, extents->count * sizeof *marks);
+    for (size_t axis = 0; axis < cuts->geometry->axes; axis++)
+        if (cuts->bounded >> axis & 1 && cuts->geometry->is_periodic)
+            mark_on_axis(cuts, extents, axis, true, leaves, marks);
+        else if (cuts->bounded >> axis & 1)
+            mark_on_axis(cuts, extents, axis, false, leaves, marks);
 }
 
 typedef struct {

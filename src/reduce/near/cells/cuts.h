@@ -24,10 +24,11 @@ typedef struct {
 typedef struct {
     Context *ctx;
     const Geometry *geometry;
-    uint32_t count; // of nodes; children come after their parents
-    uint32_t depth;
+    uint32_t count;   // of nodes; children come after their parents
+    uint32_t depth;   // of `shortcuts`
     uint32_t bounded; // a bit for each axis on which some region ends
     Buffer nodes;     // of Fork
+    Buffer shortcuts; // the same, but passing by those that have a child without targets
     Buffer targets;   // by node
     Buffer regions;   // by node: a KeyRange for each axis, and one for the hash
     Buffer hulls;     // by node: two words for each axis of the ball; empty if there are none
@@ -38,8 +39,11 @@ bool cuts_init(Context *ctx, Cuts *cuts, const Geometry *geometry, const KeyRang
 bool cuts_copy(Cuts *copy, const Cuts *cuts);
 void cuts_free(Cuts *cuts);
 
-// Gives a leaf at `depth` two children, which have its target.
-bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t depth, uint32_t axis, int64_t last);
+// Gives a leaf two children, which have its target.
+bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t axis, int64_t last);
+
+// Once the leaves have their targets, makes the cuts ready to find them.
+bool cuts_finish(Cuts *cuts);
 
 static inline const Fork *cuts_node(const Cuts *cuts, uint32_t node) {
     return (const Fork *)cuts->nodes.data + node;
@@ -71,13 +75,14 @@ ALWAYS_INLINE bool reach_leaves(KeyRange reach, KeyRange region) {
     return ((wraps ? INT64_MIN : reach.low) < region.low) | ((wraps ? INT64_MAX : reach.high) > region.high);
 }
 
-// The leaf in which the low corner of each reach lies. `leaves` has room for ROW_BATCH.
+// The leaf in which the low corner of each reach lies; but always one with a target.
+// `leaves` has room for ROW_BATCH.
 void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves);
 
 // Replaces each leaf with its target.
 void cuts_find_targets(const Cuts *cuts, size_t count, uint32_t *leaves);
 
-// Marks the rows whose reaches go beyond those leaves.
+// Marks the rows whose reaches may go beyond those leaves.
 void cuts_mark_strays(const Cuts *cuts, const Extents *extents, const uint32_t *leaves, uint32_t *marks);
 
 // Lists the leaves that one row reaches and that have a target, and returns how many. With `by_hulls` its ball must

@@ -250,7 +250,7 @@ static bool grow(Cutter *cutter, const Part *part, double from, double to) {
     }
     cutter->copied_rows += attempt.copied_rows;
     const double ends[] = {from, from + span * attempt.loads[0] / (attempt.loads[0] + attempt.loads[1]), to};
-    bool going = cuts_split(cutter->cuts, part->node, part->depth, attempt.axis, attempt.last);
+    bool going = cuts_split(cutter->cuts, part->node, attempt.axis, attempt.last);
     for (uint32_t which = 0; going && which < 2; which++) {
         Part child;
         going = part_of_child(cutter, part, which, &child) && grow(cutter, &child, ends[which], ends[which + 1]);
@@ -275,7 +275,7 @@ bool cut_for_ranks(Cuts *cuts, const NearSpec *spec, Bytes sample, uint32_t rank
     Cutter cutter = {cuts, spec, {1, 1}, .cell_count = ranks};
     Part all;
     double rows = 0;
-    const bool cut = start(&cutter, sample, &all, &rows) && grow(&cutter, &all, 0, ranks);
+    const bool cut = start(&cutter, sample, &all, &rows) && grow(&cutter, &all, 0, ranks) && cuts_finish(cuts);
     *copied += cutter.copied_rows / fmax(rows, 1);
     free((void *)all.items);
     buffer_free(&cutter.room);
@@ -320,7 +320,7 @@ bool cut_into_cells(Cuts *cuts, const NearSpec *spec, Bytes sample, uint32_t own
     double rows = 0;
     bool cut = start(&cutter, sample, &all, &rows) && visit_own(&cutter, &all, &leaves);
     leaves.cell_load = fmax(fmax(size->load, leaves.load / size->most), 1);
-    cut = cut && visit_own(&cutter, &all, &leaves);
+    cut = cut && visit_own(&cutter, &all, &leaves) && cuts_finish(cuts);
     *count = cutter.cell_count;
     *copied += cutter.copied_rows / fmax(leaves.rows, 1);
     free((void *)all.items);

@@ -120,9 +120,6 @@ static bool deal(RowSink *sink, const RowBatch *batch) {
     uint32_t marks[ROW_BATCH] = {0};
     const bool may_stray = place_rows(dealer, rows, targets, marks);
     cuts_find_targets(dealer->cuts, batch->count, targets);
-    // Any cell will do as a home, if those of this rank hold no right row that could be a partner.
-    for (size_t i = 0; !may_stray && spec_uses_hulls(dealer->dealing->spec) && i < batch->count; i++)
-        targets[i] = targets[i] == NO_TARGET ? 0 : targets[i];
     return mark_absent(dealer->extents->present, batch->count, may_stray, marks)
                ? deal_unusual(dealer, batch, targets, marks)
                : dealer->deliver(dealer->state, batch, targets);

@@ -16,6 +16,8 @@
 // Up to so many least squares are kept in vectors, and more in a heap for each lane.
 enum { VECTORS = 2, PACKET = VECTORS * WIDTH, MOST_IN_VECTORS = 24 };
 
+static const size_t NO_BRANCH = SIZE_MAX;
+
 #define EACH_VECTOR _Pragma("GCC unroll 2") for (size_t v = 0; v < VECTORS; v++)
 
 #ifndef PICKS_AT_ONCE
@@ -289,20 +291,42 @@ TARGET ALWAYS_INLINE bool offer_nearest(Packet *packet, Form form, size_t count)
     return true;
 }
 
-// Whether the first lane that reaches a branch lies on the side of its second child.
-TARGET ALWAYS_INLINE bool is_beyond(const Packet *packet, Form form, const Branch *branch, double border,
-                                    uint32_t lanes) {
+// Whether to enter the second child first: it is nearer to the packet or, if that spans both, to the first of `lanes`.
+TARGET ALWAYS_INLINE bool turns(const Packet *packet, size_t axis, const double *parting, const double *gaps,
+                                uint32_t lanes) {
     const size_t lane = (size_t)__builtin_ctz(lanes);
-    return branch->axis < form.ball_axes && packet->centres[branch->axis][lane / WIDTH][lane % WIDTH] > border;
+    if (gaps[0] > 0 || gaps[1] > 0)
+        return gaps[1] < gaps[0];
+    return 2 * packet->centres[axis][lane / WIDTH][lane % WIDTH] > parting[0] + parting[1];
 }
 
-// `axis` is the one on which the box parts from its sibling.
-TARGET ALWAYS_INLINE bool spans_box(const Packet *packet, Form form, const double *box, size_t axis) {
-    const double *span = packet->spans[axis];
-    if (form.bands && axis >= form.ball_axes)
-        return (box[2 * axis + 1] <= span[1]) & (box[2 * axis + 2] >= span[0]);
-    return form.is_periodic ||
-           ((box[2 * axis] - span[1] <= packet->reach) & (span[0] - box[2 * axis + 1] <= packet->reach));
+// Goes down from `at` to a leaf, and leaves the children that it passes by on the stack. NO_BRANCH where it reaches
+// none.
+TARGET ALWAYS_INLINE size_t go_down(const Packet *packet, Form form, size_t at, uint32_t lanes, Waiting **top) {
+    const Branch *branches = (const Branch *)packet->tree->arranger.branches.data;
+    const double *boxes = (const double *)packet->tree->boxes.data;
+    const size_t size = box_size(form.ball_axes, form.bands);
+    for (size_t second = 0; (second = branches[at].second);) {
+        const size_t axis = branches[at].axis;
+        const bool is_band = form.bands && axis >= form.ball_axes;
+        const double *parting = boxes + (at + 1) * size - 2;
+        const double gaps[] = {packet->spans[axis][0] - parting[0], parting[1] - packet->spans[axis][1]};
+        const double reach = is_band ? 0 : form.is_periodic ? (double)INFINITY : packet->reach;
+        if (gaps[1] > reach) {
+            if (gaps[0] > reach)
+                return NO_BRANCH;
+            at++;
+        } else if (gaps[0] > reach) {
+            at = second;
+        } else if (form.seeking == SEEK_NEAREST && !is_band && turns(packet, axis, parting, gaps, lanes)) {
+            *(*top)++ = (Waiting){at + 1, gaps[0]};
+            at = second;
+        } else {
+            *(*top)++ = (Waiting){second, gaps[1]};
+            at++;
+        }
+    }
+    return at;
 }
 
 TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, double scale) {
@@ -317,29 +341,19 @@ TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, 
         EACH_VECTOR packet->least[i][v] = spread(INFINITY);
     uint32_t lanes = packet->active;
     for (size_t at = root;;) {
-        const Branch *branch = &branches[at];
-        if (branch->second) {
-            const bool turns =
-                form.seeking == SEEK_NEAREST && is_beyond(packet, form, branch, boxes[at * size + size - 1], lanes);
-            const size_t later = turns ? at + 1 : branch->second;
-            at = turns ? branch->second : at + 1;
-            if (spans_box(packet, form, boxes + later * size, branch->axis))
-                *top++ = (Waiting){(uint32_t)later, branch->axis};
-            if (spans_box(packet, form, boxes + at * size, branch->axis))
-                continue;
-        } else if (lanes_in_box(packet, form, boxes + at * size)) {
+        at = go_down(packet, form, at, lanes, &top);
+        if (at != NO_BRANCH && lanes_in_box(packet, form, boxes + at * size)) {
             if (form.seeking == SEEK_NEAREST)
-                weigh_leaf(packet, form, branch, scale);
-            else if (!take_leaf(packet, form, branch))
+                weigh_leaf(packet, form, &branches[at], scale);
+            else if (!take_leaf(packet, form, &branches[at]))
                 return false;
         }
         for (lanes = 0; !lanes;) {
             if (top == stack)
                 return true;
             at = (--top)->branch;
-            if (form.seeking == SEEK_NEAREST && !spans_box(packet, form, boxes + at * size, top->axis))
-                continue;
-            lanes = branches[at].second ? lanes_in_box(packet, form, boxes + at * size) : 1;
+            if (form.seeking != SEEK_NEAREST || form.is_periodic || top->gap <= packet->reach)
+                lanes = branches[at].second ? lanes_in_box(packet, form, boxes + at * size) : 1;
         }
     }
 }

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define TARGET AVX2
+#define PICKS_AT_ONCE true
 #define SEARCHER search_packets_256
 
 enum { WIDTH = 4 };
@@ -20,6 +21,20 @@ TARGET ALWAYS_INLINE uint32_t lanes_below(Lanes a, Lanes b) {
 
 TARGET ALWAYS_INLINE Lanes lanes_keep(Lanes a, Lanes b, Lanes kept) {
     return _mm256_blendv_pd(_mm256_set1_pd(INFINITY), kept, _mm256_cmp_pd(a, b, _CMP_LE_OQ));
+}
+
+// Each half is stored whole, and the second over what the first did not fill.
+TARGET ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+    static const int32_t set_bits[1 << WIDTH][WIDTH] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                                        {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                                        {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    for (size_t half = 0; half < 2; half++, lanes >>= WIDTH, values += WIDTH) {
+        const uint32_t bits = lanes & ((1U << WIDTH) - 1);
+        const __m128 kept = _mm_permutevar_ps(_mm_castsi128_ps(_mm_loadu_si128((const __m128i *)values)),
+                                              _mm_loadu_si128((const __m128i *)set_bits[bits]));
+        _mm_storeu_si128((__m128i *)picked, _mm_castps_si128(kept));
+        picked += __builtin_popcount(bits);
+    }
 }
 
 #include "reduce/near/index/packets.h"

@@ -135,18 +135,19 @@ ALWAYS_INLINE void lay_boxes(Tree *tree, size_t ball_axes, size_t bands) {
     double *boxes = (double *)tree->boxes.data;
     for (size_t i = tree->arranger.branches.size / sizeof *branches; i-- > 0;) {
         const Branch branch = branches[i];
-        double box[2 * (MOST_AXES + 1)];
+        double box[2 * MOST_AXES + 3];
         if (branch.second) {
             const double *second = boxes + branch.second * size;
             const size_t parted = 2 * branch.axis + (branch.axis >= ball_axes);
             memcpy(box, boxes + (i + 1) * size, size * sizeof *box);
-            box[size - 1] = (boxes[(i + 1) * size + parted + 1] + second[parted]) / 2;
+            box[size - 2] = box[parted + 1];
+            box[size - 1] = second[parted];
             for (size_t axis = 0; axis < ball_axes + bands; axis++)
                 widen(box + 2 * axis + (axis >= ball_axes), second[2 * axis + (axis >= ball_axes)],
                       second[2 * axis + (axis >= ball_axes) + 1]);
             box[radius] = second[radius] > box[radius] ? second[radius] : box[radius];
         } else {
-            box[radius] = box[size - 1] = 0;
+            box[radius] = box[size - 2] = box[size - 1] = 0;
             for (size_t axis = 0; axis < ball_axes + bands; axis++) {
                 box[2 * axis + (axis >= ball_axes)] = INFINITY;
                 box[2 * axis + (axis >= ball_axes) + 1] = -INFINITY;

@@ -11,13 +11,15 @@ enum { LEAF_SIZE = 8, LARGE_LEAF_SIZE = 32 };
 // Reaches from any place within FARTHEST to any other, and the sum of two still has a square.
 static const double LONGEST_RADIUS = 1e153;
 
-// A branch that a search has yet to enter, and the axis on which it parts from its sibling.
+// A branch that a search has yet to enter.
 typedef struct {
-    uint32_t branch, axis;
+    size_t branch;
+    double gap; // from the queries, at least
 } Waiting;
 
 // An extent is its centre, its radius, and the two ends of each stretch. A box is the two ends of its centres on each
-// axis, their greatest radius, the two ends of each band, and where its children part. All are float64.
+// axis, their greatest radius, the two ends of each band, and, on the axis where its children part, the end of the
+// first and the start of the second. All are float64.
 typedef struct Tree Tree;
 typedef bool TreeSearcher(Tree *tree, const Search *search, Candidates *candidates);
 struct Tree {
@@ -38,7 +40,7 @@ ALWAYS_INLINE size_t extent_size(size_t ball_axes, size_t bands) {
 }
 
 ALWAYS_INLINE size_t box_size(size_t ball_axes, size_t bands) {
-    return 2 * (ball_axes + 1 + bands);
+    return 2 * (ball_axes + bands) + 3;
 }
 
 // It searches with the best vectors of this processor that have at most so many bits.
