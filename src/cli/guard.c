@@ -1,5 +1,7 @@
 #include "cli/guard.h"
 
+#include "cli/own_ranks.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/time.h>
@@ -24,7 +26,7 @@ static const relmr_context *volatile guarded;
 static int own_rank;
 static struct sigaction displaced[CRASH_COUNT];
 
-// NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): relmr_now_reading() only loads three words
+// NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): these functions only load and store words
 static relmr_reading now_reading(void) {
     return guarded ? relmr_now_reading(guarded) : (relmr_reading){0};
 }
@@ -38,6 +40,7 @@ static void give_up(const char *file, const char *what) {
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         end = mempcpy(end, parts[i], strnlen(parts[i], sizeof message / 2));
     (void)!write(STDERR_FILENO, message, (size_t)(end - message));
+    own_ranks_note_explained();
     _exit(RELMR_FAILED);
 }
 

@@ -10,8 +10,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// For a process that a site's wrapper of the launcher has started, and that does not end with it.
+// For a launcher that does not end by itself, and a process that a site's wrapper of it has started.
 enum { PATIENCE_SECONDS = 2 };
+
+// Open MPI's launcher has all its files in the folder, and may take two seconds to end. MPICH's ends with its
+// stand-ins, and only then removes a file that it has in /tmp.
+#ifdef OPEN_MPI
+static const bool ENDS_BY_ITSELF = false;
+#else
+static const bool ENDS_BY_ITSELF = true;
+#endif
 
 static _Noreturn void become_launcher(const Launcher *launcher, int words) {
     sigset_t none;
@@ -26,14 +34,15 @@ static _Noreturn void become_launcher(const Launcher *launcher, int words) {
     _exit(EXIT_FAILURE);
 }
 
-// Stand-ins end with the lifeline, and MPICH's proxy with its launcher.
-static void await_descendants(void) {
+// Whether all have ended in time.
+static bool await_descendants(void) {
     sigset_t child_ended;
     (void)sigemptyset(&child_ended);
     (void)sigaddset(&child_ended, SIGCHLD);
     for (pid_t child = 0; child >= 0; child = waitpid(-1, NULL, WNOHANG))
         if (child == 0 && sigtimedwait(&child_ended, NULL, &(struct timespec){PATIENCE_SECONDS, 0}) < 0)
-            return;
+            return false;
+    return true;
 }
 
 void keeper_run(const Launcher *launcher, int lifeline, int words) {
@@ -51,10 +60,10 @@ void keeper_run(const Launcher *launcher, int lifeline, int words) {
         (void)setpgid(child, child); // whichever of the two comes first
     (void)close(words);
     (void)!read(lifeline, &(char){0}, 1);
-    // With the ranks gone it has nothing left to do, and by itself it would take up to two seconds over that.
-    if (child > 0)
+    if (child > 0 && !(ENDS_BY_ITSELF && await_descendants())) {
         (void)kill(-child, SIGKILL);
-    await_descendants();
+        (void)await_descendants();
+    }
     launcher_remove_folder(launcher);
     _exit(EXIT_SUCCESS);
 }

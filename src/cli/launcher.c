@@ -23,7 +23,8 @@ enum { LONGEST_PARENT_FOLDER = 80 };
 // Open MPI maps a file of 4 MiB for each rank, or 16 MiB in version 5. A container's /dev/shm may hold only 64 MiB.
 enum { FOLDER_BYTES_PER_RANK = 20 << 20 };
 
-enum { OPEN_FOLDERS = 16 };
+// The launcher may have failed for want of descriptors.
+enum { OPEN_FOLDERS = 1 };
 
 typedef struct {
     const char *name;
@@ -41,6 +42,7 @@ static const char *const PROGRAMS[] = {"mpiexec.hydra", "mpiexec.mpich", "mpiexe
 static const Variable ONE_MACHINE[] = {
     {"HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl,-x86"},
     {"HWLOC_PLUGINS_PATH", "/dev/null"},
+    {"PMIX_MCA_gds", "hash"}, // its store in shared files takes 10 ms to set up, and pays only for large jobs
     {"UCX_TLS", "self,sm"},
     {"OMPI_MCA_pml", "ob1"},
     {"OMPI_MCA_btl", "self,vader"},

@@ -122,6 +122,7 @@ int main(int argc, char **argv) {
         print_message(status == RELMR_STOPPED ? "" : "error: ", error.message);
     else if (status != RELMR_OK && is_copy)
         (void)sleep(1); // nothing else makes it wait for the copy that speaks
+    own_ranks_note_explained();
     if (uses_mpi)
         (void)MPI_Finalize();
     return (int)status;

@@ -17,6 +17,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -25,8 +26,16 @@
 enum { READING, WRITING };
 enum { WORDS_BYTES = 1024 };
 
-// No status of relmr's, so the command reports it.
-enum { EXIT_NO_STAND_IN = 3 };
+// Open MPI's ranks print their complaints by way of the launcher.
+enum { LAST_WORDS_MILLISECONDS = 200 };
+
+// Shared by the command and its ranks.
+static volatile sig_atomic_t *is_explained;
+
+void own_ranks_note_explained(void) {
+    if (is_explained)
+        *is_explained = 1;
+}
 
 typedef struct {
     Launcher launcher;
@@ -90,7 +99,7 @@ static void become_rank(const Run *run, pid_t command) {
     (void)close(run->words[READING]);
     (void)sigprocmask(SIG_SETMASK, &run->usual_mask, NULL);
     if (!stand_in_meet(run->listener, run->lifeline[READING]))
-        _exit(EXIT_NO_STAND_IN);
+        _exit(RELMR_FAILED);
     (void)close(run->listener);
     (void)close(run->lifeline[READING]);
 }
@@ -121,6 +130,14 @@ static bool goes_on(const Run *run) {
     return run->running > 0 && run->status == RELMR_OK && !run->fatal_signal;
 }
 
+// False once the launcher has ended.
+static bool take_words(Run *run) {
+    char surplus[WORDS_BYTES];
+    const size_t kept = strlen(run->said);
+    const size_t room = sizeof run->said - 1 - kept;
+    return read(run->words[READING], room ? run->said + kept : surplus, room ? room : sizeof surplus) != 0;
+}
+
 // Fails with `what`, and then the launcher's words in one line, without their frames of dashes.
 static void fail_with_words(Run *run, const char *what) {
     char *end = run->error->message + snprintf(run->error->message, WORDS_BYTES, "%.*s", WORDS_BYTES - 1, what);
@@ -135,14 +152,15 @@ static void fail_with_words(Run *run, const char *what) {
     run->status = RELMR_FAILED;
 }
 
-// A rank that exits with a status of relmr's has seen to it that the reason was printed.
 static void note_end(Run *run, int how) {
-    const int status = WEXITSTATUS(how);
     if (WIFSIGNALED(how)) {
         run->fatal_signal = WTERMSIG(how);
-    } else if (status == RELMR_OK || status == RELMR_FAILED || status == RELMR_USAGE || status == RELMR_STOPPED) {
-        run->status = (relmr_status)status;
+    } else if (*is_explained) {
+        run->status = (relmr_status)WEXITSTATUS(how);
     } else {
+        struct pollfd words = {run->words[READING], POLLIN, 0};
+        while (poll(&words, 1, LAST_WORDS_MILLISECONDS) > 0 && take_words(run))
+            continue;
         fail_with_words(run, "MPI failed");
     }
 }
@@ -169,14 +187,6 @@ static void take_signal(Run *run) {
         signal_ranks(run, SIGUSR1);
     else
         run->fatal_signal = (int)received.ssi_signo;
-}
-
-// False once the launcher has ended.
-static bool take_words(Run *run) {
-    char surplus[WORDS_BYTES];
-    const size_t kept = strlen(run->said);
-    const size_t room = sizeof run->said - 1 - kept;
-    return read(run->words[READING], room ? run->said + kept : surplus, room ? room : sizeof surplus) != 0;
 }
 
 static void watch(Run *run) {
@@ -220,8 +230,9 @@ RanksOutcome own_ranks_run(int ranks, Launch *launch, relmr_error *error) {
     (void)sigprocmask(SIG_BLOCK, &watched, &run.usual_mask);
     if (!launcher_prepare(&run.launcher, ranks, error))
         return (RanksOutcome){.status = RELMR_FAILED};
+    is_explained = mmap(NULL, sizeof *is_explained, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     run.signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    if (run.signals < 0) {
+    if (run.signals < 0 || is_explained == MAP_FAILED) {
         (void)cannot_start(&run);
     } else if (start_keeper(&run) && fork_ranks(&run)) {
         *launch = (Launch){.has_launcher = true, .is_own = true, .tasks = ranks, .task = run.running, .variable = "-n"};

@@ -135,6 +135,14 @@ class OwnRanks(RelmrTest):
         run = self.start("-n", "2", *ONE, env={"RELMR_MPIEXEC": str(launcher)})
         self.assertEqual(self.finish(run), (1, "", failed + "No luck today.\n"))
 
+    def test_an_abort_by_mpi_is_one_error(self):
+        run = self.start("-n", "2", *ONE, env={"OMPI_MCA_btl": "self"})
+        status, stdout, stderr = self.finish(run)
+        if status == 0:
+            self.skipTest("this is not Open MPI")
+        self.assertEqual((status, stdout, stderr.count("relmr: error: ")), (1, "", 1), stderr)
+        self.assertIn("relmr: error: MPI failed", stderr)
+
     def test_bad_counts_and_a_second_launcher_are_refused(self):
         for count in ("0", "-1", "", "two", "2.5", " 2", "4097", "99999999999999999999"):
             self.refuse(
