@@ -56,4 +56,6 @@ class Damage(FlippedBits):
             header = struct.pack("<HHIQ", index, 0, 0, size)
             (self.folder / "f.h5").write_bytes(sound[:at] + header + sound[at + len(header) :])
             self.refuse("copy", "f.h5:/t", "-o", "out.h5", status=1, mentions="f.h5", ranks=ranks)
+            if ranks:
+                self.refuse("-n", ranks, "copy", "f.h5:/t", "-o", "out.h5", status=1, mentions="f.h5")
         self.assertEqual([file.name for file in self.folder.iterdir()], ["f.h5"])
