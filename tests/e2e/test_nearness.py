@@ -30,6 +30,7 @@ UNEVEN_JOINS = (
     "events a ASOF JOIN readings b ON a.station = b.station AND a.t >= b.t",
     "events a ASOF LEFT JOIN readings b ON a.t < b.t",
     "events a JOIN readings b NEAREST 1 BY DISTANCE abs(a.t - b.t) ON a.station = b.station",
+    "events a JOIN readings b NEAREST 1 BY DISTANCE b.t - a.t ON a.t < b.t",
     "events a SEMI JOIN readings b ON a.t < b.t",
     "peaks a JOIN genes b ON a.lo BETWEEN b.lo AND b.hi",
     "genes a JOIN peaks b ON b.lo BETWEEN a.lo AND a.hi",
@@ -74,7 +75,7 @@ class Cost(trial.Trial):
             f"SELECT count(*), sum(a.id{'' if 'SEMI' in join else ' * b.id'}) FROM {join}" for join in UNEVEN_JOINS
         ]
         first_answers = {}
-        runs = ((None, ("join=broadcast",), 2), (None, CELLS, 2), (4, CELLS, 2), (2, BLOCKS, 8))
+        runs = ((None, ("join=broadcast",), 2), (None, CELLS, 2), (4, CELLS, 4), (2, BLOCKS, 8))
         for ranks, settings, tries in runs:
             answers = list(self.answers(queries, *options, *set_options(settings), ranks=ranks))
             stages = trial.near_stages(self.stats()["stages"])
