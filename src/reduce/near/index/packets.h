@@ -11,14 +11,15 @@
 // The nearer child goes first. Rows that were within reach when they were met are measured again at the end.
 #include "reduce/near/index/tree.h"
 
+#include <float.h>
 #include <math.h>
 
 // Up to so many least squares are kept in vectors, and more in a heap for each lane.
-enum { VECTORS = 2, PACKET = VECTORS * WIDTH, MOST_IN_VECTORS = 24 };
+enum { PACKET = VECTORS * WIDTH, MOST_IN_VECTORS = 24 };
 
 static const size_t NO_BRANCH = SIZE_MAX;
 
-#define EACH_VECTOR _Pragma("GCC unroll 2") for (size_t v = 0; v < VECTORS; v++)
+#define EACH_VECTOR _Pragma("GCC unroll 4") for (size_t v = 0; v < VECTORS; v++)
 
 #ifndef PICKS_AT_ONCE
 #define PICKS_AT_ONCE false
@@ -33,15 +34,17 @@ ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *
 // What the code is specialised for.
 typedef struct {
     size_t ball_axes, bands;
+    bool has_radii; // the indexed rows may
     bool is_periodic;
-    Seeking seeking;
+    bool seeks_nearest;
 } Form;
 
 typedef struct {
     Lanes centres[MOST_AXES][VECTORS];
     Lanes ends[MOST_AXES][2][VECTORS];
     Lanes radii[VECTORS];
-    Lanes limits[VECTORS]; // beyond which no row can be among the nearest
+    Lanes limits[VECTORS];        // beyond which no row can be among the nearest
+    Lanes squared_reach[VECTORS]; // for rows without a radius
     Lanes errors[VECTORS];
     Lanes least[MOST_IN_VECTORS][VECTORS]; // squares, ascending
     double spans[MOST_AXES][2];            // by axis: of the centres, or of the stretches
@@ -81,6 +84,11 @@ TARGET ALWAYS_INLINE double lanes_end(const Lanes *lanes, bool is_greatest) {
     return end;
 }
 
+TARGET ALWAYS_INLINE void lower_limit(Packet *packet, size_t v, Lanes limit) {
+    limit = packet->limits[v] = lanes_min(packet->limits[v], limit);
+    packet->squared_reach[v] = lanes_min(packet->squared_reach[v], limit * limit);
+}
+
 // Spare lanes repeat the last query, and are never active.
 TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t *queries, size_t count) {
     const Extents *extents = packet->search->extents;
@@ -110,28 +118,31 @@ TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t 
     load_lanes(extents->radii, packet->queries, packet->radii);
     EACH_VECTOR packet->radii[v] = lanes_min(packet->radii[v], spread(LONGEST_RADIUS));
     packet->longest_radius = lanes_end(packet->radii, true);
-    if (form.seeking != SEEK_NEAREST)
+    EACH_VECTOR packet->squared_reach[v] = packet->radii[v] * packet->radii[v];
+    if (!form.seeks_nearest)
         return;
     load_lanes(extents->errors, packet->queries, packet->errors);
     load_lanes(packet->search->limits, packet->queries, packet->limits);
-    EACH_VECTOR packet->limits[v] = lanes_min(packet->limits[v], spread(LONGEST_RADIUS));
+    EACH_VECTOR lower_limit(packet, v, spread(LONGEST_RADIUS));
 }
 
-// Leaves the square where the rest of an extent or a box, from its radius on, is within reach, and else infinity.
-TARGET ALWAYS_INLINE Lanes keep_reached(const Packet *packet, Form form, size_t v, const double *rest, Lanes square) {
-    Lanes reach = packet->radii[v] + rest[0];
-    if (form.seeking == SEEK_NEAREST)
-        reach = lanes_min(reach, packet->limits[v]);
-    for (size_t band = 0; band < form.bands; band++) {
-        square = lanes_keep(packet->ends[band][0][v], spread(rest[2 * band + 2]), square);
-        square = lanes_keep(spread(rest[2 * band + 1]), packet->ends[band][1][v], square);
-    }
-    return lanes_keep(square, reach * reach, square);
-}
-
-TARGET ALWAYS_INLINE uint32_t finite_lanes(const Packet *packet, const Lanes *squares) {
+// The lanes that reach an extent or a box, given the rest of it from its radius on. A square becomes infinite where it
+// says nothing of how far the nearest rows are.
+TARGET ALWAYS_INLINE uint32_t lanes_reaching(const Packet *packet, Form form, const double *rest, Lanes *squares) {
     uint32_t lanes = 0;
-    EACH_VECTOR lanes |= lanes_below(squares[v], spread(INFINITY)) << v * WIDTH;
+    EACH_VECTOR {
+        Lanes reach = packet->radii[v] + rest[0];
+        if (form.seeks_nearest)
+            reach = lanes_min(reach, packet->limits[v]);
+        const Lanes most = form.has_radii ? reach * reach : packet->squared_reach[v];
+        for (size_t band = 0; band < form.bands; band++) {
+            squares[v] = lanes_keep(packet->ends[band][0][v], spread(rest[2 * band + 2]), squares[v]);
+            squares[v] = lanes_keep(spread(rest[2 * band + 1]), packet->ends[band][1][v], squares[v]);
+        }
+        lanes |= lanes_at_most(squares[v], most) << v * WIDTH;
+        if (form.has_radii)
+            squares[v] = lanes_keep(squares[v], most, squares[v]);
+    }
     return lanes & packet->active;
 }
 
@@ -147,11 +158,11 @@ TARGET ALWAYS_INLINE uint32_t lanes_in_box(const Packet *packet, Form form, cons
             if (form.is_periodic)
                 gap = lanes_min(gap, packet->tree->geometry->box[axis] + lanes_min(below, above));
             gap = lanes_max(gap, spread(0));
-            square = axis ? square + gap * gap : gap * gap;
+            square = lanes_add_square(square, gap);
         }
-        squares[v] = keep_reached(packet, form, v, box + 2 * form.ball_axes, square);
+        squares[v] = square;
     }
-    return finite_lanes(packet, squares);
+    return lanes_reaching(packet, form, box + 2 * form.ball_axes, squares);
 }
 
 TARGET ALWAYS_INLINE uint32_t measure(const Packet *packet, Form form, size_t place, Lanes *squares) {
@@ -165,11 +176,11 @@ TARGET ALWAYS_INLINE uint32_t measure(const Packet *packet, Form form, size_t pl
                 gap = lanes_max(gap, -gap);
                 gap = lanes_min(gap, packet->tree->geometry->box[axis] - gap);
             }
-            square = axis ? square + gap * gap : gap * gap;
+            square = lanes_add_square(square, gap);
         }
-        squares[v] = keep_reached(packet, form, v, extent + form.ball_axes, square);
+        squares[v] = square;
     }
-    return finite_lanes(packet, squares);
+    return lanes_reaching(packet, form, extent + form.ball_axes, squares);
 }
 
 TARGET ALWAYS_INLINE bool offer(Packet *packet, size_t place, uint32_t lanes) {
@@ -186,12 +197,13 @@ TARGET ALWAYS_INLINE bool offer(Packet *packet, size_t place, uint32_t lanes) {
 }
 
 TARGET ALWAYS_INLINE bool take_leaf(Packet *packet, Form form, const Branch *leaf) {
+    const bool seeks_some = packet->search->seeking == SEEK_SOME;
     for (size_t place = leaf->first, end = leaf->end; place < end && packet->active; place++) {
         Lanes squares[VECTORS];
         uint32_t lanes = measure(packet, form, place, squares);
         if ((PICKS_AT_ONCE || lanes) && !offer(packet, place, lanes))
             return false;
-        for (; form.seeking == SEEK_SOME && lanes; lanes &= lanes - 1)
+        for (; seeks_some && lanes; lanes &= lanes - 1)
             if (++packet->found[__builtin_ctz(lanes)] == packet->search->most)
                 packet->active &= ~(lanes & -lanes);
     }
@@ -267,8 +279,7 @@ TARGET ALWAYS_INLINE void weigh_leaf(Packet *packet, Form form, const Branch *le
         }
     Lanes squares[VECTORS];
     last_squares(packet, most, squares);
-    EACH_VECTOR packet->limits[v] =
-        lanes_min(packet->limits[v], lanes_sqrt(squares[v]) * scale + 2 * packet->errors[v]);
+    EACH_VECTOR lower_limit(packet, v, lanes_sqrt(squares[v]) * scale + 2 * packet->errors[v]);
     const double limit = lanes_end(packet->limits, true);
     packet->reach = limit < packet->reach ? limit : packet->reach;
 }
@@ -283,7 +294,8 @@ TARGET ALWAYS_INLINE bool offer_nearest(Packet *packet, Form form, size_t count)
             return false;
     }
     last_squares(packet, search->most, squares);
-    const uint32_t full = finite_lanes(packet, squares);
+    uint32_t full = 0;
+    EACH_VECTOR full |= lanes_at_most(squares[v], spread(DBL_MAX)) << v * WIDTH;
     for (size_t lane = 0; lane < count; lane++) {
         search->stopped[packet->queries[lane]] = full >> lane & 1;
         search->limits[packet->queries[lane]] = packet->limits[lane / WIDTH][lane % WIDTH];
@@ -310,15 +322,22 @@ TARGET ALWAYS_INLINE size_t go_down(const Packet *packet, Form form, size_t at, 
         const size_t axis = branches[at].axis;
         const bool is_band = form.bands && axis >= form.ball_axes;
         const double *parting = boxes + (at + 1) * size - 2;
-        const double gaps[] = {packet->spans[axis][0] - parting[0], parting[1] - packet->spans[axis][1]};
-        const double reach = is_band ? 0 : form.is_periodic ? (double)INFINITY : packet->reach;
+        const double *span = packet->spans[axis];
+        const double reach = is_band ? 0 : packet->reach;
+        double gaps[] = {span[0] - parting[0], parting[1] - span[1]};
+        // The other way round a box is at least as far as its face.
+        for (size_t child = 0; form.is_periodic && !is_band && child < 2; child++) {
+            const double box = packet->tree->geometry->box[axis];
+            const double to_face = !child ? box - span[1] : box < (double)INFINITY ? span[0] : box;
+            gaps[child] = to_face < gaps[child] ? to_face : gaps[child];
+        }
         if (gaps[1] > reach) {
             if (gaps[0] > reach)
                 return NO_BRANCH;
             at++;
         } else if (gaps[0] > reach) {
             at = second;
-        } else if (form.seeking == SEEK_NEAREST && !is_band && turns(packet, axis, parting, gaps, lanes)) {
+        } else if (form.seeks_nearest && !is_band && turns(packet, axis, parting, gaps, lanes)) {
             *(*top)++ = (Waiting){at + 1, gaps[0]};
             at = second;
         } else {
@@ -337,13 +356,13 @@ TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, 
     Waiting *const stack = (Waiting *)tree->stack.data;
     Waiting *top = stack;
     packet->hit_count = 0;
-    for (size_t i = 0; form.seeking == SEEK_NEAREST && i < min_u64(packet->search->most, MOST_IN_VECTORS); i++)
+    for (size_t i = 0; form.seeks_nearest && i < min_u64(packet->search->most, MOST_IN_VECTORS); i++)
         EACH_VECTOR packet->least[i][v] = spread(INFINITY);
     uint32_t lanes = packet->active;
     for (size_t at = root;;) {
         at = go_down(packet, form, at, lanes, &top);
         if (at != NO_BRANCH && lanes_in_box(packet, form, boxes + at * size)) {
-            if (form.seeking == SEEK_NEAREST)
+            if (form.seeks_nearest)
                 weigh_leaf(packet, form, &branches[at], scale);
             else if (!take_leaf(packet, form, &branches[at]))
                 return false;
@@ -352,7 +371,7 @@ TARGET ALWAYS_INLINE bool send_packet(Packet *packet, Form form, uint32_t root, 
             if (top == stack)
                 return true;
             at = (--top)->branch;
-            if (form.seeking != SEEK_NEAREST || form.is_periodic || top->gap <= packet->reach)
+            if (!form.seeks_nearest || top->gap <= packet->reach)
                 lanes = branches[at].second ? lanes_in_box(packet, form, boxes + at * size) : 1;
         }
     }
@@ -370,21 +389,21 @@ TARGET ALWAYS_INLINE bool reaches_face(const Packet *packet, Form form) {
 
 // How far the nearest rows are is known only afterwards, so that search may be done again.
 TARGET ALWAYS_INLINE bool send_round(Packet *packet, Form form, uint32_t root, size_t count, double scale) {
-    const Form open = {form.ball_axes, form.bands, false, form.seeking};
+    const Form open = {form.ball_axes, form.bands, form.has_radii, false, form.seeks_nearest};
     const double *box = (const double *)packet->tree->boxes.data + root * box_size(form.ball_axes, form.bands);
     packet->reach = packet->longest_radius + box[2 * form.ball_axes];
-    if (form.seeking == SEEK_NEAREST || !form.is_periodic || !reaches_face(packet, form)) {
+    if (form.seeks_nearest || !form.is_periodic || !reaches_face(packet, form)) {
         if (!send_packet(packet, open, root, scale))
             return false;
-        if (form.seeking != SEEK_NEAREST)
+        if (!form.seeks_nearest)
             return true;
         if (!form.is_periodic || !reaches_face(packet, form))
             return offer_nearest(packet, open, count);
         memset(packet->found, 0, sizeof packet->found);
     }
-    const Form periodic = {form.ball_axes, form.bands, true, form.seeking};
+    const Form periodic = {form.ball_axes, form.bands, form.has_radii, true, form.seeks_nearest};
     return send_packet(packet, periodic, root, scale) &&
-           (form.seeking != SEEK_NEAREST || offer_nearest(packet, periodic, count));
+           (!form.seeks_nearest || offer_nearest(packet, periodic, count));
 }
 
 TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
@@ -399,31 +418,30 @@ TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
         while (search->groups[queries[count - 1]] != group)
             count--;
         const bool has_rows = starts[group] < starts[group + 1];
-        for (size_t lane = 0; !has_rows && form.seeking != SEEK_ALL && lane < count; lane++)
+        for (size_t lane = 0; !has_rows && search->seeking != SEEK_ALL && lane < count; lane++)
             search->stopped[queries[lane]] = 0;
         if (!has_rows)
             continue;
         fill_packet(packet, form, queries, count);
         if (!send_round(packet, form, ((const uint32_t *)arranger->roots.data)[group], count, scale))
             return false;
-        for (size_t lane = 0; form.seeking == SEEK_SOME && lane < count; lane++)
+        for (size_t lane = 0; search->seeking == SEEK_SOME && lane < count; lane++)
             search->stopped[queries[lane]] = !(packet->active >> lane & 1);
     }
     return true;
 }
 
-#define SEARCH_FOR(name, ball_axes, bands, is_periodic)                                                                \
-    TARGET __attribute__((noinline)) static bool name(Packet *packet) {                                                \
-        const Seeking seeking = packet->search->seeking;                                                               \
-        return seeking == SEEK_NEAREST ? search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_NEAREST})   \
-               : seeking == SEEK_ALL   ? search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_ALL})       \
-                                       : search_in_form(packet, (Form){ball_axes, bands, is_periodic, SEEK_SOME});       \
+#define SEARCH_FOR(name, ...)                                                                                          \
+    TARGET __attribute__((noinline)) static bool name(Packet *packet, bool is_periodic) {                              \
+        return packet->search->seeking == SEEK_NEAREST                                                                 \
+                   ? search_in_form(packet, (Form){__VA_ARGS__, is_periodic, true})                                    \
+                   : search_in_form(packet, (Form){__VA_ARGS__, is_periodic, false});                                  \
     }
 
+SEARCH_FOR(search_plane, 2, 0, false)
 SEARCH_FOR(search_space, 3, 0, false)
-SEARCH_FOR(search_periodic_space, 3, 0, true)
-SEARCH_FOR(search_any, packet->tree->geometry->ball_axes, packet->tree->geometry->nearness->band_count,
-           packet->tree->geometry->is_periodic)
+SEARCH_FOR(search_balls, 3, 0, true)
+SEARCH_FOR(search_any, packet->tree->geometry->ball_axes, packet->tree->geometry->nearness->band_count, true)
 
 TARGET bool SEARCHER(Tree *tree, const Search *search, Candidates *candidates) {
     const Geometry *geometry = tree->geometry;
@@ -433,7 +451,9 @@ TARGET bool SEARCHER(Tree *tree, const Search *search, Candidates *candidates) {
           buffer_reserve(tree->ctx, &tree->heaps, heap * PACKET * sizeof(double))))
         return false;
     Packet packet = {.tree = tree, .search = search, .candidates = candidates};
-    if (geometry->ball_axes != 3 || geometry->axes != 3)
-        return search_any(&packet);
-    return geometry->is_periodic ? search_periodic_space(&packet) : search_space(&packet);
+    const bool has_radii = geometry->sides[other_side(search->extents->side)].has_radius;
+    const uint32_t axes = geometry->axes == geometry->ball_axes ? geometry->axes : 0;
+    return (axes == 3                 ? (has_radii ? search_balls : search_space)
+            : axes == 2 && !has_radii ? search_plane
+                                      : search_any)(&packet, geometry->is_periodic);
 }

@@ -8,15 +8,16 @@
 #define PICKS_AT_ONCE true
 #define SEARCHER search_packets_512
 
-enum { WIDTH = 8 };
-typedef __m512d Lanes;
+enum { WIDTH = 8, VECTORS = 2 };
+typedef double Lanes __attribute__((vector_size(WIDTH * sizeof(double))));
 
 #define lanes_min _mm512_min_pd
 #define lanes_max _mm512_max_pd
+#define lanes_add_square(sum, a) _mm512_fmadd_pd(a, a, sum)
 #define lanes_sqrt _mm512_sqrt_pd
 
-TARGET ALWAYS_INLINE uint32_t lanes_below(Lanes a, Lanes b) {
-    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+TARGET ALWAYS_INLINE uint32_t lanes_at_most(Lanes a, Lanes b) {
+    return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
 }
 
 TARGET ALWAYS_INLINE Lanes lanes_keep(Lanes a, Lanes b, Lanes kept) {

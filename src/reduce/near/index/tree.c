@@ -12,7 +12,7 @@ Tree tree_for(Context *ctx, const Geometry *geometry, uint32_t most_bits) {
 #ifdef __x86_64__
     if (most_bits >= 512 && __builtin_cpu_supports("avx512f"))
         tree.search = search_packets_512;
-    else if (most_bits >= 256 && __builtin_cpu_supports("avx2"))
+    else if (most_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         tree.search = search_packets_256;
 #else
     (void)most_bits;

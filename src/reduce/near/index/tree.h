@@ -6,7 +6,7 @@
 #include "reduce/near/index/search.h"
 
 // Large leaves are quicker to build and slower to search. They are not for choosing partners.
-enum { LEAF_SIZE = 8, LARGE_LEAF_SIZE = 32 };
+enum { LEAF_SIZE = 12, LARGE_LEAF_SIZE = 32 };
 
 // Reaches from any place within FARTHEST to any other, and the sum of two still has a square.
 static const double LONGEST_RADIUS = 1e153;
