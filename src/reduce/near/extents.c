@@ -49,13 +49,6 @@ double ball_rounding(const Ball *ball) {
     return 2 * ball->rounding + DISTANCE_ROUNDING;
 }
 
-VECTORISED static bool all_within(const double *values, size_t count, double least, double most) {
-    uint64_t outside = 0;
-    for (size_t i = 0; i < count; i++)
-        outside |= (uint64_t)(values[i] < least) | (uint64_t)(values[i] > most);
-    return !outside;
-}
-
 VECTORISED static void unit_vectors(const double *restrict longitudes, const double *restrict latitudes, size_t count,
                                     double *restrict centres) {
     for (size_t i = 0; i < count; i++) {
@@ -74,13 +67,13 @@ static bool find_sky_centres(Extents *extents, const RowBatch *batch) {
     double *longitudes = extents->room;
     double *latitudes = longitudes + AXIS_STRIDE;
     const size_t count = batch->count;
-    items_read_reals(&items[0], batch, longitudes, extents->present);
-    items_read_reals(&items[1], batch, latitudes, extents->present);
-    for (size_t i = all_within(latitudes, count, -90, 90) ? count : 0; i < count; i++)
+    const bool is_usual =
+        items_read_within(&items[0], batch, -SINCOS_MOST_DEGREES, SINCOS_MOST_DEGREES, longitudes, extents->present);
+    for (size_t i = items_read_within(&items[1], batch, -90, 90, latitudes, extents->present) ? count : 0; i < count;
+         i++)
         if (fabs(latitudes[i]) > 90)
             return refuse_latitude(extents->ctx, latitudes[i]);
-    for (size_t i = all_within(longitudes, count, -SINCOS_MOST_DEGREES, SINCOS_MOST_DEGREES) ? count : 0; i < count;
-         i++) {
+    for (size_t i = is_usual ? count : 0; i < count; i++) {
         extents->present[i] &= !isinf(longitudes[i]);
         longitudes[i] = extents->present[i] ? fmod(longitudes[i], 360) : 0;
     }
@@ -104,9 +97,9 @@ static void find_space_centres(Extents *extents, const RowBatch *batch) {
     for (uint32_t axis = 0; axis < geometry->ball_axes; axis++) {
         double *values = extents->centres + (size_t)axis * AXIS_STRIDE;
         const double box = geometry->is_periodic ? geometry->box[axis] : (double)INFINITY;
-        items_read_reals(&side->position[axis], batch, values, extents->present);
-        for (size_t i = all_within(values, count, isinf(box) ? -FARTHEST : 0, fmin(box, FARTHEST)) ? count : 0;
-             i < count; i++) {
+        const bool is_usual = items_read_within(&side->position[axis], batch, isinf(box) ? -FARTHEST : 0,
+                                                fmin(box, FARTHEST), values, extents->present);
+        for (size_t i = is_usual ? count : 0; i < count; i++) {
             extents->present[i] &= !isinf(values[i]) || can_reach_infinity(geometry, axis);
             values[i] = extents->present[i] ? fmax(-FARTHEST, fmin(wrap_into_box(values[i], box), FARTHEST)) : 0;
         }
@@ -167,10 +160,9 @@ static bool find_radii(Extents *extents, const RowBatch *batch) {
     const Ball *ball = &extents->geometry->nearness->ball;
     const size_t count = batch->count;
     const Expr *own = ball->radii[extents->side];
-    if (own)
-        items_read_reals(&side->radius, batch, extents->radii, extents->present);
-    for (size_t i = !own || !ball->refuses_negative || all_within(extents->radii, count, 0, INFINITY) ? count : 0;
-         i < count; i++)
+    const bool is_usual =
+        !own || items_read_within(&side->radius, batch, 0, INFINITY, extents->radii, extents->present);
+    for (size_t i = is_usual || !ball->refuses_negative ? count : 0; i < count; i++)
         if (extents->radii[i] < 0)
             return refuse_radius(extents->ctx, &side->radius, batch->rows[i]);
     if (side->carries_ball)

@@ -2,8 +2,6 @@
 
 #include "expr/tree/value.h"
 
-#include <math.h>
-
 // Rows that lie back to back are read by their stride, which spares the load of each one's address.
 #define READ_AS(KIND, Item, converted)                                                                                 \
     case KIND:                                                                                                         \
@@ -38,8 +36,16 @@ VECTORISED static void blank_missing(double *restrict values, uint32_t *restrict
     }
 }
 
+VECTORISED static bool all_within(const double *values, size_t count, double least, double most) {
+    uint64_t within = 1;
+    for (size_t i = 0; i < count; i++)
+        within &= (uint64_t)(values[i] >= least) & (uint64_t)(values[i] <= most);
+    return within;
+}
+
 // NOLINTBEGIN(readability-function-cognitive-complexity, readability-function-size): a case for each kind
-void items_read_reals(const RowItem *item, const RowBatch *batch, double *restrict values, uint32_t *present) {
+bool items_read_within(const RowItem *item, const RowBatch *batch, double least, double most, double *restrict values,
+                       uint32_t *present) {
     const size_t count = batch->count;
     const size_t width = batch->width;
     const size_t offset = item->offset;
@@ -50,8 +56,12 @@ void items_read_reals(const RowItem *item, const RowBatch *batch, double *restri
 #undef READ
     default: memset(present, 0, count * sizeof *present);
     }
+    if (item->null_offset == NO_NULLS && !item->has_nat && item->kind != TYPE_NULL &&
+        all_within(values, count, least, most))
+        return true;
     note_nulls(item, batch, present);
     blank_missing(values, present, count);
+    return all_within(values, count, least, most);
 }
 
 void items_read_integers(const RowItem *item, const RowBatch *batch, int64_t *restrict values, uint32_t *present) {

@@ -3,7 +3,15 @@
 
 #include "reduce/near/geometry.h"
 
-void items_read_reals(const RowItem *item, const RowBatch *batch, double *values, uint32_t *present);
+#include <math.h>
+
+// Tells whether all lie from `least` to `most`.
+bool items_read_within(const RowItem *item, const RowBatch *batch, double least, double most, double *values,
+                       uint32_t *present);
+
+static inline void items_read_reals(const RowItem *item, const RowBatch *batch, double *values, uint32_t *present) {
+    (void)items_read_within(item, batch, -INFINITY, INFINITY, values, present);
+}
 
 // For integers of up to 64 bits. A uint64 comes out less 2^63.
 void items_read_integers(const RowItem *item, const RowBatch *batch, int64_t *values, uint32_t *present);

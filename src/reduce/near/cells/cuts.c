@@ -2,7 +2,7 @@
 
 #include "reduce/near/cells/hulls.h"
 
-enum { ABREAST = 8 };
+enum { ABREAST = 8, LADDER_COST = 2 /* in levels of the cuts */ };
 
 static bool add_leaf(Cuts *cuts, const KeyRange *region, uint32_t target) {
     const Fork leaf = {.last = INT64_MAX, .child = cuts->count++};
@@ -35,6 +35,7 @@ void cuts_free(Cuts *cuts) {
     buffer_free(&cuts->targets);
     buffer_free(&cuts->regions);
     buffer_free(&cuts->hulls);
+    ladder_free(&cuts->ladder);
 }
 
 bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t axis, int64_t last) {
@@ -47,6 +48,24 @@ bool cuts_split(Cuts *cuts, uint32_t leaf, uint32_t axis, int64_t last) {
     cuts->bounded |= 1U << axis;
     const uint32_t target = cuts_targets(cuts)[leaf];
     return add_leaf(cuts, regions[0], target) && add_leaf(cuts, regions[1], target);
+}
+
+static bool add_rungs(Cuts *cuts, uint32_t node, uint32_t axis) {
+    const uint32_t child = cuts_node(cuts, node)->child;
+    if (child != node)
+        return add_rungs(cuts, child, axis) && add_rungs(cuts, child + 1, axis);
+    return cuts_targets(cuts)[node] == NO_TARGET ||
+           ladder_add(cuts->ctx, &cuts->ladder, cuts_region(cuts, node)[axis].high, node);
+}
+
+static bool try_ladder(Cuts *cuts) {
+    const uint32_t axis = cuts_node(cuts, 0)->axis;
+    if (cuts->depth <= LADDER_COST || cuts->bounded != 1U << axis)
+        return true;
+    const bool is_built = add_rungs(cuts, 0, axis) && ladder_finish(cuts->ctx, &cuts->ladder);
+    if (cuts->ladder.steps + LADDER_COST > cuts->depth)
+        cuts->ladder.steps = 0;
+    return is_built;
 }
 
 bool cuts_finish(Cuts *cuts) {
@@ -67,7 +86,7 @@ bool cuts_finish(Cuts *cuts) {
         cuts->depth = steps[node] == NO_TARGET ? 0 : steps[node];
     }
     free(steps);
-    return forks != NULL;
+    return forks && try_ladder(cuts);
 }
 
 VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t count, uint32_t *restrict nodes) {
@@ -75,9 +94,8 @@ VECTORISED static void pass_root(Fork root, const int64_t *restrict keys, size_t
         nodes[i] = root.child + (keys[i] > root.last);
 }
 
-// A few rows go down side by side, so that no load waits for another. With `is_one_axis` the keys are those of it.
-ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, bool is_one_axis,
-                           uint32_t *restrict leaves) {
+// A few rows go down side by side, so that no load waits for another.
+static void descend(const Cuts *cuts, const int64_t *keys, size_t count, uint32_t *restrict leaves) {
     const Fork *restrict forks = (const Fork *)cuts->shortcuts.data;
     const uint32_t depth = cuts->depth;
     for (size_t first = 0; first < count; first += ABREAST, keys += ABREAST) {
@@ -89,7 +107,7 @@ ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, 
 #pragma GCC unroll ABREAST
             for (size_t i = 0; i < ABREAST; i++) {
                 const Fork *fork = &forks[nodes[i]];
-                nodes[i] = (size_t)fork->child + (keys[(is_one_axis ? 0 : fork->keys_at) + i] > fork->last);
+                nodes[i] = (size_t)fork->child + (keys[fork->keys_at + i] > fork->last);
             }
 #pragma GCC unroll ABREAST
         for (size_t i = 0; i < ABREAST; i++)
@@ -101,11 +119,13 @@ ALWAYS_INLINE void descend(const Cuts *cuts, const int64_t *keys, size_t count, 
 void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves) {
     const Fork *root = (const Fork *)cuts->shortcuts.data;
     const size_t count = round_up(extents->count, ABREAST);
+    if (cuts->ladder.steps) {
+        ladder_find(&cuts->ladder, extents->lows + root->keys_at, count, leaves);
+        return;
+    }
     pass_root(*root, extents->lows + root->keys_at, count, leaves);
-    if (cuts->depth > 1 && cuts->bounded == 1U << root->axis)
-        descend(cuts, extents->lows + root->keys_at, count, true, leaves);
-    else if (cuts->depth > 1)
-        descend(cuts, extents->lows, count, false, leaves);
+    if (cuts->depth > 1)
+        descend(cuts, extents->lows, count, leaves);
 }
 
 void cuts_find_targets(const Cuts *cuts, size_t count, uint32_t *restrict leaves) {

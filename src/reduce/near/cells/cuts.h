@@ -5,6 +5,7 @@
 // nearest partner goes by the hulls, since the outer regions have no end.
 #pragma once
 
+#include "reduce/near/cells/ladder.h"
 #include "reduce/near/extents.h"
 
 static const uint32_t NO_TARGET = UINT32_MAX;
@@ -32,6 +33,7 @@ typedef struct {
     Buffer targets;   // by node
     Buffer regions;   // by node: a KeyRange for each axis, and one for the hash
     Buffer hulls;     // by node: two words for each axis of the ball; empty if there are none
+    Ladder ladder;    // has no steps where the shortcuts are quicker
 } Cuts;
 
 // Starts with one leaf. With NULL its region is everything. Free it even when this fails.
