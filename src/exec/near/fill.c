@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "data/encoder.h"
+#include "reduce/near/cells/crowding.h"
 #include "reduce/near/cells/hulls.h"
 #include "shuffle/comm.h"
 
@@ -51,7 +52,9 @@ static bool take_sample(NearJoin *join, const Totals *totals, const CellSize *si
     }
     going = going && (join->is_local || comm_gather_all(ctx, buffer_bytes(&mine), all));
     buffer_free(&mine);
-    return going;
+    const NearSpec *spec = &join->spec;
+    return going && (ranks == 1 || spec_chooses(spec) || !join_makes_pairs(spec->join.kind) ||
+                     sample_find_partners(ctx, &spec->dealt, all));
 }
 
 // Sets `copies_much` alike on all ranks.

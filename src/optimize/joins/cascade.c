@@ -22,6 +22,7 @@ typedef struct {
     double rows;
     double work; // the pairs to look at
     bool related;
+    bool is_awaited;     // by a filter, which may then narrow a join more than its estimate says
     bool needs_nearness; // the keys alone, if there are any, would make far more pairs
 } Pairing;
 
@@ -68,7 +69,8 @@ static void apply_filters(Arena *arena, const JoinGraph *graph, const Part *a, c
     Conjuncts ready = {0};
     for (uint32_t i = 0; i < graph->filter_count; i++) {
         const JoinFilter *filter = &graph->filters[i];
-        pairing->related |= filter_awaits(arena, filter, a, b) || filter_awaits(arena, filter, b, a);
+        pairing->is_awaited |= filter_awaits(arena, filter, a, b) || filter_awaits(arena, filter, b, a);
+        pairing->related |= pairing->is_awaited;
         if (filter_becomes_ready(filter, a, b) && conjuncts_add(arena, &ready, filter->expr)) {
             pairing->rows *= kept_share(filter->expr);
             pairing->related = true;
@@ -116,13 +118,16 @@ static void pair_with_others(Cascade *cascade, uint32_t part, uint32_t end) {
                 pair_up(cascade->planner->arena, cascade->graph, &cascade->parts[part], &cascade->parts[other]);
 }
 
+static bool goes_before(const Pairing *a, const Pairing *b) {
+    return a->is_awaited != b->is_awaited ? a->is_awaited : a->related != b->related ? a->related : a->work < b->work;
+}
+
 static void choose_pair(const Cascade *cascade, uint32_t *first, uint32_t *second) {
     const Pairing *best = NULL;
     for (uint32_t a = 0; a < cascade->graph->relation_count; a++)
         for (uint32_t b = a + 1; cascade->parts[a].node && b < cascade->graph->relation_count; b++) {
             const Pairing *pairing = pairing_of(cascade, a, b);
-            if (!cascade->parts[b].node ||
-                (best && (pairing->related != best->related ? best->related : pairing->work >= best->work)))
+            if (!cascade->parts[b].node || (best && !goes_before(pairing, best)))
                 continue;
             best = pairing;
             *first = a;

@@ -53,3 +53,11 @@ ALWAYS_INLINE double place_of_key(int64_t key, bool is_real) {
     const int64_t most = key_of_real(FARTHEST);
     return is_real ? real_of_key(key > most ? most : key < ~most ? ~most : key) : (double)key;
 }
+
+// Of a stretch. One that is open at one end lies at its other.
+static inline double middle_of_keys(int64_t low_key, int64_t high_key, bool is_real) {
+    const double open = is_real ? FARTHEST : 0x1p63;
+    const double low = place_of_key(low_key, is_real);
+    const double high = place_of_key(high_key, is_real);
+    return low <= -open ? high : high >= open ? low : (low + high) / 2;
+}

@@ -18,6 +18,9 @@ static const double LEAST_SPAN_OF_RANKS = 0.01;
 static const double LEAST_SPAN_OF_CELLS = 1.5;
 static const double MOST_COPIED = 0.25;
 
+// For a rank, a pair is about as much work as a row, and it has two ends.
+static const double PAIR_LOAD = 0.5;
+
 // A cut's cost is the load of its heavier child, over what that should be.
 static const double GOOD_COST = 1.1;
 static const double SAME_COST = 1.02;
@@ -53,7 +56,8 @@ typedef struct {
 } Attempt;
 
 static double load_of(const Cutter *cutter, const Sampled *item) {
-    return (double)item->rows * cutter->row_loads[item->side];
+    return (double)item->rows *
+           (cutter->is_local ? cutter->row_loads[item->side] : 1 + PAIR_LOAD * (double)item->partners);
 }
 
 // The span of a reach within the node's region.
@@ -272,7 +276,7 @@ static bool start(Cutter *cutter, Bytes sample, Part *all, double *rows) {
 }
 
 bool cut_for_ranks(Cuts *cuts, const NearSpec *spec, Bytes sample, uint32_t ranks, double *copied) {
-    Cutter cutter = {cuts, spec, {1, 1}, .cell_count = ranks};
+    Cutter cutter = {cuts, spec, .cell_count = ranks};
     Part all;
     double rows = 0;
     const bool cut = start(&cutter, sample, &all, &rows) && grow(&cutter, &all, 0, ranks) && cuts_finish(cuts);

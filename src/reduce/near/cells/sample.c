@@ -39,8 +39,7 @@ static bool take_some(RowSink *sink, const RowBatch *batch) {
         Sampled *sampled = buffer_extend(extents->ctx, sampler->sample, sampled_size(geometry));
         if (!sampled)
             return false;
-        sampled->side = extents->side;
-        sampled->rows = (float)sampler->stride;
+        *sampled = (Sampled){extents->side, .rows = (float)sampler->stride};
         for (uint32_t axis = 0; axis <= geometry->axes; axis++)
             sampled->reach[axis] = reach_of(extents, axis, i);
     }

@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t side;
     float rows;       // that it stands for
+    float partners;   // that each of them may have; 0 if that is not known
     KeyRange reach[]; // for each axis, and the hash
 } Sampled;
 

@@ -36,14 +36,6 @@ void arranger_clear(Arranger *arranger) {
         arranger->places[axis].size = 0;
 }
 
-// A stretch that is open at one end lies at its other.
-static double middle_of(int64_t low_key, int64_t high_key, bool is_real) {
-    const double open = is_real ? FARTHEST : 0x1p63;
-    const double low = place_of_key(low_key, is_real);
-    const double high = place_of_key(high_key, is_real);
-    return low <= -open ? high : high >= open ? low : (low + high) / 2;
-}
-
 bool arranger_add(Arranger *arranger, const Extents *extents) {
     const Geometry *geometry = arranger->geometry;
     for (size_t axis = 0; axis < geometry->axes; axis++) {
@@ -54,8 +46,8 @@ bool arranger_add(Arranger *arranger, const Extents *extents) {
         if (axis < geometry->ball_axes)
             memcpy(places, extents->centres + at, extents->count * sizeof *places);
         for (size_t i = 0; axis >= geometry->ball_axes && i < extents->count; i++)
-            places[i] = middle_of(extents->lows[at + i], extents->highs[at + i],
-                                  geometry->nearness->bands[axis - geometry->ball_axes].is_real);
+            places[i] = middle_of_keys(extents->lows[at + i], extents->highs[at + i],
+                                       geometry->nearness->bands[axis - geometry->ball_axes].is_real);
     }
     arranger->count += extents->count;
     return true;

@@ -19,13 +19,14 @@ enum { PACKET = VECTORS * WIDTH, MOST_IN_VECTORS = 24 };
 
 static const size_t NO_BRANCH = SIZE_MAX;
 
-#define EACH_VECTOR _Pragma("GCC unroll 4") for (size_t v = 0; v < VECTORS; v++)
+#define EACH_VECTOR _Pragma("GCC unroll 4") for (size_t v = 0; v < form.vectors; v++)
 
 #ifndef PICKS_AT_ONCE
 #define PICKS_AT_ONCE false
 
 // Copies the values of the lanes that have their bit set.
-ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+ALWAYS_INLINE void lanes_pick(size_t vectors, uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+    (void)vectors;
     for (; lanes; lanes &= lanes - 1)
         *picked++ = values[__builtin_ctz(lanes)];
 }
@@ -33,6 +34,7 @@ ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *
 
 // What the code is specialised for.
 typedef struct {
+    size_t vectors; // that a packet fills
     size_t ball_axes, bands;
     bool has_radii; // the indexed rows may
     bool is_periodic;
@@ -63,18 +65,17 @@ TARGET ALWAYS_INLINE Lanes spread(double value) {
     return value - (Lanes){0};
 }
 
-TARGET ALWAYS_INLINE void load_lanes(const double *values, const uint32_t *queries, Lanes *lanes) {
-    if (queries[PACKET - 1] - queries[0] == PACKET - 1 && queries[PACKET - 1] != queries[PACKET - 2]) { // they adjoin
-        memcpy(lanes, values + queries[0], VECTORS * sizeof *lanes);
+TARGET ALWAYS_INLINE void load_lanes(Form form, const double *values, const uint32_t *queries, Lanes *lanes) {
+    const size_t last = form.vectors * WIDTH - 1;
+    if (queries[last] - queries[0] == last && queries[last] != queries[last - 1]) { // they adjoin
+        EACH_VECTOR memcpy(&lanes[v], values + queries[0] + v * WIDTH, sizeof *lanes);
         return;
     }
-    double picked[PACKET];
-    for (size_t lane = 0; lane < PACKET; lane++)
-        picked[lane] = values[queries[lane]];
-    memcpy(lanes, picked, sizeof picked);
+    for (size_t lane = 0; lane <= last; lane++)
+        lanes[lane / WIDTH][lane % WIDTH] = values[queries[lane]];
 }
 
-TARGET ALWAYS_INLINE double lanes_end(const Lanes *lanes, bool is_greatest) {
+TARGET ALWAYS_INLINE double lanes_end(Form form, const Lanes *lanes, bool is_greatest) {
     Lanes ends = lanes[0];
     EACH_VECTOR ends = is_greatest ? lanes_max(ends, lanes[v]) : lanes_min(ends, lanes[v]);
     double end = ends[0];
@@ -99,9 +100,9 @@ TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t 
     memset(packet->found, 0, sizeof packet->found);
     packet->active = (1U << count) - 1;
     for (size_t axis = 0; axis < form.ball_axes; axis++) {
-        load_lanes(extents->centres + axis * AXIS_STRIDE, packet->queries, packet->centres[axis]);
-        packet->spans[axis][0] = lanes_end(packet->centres[axis], false);
-        packet->spans[axis][1] = lanes_end(packet->centres[axis], true);
+        load_lanes(form, extents->centres + axis * AXIS_STRIDE, packet->queries, packet->centres[axis]);
+        packet->spans[axis][0] = lanes_end(form, packet->centres[axis], false);
+        packet->spans[axis][1] = lanes_end(form, packet->centres[axis], true);
     }
     for (size_t band = 0; band < form.bands; band++) {
         const bool is_real = extents->geometry->nearness->bands[band].is_real;
@@ -113,16 +114,16 @@ TARGET ALWAYS_INLINE void fill_packet(Packet *packet, Form form, const uint32_t 
         }
         memcpy(packet->ends[band], ends, sizeof ends);
         for (size_t end = 0; end < 2; end++)
-            packet->spans[form.ball_axes + band][end] = lanes_end(packet->ends[band][end], end);
+            packet->spans[form.ball_axes + band][end] = lanes_end(form, packet->ends[band][end], end);
     }
-    load_lanes(extents->radii, packet->queries, packet->radii);
+    load_lanes(form, extents->radii, packet->queries, packet->radii);
     EACH_VECTOR packet->radii[v] = lanes_min(packet->radii[v], spread(LONGEST_RADIUS));
-    packet->longest_radius = lanes_end(packet->radii, true);
+    packet->longest_radius = lanes_end(form, packet->radii, true);
     EACH_VECTOR packet->squared_reach[v] = packet->radii[v] * packet->radii[v];
     if (!form.seeks_nearest)
         return;
-    load_lanes(extents->errors, packet->queries, packet->errors);
-    load_lanes(packet->search->limits, packet->queries, packet->limits);
+    load_lanes(form, extents->errors, packet->queries, packet->errors);
+    load_lanes(form, packet->search->limits, packet->queries, packet->limits);
     EACH_VECTOR lower_limit(packet, v, spread(LONGEST_RADIUS));
 }
 
@@ -183,15 +184,15 @@ TARGET ALWAYS_INLINE uint32_t measure(const Packet *packet, Form form, size_t pl
     return lanes_reaching(packet, form, extent + form.ball_axes, squares);
 }
 
-TARGET ALWAYS_INLINE bool offer(Packet *packet, size_t place, uint32_t lanes) {
+TARGET ALWAYS_INLINE bool offer(Packet *packet, Form form, size_t place, uint32_t lanes) {
     Candidates *candidates = packet->candidates;
     if (candidates->count + PACKET > BATCH_ROWS && !candidates->flush(candidates))
         return false;
     const uint32_t item = ((const uint32_t *)packet->tree->arranger.order.data)[place];
     const uint32_t count = candidates->count;
-    for (size_t lane = 0; lane < PACKET; lane++)
+    for (size_t lane = 0; lane < form.vectors * WIDTH; lane++)
         candidates->items[count + lane] = item;
-    lanes_pick(lanes, packet->queries, candidates->queries + count);
+    lanes_pick(form.vectors, lanes, packet->queries, candidates->queries + count);
     candidates->count = count + (uint32_t)__builtin_popcount(lanes);
     return true;
 }
@@ -201,7 +202,7 @@ TARGET ALWAYS_INLINE bool take_leaf(Packet *packet, Form form, const Branch *lea
     for (size_t place = leaf->first, end = leaf->end; place < end && packet->active; place++) {
         Lanes squares[VECTORS];
         uint32_t lanes = measure(packet, form, place, squares);
-        if ((PICKS_AT_ONCE || lanes) && !offer(packet, place, lanes))
+        if ((PICKS_AT_ONCE || lanes) && !offer(packet, form, place, lanes))
             return false;
         for (; seeks_some && lanes; lanes &= lanes - 1)
             if (++packet->found[__builtin_ctz(lanes)] == packet->search->most)
@@ -231,7 +232,7 @@ static void heap_take(double *heap, uint32_t *count, uint32_t most, double squar
 }
 
 // The last of each lane's least squares, or infinity while it has too few.
-TARGET ALWAYS_INLINE void last_squares(const Packet *packet, uint32_t most, Lanes *squares) {
+TARGET ALWAYS_INLINE void last_squares(const Packet *packet, Form form, uint32_t most, Lanes *squares) {
     double tops[PACKET];
     for (size_t lane = 0; most > MOST_IN_VECTORS && lane < PACKET; lane++)
         tops[lane] =
@@ -278,9 +279,9 @@ TARGET ALWAYS_INLINE void weigh_leaf(Packet *packet, Form form, const Branch *le
             weigh_rows(packet, form, first, has_runs ? min_u64(end, first + most) : end, most);
         }
     Lanes squares[VECTORS];
-    last_squares(packet, most, squares);
+    last_squares(packet, form, most, squares);
     EACH_VECTOR lower_limit(packet, v, lanes_sqrt(squares[v]) * scale + 2 * packet->errors[v]);
-    const double limit = lanes_end(packet->limits, true);
+    const double limit = lanes_end(form, packet->limits, true);
     packet->reach = limit < packet->reach ? limit : packet->reach;
 }
 
@@ -290,10 +291,10 @@ TARGET ALWAYS_INLINE bool offer_nearest(Packet *packet, Form form, size_t count)
     Lanes squares[VECTORS];
     for (size_t i = 0; i < packet->hit_count; i++) {
         const uint32_t lanes = measure(packet, form, hits[i], squares);
-        if ((PICKS_AT_ONCE || lanes) && !offer(packet, hits[i], lanes))
+        if ((PICKS_AT_ONCE || lanes) && !offer(packet, form, hits[i], lanes))
             return false;
     }
-    last_squares(packet, search->most, squares);
+    last_squares(packet, form, search->most, squares);
     uint32_t full = 0;
     EACH_VECTOR full |= lanes_at_most(squares[v], spread(DBL_MAX)) << v * WIDTH;
     for (size_t lane = 0; lane < count; lane++) {
@@ -389,7 +390,7 @@ TARGET ALWAYS_INLINE bool reaches_face(const Packet *packet, Form form) {
 
 // How far the nearest rows are is known only afterwards, so that search may be done again.
 TARGET ALWAYS_INLINE bool send_round(Packet *packet, Form form, uint32_t root, size_t count, double scale) {
-    const Form open = {form.ball_axes, form.bands, form.has_radii, false, form.seeks_nearest};
+    const Form open = {form.vectors, form.ball_axes, form.bands, form.has_radii, false, form.seeks_nearest};
     const double *box = (const double *)packet->tree->boxes.data + root * box_size(form.ball_axes, form.bands);
     packet->reach = packet->longest_radius + box[2 * form.ball_axes];
     if (form.seeks_nearest || !form.is_periodic || !reaches_face(packet, form)) {
@@ -401,7 +402,7 @@ TARGET ALWAYS_INLINE bool send_round(Packet *packet, Form form, uint32_t root, s
             return offer_nearest(packet, open, count);
         memset(packet->found, 0, sizeof packet->found);
     }
-    const Form periodic = {form.ball_axes, form.bands, form.has_radii, true, form.seeks_nearest};
+    const Form periodic = {form.vectors, form.ball_axes, form.bands, form.has_radii, true, form.seeks_nearest};
     return send_packet(packet, periodic, root, scale) &&
            (!form.seeks_nearest || offer_nearest(packet, periodic, count));
 }
@@ -414,7 +415,7 @@ TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
     for (size_t first = 0, count = 0; first < search->count; first += count) {
         const uint32_t *queries = search->queries + first;
         const uint32_t group = search->groups[queries[0]];
-        count = min_u64(PACKET, search->count - first);
+        count = min_u64(form.vectors * WIDTH, search->count - first);
         while (search->groups[queries[count - 1]] != group)
             count--;
         const bool has_rows = starts[group] < starts[group + 1];
@@ -438,10 +439,15 @@ TARGET ALWAYS_INLINE bool search_in_form(Packet *packet, Form form) {
                    : search_in_form(packet, (Form){__VA_ARGS__, is_periodic, false});                                  \
     }
 
-SEARCH_FOR(search_plane, 2, 0, false)
-SEARCH_FOR(search_space, 3, 0, false)
-SEARCH_FOR(search_balls, 3, 0, true)
-SEARCH_FOR(search_any, packet->tree->geometry->ball_axes, packet->tree->geometry->nearness->band_count, true)
+SEARCH_FOR(search_plane, VECTORS, 2, 0, false)
+SEARCH_FOR(search_space, VECTORS, 3, 0, false)
+SEARCH_FOR(search_balls, VECTORS, 3, 0, true)
+SEARCH_FOR(search_any, VECTORS, packet->tree->geometry->ball_axes, packet->tree->geometry->nearness->band_count, true)
+
+// Few queries lie far apart, and a lane would seldom share a row with the others.
+TARGET __attribute__((noinline)) static bool search_sparsely(Packet *packet, bool is_periodic) {
+    return search_in_form(packet, (Form){1, 3, 0, false, is_periodic, false});
+}
 
 TARGET bool SEARCHER(Tree *tree, const Search *search, Candidates *candidates) {
     const Geometry *geometry = tree->geometry;
@@ -453,7 +459,9 @@ TARGET bool SEARCHER(Tree *tree, const Search *search, Candidates *candidates) {
     Packet packet = {.tree = tree, .search = search, .candidates = candidates};
     const bool has_radii = geometry->sides[other_side(search->extents->side)].has_radius;
     const uint32_t axes = geometry->axes == geometry->ball_axes ? geometry->axes : 0;
-    return (axes == 3                 ? (has_radii ? search_balls : search_space)
-            : axes == 2 && !has_radii ? search_plane
-                                      : search_any)(&packet, geometry->is_periodic);
+    if (axes == 3 && has_radii)
+        return search_balls(&packet, geometry->is_periodic);
+    if (axes == 3)
+        return (tree->arranger.leaf_size > LEAF_SIZE ? search_sparsely : search_space)(&packet, geometry->is_periodic);
+    return (axes == 2 && !has_radii ? search_plane : search_any)(&packet, geometry->is_periodic);
 }

@@ -25,11 +25,11 @@ TARGET ALWAYS_INLINE Lanes lanes_keep(Lanes a, Lanes b, Lanes kept) {
 }
 
 // Each vector's part is stored whole, and the next over what it did not fill.
-TARGET ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+TARGET ALWAYS_INLINE void lanes_pick(size_t vectors, uint32_t lanes, const uint32_t *values, uint32_t *picked) {
     static const int32_t set_bits[1 << WIDTH][WIDTH] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
                                                         {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
                                                         {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    for (size_t v = 0; v < VECTORS; v++, lanes >>= WIDTH, values += WIDTH) {
+    for (size_t v = 0; v < vectors; v++, lanes >>= WIDTH, values += WIDTH) {
         const uint32_t bits = lanes & ((1U << WIDTH) - 1);
         const __m128 kept = _mm_permutevar_ps(_mm_castsi128_ps(_mm_loadu_si128((const __m128i *)values)),
                                               _mm_loadu_si128((const __m128i *)set_bits[bits]));

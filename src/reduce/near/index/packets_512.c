@@ -24,7 +24,8 @@ TARGET ALWAYS_INLINE Lanes lanes_keep(Lanes a, Lanes b, Lanes kept) {
     return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LE_OQ), _mm512_set1_pd(INFINITY), kept);
 }
 
-TARGET ALWAYS_INLINE void lanes_pick(uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+TARGET ALWAYS_INLINE void lanes_pick(size_t vectors, uint32_t lanes, const uint32_t *values, uint32_t *picked) {
+    (void)vectors;
     _mm512_storeu_si512(picked, _mm512_maskz_compress_epi32((__mmask16)lanes, _mm512_loadu_si512(values)));
 }
 

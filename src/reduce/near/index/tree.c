@@ -127,6 +127,31 @@ ALWAYS_INLINE void widen(double *restrict ends, double low, double high) {
     ends[1] = high > ends[1] ? high : ends[1];
 }
 
+ALWAYS_INLINE void box_leaf(const Tree *tree, Branch leaf, size_t ball_axes, size_t bands, double *restrict box) {
+    const size_t size = extent_size(ball_axes, bands);
+    const double *extent = (const double *)tree->extents.data + leaf.first * size;
+    double least[2 * MOST_AXES + 1];
+    double greatest[2 * MOST_AXES + 1];
+    memcpy(least, extent, size * sizeof *extent);
+    memcpy(greatest, extent, size * sizeof *extent);
+    for (size_t row = leaf.first; row < leaf.end; row++, extent += size)
+#pragma GCC unroll 1
+        for (size_t i = 0; i < size; i++) {
+            least[i] = least[i] < extent[i] ? least[i] : extent[i];
+            greatest[i] = greatest[i] > extent[i] ? greatest[i] : extent[i];
+        }
+    for (size_t axis = 0; axis < ball_axes; axis++) {
+        *box++ = least[axis];
+        *box++ = greatest[axis];
+    }
+    *box++ = greatest[ball_axes];
+    for (size_t band = 0; band < bands; band++) {
+        *box++ = least[ball_axes + 1 + 2 * band];
+        *box++ = greatest[ball_axes + 2 + 2 * band];
+    }
+    box[0] = box[1] = 0;
+}
+
 // Children follow their parents, so going backwards finds them done.
 ALWAYS_INLINE void lay_boxes(Tree *tree, size_t ball_axes, size_t bands) {
     const Branch *branches = (const Branch *)tree->arranger.branches.data;
@@ -147,22 +172,7 @@ ALWAYS_INLINE void lay_boxes(Tree *tree, size_t ball_axes, size_t bands) {
                       second[2 * axis + (axis >= ball_axes) + 1]);
             box[radius] = second[radius] > box[radius] ? second[radius] : box[radius];
         } else {
-            box[radius] = box[size - 2] = box[size - 1] = 0;
-            for (size_t axis = 0; axis < ball_axes + bands; axis++) {
-                box[2 * axis + (axis >= ball_axes)] = INFINITY;
-                box[2 * axis + (axis >= ball_axes) + 1] = -INFINITY;
-            }
-        }
-        // A short leaf's last row is taken again and again, which spares a branch that cannot be predicted.
-        const size_t steps = branch.second ? 0 : max_u64(LEAF_SIZE, branch.end - branch.first);
-        for (size_t step = 0; step < steps; step++) {
-            const double *extent = (const double *)tree->extents.data +
-                                   min_u64(branch.first + step, branch.end - 1) * extent_size(ball_axes, bands);
-            for (size_t axis = 0; axis < ball_axes; axis++)
-                widen(box + 2 * axis, extent[axis], extent[axis]);
-            box[radius] = extent[ball_axes] > box[radius] ? extent[ball_axes] : box[radius];
-            for (size_t band = 0; band < bands; band++)
-                widen(box + radius + 1 + 2 * band, extent[ball_axes + 1 + 2 * band], extent[ball_axes + 2 + 2 * band]);
+            box_leaf(tree, branch, ball_axes, bands, box);
         }
         memcpy(boxes + i * size, box, size * sizeof *box);
     }
