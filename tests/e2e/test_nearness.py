@@ -88,6 +88,24 @@ class Cost(trial.Trial):
                     self.assertLessEqual(sum(stage["pairs_tried"]), tries * (2 * ROWS + output))
                     self.assertLessEqual(sum(stage["rows_copied"]), 3 * ROWS)
 
+    def test_ranks_share_the_pairs_of_a_clump(self):
+        rng = np.random.default_rng(2)
+        for name in "ab":
+            x, y = rng.random((2, ROWS)) * np.where(np.arange(ROWS) % 10, 1000, 10)
+            self.table(f"{name}.h5", {"x": x, "y": y})
+        query = "SELECT count(*) FROM 'a.h5' a JOIN 'b.h5' b ON hypot(a.x - b.x, a.y - b.y) < 1"
+        self.succeed("sql", query, "--stats", "stats.json", *set_options(CELLS), ranks=4)
+        (stage,) = trial.near_stages(self.stats()["stages"])
+        self.assertGreater(sum(stage["rows_produced"]), 5 * ROWS)
+        self.assertLess(max(stage["rows_produced"]), 0.45 * sum(stage["rows_produced"]))
+
+    def test_the_nearest_of_large_integers_is_found_at_once(self):
+        a, b = (f"(SELECT 1700000000000000000 + 4 * i + {shift} AS t FROM range({ROWS}))" for shift in (1, 0))
+        query = f"SELECT count(*), max(abs(a.t - b.t)) FROM {a} a JOIN {b} b NEAREST BY DISTANCE abs(a.t - b.t)"
+        self.assert_rows(self.result("sql", query, "--stats", "stats.json"), [(ROWS, 1)])
+        (stage,) = trial.near_stages(self.stats()["stages"])
+        self.assertEqual(stage["pairs_tried"], [ROWS])
+
     def test_rows_spill_and_the_answer_holds(self):
         rows = 1_000_000
         shuffled = f"(SELECT i * 7919 % {rows} AS id FROM range({rows}))"

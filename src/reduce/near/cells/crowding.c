@@ -55,7 +55,7 @@ static void meet_in_part(const Geometry *geometry, Spot *const *spots, size_t co
 // Many rows at one place all meet.
 static void estimate(const Crowd *crowd, Spot **spots, size_t count, uint32_t depth) {
     const Geometry *geometry = crowd->geometry;
-    double lengths[MOST_AXES + 1];
+    double lengths[MOST_AXES + 1] = {0};
     double middle = 0;
     uint32_t longest = 0;
     for (uint32_t axis = 0; axis <= geometry->axes; axis++) {

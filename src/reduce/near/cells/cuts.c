@@ -103,12 +103,13 @@ static void descend(const Cuts *cuts, const int64_t *keys, size_t count, uint32_
 #pragma GCC unroll ABREAST
         for (size_t i = 0; i < ABREAST; i++)
             nodes[i] = leaves[first + i];
-        for (uint32_t level = 1; level < depth; level++)
+        for (uint32_t level = 1; level < depth; level++) {
 #pragma GCC unroll ABREAST
             for (size_t i = 0; i < ABREAST; i++) {
                 const Fork *fork = &forks[nodes[i]];
                 nodes[i] = (size_t)fork->child + (keys[fork->keys_at + i] > fork->last);
             }
+        }
 #pragma GCC unroll ABREAST
         for (size_t i = 0; i < ABREAST; i++)
             leaves[first + i] = (uint32_t)nodes[i];

@@ -10,6 +10,8 @@
 // left row finds a partner in its own cell, which limits how far it must look.
 #include "reduce/near/cells/cutter.h"
 
+#include "base/hash.h"
+
 #include <math.h>
 
 enum { DEEPEST_CUT = 64 };
@@ -78,7 +80,7 @@ static KeyRange clipped(const Cutter *cutter, const Part *part, const Sampled *i
 // The least key such that those up to it weigh `wanted`.
 static int64_t weighted_quantile(Weighted *items, size_t count, double wanted) {
     for (uint64_t draw = 1;; draw = draw * 6364136223846793005U + 1) {
-        const int64_t pivot = items[(draw >> 33) % count].key;
+        const int64_t pivot = items[hash_choose((uint32_t)(draw >> 32), (uint32_t)count)].key;
         double weights[2] = {0, 0};
         size_t counts[2] = {0, 0};
         for (size_t i = 0; i < count; i++) {

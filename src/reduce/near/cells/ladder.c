@@ -55,10 +55,11 @@ void ladder_find(const Ladder *ladder, const int64_t *restrict keys, size_t coun
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         leaves[i] = firsts[leaves[i]];
-    for (uint32_t step = 1; step < ladder->steps; step++)
+    for (uint32_t step = 1; step < ladder->steps; step++) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             leaves[i] += keys[i] > lasts[leaves[i]];
+    }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         leaves[i] = nodes[(size_t)leaves[i] + (keys[i] > lasts[leaves[i]])];

@@ -116,7 +116,7 @@ static void insert_in_order(int64_t *keys, uint32_t *items, size_t count) {
         }
         const uint32_t misplaced = pick_marked(marks, MARK_NONZERO, NULL, size, marks);
         for (size_t i = 0; i < misplaced; i++) {
-            size_t at = first + marks[i];
+            size_t at = first + marks[i]; // NOLINT(clang-analyzer-core.*): pick_marked() keeps no more than it is given
             const int64_t key = keys[at];
             const uint32_t item = items[at];
             do {

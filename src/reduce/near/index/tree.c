@@ -132,14 +132,15 @@ ALWAYS_INLINE void box_leaf(const Tree *tree, Branch leaf, size_t ball_axes, siz
     const double *extent = (const double *)tree->extents.data + leaf.first * size;
     double least[2 * MOST_AXES + 1];
     double greatest[2 * MOST_AXES + 1];
-    memcpy(least, extent, size * sizeof *extent);
-    memcpy(greatest, extent, size * sizeof *extent);
+    for (size_t i = 0; i < size; i++)
+        least[i] = greatest[i] = extent[i];
     for (size_t row = leaf.first; row < leaf.end; row++, extent += size)
 #pragma GCC unroll 1
         for (size_t i = 0; i < size; i++) {
             least[i] = least[i] < extent[i] ? least[i] : extent[i];
             greatest[i] = greatest[i] > extent[i] ? greatest[i] : extent[i];
         }
+    // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): an extent has all these
     for (size_t axis = 0; axis < ball_axes; axis++) {
         *box++ = least[axis];
         *box++ = greatest[axis];
@@ -149,6 +150,7 @@ ALWAYS_INLINE void box_leaf(const Tree *tree, Branch leaf, size_t ball_axes, siz
         *box++ = least[ball_axes + 1 + 2 * band];
         *box++ = greatest[ball_axes + 2 + 2 * band];
     }
+    // NOLINTEND(clang-analyzer-core.uninitialized.Assign)
     box[0] = box[1] = 0;
 }
 

@@ -53,7 +53,7 @@ static bool open_for(QueryBins *bins, const NearSpec *spec, Side side, uint32_t 
 bool query_bins_init(QueryBins *bins, const NearSpec *spec, const Partition *items, RowSink *index, Queries *queries) {
     Context *ctx = items->store->ctx;
     const uint64_t most = min_u64(MOST_BINS, buckets_for(ctx, (double)UINT64_MAX, 8));
-    const CellSize size = {{1, 1}, 0, (uint32_t)min_u64(bins_wanted(spec, items), most)};
+    const CellSize size = {{1, 1}, 0, (uint32_t)clamp_u64(bins_wanted(spec, items), 1, most)};
     bins->sink.push = put_in_bins;
     bins->queries = queries;
     Buffer sample = {0};

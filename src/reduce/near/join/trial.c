@@ -43,7 +43,7 @@ static void keep_selected(Trial *trial, const uint32_t *selected, uint32_t count
         next += is_kept;
     }
     for (size_t i = 0; i < count; i++) {
-        const size_t place = selected[i];
+        const size_t place = selected[i]; // NOLINT(clang-analyzer-core.*): pick_marked() has set so many
         candidates->queries[i] = candidates->queries[place];
         candidates->items[i] = candidates->items[place];
         trial->rows[LEFT][i] = trial->rows[LEFT][place];
