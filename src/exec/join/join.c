@@ -6,8 +6,6 @@
 #include "exec/join/join_input.h"
 #include "exec/join/sieve_source.h"
 #include "exec/join/skew.h"
-#include "shuffle/comm.h"
-#include "stages/routing.h"
 
 typedef struct {
     Producer *producer;
@@ -75,12 +73,8 @@ static bool feed_side(void *state, RowSink *router) {
 static bool send_side(Join *join, Side side, uint32_t buckets) {
     Run *run = join->producer->run;
     JoinInput *input = &join->inputs[side];
-    if (join_keeps_unmatched(join->spec.kind, side)) {
-        join->keyless[side] = run_partition(run, input->layout, 1);
-        if (!join->keyless[side])
-            return false;
-        input->keyless = &join->keyless[side]->sink;
-    }
+    if (!join_input_keep_keyless(input, join->spec.kind, side, &join->keyless[side]))
+        return false;
     join->partitions[side] = run_partition(run, input->layout, buckets);
     join->sending = side;
     return stage_shuffle(run, join->producer->stats, &(Feeder){feed_side, join, input->producer->work},
@@ -99,14 +93,11 @@ static bool reconsider(Join *join) {
     Run *run = producer->run;
     const Side small = producer->routing.first;
     Partition *parts[] = {join->partitions[small], join->watch.held[small]};
-    uint64_t size[2] = {parts[0]->rows + parts[1]->rows, parts[0]->bytes + parts[1]->bytes};
     bool changed = false;
-    if (!comm_sum(run->ctx, size, 2) || !reroute_join(run->arena, producer->stage, producer->input_properties,
-                                                      estimate_exact(size[0], size[1]), &producer->routing, &changed))
+    if (!join_reconsider(producer, parts[0]->rows + parts[1]->rows, parts[0]->bytes + parts[1]->bytes, &changed))
         return false;
     if (!changed)
         return true;
-    producer->properties.distribution = producer->routing.gives.distribution;
     join->partitions[small] = run_partition(run, parts[0]->layout, 1);
     return stage_shuffle(run, producer->stats, &(Feeder){feed_again, parts, 0}, ROUTE_BROADCAST,
                          join->partitions[small]);

@@ -2,7 +2,10 @@
 
 #include "base/budget.h"
 #include "data/encoder.h"
+#include "exec/shuffle.h"
 #include "plan/conjuncts.h"
+#include "shuffle/comm.h"
+#include "stages/routing.h"
 
 bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, const JoinColumns *needs) {
     const JoinExtras *extras = &needs->extras;
@@ -60,6 +63,25 @@ bool join_specify(Arena *arena, const Stage *stage, const JoinExtras *extras, Jo
             return false;
         spec->layouts[side] = inputs[side].layout;
     }
+    return true;
+}
+
+bool join_input_keep_keyless(JoinInput *input, JoinKind kind, Side side, Partition **keyless) {
+    if (!join_keeps_unmatched(kind, side))
+        return true;
+    *keyless = run_partition(input->producer->run, input->layout, 1);
+    input->keyless = *keyless ? &(*keyless)->sink : NULL;
+    return *keyless != NULL;
+}
+
+bool join_reconsider(Producer *join, uint64_t rows, uint64_t bytes, bool *changed) {
+    uint64_t size[] = {rows, bytes};
+    if (!comm_sum(join->run->ctx, size, COUNT_OF(size)) ||
+        !reroute_join(join->run->arena, join->stage, join->input_properties, estimate_exact(size[0], size[1]),
+                      &join->routing, changed))
+        return false;
+    if (*changed)
+        join->properties.distribution = join->routing.gives.distribution;
     return true;
 }
 

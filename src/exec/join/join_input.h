@@ -33,6 +33,12 @@ bool join_input_init(Arena *arena, JoinInput *input, const Schema *columns, cons
 // The same for both inputs of a two-way join. `extras` is by side, or NULL.
 bool join_specify(Arena *arena, const Stage *stage, const JoinExtras *extras, JoinSpec *spec, JoinInput inputs[2]);
 
+// Gives the input a partition for its rows with a NULL key, if a join of this kind keeps them.
+bool join_input_keep_keyless(JoinInput *input, JoinKind kind, Side side, Partition **keyless);
+
+// Collective. Counts the first side of a join from this rank's share, and sets `changed` if it is now to be broadcast.
+bool join_reconsider(Producer *join, uint64_t rows, uint64_t bytes, bool *changed);
+
 // Pushes the rows of a JoinInput whose keys are not NULL.
 bool join_input_feed(void *input, RowSink *sink);
 

@@ -107,7 +107,6 @@ static bool plan_cells(NearJoin *join) {
 }
 
 typedef struct {
-    NearJoin *join;
     Dealer dealer;
     Partition *rows;
 } Deal;
@@ -126,8 +125,7 @@ static bool feed_ranks(void *state, Exchange *exchange) {
 static bool deal_rows(NearJoin *join, Side side, Partition *rows, Partition *guests) {
     Producer *producer = join->producer;
     Context *ctx = join->dealing.ctx;
-    Deal deal = {join,
-                 {.deliver = send_to_ranks,
+    Deal deal = {{.deliver = send_to_ranks,
                   .guests = guests ? &guests->sink : NULL,
                   .dealing = &join->dealing,
                   .cuts = &join->rank_cuts,

@@ -6,8 +6,6 @@
 
 #include "exec/join/sieve_source.h"
 #include "reduce/near/join/records.h"
-#include "shuffle/comm.h"
-#include "stages/routing.h"
 
 static bool stream_second(NearJoin *join, NearJoiner *joiner) {
     const Side first = join->producer->routing.first;
@@ -47,12 +45,8 @@ static bool produce_near(Producer *producer, Sink *sink) {
 static bool park(NearJoin *join, Side side, Route route) {
     Run *run = join->producer->run;
     JoinInput *input = &join->inputs[side];
-    if (join_keeps_unmatched(join->spec.join.kind, side)) {
-        join->alone[side] = run_partition(run, input->layout, 1);
-        if (!join->alone[side])
-            return false;
-        input->keyless = &join->alone[side]->sink;
-    }
+    if (!join_input_keep_keyless(input, join->spec.join.kind, side, &join->alone[side]))
+        return false;
     join->parked[side] = run_partition(run, input->layout, 1);
     return stage_shuffle(run, join->producer->stats, &(Feeder){join_input_feed, input, input->producer->work}, route,
                          join->parked[side]);
@@ -67,14 +61,11 @@ static bool park_first(NearJoin *join) {
     if (!park(join, first, ROUTE_NONE))
         return false;
     Partition *rows = join->parked[first];
-    uint64_t size[] = {rows->rows, rows->bytes};
     bool changed = false;
-    if (!comm_sum(run->ctx, size, 2) || !reroute_join(run->arena, producer->stage, producer->input_properties,
-                                                      estimate_exact(size[0], size[1]), &producer->routing, &changed))
+    if (!join_reconsider(producer, rows->rows, rows->bytes, &changed))
         return false;
     if (!changed)
         return true;
-    producer->properties.distribution = producer->routing.gives.distribution;
     join->parked[first] = run_partition(run, rows->layout, 1);
     return stage_shuffle(run, producer->stats, &(Feeder){feed_partition, rows, 0}, ROUTE_BROADCAST,
                          join->parked[first]);
