@@ -162,7 +162,11 @@ def write_genome(folder: Path) -> None:
 def write_weather(folder: Path) -> None:
     """A day at four stations: readings about every hour, and lightning strikes at any time and place."""
     rng = np.random.RandomState(25)
-    stations = {"station": np.arange(4, dtype="i2"), "lon": [7.0, 7.4, 7.9, 8.3], "lat": [46.2, 46.9, 46.4, 47.0]}
+    stations = {
+        "station": np.arange(4, dtype="i2"),
+        "lon": np.array([7.0, 7.4, 7.9, 8.3]),
+        "lat": np.array([46.2, 46.9, 46.4, 47.0]),
+    }
     hours = np.tile(np.arange(24), 4)
     readings = {
         "station": np.repeat(stations["station"], 24),
