@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <mpi.h> // OPEN_MPI
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
