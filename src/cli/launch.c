@@ -167,6 +167,9 @@ bool launch_start_mpi(const Launch *launch) {
 bool launch_check(const Launch *launch, int ranks, relmr_error *error) {
     if (ranks > 1 || launch->tasks <= 1)
         return true;
+    if (launch->is_own)
+        return launch_fail(error, "the launcher of -n does not suit the MPI that `relmr --version` names; set "
+                                  "RELMR_MPIEXEC to the path of that MPI's own");
     return launch_fail(
         error,
         "%ld tasks were started (%s), but MPI sees each as a job of one rank, so all would do the same work. "

@@ -133,6 +133,10 @@ void launcher_execute(const Launcher *launcher) {
                   true);
     // A stand-in that is linked with UCX would spend 0.4 s on patching mmap, before main.
     (void)setenv("UCX_MEM_EVENTS", "no", 1);
+    // It insists on a working folder that it can enter, which the ranks can do without.
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here) || access(here, X_OK) != 0)
+        (void)!chdir(launcher->folder);
     // It keeps several descriptors for each rank.
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)

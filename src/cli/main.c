@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,32 @@ static volatile sig_atomic_t stop_requested;
 static void request_stop(int number) {
     (void)number;
     stop_requested = 1;
+}
+
+static bool is_under_nohup;
+
+static void note_nohup(void) {
+    struct sigaction inherited;
+    is_under_nohup = sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+}
+
+// This runs before the constructors of libraries. That of UCX takes SIGHUP for its own use, even if it is ignored.
+__attribute__((section(".preinit_array"), used)) static void (*const BEFORE_LIBRARIES)(void) = note_nohup;
+
+static void prepare_signals(void) {
+    (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
+    // A closed pipe and a file size limit then fail a write, and do not kill the process.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (is_under_nohup)
+        (void)signal(SIGHUP, SIG_IGN);
+}
+
+// Else a pipe or socket would take the number of a closed stream. Reading or writing the stream still fails.
+static void fill_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/", O_PATH);
 }
 
 // Messages quote names and values from files, which must not be able to steer a terminal.
@@ -79,7 +106,8 @@ static bool wants_information(const Arguments *arguments) {
 }
 
 int main(int argc, char **argv) {
-    (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
+    prepare_signals();
+    fill_closed_streams();
     if (argc == 3 && strcmp(argv[1], STAND_IN_WORD) == 0)
         return stand_in_run(argv[2]);
     const char *room[ARGUMENT_LISTS * argc + 1];
@@ -104,14 +132,12 @@ int main(int argc, char **argv) {
     if (uses_mpi && (!launch_start_mpi(&launch) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
                      MPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)) {
         (void)fprintf(stderr, "relmr: error: MPI did not start\n");
+        own_ranks_note_explained();
         return RELMR_FAILED;
     }
     is_valid = is_valid && (wants_information(&arguments) || launch_check(&launch, ranks, &error));
     const bool is_copy = ranks == 1 && launch.tasks > 1 && launch.task > 0;
     const bool speaks = rank == 0 && !is_copy;
-    // A closed pipe and a file size limit then fail a write, and do not kill the process.
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
     relmr_status status = is_valid ? RELMR_OK : RELMR_USAGE;
     if (is_valid && !wants_information(&arguments))
         status = run_command(&arguments, rank, &error);

@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -29,12 +30,18 @@ enum { WORDS_BYTES = 1024 };
 // Open MPI's ranks print their complaints by way of the launcher.
 enum { LAST_WORDS_MILLISECONDS = 200 };
 
-// Shared by the command and its ranks.
-static volatile sig_atomic_t *is_explained;
+// A launcher can hang before it starts anything, as Open MPI's does when it is short of descriptors.
+enum { START_SECONDS = 60, START_SECONDS_PER_RANK = 1 };
+
+// What the ranks tell the command, in memory that they share with it.
+static struct {
+    atomic_int placed; // ranks that have met a stand-in
+    atomic_bool is_explained;
+} * news;
 
 void own_ranks_note_explained(void) {
-    if (is_explained)
-        *is_explained = 1;
+    if (news)
+        news->is_explained = true;
 }
 
 typedef struct {
@@ -56,13 +63,6 @@ typedef struct {
 static bool cannot_start(Run *run) {
     run->status = RELMR_FAILED;
     return launch_fail(run->error, "cannot start %d ranks: %s", run->launcher.ranks, strerror(errno));
-}
-
-// Else a pipe would take the number of a closed stream. Reading or writing the stream still fails.
-static void fill_closed_streams(void) {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 // Signals that end a process wait until its ranks are gone. One that is ignored, as under nohup, stays so.
@@ -100,6 +100,7 @@ static void become_rank(const Run *run, pid_t command) {
     (void)sigprocmask(SIG_SETMASK, &run->usual_mask, NULL);
     if (!stand_in_meet(run->listener, run->lifeline[READING]))
         _exit(RELMR_FAILED);
+    news->placed++;
     (void)close(run->listener);
     (void)close(run->lifeline[READING]);
 }
@@ -152,10 +153,16 @@ static void fail_with_words(Run *run, const char *what) {
     run->status = RELMR_FAILED;
 }
 
+static void blame_launcher(Run *run, const char *deed) {
+    char what[sizeof run->launcher.program + WORDS_BYTES];
+    (void)snprintf(what, sizeof what, "the launcher '%s' %s", run->launcher.program, deed);
+    fail_with_words(run, what);
+}
+
 static void note_end(Run *run, int how) {
     if (WIFSIGNALED(how)) {
         run->fatal_signal = WTERMSIG(how);
-    } else if (*is_explained) {
+    } else if (news->is_explained) {
         run->status = (relmr_status)WEXITSTATUS(how);
     } else {
         struct pollfd words = {run->words[READING], POLLIN, 0};
@@ -191,22 +198,30 @@ static void take_signal(Run *run) {
 
 static void watch(Run *run) {
     struct pollfd events[] = {{run->signals, POLLIN, 0}, {run->words[READING], POLLIN, 0}};
+    const int patience = 1000 * (START_SECONDS + START_SECONDS_PER_RANK * run->launcher.ranks);
     while (goes_on(run)) {
-        if (poll(events, sizeof events / sizeof *events, -1) <= 0)
+        const int ready = poll(events, sizeof events / sizeof *events, patience);
+        if (ready == 0 && news->placed < run->launcher.ranks)
+            blame_launcher(run, "did not start the ranks in time");
+        if (ready <= 0)
             continue;
         if (events[0].revents) {
             take_signal(run);
         } else if (!take_words(run)) {
             // The last rank's lifeline closes a moment before its end can be seen.
-            if (poll(&(struct pollfd){run->lifeline[READING], POLLIN, 0}, 1, 0) > 0) {
+            if (poll(&(struct pollfd){run->lifeline[READING], POLLIN, 0}, 1, 0) > 0)
                 collect_ranks(run, 0);
-                return;
-            }
-            char what[sizeof run->launcher.program + WORDS_BYTES];
-            (void)snprintf(what, sizeof what, "the launcher '%s' failed", run->launcher.program);
-            fail_with_words(run, what);
+            else
+                blame_launcher(run, "failed");
         }
     }
+}
+
+// Once the keeper has removed the folder, its name is free for another user to take.
+static void await_keeper(const Run *run) {
+    int how = 0;
+    if (run->keeper < 0 || waitpid(run->keeper, &how, 0) < 0 || !WIFEXITED(how))
+        launcher_remove_folder(&run->launcher);
 }
 
 // A rank that crashed has left its own core file, which ours must not replace.
@@ -225,17 +240,16 @@ RanksOutcome own_ranks_run(int ranks, Launch *launch, relmr_error *error) {
     pid_t children[ranks];
     memset(children, 0, sizeof children);
     Run run = {.listener = -1, .lifeline = {-1, -1}, .keeper = -1, .ranks = children, .error = error};
-    fill_closed_streams();
     const sigset_t watched = watched_signals();
     (void)sigprocmask(SIG_BLOCK, &watched, &run.usual_mask);
     if (!launcher_prepare(&run.launcher, ranks, error))
         return (RanksOutcome){.status = RELMR_FAILED};
-    is_explained = mmap(NULL, sizeof *is_explained, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    news = mmap(NULL, sizeof *news, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     run.signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    if (run.signals < 0 || is_explained == MAP_FAILED) {
+    if (run.signals < 0 || news == MAP_FAILED) {
         (void)cannot_start(&run);
     } else if (start_keeper(&run) && fork_ranks(&run)) {
-        *launch = (Launch){.has_launcher = true, .is_own = true, .tasks = ranks, .task = run.running, .variable = "-n"};
+        *launch = (Launch){.has_launcher = true, .is_own = true, .tasks = ranks, .task = run.running};
         return (RanksOutcome){.is_rank = true};
     }
     (void)close(run.listener);
@@ -243,9 +257,7 @@ RanksOutcome own_ranks_run(int ranks, Launch *launch, relmr_error *error) {
     watch(&run);
     signal_ranks(&run, SIGKILL);
     collect_ranks(&run, 0);
-    if (run.keeper > 0)
-        (void)waitpid(run.keeper, NULL, 0);
-    launcher_remove_folder(&run.launcher); // if there was no keeper, or it was killed
+    await_keeper(&run);
     if (run.fatal_signal)
         die_of(run.fatal_signal);
     return (RanksOutcome){.status = run.status};

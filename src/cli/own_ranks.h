@@ -9,7 +9,7 @@ typedef struct {
 } RanksOutcome;
 
 // Returns in each rank, as fork does, and in the caller once the run is over. If a signal ends the run, it ends the
-// caller too. `error` is filled only with what no rank has printed.
+// caller too. `error` is filled only with what no rank has printed. Descriptors 0 to 2 must be open.
 RanksOutcome own_ranks_run(int ranks, Launch *launch, relmr_error *error);
 
 // Tells the command that this rank's end needs no further words, unlike an abort by MPI. It is safe in a signal

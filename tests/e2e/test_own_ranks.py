@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -54,12 +55,13 @@ class OwnRanks(RelmrTest):
         (host,) = json.loads((self.folder / "s.json").read_text())["hosts"]
         return host["ranks"]
 
-    def end_by(self, action):
+    def end_by(self, action, hangup=signal.SIG_DFL):
         """Calls `action` with a busy run of two ranks, and their process ids."""
 
         def as_at_a_terminal():
             os.setsid()
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
+            signal.signal(signal.SIGHUP, hangup)
 
         run = self.start("-n", "2", *ENDLESS, "-q", preexec_fn=as_at_a_terminal)
         run.stdout.readline()
@@ -110,8 +112,27 @@ class OwnRanks(RelmrTest):
                 alone = self.refuse(*args, status=status, **options)
                 self.assertEqual(self.finish(self.start("-n", "2", *args, **options)), (status, "", alone.stderr))
 
-    def test_sigusr1_stops_it_in_order(self):
-        status, stderr = self.end_by(lambda run, _: run.send_signal(signal.SIGUSR1))
+    def test_a_closed_stream_is_not_taken_for_another_file(self):
+        for ranks in ("1", "2"):
+            env = {"TMPDIR": str(self.folder)}
+            run = self.start("-n", ranks, "sql", "-f", "-", env=env, preexec_fn=lambda: os.close(0))
+            self.assertEqual(self.finish(run), (1, "", "relmr: error: cannot read the job '-': Bad file descriptor\n"))
+
+    def test_the_working_folder_may_be_gone(self):
+        def lose_folder():
+            os.mkdir("gone")
+            os.chdir("gone")
+            os.rmdir("../gone")
+
+        status, stdout, stderr = self.finish(self.start("-n", "2", *ONE, preexec_fn=lose_folder))
+        self.assertEqual((status, stdout), (0, "x\n1\n"), stderr)  # Open MPI remarks on it
+
+    def test_sigusr1_stops_it_in_order_and_nohup_holds(self):
+        def hang_up_and_stop(run, _):
+            os.killpg(run.pid, signal.SIGHUP)
+            run.send_signal(signal.SIGUSR1)
+
+        status, stderr = self.end_by(hang_up_and_stop, hangup=signal.SIG_IGN)
         self.assertEqual((status, stderr.count("relmr: stopped"), stderr.count("relmr: ")), (75, 1, 1), stderr)
 
     def test_a_fatal_signal_leaves_nothing(self):
@@ -120,6 +141,7 @@ class OwnRanks(RelmrTest):
             ("kill -9 of the group", signal.SIGKILL, lambda run, _: os.killpg(run.pid, signal.SIGKILL)),
             ("kill -9 of a rank", signal.SIGKILL, lambda _, ranks: os.kill(ranks[1], signal.SIGKILL)),
             ("kill", signal.SIGTERM, lambda run, _: run.terminate()),
+            ("hangup", signal.SIGHUP, lambda run, _: run.send_signal(signal.SIGHUP)),
             ("Ctrl-C", signal.SIGINT, lambda run, _: os.killpg(run.pid, signal.SIGINT)),
         ):
             with self.subTest(name):
@@ -142,6 +164,10 @@ class OwnRanks(RelmrTest):
             self.skipTest("this is not Open MPI")
         self.assertEqual((status, stdout, stderr.count("relmr: error: ")), (1, "", 1), stderr)
         self.assertIn("relmr: error: MPI failed", stderr)
+        # Its shared memory is a file of more than this.
+        run = self.start("-n", "2", *ONE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2))
+        status, stdout, stderr = self.finish(run)
+        self.assertEqual((status, stdout, stderr.count("relmr: error: ")), (1, "", 1), stderr)
 
     def test_bad_counts_and_a_second_launcher_are_refused(self):
         for count in ("0", "-1", "", "two", "2.5", " 2", "4097", "99999999999999999999"):
