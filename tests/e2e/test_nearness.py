@@ -97,7 +97,8 @@ class Cost(trial.Trial):
         self.succeed("sql", query, "--stats", "stats.json", *set_options(CELLS), ranks=4)
         (stage,) = trial.near_stages(self.stats()["stages"])
         self.assertGreater(sum(stage["rows_produced"]), 5 * ROWS)
-        self.assertLess(max(stage["rows_produced"]), 0.45 * sum(stage["rows_produced"]))
+        for counts in (stage["rows_produced"], stage["rows_received"]):
+            self.assertLess(max(counts), 0.4 * sum(counts))
 
     def test_the_nearest_of_large_integers_is_found_at_once(self):
         a, b = (f"(SELECT 1700000000000000000 + 4 * i + {shift} AS t FROM range({ROWS}))" for shift in (1, 0))

@@ -82,6 +82,7 @@ void near_arrange(NearJoin *join, Side indexed, Side carrier, bool wanders) {
     geometry_arrange(&spec->searched, other_side(indexed));
     geometry_give_radius(&spec->searched, other_side(indexed));
     spec->dealt = spec->searched;
+    spec->dealt.is_rough = !wanders;
     if (!wanders)
         geometry_arrange(&spec->dealt, carrier);
 }

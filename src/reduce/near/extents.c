@@ -18,6 +18,9 @@ static const double LEAST_SQUARED = 1e-150;
 static const double LEAST_SQUARED_FLOAT32 = 1e-18;
 static const double FINEST_FLOAT32_ROUNDING = 0x1p-30;
 
+// The most that a coordinate on the octahedron changes by in one degree of any path: the root of 2, over 90.
+static const double OCTAHEDRON_PER_DEGREE = 0.01572;
+
 // A reach that comes closer than this to going round a box is taken to do so.
 static const double WIDEST_SHARE_OF_BOX = 0.49;
 
@@ -62,6 +65,20 @@ VECTORISED static void unit_vectors(const double *restrict longitudes, const dou
     }
 }
 
+// A circle of latitude becomes a square, whose size falls evenly to nothing at the poles.
+VECTORISED static void octahedron_points(const double *restrict longitudes, const double *restrict latitudes,
+                                         size_t count, double *restrict centres) {
+    for (size_t i = 0; i < count; i++) {
+        const double turns = longitudes[i] * (1.0 / 360) + ROUNDING_SHIFT - ROUNDING_SHIFT;
+        const double quarters = (longitudes[i] - 360 * turns) * (1.0 / 90);
+        const double height = latitudes[i] * (1.0 / 90);
+        // Rounding can leave a little over two quarters, where both waves must still be right.
+        centres[i] = (1 - fabs(height)) * (fabs(2 - fabs(quarters)) - 1);
+        centres[AXIS_STRIDE + i] = (1 - fabs(height)) * copysign(1, quarters) * (1 - fabs(1 - fabs(quarters)));
+        centres[(size_t)2 * AXIS_STRIDE + i] = height;
+    }
+}
+
 static bool find_sky_centres(Extents *extents, const RowBatch *batch) {
     const RowItem *items = extents->geometry->sides[extents->side].position;
     double *longitudes = extents->room;
@@ -77,7 +94,10 @@ static bool find_sky_centres(Extents *extents, const RowBatch *batch) {
         extents->present[i] &= !isinf(longitudes[i]);
         longitudes[i] = extents->present[i] ? fmod(longitudes[i], 360) : 0;
     }
-    unit_vectors(longitudes, latitudes, count, extents->centres);
+    if (extents->geometry->is_rough)
+        octahedron_points(longitudes, latitudes, count, extents->centres);
+    else
+        unit_vectors(longitudes, latitudes, count, extents->centres);
     return true;
 }
 
@@ -131,10 +151,12 @@ ALWAYS_INLINE double chord_of(double degrees) {
 }
 
 // A chord is no longer than those of its parts, so each part of a radius can become one alone.
-VECTORISED static void widen_radii(const Ball *ball, bool has_own, const double *restrict errors, size_t count,
+VECTORISED static void widen_radii(const Geometry *geometry, bool has_own, const double *restrict errors, size_t count,
                                    double *restrict radii) {
-    const bool is_sky = ball->metric == METRIC_SKY;
-    const double scale = 1 + ball_rounding(ball);
+    const Ball *ball = &geometry->nearness->ball;
+    const bool is_rough = ball->metric == METRIC_SKY && geometry->is_rough;
+    const bool is_sky = ball->metric == METRIC_SKY && !is_rough;
+    const double scale = (1 + ball_rounding(ball)) * (is_rough ? ball->degrees * OCTAHEDRON_PER_DEGREE : 1);
     const double degrees = ball->degrees;
     if (!has_own)
         memset(radii, 0, count * sizeof *radii);
@@ -168,7 +190,7 @@ static bool find_radii(Extents *extents, const RowBatch *batch) {
     if (side->carries_ball)
         find_errors(extents->geometry, extents->centres, count, extents->errors);
     if (side->has_radius)
-        widen_radii(ball, own != NULL, side->carries_ball ? extents->errors : NULL, count, extents->radii);
+        widen_radii(extents->geometry, own != NULL, side->carries_ball ? extents->errors : NULL, count, extents->radii);
     return true;
 }
 
@@ -225,8 +247,9 @@ bool extents_find(Extents *extents, const RowBatch *batch) {
         stretch_keys(stretch, 0, batch, extents->room, lows, extents->present);
         if (!stretch->is_point) {
             stretch_keys(stretch, 1, batch, extents->room, highs, extents->present);
-            mend_inverted(lows, highs, batch->count,
-                          !geometry->sides[other_side(extents->side)].stretches[band].is_point, extents->present);
+            if (!stretch->ends[0].is_open && !stretch->ends[1].is_open)
+                mend_inverted(lows, highs, batch->count,
+                              !geometry->sides[other_side(extents->side)].stretches[band].is_point, extents->present);
         } else if (highs != lows) {
             memcpy(highs, lows, batch->count * sizeof *highs);
         }

@@ -52,6 +52,7 @@ typedef struct {
     const Nearness *nearness;
     uint32_t ball_axes, axes;
     bool is_ruler; // the ball is a difference of integers that orders the partners, and counts as a band
+    bool is_rough; // the sky is an octahedron, which needs no sines. Only the reaches hold, and no distance
     bool is_periodic;
     bool ignores_ball;     // its box differs from row to row, so all positions count as one
     double box[MOST_AXES]; // by axis of the ball; INFINITY for an open one

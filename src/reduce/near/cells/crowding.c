@@ -9,6 +9,10 @@ enum { MOST_IN_PART = 32, DEEPEST_PART = 256 };
 // However many pairs there are, a rank must have room for its rows.
 static const double MOST_MEAN_PARTNERS = 8;
 
+// About the side of a cube as large as a ball, over the width of its reach: on the octahedron, and in space.
+static const double SIDE_ON_SKY = 0.56;
+static const double SIDE_IN_SPACE = 0.82;
+
 typedef struct {
     Sampled *item;
     struct {
@@ -29,6 +33,8 @@ static void place_spot(const Geometry *geometry, Spot *spot) {
         const double width = place_of_key(reach.high, is_real) - place_of_key(reach.low, is_real);
         spot->axes[axis].middle = width < 0 ? 0 : middle_of_keys(reach.low, reach.high, is_real);
         spot->axes[axis].width = width + (width < 0 ? geometry->box[axis] : !is_real);
+        if (axis < geometry->ball_axes)
+            spot->axes[axis].width *= geometry->nearness->ball.metric == METRIC_SKY ? SIDE_ON_SKY : SIDE_IN_SPACE;
     }
 }
 

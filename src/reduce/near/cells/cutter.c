@@ -14,7 +14,7 @@
 
 #include <math.h>
 
-enum { DEEPEST_CUT = 64 };
+enum { DEEPEST_CUT = 64, TURNS_IN_CLUMPS = 8 };
 
 static const double LEAST_SPAN_OF_RANKS = 0.01;
 static const double LEAST_SPAN_OF_CELLS = 1.5;
@@ -22,6 +22,9 @@ static const double MOST_COPIED = 0.25;
 
 // For a rank, a pair is about as much work as a row, and it has two ends.
 static const double PAIR_LOAD = 0.5;
+
+// Pairs lie in clumps if the partners of a row differ from their mean by this share of the row and its pairs.
+static const double CLUMPED = 0.5;
 
 // A cut's cost is the load of its heavier child, over what that should be.
 static const double GOOD_COST = 1.1;
@@ -36,7 +39,9 @@ typedef struct {
     Cuts *cuts;
     const NearSpec *spec;
     double row_loads[2];
+    double pair_load;
     bool is_local;
+    uint32_t ranks;
     uint32_t cell_count;
     double copied_rows;
     Buffer room; // of Weighted
@@ -58,8 +63,7 @@ typedef struct {
 } Attempt;
 
 static double load_of(const Cutter *cutter, const Sampled *item) {
-    return (double)item->rows *
-           (cutter->is_local ? cutter->row_loads[item->side] : 1 + PAIR_LOAD * (double)item->partners);
+    return (double)item->rows * (cutter->row_loads[item->side] + cutter->pair_load * (double)item->partners);
 }
 
 // The span of a reach within the node's region.
@@ -250,8 +254,8 @@ static bool grow(Cutter *cutter, const Part *part, double from, double to) {
                                 ? (Attempt){.cost = INFINITY}
                                 : choose_cut(cutter, part, (border - from) / span);
     if (isinf(attempt.cost)) {
-        const double rank = fmin(from + span / 2, cutter->cell_count - 1.0);
-        cuts_targets(cutter->cuts)[part->node] = cutter->is_local ? cutter->cell_count++ : (uint32_t)rank;
+        cuts_targets(cutter->cuts)[part->node] =
+            cutter->is_local ? cutter->cell_count++ : (uint32_t)(from + span / 2) % cutter->ranks;
         return true;
     }
     cutter->copied_rows += attempt.copied_rows;
@@ -277,11 +281,33 @@ static bool start(Cutter *cutter, Bytes sample, Part *all, double *rows) {
     return all->items && buffer_reserve(ctx, &cutter->room, 2 * all->count * sizeof(Weighted));
 }
 
+// It goes by the larger side, since the partners of a row of the other may differ by its own width.
+static bool pairs_lie_in_clumps(const Part *all) {
+    double rows[] = {0, 0};
+    double partners[] = {0, 0};
+    for (size_t i = 0; i < all->count; i++) {
+        rows[all->items[i]->side] += (double)all->items[i]->rows;
+        partners[all->items[i]->side] += (double)all->items[i]->rows * (double)all->items[i]->partners;
+    }
+    const Side side = rows[LEFT] > rows[RIGHT] ? LEFT : RIGHT;
+    double deviation = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i]->side == side)
+            deviation +=
+                (double)all->items[i]->rows * fabs((double)all->items[i]->partners - partners[side] / rows[side]);
+    return deviation > CLUMPED * (rows[side] + partners[side]);
+}
+
+// Rows are sent before pairs are made, so a rank should have its share of each. Where pairs lie in clumps, they count
+// towards the load, and the ranks take turns at smaller parts.
 bool cut_for_ranks(Cuts *cuts, const NearSpec *spec, Bytes sample, uint32_t ranks, double *copied) {
-    Cutter cutter = {cuts, spec, .cell_count = ranks};
+    Cutter cutter = {cuts, spec, {1, 1}, .ranks = ranks};
     Part all;
     double rows = 0;
-    const bool cut = start(&cutter, sample, &all, &rows) && grow(&cutter, &all, 0, ranks) && cuts_finish(cuts);
+    bool cut = start(&cutter, sample, &all, &rows);
+    const bool is_clumped = cut && pairs_lie_in_clumps(&all);
+    cutter.pair_load = is_clumped ? PAIR_LOAD : 0;
+    cut = cut && grow(&cutter, &all, 0, (double)ranks * (is_clumped ? TURNS_IN_CLUMPS : 1)) && cuts_finish(cuts);
     *copied += cutter.copied_rows / fmax(rows, 1);
     free((void *)all.items);
     buffer_free(&cutter.room);

@@ -68,6 +68,41 @@ VECTORISED static void fill_with(uint32_t *values, size_t count, uint32_t value)
         values[i] = value;
 }
 
+// Each step halves what is left, and a search that is done takes steps of no length.
+VECTORISED static void take_steps(const uint32_t *restrict passed, size_t count, uint32_t *restrict places,
+                                  uint32_t *restrict left, uint32_t *restrict probes) {
+    for (size_t i = 0; i < count; i++) {
+        places[i] = passed[i] ? probes[i] : places[i];
+        left[i] -= left[i] / 2;
+        probes[i] = places[i] + left[i] / 2;
+    }
+}
+
+static void search_crowded_slots(const int64_t *lows, const int64_t *all_keys, const uint32_t *sizes, Walks *walks) {
+    uint32_t crowded[ROW_BATCH];
+    uint32_t places[ROW_BATCH]; // the last that is known to be no greater
+    uint32_t left[ROW_BATCH];   // the places that it may yet be, with that one
+    uint32_t probes[ROW_BATCH];
+    uint32_t passed[ROW_BATCH];
+    int64_t keys[ROW_BATCH];
+    const uint32_t count = pick_marked(sizes, MARK_NONZERO, NULL, walks->count, crowded);
+    uint32_t all = 0;
+    for (size_t i = 0; i < count; i++) {
+        all |= sizes[crowded[i]];
+        keys[i] = all_keys[crowded[i]];
+        places[i] = walks->at[crowded[i]];
+        left[i] = sizes[crowded[i]] + 1;
+        probes[i] = places[i] + left[i] / 2;
+    }
+    for (; all; all /= 2) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            passed[i] = lows[probes[i]] <= keys[i];
+        take_steps(passed, count, places, left, probes);
+    }
+    slots_move(places, crowded, count, walks->at);
+}
+
 // Starts each walk at the last place of its group whose stretch starts at or before its key, or at the one before it.
 static void start_walks(Walks *walks, const int64_t *keys) {
     const Line *line = walks->line;
@@ -102,18 +137,8 @@ static void start_walks(Walks *walks, const int64_t *keys) {
         sizes[i] = slot[1] - slot[0];
     }
     search_short_slots(lows, keys, count, walks->at, marks);
-    uint32_t crowded[ROW_BATCH];
-    uint32_t left = pass_keys(marks, count, walks->at, sizes)
-                        ? pick_marked(sizes, MARK_NONZERO, NULL, (uint32_t)count, crowded)
-                        : 0;
-    for (; left; left = pick_marked(marks, MARK_NONZERO, crowded, left, crowded))
-        for (size_t i = 0; i < left; i++) {
-            const uint32_t walk = crowded[i];
-            const uint32_t half = sizes[walk] / 2;
-            const uint32_t passes = -(uint32_t)(lows[walks->at[walk] + half] <= keys[walk]);
-            walks->at[walk] += (half + 1) & passes;
-            marks[i] = sizes[walk] = (sizes[walk] + passes) / 2;
-        }
+    if (pass_keys(marks, count, walks->at, sizes))
+        search_crowded_slots(lows - 1, keys, sizes, walks);
 }
 
 // Brings each walk to a stretch that overlaps. Their places are gathered, since a store to a loaded address is slow.
