@@ -49,11 +49,16 @@ class Term:
     kind: Kind
     is_literal: bool = False
 
+    def _keeps_single(self):
+        if self.is_literal:
+            return self.values == 0 or np.finfo("f4").tiny <= abs(self.values) <= np.finfo("f4").max
+        return self.kind in (SINGLE, SHORT)
+
     def _result_kind(self, other):
         kinds = {self.kind, other.kind}
         if kinds.intersection(TIMES):
             return STAMP if SPAN in kinds and len(kinds) == 2 else SPAN
-        if SINGLE in kinds and all(term.is_literal or term.kind in (SINGLE, SHORT) for term in (self, other)):
+        if SINGLE in kinds and self._keeps_single() and other._keeps_single():
             return SINGLE
         return DOUBLE if kinds.intersection(FLOATS) else WHOLE
 
