@@ -177,6 +177,8 @@ def match_position(rng, scene):
     if scene.family == "space":
         columns = ",".join(f"x{axis}" for axis in range(scene.axes)) if 1 < scene.axes <= 3 else "pos"
         box = pick(rng, [], ["--box", scene.side])
+        if scene.axes == 1 and not box:
+            return ["--position", "pos"], abs(scene.a["x0"] - scene.b["x0"]), ""
         sides = [scene.side] * scene.axes if box else None
         values = euclidean(*(side.position(scene.axes) for side in scene.sides), sides)
         return ["--position", pick(rng, "pos", columns, f"pos={columns}"), *box], Term("", values, DOUBLE), ""
