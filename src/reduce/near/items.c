@@ -2,12 +2,15 @@
 
 #include "expr/tree/value.h"
 
+enum { READ_AHEAD = 2048 };
+
 // Rows that lie back to back are read by their stride, which spares the load of each one's address.
 #define READ_AS(KIND, Item, converted)                                                                                 \
     case KIND:                                                                                                         \
         if (batch->packed) {                                                                                           \
             const char *at = batch->rows[0] + offset;                                                                  \
             _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++, at += width) {                                  \
+                __builtin_prefetch(at + READ_AHEAD);                                                                   \
                 Item value;                                                                                            \
                 memcpy(&value, at, sizeof value);                                                                      \
                 values[i] = (converted);                                                                               \

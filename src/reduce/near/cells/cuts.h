@@ -77,6 +77,18 @@ ALWAYS_INLINE bool reach_leaves(KeyRange reach, KeyRange region) {
     return ((wraps ? INT64_MIN : reach.low) < region.low) | ((wraps ? INT64_MAX : reach.high) > region.high);
 }
 
+static inline int64_t key_within(int64_t key, KeyRange region) {
+    return key < region.low ? region.low : key > region.high ? region.high : key;
+}
+
+// The span of what a reach has in a region.
+static inline KeyRange reach_within(KeyRange reach, KeyRange region) {
+    if (reach.low > reach.high)
+        reach = (KeyRange){reach.high >= region.low ? INT64_MIN : reach.low,
+                           reach.low <= region.high ? INT64_MAX : reach.high};
+    return (KeyRange){key_within(reach.low, region), key_within(reach.high, region)};
+}
+
 // The leaf in which the low corner of each reach lies; but always one with a target.
 // `leaves` has room for ROW_BATCH.
 void cuts_find_leaves(const Cuts *cuts, const Extents *extents, uint32_t *leaves);

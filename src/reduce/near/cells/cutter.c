@@ -66,19 +66,8 @@ static double load_of(const Cutter *cutter, const Sampled *item) {
     return (double)item->rows * (cutter->row_loads[item->side] + cutter->pair_load * (double)item->partners);
 }
 
-// The span of a reach within the node's region.
 static KeyRange clipped(const Cutter *cutter, const Part *part, const Sampled *item, uint32_t axis) {
-    const KeyRange region = cuts_region(cutter->cuts, part->node)[axis];
-    KeyRange reach = item->reach[axis];
-    if (reach.low > reach.high)
-        reach = (KeyRange){reach.high >= region.low ? INT64_MIN : reach.low,
-                           reach.low <= region.high ? INT64_MAX : reach.high};
-    return (KeyRange){reach.low < region.low    ? region.low
-                      : reach.low > region.high ? region.high
-                                                : reach.low,
-                      reach.high < region.low    ? region.low
-                      : reach.high > region.high ? region.high
-                                                 : reach.high};
+    return reach_within(item->reach[axis], cuts_region(cutter->cuts, part->node)[axis]);
 }
 
 // The least key such that those up to it weigh `wanted`.

@@ -11,6 +11,7 @@
 
 #include "reduce/near/join/chooser.h"
 #include "reduce/near/join/query_bins.h"
+#include "reduce/near/join/shade.h"
 
 enum { ALL_STANDINGS = (1 << STANDING_COUNT) - 1, LOCAL_STANDINGS = 1 << RESIDENT | 1 << GUEST, GROWTH = 4 };
 
@@ -31,6 +32,7 @@ struct NearJoiner {
     Dealing *dealing;
     Queries queries;
     QueryBins bins; // of a stream
+    Shade shade;
     Chooser chooser;
     RowSink *replies;
     Port builder, loner;
@@ -198,10 +200,15 @@ static bool meet(NearJoiner *joiner, Meeting meeting) {
         !(meeting.gives_pairs && takes_any(joiner, &meeting, LEFT) && takes_any(joiner, &meeting, RIGHT)))
         return true;
     joiner->meeting = meeting;
+    RowSink *index = &joiner->builder.sink;
+    const bool has_shade =
+        meeting.takes[other_side(side)] == 1 << FOREIGN && !spec->wanders && spec->dealt.sides[side].is_points;
+    if (has_shade && !shade_cast(&joiner->shade, joiner->cell, side, index))
+        return false;
     for (joiner->adding = RESIDENT; joiner->adding < STANDING_COUNT; joiner->adding++)
         if (meeting.takes[side] >> joiner->adding & 1 &&
             !partition_push_bucket(&joiner->cell->cells->rows[side][joiner->adding], joiner->cell->bucket, READ_KEEP,
-                                   &joiner->builder.sink))
+                                   has_shade && joiner->adding == RESIDENT ? &joiner->shade.sink : index))
             return false;
     return search_block(joiner);
 }
@@ -306,6 +313,7 @@ uint64_t near_joiner_free(NearJoiner *joiner) {
     trial_free(&joiner->trial);
     queries_free(&joiner->queries);
     query_bins_free(&joiner->bins);
+    shade_free(&joiner->shade);
     chooser_free(&joiner->chooser);
     buffer_free(&joiner->items_matched);
     free(joiner);
