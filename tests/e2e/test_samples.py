@@ -68,7 +68,10 @@ class Samples(RelmrTest):
         for command, shown in examples:
             with self.subTest(command):
                 printed = self.succeed(*shlex.split(command.replace("\\\n", "")), cwd=DATA).stdout
-                self.assertCountEqual(printed.splitlines(), shown.splitlines())
+                lines = [re.sub(r"[\d.]+ s$", "", text, flags=re.MULTILINE).splitlines() for text in (printed, shown)]
+                if lines[1][-1] == "...":
+                    lines = [each[: len(lines[1]) - 1] for each in lines]
+                self.assertCountEqual(*lines)
 
     def test_the_samples_are_what_their_program_makes(self):
         subprocess.run([sys.executable, DATA / "make_samples.py", self.folder], check=True)

@@ -84,7 +84,7 @@ static bool push_wanted(RowSink *sink, const RowBatch *batch) {
     Settler *settler = (Settler *)sink;
     uint32_t marks[ROW_BATCH];
     for (uint32_t i = 0; i < batch->count; i++, settler->serial++)
-        marks[i] = settler->bits[settler->serial / 8] >> settler->serial % 8 & 1U;
+        marks[i] = settler->bits[settler->serial / 8] & 1U << settler->serial % 8;
     RowBatch picked;
     rows_pick(batch, marks, settler->wanted, &picked);
     return settler->next->push(settler->next, &picked);

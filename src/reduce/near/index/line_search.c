@@ -115,6 +115,8 @@ static void start_walks(Walks *walks, const int64_t *keys) {
     int64_t some_keys[ROW_BATCH];
     uint32_t marks[ROW_BATCH];
     uint32_t sizes[ROW_BATCH];
+    if (!count)
+        return;
     memcpy(walks->queries, search->queries, count * sizeof *walks->queries);
     if (count < search->extents->count) {
         for (size_t i = 0; i < count; i++) {
