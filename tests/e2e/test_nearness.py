@@ -107,6 +107,15 @@ class Cost(trial.Trial):
         (stage,) = trial.near_stages(self.stats()["stages"])
         self.assertEqual(stage["pairs_tried"], [ROWS])
 
+    def test_a_box_from_a_subquery_joins_before_keys_that_look_unique(self):
+        for name, first in (("a", 0), ("b", 50)):
+            self.table(f"{name}.h5", {"k": np.arange(first, first + 100), "pos": np.ones((100, 3))})
+        self.table("box.h5", {"side": [10.0]})
+        near = "array_distance(a.pos, b.pos, (SELECT side FROM 'box.h5')) < 1"
+        query = f"SELECT count(*) FROM 'a.h5' a, 'b.h5' b WHERE a.k = b.k AND {near}"
+        self.assert_rows(self.result("sql", query, "--stats", "stats.json"), [(50,)])
+        self.assertTrue(trial.near_stages(self.stats()["stages"]))
+
     def test_rows_spill_and_the_answer_holds(self):
         rows = 1_000_000
         shuffled = f"(SELECT i * 7919 % {rows} AS id FROM range({rows}))"
