@@ -231,6 +231,7 @@ ALWAYS_INLINE double limit_of(uint64_t distance) {
 
 // Takes runs of equal keys from both sides, the nearer first, and of each only those that can win.
 static bool walk_both_ways(const Walks *walks, uint32_t walk, Candidates *candidates) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): pick_marked() keeps no more than it is given
     const uint32_t query = walks->queries[walk];
     const Search *search = walks->search;
     const Extents *extents = search->extents;
