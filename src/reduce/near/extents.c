@@ -229,15 +229,10 @@ VECTORISED static void mend_inverted(const int64_t *restrict lows, int64_t *rest
     }
 }
 
-VECTORISED static void assume_present(uint32_t *present, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        present[i] = 1;
-}
-
 bool extents_find(Extents *extents, const RowBatch *batch) {
     const Geometry *geometry = extents->geometry;
     extents->count = batch->count;
-    assume_present(extents->present, batch->count);
+    fill_with(extents->present, batch->count, 1);
     if (geometry->nearness->ball.metric != METRIC_NONE && !find_balls(extents, batch))
         return false;
     for (uint32_t band = 0; band < geometry->nearness->band_count; band++) {

@@ -118,7 +118,7 @@ static void arrange_band(Geometry *geometry, uint32_t number, Side carrier) {
     }
 }
 
-bool nearness_is_ruler(const Nearness *nearness) {
+static bool is_ruler(const Nearness *nearness) {
     const Ball *ball = &nearness->ball;
     if (!nearness->ball_orders || ball->axes != 1 || nearness->band_count || ball->box || ball->radii[RIGHT] ||
         kind_is_float(nearness->distance->type.kind))
@@ -143,7 +143,7 @@ void geometry_give_radius(Geometry *geometry, Side carrier) {
 void geometry_arrange(Geometry *geometry, Side carrier) {
     const Nearness *nearness = geometry->nearness;
     const Ball *ball = &nearness->ball;
-    geometry->is_ruler = nearness_is_ruler(nearness);
+    geometry->is_ruler = is_ruler(nearness);
     geometry->ball_axes = ball->metric == METRIC_NONE || geometry->is_ruler ? 0 : ball->axes;
     geometry->axes = geometry->ball_axes + geometry->is_ruler + nearness->band_count;
     assert(geometry->axes <= MOST_AXES);

@@ -75,9 +75,6 @@ void geometry_arrange(Geometry *geometry, Side carrier);
 // Gives the ball's constant radius to `carrier` even if that makes both sides' rows balls.
 void geometry_give_radius(Geometry *geometry, Side carrier);
 
-// Whether the Geometry of a Nearness will be a ruler.
-bool nearness_is_ruler(const Nearness *nearness);
-
 // One band alone, whose rows can simply be sorted.
 static inline bool geometry_is_line(const Geometry *geometry) {
     return geometry->axes == 1 && geometry->ball_axes == 0;

@@ -89,3 +89,8 @@ bool item_read(const RowItem *item, const char *row, Value *value) {
     return !(item->null_offset != NO_NULLS && row[item->null_offset]) &&
            !(item->has_nat && value->integer == NOT_A_TIME) && !(kind_is_float(item->kind) && isnan(value->real));
 }
+
+VECTORISED void fill_with(uint32_t *values, size_t count, uint32_t value) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = value;
+}

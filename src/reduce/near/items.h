@@ -18,3 +18,6 @@ void items_read_integers(const RowItem *item, const RowBatch *batch, int64_t *va
 
 // One of any kind. False for a NULL or a NaN.
 bool item_read(const RowItem *item, const char *row, Value *value);
+
+// Gives each row of a batch the same mark or number.
+void fill_with(uint32_t *values, size_t count, uint32_t value);

@@ -190,8 +190,7 @@ typedef struct {
 // No row of a line's cell can wander if it is cut by the hash alone, so it need not be joined before the last pass.
 static bool can_wait(const NearCell *cell) {
     const Dealing *dealing = cell->cells->dealing;
-    return geometry_is_line(&dealing->spec->dealt) &&
-           !reach_leaves((KeyRange){INT64_MIN, INT64_MAX}, cell->region[0]) &&
+    return geometry_is_line(&dealing->spec->dealt) && !region_has_ends(cell->region, 1) &&
            cell_weight(cell) <= heaviest_index(dealing->ctx);
 }
 

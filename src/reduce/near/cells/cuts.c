@@ -16,7 +16,7 @@ bool cuts_init(Context *ctx, Cuts *cuts, const Geometry *geometry, const KeyRang
     KeyRange ranges[MOST_AXES + 1];
     for (uint32_t axis = 0; axis <= geometry->axes; axis++) {
         ranges[axis] = region ? region[axis] : (KeyRange){INT64_MIN, INT64_MAX};
-        cuts->bounded |= (uint32_t)(ranges[axis].low > INT64_MIN || ranges[axis].high < INT64_MAX) << axis;
+        cuts->bounded |= (uint32_t)region_has_ends(&ranges[axis], 1) << axis;
     }
     return add_leaf(cuts, ranges, target);
 }

@@ -77,6 +77,14 @@ ALWAYS_INLINE bool reach_leaves(KeyRange reach, KeyRange region) {
     return ((wraps ? INT64_MIN : reach.low) < region.low) | ((wraps ? INT64_MAX : reach.high) > region.high);
 }
 
+// Whether a region ends anywhere on its first `axes`.
+static inline bool region_has_ends(const KeyRange *region, size_t axes) {
+    for (size_t axis = 0; axis < axes; axis++)
+        if (region[axis].low > INT64_MIN || region[axis].high < INT64_MAX)
+            return true;
+    return false;
+}
+
 static inline int64_t key_within(int64_t key, KeyRange region) {
     return key < region.low ? region.low : key > region.high ? region.high : key;
 }

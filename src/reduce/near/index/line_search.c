@@ -6,6 +6,7 @@
 #include "reduce/near/index/line.h"
 
 #include "reduce/near/index/slots.h"
+#include "reduce/near/items.h"
 
 #include <math.h>
 
@@ -61,11 +62,6 @@ VECTORISED static bool pass_keys(const uint32_t *restrict passed, size_t count, 
         any |= sizes[i] = before == SHORT_SLOT ? sizes[i] - before : 0;
     }
     return any;
-}
-
-VECTORISED static void fill_with(uint32_t *values, size_t count, uint32_t value) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = value;
 }
 
 // Each step halves what is left, and a search that is done takes steps of no length.

@@ -105,10 +105,7 @@ static void mark_wanderers(Chooser *chooser, uint32_t first, uint32_t end, uint3
         marks[i] = 1;
     // Without hulls every row is in the cell that its hash leads to.
     const uint32_t axes = geometry->axes + (geometry->ball_axes ? has_keys : 0);
-    bool is_bounded = chooser->is_partial;
-    for (uint32_t axis = 0; axis < axes; axis++)
-        is_bounded |= reach_leaves((KeyRange){INT64_MIN, INT64_MAX}, trial->region[axis]);
-    if (!is_bounded)
+    if (!chooser->is_partial && !region_has_ends(trial->region, axes))
         return;
     for (size_t i = first; geometry->nearness->choosing == CHOOSE_LATEST && i < end; i++)
         chooser->limits[i] = chooser->contest.sizes[i] ? 0 : (double)INFINITY;

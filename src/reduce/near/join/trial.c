@@ -86,17 +86,10 @@ static bool mark_others(Trial *trial, uint32_t first, uint32_t count, uint32_t *
     return true;
 }
 
-static bool region_is_bounded(const Trial *trial) {
-    for (size_t axis = 0; trial->region && axis < trial->spec->dealt.axes; axis++)
-        if (reach_leaves((KeyRange){INT64_MIN, INT64_MAX}, trial->region[axis]))
-            return true;
-    return false;
-}
-
 bool trial_drop_repeats(Trial *trial, uint32_t *rejected) {
     const uint32_t count = trial->candidates.count;
     uint32_t marks[BATCH_ROWS];
-    if (!trial->reaches[LEFT] || !region_is_bounded(trial))
+    if (!trial->reaches[LEFT] || !trial->region || !region_has_ends(trial->region, trial->spec->dealt.axes))
         return true;
     for (uint32_t first = 0; first < count; first += ROW_BATCH)
         if (!mark_others(trial, first, (uint32_t)min_u64(ROW_BATCH, count - first), marks + first))
