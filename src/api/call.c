@@ -62,7 +62,7 @@ relmr_status call_conclude(ApiCall *call, relmr_error *error) {
     Context *ctx = &call->context->ctx;
     (void)comm_agree(ctx);
     const relmr_status status = call_conclude_alone(call, error);
-    page_pool_trim(&ctx->pages);
+    page_pool_trim(&ctx->pages, 0);
     return status;
 }
 

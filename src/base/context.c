@@ -11,7 +11,7 @@ void context_init(Context *ctx) {
 }
 
 void context_free(Context *ctx) {
-    page_pool_trim(&ctx->pages);
+    page_pool_trim(&ctx->pages, 0);
     tdestroy(ctx->scales, free);
     ctx->scales = NULL;
 }

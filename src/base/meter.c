@@ -35,6 +35,7 @@ void progress_begin(Context *ctx, const char *activity, uint64_t rows) {
     meter->activity_start = clock_seconds();
     meter->rows_done = 0;
     meter->counts_bytes = false;
+    meter->milestone = NULL;
     meter->rows_expected = rows;
 }
 
@@ -49,6 +50,13 @@ static void report(Context *ctx, double now) {
 bool progress_advance(Context *ctx, uint64_t rows) {
     Meter *meter = &ctx->meter;
     meter->rows_done += rows;
+    Milestone *milestone = meter->milestone;
+    if (milestone && rows && meter->rows_done >= milestone->rows) {
+        meter->milestone = NULL;
+        if (!milestone->reach(milestone))
+            return false;
+        meter->milestone = meter->rows_done < milestone->rows ? milestone : NULL;
+    }
     if (ctx->stop_flag && *ctx->stop_flag)
         record_failure(ctx, STATUS_STOPPED, "stopped on request; finished outputs are kept, and --resume skips them");
     const double now = clock_seconds();

@@ -7,6 +7,13 @@ typedef struct Context Context;
 
 typedef enum { PHASE_READ, PHASE_MAP, PHASE_PARTITION, PHASE_EXCHANGE, PHASE_REDUCE, PHASE_WRITE, PHASE_COUNT } Phase;
 
+// Is called once an activity has come so far. The call may move it further on; otherwise it is forgotten.
+typedef struct Milestone Milestone;
+struct Milestone {
+    uint64_t rows;
+    bool (*reach)(Milestone *milestone);
+};
+
 typedef struct {
     Phase phase;
     double phase_start;
@@ -18,7 +25,8 @@ typedef struct {
     double last_listened;
     uint64_t rows_done;
     uint64_t rows_expected;
-    bool counts_bytes; // in place of rows
+    bool counts_bytes;    // in place of rows
+    Milestone *milestone; // may be NULL; a new activity forgets it
 } Meter;
 
 double clock_seconds(void);

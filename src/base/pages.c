@@ -68,7 +68,7 @@ bool page_fits(Context *ctx, size_t size) {
     if (size <= PAGE_BYTES)
         return pool->partial || pool->empty || may_grow_by(ctx, SLAB_BYTES);
     if (!may_grow_by(ctx, size))
-        page_pool_trim(pool);
+        page_pool_trim(pool, 0);
     return may_grow_by(ctx, size);
 }
 
@@ -149,9 +149,12 @@ void page_give(Context *ctx, char *page, size_t size) {
     list(&ctx->pages, slab);
 }
 
-void page_pool_trim(PagePool *pool) {
-    while (pool->empty) {
-        Slab *slab = pool->empty;
+void page_pool_trim(PagePool *pool, uint32_t kept) {
+    Slab **rest = &pool->empty;
+    for (; kept && *rest; kept--)
+        rest = &(*rest)->next;
+    while (*rest) {
+        Slab *slab = *rest;
         unlist(pool, slab);
         (void)munmap(slab, SLAB_BYTES);
         pool->slab_count--;

@@ -39,5 +39,5 @@ void page_give(Context *ctx, char *page, size_t size);
 // Lets others have the rest of the lane's slab. Every lane is closed before it is dropped.
 void page_lane_close(Context *ctx, PageLane *lane);
 
-// Returns the empty slabs to the system.
-void page_pool_trim(PagePool *pool);
+// Returns the empty slabs to the system, but for the `kept` that were emptied last.
+void page_pool_trim(PagePool *pool, uint32_t kept);

@@ -8,7 +8,8 @@
 #include <strings.h>
 
 Settings settings_default(void) {
-    return (Settings){.bucket_bytes = 256 * KIB, .max_iterations = 100000, .rewrites = true, .combine = true};
+    return (Settings){
+        .bucket_bytes = 256 * KIB, .max_iterations = 100000, .rewrites = true, .combine = true, .shortcuts = true};
 }
 
 bool parse_size(Context *ctx, const char *what, const char *text, uint64_t *size) {
@@ -57,6 +58,14 @@ static bool choose_flag(Context *ctx, const char *what, const char *text, const 
     return true;
 }
 
+static bool choose_use(Context *ctx, const char *what, const char *text, Use *use) {
+    unsigned chosen = 0;
+    if (!choose(ctx, what, text, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
+        return false;
+    *use = (Use)chosen;
+    return true;
+}
+
 typedef enum {
     SETTING_JOIN,
     SETTING_ROUND_BYTES,
@@ -71,12 +80,16 @@ typedef enum {
     SETTING_TEXT_BYTES,
     SETTING_OVERLAP,
     SETTING_SIEVE,
+    SETTING_ORDER,
+    SETTING_EAGER,
+    SETTING_EARLY,
+    SETTING_SHORTCUTS,
 } Setting;
 
 bool settings_apply(Context *ctx, const char *assignment) {
-    static const char *const names[] = {"join",       "round_bytes", "bucket_bytes", "hash",  "combine",
-                                        "rewrites",   "skew",        "work_bytes",   "spill", "max_iterations",
-                                        "text_bytes", "overlap",     "sieve",        NULL};
+    static const char *const names[] = {
+        "join",           "round_bytes", "bucket_bytes", "hash",  "combine", "rewrites", "skew",  "work_bytes", "spill",
+        "max_iterations", "text_bytes",  "overlap",      "sieve", "order",   "eager",    "early", "shortcuts",  NULL};
     static const char *const joins[] = {"auto", "hash", "broadcast", "shares", NULL};
     const char *equals = strchr(assignment, '=');
     if (!equals)
@@ -99,11 +112,11 @@ bool settings_apply(Context *ctx, const char *assignment) {
             return false;
         settings->skew = (SkewHandling)chosen;
         return true;
-    case SETTING_SIEVE:
-        if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "always", NULL}, &chosen))
-            return false;
-        settings->sieve = (SieveUse)chosen;
-        return true;
+    case SETTING_SIEVE: return choose_use(ctx, name, value, &settings->sieve);
+    case SETTING_ORDER: return choose_use(ctx, name, value, &settings->order);
+    case SETTING_EAGER: return choose_use(ctx, name, value, &settings->eager);
+    case SETTING_EARLY: return choose_use(ctx, name, value, &settings->early);
+    case SETTING_SHORTCUTS: return choose_flag(ctx, name, value, "off", "on", &settings->shortcuts);
     case SETTING_OVERLAP:
         if (!choose(ctx, name, value, (const char *const[]){"auto", "off", "on", NULL}, &chosen))
             return false;

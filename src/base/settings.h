@@ -9,13 +9,18 @@ typedef enum { OVERLAP_AUTO, OVERLAP_OFF, OVERLAP_ON } Overlap;
 typedef enum { JOIN_METHOD_AUTO, JOIN_METHOD_HASH, JOIN_METHOD_BROADCAST, JOIN_METHOD_SHARES } JoinMethod;
 
 typedef enum { SKEW_AUTO, SKEW_OFF, SKEW_ALWAYS } SkewHandling;
-typedef enum { SIEVE_AUTO, SIEVE_OFF, SIEVE_ALWAYS } SieveUse;
+
+// Of a method that pays only on some inputs.
+typedef enum { USE_AUTO, USE_OFF, USE_ALWAYS } Use;
 
 typedef struct {
     JoinMethod join;
     Overlap overlap; // whether a round travels while the next is filled
     SkewHandling skew;
-    SieveUse sieve;          // of one input of a join by the keys of the other
+    Use sieve;               // of one input of a join by the keys of the other
+    Use order;               // of a table, to keep its rows where they are
+    Use eager;               // aggregation below a join
+    Use early;               // writing of a result, while it is still being made
     uint64_t work_bytes;     // most for one hash table; 0 derives it from the budget
     uint64_t max_iterations; // of a recursion
     bool always_spill;       // every page passes through the scratch file
@@ -25,6 +30,7 @@ typedef struct {
     bool constant_hash;      // every key collides
     bool rewrites;           // move filters and reorder joins
     bool combine;            // fold rows before the shuffle
+    bool shortcuts;          // keys are looked up by column, and a few groups are folded one by one
 } Settings;
 
 Settings settings_default(void);

@@ -1,5 +1,5 @@
 // A damaged file can crash the HDF5 library, or keep it in a loop. While the guard is on, either ends the process with
-// one message that names the file, and status 1. No draft is open while files are read, so nothing is left behind.
+// one message that names the file, and status 1.
 #pragma once
 
 #include "relmr/relmr.h"

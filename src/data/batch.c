@@ -16,6 +16,7 @@ void vector_buffer_free(VectorBuffer *buffer) {
 
 ALWAYS_INLINE void gather_items(char *restrict target, const char *restrict source, const uint32_t *restrict indices,
                                 size_t count, size_t width) {
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         memcpy(target + i * width, source + indices[i] * width, width);
 }
@@ -82,13 +83,13 @@ bool batch_gather(Context *ctx, const Batch *source, const uint32_t *indices, ui
     return true;
 }
 
-static uint64_t text_bytes(const Schema *schema, const Batch *batch) {
+VECTORISED static uint64_t text_bytes(const Schema *schema, const Batch *batch) {
     uint64_t bytes = 0;
     for (uint32_t column = 0; column < schema->count; column++) {
         if (schema->fields[column].type.kind != TYPE_STRING)
             continue;
         const Bytes *texts = batch->columns[column].values;
-        for (uint32_t row = 0; row < batch->rows; row++)
+        for (size_t row = 0, rows = batch->rows; row < rows; row++)
             bytes += texts[row].size;
     }
     return bytes;

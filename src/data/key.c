@@ -37,3 +37,31 @@ bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, 
     }
     return true;
 }
+
+VECTORISED const int64_t *keys_widen(const void *values, TypeKind kind, size_t rows, int64_t *restrict room) {
+    switch (kind_size(kind) < sizeof *room ? kind : TYPE_NULL) {
+#define CASE(KIND, T)                                                                                                  \
+    case KIND:                                                                                                         \
+        for (size_t i = 0; i < rows; i++)                                                                              \
+            room[i] = (int64_t)((const T *)values)[i];                                                                 \
+        return room;
+        MACHINE_INTEGER_KINDS(CASE)
+#undef CASE
+    default: return values;
+    }
+}
+
+bool keys_find_nulls(const RowLayout *layout, const Batch *batch, uint8_t *is_null) {
+    bool any = false;
+    for (uint32_t key = 0; key < layout->key_count; key++) {
+        const uint8_t *nulls = batch->columns[key].nulls;
+        const size_t items = type_items(layout->schema.fields[key].type);
+        if (nulls && !any)
+            memset(is_null, 0, batch->rows);
+        any |= nulls != NULL;
+        for (size_t item = 0; nulls && item < items; item++)
+            for (size_t row = 0; row < batch->rows; row++)
+                is_null[row] |= nulls[row * items + item];
+    }
+    return any;
+}

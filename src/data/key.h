@@ -11,6 +11,17 @@ void keys_hash(const Context *ctx, const RowLayout *layout, const RowBatch *batc
 bool keys_extract(Context *ctx, const RowLayout *layout, const RowBatch *batch, uint32_t column, Buffer *room,
                   RowBatch *keys);
 
+// Whether a type's values are integers that keys_widen() takes, as times are.
+static inline bool key_is_integer(Type type) {
+    return !type.length && type.kind >= TYPE_INT8 && type.kind <= TYPE_UINT32;
+}
+
+// Such values as int64: in `room`, unless they are so already.
+const int64_t *keys_widen(const void *values, TypeKind kind, size_t rows, int64_t *room);
+
+// Flags the rows in which any key has a NULL. False, with no flag set or cleared, where no key's vector can have one.
+bool keys_find_nulls(const RowLayout *layout, const Batch *batch, uint8_t *is_null);
+
 // Turns each hash into an even choice among `choices`.
 void hashes_choose(uint32_t *hashes, size_t count, uint32_t choices);
 

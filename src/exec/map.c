@@ -21,7 +21,8 @@ static bool pass_range(Sink *sink, const Batch *batch) {
 
 static uint64_t slice_start(const Producer *producer, uint32_t rank) {
     const Node *scan = producer->map->scan;
-    const uint64_t *starts = scan ? scan->scan.table->rank_starts : NULL;
+    const Slicing *slicing = producer->properties.clustering.slicing;
+    const uint64_t *starts = slicing ? slicing->starts : scan ? scan->scan.table->rank_starts : NULL;
     return starts ? starts[rank]
                   : share_start(leaf_rows(scan ? scan : producer->node), rank, producer->run->ctx->ranks);
 }
@@ -36,18 +37,24 @@ static bool produce_range(Producer *producer, Sink *sink) {
     return done;
 }
 
-static bool produce_scanned(Producer *producer, Sink *sink) {
+bool scan_slice(const Producer *producer, const Schema *columns, Sink *sink) {
     Context *ctx = producer->run->ctx;
     const Node *node = producer->node;
     const Node *scan = producer->map->scan;
-    const ScanSpec spec = {scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate,
-                           &node->schema, producer->sieves};
+    const ScanSpec spec = {scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate, columns,
+                           producer->sieves};
     const uint64_t first = slice_start(producer, ctx->rank);
-    return table_scan(ctx, &spec, first, first + producer->work, sink);
+    return table_scan(ctx, &spec, first, slice_start(producer, ctx->rank + 1), sink);
+}
+
+static bool produce_scanned(Producer *producer, Sink *sink) {
+    return scan_slice(producer, &producer->node->schema, sink);
 }
 
 bool open_leaf(Producer *producer) {
     const uint32_t rank = producer->run->ctx->rank;
+    if (producer->map->scan && !order_cut_slices(producer))
+        return false;
     producer->produce = producer->map->scan ? produce_scanned : produce_range;
     producer->work = slice_start(producer, rank + 1) - slice_start(producer, rank);
     return true;

@@ -4,7 +4,7 @@
 #include "exec/store.h"
 
 // What one step may take, with room for other compilers and for sanitizers.
-enum { JOIN_STACK_BYTES = 96 << 10, FILTER_STACK_BYTES = 12 << 10, MAP_STACK_BYTES = 2 << 10 };
+enum { STREAM_STACK_BYTES = 96 << 10, FILTER_STACK_BYTES = 12 << 10, MAP_STACK_BYTES = 2 << 10 };
 
 // For a pipeline's two ends: a scan or reducer, the kernels, a shuffle or writer, and the libraries below them.
 enum { RESERVED_STACK_BYTES = 512 << 10 };
@@ -15,7 +15,7 @@ enum { ALWAYS_FITTING_BYTES = 256 << 10, MOST_STACK_BYTES = 6 << 20 };
 static uint64_t stack_need(const Producer *producer) {
     const MapKind kind = producer->map->kind;
     if (producer->streamed)
-        return producer->streamed->stack_bytes + JOIN_STACK_BYTES;
+        return producer->streamed->stack_bytes + STREAM_STACK_BYTES;
     if (kind == MAP_SCAN)
         return FILTER_STACK_BYTES;
     if (kind != MAP_FILTER && kind != MAP_PROJECT && kind != MAP_EXPAND && kind != MAP_GENERATE && kind != MAP_CONCAT)

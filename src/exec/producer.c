@@ -31,12 +31,12 @@ static const struct {
     [STAGE_STORE] = {open_store, true},
 };
 
-static Producer *open_sieved(Run *run, const Map *map, SieveList sieves);
+static Producer *open_sieved(Run *run, const Map *map, SieveList sieves, const Producer *reader, uint32_t input);
 
 bool producer_open_sieved_input(Producer *producer, Run *run, uint32_t i, SieveList sieves) {
     const Stage *stage = producer->stage;
     Producer *input = producer->inputs[i] =
-        open_sieved(run, stage ? stage->inputs[i].map : producer->map->inputs[i], sieves);
+        open_sieved(run, stage ? stage->inputs[i].map : producer->map->inputs[i], sieves, producer, i);
     if (!input)
         return false;
     producer->input_properties[i] = input->properties;
@@ -50,7 +50,13 @@ bool producer_open_input(Producer *producer, Run *run, uint32_t i) {
 }
 
 bool producer_route(Producer *producer) {
-    const Run *run = producer->run;
+    Run *run = producer->run;
+    const StageInput *input = producer->stage->inputs;
+    const Clustering *clustering = &producer->input_properties->clustering;
+    if (input->need == NEED_GROUPS &&
+        clustering_find_key(clustering, input->keys, input->key_count) < input->key_count &&
+        !order_prove(run, clustering->slicing))
+        return false;
     const bool routed =
         route_stage(run->arena, producer->stage, producer->input_properties, run->ctx->ranks, &producer->routing);
     producer->properties = producer->routing.gives;
@@ -59,7 +65,7 @@ bool producer_route(Producer *producer) {
 
 // Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static Producer *producer_create(Run *run, const Map *map, uint32_t input_count,
-                                                           SieveList sieves) {
+                                                           SieveList sieves, const Producer *reader, uint32_t input) {
     Producer *producer = ARENA_NEW(run->arena, Producer, 1);
     Producer **inputs = ARENA_NEW(run->arena, Producer *, input_count);
     Properties *properties = ARENA_NEW(run->arena, Properties, input_count);
@@ -72,16 +78,17 @@ __attribute__((noinline)) static Producer *producer_create(Run *run, const Map *
                            .stats = map->stage ? &run_stage_state(run, map->stage)->stats : NULL,
                            .inputs = inputs,
                            .input_properties = properties,
+                           .wanted = reader ? order_wanted_of_input(reader, input) : (ColumnIds){.count = 0},
                            .sieves = sieves};
     return producer;
 }
 
-static Producer *open_sieved(Run *run, const Map *map, SieveList sieves) {
+static Producer *open_sieved(Run *run, const Map *map, SieveList sieves, const Producer *reader, uint32_t input) {
     const Stage *stage = map->stage;
     // An iteration reaches what does not vary only through a store.
     assert(run->loop ? map->node->varies || (stage && stage->kind == STAGE_STORE) : !map->node->varies);
     const uint32_t count = stage ? stage->input_count : map->input_count;
-    Producer *producer = producer_create(run, map, count, sieves);
+    Producer *producer = producer_create(run, map, count, sieves, reader, input);
     bool going = producer != NULL;
     if (!stage || !STAGES[stage->kind].opens_its_inputs) {
         for (uint32_t i = 0; going && i < count; i++)
@@ -96,7 +103,7 @@ static Producer *open_sieved(Run *run, const Map *map, SieveList sieves) {
 }
 
 Producer *producer_open(Run *run, const Map *map) {
-    return open_sieved(run, map, (SieveList){0});
+    return open_sieved(run, map, (SieveList){0}, NULL, 0);
 }
 
 bool run_release_at_end(Run *run, void (*release)(void *kept), void *kept) {

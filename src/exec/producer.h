@@ -42,6 +42,7 @@ struct Run {
     Buffer releases;          // of Release, for its end
     uint64_t streaming_bytes; // of the tables of joins that stream, which may all be in use at once
     uint64_t sieve_bytes;
+    Slicing *slicings; // of the statement
     Stack stack;
 };
 
@@ -70,7 +71,10 @@ struct Producer {
     const Producer *streamed; // of a join: the input that it has not shuffled, and runs as it produces
     uint64_t stack_bytes;     // that a push may take through its whole pipeline
     void *state;
-    SieveList sieves; // of joins above; once it is open, those that did not pass into an input
+    const Partition *held; // its rows, once its reader has made them wait
+    ColumnIds wanted;      // the columns by which stages above would like its rows clustered
+    bool is_in_hash_order; // it gives its rows bucket by bucket, so the first are a fair sample of all
+    SieveList sieves;      // of joins above; once it is open, those that did not pass into an input
     bool (*produce_all)(Producer *producer, Sink *sink); // what `produce` was before it applied them
 };
 
@@ -84,10 +88,13 @@ bool producer_open_input(Producer *producer, Run *run, uint32_t i);
 bool producer_open_sieved_input(Producer *producer, Run *run, uint32_t i, SieveList sieves);
 bool sieves_for_input(const Producer *producer, uint32_t input, SieveList *passed);
 
+// Collective. Opens both inputs of a join. Where it pays, the keys of one then sieve the other.
+bool join_open_inputs(Producer *join);
+
 // Makes an open producer drop rows by the sieves that none of its inputs has taken.
 void sieves_apply(Producer *producer);
 
-// Chooses a stage's routes from its `input_properties`.
+// Collective. Chooses a stage's routes from its `input_properties`.
 bool producer_route(Producer *producer);
 
 // Each finishes opening a producer whose inputs are open, and whose properties and routes are worked out.
@@ -113,6 +120,18 @@ bool open_invariant_join(Producer *producer);
 bool open_near(Producer *producer);
 bool open_recursion(Producer *producer);
 bool open_store(Producer *producer);
+
+// Pushes `columns` of the rows of an open scan, as producing it would.
+bool scan_slice(const Producer *producer, const Schema *columns, Sink *sink);
+
+// The `wanted` of input `i`.
+ColumnIds order_wanted_of_input(const Producer *producer, uint32_t i);
+
+// Collective. Cuts a scan's slices at changes of a wanted column, if one seems to be sorted, and sets its clustering.
+bool order_cut_slices(Producer *scan);
+
+// Collective. Settles whether the order holds.
+bool order_prove(Run *run, Slicing *slicing);
 
 // Produces the values of `exprs` over the rows of `producer`.
 bool produce_exprs(Producer *producer, const Expr *const *exprs, uint32_t count, Sink *sink);

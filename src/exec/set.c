@@ -43,6 +43,7 @@ bool open_set(Producer *producer) {
     const uint32_t buckets = run_buckets(run, rows * size->row_bytes, stage->input_count);
     producer->produce = produce_set;
     producer->work = 0;
+    producer->is_in_hash_order = true;
     for (uint32_t i = 0; i < stage->input_count; i++) {
         SetInput input = {producer->inputs[i], layout, stage->inputs[i].combining == COMBINE_DUPLICATES};
         if (!run_keep_partition(run, &partitions[i], layout, buckets) ||

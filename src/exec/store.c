@@ -39,25 +39,47 @@ bool release_after_loop(const Run *run, void (*release)(void *kept), void *kept)
     return buffer_append(run->ctx, run->loop->releases, &(Release){release, kept}, sizeof(Release));
 }
 
-static bool feed_input(void *input, RowSink *router) {
-    const Producer *store = input;
-    const Stored *stored = store->state;
-    return produce_rows(store->inputs[0], stored->rows->layout, router);
+typedef struct {
+    Producer *producer;
+    const RowLayout *layout;
+} Held;
+
+static bool feed_held(void *state, RowSink *router) {
+    const Held *held = state;
+    return produce_rows(held->producer, held->layout, router);
+}
+
+// Collective. Fills a partition of `run` with the rows of input `i`, and counts them.
+static Partition *hold(Producer *producer, uint32_t i, Run *run, const Schema *columns) {
+    Producer *input = producer->inputs[i];
+    Partition *rows = run_partition(run, row_layout(run->arena, columns, 0), 1);
+    if (!rows || !stage_shuffle(run, producer->stats, &(Feeder){feed_held, &(Held){input, rows->layout}, input->work},
+                                ROUTE_NONE, rows))
+        return NULL;
+    uint64_t size[] = {rows->rows, rows->bytes};
+    if (!comm_sum(run->ctx, size, COUNT_OF(size)))
+        return NULL;
+    input->properties.size = producer->input_properties[i].size = estimate_exact(size[0], size[1]);
+    return rows;
+}
+
+const Partition *producer_hold_input(Producer *producer, uint32_t i) {
+    Producer *input = producer->inputs[i];
+    if (!input->held && (input->held = hold(producer, i, producer->run, &input->node->schema))) {
+        produce_from(input, input->held, READ_CONSUME);
+        input->stack_bytes = 0;
+    }
+    return input->held;
 }
 
 // Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static bool fill(Producer *producer, Run *run, Stored *stored) {
     const Stage *stage = producer->stage;
-    Partition *rows = run_partition(run, row_layout(run->arena, &stage->node->schema, 0), 1);
+    Partition *rows = hold(producer, 0, run, &stage->node->schema);
+    if (!rows)
+        return false;
     *stored = (Stored){rows, producer->input_properties[0], stage->readers, stage->readers};
-    producer->state = stored;
-    if (!stage_shuffle(run, producer->stats, &(Feeder){feed_input, producer, producer->work}, ROUTE_NONE, rows))
-        return false;
     producer->stats->rows_produced += rows->rows;
-    uint64_t size[] = {rows->rows, rows->bytes};
-    if (!comm_sum(run->ctx, size, COUNT_OF(size)))
-        return false;
-    stored->properties.size = estimate_exact(size[0], size[1]);
     return !stage->is_read_in_a_loop || stage->readers > 1 ||
            release_after_loop(producer->run, release_partition, rows);
 }

@@ -28,6 +28,10 @@ static const Node *add_all_implied_filters(Planner *planner, const Node *root) {
     return in_each_tree(planner, root, add_implied_filters);
 }
 
+static const Node *aggregate_before_all_joins(Planner *planner, const Node *root) {
+    return in_each_tree(planner, root, aggregate_before_joins);
+}
+
 static const Node *order_all_joins(Planner *planner, const Node *root) {
     return in_each_tree(planner, root, order_joins);
 }
@@ -51,6 +55,7 @@ const Node *plan_optimize(Planner *planner, const Node *root) {
         {add_all_implied_filters, settings->rewrites},
         {prune_columns, true},
         {cut_all_windows, settings->rewrites},
+        {aggregate_before_all_joins, settings->rewrites && settings->eager != USE_OFF},
         {order_all_joins, reorders},
         {reshape_all_joins, reorders},
         {share_parts, reorders},

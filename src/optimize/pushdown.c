@@ -81,15 +81,15 @@ static bool compares_order(const Expr *condition) {
     return condition->kind == EXPR_CALL && condition->op >= OP_LESS && condition->op <= OP_GREATER_EQUAL;
 }
 
-static bool is_plain_join(const Node *node) {
-    return node->kind == NODE_JOIN && join_makes_pairs(node->join.kind) && !node->join.nearest && !node->join.is_window;
+static bool is_pairing_join(const Node *node) {
+    return is_plain_join(node) && join_makes_pairs(node->join.kind);
 }
 
 // Whether a condition on `node` would come to lie on a join.
 static bool lies_on_join(const Node *node) {
     while (node->kind == NODE_PROJECT || node->kind == NODE_FILTER)
         node = node->inputs[0];
-    return is_plain_join(node);
+    return is_pairing_join(node);
 }
 
 // Sorts conditions into those that can be said of the input and those that stay above.
@@ -208,7 +208,7 @@ static bool place_condition(Arena *arena, const Node *join, const Expr *conditio
 // The product of `rows` and one `row`, made just above the inner join that `rows` come from. NULL if there is none.
 static const Node *product_at_join(Planner *planner, const Node *rows, const Node *row) {
     Arena *arena = planner->arena;
-    const bool is_join = is_plain_join(rows);
+    const bool is_join = is_pairing_join(rows);
     if (is_join && rows->join.kind == JOIN_INNER)
         return plan_join(planner, JOIN_INNER, rows, row, NULL);
     const bool passes =
@@ -232,7 +232,7 @@ __attribute__((noinline)) static const Node *with_row_lowered(Planner *planner, 
                                                               const Conjuncts *conditions) {
     const Node *rows = join->inputs[LEFT];
     const Node *row = join->inputs[RIGHT];
-    if (!is_plain_join(join) || join->join.kind != JOIN_INNER || join->join.condition || !gives_one_row(row) ||
+    if (!is_pairing_join(join) || join->join.kind != JOIN_INNER || join->join.condition || !gives_one_row(row) ||
         (rows->kind == NODE_JOIN && rows->join.kind == JOIN_INNER))
         return NULL;
     bool is_bound = false;

@@ -15,19 +15,25 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 // The output's name is cut so that the draft's stays legal.
 enum { NAME_BYTES_KEPT = 200, CREATE_ATTEMPTS = 16 };
 
+static const char *folder_of(const Draft *draft, char folder[PATH_MAX]) {
+    const char *path = draft->path.data;
+    (void)snprintf(folder, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
+    return folder;
+}
+
 DIR *draft_folder(const Draft *draft) {
     char folder[PATH_MAX];
-    const char *path = draft->path.data;
-    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
-    return opendir(folder);
+    return opendir(folder_of(draft, folder));
 }
 
 static bool find_destination(Draft *draft) {
@@ -100,6 +106,74 @@ bool draft_try(Context *ctx, Draft *draft, const Target *target, const OutputOpt
     return open_on(ctx, draft, target, options, comm_node(ctx).rank == 0);
 }
 
+// How another process of the machine finds an open file.
+typedef struct {
+    uint64_t process, descriptor, device, inode;
+} Handle;
+
+typedef struct {
+    char text[64];
+} HandlePath;
+
+static HandlePath handle_path(int process, int descriptor) {
+    HandlePath path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", process, descriptor);
+    return path;
+}
+
+// Before Linux 6.0 some file systems ignore the umask for O_TMPFILE, so the mode is the named draft's.
+static int create_nameless(const Draft *draft, Handle *handle) {
+    char folder[PATH_MAX];
+    struct stat status;
+    const int descriptor =
+        fstat(draft->descriptor, &status) == 0
+            ? open(folder_of(draft, folder), O_RDWR | O_TMPFILE | O_CLOEXEC, status.st_mode & ACCESSPERMS)
+            : -1;
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0)
+        *handle = (Handle){(uint64_t)getpid(), (uint64_t)descriptor, status.st_dev, status.st_ino};
+    return descriptor;
+}
+
+// In a container the number of rank 0's process may be another's, whose files must not even be opened.
+static int open_handle(const Handle *handle) {
+    const HandlePath path = handle_path((int)handle->process, (int)handle->descriptor);
+    struct stat status;
+    return stat(path.text, &status) == 0 && status.st_dev == handle->device && status.st_ino == handle->inode
+               ? open(path.text, O_RDWR | O_CLOEXEC)
+               : -1;
+}
+
+bool draft_hide(Draft *draft) {
+    Context *ctx = draft->ctx;
+    if (comm_node(ctx).ranks < ctx->ranks)
+        return true;
+    Handle handle = {0};
+    const int created = ctx->rank == 0 ? create_nameless(draft, &handle) : -1;
+    const int descriptor =
+        comm_max(ctx, (uint64_t *)&handle, sizeof handle / sizeof(uint64_t)) ? open_handle(&handle) : -1;
+    uint64_t is_out_of_reach = descriptor < 0;
+    draft->is_nameless = comm_max(ctx, &is_out_of_reach, 1) && !is_out_of_reach;
+    const int unused[] = {created, draft->is_nameless ? draft->descriptor : descriptor};
+    if (draft->is_nameless) {
+        if (draft->owned)
+            (void)unlink(draft->path.data);
+        draft->descriptor = descriptor;
+        draft->owned = false;
+    }
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        if (unused[i] >= 0)
+            (void)close(unused[i]);
+    return !failed(ctx);
+}
+
+// The lock comes first, so that no sweep takes it for abandoned.
+static bool restore_name(Draft *draft) {
+    (void)flock(draft->descriptor, LOCK_EX | LOCK_NB);
+    draft->owned = linkat(AT_FDCWD, handle_path(getpid(), draft->descriptor).text, AT_FDCWD, draft->path.data,
+                          AT_SYMLINK_FOLLOW) == 0;
+    return draft->owned || draft_fail(draft, errno);
+}
+
 void draft_close(Draft *draft) {
     if (draft->descriptor >= 0)
         (void)close(draft->descriptor);
@@ -111,8 +185,7 @@ void draft_close(Draft *draft) {
 }
 
 bool draft_fail(const Draft *draft, int error) {
-    return fail(draft->ctx, STATUS_FAILED, "cannot write '%s': %s%s", draft->target->file, strerror(error),
-                error == ENOSPC || error == EDQUOT ? "; free some space or write elsewhere" : "");
+    return target_fail_writing(draft->ctx, draft->target, error);
 }
 
 // A caller passes at most READER_SPANS pages or one value, which is far below the 2 GiB of a call.
@@ -134,6 +207,23 @@ bool draft_write(const Draft *draft, uint64_t offset, const Bytes *spans, size_t
         done = written < 0 ? 0 : (size_t)written;
         offset += done;
     }
+}
+
+// These file systems then need not book each block as it is written. Others may write zeros, or stop compressing.
+void draft_reserve(const Draft *draft, uint64_t offset, uint64_t size) {
+    struct statfs system;
+    if (fstatfs(draft->descriptor, &system) == 0 &&
+        (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC))
+        (void)fallocate(draft->descriptor, 0, (off_t)offset, (off_t)size);
+}
+
+// Without a flag that waits, this leaves an error of the disk for fsync() to report.
+void draft_start_write_back(const Draft *draft, uint64_t offset, uint64_t size) {
+    (void)sync_file_range(draft->descriptor, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+}
+
+void draft_discard(const Draft *draft, uint64_t offset, uint64_t size) {
+    (void)fallocate(draft->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
 // NFS and Lustre lack the flag, but a hard link does not replace either. FAT and some FUSE and SMB mounts have neither;
@@ -200,8 +290,8 @@ static bool settle(Draft *draft) {
 
 bool draft_publish(Draft *draft) {
     Context *ctx = draft->ctx;
-    return settle(draft) && comm_agree(ctx) && (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) &&
-           comm_agree(ctx);
+    return (!draft->is_nameless || ctx->rank != 0 || restore_name(draft)) && settle(draft) && comm_agree(ctx) &&
+           (ctx->rank != 0 || (take_name(draft) && sync_folder(draft))) && comm_agree(ctx);
 }
 
 bool draft_write_alone(Context *ctx, const Target *target, const OutputOptions *options, Bytes contents) {

@@ -57,7 +57,7 @@ static bool push(Sink *sink, const Batch *batch) {
     return ok;
 }
 
-// The trial draft is not kept, so that a run which is killed before its commit leaves nothing.
+// The trial draft is not kept, so that a run which is killed before it writes leaves nothing.
 static bool check_writable(const WriteJob *job) {
     Context *ctx = job->ctx;
     if (ctx->rank == 0 && !target_check(ctx, &job->target, job->options))
@@ -95,6 +95,20 @@ Output *output_open(Context *ctx, const OutputOptions *options, const Schema *sc
 
 Sink *output_sink(Output *output) {
     return &output->sink;
+}
+
+bool output_takes_forecast(const Output *output) {
+    return output->job.target.kind == TARGET_FILE && output->job.target.format->expect;
+}
+
+bool output_expect(Output *output, const Forecast *forecast) {
+    Context *ctx = output->job.ctx;
+    const Phase outer = meter_enter(ctx, PHASE_WRITE);
+    uint64_t is_unknown = !forecast;
+    const bool ok = comm_max(ctx, &is_unknown, 1) &&
+                    (is_unknown || !forecast || output->job.target.format->expect(output->writer, *forecast));
+    meter_enter(ctx, outer);
+    return ok;
 }
 
 bool output_commit(Output *output) {

@@ -1,6 +1,6 @@
 // Where a result goes: a file, a stream, the preview, or a table that the context keeps.
 //
-// The result is every rank's rows, in rank order. Pushing rows never communicates.
+// The result is every rank's rows, in rank order unless a forecast says otherwise. Pushing rows never communicates.
 #pragma once
 
 #include "data/batch.h"
@@ -46,6 +46,19 @@ typedef struct Output Output;
 // are distinct. Both arguments must outlive the output.
 Output *output_open(Context *ctx, const OutputOptions *options, const Schema *schema);
 Sink *output_sink(Output *output);
+
+// How many rows a rank is likely to push in all. Where the two differ on any rank, the rows past each rank's `least`
+// come after all others in the result.
+typedef struct {
+    uint64_t least;
+    uint64_t most;
+} Forecast;
+
+// Whether it can write rows before it has them all.
+bool output_takes_forecast(const Output *output);
+
+// Collective, and at most once. `forecast` is NULL on a rank that cannot tell. One that proves wrong costs only time.
+bool output_expect(Output *output, const Forecast *forecast);
 
 // Collective. Writes what was pushed, and gives a file its final name once it is whole on stable storage.
 bool output_commit(Output *output);

@@ -2,10 +2,11 @@
 
 #include "data/encoder.h"
 #include "shuffle/exchange.h"
+#include "table/files/read_at.h"
 
 #include <assert.h>
 
-enum { TRIMMING_BYTES = 4 << 20 };
+enum { TRIMMING_BYTES = 4 << 20, WRITE_BACK_BYTES = 4 << 20, MOVED_BYTES = 1 << 19 };
 
 // A seam is kept in parts that fit a page.
 enum { SEAM_PART_BYTES = PAGE_BYTES / 5 };
@@ -72,16 +73,13 @@ bool shared_file_publish(SharedFile *file) {
 Stretch stretch_open(SharedFile *file, uint64_t offset, uint64_t size) {
     const uint64_t block = file->draft.ctx->ranks > 1 ? FILE_BLOCK_BYTES : 1; // a lone rank shares nothing
     const uint64_t own_start = round_up(offset, block);
-    return (Stretch){file,
-                     offset,
-                     offset + size,
-                     own_start,
-                     max_u64(own_start, (offset + size) / block * block),
-                     huge_pages_for(file->draft.descriptor, offset, size)};
-}
-
-void stretch_close(Stretch *stretch) {
-    huge_pages_close(&stretch->huge);
+    return (Stretch){.file = file,
+                     .offset = offset,
+                     .end = offset + size,
+                     .own_start = own_start,
+                     .own_end = max_u64(own_start, (offset + size) / block * block),
+                     .start = offset,
+                     .flushed = own_start};
 }
 
 static bool keep_seam(SharedFile *file, uint64_t offset, Bytes bytes) {
@@ -92,53 +90,141 @@ static bool keep_seam(SharedFile *file, uint64_t offset, Bytes bytes) {
     return kept;
 }
 
-// Takes the start of `*bytes`, as far as that goes one way, and cuts `*bytes` to it.
-static bool write_part(Stretch *stretch, Bytes *bytes) {
-    const uint64_t offset = stretch->offset;
-    if (offset < stretch->own_start || offset >= stretch->own_end) {
-        bytes->size = min_u64(min_u64(bytes->size, SEAM_PART_BYTES), FILE_BLOCK_BYTES - offset % FILE_BLOCK_BYTES);
-        return keep_seam(stretch->file, offset, *bytes);
+// Takes the first `size` bytes off `*spans`, and lists them in `taken`. Returns how many spans those are.
+static size_t take_spans(Bytes **spans, uint64_t size, Bytes *taken) {
+    size_t count = 0;
+    for (; size > 0; size -= taken[count++].size) {
+        taken[count] = (Bytes){(*spans)->data, min_u64((*spans)->size, size)};
+        **spans = bytes_after(**spans, taken[count].size);
+        *spans += (*spans)->size == 0;
     }
-    bytes->size = min_u64(bytes->size, stretch->own_end - offset);
-    return huge_pages_copy(&stretch->huge, offset, bytes) || draft_write(&stretch->file->draft, offset, bytes, 1);
+    return count;
+}
+
+static uint64_t spans_size(const Bytes *spans, size_t count) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += spans[i].size;
+    return size;
+}
+
+// Writes the first `size` bytes of `*spans`, and takes them off.
+static bool write_spans(Stretch *stretch, Bytes **spans, uint64_t size) {
+    const uint64_t end = stretch->offset + size;
+    assert(end <= stretch->end);
+    while (stretch->offset < end) {
+        const uint64_t offset = stretch->offset;
+        const bool is_own = offset >= stretch->own_start && offset < stretch->own_end;
+        const uint64_t seam =
+            min_u64(min_u64((*spans)->size, SEAM_PART_BYTES), FILE_BLOCK_BYTES - offset % FILE_BLOCK_BYTES);
+        if ((*spans)->size == 0) {
+            ++*spans;
+            continue;
+        }
+        stretch->offset = min_u64(end, is_own ? stretch->own_end : offset + seam);
+        if (offset == stretch->own_start && stretch->own_end - offset >= WRITE_BACK_BYTES)
+            draft_reserve(&stretch->file->draft, offset, stretch->own_end - offset);
+        Bytes taken[READER_SPANS] = {0};
+        const size_t count = take_spans(spans, stretch->offset - offset, taken);
+        if (!(is_own ? draft_write(&stretch->file->draft, offset, taken, count)
+                     : keep_seam(stretch->file, offset, *taken)))
+            return false;
+    }
+    // A page that is still being filled would go to the disk twice.
+    const uint64_t whole = min_u64(end, stretch->own_end) / FILE_BLOCK_BYTES * FILE_BLOCK_BYTES;
+    if (whole >= stretch->flushed + WRITE_BACK_BYTES) {
+        draft_start_write_back(&stretch->file->draft, stretch->flushed, whole - stretch->flushed);
+        stretch->flushed = whole;
+    }
+    return true;
 }
 
 bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count) {
-    const uint64_t start = stretch->offset;
-    uint64_t end = start;
-    for (size_t i = 0; i < count; i++)
-        end += spans[i].size;
-    assert(end <= stretch->end);
-    if (!stretch->huge.end && start >= stretch->own_start && end <= stretch->own_end) {
-        stretch->offset = end;
-        return draft_write(&stretch->file->draft, start, spans, count);
+    Bytes room[READER_SPANS];
+    Bytes *left = memcpy(room, spans, count * sizeof *spans);
+    return write_spans(stretch, &left, spans_size(spans, count));
+}
+
+bool stretch_pair_write(StretchPair *pair, const Bytes *spans, size_t count) {
+    Bytes room[READER_SPANS];
+    Bytes *left = memcpy(room, spans, count * sizeof *spans);
+    const uint64_t size = spans_size(spans, count);
+    const uint64_t first = min_u64(size, pair->first.end - pair->first.offset);
+    return write_spans(&pair->first, &left, first) && write_spans(&pair->second, &left, size - first);
+}
+
+bool stretch_pair_write_bucket(StretchPair *pair, Store *store, uint32_t bucket, uint64_t rows) {
+    Context *ctx = store->ctx;
+    const uint64_t size = store_bucket_bytes(store, bucket);
+    BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
+    bool ok = true;
+    for (uint64_t done = 0; ok && bucket_next(&reader);) {
+        // The file's cache can then have the memory that the rows have left.
+        if (size > TRIMMING_BYTES)
+            page_pool_trim(&ctx->pages, 0);
+        const uint64_t reported = share_start(rows, done, size);
+        done += spans_size(reader.spans, reader.span_count);
+        ok = stretch_pair_write(pair, reader.spans, reader.span_count) &&
+             progress_advance(ctx, share_start(rows, done, size) - reported);
     }
-    for (size_t i = 0; i < count; i++) {
-        for (size_t done = 0; done < spans[i].size;) {
-            Bytes part = {spans[i].data + done, spans[i].size - done};
-            if (!write_part(stretch, &part))
+    return bucket_close(&reader) && ok;
+}
+
+bool shared_file_write_bucket(SharedFile *file, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
+    StretchPair pair = {.first = stretch_open(file, offset, store_bucket_bytes(store, bucket))};
+    return stretch_pair_write_bucket(&pair, store, bucket, rows);
+}
+
+typedef struct {
+    RowSink sink;
+    const Stretch *stretches;
+    const uint64_t *offsets;
+    uint32_t count;
+    SharedFile *file;
+} Mover;
+
+static bool move_seams(RowSink *sink, const RowBatch *batch) {
+    const Mover *mover = (Mover *)sink;
+    const SharedFile *old = mover->stretches->file;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        const uint64_t offset = seam_offset(old, batch->rows[row]);
+        const Bytes bytes = row_string(old->seams.layout, batch->rows[row], &old->seams.layout->slots[SEAM_BYTES]);
+        for (uint32_t i = 0; i < mover->count; i++) {
+            const Stretch *from = &mover->stretches[i];
+            if (offset < from->start || offset >= from->offset)
+                continue;
+            Stretch to = stretch_open(mover->file, mover->offsets[i] + offset - from->start, bytes.size);
+            if (!stretch_write(&to, &bytes, 1))
                 return false;
-            stretch->offset += part.size;
-            done += part.size;
         }
     }
     return true;
 }
 
-bool shared_file_write_bucket(SharedFile *file, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
-    Context *ctx = file->draft.ctx;
-    const uint64_t size = store_bucket_bytes(store, bucket);
-    Stretch stretch = stretch_open(file, offset, size);
-    BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
-    bool ok = true;
-    while (ok && bucket_next(&reader)) {
-        // The file's cache can then have the memory that the rows have left.
-        if (size > TRIMMING_BYTES)
-            page_pool_trim(&ctx->pages);
-        const uint64_t reported = share_start(rows, stretch.offset - offset, size);
-        ok = stretch_write(&stretch, reader.spans, reader.span_count) &&
-             progress_advance(ctx, share_start(rows, stretch.offset - offset, size) - reported);
+// Only this rank has written these blocks, so even a network file system gives them back as they are.
+static bool move_own_blocks(const Stretch *from, uint64_t offset, SharedFile *file, char *room) {
+    const uint64_t end = min_u64(from->offset, from->own_end);
+    if (end <= from->own_start)
+        return true;
+    Stretch to = stretch_open(file, offset + from->own_start - from->start, end - from->own_start);
+    for (uint64_t at = from->own_start; at < end; at += MOVED_BYTES) {
+        const Bytes bytes = {room, min_u64(MOVED_BYTES, end - at)};
+        const int error = read_at(from->file->draft.descriptor, at, room, bytes.size);
+        if (error != 0)
+            return draft_fail(&file->draft, error == READ_CUT_SHORT ? EIO : error);
+        draft_discard(&from->file->draft, at, bytes.size);
+        if (!stretch_write(&to, &bytes, 1) || !progress_advance(file->draft.ctx, 0))
+            return false;
     }
-    stretch_close(&stretch);
-    return bucket_close(&reader) && ok;
+    return true;
+}
+
+bool stretches_move(const Stretch *stretches, const uint64_t *offsets, uint32_t count, SharedFile *file) {
+    Mover mover = {{move_seams}, stretches, offsets, count, file};
+    char *room = allocate(file->draft.ctx, 1, MOVED_BYTES);
+    bool ok = room && partition_push_all(&stretches->file->seams, READ_CONSUME, &mover.sink);
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = move_own_blocks(&stretches[i], offsets[i], file, room);
+    free(room);
+    return ok;
 }

@@ -5,12 +5,13 @@
 // wholly within a stretch of its own. It keeps the bytes at the stretch's ends, its seams, and at last sends them to
 // the rank that the block's number names.
 //
+// Write-back starts as a stretch grows, so the sync at the end has little to wait for.
+//
 // Stretches must not overlap, on one rank or between ranks. They may be written in any order.
 #pragma once
 
 #include "data/partition.h"
 #include "output/draft.h"
-#include "output/huge_pages.h"
 
 // The largest page of Linux on x86, Arm and POWER.
 enum { FILE_BLOCK_BYTES = 64 << 10 };
@@ -35,14 +36,28 @@ typedef struct {
     uint64_t end;
     uint64_t own_start; // the whole blocks, which this rank writes itself
     uint64_t own_end;
-    HugePages huge;
+    uint64_t start;
+    uint64_t flushed; // write-back has been started up to here
 } Stretch;
 
 Stretch stretch_open(SharedFile *file, uint64_t offset, uint64_t size);
-void stretch_close(Stretch *stretch);
 
 // Takes at most READER_SPANS spans.
 bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count);
 
-// Moves the whole of a bucket into the file as one stretch, and reports that as the progress of `rows` rows.
+// Bytes that go to two places: they fill the first stretch, and go on in the second.
+typedef struct {
+    Stretch first;
+    Stretch second;
+} StretchPair;
+
+bool stretch_pair_write(StretchPair *pair, const Bytes *spans, size_t count);
+
+// Moves the whole of a bucket into the file, and reports that as the progress of `rows` rows.
+bool stretch_pair_write_bucket(StretchPair *pair, Store *store, uint32_t bucket, uint64_t rows);
+
+// The same for a stretch of the bucket's size.
 bool shared_file_write_bucket(SharedFile *file, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows);
+
+// Copies what this rank has written to `stretches` of a file that is given up, each to its offset in `file`.
+bool stretches_move(const Stretch *stretches, const uint64_t *offsets, uint32_t count, SharedFile *file);

@@ -2,6 +2,8 @@
 
 #include "output/writer.h"
 
+#include <errno.h>
+
 static const OutputFormat *format_by_extension(const OutputFormatList *formats, Bytes name) {
     for (size_t i = 0; i < formats->file_count; i++)
         if (has_extension(name, formats->files[i]->extensions))
@@ -62,4 +64,9 @@ bool target_parse(Arena *arena, const OutputOptions *options, Target *target) {
 
 Escaping target_escaping(const Target *target, const OutputOptions *options) {
     return options->escaping == ESCAPE_FORMULAS && !target->file ? ESCAPE_NOTHING : options->escaping;
+}
+
+bool target_fail_writing(Context *ctx, const Target *target, int error) {
+    return fail(ctx, STATUS_FAILED, "cannot write '%s': %s%s", target->file, strerror(error),
+                error == ENOSPC || error == EDQUOT ? "; free some space or write elsewhere" : "");
 }

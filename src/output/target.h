@@ -16,3 +16,6 @@ typedef struct {
 bool target_parse(Arena *arena, const OutputOptions *options, Target *target);
 
 Escaping target_escaping(const Target *target, const OutputOptions *options);
+
+// Records that writing failed with the errno value `error`, and returns false.
+bool target_fail_writing(Context *ctx, const Target *target, int error);

@@ -1,7 +1,7 @@
 // What a format supplies so that results can be written in it.
 //
-// A writer holds the rows that are pushed to it until its commit. One of files then writes through output/stretch.h,
-// which makes the file whole or absent, and safe on a network file system.
+// A writer holds the rows that are pushed to it until its commit, unless a forecast tells it where they go. One of
+// files writes through output/stretch.h, which makes the file whole or absent, and safe on a network file system.
 #pragma once
 
 #include "output/target.h"
@@ -31,6 +31,7 @@ typedef struct OutputFormat {
     const char *extensions;    // as has_extension() takes them
     const char *default_group; // for FILE without :PATH; NULL where files have no groups
     WriterMaker *create;
+    bool (*expect)(Writer *writer, Forecast forecast); // as output_expect(); may be NULL
 
     // The rest is for a format whose files bear a mark, and is otherwise NULL. Such a file is replaced only by one of
     // its own format, and replaces no other.

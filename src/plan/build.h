@@ -66,6 +66,11 @@ const Node *aggregates_side_by_side(Planner *planner, const Node **parts, uint32
 const Node *aggregates_in_order(Planner *planner, const Node *results, uint32_t key_count, const AggregateCall *calls,
                                 const uint32_t *positions, uint32_t call_count);
 
+// Whether it is a join that counts all partners, and that the query has written.
+static inline bool is_plain_join(const Node *node) {
+    return node->kind == NODE_JOIN && !node->join.nearest && !node->join.is_window;
+}
+
 // Whether a NODE_AGGREGATE has holistic aggregates. They are then quantiles of one column, or one string_agg().
 static inline bool node_is_holistic(const Node *aggregate) {
     return aggregate->schema.count > aggregate->aggregate.key_count &&

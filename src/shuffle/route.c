@@ -6,7 +6,7 @@
 #include <assert.h>
 
 const char *route_name(Route route) {
-    static const char *const names[] = {"none", "hash", "broadcast", "range", "shares", "cells"};
+    static const char *const names[] = {"none", "hash", "broadcast", "range", "shares", "cells", "order"};
     return names[route];
 }
 
@@ -49,7 +49,7 @@ static bool route_rows(RowSink *sink, const RowBatch *batch) {
 }
 
 bool router_init(Context *ctx, Router *router, Route route, const RowLayout *layout, RowSink *receiver) {
-    assert(route != ROUTE_SHARES && route != ROUTE_CELLS); // which copy rows, and have routers of their own
+    assert(route != ROUTE_SHARES && route != ROUTE_CELLS && route != ROUTE_ORDER); // these have routers of their own
     *router = (Router){.sink = {route_rows}, .ctx = ctx, .layout = layout, .route = route, .receiver = receiver};
     if (route != ROUTE_NONE)
         router->exchange = exchange_create(ctx, layout, receiver);

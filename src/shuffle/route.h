@@ -11,6 +11,7 @@ typedef enum {
     ROUTE_RANGE,     // the rank whose range of sort keys holds it
     ROUTE_SHARES,    // its cells of a grid; see shuffle/grid.h
     ROUTE_CELLS,     // the ranks whose cells of space it reaches; see reduce/near/cells/cuts.h
+    ROUTE_ORDER,     // the rank that has its key in a sorted table; see stages/clustering.h
 } Route;
 
 const char *route_name(Route route);

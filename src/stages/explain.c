@@ -127,6 +127,7 @@ static double rows_sent(const Printer *printer, const Stage *stage, uint32_t i) 
     case ROUTE_SHARES: return rows * (double)shares_copies(&stage->node->choice->graph, stage->node->choice->shares, i);
     case ROUTE_RANGE: return results;
     case ROUTE_CELLS:
+    case ROUTE_ORDER:
     case ROUTE_HASH: break;
     }
     return stage->inputs[i].combining == COMBINE_GROUPS ? fmin(rows, results * printer->ranks) : rows;
@@ -193,7 +194,7 @@ static void print_reducer(const Printer *printer, const Stage *stage) {
 static void print_sieving(const Printer *printer, const Stage *stage) {
     static const char *const places[] = {"first", "second"};
     Sieving sieving;
-    if (sieving_choose(printer->arena->ctx, stage, &sieving))
+    if (sieving_choose(printer->arena->ctx, stage, (const double[]){1, 1}, &sieving))
         print(printer, "  sieve    the keys of the %s map drop rows of the %s, and of the stages below it\n",
               places[sieving.source], places[other_side(sieving.source)]);
 }

@@ -27,9 +27,11 @@ bool map_properties(Arena *arena, const Map *map, const Properties *inputs, Prop
     }
     const bool keeps_places = map->kind == MAP_STAGE || map->kind == MAP_FILTER || map->kind == MAP_PROJECT ||
                               map->kind == MAP_LIMIT || map->kind == MAP_GENERATE;
-    return !keeps_places ||
-           distribution_project(arena, &inputs->distribution, &node->schema,
-                                map->kind == MAP_PROJECT ? node->exprs : NULL, &properties->distribution);
+    if (!keeps_places)
+        return true;
+    const Expr *const *exprs = map->kind == MAP_PROJECT ? node->exprs : NULL;
+    properties->clustering = clustering_project(&inputs->clustering, &node->schema, exprs);
+    return distribution_project(arena, &inputs->distribution, &node->schema, exprs, &properties->distribution);
 }
 
 static bool is_hashed_by_keys(const StageInput *input, const Distribution *has) {
@@ -53,9 +55,15 @@ Route route_input(const StageInput *input, const Distribution *has) {
 }
 
 static bool should_broadcast(const Context *ctx, const Stage *join, Side side, const Estimate *size,
-                             const Estimate *other, uint32_t ranks) {
+                             const Properties *other, uint32_t ranks) {
+    const double bytes = size->most_rows * size->row_bytes;
+    const StageInput *input = &join->inputs[other_side(side)];
+    // Rows are clustered only for a stage that can use it, which would have to shuffle them again.
+    const bool spares_later_shuffle =
+        clustering_project(&other->clustering, &join->node->schema, NULL).slicing &&
+        clustering_find_key(&other->clustering, input->keys, input->key_count) == input->key_count;
     return !join_tracks_matches(join->node->join.kind, side) && ctx->settings.join != JOIN_METHOD_HASH &&
-           broadcast_pays(ctx, size->most_rows * size->row_bytes, estimate_bytes(other), ranks);
+           broadcast_pays(ctx, spares_later_shuffle ? bytes / 2 : bytes, estimate_bytes(&other->size), ranks);
 }
 
 static void broadcast_first(Routing *routing) {
@@ -80,9 +88,8 @@ static void route_join(const Context *ctx, const Stage *join, const Properties *
         first = other_side(first);
     routing->first = first;
     // Without keys all rows hash alike, so a full join that was not rewritten meets on one rank.
-    if (must_broadcast
-            ? !join_tracks_matches(kind, first)
-            : should_broadcast(ctx, join, first, &inputs[first].size, &inputs[other_side(first)].size, ranks))
+    if (must_broadcast ? !join_tracks_matches(kind, first)
+                       : should_broadcast(ctx, join, first, &inputs[first].size, &inputs[other_side(first)], ranks))
         broadcast_first(routing);
 }
 
@@ -99,7 +106,7 @@ static void route_near(const Context *ctx, const Stage *join, const Properties *
         first = RIGHT;
     routing->first = first;
     if (is_forced ? !join_tracks_matches(kind, first)
-                  : should_broadcast(ctx, join, first, &inputs[first].size, &inputs[other_side(first)].size, ranks))
+                  : should_broadcast(ctx, join, first, &inputs[first].size, &inputs[other_side(first)], ranks))
         broadcast_first(routing);
 }
 
@@ -113,11 +120,29 @@ static bool places_all_rows(const Stage *join, Side side) {
     return !join_keeps_unmatched(kind, other_side(side));
 }
 
+// For a join whose rows stay where those of `side` are. A key that equals a clustered column is one too.
+static Clustering join_clustering(const Stage *join, Side side, const Properties *inputs) {
+    const StageInput *own = &join->inputs[side];
+    const JoinKind kind = join->node->join.kind;
+    const Clustering *before = &inputs[side].clustering;
+    Clustering clustering = {.slicing = before->slicing};
+    if (!join_keeps_unmatched(kind, other_side(side)))
+        clustering.columns = before->columns;
+    const uint32_t key = clustering_find_key(before, own->keys, own->key_count);
+    const StageInput *other = &join->inputs[other_side(side)];
+    const Expr *equal = key < own->key_count ? ordered_column(other->keys[key]) : NULL;
+    if (equal && places_all_rows(join, other_side(side)))
+        column_ids_add(&clustering.columns, equal->column);
+    return clustering_project(&clustering, &join->node->schema, NULL);
+}
+
 static bool join_distribution(Arena *arena, const Stage *join, const Properties *inputs, Routing *routing) {
     const Schema *columns = &join->node->schema;
     Distribution *gives = &routing->gives.distribution;
-    if (routing->routes[routing->first] == ROUTE_BROADCAST)
+    if (routing->routes[routing->first] == ROUTE_BROADCAST) {
+        routing->gives.clustering = join_clustering(join, other_side(routing->first), inputs);
         return distribution_project(arena, &inputs[other_side(routing->first)].distribution, columns, NULL, gives);
+    }
     if (join->kind == STAGE_NEAR)
         return true;
     bool going = distribution_begin_hash(arena, gives, join->inputs->keys, join->inputs->key_count);
@@ -134,8 +159,16 @@ static bool keyed_distribution(Arena *arena, const Stage *stage, const Propertie
     const StageInput *input = stage->inputs;
     const Schema *columns = &stage->node->schema;
     Distribution *gives = &routing->gives.distribution;
-    if (input->need != NEED_HASH && input->key_count && routing->routes[0] == ROUTE_NONE)
+    if (input->need != NEED_HASH && input->key_count && routing->routes[0] == ROUTE_NONE) {
+        // A set has columns of its own. The quantiles of a large group may come out on any rank.
+        if (stage->kind == STAGE_SET)
+            routing->gives.clustering =
+                clustering_project(&inputs->clustering, &(Schema){columns->fields, input->key_count}, input->keys);
+        else if (input->combining != COMBINE_RUNS)
+            routing->gives.clustering = clustering_project(&inputs->clustering, columns, NULL);
+        routing->gives.clustering.ascends = false;
         return distribution_project(arena, &inputs->distribution, columns, NULL, gives);
+    }
     bool going = distribution_begin_hash(arena, gives, input->keys, input->key_count);
     for (uint32_t key = 0; going && key < input->key_count; key++) {
         const Expr *column = expr_column(arena, &columns->fields[key]);
@@ -144,13 +177,20 @@ static bool keyed_distribution(Arena *arena, const Stage *stage, const Propertie
     return going;
 }
 
+bool groups_are_clustered(const StageInput *input, const Clustering *has) {
+    return input->need == NEED_GROUPS && clustering_find_key(has, input->keys, input->key_count) < input->key_count &&
+           has->slicing->proof == ORDER_PROVEN;
+}
+
 bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uint32_t ranks, Routing *routing) {
     const Node *node = stage->node;
     *routing = (Routing){.routes = ARENA_NEW(arena, Route, stage->input_count)};
     if (!routing->routes)
         return false;
     for (uint32_t i = 0; i < stage->input_count; i++)
-        routing->routes[i] = route_input(&stage->inputs[i], &inputs[i].distribution);
+        routing->routes[i] = groups_are_clustered(&stage->inputs[i], &inputs[i].clustering)
+                                 ? ROUTE_NONE
+                                 : route_input(&stage->inputs[i], &inputs[i].distribution);
     if (stage->inputs->combining == COMBINE_RUNS && !stage->inputs->key_count)
         routing->routes[0] = ROUTE_NONE;
     if (stage->kind == STAGE_STORE || stage->kind == STAGE_OUTPUT) {
@@ -184,8 +224,16 @@ bool reroute_join(Arena *arena, const Stage *join, const Properties *inputs, Est
                   bool *changed) {
     const Side second = other_side(routing->first);
     *changed = routing->routes[second] != ROUTE_NONE &&
-               should_broadcast(arena->ctx, join, routing->first, &counted, &inputs[second].size, arena->ctx->ranks);
+               should_broadcast(arena->ctx, join, routing->first, &counted, &inputs[second], arena->ctx->ranks);
     if (*changed)
         broadcast_first(routing);
     return !*changed || join_distribution(arena, join, inputs, routing);
+}
+
+void route_join_by_order(const Stage *join, const Properties *inputs, Side staying, Routing *routing) {
+    routing->first = other_side(staying);
+    routing->routes[staying] = ROUTE_NONE;
+    routing->routes[routing->first] = ROUTE_ORDER;
+    routing->gives.distribution = (Distribution){0};
+    routing->gives.clustering = join_clustering(join, staying, inputs);
 }

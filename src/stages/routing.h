@@ -17,3 +17,9 @@ bool route_stage(Arena *arena, const Stage *stage, const Properties *inputs, uin
 // For a join whose first side has been sent and counted. Sets `changed` if that side should now be broadcast.
 bool reroute_join(Arena *arena, const Stage *join, const Properties *inputs, Estimate counted, Routing *routing,
                   bool *changed);
+
+// Whether an input needs only its groups together, and a proven order has them so.
+bool groups_are_clustered(const StageInput *input, const Clustering *has);
+
+// For a join whose one side stays in the ranges of its proven order, to which the other is sent.
+void route_join_by_order(const Stage *join, const Properties *inputs, Side staying, Routing *routing);

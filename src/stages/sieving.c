@@ -9,7 +9,7 @@ static const double LEAST_REACH = 1 << 16;
 static const double MOST_SOURCE_ROWS = 1 << 22;
 
 // A whole table often has a partner for every row, so it must be smaller than the rows that a filter has chosen.
-static const double CHOSEN_ROWS_RATIO = 3;
+static const double CHOSEN_ROWS_RATIO = 0.75;
 static const double WHOLE_TABLE_RATIO = 8;
 
 static bool is_plain_integer(Type type) {
@@ -93,39 +93,56 @@ bool sieve_passes(const Map *map, uint32_t input, SieveTest *test) {
     return column || map->kind == MAP_CONCAT || map->kind == MAP_FILTER;
 }
 
-// The most rows at any place on a sieve's way down.
-static double reach_of(const Map *map, ColumnId column, uint32_t depth_left) {
+// Notes the most rows at any place on a sieve's way down, and the largest scan there.
+static void follow(const Map *map, ColumnId column, uint32_t depth_left, SieveReach *reach) {
     const Stage *stage = map->stage;
-    double reach = map->planned.size.rows;
+    reach->rows = fmax(reach->rows, map->planned.size.rows);
+    if (map->scan && (!reach->scan || map->scan->scan.projection->rows > reach->scan->scan.projection->rows)) {
+        reach->scan = map->scan;
+        reach->column = column;
+    }
     for (uint32_t i = 0; depth_left && i < (stage ? stage->input_count : map->input_count); i++) {
         SieveTest test = {.column = column};
         if (sieve_passes(map, i, &test))
-            reach = fmax(reach, reach_of(stage ? stage->inputs[i].map : map->inputs[i], test.column, depth_left - 1));
+            follow(stage ? stage->inputs[i].map : map->inputs[i], test.column, depth_left - 1, reach);
     }
+}
+
+SieveReach sieve_reach(const Map *map, ColumnId column) {
+    SieveReach reach = {0};
+    follow(map, column, DEEPEST_LOOK, &reach);
     return reach;
 }
 
-bool sieving_pays(const Context *ctx, const Estimate *source, double reach) {
-    const double ratio = source->rows < source->most_rows ? CHOSEN_ROWS_RATIO : WHOLE_TABLE_RATIO;
-    return ctx->settings.sieve == SIEVE_ALWAYS ||
-           (reach >= LEAST_REACH && source->rows <= MOST_SOURCE_ROWS && source->rows * ratio <= reach);
+static double weight_as_source(const Estimate *source) {
+    return source->rows * (source->rows < source->most_rows ? CHOSEN_ROWS_RATIO : WHOLE_TABLE_RATIO);
 }
 
-bool sieving_choose(const Context *ctx, const Stage *stage, Sieving *sieving) {
+bool sieving_pays(const Context *ctx, const Estimate *source, double reach) {
+    return ctx->settings.sieve == USE_ALWAYS ||
+           (reach >= LEAST_REACH && source->rows <= MOST_SOURCE_ROWS && weight_as_source(source) <= reach);
+}
+
+bool sieving_choose(const Context *ctx, const Stage *stage, const double shares[2], Sieving *sieving) {
     if ((stage->kind != STAGE_JOIN && stage->kind != STAGE_NEAR) || stage->node->varies ||
-        ctx->settings.sieve == SIEVE_OFF)
+        ctx->settings.sieve == USE_OFF)
         return false;
-    const Estimate *sizes[] = {&stage->inputs[LEFT].map->planned.size, &stage->inputs[RIGHT].map->planned.size};
-    Side source = sizes[LEFT]->rows < sizes[RIGHT]->rows ? LEFT : RIGHT;
+    Estimate sizes[2];
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        sizes[side] = stage->inputs[side].map->planned.size;
+        sizes[side].rows *= shares[side];
+    }
+    Side source = weight_as_source(&sizes[LEFT]) < weight_as_source(&sizes[RIGHT]) ? LEFT : RIGHT;
     for (uint32_t turn = 0; turn < COUNT_OF(sizes); turn++, source = other_side(source)) {
         const StageInput *target = &stage->inputs[other_side(source)];
         *sieving = (Sieving){source, -1};
         for (uint32_t key = 0; key < target->key_count; key++)
             if (sieve_takes_key(stage, key))
                 sieving->reach =
-                    fmax(sieving->reach, reach_of(target->map, sieve_column(target->keys[key])->column, DEEPEST_LOOK));
+                    fmax(sieving->reach, shares[other_side(source)] *
+                                             sieve_reach(target->map, sieve_column(target->keys[key])->column).rows);
         if (sieving->reach >= 0 && !join_keeps_unmatched(stage->node->join.kind, other_side(source)) &&
-            sieving_pays(ctx, sizes[source], sieving->reach))
+            sieving_pays(ctx, &sizes[source], sieving->reach))
             return true;
     }
     return false;

@@ -17,6 +17,15 @@ bool sieve_takes_key(const Stage *join, uint32_t key);
 // Restates a test of a map's rows for one input of its step or stage, if it passes into that.
 bool sieve_passes(const Map *map, uint32_t input, SieveTest *test);
 
+// How far a sieve on a column of a map gets.
+typedef struct {
+    double rows;      // the most at any place on its way
+    const Node *scan; // the largest that it comes to; may be NULL
+    ColumnId column;  // of that scan
+} SieveReach;
+
+SieveReach sieve_reach(const Map *map, ColumnId column);
+
 typedef struct {
     Side source;  // whose keys fill the sieves
     double reach; // the rows that they can drop
@@ -25,5 +34,6 @@ typedef struct {
 // Whether sieves are worth keeping the source's rows aside until the other input is open.
 bool sieving_pays(const Context *ctx, const Estimate *source, double reach);
 
-// By the planned sizes. False if the stage is no join, or needs no sieve.
-bool sieving_choose(const Context *ctx, const Stage *stage, Sieving *sieving);
+// By the planned sizes, of which the sieves from above leave `shares`. False if the stage is no join, or needs no
+// sieve.
+bool sieving_choose(const Context *ctx, const Stage *stage, const double shares[2], Sieving *sieving);

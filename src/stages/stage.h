@@ -8,12 +8,14 @@
 #include "optimize/estimate/estimate.h"
 #include "reduce/near/nearness.h"
 #include "shuffle/route.h"
+#include "stages/clustering.h"
 #include "stages/distribution.h"
 
 // What is known of some rows: estimated in the plan, and as far as it has been counted in a run.
 typedef struct {
     Estimate size;
     Distribution distribution;
+    Clustering clustering;
 } Properties;
 
 typedef struct Stage Stage;

@@ -45,6 +45,10 @@ HOSTILE_SETTINGS = (
     "work_bytes=1K",
     "skew=always",
     "sieve=always",
+    "order=always",
+    "eager=always",
+    "early=always",
+    "shortcuts=off",
     "overlap=on",
 )
 

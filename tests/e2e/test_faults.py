@@ -81,7 +81,7 @@ class FaultTest(RelmrTest):
 
 
 class Space(FaultTest):
-    def test_huge_pages_hold_the_right_bytes_and_fill_a_disk_cleanly(self):
+    def test_a_result_that_is_written_early_fills_a_disk_cleanly(self):
         self.mount(self.out, "size=80m")
         query = "SELECT i, lpad(CAST(i AS VARCHAR), 11, '0') AS s FROM range({})"
         output = ("-o", self.out / "r.h5", "--overwrite")
@@ -108,7 +108,8 @@ class Space(FaultTest):
         scratch = self.folder / "scratch"
         self.mount(scratch, "size=1m")
         options = ("--memory", "16M", "--scratch", scratch, *self.old_result())
-        self.fail_cleanly(*LARGE, *options, ranks=2, mentions=("scratch", "No space left"))
+        job = ("sql", "SELECT * FROM range(4000000) ORDER BY hash(i)")
+        self.fail_cleanly(*job, *options, ranks=2, mentions=("scratch", "No space left"))
         self.assertEqual(list(scratch.iterdir()), [])
 
     def test_read_only_folders(self):
@@ -193,6 +194,7 @@ class Signals(FaultTest):
         output = self.old_result()
         before = self.contents()
         job = ("sql", "SELECT * FROM range(12000000)", "--memory", "16M", "--scratch", self.out, *output)
+        job += ("--set", "early=off")  # so that the draft has a name
         for number in (signal.SIGKILL, signal.SIGTERM):
             with self.subTest(number.name):
                 process = self.start(*job, ranks=2)

@@ -200,7 +200,7 @@ class Choice(Measured):
         for source, link, expected in (
             ("range(100000)", "x.i = r.u + s.v", "this cascade"),
             ("range(100000)", "x.i IS NOT DISTINCT FROM r.u", "this cascade"),
-            ("range(1)", "x.i = r.u + s.v", "one round"),
+            ("range(1)", "x.i = r.u + s.v + t.u", "one round"),
         ):
             query = f"{edges} {TRIANGLES.replace('FROM', f'FROM {source} x,')} AND {link}"
             self.assertEqual(self.choice("sql", query, ranks=1)[0], expected, query)

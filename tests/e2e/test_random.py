@@ -17,7 +17,7 @@ LARGE_ROWS = 9000  # several batches on each of two ranks
 JOIN_METHODS = [setting for setting in HOSTILE_SETTINGS if setting.startswith("join=")]
 OTHER_SETTINGS = [setting for setting in HOSTILE_SETTINGS if setting not in JOIN_METHODS]
 # Only a hashed join has heavy keys, and only a bucket of several batches makes several blocks.
-FORCED = ["spill=always", "skew=always", "sieve=always", "work_bytes=1K"]
+FORCED = ["spill=always", "skew=always", "sieve=always", "order=always", "early=always", "work_bytes=1K"]
 LAUNCHES_AT_ONCE = 4  # starting MPI is mostly waiting
 
 

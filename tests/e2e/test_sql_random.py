@@ -14,7 +14,7 @@ from sql_harness import SqlTest, rounded, table_options
 SEED = os.environ.get("RELMR_TEST_SEED", "1")
 SMALL = World(sizes=(0, 1, 4, 5, 6, 7, 8, 9))
 LARGE = World(sizes=(40, 900, 2500, 5000), large=True)
-FORCED = ["spill=always", "skew=always", "sieve=always", "work_bytes=1K"]
+FORCED = [*(f"{name}=always" for name in ("spill", "skew", "sieve", "order", "eager", "early")), "work_bytes=1K"]
 MOST_STEPS = 5_000_000  # of SQLite's machine. A query that needs more is left out, which keeps the test quick
 
 

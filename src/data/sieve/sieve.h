@@ -8,10 +8,11 @@
 #include "data/batch.h"
 
 typedef struct {
-    uint64_t *words;
-    uint64_t word_count;
-    uint64_t least; // of a bitmap: the key of its first bit. Its last bit is never set
+    uint32_t *words;     // of 32 bits, for which vectors have twice the lanes
+    uint64_t word_count; // even
+    uint64_t least;      // of a bitmap: the key of its first bit. Its last bit is never set
     bool is_bitmap;
+    double share; // of the rows that it reaches, those that are expected to pass
 } Sieve;
 
 static inline bool sieve_takes(Type type) {
@@ -25,7 +26,7 @@ typedef struct {
 
 void key_bounds_add(KeyBounds *bounds, Vector keys, TypeKind kind, uint32_t rows);
 
-// The form for `count` keys, in at most `room` bytes but at least a word. The caller gives it zeroed words.
+// The form for `count` keys, in at most `room` bytes but at least two words. The caller gives it zeroed words.
 Sieve sieve_design(KeyBounds bounds, uint64_t count, uint64_t room);
 
 void sieve_add(Sieve *sieve, Vector keys, TypeKind kind, uint32_t rows);
@@ -48,3 +49,11 @@ typedef struct {
 
 // Returns how many rows pass, and lists them unless all do.
 uint32_t sieve_select(SieveTest *test, Vector keys, TypeKind kind, uint32_t rows, uint32_t *selected);
+
+// The share of rows that are expected to pass them all.
+static inline double sieves_share(SieveList sieves) {
+    double share = 1;
+    for (uint32_t i = 0; i < sieves.count; i++)
+        share *= sieves.tests[i].sieve->share;
+    return share;
+}

@@ -1,12 +1,15 @@
 // An aggregation: rows that bypass the combiner are shuffled as they come. Only one exchange can be open, so folded
-// groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0.
+// groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0. Rows that
+// are sorted by the key are folded as they stream past.
 #include "reduce/group/aggregate.h"
 
 #include "exec/aggregate/holistic.h"
 #include "exec/shuffle.h"
 #include "plan/build.h"
 #include "reduce/group/group_combiner.h"
+#include "reduce/group/sorted_groups.h"
 #include "shuffle/comm.h"
+#include "stages/routing.h"
 
 #include <math.h>
 
@@ -38,6 +41,25 @@ static bool reduce_inputs(Producer *producer, Sink *sink) {
 
 static bool produce_aggregate(Producer *producer, Sink *sink) {
     return stage_reduce(producer, reduce_inputs, sink);
+}
+
+static bool is_sorted_by_key(const Producer *producer) {
+    const Clustering *clustering = &producer->input_properties->clustering;
+    return producer->node->aggregate.key_count == 1 && clustering->ascends &&
+           groups_are_clustered(producer->stage->inputs, clustering);
+}
+
+static bool reduce_sorted(Producer *producer, Sink *sink) {
+    const AggregateState *aggregate = producer->state;
+    SortedGroups *groups = sorted_groups_create(producer->run->ctx, &aggregate->aggregation, sink);
+    const bool done = groups && producer->inputs[0]->produce(producer->inputs[0], sorted_groups_sink(groups)) &&
+                      sorted_groups_finish(groups);
+    sorted_groups_free(groups);
+    return done;
+}
+
+static bool produce_sorted(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, reduce_sorted, sink);
 }
 
 static bool shuffle_raw(Producer *producer, Route route) {
@@ -86,7 +108,15 @@ bool open_aggregate(Producer *producer) {
                                         node->aggregate.aggregates, node->schema.count - keys))
         return false;
     producer->state = aggregate;
+    if (is_sorted_by_key(producer)) {
+        producer->produce = produce_sorted;
+        producer->streamed = producer->inputs[0];
+        producer->work = producer->streamed->work;
+        producer->properties.clustering.ascends = true;
+        return true;
+    }
     producer->produce = produce_aggregate;
+    producer->is_in_hash_order = keys > 0;
     const Route route = producer->routing.routes[0];
     if (!shuffle_raw(producer, route) || !shuffle_partial(producer, route))
         return false;

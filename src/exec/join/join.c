@@ -1,11 +1,16 @@
 // A join of two inputs. The side that looks smaller goes first. If it is, or turns out to be, small enough, every rank
-// gets all of it and the other side streams past it unshuffled. Otherwise both are hashed into buckets,
-// and the rows of heavy keys are joined apart from them.
+// gets all of it and the other side streams past it unshuffled. A side that is sorted by a key can stay too, and
+// get its partners from the other. Otherwise both are hashed into buckets, and the rows of heavy keys are joined apart
+// from them.
 #include "reduce/join/join.h"
 
 #include "exec/join/join_input.h"
-#include "exec/join/sieve_source.h"
+#include "exec/join/ordered_join.h"
 #include "exec/join/skew.h"
+#include "reduce/join/lookup.h"
+
+// A table of more is slower to probe than buckets are to fill.
+static const double MOST_STREAMED_PAST_BYTES = 8 << 20;
 
 typedef struct {
     Producer *producer;
@@ -15,15 +20,25 @@ typedef struct {
     Partition *keyless[2];    // rows with a NULL key that the join keeps; they are never sent
     SkewWatch watch;          // for heavy keys, while the sides are sent
     HeavyRows heavy;
+    OrderedJoin ordered;
     Side sending; // the side whose shuffle is open
 } Join;
 
-static bool stream_larger(Join *join, Joiner *joiner) {
+static bool stream_larger(Join *join, Joiner *joiner, Sink *sink) {
     const Side small = join->producer->routing.first;
     const Side large = other_side(small);
+    JoinInput *input = &join->inputs[large];
+    RowSink *prober = join_stream(joiner, small, join->partitions[small]);
+    if (prober && lookup_applies(&join->spec, join_table(joiner))) {
+        Lookup *lookup = lookup_create(&join->spec, small, join_table(joiner), sink);
+        const bool done =
+            lookup && produce_exprs(input->producer, input->exprs, input->layout->schema.count, lookup_sink(lookup));
+        lookup_free(lookup);
+        return done;
+    }
     if (join_keeps_unmatched(join->spec.kind, large))
-        join->inputs[large].keyless = join_unmatched(joiner, large);
-    return join_input_stream(&join->inputs[large], join_stream(joiner, small, join->partitions[small]));
+        input->keyless = join_unmatched(joiner, large);
+    return join_input_stream(input, prober);
 }
 
 static bool join_both(Joiner *joiner, Partition *const sides[2]) {
@@ -50,7 +65,7 @@ static bool reduce_join(Producer *producer, Sink *sink) {
     Join *join = producer->state;
     Joiner *joiner = joiner_create(producer->run->ctx, &join->spec, sink);
     const bool streams = !join->partitions[LEFT] || !join->partitions[RIGHT];
-    const bool done = joiner && (streams ? stream_larger(join, joiner) : join_both(joiner, join->partitions)) &&
+    const bool done = joiner && (streams ? stream_larger(join, joiner, sink) : join_both(joiner, join->partitions)) &&
                       emit_unpaired(joiner, join->keyless);
     joiner_free(joiner);
     return done && (!join->heavy.paired[LEFT] || join_heavy_keys(join, sink));
@@ -77,8 +92,10 @@ static bool send_side(Join *join, Side side, uint32_t buckets) {
         return false;
     join->partitions[side] = run_partition(run, input->layout, buckets);
     join->sending = side;
-    return stage_shuffle(run, join->producer->stats, &(Feeder){feed_side, join, input->producer->work},
-                         join->producer->routing.routes[side], join->partitions[side]);
+    const Feeder feeder = {feed_side, join, input->producer->work};
+    const Route route = join->producer->routing.routes[side];
+    return route == ROUTE_ORDER ? ordered_join_send(join->producer, &join->ordered, &feeder, join->partitions[side])
+                                : stage_shuffle(run, join->producer->stats, &feeder, route, join->partitions[side]);
 }
 
 // The rows of the smaller side, wherever its first shuffle left them.
@@ -103,6 +120,34 @@ static bool reconsider(Join *join) {
                          join->partitions[small]);
 }
 
+static bool takes_stream(Run *run, uint64_t rows, uint64_t bytes) {
+    return run_takes_stream(run, rows, bytes + 2 * sizeof(KeyNode) * rows);
+}
+
+static void stream_input(Producer *producer, Side side) {
+    producer->streamed = producer->inputs[side];
+    producer->work = producer->streamed->work;
+}
+
+static bool send_by_order(Join *join) {
+    Producer *producer = join->producer;
+    Run *run = producer->run;
+    const Side moving = producer->routing.first;
+    const Side staying = other_side(moving);
+    const double bytes = estimate_bytes(&join->ordered.fullest);
+    if (!join_tracks_matches(join->spec.kind, moving) && bytes <= MOST_STREAMED_PAST_BYTES &&
+        takes_stream(run, (uint64_t)join->ordered.fullest.rows, (uint64_t)bytes)) {
+        stream_input(producer, staying);
+        return send_side(join, moving, 1);
+    }
+    const uint32_t buckets = buckets_for(run->ctx, bytes, 2);
+    if (!send_side(join, moving, buckets) || !send_side(join, staying, buckets))
+        return false;
+    producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
+    producer->is_in_hash_order = true;
+    return true;
+}
+
 static bool send_inputs(Join *join) {
     Producer *producer = join->producer;
     const Route *routes = producer->routing.routes;
@@ -112,26 +157,27 @@ static bool send_inputs(Join *join) {
     if (routes[small] == ROUTE_BROADCAST ? !send_side(join, small, 1)
                                          : !send_side(join, small, buckets) || !reconsider(join))
         return false;
-    producer->work = producer->inputs[large]->work;
     const bool broadcast = routes[small] == ROUTE_BROADCAST;
     const Partition *sent = join->partitions[small];
     // A broadcast side that the budget has no room for is joined in buckets, like a hashed one.
-    if (broadcast && run_takes_stream(producer->run, sent->rows, sent->bytes + 2 * sizeof(KeyNode) * sent->rows)) {
-        producer->streamed = producer->inputs[large];
+    if (broadcast && takes_stream(producer->run, sent->rows, sent->bytes)) {
+        stream_input(producer, large);
         return true;
     }
     if (!send_side(join, large, broadcast ? 1 : buckets))
         return false;
     producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
-    return broadcast || !producer->stage->spreads_hot_keys ||
-           skew_settle(&join->watch, producer->stats, join->partitions, &join->heavy);
+    const bool settled = broadcast || !producer->stage->spreads_hot_keys ||
+                         skew_settle(&join->watch, producer->stats, join->partitions, &join->heavy);
+    producer->is_in_hash_order = !broadcast && !join->heavy.paired[LEFT];
+    return settled;
 }
 
 // Not inlined, since the walk that calls it is as deep as the plan.
 __attribute__((noinline)) static bool start_join(Producer *producer) {
     Run *run = producer->run;
     Join *join = ARENA_NEW(run->arena, Join, 1);
-    if (!join)
+    if (!join || !join_choose_routes(producer, &join->ordered))
         return false;
     join->producer = producer;
     producer->state = join;
@@ -140,7 +186,8 @@ __attribute__((noinline)) static bool start_join(Producer *producer) {
         return false;
     for (Side side = LEFT; side <= RIGHT; side++)
         join->inputs[side].producer = producer->inputs[side];
-    const bool sent = skew_watch_init(run, &join->watch, &join->spec) && send_inputs(join);
+    const bool sent =
+        skew_watch_init(run, &join->watch, &join->spec) && (join->ordered.slicing ? send_by_order : send_inputs)(join);
     skew_watch_free(&join->watch);
     // The rows of heavy keys are not where their keys hash to.
     if (join->heavy.paired[LEFT])
@@ -149,5 +196,5 @@ __attribute__((noinline)) static bool start_join(Producer *producer) {
 }
 
 bool open_join(Producer *producer) {
-    return join_open_inputs(producer) && producer_route(producer) && start_join(producer);
+    return join_open_inputs(producer) && start_join(producer);
 }

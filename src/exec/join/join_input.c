@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "data/encoder.h"
+#include "data/key.h"
 #include "exec/shuffle.h"
 #include "plan/conjuncts.h"
 #include "shuffle/comm.h"
@@ -81,7 +82,7 @@ bool join_reconsider(Producer *join, uint64_t rows, uint64_t bytes, bool *change
                       &join->routing, changed))
         return false;
     if (*changed)
-        join->properties.distribution = join->routing.gives.distribution;
+        join->properties = join->routing.gives;
     return true;
 }
 
@@ -92,21 +93,6 @@ typedef struct {
     Encoder keyed, keyless;
     BatchBuffer part;
 } KeySplitter;
-
-static bool find_null_keys(const RowLayout *layout, const Batch *batch, uint8_t *is_null) {
-    bool any = false;
-    for (uint32_t key = 0; key < layout->key_count; key++) {
-        const uint8_t *nulls = batch->columns[key].nulls;
-        const size_t items = type_items(layout->schema.fields[key].type);
-        if (nulls && !any)
-            memset(is_null, 0, batch->rows);
-        any |= nulls != NULL;
-        for (size_t item = 0; nulls && item < items; item++)
-            for (size_t row = 0; row < batch->rows; row++)
-                is_null[row] |= nulls[row * items + item];
-    }
-    return any;
-}
 
 static bool push_part(KeySplitter *splitter, const Batch *batch, const uint8_t *is_null, uint8_t wanted, Sink *sink) {
     uint32_t rows[BATCH_ROWS];
@@ -123,7 +109,7 @@ static bool push_part(KeySplitter *splitter, const Batch *batch, const uint8_t *
 static bool split_by_key(Sink *sink, const Batch *batch) {
     KeySplitter *splitter = (KeySplitter *)sink;
     uint8_t is_null[BATCH_ROWS];
-    if (!find_null_keys(splitter->input->layout, batch, is_null))
+    if (!keys_find_nulls(splitter->input->layout, batch, is_null))
         return splitter->keyed.sink.push(&splitter->keyed.sink, batch);
     return push_part(splitter, batch, is_null, 0, &splitter->keyed.sink) &&
            (!splitter->input->keyless || push_part(splitter, batch, is_null, 1, &splitter->keyless.sink));

@@ -4,7 +4,6 @@
 // Producing joins the cells, and then gives what waited for them: the best records, and the rows of the ledgers.
 #include "exec/near/state.h"
 
-#include "exec/join/sieve_source.h"
 #include "reduce/near/join/records.h"
 
 static bool stream_second(NearJoin *join, NearJoiner *joiner) {

@@ -92,7 +92,7 @@ static Value like_row(Call *call, size_t row) {
 typedef unsigned char Lanes __attribute__((vector_size(16), aligned(1), may_alias));
 
 // Beyond this, bytes_find() makes up for its setting up, and keeps the time linear.
-enum { LONGEST_PLAIN_SEARCH = 256 };
+enum { LONGEST_PLAIN_SEARCH = 256, LONGEST_EVEN_SEARCH = 128 };
 
 // bytes_find(), by trying the part's first and last bytes in many places at once.
 static size_t find_part(Bytes text, Bytes part) {
@@ -178,6 +178,41 @@ static size_t split_pattern(Bytes pattern, Bytes parts[MOST_PARTS]) {
     return count;
 }
 
+// Flags the texts that may hold `part`, by three of its bytes. Where a search ends cannot be predicted, so all texts
+// take as many steps as the longest, and the last step of a shorter one is repeated.
+VECTORISED static void find_candidates(const Bytes *texts, size_t rows, Bytes part, uint8_t *restrict flags) {
+    const size_t last = part.size - 1;
+    size_t longest = 0;
+    for (size_t row = 0; row < rows; row++)
+        longest = max_u64(longest, texts[row].size);
+    const size_t most_places = longest > last ? longest - last : 0;
+    const Lanes bytes[] = {(Lanes){0} + (unsigned char)part.data[0], (Lanes){0} + (unsigned char)part.data[last / 2],
+                           (Lanes){0} + (unsigned char)part.data[last]};
+    for (size_t row = 0; row < rows; row++) {
+        const Bytes text = texts[row];
+        if (text.size < last + sizeof(Lanes) || most_places > LONGEST_EVEN_SEARCH) {
+            flags[row] = text.size > last;
+            continue;
+        }
+        Lanes hits = {0};
+        for (size_t next = 0; next < most_places; next += sizeof(Lanes)) {
+            const char *at = text.data + min_u64(next, text.size - last - sizeof(Lanes));
+            hits |= (Lanes)((*(const Lanes *)at == bytes[0]) & (*(const Lanes *)(at + last / 2) == bytes[1]) &
+                            (*(const Lanes *)(at + last) == bytes[2]));
+        }
+        flags[row] =
+            (load_little_endian((const char *)&hits) | load_little_endian((const char *)&hits + sizeof(uint64_t))) != 0;
+    }
+}
+
+// Flags the rows that are worth a closer look.
+static void sift_by_part(const Call *call, Bytes part, uint8_t *flags) {
+    if (part.size > 0 && call->operands[0].mask)
+        find_candidates(call->operands[0].values, call->rows, part, flags);
+    else
+        memset(flags, 1, call->rows);
+}
+
 // A text can match a constant pattern only if it holds the pattern's parts. Unless there is a _, that is enough.
 static bool like_as_search(Call *call) {
     if (call->count > 2 || call->operands[1].mask)
@@ -192,7 +227,13 @@ static bool like_as_search(Call *call) {
         split_pattern(pattern.ignores_case ? (Bytes){folded_pattern, pattern.text.size} : pattern.text, parts);
     const bool parts_suffice = !memchr(pattern.text.data, '_', pattern.text.size);
     uint8_t *result = call->values;
+    Bytes longest = {0};
+    for (size_t i = 1; !pattern.ignores_case && i + 1 < count; i++)
+        longest = parts[i].size > longest.size ? parts[i] : longest;
+    sift_by_part(call, longest, result);
     for (size_t row = 0; count && row < call->rows; row++) {
+        if (!result[row])
+            continue;
         const Bytes text = operand_string(&call->operands[0], row);
         if (pattern.ignores_case && !fold_ascii(text, folded))
             result[row] = matches(&pattern, text);

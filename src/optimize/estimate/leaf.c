@@ -32,3 +32,28 @@ bool leaf_scan(Context *ctx, const Node *leaf, const RowRange *ranges, size_t co
             return false;
     return true;
 }
+
+bool scan_can_peek(const Node *scan, ColumnId column) {
+    const Projection *projection = scan->scan.projection;
+    const Table *table = projection->table;
+    const TableColumn *stored = &table->columns[projection->columns[schema_position(&scan->scan.columns, column)]];
+    return !table->resists_sampling && !table->rank_starts && !stored->resists_sampling && !stored->from_text &&
+           stored->role != COLUMN_HIDDEN;
+}
+
+bool scan_peek(Arena *arena, const Node *scan, ColumnId column, const RowRange *ranges, size_t count, Sink *sink) {
+    Context *ctx = arena->ctx;
+    if (failed(ctx))
+        return false;
+    const Projection *all = scan->scan.projection;
+    const uint32_t position = schema_position(&scan->scan.columns, column);
+    const Schema one = {&scan->scan.columns.fields[position], 1};
+    const Projection *projection = table_project(arena, all->table, &all->columns[position], 1);
+    const bool has_rows = projection && projection->rows == all->rows;
+    if (has_rows)
+        (void)table_scan_ranges(ctx, &(ScanSpec){projection, &one, .output = &one}, ranges, count, sink);
+    const bool is_read = has_rows && !failed(ctx);
+    if (ctx->status == STATUS_FAILED && !ctx->failure_heard)
+        context_forgive(ctx);
+    return is_read;
+}

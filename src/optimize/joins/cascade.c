@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+// What a row costs a join besides its bytes.
+static const double ROW_OVERHEAD_BYTES = 16;
+
 // Some relations, joined.
 typedef struct {
     const Node *node; // NULL once it is inside another part
@@ -15,12 +18,14 @@ typedef struct {
     double rows;
     const JoinKey **keys; // for each attribute, its key with the fewest values, or NULL
     double growth;        // rows beyond those of its larger input
-    uint64_t placed_by;   // a hash of the attributes by which its rows were last sent; 0 for none
+    double row_bytes;
+    uint64_t placed_by; // a hash of the attributes by which its rows were last sent; 0 for none
 } Part;
 
 typedef struct {
     double rows;
-    double work; // the pairs to look at
+    double work;   // the pairs to look at
+    double weight; // that work, by the width of the rows, so that wide columns join late
     bool related;
     bool is_awaited;     // by a filter, which may then narrow a join more than its estimate says
     bool needs_nearness; // the keys alone, if there are any, would make far more pairs
@@ -104,6 +109,7 @@ static Pairing pair_up(Arena *arena, const JoinGraph *graph, const Part *a, cons
     pairing.rows = pairing.work = fmin(a->rows * b->rows * share, MOST_ROWS);
     apply_filters(arena, graph, a, b, &pairing);
     pairing.rows = fmax(pairing.rows, 0.5);
+    pairing.weight = pairing.work * (ROW_OVERHEAD_BYTES + a->row_bytes + b->row_bytes);
     return pairing;
 }
 
@@ -119,7 +125,9 @@ static void pair_with_others(Cascade *cascade, uint32_t part, uint32_t end) {
 }
 
 static bool goes_before(const Pairing *a, const Pairing *b) {
-    return a->is_awaited != b->is_awaited ? a->is_awaited : a->related != b->related ? a->related : a->work < b->work;
+    return a->is_awaited != b->is_awaited ? a->is_awaited
+           : a->related != b->related     ? a->related
+                                          : a->weight < b->weight;
 }
 
 static void choose_pair(const Cascade *cascade, uint32_t *first, uint32_t *second) {
@@ -171,7 +179,13 @@ static bool merge(Cascade *cascade, Part *a, Part *b, double rows) {
     Node *sized = join ? node_with_inputs(arena, join, join->inputs) : NULL;
     if (sized)
         sized->sampled_rows = rows;
-    *a = (Part){sized, a->relations | b->relations, rows, a->keys, fmax(0, rows - fmax(a->rows, b->rows)), placed_by};
+    *a = (Part){sized,
+                a->relations | b->relations,
+                rows,
+                a->keys,
+                fmax(0, rows - fmax(a->rows, b->rows)),
+                a->row_bytes + b->row_bytes,
+                placed_by};
     b->node = NULL;
     return sized != NULL;
 }
@@ -192,6 +206,7 @@ const Node *plan_cascade(Planner *planner, const JoinGraph *graph, double *cost,
                                   graph->relations[i].rows,
                                   keys + (size_t)i * graph->attribute_count,
                                   0,
+                                  estimate_plan(arena, graph->relations[i].node).row_bytes,
                                   0};
         pair_with_others(&cascade, i, i);
     }

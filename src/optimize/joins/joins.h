@@ -6,6 +6,9 @@
 // Gives the tables below a join the filters that its disjunctions imply. For a plan whose filters have been pushed.
 const Node *add_implied_filters(Planner *planner, const Node *root);
 
+// Collective. Where a table has many rows for each of its joins' keys, folds them before the joins of an aggregation.
+const Node *aggregate_before_joins(Planner *planner, const Node *root);
+
 // Collective. Reorders each run of inner joins by the sizes that samples suggest.
 const Node *order_joins(Planner *planner, const Node *root);
 

@@ -125,9 +125,9 @@ VECTORISED static const uint32_t *divert_nulls(const uint32_t *restrict ids, con
     return room;
 }
 
-static const uint32_t *sole_ids(size_t rows, uint32_t *room) {
+static const uint32_t *same_ids(uint32_t id, size_t rows, uint32_t *room) {
     for (size_t i = 0; i < rows; i++)
-        room[i] = SOLE_GROUP;
+        room[i] = id;
     return room;
 }
 
@@ -147,7 +147,9 @@ static bool drop_nulls(Accumulator *accumulator, const Vector *arguments, const 
     return true;
 }
 
-static bool update_states(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows) {
+// Without `ids` all rows belong to the group `id`.
+static bool update_states(Accumulator *accumulator, const uint32_t *ids, uint32_t id, const Vector *arguments,
+                          uint32_t rows) {
     const AccumulatorMethods *methods = accumulator->methods;
     uint32_t id_room[BATCH_ROWS];
     Prepared prepared;
@@ -159,9 +161,9 @@ static bool update_states(Accumulator *accumulator, const uint32_t *ids, const V
         arguments = prepared.vectors;
         ids = nulls && ids ? divert_nulls(ids, nulls, rows, id_room) : ids;
     }
-    if (ids || !methods->update_sole)
-        return methods->update(accumulator, ids ? ids : sole_ids(rows, id_room), arguments, rows);
-    return !rows || methods->update_sole(accumulator, arguments, rows);
+    if (ids || !methods->update_one)
+        return methods->update(accumulator, ids ? ids : same_ids(id, rows, id_room), arguments, rows);
+    return !rows || methods->update_one(accumulator, id, arguments, rows);
 }
 
 // Finds the states of up to BATCH_ROWS items, from the item `first` of the rows on, and returns how many.
@@ -181,25 +183,54 @@ static uint32_t item_ids(const Accumulator *accumulator, const uint32_t *ids, ui
     return count;
 }
 
-bool accumulator_update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows) {
+static const Vector *given_arguments(const Accumulator *accumulator, const Vector *arguments) {
     static const Vector none = {0};
+    return accumulator->argument_count ? arguments : &none;
+}
+
+bool accumulator_update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows) {
     assert(rows <= BATCH_ROWS);
     if (accumulator->items == 1)
-        return update_states(accumulator, ids, accumulator->argument_count ? arguments : &none, rows);
+        return update_states(accumulator, ids, SOLE_GROUP, given_arguments(accumulator, arguments), rows);
     uint32_t found[BATCH_ROWS];
     for (size_t first = 0; first < (size_t)rows * accumulator->items; first += BATCH_ROWS) {
         const Vector items[MOST_ARGUMENTS] = {vector_slice(arguments[0], accumulator->arguments[0], first)};
-        if (!update_states(accumulator, found, items, item_ids(accumulator, ids, rows, first, found)))
+        if (!update_states(accumulator, found, 0, items, item_ids(accumulator, ids, rows, first, found)))
             return false;
     }
     return true;
 }
 
+bool accumulator_update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, uint32_t rows) {
+    uint32_t ids[BATCH_ROWS];
+    return accumulator->items == 1 ? update_states(accumulator, NULL, id, given_arguments(accumulator, arguments), rows)
+                                   : accumulator_update(accumulator, same_ids(id, rows, ids), arguments, rows);
+}
+
+// An outer join has padded them.
+__attribute__((noinline)) static bool merge_present(Accumulator *accumulator, const uint32_t *ids, Vector partials,
+                                                    uint32_t rows) {
+    const Type type = accumulator_partial_field(accumulator).type;
+    uint32_t present[BATCH_ROWS];
+    uint32_t present_ids[BATCH_ROWS];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rows; i++) {
+        present[count] = i;
+        present_ids[count] = ids ? ids[i] : SOLE_GROUP;
+        count += !partials.nulls[i * type_items(type)];
+    }
+    return vector_gather(accumulator->ctx, (Vector){partials.values, NULL}, type, present, count, accumulator->scratch,
+                         &partials) &&
+           accumulator_merge(accumulator, present_ids, partials, count);
+}
+
 bool accumulator_merge(Accumulator *accumulator, const uint32_t *ids, Vector partials, uint32_t rows) {
     const AccumulatorMethods *methods = accumulator->methods;
+    if (partials.nulls && (methods->merge || methods->merge_packed))
+        return merge_present(accumulator, ids, partials, rows);
     uint32_t found[BATCH_ROWS];
     if (methods->merge_packed)
-        return methods->merge_packed(accumulator, ids ? ids : sole_ids(rows, found), partials.values, rows);
+        return methods->merge_packed(accumulator, ids ? ids : same_ids(SOLE_GROUP, rows, found), partials.values, rows);
     if (!methods->merge)
         return accumulator_update(accumulator, ids, (const Vector[MOST_ARGUMENTS]){partials}, rows);
     if (ids && accumulator->items == 1)

@@ -45,9 +45,12 @@ void accumulator_reset(Accumulator *accumulator);
 bool accumulator_cover(Accumulator *accumulator, uint32_t groups);
 uint64_t accumulator_bytes(const Accumulator *accumulator);
 
-// Each takes at most BATCH_ROWS rows. With `ids` NULL they all belong to SOLE_GROUP.
+// Each takes at most BATCH_ROWS rows. With `ids` NULL they all belong to SOLE_GROUP. A partial that is NULL is empty.
 bool accumulator_update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows);
 bool accumulator_merge(Accumulator *accumulator, const uint32_t *ids, Vector partials, uint32_t rows);
+
+// The first of those, for rows that all belong to the group `id`.
+bool accumulator_update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, uint32_t rows);
 
 // Each gives the groups from the id `first` on, valid until the next call.
 bool accumulator_partials(Accumulator *accumulator, uint32_t first, uint32_t rows, Vector *partials);

@@ -15,13 +15,13 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
     return true;
 }
 
-VECTORISED static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
+VECTORISED static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
     const uint8_t *nulls = arguments->nulls;
     const size_t items = type_items(accumulator->arguments[0]);
     uint32_t missing = 0;
     for (size_t i = 0; nulls && i < rows; i++)
         missing += !value_is_present(nulls, i, items);
-    *(uint64_t *)state_of(accumulator, SOLE_GROUP) += rows - missing;
+    *(uint64_t *)state_of(accumulator, id) += rows - missing;
     return true;
 }
 
@@ -55,7 +55,7 @@ static bool slide_count(Accumulator *accumulator, size_t id, Slide slide, void *
 const AccumulatorMethods COUNT_METHODS = {.state_bytes = sizeof(uint64_t),
                                           .takes_any = true,
                                           .update = update,
-                                          .update_sole = update_sole,
+                                          .update_one = update_one,
                                           .merge = merge,
                                           .finish = finish,
                                           .slide = slide_count};

@@ -26,8 +26,8 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
     return true;
 }
 
-VECTORISED static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
-    uint64_t *state = state_of(accumulator, SOLE_GROUP);
+VECTORISED static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
+    uint64_t *state = state_of(accumulator, id);
     const void *values = arguments->values;
     const TypeKind kind = widened_kind(accumulator->arguments[0].kind);
     const uint64_t flip = choice_of(accumulator).flip;
@@ -131,7 +131,7 @@ static bool finish(Accumulator *accumulator, size_t first, size_t rows, void *va
 const AccumulatorMethods EXTREME_METHODS = {.state_bytes = STATE_WORDS * sizeof(uint64_t),
                                             .tally_bytes = sizeof(uint64_t),
                                             .update = update,
-                                            .update_sole = update_sole,
+                                            .update_one = update_one,
                                             .merge = merge,
                                             .finish = finish};
 

@@ -5,11 +5,11 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
     return sum_states_add(accumulator, 0, ids, arguments->values, rows, has_tally(accumulator));
 }
 
-static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
+static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
     double room[BATCH_ROWS];
     if (has_tally(accumulator))
-        *count_in_state(accumulator, SOLE_GROUP) += (int64_t)rows;
-    return sum_add_all(sum_in_state(accumulator, SOLE_GROUP, 0), arguments->values, rows, room);
+        *count_in_state(accumulator, id) += (int64_t)rows;
+    return sum_add_all(sum_in_state(accumulator, id, 0), arguments->values, rows, room);
 }
 
 // False if the head does not settle it.
@@ -97,7 +97,7 @@ static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *va
 const AccumulatorMethods FLOAT_SUM_METHODS = {.state_bytes = sizeof(Head) + sizeof(int64_t),
                                               .tally_bytes = sizeof(int64_t),
                                               .update = update,
-                                              .update_sole = update_sole,
+                                              .update_one = update_one,
                                               .settle = sum_states_settle,
                                               .pack = sum_states_pack,
                                               .merge_packed = sum_states_merge,

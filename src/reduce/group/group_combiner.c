@@ -67,7 +67,8 @@ bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation 
         return true;
     folder->sink.push = layout->string_count ? fold_in_slices : fold_or_bypass;
     folder->slice = allocate(ctx, layout->schema.count, sizeof(Vector));
-    return folder->slice && combiner_init(ctx, &folder->combiner, aggregation->keys, COMBINER_IN_CACHE) &&
+    return folder->slice && groups_use_cache(&folder->groups) &&
+           combiner_init(ctx, &folder->combiner, aggregation->keys, COMBINER_IN_CACHE) &&
            decoder_init(ctx, &folder->hot_rows, &layout->schema, layout, NULL, &folder->hot);
 }
 

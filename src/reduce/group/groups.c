@@ -1,11 +1,16 @@
 // A batch is folded in two steps. Its keys are encoded and interned, which gives each row the id of its group. Then
 // each aggregate runs down its own column with those ids, into its own array of states. So the loops over rows know one
 // aggregate and one type, and ids are dense: before states are touched, every array is extended to the table's count.
+//
+// With very few groups, each row would wait for the last one's update of the same state. So the batch is sorted by
+// group instead, and each group's rows are folded with vector code.
 #include "reduce/group/groups.h"
 
 #include "reduce/group/aggregate_function.h"
 
 #include <assert.h>
+
+enum { FEW_GROUPS = 8, FEWEST_ROWS_PER_GROUP = 128 };
 
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
@@ -49,9 +54,9 @@ bool aggregation_init(Arena *arena, Aggregation *aggregation, const Schema *inpu
 
 static bool find_ids(RowSink *sink, const RowBatch *keys) {
     Groups *groups = (Groups *)sink;
-    uint32_t *ids = groups->ids + groups->rows_with_ids;
+    uint32_t *ids = groups->next_ids;
     RowBatch added;
-    groups->rows_with_ids += keys->count;
+    groups->next_ids += keys->count;
     return key_table_intern(groups->table, keys, ids, &added);
 }
 
@@ -67,10 +72,23 @@ bool groups_init(Groups *groups, const Aggregation *aggregation, KeyTable *table
     for (uint32_t i = 0; groups->accumulators && i < aggregation->aggregate_count; i++)
         groups->accumulators[i] = make_accumulator(ctx, aggregation, i);
     return groups->accumulators && groups->columns &&
+           batch_buffer_init(ctx, &groups->gathered, &aggregation->raw->schema) &&
            decoder_init(ctx, &groups->key_decoder, &keys->schema, keys, NULL, NULL);
 }
 
+bool groups_use_cache(Groups *groups) {
+    Context *ctx = groups->table->ctx;
+    return !ctx->settings.shortcuts || (groups->cache = key_cache_create(ctx, &groups->aggregation->keys->schema));
+}
+
+static void drop_cache(Groups *groups) {
+    key_cache_free(groups->cache);
+    groups->cache = NULL;
+}
+
 void groups_free(Groups *groups) {
+    drop_cache(groups);
+    batch_buffer_free(&groups->gathered);
     for (uint32_t i = 0; groups->accumulators && i < groups->aggregation->aggregate_count; i++)
         accumulator_free(&groups->accumulators[i]);
     free(groups->accumulators);
@@ -80,6 +98,7 @@ void groups_free(Groups *groups) {
 }
 
 void groups_reset(Groups *groups) {
+    drop_cache(groups);
     for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
         accumulator_reset(&groups->accumulators[i]);
 }
@@ -91,36 +110,120 @@ uint64_t groups_state_bytes(const Groups *groups) {
     return bytes;
 }
 
-static bool cover_groups(Groups *groups) {
-    const uint32_t count = groups->aggregation->keys->key_count ? groups->table->count : SOLE_GROUP;
+bool groups_cover(Groups *groups, uint32_t count) {
     for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
         if (!accumulator_cover(&groups->accumulators[i], count))
             return false;
     return true;
 }
 
-static bool update_from(Accumulator *accumulator, const Aggregate *aggregate, const uint32_t *ids, const Batch *batch) {
-    if (aggregate->options && aggregate->options->takes_states)
-        return accumulator_merge(accumulator, ids, batch->columns[aggregate->columns[0]], batch->rows);
-    Vector arguments[MOST_ARGUMENTS] = {0};
-    for (uint32_t i = 0; i < accumulator->argument_count; i++)
-        arguments[i] = batch->columns[aggregate->columns[i]];
-    return accumulator_update(accumulator, ids, arguments, batch->rows);
+static bool takes_states(const Aggregate *aggregate) {
+    return aggregate->options && aggregate->options->takes_states;
+}
+
+bool groups_update(Groups *groups, const uint32_t *ids, const Batch *batch) {
+    bool going = true;
+    for (uint32_t i = 0; going && i < groups->aggregation->aggregate_count; i++) {
+        const Aggregate *aggregate = &groups->aggregation->aggregates[i];
+        Vector arguments[MOST_ARGUMENTS] = {0};
+        for (uint32_t j = 0; j < min_u64(aggregate->column_count, MOST_ARGUMENTS); j++)
+            arguments[j] = batch->columns[aggregate->columns[j]];
+        going = takes_states(aggregate) ? accumulator_merge(&groups->accumulators[i], ids, *arguments, batch->rows)
+                                        : accumulator_update(&groups->accumulators[i], ids, arguments, batch->rows);
+    }
+    return going;
+}
+
+bool groups_update_run(Groups *groups, uint32_t id, const Batch *batch, uint32_t first, uint32_t end) {
+    const Field *fields = groups->aggregation->raw->schema.fields;
+    bool going = true;
+    for (uint32_t i = 0; going && first < end && i < groups->aggregation->aggregate_count; i++) {
+        const Aggregate *aggregate = &groups->aggregation->aggregates[i];
+        Vector arguments[MOST_ARGUMENTS] = {0};
+        for (uint32_t j = 0; j < min_u64(aggregate->column_count, MOST_ARGUMENTS); j++)
+            arguments[j] =
+                vector_slice(batch->columns[aggregate->columns[j]], fields[aggregate->columns[j]].type, first);
+        for (uint32_t row = first; takes_states(aggregate) && row < end; row++)
+            groups->ids[row] = id;
+        going = takes_states(aggregate)
+                    ? accumulator_merge(&groups->accumulators[i], groups->ids + first, *arguments, end - first)
+                    : accumulator_update_one(&groups->accumulators[i], id, arguments, end - first);
+    }
+    return going;
+}
+
+static bool gather_columns(Groups *groups, const Batch *batch, uint32_t first, uint32_t end, const uint32_t *rows,
+                           uint32_t count) {
+    BatchBuffer *room = &groups->gathered;
+    for (uint32_t i = first; i < end; i++)
+        if (!vector_gather(groups->table->ctx, batch->columns[i], room->schema.fields[i].type, rows, count,
+                           &room->buffers[i], &room->columns[i]))
+            return false;
+    return true;
+}
+
+// `rows` needs room for all that are looked at.
+VECTORISED static uint32_t pick_group(const uint32_t *ids, uint32_t count, uint32_t id, uint32_t *restrict rows) {
+    for (size_t i = 0; i < count; i++)
+        rows[i] = ids[i] ^ id;
+    return pick_marked(rows, MARK_ZERO, NULL, count, rows);
+}
+
+static bool update_group_by_group(Groups *groups, const Batch *batch) {
+    const uint32_t count = groups->table->count;
+    uint32_t order[2 * BATCH_ROWS];
+    uint32_t ends[FEW_GROUPS + 1] = {0};
+    for (uint32_t id = 1; id <= count; id++)
+        ends[id] = ends[id - 1] + pick_group(groups->ids, batch->rows, id, order + ends[id - 1]);
+    const RowLayout *raw = groups->aggregation->raw;
+    bool going = gather_columns(groups, batch, raw->key_count, raw->schema.count, order, batch->rows);
+    for (uint32_t id = 1; going && id <= count; id++)
+        going = groups_update_run(groups, id, &(Batch){groups->gathered.columns, batch->rows}, ends[id - 1], ends[id]);
+    return going;
+}
+
+static bool intern_keys(Groups *groups, const Batch *batch, uint32_t *ids) {
+    groups->next_ids = ids;
+    const bool interned = groups->key_encoder.sink.push(&groups->key_encoder.sink, batch);
+    assert(!interned || groups->next_ids == ids + batch->rows);
+    return interned;
+}
+
+static bool identify_groups(Groups *groups, const Batch *batch) {
+    if (groups->cache && !key_cache_find(groups->cache, batch, groups->ids))
+        drop_cache(groups);
+    if (!groups->cache)
+        return intern_keys(groups, batch, groups->ids);
+    uint32_t missed[BATCH_ROWS];
+    uint32_t ids[BATCH_ROWS];
+    const uint32_t count = pick_marked(groups->ids, MARK_ZERO, NULL, batch->rows, missed);
+    if (count == 0)
+        return true;
+    if (!gather_columns(groups, batch, 0, groups->aggregation->keys->key_count, missed, count) ||
+        !intern_keys(groups, &(Batch){groups->gathered.columns, count}, ids))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        groups->ids[missed[i]] = ids[i];
+    key_cache_learn(groups->cache, missed, count, groups->ids);
+    return true;
 }
 
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
     const Aggregation *aggregation = groups->aggregation;
     const uint32_t key_count = aggregation->keys->key_count;
     const uint32_t *ids = key_count ? groups->ids : NULL;
-    groups->rows_with_ids = 0;
-    bool going =
-        (!key_count || groups->key_encoder.sink.push(&groups->key_encoder.sink, batch)) && cover_groups(groups);
-    assert(form != FORM_RESULT && (!going || !key_count || groups->rows_with_ids == batch->rows));
-    for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++) {
-        Accumulator *accumulator = &groups->accumulators[i];
-        going = form == FORM_RAW ? update_from(accumulator, &aggregation->aggregates[i], ids, batch)
-                                 : accumulator_merge(accumulator, ids, batch->columns[key_count + i], batch->rows);
-    }
+    assert(form != FORM_RESULT);
+    if (key_count && !identify_groups(groups, batch))
+        return false;
+    const uint32_t count = key_count ? groups->table->count : SOLE_GROUP;
+    bool going = groups_cover(groups, count);
+    if (going && form == FORM_RAW)
+        return key_count && count <= FEW_GROUPS && batch->rows >= count * FEWEST_ROWS_PER_GROUP &&
+                       groups->table->ctx->settings.shortcuts
+                   ? update_group_by_group(groups, batch)
+                   : groups_update(groups, ids, batch);
+    for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++)
+        going = accumulator_merge(&groups->accumulators[i], ids, batch->columns[key_count + i], batch->rows);
     return going;
 }
 
@@ -147,10 +250,20 @@ static uint32_t most_rows(const Groups *groups) {
     return (uint32_t)min_u64(batch_rows_for(bytes), schema_batch_rows(&groups->aggregation->partial->schema));
 }
 
+bool groups_emit_with_keys(Groups *groups, Vector keys, uint32_t count, Sink *sink) {
+    const uint32_t most = most_rows(groups);
+    for (uint32_t done = 0; done < count; done += most) {
+        groups->columns[0] = vector_slice(keys, groups->aggregation->keys->schema.fields->type, done);
+        if (!emit_states(groups, FORM_RESULT, done + 1, (uint32_t)min_u64(most, count - done), sink))
+            return false;
+    }
+    return true;
+}
+
 bool groups_emit(Groups *groups, GroupForm form, Sink *sink) {
     const uint32_t key_count = groups->aggregation->keys->key_count;
     if (!key_count)
-        return cover_groups(groups) && emit_states(groups, form, SOLE_GROUP, 1, sink);
+        return groups_cover(groups, SOLE_GROUP) && emit_states(groups, form, SOLE_GROUP, 1, sink);
     const uint32_t most = most_rows(groups);
     KeyTableCursor cursor = {0};
     RowBatch rows;

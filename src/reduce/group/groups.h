@@ -4,6 +4,7 @@
 #include "data/decoder.h"
 #include "data/encoder.h"
 #include "reduce/group/accumulator.h"
+#include "reduce/table/key_cache.h"
 #include "reduce/table/key_table.h"
 
 // What an aggregation computes, and the rows that it moves. All three layouts have the same key columns.
@@ -28,13 +29,18 @@ typedef struct {
     Encoder key_encoder;       // of a batch that comes
     Decoder key_decoder;       // of the groups that leave
     Vector *columns;           // of a batch that leaves
-    uint32_t rows_with_ids;    // of the batch at hand, since the encoder may pass it on in parts
+    KeyCache *cache;           // in front of the table; may be NULL
+    BatchBuffer gathered;      // some rows of the batch at hand
+    uint32_t *next_ids;        // where those of the next keys go, since the encoder may pass a batch on in parts
     uint32_t ids[BATCH_ROWS];  // the group of each of its rows
 } Groups;
 
 // The caller owns `table`, and resets it to the layout of the keys. Free the groups even when this fails.
 bool groups_init(Groups *groups, const Aggregation *aggregation, KeyTable *table);
 void groups_free(Groups *groups);
+
+// For a table that will see its keys again and again, until its first reset.
+bool groups_use_cache(Groups *groups);
 
 // Forgets the states, as is needed whenever the table is reset.
 void groups_reset(Groups *groups);
@@ -44,6 +50,15 @@ uint64_t groups_state_bytes(const Groups *groups);
 
 // Takes a batch of FORM_RAW or FORM_PARTIAL.
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form);
+
+// The steps of that, for a caller that knows the groups: it adds states for the ids up to `count`, and folds raw rows
+// into them, by their `ids` or all into one.
+bool groups_cover(Groups *groups, uint32_t count);
+bool groups_update(Groups *groups, const uint32_t *ids, const Batch *batch);
+bool groups_update_run(Groups *groups, uint32_t id, const Batch *batch, uint32_t first, uint32_t end);
+
+// Pushes the results of the first `count` groups, which have these values of their one key.
+bool groups_emit_with_keys(Groups *groups, Vector keys, uint32_t count, Sink *sink);
 
 // Pushes every group as FORM_PARTIAL or FORM_RESULT. Without keys there is always one.
 bool groups_emit(Groups *groups, GroupForm form, Sink *sink);

@@ -57,15 +57,17 @@ VECTORISED static int128 sum_words(const uint64_t *values, size_t rows, uint64_t
     return ((int128)high << 32) + low - (int128)bias * rows;
 }
 
-static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
-    int128 *sum = state_of(accumulator, SOLE_GROUP);
+static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
+    int128 *sum = state_of(accumulator, id);
     const TypeKind kind = accumulator->arguments[0].kind;
-    if (kind == TYPE_INT128)
+    if (kind == TYPE_INT128) {
         for (size_t i = 0; i < rows; i++)
             add_wide(sum, ((const int128 *)arguments->values)[i], (Tally){1, 0});
-    else
-        add_wide(sum, sum_words(arguments->values, rows, kind == TYPE_UINT64 ? 0 : (uint64_t)1 << 63),
-                 (Tally){rows, 0});
+        return true;
+    }
+    *sum += sum_words(arguments->values, rows, kind == TYPE_UINT64 ? 0 : (uint64_t)1 << 63);
+    if (has_tally(accumulator))
+        tally_of(sum)->count += rows;
     return true;
 }
 
@@ -180,7 +182,7 @@ static bool slide_sum(Accumulator *accumulator, size_t id, Slide slide, void *va
 const AccumulatorMethods INTEGER_SUM_METHODS = {.state_bytes = sizeof(int128) + sizeof(Tally),
                                                 .tally_bytes = sizeof(Tally),
                                                 .update = update,
-                                                .update_sole = update_sole,
+                                                .update_one = update_one,
                                                 .merge = merge,
                                                 .finish = finish,
                                                 .slide = slide_sum};

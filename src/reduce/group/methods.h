@@ -13,7 +13,7 @@ typedef struct AccumulatorMethods {
     // Whether the arguments come as they are. If not, they have no NULLs and are of the widened_kind().
     bool takes_any;
     bool (*update)(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows);
-    bool (*update_sole)(Accumulator *accumulator, const Vector *arguments, size_t rows); // optional
+    bool (*update_one)(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows); // optional
 
     // Optional. Brings the states up to date, where update() may leave work undone.
     bool (*settle)(Accumulator *accumulator);

@@ -124,15 +124,17 @@ VECTORISED static bool multiply(const double *a, const double *b, size_t rows, d
 }
 
 // It may overwrite the values.
-static bool add_column(Accumulator *accumulator, size_t which, const uint32_t *ids, double *values, size_t rows) {
+static bool add_column(Accumulator *accumulator, size_t which, const uint32_t *ids, uint32_t group, double *values,
+                       size_t rows) {
     if (ids)
         return sum_states_add(accumulator, which, ids, values, rows, which == SUM_Y);
-    *count_in_state(accumulator, SOLE_GROUP) += which == SUM_Y ? (int64_t)rows : 0;
-    return sum_add_all(sum_in_state(accumulator, SOLE_GROUP, which), values, rows, values);
+    *count_in_state(accumulator, group) += which == SUM_Y ? (int64_t)rows : 0;
+    return sum_add_all(sum_in_state(accumulator, group, which), values, rows, values);
 }
 
-// `ids` may be NULL.
-static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
+// Without `ids` all rows belong to `group`.
+static bool add_rows(Accumulator *accumulator, const uint32_t *ids, uint32_t group, const Vector *arguments,
+                     size_t rows) {
     double floats[MOST_ARGUMENTS][BATCH_ROWS];
     double products[BATCH_ROWS];
     double errors[BATCH_ROWS];
@@ -144,23 +146,27 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
         double values[MOST_ARGUMENTS];
         if (read_row(accumulator, arguments, row, values))
             continue;
-        const size_t id = ids ? ids[row] : SOLE_GROUP;
+        const size_t id = ids ? ids[row] : group;
         floats[Y][row] = floats[X][row] = 0;
         going = !id || add_wild_row(accumulator, id, arguments, row, 1);
     }
     const Products wanted = products_of(accumulator);
     for (const Product *product = wanted.first; going && product < wanted.end; product++) {
         const bool rounded = multiply(floats[product->a], floats[product->b], rows, products, errors);
-        going = add_column(accumulator, product->sum, ids, products, rows) &&
-                (!rounded || add_column(accumulator, product->sum + 1U, ids, errors, rows));
+        going = add_column(accumulator, product->sum, ids, group, products, rows) &&
+                (!rounded || add_column(accumulator, product->sum + 1U, ids, group, errors, rows));
     }
     for (uint32_t i = 0; going && i < accumulator->argument_count; i++)
-        going = add_column(accumulator, i, ids, floats[i], rows);
+        going = add_column(accumulator, i, ids, group, floats[i], rows);
     return going;
 }
 
-static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
-    return update(accumulator, NULL, arguments, rows);
+static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows) {
+    return add_rows(accumulator, ids, 0, arguments, rows);
+}
+
+static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
+    return add_rows(accumulator, NULL, id, arguments, rows);
 }
 
 typedef struct {
@@ -398,7 +404,7 @@ static bool slide_moments(Accumulator *accumulator, size_t id, Slide slide, void
 
 #define METHODS_WITH(sums)                                                                                             \
     {                                                                                                                  \
-        .state_bytes = (sums) * sizeof(Head) + sizeof(int64_t), .update = update, .update_sole = update_sole,          \
+        .state_bytes = (sums) * sizeof(Head) + sizeof(int64_t), .update = update, .update_one = update_one,            \
         .settle = sum_states_settle, .pack = sum_states_pack, .merge_packed = sum_states_merge, .finish = finish,      \
         .slide = slide_moments                                                                                         \
     }

@@ -15,8 +15,8 @@ static bool update(Accumulator *accumulator, const uint32_t *ids, const Vector *
     return true;
 }
 
-VECTORISED static bool update_sole(Accumulator *accumulator, const Vector *arguments, size_t rows) {
-    Truths *state = state_of(accumulator, SOLE_GROUP);
+VECTORISED static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows) {
+    Truths *state = state_of(accumulator, id);
     const int64_t *values = arguments->values;
     uint64_t trues = 0;
     for (size_t i = 0; i < rows; i++)
@@ -69,7 +69,7 @@ static bool slide_truths(Accumulator *accumulator, size_t id, Slide slide, void 
 
 const AccumulatorMethods TRUTH_METHODS = {.state_bytes = sizeof(Truths),
                                           .update = update,
-                                          .update_sole = update_sole,
+                                          .update_one = update_one,
                                           .merge = merge,
                                           .finish = finish,
                                           .slide = slide_truths};

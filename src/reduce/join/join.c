@@ -23,7 +23,6 @@
 #include "base/budget.h"
 #include "reduce/join/pair_test.h"
 #include "reduce/table/buckets.h"
-#include "reduce/table/key_table.h"
 
 #include <assert.h>
 
@@ -198,11 +197,6 @@ static bool probe_pairs(Joiner *joiner, const RowLayout *layout, const RowBatch 
            (!walk.count || walk_in_groups(joiner, layout, batch, hashes, &walk));
 }
 
-// Without pairs to make or test, only the presence of a key matters, however many rows share it.
-static bool only_presence_matters(const JoinSpec *spec) {
-    return !join_makes_pairs(spec->kind) && !spec->residual;
-}
-
 static void probe_presence(Joiner *joiner, const RowLayout *layout, const RowBatch *batch) {
     uint32_t ids[ROW_BATCH];
     key_table_find(&joiner->table, layout, batch, ids);
@@ -352,6 +346,10 @@ RowSink *join_stream(Joiner *joiner, Side side, const Partition *input) {
     if (built && !only_presence_matters(joiner->spec))
         key_table_study(&joiner->table);
     return built ? &joiner->prober.sink : NULL;
+}
+
+const KeyTable *join_table(const Joiner *joiner) {
+    return &joiner->table;
 }
 
 RowSink *join_unmatched(Joiner *joiner, Side side) {

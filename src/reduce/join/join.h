@@ -4,6 +4,7 @@
 #include "data/partition.h"
 #include "expr/expr.h"
 #include "reduce/kinds.h"
+#include "reduce/table/key_table.h"
 
 typedef struct {
     JoinKind kind;
@@ -12,6 +13,11 @@ typedef struct {
     Schema residual_columns;     // those that it reads
     Schema output;               // columns of either side, found by their ids
 } JoinSpec;
+
+// Without pairs to make or test, only the presence of a key matters, however many rows share it.
+static inline bool only_presence_matters(const JoinSpec *spec) {
+    return !join_makes_pairs(spec->kind) && !spec->residual;
+}
 
 typedef struct Joiner Joiner;
 
@@ -27,6 +33,9 @@ bool join_keeping(Joiner *joiner, Side side, const Partition *kept, const Partit
 
 // Builds all of `input` as `side`, whose matches must not be tracked, and returns the sink for the other side's rows.
 RowSink *join_stream(Joiner *joiner, Side side, const Partition *input);
+
+// The table that it has built.
+const KeyTable *join_table(const Joiner *joiner);
 
 // The sink for rows of `side` that are known to have no partner. Valid until the next call.
 RowSink *join_unmatched(Joiner *joiner, Side side);

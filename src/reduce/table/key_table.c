@@ -218,7 +218,7 @@ uint32_t key_table_step(const KeyTable *table, const RowLayout *layout, const Ro
 // Most keys head their chains, so one lean pass settles them. It may compare with the two words after node 0, which
 // any buffer has; the id is 0 either way.
 ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, const uint32_t *hashes,
-                                 uint32_t *restrict ids, uint32_t *restrict next, KeyShape shape) {
+                                 uint32_t *restrict ids, uint32_t *restrict next, Hit hit, KeyShape shape) {
     const char *nodes = table->nodes.data;
     const uint32_t *slots = slots_of(table);
     const uint32_t mask = table->mask;
@@ -229,15 +229,16 @@ ALWAYS_INLINE void find_at_heads(const KeyTable *table, const RowBatch *batch, c
             __builtin_prefetch(&slots[hashes[i + TWICE_AHEAD] & mask]);
             __builtin_prefetch(key_node(nodes, slots[hashes[i + AHEAD] & mask])->row);
         }
-        const KeyNode *node = key_node(nodes, slots[hashes[i] & mask]);
+        const uint32_t at = slots[hashes[i] & mask];
+        const KeyNode *node = key_node(nodes, at);
         const uint32_t equal = -(uint32_t)keys_equal(table->layout, batch->rows[i], table->layout, node->row, shape);
-        ids[i] = node->id & equal;
+        ids[i] = (hit == FIRST_ID ? node->id : at) & equal;
         next[i] = node->next & ~equal;
     }
 }
 
-static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
-                        uint32_t *ids) {
+ALWAYS_INLINE void find_first(const KeyTable *table, const RowLayout *layout, const RowBatch *batch,
+                              const uint32_t *hashes, uint32_t *ids, Hit hit) {
     const uint32_t count = batch->count;
     if (!count)
         return;
@@ -245,9 +246,9 @@ static void find_hashed(const KeyTable *table, const RowLayout *layout, const Ro
     ChainWalk walk;
     if (layout->shape == KEY_ONE_WORD || layout->shape == KEY_TWO_WORDS) {
         if (layout->shape == KEY_ONE_WORD)
-            find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_ONE_WORD);
+            find_at_heads(table, batch, hashes, ids, walk.nodes, hit, KEY_ONE_WORD);
         else
-            find_at_heads(table, batch, hashes, ids, walk.nodes, KEY_TWO_WORDS);
+            find_at_heads(table, batch, hashes, ids, walk.nodes, hit, KEY_TWO_WORDS);
         start_from_nodes(&walk, count);
     } else {
         memset(ids, 0, count * sizeof *ids);
@@ -255,11 +256,22 @@ static void find_hashed(const KeyTable *table, const RowLayout *layout, const Ro
     }
     while (walk.count) {
         uint32_t hits[ROW_BATCH];
-        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, &walk, hits, FIRST_ID);
+        WITH_KEY_SHAPE(layout, compare_nodes, table, layout, batch, &walk, hits, hit);
         for (size_t i = 0, walking = walk.count; i < walking; i++)
             ids[walk.rows[i]] = hits[i];
         chain_walk_keep(&walk, walk.nodes);
     }
+}
+
+static void find_hashed(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, const uint32_t *hashes,
+                        uint32_t *ids) {
+    find_first(table, layout, batch, hashes, ids, FIRST_ID);
+}
+
+void key_table_find_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *nodes) {
+    uint32_t hashes[ROW_BATCH];
+    keys_hash(table->ctx, layout, batch, SEED_SLOT, hashes);
+    find_first(table, layout, batch, hashes, nodes, FIRST_NODE);
 }
 
 void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids) {

@@ -42,6 +42,9 @@ bool key_table_add(KeyTable *table, const RowBatch *batch);
 // Gives the id of each row's key, or 0. The rows may have another layout with the same key columns.
 void key_table_find(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *ids);
 
+// The same, but it gives nodes.
+void key_table_find_nodes(const KeyTable *table, const RowLayout *layout, const RowBatch *batch, uint32_t *nodes);
+
 // Gives the id of each row's key, adding the rows whose keys are new. `added` lists those, in the order of their ids.
 bool key_table_intern(KeyTable *table, const RowBatch *batch, uint32_t *ids, RowBatch *added);
 

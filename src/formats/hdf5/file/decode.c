@@ -13,6 +13,7 @@ ALWAYS_INLINE void pack_sized(char *restrict target, const char *restrict source
 
 ALWAYS_INLINE void pack_placed(char *restrict target, const char *restrict source, Records records, size_t size) {
     if (records.stride == size) // spares a multiplication
+#pragma GCC unroll 8
         for (size_t i = 0; i < records.count; i++)
             memcpy(target + i * size, source + records.places[i] * size, size);
     else
@@ -126,6 +127,8 @@ static const void *decode_numbers(Context *ctx, const Element *element, Records 
     return values;
 }
 
+enum { WIDEST_UNBRANCHED = 128 };
+
 // Files call strings null-terminated and then fill the whole width, so the terminator is never counted on.
 // The lengths of padded strings vary, so this takes no branch on them. `width` is at least a word.
 static inline size_t short_unpadded_size(const char *data, size_t width) {
@@ -154,10 +157,6 @@ static inline size_t narrow_unpadded_size(const char *data, size_t width) {
 }
 
 static inline Bytes fixed_text(const char *data, size_t size, H5T_str_t padding) {
-    if (padding == H5T_STR_NULLPAD && size >= sizeof(uint64_t) && size <= 16 * sizeof(uint64_t))
-        return (Bytes){data, data[size - 1] ? size : short_unpadded_size(data, size)};
-    if (padding == H5T_STR_NULLPAD && size > 0 && size < sizeof(uint64_t))
-        return (Bytes){data, size == 1 ? *data != 0 : narrow_unpadded_size(data, size)};
     if (padding == H5T_STR_NULLTERM)
         return (Bytes){data, strnlen(data, size)};
     static const char zeros[sizeof(uint64_t)] = {0};
@@ -180,6 +179,80 @@ ALWAYS_INLINE void find_texts(Element element, Records records, const uint32_t *
             memcpy(&text, item, sizeof text);
             texts[i] = bytes_of(text ? text : "");
         }
+    }
+}
+
+typedef size_t Measure(const char *data, size_t width);
+
+static inline size_t character_size(const char *data, size_t width) {
+    return data[width - 1] != 0;
+}
+
+// narrow_unpadded_size() where a whole word can be read.
+static inline size_t word_size(const char *data, size_t width) {
+    const uint64_t word = (load_little_endian(data) << 1 | 1) << (63 - 8 * width);
+    return width - (size_t)__builtin_clzll(word) / 8;
+}
+
+// short_unpadded_size() for one or two words.
+static inline size_t two_word_size(const char *data, size_t width) {
+    const uint64_t tail = load_little_endian(data + width - sizeof tail);
+    const uint64_t word = tail ? tail : load_little_endian(data);
+    return ((tail ? width : sizeof word) - (size_t)__builtin_clzll(word | 1) / 8) & -(size_t)(word != 0);
+}
+
+// For the records from `first` up to `end`.
+ALWAYS_INLINE void measure_each(Records records, size_t first, size_t end, size_t width, Bytes *restrict texts,
+                                Measure *measure) {
+    if (records.places) {
+#pragma GCC unroll 4
+        for (size_t i = first; i < end; i++) {
+            const char *item = records.data + records.places[i] * records.stride;
+            texts[i] = (Bytes){item, measure(item, width)};
+        }
+        return;
+    }
+    const char *item = records.data + first * records.stride;
+#pragma GCC unroll 4
+    for (size_t i = first; i < end; i++, item += records.stride)
+        texts[i] = (Bytes){item, measure(item, width)};
+}
+
+// Whether every string fills its width, as codes and identifiers do. It gives up at the first few that do not.
+static bool are_all_full(Records records, size_t width) {
+    enum { RUN = 16 };
+    const unsigned char *last = (const unsigned char *)records.data + width - 1;
+    bool are_full = true;
+    size_t i = 0;
+    for (; are_full && i + RUN <= records.count; i += RUN) {
+        uint32_t borrows = 0;
+#pragma GCC unroll RUN
+        for (size_t j = 0; j < RUN; j++, last += records.stride)
+            borrows |= *last - 1U;
+        are_full = borrows <= UINT8_MAX;
+    }
+    for (; are_full && i < records.count; i++, last += records.stride)
+        are_full = *last != 0;
+    return are_full;
+}
+
+// find_texts() for short strings as NumPy pads them. The records ascend, so all but the last few have a word after
+// them.
+VECTORISED static void find_padded_texts(Records records, size_t width, Bytes *texts) {
+    const size_t followed = records.count - min_u64(records.count, sizeof(uint64_t));
+    if (!records.places && are_all_full(records, width)) {
+        const char *item = records.data;
+        for (size_t i = 0; i < records.count; i++, item += records.stride)
+            texts[i] = (Bytes){item, width};
+    } else if (width == 1) {
+        measure_each(records, 0, records.count, 1, texts, character_size);
+    } else if (width < sizeof(uint64_t)) {
+        measure_each(records, 0, followed, width, texts, word_size);
+        measure_each(records, followed, records.count, width, texts, narrow_unpadded_size);
+    } else if (width <= 2 * sizeof(uint64_t)) {
+        measure_each(records, 0, records.count, width, texts, two_word_size);
+    } else {
+        measure_each(records, 0, records.count, width, texts, short_unpadded_size);
     }
 }
 
@@ -221,6 +294,10 @@ static const void *decode_texts(Context *ctx, const Element *element, Records re
     Bytes *texts = (void *)room->data;
     if (element->form == FORM_UTF16_TEXT)
         convert_texts(element, records, texts);
+    else if (element->form == FORM_FIXED_TEXT && element->padding == H5T_STR_NULLPAD && element->size > 0 &&
+             element->size <= WIDEST_UNBRANCHED)
+        find_padded_texts((Records){records.data + element->offset, records.stride, records.count, records.places},
+                          element->size, texts);
     else if (records.places)
         find_texts(*element, records, records.places, texts);
     else

@@ -70,7 +70,7 @@ typedef struct {
     const char *data;
     size_t stride;
     size_t count;
-    const uint32_t *places; // the numbers of those to take; NULL for the first `count`
+    const uint32_t *places; // the numbers of those to take, ascending; NULL for the first `count`
 } Records;
 
 // The items of `records` as values of the element's kind, either in place or in `room`. Strings point into the

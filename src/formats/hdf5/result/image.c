@@ -1,5 +1,8 @@
 // HDF5 crashes at shutdown once a file has failed to close, as it does on a full disk. So it never sees the disk: it
 // lays the result out in a sparse file in memory, and all but the columns' places is copied to the draft.
+//
+// HDF5 cannot be told where a dataset goes, but puts each after the last. So columns that were written early are made
+// first, without names, and a filler that is dropped again takes up the room before each.
 #include "formats/hdf5/result/image.h"
 
 #include "formats/hdf5/file/attributes.h"
@@ -23,6 +26,7 @@ typedef struct {
     hid_t dataset_properties;
     hid_t bool_type;
     hid_t text_type; // of our own attributes
+    hid_t *early;    // by column: its dataset, if it was written early. NULL if none was
 } ImageBuilder;
 
 typedef struct {
@@ -92,6 +96,52 @@ static bool add_dataset(const ImageBuilder *builder, hid_t group, const char *li
     return ok;
 }
 
+static bool add_nameless(const ImageBuilder *builder, hid_t file, hid_t type, const Dataspace *shape, hid_t *dataset,
+                         uint64_t *offset) {
+    const hid_t space = H5Screate_simple(shape->dimensions, shape->extents, NULL);
+    *dataset = H5Dcreate_anon(file, type, space, builder->dataset_properties, H5P_DEFAULT);
+    const bool ok = succeeded(builder, *dataset);
+    *offset = ok ? H5Dget_offset(*dataset) : 0;
+    hdf5_release(space);
+    return ok;
+}
+
+static bool add_filler(const ImageBuilder *builder, hid_t file, uint64_t size, hid_t *filler, uint64_t *end) {
+    const bool ok = add_nameless(builder, file, H5T_NATIVE_UINT8, &(Dataspace){1, {size}}, filler, end);
+    *end += size;
+    return ok;
+}
+
+// The first filler only shows where the values begin.
+static bool place_early_columns(ImageBuilder *builder, hid_t file, ColumnLayout *columns) {
+    const Schema *schema = builder->job->schema;
+    hid_t *fillers = ARENA_NEW(&builder->arena, hid_t, (size_t)schema->count + 1);
+    uint32_t filler_count = 0;
+    uint64_t end = 0;
+    bool ok = fillers && add_filler(builder, file, 1, &fillers[filler_count++], &end);
+    for (uint32_t i = 0; ok && i < schema->count; i++) {
+        ColumnLayout *column = &columns[i];
+        if (!column->early_at)
+            continue;
+        const Dataspace shape = shape_of(&schema->fields[i], builder->rows);
+        const hid_t type = stored_type(builder, column);
+        ok = (end >= column->early_at ||
+              add_filler(builder, file, column->early_at - end, &fillers[filler_count++], &end)) &&
+             add_nameless(builder, file, type, &shape, &builder->early[i], &column->values_at);
+        end = column->values_at + builder->rows * type_items(schema->fields[i].type) * column->item_bytes;
+        hdf5_release(type);
+    }
+    while (filler_count > 0)
+        hdf5_release(fillers[--filler_count]);
+    return ok;
+}
+
+static bool name_early_column(const ImageBuilder *builder, hid_t group, const char *link, hid_t dataset,
+                              Bytes attributes) {
+    return succeeded(builder, H5Olink(dataset, group, link, builder->link_properties, H5P_DEFAULT)) &&
+           attributes_restore(builder->job->ctx, attributes, dataset);
+}
+
 static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *link, Bytes attributes,
                        ColumnLayout *column) {
     const hid_t group = H5Gcreate2(parent, link, builder->link_properties, builder->group_properties, H5P_DEFAULT);
@@ -131,14 +181,16 @@ static bool add_meaning(const ImageBuilder *builder, hid_t group, const char *li
     return ok;
 }
 
-static bool add_column(ImageBuilder *builder, hid_t group, const char *link, const Field *field, ColumnLayout *column) {
+static bool add_column(ImageBuilder *builder, hid_t group, const char *link, size_t index, ColumnLayout *column) {
+    const Field *field = &builder->job->schema->fields[index];
     const Dataspace shape = shape_of(field, builder->rows);
     const MeaningAttributes attributes = meaning_attributes(&builder->arena, field);
     const hid_t type = stored_type(builder, column);
     const bool ok =
         !failed(builder->job->ctx) && succeeded(builder, type) &&
-        (column->ragged ? add_ragged(builder, group, link, attributes.kept, column)
-                        : add_dataset(builder, group, link, type, &shape, attributes.kept, &column->values_at)) &&
+        (column->early_at ? name_early_column(builder, group, link, builder->early[index], attributes.kept)
+         : column->ragged ? add_ragged(builder, group, link, attributes.kept, column)
+                          : add_dataset(builder, group, link, type, &shape, attributes.kept, &column->values_at)) &&
         (attributes.count == 0 ||
          add_meaning(builder, group, link, &attributes, column->masked && type_is_time(field->type)));
     hdf5_release(type);
@@ -187,7 +239,7 @@ static bool add_columns(ImageBuilder *builder, hid_t group, ColumnLayout *column
         stored.kind = columns[i].kind;
         kinds[i] = arena_printf(&builder->arena, "%s", type_name(stored).text);
         const char *link = result_link_name(&builder->arena, names, count, i);
-        if (!kinds[i] || !link || !add_column(builder, group, link, &fields[i], &columns[i]))
+        if (!kinds[i] || !link || !add_column(builder, group, link, i, &columns[i]))
             return false;
     }
     return add_attribute(builder, group, RESULT_COLUMNS_ATTRIBUTE, builder->text_type, &count, names) &&
@@ -219,6 +271,22 @@ static bool set_properties(const ImageBuilder *builder) {
            succeeded(builder, H5Tenum_insert(builder->bool_type, "TRUE", &(int8_t){1}));
 }
 
+// Holds the headers of the early columns and their fillers, so that none lands among their values.
+static uint64_t first_block_bytes(uint32_t columns) {
+    return 4 * KIB + 2 * KIB * columns;
+}
+
+uint64_t image_first_early_offset(uint32_t count) {
+    return round_up(first_block_bytes(count) + 4 * KIB, FILE_BLOCK_BYTES);
+}
+
+static bool choose_allocation(const ImageBuilder *builder, hid_t access) {
+    if (!builder->early)
+        return succeeded(builder, H5Pset_alignment(access, ALIGNED_FROM_BYTES, ALIGNMENT));
+    return succeeded(builder, H5Pset_meta_block_size(access, first_block_bytes(builder->job->schema->count))) &&
+           succeeded(builder, H5Pset_small_data_block_size(access, 0));
+}
+
 static hid_t create_file(const ImageBuilder *builder, int image) {
     char name[32];
     (void)snprintf(name, sizeof name, "/proc/self/fd/%d", image);
@@ -229,7 +297,7 @@ static hid_t create_file(const ImageBuilder *builder, int image) {
     if (track_order(builder, creation) && succeeded(builder, H5Pset_fapl_stdio(access)) &&
         succeeded(builder, H5Pset_file_locking(access, false, true)) &&
         succeeded(builder, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
-        succeeded(builder, H5Pset_alignment(access, ALIGNED_FROM_BYTES, ALIGNMENT))) {
+        choose_allocation(builder, access)) {
         file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
         (void)succeeded(builder, file);
     }
@@ -248,8 +316,14 @@ static bool build_image(const WriteJob *job, int image, uint64_t rows, ColumnLay
                             .dataset_properties = H5Pcreate(H5P_DATASET_CREATE),
                             .bool_type = H5Tenum_create(H5T_NATIVE_INT8),
                             .text_type = string_type(H5T_VARIABLE)};
-    const hid_t file = set_properties(&builder) ? create_file(&builder, image) : H5I_INVALID_HID;
-    const bool added = file >= 0 && add_result(&builder, file, columns);
+    for (uint32_t i = 0; !builder.early && i < job->schema->count; i++)
+        builder.early = columns[i].early_at ? ARENA_NEW(&builder.arena, hid_t, job->schema->count) : NULL;
+    const hid_t file = !failed(job->ctx) && set_properties(&builder) ? create_file(&builder, image) : H5I_INVALID_HID;
+    const bool added = file >= 0 && (!builder.early || place_early_columns(&builder, file, columns)) &&
+                       add_result(&builder, file, columns);
+    for (uint32_t i = 0; builder.early && i < job->schema->count; i++)
+        if (builder.early[i] > 0)
+            hdf5_release(builder.early[i]);
     const bool closed = file >= 0 && succeeded(&builder, H5Fclose(file));
     hdf5_release(builder.text_type);
     hdf5_release(builder.bool_type);
@@ -275,7 +349,6 @@ static bool copy_extent(SharedFile *file, int image, Extent extent) {
         ok = size > 0 ? stretch_write(&stretch, &(Bytes){block, (size_t)size}, 1)
                       : draft_fail(&file->draft, size ? errno : EIO);
     }
-    stretch_close(&stretch);
     return ok;
 }
 
@@ -299,7 +372,7 @@ static void list_places(const Schema *schema, uint64_t rows, const ColumnLayout 
     qsort(places, (size_t)schema->count * PLACES_OF_A_COLUMN, sizeof *places, compare_extents);
 }
 
-static bool copy_image(const WriteJob *job, SharedFile *file, int image, uint64_t rows, const ColumnLayout *columns) {
+bool image_copy(const WriteJob *job, int image, SharedFile *file, uint64_t rows, const ColumnLayout *columns) {
     const off_t size = lseek(image, 0, SEEK_END);
     if (size < 0 || ftruncate(file->draft.descriptor, size) != 0)
         return draft_fail(&file->draft, errno);
@@ -323,24 +396,27 @@ static uint64_t size_bound(const WriteJob *job, uint64_t rows, const ColumnLayou
     for (uint32_t i = 0; i < job->options->input_count; i++)
         metadata += 64 + strlen(job->options->inputs[i]->reference);
     uint64_t data = 0;
+    uint64_t early_end = 0;
     for (uint32_t i = 0; i < job->schema->count; i++) {
         const Field *field = &job->schema->fields[i];
         metadata += 4 * KIB + 4 * strlen(field->name) + (field->origin ? 8 * field->origin->attributes.size : 0);
         metadata += field->type.scale ? 2 * strlen(field->type.scale->text) : 0;
-        data += rows * type_items(field->type) * (columns[i].item_bytes + columns[i].masked);
+        const uint64_t items = rows * type_items(field->type);
+        early_end = columns[i].early_at ? columns[i].early_at + items * columns[i].item_bytes : early_end;
+        data += items * ((columns[i].early_at ? 0 : columns[i].item_bytes) + columns[i].masked);
         data += columns[i].ragged ? columns[i].text_bytes : 0;
     }
-    return data + 4 * metadata;
+    return early_end + data + 4 * metadata;
 }
 
-bool image_write(const WriteJob *job, SharedFile *file, uint64_t rows, ColumnLayout *columns) {
-    const Draft *draft = &file->draft;
+int image_build(const WriteJob *job, uint64_t rows, ColumnLayout *columns) {
     const int image = memfd_create("relmr-layout", MFD_CLOEXEC);
-    if (image < 0)
-        return draft_fail(draft, errno);
     // A limit on the size of files holds in memory too, and must be met here and not inside HDF5.
-    const bool ok = (ftruncate(image, (off_t)size_bound(job, rows, columns)) == 0 || draft_fail(draft, errno)) &&
-                    build_image(job, image, rows, columns) && copy_image(job, file, image, rows, columns);
-    (void)close(image);
-    return ok;
+    if (image < 0 || ftruncate(image, (off_t)size_bound(job, rows, columns)) != 0)
+        (void)target_fail_writing(job->ctx, &job->target, errno);
+    else if (build_image(job, image, rows, columns))
+        return image;
+    if (image >= 0)
+        (void)close(image);
+    return -1;
 }

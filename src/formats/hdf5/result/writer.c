@@ -2,16 +2,16 @@
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
 #include "formats/hdf5/result/writer.h"
 
-#include "formats/hdf5/result/columns.h"
+#include "formats/hdf5/result/early.h"
 #include "formats/hdf5/result/foreign.h"
 #include "formats/hdf5/result/format.h"
-#include "formats/hdf5/result/image.h"
+#include "formats/hdf5/result/strings.h"
 #include "shuffle/comm.h"
+
+#include <unistd.h>
 
 // Strings are padded to one width unless the padding would exceed both of these.
 enum { PADDING_BYTES_ALLOWED = 64 << 20, PADDING_TO_TEXT_ALLOWED = 8 };
-
-enum { GATHERED_BYTES = 1 << 19, PADDED_AT_ONCE = 4096 };
 
 typedef struct {
     Writer writer;
@@ -20,129 +20,49 @@ typedef struct {
     uint64_t *totals; // each column's bytes of text, and last the rows, over all ranks
     uint64_t *before; // the same over the lower ranks
     Buffer layouts;   // a ColumnLayout for each column; rank 0 fills in the offsets
-    SharedFile file;  // open only during the commit
+    int image;        // on rank 0 during the commit; else -1
+    EarlyFile early;
 } Hdf5Writer;
 
-// A stretch that is gathered into large writes.
+// Where this rank's rows go in the result: the first `quota` together, and the others further on.
 typedef struct {
-    Context *ctx;
-    Stretch stretch;
-    Buffer pending;
-} Gatherer;
+    SharedFile *file;
+    uint64_t quota;
+    uint64_t first_row;
+    uint64_t first_other_row;
+} Placing;
 
-static Gatherer gatherer_open(Hdf5Writer *writer, uint64_t offset, uint64_t size) {
-    return (Gatherer){writer->job->ctx, stretch_open(&writer->file, offset, size), {0}};
+static StretchPair place_rows(const Placing *placing, uint64_t rows, uint64_t offset, uint64_t row_bytes) {
+    return (StretchPair){
+        stretch_open(placing->file, offset + placing->first_row * row_bytes, placing->quota * row_bytes),
+        stretch_open(placing->file, offset + placing->first_other_row * row_bytes,
+                     (rows - placing->quota) * row_bytes)};
 }
 
-static bool gatherer_flush(Gatherer *gatherer) {
-    const Bytes bytes = buffer_bytes(&gatherer->pending);
-    gatherer->pending.size = 0;
-    return stretch_write(&gatherer->stretch, &bytes, 1) && progress_advance(gatherer->ctx, 0);
-}
-
-// Adds `size` bytes, and zeros after them up to `width`.
-static bool gatherer_add(Gatherer *gatherer, const void *data, size_t size, size_t width) {
-    char *target = buffer_extend(gatherer->ctx, &gatherer->pending, width);
-    if (!target)
-        return false;
-    memset(mempcpy(target, data, size), 0, width - size);
-    return gatherer->pending.size < GATHERED_BYTES || gatherer_flush(gatherer);
-}
-
-static bool gatherer_finish(Gatherer *gatherer) {
-    const bool ok = !failed(gatherer->ctx) && gatherer_flush(gatherer);
-    stretch_close(&gatherer->stretch);
-    buffer_free(&gatherer->pending);
-    return ok;
-}
-
-typedef struct {
-    const ColumnLayout *layout;
-    Gatherer values; // padded strings, or offsets
-    Gatherer text;
-    uint64_t text_end; // of the last string, among the bytes of all ranks
-} StringDrain;
-
-static Bytes take_string(const char **next) {
-    StringSize size = 0;
-    memcpy(&size, *next, sizeof size);
-    *next += sizeof size + size;
-    return (Bytes){*next - size, size};
-}
-
-static bool drain_ragged(StringDrain *drain, Bytes page) {
-    bool ok = true;
-    for (const char *next = page.data; ok && next < page.data + page.size;) {
-        const Bytes text = take_string(&next);
-        drain->text_end += text.size;
-        ok = gatherer_add(&drain->text, text.data, text.size, text.size) &&
-             gatherer_add(&drain->values, &drain->text_end, sizeof(int64_t), sizeof(int64_t));
-    }
-    return ok;
-}
-
-// Room is taken and zeroed for many strings at a time.
-static bool drain_padded(StringDrain *drain, Bytes page) {
-    Gatherer *gatherer = &drain->values;
-    const size_t width = drain->layout->item_bytes;
-    const size_t room = round_up(PADDED_AT_ONCE, width);
-    for (const char *next = page.data, *end = page.data + page.size; next < end;) {
-        if (!buffer_reserve(gatherer->ctx, &gatherer->pending, gatherer->pending.size + room))
-            return false;
-        char *target = memset(gatherer->pending.data + gatherer->pending.size, 0, room);
-        size_t used = 0;
-        for (; used < room && next < end; used += width)
-            copy_text(target + used, take_string(&next));
-        gatherer->pending.size += used;
-        if (gatherer->pending.size >= GATHERED_BYTES && !gatherer_flush(gatherer))
-            return false;
-    }
-    return true;
-}
-
-static bool write_strings(Hdf5Writer *writer, uint32_t column, const ColumnLayout *layout, uint64_t first_row) {
-    // Each row writes the offset of its end, so rank 0 also writes the 0 before them all.
-    const bool leads = layout->ragged && writer->job->ctx->rank == 0;
-    const uint64_t first = first_row + (layout->ragged && !leads);
-    const uint64_t text_bytes = layout->ragged ? result_columns_text_bytes(&writer->columns, column) : 0;
-    StringDrain drain = {layout,
-                         gatherer_open(writer, layout->values_at + first * layout->item_bytes,
-                                       (writer->columns.rows + leads) * layout->item_bytes),
-                         gatherer_open(writer, layout->text_at + writer->before[column], text_bytes),
-                         writer->before[column]};
-    bool ok = !leads || gatherer_add(&drain.values, "", 0, sizeof(int64_t));
-    BucketReader reader = bucket_reader(writer->columns.store, values_bucket(column), READ_CONSUME);
-    while (ok && bucket_next(&reader))
-        for (size_t i = 0; ok && i < reader.span_count; i++)
-            ok = (layout->ragged ? drain_ragged : drain_padded)(&drain, reader.spans[i]);
-    ok = bucket_close(&reader) && ok;
-    ok = gatherer_finish(&drain.values) && ok;
-    return gatherer_finish(&drain.text) && ok;
-}
-
-static bool write_mask(Hdf5Writer *writer, uint32_t column, uint64_t offset, uint64_t items) {
+// The values that no longer wait are the first, and have been written early: to this file, or to one that has been
+// moved.
+static bool write_numbers(Hdf5Writer *writer, uint32_t column, StretchPair place, uint64_t progress) {
     Store *store = writer->columns.store;
-    const uint64_t unrecorded = items - store_bucket_bytes(store, mask_bucket(column));
-    Gatherer zeros = gatherer_open(writer, offset, unrecorded);
-    bool ok = true;
-    for (uint64_t done = 0; ok && done < unrecorded; done += GATHERED_BYTES)
-        ok = gatherer_add(&zeros, "", 0, min_u64(GATHERED_BYTES, unrecorded - done));
-    return gatherer_finish(&zeros) && ok &&
-           shared_file_write_bucket(&writer->file, offset + unrecorded, store, mask_bucket(column), 0);
+    const uint64_t left = store_bucket_bytes(store, values_bucket(column)) - (place.second.end - place.second.offset);
+    const Stretch *begun = early_stretch(&writer->early, column);
+    place.first = begun ? *begun : stretch_open(place.first.file, place.first.end - left, left);
+    return stretch_pair_write_bucket(&place, store, values_bucket(column), progress);
 }
 
-static bool write_column(Hdf5Writer *writer, uint32_t column) {
+static bool write_column(Hdf5Writer *writer, const Placing *placing, uint32_t column) {
     const Schema *schema = writer->job->schema;
+    ResultColumns *columns = &writer->columns;
     const ColumnLayout *layout = (const ColumnLayout *)writer->layouts.data + column;
     const uint64_t items = type_items(schema->fields[column].type);
-    const uint64_t first = writer->before[schema->count] * items;
-    const uint64_t rows = writer->columns.rows;
+    const uint64_t rows = columns->rows;
     const uint64_t progress = share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count);
-    const bool ok = layout->kind == TYPE_STRING
-                        ? write_strings(writer, column, layout, first) && progress_advance(writer->job->ctx, progress)
-                        : shared_file_write_bucket(&writer->file, layout->values_at + first * layout->item_bytes,
-                                                   writer->columns.store, values_bucket(column), progress);
-    return ok && (!layout->masked || write_mask(writer, column, layout->mask_at + first, rows * items));
+    const StretchPair place = place_rows(placing, rows, layout->values_at, items * layout->item_bytes);
+    const bool ok = layout->kind != TYPE_STRING ? write_numbers(writer, column, place, progress)
+                    : layout->ragged ? write_ragged_strings(columns, column, layout, placing->file, placing->first_row,
+                                                            writer->before[column])
+                                     : write_padded_strings(columns, column, layout->item_bytes, place);
+    return ok && progress_advance(columns->ctx, layout->kind == TYPE_STRING ? progress : 0) &&
+           (!layout->masked || write_mask(columns, column, place_rows(placing, rows, layout->mask_at, items)));
 }
 
 static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout *layout) {
@@ -183,34 +103,79 @@ static bool agree_on_forms(Hdf5Writer *writer) {
     return true;
 }
 
-static bool fill_draft(Hdf5Writer *writer) {
+static bool has_early_columns(const ColumnLayout *layouts, uint32_t count) {
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= layouts[i].early_at != 0;
+    return found;
+}
+
+// For rank 0. Should HDF5 put an early column elsewhere, the file is laid out as if none were.
+static bool lay_out(Hdf5Writer *writer) {
     const WriteJob *job = writer->job;
-    const uint64_t rows = writer->totals[job->schema->count];
-    if (job->ctx->rank == 0 && !image_write(job, &writer->file, rows, (ColumnLayout *)writer->layouts.data))
-        return false;
-    bool ok = comm_broadcast(job->ctx, &writer->layouts, 0);
+    ColumnLayout *layouts = (ColumnLayout *)writer->layouts.data;
+    writer->image = image_build(job, writer->totals[job->schema->count], layouts);
+    bool is_misplaced = false;
+    for (uint32_t i = 0; writer->image >= 0 && i < job->schema->count; i++)
+        is_misplaced |= layouts[i].early_at && layouts[i].early_at != layouts[i].values_at;
+    if (!is_misplaced)
+        return writer->image >= 0;
+    for (uint32_t i = 0; i < job->schema->count; i++)
+        layouts[i].early_at = 0;
+    (void)close(writer->image);
+    return lay_out(writer);
+}
+
+static bool fill_and_publish(Hdf5Writer *writer, const Placing *placing) {
+    const WriteJob *job = writer->job;
+    bool ok = (job->ctx->rank != 0 || image_copy(job, writer->image, placing->file, writer->totals[job->schema->count],
+                                                 (const ColumnLayout *)writer->layouts.data)) &&
+              comm_agree(job->ctx);
     for (uint32_t column = 0; ok && column < job->schema->count; column++)
-        ok = write_column(writer, column);
-    return ok;
+        ok = write_column(writer, placing, column);
+    return ok && shared_file_publish(placing->file);
 }
 
 static bool commit(Writer *base) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
     const WriteJob *job = writer->job;
-    if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer))
+    EarlyFile *early = &writer->early;
+    const uint32_t count = job->schema->count;
+    if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer) ||
+        (early->is_open &&
+         !early_keep(early, &writer->columns, writer->totals[count], (ColumnLayout *)writer->layouts.data)) ||
+        (job->ctx->rank == 0 && !lay_out(writer)) || !comm_broadcast(job->ctx, &writer->layouts, 0))
         return false;
-    const bool ok = shared_file_open(job->ctx, &writer->file, &job->target, job->options) && fill_draft(writer) &&
-                    shared_file_publish(&writer->file);
-    shared_file_close(&writer->file);
+    const ColumnLayout *layouts = (const ColumnLayout *)writer->layouts.data;
+    const uint64_t before = writer->before[count];
+    if (has_early_columns(layouts, count))
+        return fill_and_publish(writer, &(Placing){&early->file, early->quota, early->first_row,
+                                                   early->all_quotas + before - early->first_row});
+    SharedFile file;
+    bool ok = shared_file_open(job->ctx, &file, &job->target, job->options) &&
+              (!early->is_open || early_move(early, job->schema, layouts, before, &file)) && comm_agree(job->ctx);
+    early_close(early);
+    ok = ok && fill_and_publish(writer, &(Placing){&file, writer->columns.rows, before, 0});
+    shared_file_close(&file);
     return ok;
 }
 
+static bool expect(Writer *base, Forecast forecast) {
+    Hdf5Writer *writer = (Hdf5Writer *)base;
+    return early_open(&writer->early, writer->job, &writer->columns, forecast);
+}
+
 static bool push(Writer *base, const Batch *batch) {
-    return result_columns_append(&((Hdf5Writer *)base)->columns, batch);
+    Hdf5Writer *writer = (Hdf5Writer *)base;
+    return result_columns_append(&writer->columns, batch) &&
+           (!writer->early.is_open || early_write(&writer->early, &writer->columns));
 }
 
 static void destroy(Writer *base) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
+    if (writer->image >= 0)
+        (void)close(writer->image);
+    early_close(&writer->early);
     result_columns_free(&writer->columns);
     free(writer->totals);
     free(writer->before);
@@ -224,6 +189,7 @@ static Writer *create(const WriteJob *job) {
         return NULL;
     *writer = (Hdf5Writer){.writer = {push, commit, destroy},
                            .job = job,
+                           .image = -1,
                            .totals = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t)),
                            .before = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t))};
     if (result_columns_init(job->ctx, &writer->columns, job->schema) && writer->totals && writer->before)
@@ -240,6 +206,7 @@ const OutputFormat hdf5_output_format = {.noun = "an HDF5 file",
                                          .extensions = ".h5 .hdf5 .hdf .he5 ",
                                          .default_group = RESULT_DEFAULT_PATH,
                                          .create = create,
+                                         .expect = expect,
                                          .is_marked = file_is_hdf5,
                                          .find_foreign = result_find_foreign,
                                          .read_digest = read_digest};

@@ -119,6 +119,63 @@ ALWAYS_INLINE RecordKind split(const Dialect *dialect, bool by_blanks, char *at,
     return finish(RECORD_FIELDS, at, end, is_last, record);
 }
 
+enum { MARKED_BYTES = 64 };
+_Static_assert((int)MARKED_BYTES <= TEXT_SLACK, "a block's last line is read past its end");
+
+// A bit for each of MARKED_BYTES bytes.
+typedef struct {
+    uint64_t delimiters;
+    uint64_t others; // quotes, blanks and control characters, among which are the line ends
+} LineMarks;
+
+ALWAYS_INLINE LineMarks mark_bytes(const char *at, char delimiter, char quote) {
+    LineMarks marks = {0};
+#ifdef __SSE2__
+    for (unsigned i = 0; i < MARKED_BYTES; i += sizeof(__m128i)) {
+        const __m128i bytes = _mm_loadu_si128((const void *)(at + i));
+        const __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ')), bytes);
+        marks.delimiters |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(delimiter))) << i;
+        marks.others |= (uint64_t)_mm_movemask_epi8(low | _mm_cmpeq_epi8(bytes, _mm_set1_epi8(quote))) << i;
+    }
+#else
+    for (unsigned i = 0; i < MARKED_BYTES; i++) {
+        marks.delimiters |= (uint64_t)(at[i] == delimiter) << i;
+        marks.others |= (uint64_t)((unsigned char)at[i] <= ' ' || at[i] == quote) << i;
+    }
+#endif
+    marks.others &= ~marks.delimiters;
+    return marks;
+}
+
+// split() for a line with neither quotes nor blanks, whose fields are then found without waiting for one another.
+// Returns its end, or NULL for any other line.
+ALWAYS_INLINE char *split_plain(const Dialect *dialect, char *line, Record *record) {
+    TextField *fields = record->fields;
+    const uint32_t capacity = record->capacity;
+    uint32_t width = 0;
+    uint32_t used = 0;
+    char *start = line;
+    for (char *at = line;; at += MARKED_BYTES) {
+        const LineMarks marks =
+            mark_bytes(at, (char)dialect->delimiter, (char)(dialect->quote == TEXT_NONE ? '\n' : dialect->quote));
+        const uint64_t last = marks.others & -marks.others;
+        if (last && !ends_line(at[__builtin_ctzll(last)]))
+            return NULL;
+        for (uint64_t stops = (marks.delimiters & (last - 1)) | last; stops; stops &= stops - 1, width++) {
+            char *stop = at + __builtin_ctzll(stops);
+            if (width < capacity)
+                fields[width] = (TextField){start, (uint32_t)(stop - start), FIELD_BARE};
+            used = stop > start ? width + 1 : used;
+            start = stop + 1;
+        }
+        if (last) {
+            record->width = width;
+            record->used = used;
+            return start - 1;
+        }
+    }
+}
+
 // A value may begin or end under a bar, but not cross it. The last one runs to the end of the line.
 static RecordKind split_at_bars(const Dialect *dialect, char *line, const char *end, bool is_last, Record *record) {
     char *stop = line_end(line);
@@ -146,6 +203,9 @@ RecordKind record_split(const Dialect *dialect, char *line, const char *end, boo
     char *at = skip_padding(line, dialect->delimiter);
     if ((unsigned char)*at == dialect->comment && !is_formula_error(at) && (at == line || !dialect->bars))
         return finish(RECORD_COMMENT, line_end(at), end, is_last, record);
+    char *stop = dialect->delimiter > ' ' || dialect->delimiter == '\t' ? split_plain(dialect, at, record) : NULL;
+    if (stop)
+        return finish(RECORD_FIELDS, stop, end, is_last, record);
     return dialect->delimiter == TEXT_BLANKS ? split(dialect, true, at, end, is_last, record)
            : dialect->delimiter == TEXT_BARS ? split_at_bars(dialect, line, end, is_last, record)
                                              : split(dialect, false, at, end, is_last, record);

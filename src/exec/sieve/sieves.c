@@ -2,6 +2,8 @@
 #include "exec/producer.h"
 #include "stages/sieving.h"
 
+#include <math.h>
+
 bool sieves_for_input(const Producer *producer, uint32_t input, SieveList *passed) {
     const SieveList *own = &producer->sieves;
     *passed = (SieveList){own->count ? ARENA_NEW(producer->run->arena, SieveTest, own->count) : NULL, 0};
@@ -62,6 +64,9 @@ static bool passes_on(const Map *map, const SieveTest *test) {
 
 void sieves_apply(Producer *producer) {
     SieveList *sieves = &producer->sieves;
+    Estimate *size = &producer->properties.size;
+    if (sieves_share(*sieves) < 1)
+        size->rows = fmin(size->rows, producer->map->planned.size.rows * sieves_share(*sieves));
     uint32_t left = 0;
     for (uint32_t i = 0; i < sieves->count; i++)
         if (!passes_on(producer->map, &sieves->tests[i]))

@@ -1,5 +1,6 @@
 #include "exec/execute.h"
 
+#include "exec/result/forecast.h"
 #include "exec/shuffle.h"
 #include "shuffle/comm.h"
 
@@ -28,7 +29,10 @@ static bool run_into(Run *run, const Stage *last, Output *output, uint64_t *rows
         return false;
     ResultSink result = {{keep_result}, ctx, output ? output_sink(output) : NULL, 0};
     progress_begin(ctx, activity, producer->work);
-    if (!producer->produce(producer, &result.sink))
+    Forecaster forecaster = {0};
+    forecaster_start(&forecaster, producer, output, &result.rows);
+    const bool produced = producer->produce(producer, &result.sink);
+    if (!forecaster_finish(&forecaster) || !produced)
         return false;
     *rows = stats->rows_produced = result.rows;
     progress_begin(ctx, "writing the result", result.rows);
