@@ -24,7 +24,7 @@ def svg(results: Results) -> str:
     names = [name for name in FIFTEEN if name in results.rows] or [name for name in WORKLOADS if name in results.rows]
     if results.only_relmr or not names:
         return ""
-    longest = max(1, *(results.rows[name].speedup() for name in names))
+    longest = max(1, *(results.speedup(name) for name in names))
     step = math.ceil(longest / 8)
     unit = (RIGHT - LEFT) / longest
     bottom = TOP + PITCH * len(names)
@@ -46,8 +46,8 @@ def svg(results: Results) -> str:
         row, y = results.rows[name], TOP + PITCH * index
         parts += [
             text(LEFT - 8, y + 16, name, "end"),
-            box(LEFT, y + 4, row.speedup() * unit, PITCH - 8, BAR),
-            text(LEFT + row.speedup() * unit + 6, y + 16, f"{row.speedup():.1f}x"),
+            box(LEFT, y + 4, results.speedup(name) * unit, PITCH - 8, BAR),
+            text(LEFT + results.speedup(name) * unit + 6, y + 16, f"{results.speedup(name):.1f}x"),
             text(WIDTH - 16, y + 16, f"{row.best(RELMR):.2f} / {row.best(row.fastest_peer()):.2f}", "end", FAINT),
         ]
     size = f'width="{WIDTH}" height="{bottom + 32}" viewBox="0 0 {WIDTH} {bottom + 32}"'

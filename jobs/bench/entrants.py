@@ -14,6 +14,8 @@ from options import Options
 
 HERE = Path(__file__).resolve().parent
 RELMR = "relmr"
+ONE_RANK = "relmr on one rank"
+UNDER_MPIRUN = "relmr under mpirun"
 FLOOR = "Floor"
 PEERS = {
     "duckdb": "DuckDB",

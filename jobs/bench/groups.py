@@ -1,14 +1,18 @@
 """The races, by the names of their groups."""
 
 from near.workloads import NEARNESS, NEARNESS_EXTRAS
-from workloads import ANALYSIS, EXTRAS, FIFTEEN
+from workloads import ANALYSIS, DISK, EXTRAS, FIFTEEN, STRINGS
 
 RACES = {
     "fifteen": FIFTEEN,
+    "disk": DISK,
+    "strings": STRINGS,
     "extras": EXTRAS,
     "analysis": ANALYSIS,
     "nearness": NEARNESS,
     "nearness-extras": NEARNESS_EXTRAS,
 }
-MEAN_TARGETS = {"fifteen": 4, "nearness": 4}  # for the geometric mean of a group's speed-ups
+MEAN_TARGETS = {"fifteen": 4, "disk": 3, "nearness": 4}  # for the geometric mean of a group's speed-ups
+SCALED = {*FIFTEEN, *DISK}  # these also run on one rank, and under a plain mpirun
+LEAST_EFFICIENCY = 0.85
 WORKLOADS = {name: workload for group in RACES.values() for name, workload in group.items()}

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from comparisons import Comparison, Variant
-from entrants import FLOOR, HERE, PEERS, RELMR, build_example, environment, launch, under_mpirun
+from entrants import FLOOR, HERE, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, build_example, environment, launch, under_mpirun
+from groups import SCALED
 from measure import BenchError, measure
 from options import Options
 from results import Runs
@@ -54,7 +55,7 @@ class Heat:
         """A program of jobs/c has no -n, and what is compared with one starts in the same way."""
         job, options = self.job, self.options
         if isinstance(job, Comparison):
-            has_example = any(variant.example for variant in job.variants(options.scale, options.scratch))
+            has_example = any(variant.example for variant in job.variants(options.scale, options.disk))
         else:
             has_example = bool(job.example)
         return launch(self.relmr, options.ranks, options.mpirun or has_example)
@@ -67,7 +68,8 @@ class Heat:
 
     def floor_command(self) -> list[str]:
         """relmr's launch for a query with no work, and then the bare reading and writing."""
-        words = [self.floor, self.options.ranks, self.result, self.result.stat().st_size, *self.inputs.iterdir()]
+        inputs = [file for file in self.inputs.iterdir() if file.suffix != ".parquet"]
+        words = [self.floor, self.options.ranks, self.result, self.result.stat().st_size, *inputs]
         idle = shlex.join([*self.launch, "sql", "SELECT 1"])
         return ["sh", "-c", f"{idle} >/dev/null && exec {shlex.join(map(str, words))}"]
 
@@ -112,7 +114,17 @@ class Heat:
                 self.run(name, commands[name], self.options.repeat - 1)
 
     def race(self, workload: Workload) -> None:
-        self.run(RELMR, self.command(workload), self.options.repeat)
+        options = self.options
+        command = self.command(workload, "--stats", self.stats)
+        others = {}
+        if workload.name in SCALED and options.ranks > 1 and not options.mpirun:
+            arguments = command[len(self.launch) :]
+            others[ONE_RANK] = [*launch(self.relmr, 1, mpirun=False), *arguments]
+            others[UNDER_MPIRUN] = [*under_mpirun(self.relmr, options.ranks), *arguments]
+        # They take turns, so that a drift of the machine's speed meets them all.
+        for _ in range(options.repeat):
+            for name, line in (others | {RELMR: command}).items():
+                self.run(name, line, 1)
         self.check(RELMR)
         self.run(FLOOR, self.floor_command(), self.options.repeat)
         if not self.options.only_relmr:
@@ -120,7 +132,7 @@ class Heat:
 
     def compare(self, comparison: Comparison) -> None:
         for turn in range(comparison.turns if self.options.repeat > 1 else 1):
-            for variant in comparison.variants(self.options.scale, self.options.scratch.resolve()):
+            for variant in comparison.variants(self.options.scale, self.options.disk.resolve()):
                 self.run(variant.label, self.command(variant, "--stats", self.stats), self.options.repeat)
                 if turn == 0:
                     self.check(variant.label)

@@ -1,5 +1,6 @@
 """Write the tables of one input into a folder."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from csv_text import write_csv
 from inputs import DECIMALS, INPUTS, SEED
 from near.inputs import NEAR_INPUTS
-from tables import write_deflated, write_table
+from tables import write_deflated, write_parquet, write_table
 
 
 def make(name: str, scale: float, folder: Path) -> None:
@@ -23,4 +24,7 @@ def make(name: str, scale: float, folder: Path) -> None:
             write_csv(str(partial / f"{table}.csv"), columns, DECIMALS)
         else:
             write(str(partial / f"{table}.h5"), columns)
+        if name.endswith("-parquet"):
+            write_parquet(str(partial / f"{table}.parquet"), columns)
     partial.rename(folder)
+    os.sync()  # so that no run shares the disk with their write-back

@@ -137,6 +137,12 @@ def words(rng: Generator, rows: int, vocabulary: int) -> Tables:
     return {"r": {"word": letters.view("S12").ravel()[(vocabulary ** rng.random(rows)).astype(np.int64) - 1]}}
 
 
+def labels(rng: Generator, rows: int, values: int) -> Tables:
+    """r(a, b, v), where a and b are drawn from id001, id002 and so on."""
+    names = np.array([f"id{number + 1:03}" for number in range(values)], "S")
+    return {"r": {key: names[rng.integers(0, values, rows)] for key in "ab"} | {"v": small_values(rng, rows)}}
+
+
 def textbook(rng: Generator, rows: int) -> Tables:
     r, s = foreign_key(rng, rows, rows).values()
     return {"r": {"A": r["a"], "B": r["k"]}, "s": {"B": s["k"], "C": s["b"]}}
@@ -170,6 +176,7 @@ INPUTS: dict[str, Callable[[Generator, Rows], Tables]] = {
     "graph": lambda rng, n: rmat(rng, n(1 << 16), n(500_000)),
     "particles-csv": lambda rng, n: particles(rng, n(12_400_000)),
     "words": lambda rng, n: words(rng, n(20 * MILLION), n(MILLION)),
+    "labels-parquet": lambda rng, n: labels(rng, n(10 * MILLION), 100),
     "textbook": lambda rng, n: textbook(rng, n(10 * MILLION)),
     "none": lambda rng, n: {},
 }

@@ -12,6 +12,7 @@ from groups import RACES, WORKLOADS
 
 NAMES = [*WORKLOADS, *COMPARISONS]
 GROUPS = {group: list(races) for group, races in RACES.items()} | {"limits": list(COMPARISONS), "all": NAMES}
+GROUPS["tpch"] = []  # a script of its own runs it
 
 
 @dataclass
@@ -24,7 +25,8 @@ class Options:
     mpirun: bool = False
     only_relmr: bool = False
     folder: Path = Path("/dev/shm")
-    scratch: Path = Path("/var/tmp")
+    disk: Path = Path("/var/tmp")
+    kit: Path | None = None
     keep: bool = False
     out: Path | None = None
     redraw: bool = False
@@ -48,7 +50,8 @@ def parse_options() -> Options:
     add("--only-relmr", action="store_true", help="leave the peers out, for tuning")
     add("--folder", type=Path, metavar="DIR", help=f"where inputs and results go (default: {Options.folder})")
     add("--keep", action="store_true", help="keep the inputs, and reuse those that were kept")
-    add("--scratch", type=Path, metavar="DIR", help=f"a folder on a disk to spill to (default: {Options.scratch})")
+    add("--disk", "--scratch", type=Path, metavar="DIR", help=f"for the group disk, and to spill to ({Options.disk})")
+    add("--kit", type=Path, metavar="DIR", help="the TPC-H kit, which the group tpch needs")
     add("--out", type=Path, metavar="DIR", help="add the rows to DIR/results.json, and write results.md and chart.svg")
     add("--redraw", action="store_true", help="run nothing, and write the table and chart from the rows in --out")
     options = parser.parse_args(namespace=Options())
@@ -62,8 +65,10 @@ def parse_options() -> Options:
         parser.error(f"{options.folder} is not a folder; name one with --folder")
     if options.redraw and not (options.out and (options.out / "results.json").exists()):
         parser.error("--redraw needs an --out that holds a results.json")
+    if ("tpch" in options.workloads) != (options.kit is not None) and "all" not in options.workloads:
+        parser.error("the group tpch and --kit go together")
     named = [name for entry in options.workloads or ["fifteen"] for name in GROUPS.get(entry, [entry])]
     options.workloads = list(dict.fromkeys(named))
-    if set(named) & set(COMPARISONS) and not options.scratch.is_dir():
-        parser.error(f"{options.scratch} is not a folder; name one with --scratch")
+    if set(named) & {*COMPARISONS, *GROUPS["disk"]} and not options.disk.is_dir():
+        parser.error(f"{options.disk} is not a folder; name one with --disk")
     return options

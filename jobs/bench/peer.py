@@ -66,7 +66,10 @@ def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, outpu
     widths = string_widths(tables)
     # DuckDB scans a dict of arrays in place, as it does a pandas frame, and pandas need not be loaded.
     for name, table in tables.items():
-        connection.register(name, to_arrow(table) if widths else table)
+        if workload.on_parquet:
+            connection.read_parquet(f"{name}.parquet").create_view(name)
+        else:
+            connection.register(name, to_arrow(table) if widths else table)
     start = time.perf_counter()
     result = connection.sql(workload.duckdb).to_arrow_table()
     seconds = time.perf_counter() - start

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
@@ -19,6 +20,8 @@ from heat import Heat, call
 from measure import BenchError
 from options import Options, parse_options
 from results import Results, Row, resume
+
+TPCH_SCALE = 3
 
 
 def make_inputs(name: str, scale: float, store: Path, worker: Executor) -> Path:
@@ -50,22 +53,23 @@ def publish(results: Results, options: Options) -> None:
         (options.out / "chart.svg").unlink(missing_ok=True)
 
 
-def run_all(results: Results, options: Options, outputs: Path, worker: Executor) -> list[str]:
-    """Returns the workloads that failed, each of which loses its row and does not stop the others."""
-    entrants.check_packages(entrants.packages(options))
-    relmr = entrants.find_relmr(options.relmr)
-    with tempfile.TemporaryDirectory(prefix="relmr-bench-") as programs:  # tmpfs is often mounted noexec
+def run_in(folder: Path, names: list[str], results: Results, options: Options, relmr: Path, worker: Executor) -> None:
+    """A workload that fails loses its row, and does not stop the others."""
+    with (
+        tempfile.TemporaryDirectory(prefix="relmr-bench-", dir=folder.resolve()) as outputs,
+        tempfile.TemporaryDirectory(prefix="relmr-bench-") as programs,  # tmpfs is often mounted noexec
+    ):
         floor = entrants.build_floor(Path(programs))
         setting = report.setting(relmr, options)
-        store = kept_inputs(outputs.parent) if options.keep else outputs
-        jobs = [WORKLOADS.get(name) or COMPARISONS[name] for name in options.workloads]
+        store = kept_inputs(folder.resolve()) if options.keep else Path(outputs)
+        jobs = [WORKLOADS.get(name) or COMPARISONS[name] for name in names]
         needed = [job.inputs for job in jobs]
         jobs.sort(key=lambda job: needed.index(job.inputs))
         last_user = {job.inputs: job for job in jobs}
         for job in jobs:
             inputs = make_inputs(job.inputs, options.scale, store, worker)
             try:
-                runs = Heat(job, options, worker, relmr, floor, inputs, outputs).finish()
+                runs = Heat(job, options, worker, relmr, floor, inputs, Path(outputs)).finish()
                 results.rows[job.name] = Row(runs, setting)
                 print(report.progress(job.name, results), file=sys.stderr)
             except BenchError as error:
@@ -74,20 +78,32 @@ def run_all(results: Results, options: Options, outputs: Path, worker: Executor)
             publish(results, options)
             if last_user[job.inputs] is job and not options.keep:
                 shutil.rmtree(inputs)
-    return [name for name in options.workloads if name not in results.rows]
+
+
+def run_tpch(kit: Path, relmr: Path, options: Options) -> bool:
+    command = [sys.executable, entrants.HERE / "tpch_race.py", kit, "--relmr", relmr, *["--mpirun"] * options.mpirun]
+    command += [f"--scale={TPCH_SCALE * options.scale:g}", f"--ranks={options.ranks}", f"--repeat={options.repeat}"]
+    return subprocess.run(list(map(str, command)), check=False).returncode == 0
 
 
 def main(options: Options) -> None:
     results = resume(options)
     publish(results, options)
-    failed = []
-    if not options.redraw:
-        with (
-            tempfile.TemporaryDirectory(prefix="relmr-bench-", dir=options.folder.resolve()) as outputs,
-            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker,
-        ):
-            failed = run_all(results, options, Path(outputs), worker)
-    print(report.markdown(results))
+    if options.redraw:
+        print(report.markdown(results))
+        return
+    entrants.check_packages(entrants.packages(options))
+    relmr = entrants.find_relmr(options.relmr)
+    on_disk = [name for name in options.workloads if name in WORKLOADS and WORKLOADS[name].on_disk]
+    others = [name for name in options.workloads if name not in on_disk]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        for folder, names in ((options.folder, others), (options.disk, on_disk)):
+            if names:
+                run_in(folder, names, results, options, relmr, worker)
+    print(report.markdown(results), end="\n\n", flush=True)
+    failed = [name for name in options.workloads if name not in results.rows]
+    if options.kit and not run_tpch(options.kit, relmr, options):
+        failed.append("tpch")
     if failed:
         raise BenchError(f"failed: {', '.join(failed)}")
 

@@ -3,22 +3,24 @@
 import os
 import platform
 import re
+import statistics
 from importlib.metadata import version
 from pathlib import Path
 
 from comparisons import COMPARISONS
-from entrants import FLOOR, PEERS, RELMR, launch_in_words, packages
-from groups import MEAN_TARGETS, RACES, WORKLOADS
+from entrants import FLOOR, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, launch_in_words, packages
+from groups import LEAST_EFFICIENCY, MEAN_TARGETS, RACES, WORKLOADS
 from measure import output_of
 from options import GROUPS, Options
 from results import Results, Row
 
 Cells = dict[str, str]  # by heading
 RATIO = "Fastest peer / relmr"
+EFFICIENCY = "Efficiency"
 
 
 def verdict(target: float, met: bool, results: Results) -> Cells:
-    return {"Target": f"{target:g}x, {'met' if met else 'missed'}"} if results.has_targets else {}
+    return {"Target": f"{target:g}x, {'met' if met else 'missed'}"} if target and results.has_targets else {}
 
 
 def peers_beside(name: str) -> list[str]:
@@ -31,14 +33,26 @@ def peer_seconds(row: Row, peer: str) -> str:
     return f"{'> ' if row.runs[peer][0].stopped else ''}{row.best(peer):.2f}" if peer in row.runs else ""
 
 
+def parquet_line(name: str, results: Results) -> Cells:
+    row, target = results.rows[name], WORKLOADS[name].target
+    cells = {"Workload": f"`{name}`", "relmr's query, s": f"{row.best_own(RELMR):.3f}"}
+    if results.only_relmr:
+        return cells
+    cells["DuckDB's query, s"] = f"{row.best_own(row.fastest_peer()):.3f}"
+    cells["DuckDB / relmr"] = f"{results.speedup(name):.2f}x"
+    return cells | verdict(target, results.speedup(name) >= target, results)
+
+
 def race_line(name: str, results: Results) -> Cells:
     row, target = results.rows[name], WORKLOADS[name].target
     cells = {"Workload": f"`{name}`", "relmr, s": f"{row.best(RELMR):.2f}"}
     if not results.only_relmr:
         cells |= {f"{peer}, s": peer_seconds(row, peer) for peer in peers_beside(name)}
-        cells[RATIO] = f"{row.speedup():.2f}x"
-        cells |= verdict(target, row.speedup() >= target, results)
+        cells[RATIO] = f"{results.speedup(name):.2f}x"
+        cells |= verdict(target, results.speedup(name) >= target, results)
         cells["Its query alone, s"] = f"{row.best_own(row.fastest_peer()):.2f}"
+    if ONE_RANK in row.runs:
+        cells[EFFICIENCY] = f"{results.efficiency(name):.2f}"
     cells["Floor, s"] = f"{row.best(FLOOR):.2f}"
     return cells | {"relmr's peak per rank, MB": f"{row.peak_bytes(RELMR) / 1e6:.0f}"}
 
@@ -61,7 +75,22 @@ def comparison_lines(name: str, results: Results) -> list[Cells]:
 
 
 def lines_of(name: str, results: Results) -> list[Cells]:
-    return comparison_lines(name, results) if name in COMPARISONS else [race_line(name, results)]
+    if name in COMPARISONS:
+        return comparison_lines(name, results)
+    return [(parquet_line if WORKLOADS[name].on_parquet else race_line)(name, results)]
+
+
+def mean_lines(group: str, results: Results) -> list[Cells]:
+    if group not in MEAN_TARGETS or not (mean := results.mean_speedup(group)):
+        return []
+    cells = {"Workload": "**Geometric mean**", RATIO: f"**{mean:.2f}x**"}
+    cells |= verdict(MEAN_TARGETS[group], mean >= MEAN_TARGETS[group], results)
+    if not results.all_have(group, ONE_RANK):
+        return [cells]
+    efficiency = statistics.geometric_mean(map(results.efficiency, RACES[group]))
+    outcome = f", {'met' if efficiency >= LEAST_EFFICIENCY else 'missed'}" if results.has_targets else ""
+    cells[EFFICIENCY] = f"**{efficiency:.2f}**{outcome}"
+    return [cells, {"Workload": "The same under `mpirun`", RATIO: f"{results.mean_speedup(group, UNDER_MPIRUN):.2f}x"}]
 
 
 def table(lines: list[Cells]) -> str:
@@ -79,11 +108,8 @@ def markdown(results: Results) -> str:
     parts = []
     for group in (*RACES, "limits"):
         lines = [cells for name in GROUPS[group] if name in results.rows for cells in lines_of(name, results)]
-        if group in MEAN_TARGETS and (mean := results.mean_speedup(group)):
-            cells = {"Workload": "**Geometric mean**", RATIO: f"**{mean:.2f}x**"}
-            lines.append(cells | verdict(MEAN_TARGETS[group], mean >= MEAN_TARGETS[group], results))
         if lines:
-            parts.append(table(lines))
+            parts.append(table(lines + mean_lines(group, results)))
     settings: dict[str, list[str]] = {}
     for name, row in results.rows.items():
         settings.setdefault(row.setting, []).append(name)
@@ -112,10 +138,10 @@ def setting(relmr: Path, options: Options) -> str:
         sides = f"{options.ranks} ranks against {options.ranks} threads"
         versions.append(f"Python {platform.python_version()}")
         versions += [f"{name} {version(name)}" for name in packages(options)]
-    scratch = f", scratch on {file_system(options.scratch)}" if options.scratch.is_dir() else ""
+    disk = f", the group disk and scratch on {file_system(options.disk)}" if options.disk.is_dir() else ""
     return (
         f"- Method: best of {options.repeat}, {sides}, {launch_in_words(options.mpirun)}, scale {options.scale:g}, "
-        f"files on {file_system(options.folder)}{scratch}\n"
+        f"files on {file_system(options.folder)}{disk}\n"
         f"- Hardware: {hardware()}\n"
         f"- Versions: {', '.join(versions)}"
     )

@@ -7,8 +7,8 @@ import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from entrants import PEERS, RELMR
-from groups import RACES
+from entrants import ONE_RANK, PEERS, RELMR
+from groups import RACES, WORKLOADS
 from measure import BenchError, Measurement
 from options import Options
 
@@ -33,9 +33,6 @@ class Row:
         finished = (name for name, runs in self.runs.items() if name in PEERS.values() and not runs[0].stopped)
         return min(finished, key=self.best)
 
-    def speedup(self) -> float:
-        return self.best(self.fastest_peer()) / self.best(RELMR)
-
 
 @dataclass
 class Results:
@@ -48,11 +45,23 @@ class Results:
     def has_targets(self) -> bool:
         return (self.scale, self.ranks) == (Options.scale, Options.ranks)
 
-    def mean_speedup(self, group: str) -> float | None:
+    def speedup(self, name: str, entrant: str = RELMR) -> float:
+        row = self.rows[name]
+        best = row.best_own if WORKLOADS[name].on_parquet else row.best
+        return best(row.fastest_peer()) / best(entrant)
+
+    def efficiency(self, name: str) -> float:
+        """From one rank to all, without the launch."""
+        return self.rows[name].best_own(ONE_RANK) / self.rows[name].best_own(RELMR) / self.ranks
+
+    def all_have(self, group: str, entrant: str) -> bool:
+        return all(name in self.rows and entrant in self.rows[name].runs for name in RACES[group])
+
+    def mean_speedup(self, group: str, entrant: str = RELMR) -> float | None:
         """Only of the whole group: the mean of a few would pass for the headline."""
-        if self.only_relmr or not RACES[group].keys() <= self.rows.keys():
+        if self.only_relmr or not self.all_have(group, entrant):
             return None
-        return statistics.geometric_mean(self.rows[name].speedup() for name in RACES[group])
+        return statistics.geometric_mean(self.speedup(name, entrant) for name in RACES[group])
 
     def save(self, file: Path) -> None:
         draft = file.with_suffix(".partial")

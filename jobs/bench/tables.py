@@ -34,6 +34,16 @@ def write_table(file: str, table: Table) -> None:
     write_pieces(file, "/", ((name, [column]) for name, column in table.items()))
 
 
+def write_parquet(file: str, table: Table) -> None:
+    """As DuckDB writes it, with a dictionary for strings of few values."""
+    import duckdb
+    import pyarrow
+
+    columns = {name: pyarrow.array(values) for name, values in table.items()}
+    texts = {name: columns[name].cast(pyarrow.string()) for name, values in table.items() if values.dtype.kind == "S"}
+    duckdb.from_arrow(pyarrow.table(columns | texts)).write_parquet(file)
+
+
 def write_deflated(file: str, table: Table) -> None:
     """The chunks that HDF5's shuffle and gzip level 1 would make, but on all cores."""
     from concurrent.futures import ThreadPoolExecutor

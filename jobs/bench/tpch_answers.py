@@ -33,9 +33,11 @@ class Answer:
     sort_keys: list[int]
 
 
-def run_duckdb(database: Path, query: Query, threads: int, limited: bool) -> tuple[Answer, float]:
-    """Also gives the seconds that the statements took, on a database that has just been opened."""
-    with duckdb.connect(database, read_only=True, config={"threads": threads}) as connection:
+def run_duckdb(tables: Path, query: Query, threads: int, limited: bool) -> tuple[Answer, float]:
+    """Also gives the seconds that the statements took, in a new database that has a view of each Parquet file."""
+    with duckdb.connect(config={"threads": threads}) as connection:
+        for file in tables.glob("*.parquet"):
+            connection.read_parquet(str(file)).create_view(file.stem)
         statements = duckdb.extract_statements(re.sub(r"(day) \(\d\)", r"\1", query.statements))
         start = time.perf_counter()
         for statement in statements:

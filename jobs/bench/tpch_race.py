@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import statistics
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class Times:
     whole: float  # relmr's process, with the launch
     own: float  # relmr's statements
     duckdb: float
+    shuffled: int  # bytes
 
 
 def parse_options() -> Options:
@@ -62,10 +64,9 @@ def parse_options() -> Options:
 
 def race(query: Query, relmr: Path, tables: Path, ranks: int, options: Options) -> Times:
     from tpch_answers import check, run_duckdb
-    from tpch_tables import DATABASE
 
-    answer, _ = run_duckdb(tables / DATABASE, query, ranks, limited=False)
-    whole = own = math.inf
+    answer, _ = run_duckdb(tables, query, ranks, limited=False)
+    whole = own = duckdb = math.inf
     with tempfile.TemporaryDirectory(prefix="relmr-bench-") as folder:
         job, result, stats = (Path(folder) / name for name in ("query.sql", "result.csv", "stats.json"))
         job.write_text(query.text)
@@ -74,10 +75,11 @@ def race(query: Query, relmr: Path, tables: Path, ranks: int, options: Options) 
         command += [f"--table={file.stem}={file.name}" for file in tables.glob("*.h5")]
         for _ in range(options.repeat):
             whole = min(whole, measure(command, entrants.environment(), tables, None).seconds)
-            own = min(own, json.loads(stats.read_text())["seconds"])
+            figures = json.loads(stats.read_text())
+            own = min(own, figures["seconds"])
             check(result, answer, query.rows)
-    duckdb = min(run_duckdb(tables / DATABASE, query, ranks, limited=True)[1] for _ in range(options.repeat))
-    return Times(whole, own, duckdb)
+            duckdb = min(duckdb, run_duckdb(tables, query, ranks, limited=True)[1])
+    return Times(whole, own, duckdb, figures["bytes_shuffled"])
 
 
 def line(label: str, times: Times) -> report.Cells:
@@ -87,13 +89,15 @@ def line(label: str, times: Times) -> report.Cells:
         "relmr's query, s": f"{times.own:.3f}",
         "DuckDB's query, s": f"{times.duckdb:.3f}",
         "DuckDB / relmr": f"{times.duckdb / times.own:.2f}x",
+        "Shuffled, MB": f"{times.shuffled / 1e6:.1f}",
     }
 
 
 def print_times(rows: dict[int, Times], ranks: int) -> None:
-    runs = rows.values()
-    total = Times(sum(run.whole for run in runs), sum(run.own for run in runs), sum(run.duckdb for run in runs))
+    total = Times(*map(sum, zip(*map(astuple, rows.values()))))
+    mean = statistics.geometric_mean(times.duckdb / times.own for times in rows.values())
     lines = [line(str(number), times) for number, times in rows.items()] + [line("**Total**", total)]
+    lines.append({"Query": "**Geometric mean**", "DuckDB / relmr": f"**{mean:.2f}x**"})
     print(f"With {ranks} as the number of ranks and of threads, these {len(rows)} answers are right:\n")
     print(report.table(lines), end="\n\n", flush=True)
 

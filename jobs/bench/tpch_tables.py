@@ -1,7 +1,8 @@
-"""The TPC-H tables at one scale: an HDF5 file for each, and a DuckDB database with the kit's own types."""
+"""The TPC-H tables at one scale: for each an HDF5 file, and a Parquet file with the kit's own types."""
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -12,7 +13,6 @@ import numpy as np
 
 from tpch_kit import Kit
 
-DATABASE = "tables.duckdb"
 BATCH_ROWS = 1 << 20
 
 
@@ -36,26 +36,31 @@ def write_column(database: duckdb.DuckDBPyConnection, table: str, name: str, kin
 
 
 def convert(kit: Kit, folder: Path) -> None:
-    with duckdb.connect(folder / DATABASE) as database:
+    loaded = folder / "tables.duckdb"
+    with duckdb.connect(loaded) as database:
         database.execute(kit.definitions())
         for (table,) in database.sql("SHOW TABLES").fetchall():
             text = folder / f"{table}.tbl"
             database.execute(f"COPY {table} FROM ? (DELIMITER '|', HEADER false)", [str(text)])
             text.unlink()
+            database.table(table).write_parquet(str(folder / f"{table}.parquet"))
             with h5py.File(folder / f"{table}.h5", "w", track_order=True) as file:
                 for name, kind, *_ in database.sql(f"DESCRIBE {table}").fetchall():
                     write_column(database, table, name, kind, file)
+    loaded.unlink()
 
 
 def find_or_make(kit: Kit, scale: float, data: Path) -> Path:
     folder = data.resolve() / f"scale-{scale:g}"
-    if not folder.exists():
+    if not (folder / "lineitem.parquet").exists():
         print(f"bench: making {folder}", file=sys.stderr)
         # The folder gets its name only when whole, so an interrupted run leaves nothing to be reused.
         partial = folder.with_name(folder.name + ".partial")
-        shutil.rmtree(partial, ignore_errors=True)
+        for stale in (folder, partial):
+            shutil.rmtree(stale, ignore_errors=True)
         partial.mkdir(parents=True)
         kit.write_rows(scale, partial)
         convert(kit, partial)
         partial.rename(folder)
+        os.sync()
     return folder

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Workload(NamedTuple):
     name: str
     inputs: str  # a key of INPUTS or NEAR_INPUTS; its table r is the file r.h5 or r.csv, and so on
-    target: float  # how many times faster than the fastest peer relmr is meant to be
+    target: float  # how many times faster than the fastest peer relmr is meant to be; 0 where only the group has one
     relmr: list[str]
     duckdb: str = ""
     polars: Callable[..., LazyFrame] | None = None  # takes the module, then the tables by name
@@ -23,6 +23,8 @@ class Workload(NamedTuple):
     averaged: str = ""  # a float column too uncertain for that, so that only a weighted mean of it is compared
     key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
     example: str = ""  # a program in jobs/c, which takes the arguments in place of the command
+    on_disk: bool = False  # its inputs and its result are in the folder of --disk
+    on_parquet: bool = False  # DuckDB reads Parquet, and the queries are compared without their start-up
 
     @property
     def peers(self) -> list[str]:
@@ -73,6 +75,11 @@ def group(name: str, inputs: str, target: float, favourite: str) -> Workload:
     )
 
 
+def group_strings(name: str, keys: str) -> Workload:
+    query = f"SELECT {keys}, sum(v){{}} AS total FROM r GROUP BY {keys}"
+    return Workload(name, "labels-parquet", 1, sql(query.format(""), "r"), query.format("::BIGINT"), on_parquet=True)
+
+
 def triangles(pl: Any, e: LazyFrame) -> LazyFrame:
     paths = e.join(e.rename({"u": "v", "v": "w"}), on="v")
     return paths.join(e.rename({"v": "w"}), on=["u", "w"], how="semi").select(n=pl.len().cast(pl.Int64))
@@ -85,7 +92,7 @@ def import_csv() -> Workload:
     return Workload(
         "import-csv",
         inputs="particles-csv",
-        target=1,
+        target=1.3,
         relmr=["copy", "r.csv"],
         duckdb=f"SELECT * FROM read_csv('r.csv', auto_detect = false, header = true, columns = {columns})",
         polars=lambda pl: pl.scan_csv(
@@ -173,6 +180,14 @@ FIFTEEN = {
             favourite="streaming",
         ),
     )
+}
+
+DISK = {
+    f"{name}-disk": workload._replace(name=f"{name}-disk", target=0, on_disk=True) for name, workload in FIFTEEN.items()
+}
+
+STRINGS = {
+    workload.name: workload for workload in (group_strings("group-string", "a"), group_strings("group-strings", "a, b"))
 }
 
 EXTRAS = {
