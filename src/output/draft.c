@@ -226,6 +226,15 @@ void draft_discard(const Draft *draft, uint64_t offset, uint64_t size) {
     (void)fallocate(draft->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
+bool draft_take_turn(const Draft *draft) {
+    return !draft->is_nameless || flock(draft->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void draft_end_turn(const Draft *draft) {
+    if (draft->is_nameless)
+        (void)flock(draft->descriptor, LOCK_UN);
+}
+
 // NFS and Lustre lack the flag, but a hard link does not replace either. FAT and some FUSE and SMB mounts have neither;
 // there an empty file holds the name for an instant.
 static int rename_without_replacing(const char *from, const char *to) {

@@ -49,6 +49,11 @@ void draft_reserve(const Draft *draft, uint64_t offset, uint64_t size);
 void draft_start_write_back(const Draft *draft, uint64_t offset, uint64_t size);
 void draft_discard(const Draft *draft, uint64_t offset, uint64_t size);
 
+// A machine's writes to one file mostly exclude each other, so ranks that have other work take turns. False while it
+// is another's. This too is only advice, and only a nameless draft has turns.
+bool draft_take_turn(const Draft *draft);
+void draft_end_turn(const Draft *draft);
+
 // Collective. Syncs the draft, renames it and syncs its folder.
 bool draft_publish(Draft *draft);
 

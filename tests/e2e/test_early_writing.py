@@ -82,6 +82,19 @@ class EarlyWriting(SqlTest):
                     np.array_equal(np.sort(v), np.arange(rows)) if expected is None else np.array_equal(v, expected)
                 )
 
+    def test_the_forecast_holds_for_a_foreign_key_with_heavy_values(self):
+        rng = np.random.default_rng(17)
+        keys = rng.permutation(50000)
+        r = self.table("r.h5", {"k": keys, "a": -keys})
+        drawn = rng.zipf(1.25, 200000) % len(keys)
+        s = self.table("s.h5", {"k": drawn})
+        options = (f"--set={setting}" for setting in ("early=always", "join=hash", "bucket_bytes=1K"))
+        total, _ = self.written("SELECT * FROM r JOIN s USING (k)", "-t", f"r={r}", "-t", f"s={s}", *options)
+        self.assertEqual(total, (self.folder / "out.h5").stat().st_size)
+        with h5py.File(self.folder / "out.h5") as file:
+            self.assertTrue(np.array_equal(np.sort(file["result/k"][:]), np.sort(drawn)))
+            self.assertTrue(np.array_equal(file["result/a"][:], -file["result/k"][:]))
+
     def test_each_block_has_one_writer_in_a_draft_with_a_name(self):
         options = ("--set", "early=always", "--set", "bucket_bytes=4K")
         total, writers = self.written(UNORDERED[0], *options, MOCK_NO_NAMELESS_DRAFTS="1")

@@ -41,8 +41,24 @@ static bool stream_larger(Join *join, Joiner *joiner, Sink *sink) {
     return join_input_stream(input, prober);
 }
 
-static bool join_both(Joiner *joiner, Partition *const sides[2]) {
-    return join_partitions(joiner, (Partition[]){*sides[LEFT], *sides[RIGHT]});
+// The side whose rows count as progress. The result follows it most closely: row for row, if it holds a foreign key.
+static Side pacing_side(const Join *join) {
+    return join_makes_pairs(join->spec.kind) ? other_side(join->producer->routing.first) : LEFT;
+}
+
+static uint64_t rows_in(const Partition *partition) {
+    return partition ? partition->rows : 0;
+}
+
+static uint64_t work_in_buckets(const Join *join) {
+    uint64_t rows = rows_in(join->partitions[pacing_side(join)]) + rows_in(join->heavy.paired[pacing_side(join)]);
+    for (Side side = LEFT; side <= RIGHT; side++)
+        rows += rows_in(join->keyless[side]) + rows_in(join->heavy.alone[side]);
+    return rows;
+}
+
+static bool join_both(const Join *join, Joiner *joiner, Partition *const sides[2]) {
+    return join_partitions(joiner, (Partition[]){*sides[LEFT], *sides[RIGHT]}, pacing_side(join));
 }
 
 static bool emit_unpaired(Joiner *joiner, Partition *const sides[2]) {
@@ -56,7 +72,7 @@ static bool join_heavy_keys(const Join *join, Sink *sink) {
     JoinSpec spec = join->spec;
     spec.kind = join->heavy.paired_kind;
     Joiner *joiner = joiner_create(join->producer->run->ctx, &spec, sink);
-    const bool done = joiner && join_both(joiner, join->heavy.paired) && emit_unpaired(joiner, join->heavy.alone);
+    const bool done = joiner && join_both(join, joiner, join->heavy.paired) && emit_unpaired(joiner, join->heavy.alone);
     joiner_free(joiner);
     return done;
 }
@@ -65,7 +81,8 @@ static bool reduce_join(Producer *producer, Sink *sink) {
     Join *join = producer->state;
     Joiner *joiner = joiner_create(producer->run->ctx, &join->spec, sink);
     const bool streams = !join->partitions[LEFT] || !join->partitions[RIGHT];
-    const bool done = joiner && (streams ? stream_larger(join, joiner, sink) : join_both(joiner, join->partitions)) &&
+    const bool done = joiner &&
+                      (streams ? stream_larger(join, joiner, sink) : join_both(join, joiner, join->partitions)) &&
                       emit_unpaired(joiner, join->keyless);
     joiner_free(joiner);
     return done && (!join->heavy.paired[LEFT] || join_heavy_keys(join, sink));
@@ -143,7 +160,7 @@ static bool send_by_order(Join *join) {
     const uint32_t buckets = buckets_for(run->ctx, bytes, 2);
     if (!send_side(join, moving, buckets) || !send_side(join, staying, buckets))
         return false;
-    producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
+    producer->work = work_in_buckets(join);
     producer->is_in_hash_order = true;
     return true;
 }
@@ -166,9 +183,9 @@ static bool send_inputs(Join *join) {
     }
     if (!send_side(join, large, broadcast ? 1 : buckets))
         return false;
-    producer->work = join->partitions[LEFT]->rows + join->partitions[RIGHT]->rows;
     const bool settled = broadcast || !producer->stage->spreads_hot_keys ||
                          skew_settle(&join->watch, producer->stats, join->partitions, &join->heavy);
+    producer->work = work_in_buckets(join);
     producer->is_in_hash_order = !broadcast && !join->heavy.paired[LEFT];
     return settled;
 }

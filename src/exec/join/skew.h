@@ -4,7 +4,8 @@
 // 2. Each rank also looks through its fullest buckets, for keys that make many pairs out of few rows.
 // 3. The ranks pool these suspects and count their rows exactly. With no suspect, that is the end.
 // 4. Each key gets its plan (stages/heavy_key.h). Rows of heavy keys that were sent already leave their buckets again,
-//    and a second shuffle takes them and the held rows to their places.
+//    and a second shuffle takes them and the held rows to their places. Rows that are to be spread over all ranks,
+//    and lie evenly as it is, stay where they are.
 #pragma once
 
 #include "exec/shuffle.h"
@@ -32,7 +33,8 @@ RowSink *skew_watch_side(SkewWatch *watch, Side side, double most_rows, RowSink 
 // The keys that any rank suspects, with the same ids on all.
 typedef struct {
     KeyTable keys;
-    Buffer rows; // two uint64_t for each id: the key's rows on each side, over all ranks
+    Buffer rows;      // two uint64_t for each id: the key's rows on each side, over all ranks
+    Buffer most_rows; // the same on the rank that has the most
     JoinLoad load;
 } Suspects;
 

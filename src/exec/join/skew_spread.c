@@ -1,6 +1,9 @@
 // Moving the rows of heavy keys: step 4 of exec/join/skew.h.
 #include "exec/join/skew.h"
 
+// Rows lie evenly if no rank has more than this multiple of the mean.
+static const double EVEN_ENOUGH = 1.1;
+
 typedef struct Spreader Spreader;
 
 typedef struct {
@@ -15,6 +18,7 @@ struct Spreader {
     KeyPlan *plans;        // by id
     uint32_t *first_ranks; // of each key's grid
     uint32_t *turns;       // the share that each key's next row takes
+    uint32_t *fates_here;  // of each key whose rows stay on this rank; FATE_HASHED for the others
     Side side;
     Partition *held;
     Partition *targets[FATE_DROPPED]; // by fate
@@ -47,15 +51,19 @@ static bool recall(Spreader *spreader) {
     bool marks[MOST_BUCKETS] = {false};
     suspects_mark_buckets(spreader->suspects, spreader->plans, hashed, marks);
     spreader->light = run_partition(spreader->run, hashed->layout, 1);
+    const uint64_t rows = hashed->rows + spreader->held->rows;
+    const uint64_t bytes = hashed->bytes + spreader->held->bytes;
     for (uint32_t bucket = 0; spreader->light && bucket < hashed->store->bucket_count; bucket++)
         if (marks[bucket] && !(partition_push_bucket(hashed, bucket, READ_CONSUME, &sifter.sink) &&
                                partition_push_all(spreader->light, READ_CONSUME, &hashed->sink)))
             return false;
+    // A partition counts what it is given, and some of that it had before.
+    hashed->rows = rows - spreader->held->rows;
+    hashed->bytes = bytes - spreader->held->bytes;
     return spreader->light != NULL;
 }
 
-static bool send_held(RowSink *sink, const RowBatch *batch) {
-    Spreader *spreader = ((Port *)sink)->spreader;
+static bool send_rows(Spreader *spreader, const RowBatch *batch) {
     const Context *ctx = spreader->run->ctx;
     const Side side = spreader->side;
     uint32_t ids[ROW_BATCH];
@@ -83,6 +91,35 @@ static bool send_held(RowSink *sink, const RowBatch *batch) {
     return outbox_flush(&outbox);
 }
 
+// Stores the rows whose fates are from `first` on.
+static bool deliver(const Spreader *spreader, const RowBatch *batch, const uint32_t *fates, RowFate first) {
+    for (RowFate fate = first; fate < FATE_DROPPED; fate++) {
+        uint32_t marks[ROW_BATCH];
+        RowBatch these;
+        for (uint32_t i = 0; i < batch->count; i++)
+            marks[i] = fates[i] == fate;
+        rows_pick(batch, marks, MARK_NONZERO, &these);
+        if (these.count && !spreader->targets[fate]->sink.push(&spreader->targets[fate]->sink, &these))
+            return false;
+    }
+    return true;
+}
+
+static bool send_held(RowSink *sink, const RowBatch *batch) {
+    Spreader *spreader = ((Port *)sink)->spreader;
+    const RowLayout *layout = spreader->held->layout;
+    uint32_t fates[ROW_BATCH];
+    RowBatch moving;
+    key_table_find(&spreader->suspects->keys, layout, batch, fates);
+    for (uint32_t i = 0; i < batch->count; i++)
+        fates[i] = spreader->fates_here[fates[i]];
+    rows_pick(batch, fates, MARK_ZERO, &moving);
+    // Those that stay are this rank's load as much as any that it sends to itself.
+    spreader->stats->rows_received += batch->count - moving.count;
+    spreader->stats->bytes_received += rows_bytes(layout, batch) - rows_bytes(layout, &moving);
+    return deliver(spreader, batch, fates, FATE_PAIRED) && send_rows(spreader, &moving);
+}
+
 static bool feed_held(void *state, Exchange *exchange) {
     Spreader *spreader = state;
     Port sender = {{send_held}, spreader};
@@ -95,15 +132,17 @@ static bool receive(RowSink *sink, const RowBatch *batch) {
     uint32_t ids[ROW_BATCH];
     uint32_t fates[ROW_BATCH];
     find_fates(spreader, batch, ids, fates);
-    for (RowFate fate = FATE_HASHED; fate < FATE_DROPPED; fate++) {
-        RowBatch these;
-        for (uint32_t i = 0; i < batch->count; i++)
-            ids[i] = fates[i] == fate;
-        rows_pick(batch, ids, MARK_NONZERO, &these);
-        if (these.count && !spreader->targets[fate]->sink.push(&spreader->targets[fate]->sink, &these))
-            return false;
-    }
-    return true;
+    return deliver(spreader, batch, fates, FATE_HASHED);
+}
+
+static RowFate fate_here(const Spreader *spreader, size_t id) {
+    const Suspects *suspects = spreader->suspects;
+    const Side side = spreader->side;
+    const uint32_t ranks = suspects->load.ranks;
+    const double mean = (double)((const uint64_t *)suspects->rows.data)[2 * id + side] / ranks;
+    const double most = (double)((const uint64_t *)suspects->most_rows.data)[2 * id + side];
+    return spreader->plans[id].shares[side] == ranks && most <= EVEN_ENOUGH * mean ? spreader->plans[id].fates[side]
+                                                                                   : FATE_HASHED;
 }
 
 // Grids follow one another round the ranks. Returns whether any key is heavy.
@@ -129,6 +168,7 @@ static bool spread(Spreader *spreader, const SkewWatch *watch, Partition *const 
     spreader->plans = ARENA_NEW(run->arena, KeyPlan, ids);
     spreader->first_ranks = ARENA_NEW(run->arena, uint32_t, ids);
     spreader->turns = ARENA_NEW(run->arena, uint32_t, ids);
+    spreader->fates_here = ARENA_NEW(run->arena, uint32_t, ids);
     if (failed(run->ctx))
         return false;
     const bool any_heavy = plan_keys(spreader);
@@ -141,8 +181,10 @@ static bool spread(Spreader *spreader, const SkewWatch *watch, Partition *const 
         spreader->targets[FATE_PAIRED] = heavy->paired[side] = any_heavy ? run_partition(run, layout, 1) : NULL;
         spreader->targets[FATE_ALONE] = heavy->alone[side] = any_heavy ? run_partition(run, layout, 1) : NULL;
         // Ranks start at different shares, so that a few rows from each are spread too.
-        for (size_t id = 1; id < ids; id++)
+        for (size_t id = 1; id < ids; id++) {
             spreader->turns[id] = run->ctx->rank % spreader->plans[id].shares[side];
+            spreader->fates_here[id] = fate_here(spreader, id);
+        }
         Port receiver = {{receive}, spreader};
         if (failed(run->ctx) || !recall(spreader) ||
             !stage_exchange(run, spreader->stats, layout, feed_held, spreader, &receiver.sink))

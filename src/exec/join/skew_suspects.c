@@ -200,7 +200,8 @@ static bool count_suspects(const SkewWatch *watch, Partition *const hashed[2], S
     // The id 0 is no key's, so its place carries the totals.
     rows[0] = input_rows;
     rows[1] = estimate_pairs(hashed, ctx->ranks);
-    if (!comm_sum(ctx, rows, count))
+    if (!buffer_append(ctx, &suspects->most_rows, rows, count * sizeof *rows) ||
+        !comm_max(ctx, (uint64_t *)suspects->most_rows.data, count) || !comm_sum(ctx, rows, count))
         return false;
     double pairs = 0;
     for (size_t i = 2; i < count; i += 2)
@@ -220,4 +221,5 @@ bool suspects_gather(SkewWatch *watch, Partition *const hashed[2], Suspects *sus
 void suspects_free(Suspects *suspects) {
     key_table_free(&suspects->keys);
     buffer_free(&suspects->rows);
+    buffer_free(&suspects->most_rows);
 }

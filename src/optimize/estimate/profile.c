@@ -1,53 +1,57 @@
 #include "optimize/estimate/profile.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 // Fewer sightings than this may be chance.
 enum { FEWEST_SIGHTINGS = 4 };
 
-static size_t run_end(const uint64_t *values, size_t first, size_t count) {
-    size_t end = first + 1;
-    while (end < count && values[end] == values[first])
-        end++;
-    return end;
-}
-
-// The estimator Duj1 of Haas and Stokes, over runs of equal neighbours: in sorted data a run is one sighting.
-static double estimate_distinct(const uint64_t *hashes, uint64_t *runs, size_t count, double rows) {
-    size_t run_count = 0;
-    for (size_t i = 0; i < count; i = run_end(hashes, i, count))
-        runs[run_count++] = hashes[i];
-    qsort(runs, run_count, sizeof *runs, compare_u64);
-    double seen = 0;
-    double seen_once = 0;
-    for (size_t i = 0; i < run_count; i = run_end(runs, i, run_count)) {
-        seen++;
-        seen_once += run_end(runs, i, run_count) == i + 1;
+// In sorted data a run of equal neighbours is one sighting.
+static void tally_hashes(const uint64_t *hashes, size_t count, HashTally *tallies, size_t slots) {
+    memset(tallies, 0, slots * sizeof *tallies);
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = hashes[i] % slots;
+        while (tallies[slot].rows && tallies[slot].hash != hashes[i])
+            slot = slot + 1 < slots ? slot + 1 : 0;
+        tallies[slot].hash = hashes[i];
+        tallies[slot].rows++;
+        tallies[slot].runs += i == 0 || hashes[i] != hashes[i - 1];
     }
-    const double sampled_share = fmin(1, (double)count / rows);
-    return seen / (1 - (1 - sampled_share) * seen_once / (double)run_count);
 }
 
+// The estimator Duj1 of Haas and Stokes.
+static double estimate_distinct(const HashTally *tallies, size_t slots, double sampled_share) {
+    uint64_t runs = 0;
+    uint64_t seen = 0;
+    uint64_t seen_once = 0;
+    for (size_t i = 0; i < slots; i++) {
+        runs += tallies[i].runs;
+        seen += tallies[i].runs > 0;
+        seen_once += tallies[i].runs == 1;
+    }
+    return (double)seen / (1 - (1 - sampled_share) * (double)seen_once / (double)runs);
+}
+
+// Ties go by the hash, so that the samples of two tables choose the same.
 static void offer_hub(KeyProfile *profile, Hub hub) {
     for (size_t i = 0; i < PROFILE_HUBS; i++)
-        if (hub.share > profile->hubs[i].share) {
+        if (hub.share > profile->hubs[i].share ||
+            (hub.share == profile->hubs[i].share && hub.hash < profile->hubs[i].hash)) {
             const Hub displaced = profile->hubs[i];
             profile->hubs[i] = hub;
             hub = displaced;
         }
 }
 
-KeyProfile profile_of_sample(uint64_t *hashes, uint64_t *scratch, size_t count, double rows) {
+KeyProfile profile_of_sample(const uint64_t *hashes, size_t count, double rows, HashTally *tallies) {
     if (count == 0)
         return (KeyProfile){.distinct = rows};
-    KeyProfile profile = {.distinct = estimate_distinct(hashes, scratch, count, rows)};
-    qsort(hashes, count, sizeof *hashes, compare_u64);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        end = run_end(hashes, first, count);
-        if (end - first >= FEWEST_SIGHTINGS)
-            offer_hub(&profile, (Hub){hashes[first], (double)(end - first) / (double)count});
-    }
+    const size_t slots = TALLIES_PER_HASH * count;
+    tally_hashes(hashes, count, tallies, slots);
+    KeyProfile profile = {.distinct = estimate_distinct(tallies, slots, fmin(1, (double)count / rows))};
+    for (size_t i = 0; i < slots; i++)
+        if (tallies[i].rows >= FEWEST_SIGHTINGS)
+            offer_hub(&profile, (Hub){tallies[i].hash, (double)tallies[i].rows / (double)count});
     return profile;
 }
 

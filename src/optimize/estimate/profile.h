@@ -16,9 +16,15 @@ typedef struct {
     Hub hubs[PROFILE_HUBS]; // the commonest first
 } KeyProfile;
 
-// From the hashes of the key in `count` rows out of about `rows`, read in runs of neighbours. Overwrites `hashes`;
-// `scratch` has room for as many.
-KeyProfile profile_of_sample(uint64_t *hashes, uint64_t *scratch, size_t count, double rows);
+typedef struct {
+    uint64_t hash;
+    uint32_t rows, runs;
+} HashTally;
+
+enum { TALLIES_PER_HASH = 2 };
+
+// From the hashes of the key in `count` rows out of about `rows`, read in runs of neighbours. `tallies` is its room.
+KeyProfile profile_of_sample(const uint64_t *hashes, size_t count, double rows, HashTally *tallies);
 
 // The share of all pairs of rows whose keys are equal. Each side has at most as many values as rows.
 double profile_match_share(const KeyProfile *a, double a_rows, const KeyProfile *b, double b_rows);

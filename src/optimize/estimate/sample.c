@@ -171,8 +171,9 @@ static bool draw(Arena *arena, const Node *node, SampleEffort effort, const Expr
                        .expr_count = count,
                        .all_rows = sample_table_rows(node),
                        .results = {take_results},
-                       .hashes = ARENA_NEW(arena, uint64_t, ((size_t)key_count + 1) * SAMPLE_ROWS),
+                       .hashes = ARENA_NEW(arena, uint64_t, (size_t)key_count * SAMPLE_ROWS),
                        .counts = ARENA_NEW(arena, size_t, key_count)};
+    HashTally *tallies = ARENA_NEW(arena, HashTally, key_count ? TALLIES_PER_HASH * SAMPLE_ROWS : 0);
     if (!exprs || failed(arena->ctx) || isnan(sampler.all_rows))
         return false;
     for (uint32_t i = 0; i < key_count; i++) {
@@ -190,9 +191,8 @@ static bool draw(Arena *arena, const Node *node, SampleEffort effort, const Expr
         return false;
     // A condition that no sampled row meets may still hold for rows between the runs.
     *rows = fmax(0.5, fmax(0.5, (double)sampler.rows_kept) / fmax(1, (double)sampler.rows_read) * sampler.all_rows);
-    uint64_t *scratch = sampler.hashes + (size_t)key_count * SAMPLE_ROWS;
     for (size_t key = 0; key < key_count; key++) {
-        profiles[key] = profile_of_sample(sampler.hashes + key * SAMPLE_ROWS, scratch, sampler.counts[key], *rows);
+        profiles[key] = profile_of_sample(sampler.hashes + key * SAMPLE_ROWS, sampler.counts[key], *rows, tallies);
         // Integers that follow a pattern can all differ in a sample, and yet have few values to take.
         const double *bounds = sampler.bounds[key];
         if (fmax(-bounds[0], bounds[1]) < 0x1p53)

@@ -53,7 +53,8 @@ static bool reduce_bucket(BucketReducer *reducer, const Partition *inputs, uint3
 bool reduce_groups(const Aggregation *aggregation, const Partition *raw, const Partition *partial, Sink *sink) {
     Context *ctx = raw->store->ctx;
     const Partition inputs[INPUTS] = {[FORM_RAW] = *raw, [FORM_PARTIAL] = *partial};
-    GroupReducer grouper = {.reducer = {weigh_bucket, reduce_bucket}, .table = {.ctx = ctx}, .sink = sink};
+    GroupReducer grouper = {
+        .reducer = {.weigh = weigh_bucket, .reduce = reduce_bucket}, .table = {.ctx = ctx}, .sink = sink};
     bool going = groups_init(&grouper.groups, aggregation, &grouper.table);
     for (GroupForm form = FORM_RAW; going && form <= FORM_PARTIAL; form++) {
         Port *port = &grouper.ports[form];

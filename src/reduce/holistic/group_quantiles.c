@@ -231,7 +231,7 @@ bool reduce_quantiles(const Selection *selection, const Partition *singles, cons
     const uint32_t count = selection->place_count;
     uint64_t *places = allocate(ctx, count, sizeof *places);
     QuantileReducer reducer = {
-        .reducer = {weigh_bucket, reduce_bucket},
+        .reducer = {.weigh = weigh_bucket, .reduce = reduce_bucket},
         .finder = {find},
         .ctx = ctx,
         .selection = selection,

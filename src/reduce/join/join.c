@@ -323,7 +323,8 @@ static bool join_bucket(BucketReducer *reducer, const Partition *inputs, uint32_
     return build_and_probe(joiner, &inputs[joiner->built_side], &inputs[other_side(joiner->built_side)], bucket);
 }
 
-bool join_partitions(Joiner *joiner, const Partition *inputs) {
+bool join_partitions(Joiner *joiner, const Partition *inputs, Side counted) {
+    joiner->reducer.counted_input = counted + 1;
     return reduce_buckets(&joiner->reducer, inputs, 2);
 }
 
@@ -361,7 +362,7 @@ Joiner *joiner_create(Context *ctx, const JoinSpec *spec, Sink *sink) {
     Joiner *joiner = allocate_zeroed(ctx, 1, sizeof *joiner);
     if (!joiner)
         return NULL;
-    joiner->reducer = (BucketReducer){weigh_bucket, join_bucket};
+    joiner->reducer = (BucketReducer){.weigh = weigh_bucket, .reduce = join_bucket};
     joiner->ctx = joiner->table.ctx = ctx;
     joiner->spec = spec;
     joiner->builder = (Port){{build}, joiner};

@@ -24,8 +24,8 @@ typedef struct Joiner Joiner;
 Joiner *joiner_create(Context *ctx, const JoinSpec *spec, Sink *sink);
 void joiner_free(Joiner *joiner);
 
-// Joins two partitions, the left one first, bucket by bucket, and empties them.
-bool join_partitions(Joiner *joiner, const Partition *inputs);
+// Joins two partitions, the left one first, bucket by bucket, and empties them. One side counts as progress.
+bool join_partitions(Joiner *joiner, const Partition *inputs, Side counted);
 
 // The same where the matches of `side` are not tracked, and its rows are `kept` for next time. Skips the buckets in
 // which `other` has none.

@@ -211,7 +211,7 @@ bool reduce_sets(SetOperation operation, const Partition *inputs, uint32_t count
     Context *ctx = inputs->store->ctx;
     const RowLayout *layout = inputs->layout;
     assert(operation != SET_UNION_ALL && layout->key_count == layout->schema.count);
-    SetReducer set = {.reducer = {weigh_bucket, reduce_bucket},
+    SetReducer set = {.reducer = {.weigh = weigh_bucket, .reduce = reduce_bucket},
                       .ctx = ctx,
                       .operation = operation,
                       .input_count = count,

@@ -53,8 +53,8 @@ static bool walk(BucketReducer *reducer, const Partition *inputs, uint32_t count
         }
         uint64_t rows = 0;
         for (uint32_t i = 0; i < count; i++)
-            if (inputs[i].rows)
-                rows += store_bucket_bytes(inputs[i].store, bucket) / (inputs[i].bytes / inputs[i].rows) + 1;
+            if (inputs[i].rows && (!reducer->counted_input || reducer->counted_input == i + 1))
+                rows += store_bucket_bytes(inputs[i].store, bucket) / (inputs[i].bytes / inputs[i].rows);
         if (!reducer->reduce(reducer, inputs, bucket) || !progress_advance(ctx, rows))
             return false;
         for (uint32_t i = 0; i < count; i++)

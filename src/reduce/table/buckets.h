@@ -8,6 +8,7 @@ struct BucketReducer {
     // The bytes of the bucket's rows that would go into a table.
     uint64_t (*weigh)(const BucketReducer *reducer, const Partition *inputs, uint32_t bucket);
     bool (*reduce)(BucketReducer *reducer, const Partition *inputs, uint32_t bucket);
+    uint32_t counted_input; // from 1: the one whose rows are the progress; 0 for all
 };
 
 // Empties the inputs.

@@ -138,7 +138,8 @@ static bool prepare(Reduction *reduction, const RowLayout *keys, const Partition
 bool reduce_user_job(const UserJob *job, const RowLayout *keys, const Partition *inputs, const Schema *result,
                      Sink *sink) {
     Context *ctx = inputs->store->ctx;
-    Reduction reduction = {.walk = {weigh, reduce_bucket}, .ctx = ctx, .job = job, .arena.ctx = ctx, .table.ctx = ctx};
+    Reduction reduction = {
+        .walk = {.weigh = weigh, .reduce = reduce_bucket}, .ctx = ctx, .job = job, .arena.ctx = ctx, .table.ctx = ctx};
     const bool done = prepare(&reduction, keys, inputs) &&
                       emitter_init(ctx, &reduction.out, "the reducer", result, sink) &&
                       (job->sorted ? reduce_bucket(&reduction.walk, inputs, 0)

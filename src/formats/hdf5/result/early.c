@@ -16,6 +16,9 @@
 // A column's values are written while they are still in the cache.
 enum { WRITTEN_AT_ONCE = 256 << 10, LEAST_COLUMN_BYTES = 4 * WRITTEN_AT_ONCE };
 
+// While another rank writes, this one goes on with its work until so many bytes wait.
+enum { MOST_DUE = 4 << 20 };
+
 // Of one row, as it is stored.
 static uint64_t stored_bytes(Type type) {
     return type_items(type) * (type.kind == TYPE_INT128 ? sizeof(int64_t) : kind_size(type.kind));
@@ -83,21 +86,31 @@ void early_close(EarlyFile *early) {
     *early = (EarlyFile){0};
 }
 
-bool early_write(EarlyFile *early, ResultColumns *columns) {
+// The bytes of early column `i` that are enough for a write, and lie within its quota; or else 0.
+static uint64_t bytes_due(const EarlyFile *early, const ResultColumns *columns, uint32_t i) {
     const uint64_t least = columns->ctx->settings.early == USE_ALWAYS ? 1 : WRITTEN_AT_ONCE;
-    for (uint32_t i = 0; i < early->count; i++) {
-        const uint32_t bucket = values_bucket(early->columns[i]);
-        const uint64_t size = store_bucket_bytes(columns->store, bucket);
+    const uint64_t size = store_bucket_bytes(columns->store, values_bucket(early->columns[i]));
+    return size >= least && size <= early->stretches[i].end - early->stretches[i].offset ? size : 0;
+}
+
+bool early_write(EarlyFile *early, ResultColumns *columns) {
+    uint64_t due = 0;
+    for (uint32_t i = 0; i < early->count; i++)
+        due += bytes_due(early, columns, i);
+    const uint64_t most_due = min_u64(MOST_DUE, budget_page_bytes(columns->ctx) / 16);
+    if (due == 0 || (!draft_take_turn(&early->file.draft) && due < most_due))
+        return true;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < early->count; i++) {
         StretchPair pair = {.first = early->stretches[i]};
-        if (size < least || size > pair.first.end - pair.first.offset)
-            continue;
-        if (!stretch_pair_write_bucket(&pair, columns->store, bucket, 0))
-            return false;
+        ok = !bytes_due(early, columns, i) ||
+             stretch_pair_write_bucket(&pair, columns->store, values_bucket(early->columns[i]), 0);
         early->stretches[i] = pair.first;
-        // The file's cache can have the memory that a reducer has emptied.
-        page_pool_trim(&columns->ctx->pages, STORE_LANES);
     }
-    return true;
+    draft_end_turn(&early->file.draft);
+    // The file's cache can have the memory that a reducer has emptied.
+    page_pool_trim(&columns->ctx->pages, STORE_LANES);
+    return ok;
 }
 
 bool early_keep(const EarlyFile *early, const ResultColumns *columns, uint64_t all_rows, ColumnLayout *layouts) {
