@@ -49,13 +49,31 @@ static KeyPlan plan_grid(const JoinLoad *join, const uint64_t rows[2], uint32_t 
     return best;
 }
 
+static bool needs_grid(const JoinLoad *join, const uint64_t rows[2]) {
+    return rows[LEFT] && rows[RIGHT] && (join_makes_pairs(join->kind) || join->has_residual);
+}
+
+bool key_is_light(const JoinLoad *join, const uint64_t rows[2]) {
+    return cells_wanted(join, rows) == 1;
+}
+
+bool plan_key_in_place(const JoinLoad *join, const uint64_t rows[2], Side side, KeyPlan *plan) {
+    const Side copied = other_side(side);
+    if (!needs_grid(join, rows) || join_tracks_matches(grid_join_kind(join), copied) ||
+        rows[copied] > rows[side] / join->ranks)
+        return false;
+    *plan = (KeyPlan){{FATE_PAIRED, FATE_PAIRED}, {1, 1}};
+    plan->shares[side] = join->ranks;
+    return true;
+}
+
 KeyPlan plan_key(const JoinLoad *join, const uint64_t rows[2]) {
     const uint32_t cells = cells_wanted(join, rows);
     if (cells == 1)
         return (KeyPlan){{FATE_HASHED, FATE_HASHED}, {1, 1}};
-    const bool on_both_sides = rows[LEFT] && rows[RIGHT];
-    if (on_both_sides && (join_makes_pairs(join->kind) || join->has_residual))
+    if (needs_grid(join, rows))
         return plan_grid(join, rows, cells);
+    const bool on_both_sides = rows[LEFT] && rows[RIGHT];
     KeyPlan plan = {{FATE_DROPPED, FATE_DROPPED}, {1, 1}};
     for (Side side = LEFT; side <= RIGHT; side++) {
         const bool kept =

@@ -31,5 +31,11 @@ typedef struct {
 
 KeyPlan plan_key(const JoinLoad *join, const uint64_t rows[2]);
 
+bool key_is_light(const JoinLoad *join, const uint64_t rows[2]);
+
+// A plan in which `side` is spread over all ranks, so that its rows may stay where they are. False if the join does
+// not allow that, or if the copies of the other side would outnumber those rows.
+bool plan_key_in_place(const JoinLoad *join, const uint64_t rows[2], Side side, KeyPlan *plan);
+
 // The kind of join to run on the rows whose fate is FATE_PAIRED.
 JoinKind grid_join_kind(const JoinLoad *join);

@@ -53,12 +53,30 @@ static void a_heavy_side_is_not_copied_to_spread_one_row(void **state) {
     assert_plan(plan(JOIN_RIGHT, true, MANY, 1), HASHED);
 }
 
+static bool stays(JoinKind kind, bool has_residual, uint64_t left, uint64_t right, KeyPlan *found) {
+    const JoinLoad load = {.kind = kind, .has_residual = has_residual, .ranks = RANKS};
+    return plan_key_in_place(&load, (const uint64_t[]){left, right}, RIGHT, found);
+}
+
+static void rows_stay_if_their_partners_are_cheaper_to_copy(void **state) {
+    (void)state;
+    KeyPlan found = HASHED;
+    assert_false(stays(JOIN_INNER, false, 11, 10 * (uint64_t)RANKS, &found));
+    assert_false(stays(JOIN_INNER, false, 0, MANY, &found));
+    assert_false(stays(JOIN_SEMI, false, 1, MANY, &found));
+    assert_false(stays(JOIN_LEFT, true, 1, MANY, &found));
+    assert_plan(found, HASHED);
+    assert_true(stays(JOIN_FULL, false, 10, 10 * (uint64_t)RANKS, &found));
+    assert_plan(found, (KeyPlan){{FATE_PAIRED, FATE_PAIRED}, {1, RANKS}});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_grid_follows_the_sides),
         cmocka_unit_test(the_counts_settle_rows_that_make_no_pairs),
         cmocka_unit_test(a_side_with_flags_is_never_copied),
         cmocka_unit_test(a_heavy_side_is_not_copied_to_spread_one_row),
+        cmocka_unit_test(rows_stay_if_their_partners_are_cheaper_to_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

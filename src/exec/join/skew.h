@@ -4,8 +4,8 @@
 // 2. Each rank also looks through its fullest buckets, for keys that make many pairs out of few rows.
 // 3. The ranks pool these suspects and count their rows exactly. With no suspect, that is the end.
 // 4. Each key gets its plan (stages/heavy_key.h). Rows of heavy keys that were sent already leave their buckets again,
-//    and a second shuffle takes them and the held rows to their places. Rows that are to be spread over all ranks,
-//    and lie evenly as it is, stay where they are.
+//    and a second shuffle takes them and the held rows to their places. Rows stay where they are if that burdens no
+//    rank, and it is cheaper to copy their partners to all.
 #pragma once
 
 #include "exec/shuffle.h"
@@ -21,6 +21,7 @@ typedef struct {
     Side side;
     RowSink *router;
     Partition *held[2];
+    Buffer held_rows; // two uint64_t for each of this rank's suspects: its rows in `held`
 } SkewWatch;
 
 // Free it even when this fails.
@@ -35,6 +36,7 @@ typedef struct {
     KeyTable keys;
     Buffer rows;      // two uint64_t for each id: the key's rows on each side, over all ranks
     Buffer most_rows; // the same on the rank that has the most
+    Buffer held_rows; // the same in what this rank holds back, with those of other keys at id 0
     JoinLoad load;
 } Suspects;
 

@@ -135,14 +135,43 @@ static bool receive(RowSink *sink, const RowBatch *batch) {
     return deliver(spreader, batch, fates, FATE_HASHED);
 }
 
+static const uint64_t *rows_of(const Buffer *counts, size_t id) {
+    return (const uint64_t *)counts->data + 2 * id;
+}
+
+static bool may_stay(const Suspects *suspects, size_t id, Side side) {
+    const uint64_t *rows = rows_of(&suspects->rows, id);
+    const double most = (double)rows_of(&suspects->most_rows, id)[side];
+    return most * suspects->load.ranks <= EVEN_ENOUGH * (double)rows[side] || key_is_light(&suspects->load, rows);
+}
+
 static RowFate fate_here(const Spreader *spreader, size_t id) {
-    const Suspects *suspects = spreader->suspects;
+    const KeyPlan *plan = &spreader->plans[id];
     const Side side = spreader->side;
-    const uint32_t ranks = suspects->load.ranks;
-    const double mean = (double)((const uint64_t *)suspects->rows.data)[2 * id + side] / ranks;
-    const double most = (double)((const uint64_t *)suspects->most_rows.data)[2 * id + side];
-    return spreader->plans[id].shares[side] == ranks && most <= EVEN_ENOUGH * mean ? spreader->plans[id].fates[side]
-                                                                                   : FATE_HASHED;
+    const bool stays = plan->shares[side] == spreader->suspects->load.ranks && may_stay(spreader->suspects, id, side);
+    return stays ? plan->fates[side] : FATE_HASHED;
+}
+
+// Only where some key is heavy: otherwise every row can lie where its key hashes to, which later stages may use.
+static void leave_in_place(Spreader *spreader) {
+    const Suspects *suspects = spreader->suspects;
+    for (size_t id = 1; id <= suspects->keys.count; id++)
+        for (Side side = LEFT; side <= RIGHT; side++)
+            if (may_stay(suspects, id, side))
+                (void)plan_key_in_place(&suspects->load, rows_of(&suspects->rows, id), side, &spreader->plans[id]);
+}
+
+// If all the held rows are to be paired on this rank, they need no further pass.
+static void adopt_held(Spreader *spreader) {
+    const Suspects *suspects = spreader->suspects;
+    for (size_t id = 0; id <= suspects->keys.count; id++)
+        if (rows_of(&suspects->held_rows, id)[spreader->side] && spreader->fates_here[id] != FATE_PAIRED)
+            return;
+    Partition *empty = spreader->targets[FATE_PAIRED];
+    spreader->stats->rows_received += spreader->held->rows;
+    spreader->stats->bytes_received += spreader->held->bytes;
+    spreader->targets[FATE_PAIRED] = spreader->held;
+    spreader->held = empty;
 }
 
 // Grids follow one another round the ranks. Returns whether any key is heavy.
@@ -151,8 +180,7 @@ static bool plan_keys(Spreader *spreader) {
     uint32_t next_rank = 0;
     bool any = false;
     for (size_t id = 1; id <= suspects->keys.count; id++) {
-        const KeyPlan plan = spreader->plans[id] =
-            plan_key(&suspects->load, (const uint64_t *)suspects->rows.data + 2 * id);
+        const KeyPlan plan = spreader->plans[id] = plan_key(&suspects->load, rows_of(&suspects->rows, id));
         spreader->first_ranks[id] = next_rank;
         if (plan.fates[LEFT] == FATE_HASHED)
             continue;
@@ -172,19 +200,24 @@ static bool spread(Spreader *spreader, const SkewWatch *watch, Partition *const 
     if (failed(run->ctx))
         return false;
     const bool any_heavy = plan_keys(spreader);
+    if (any_heavy)
+        leave_in_place(spreader);
     heavy->paired_kind = grid_join_kind(&spreader->suspects->load);
     for (Side side = LEFT; side <= RIGHT; side++) {
         const RowLayout *layout = hashed[side]->layout;
         spreader->side = side;
         spreader->held = watch->held[side];
         spreader->targets[FATE_HASHED] = hashed[side];
-        spreader->targets[FATE_PAIRED] = heavy->paired[side] = any_heavy ? run_partition(run, layout, 1) : NULL;
+        spreader->targets[FATE_PAIRED] = any_heavy ? run_partition(run, layout, 1) : NULL;
         spreader->targets[FATE_ALONE] = heavy->alone[side] = any_heavy ? run_partition(run, layout, 1) : NULL;
         // Ranks start at different shares, so that a few rows from each are spread too.
         for (size_t id = 1; id < ids; id++) {
             spreader->turns[id] = run->ctx->rank % spreader->plans[id].shares[side];
             spreader->fates_here[id] = fate_here(spreader, id);
         }
+        if (spreader->targets[FATE_PAIRED])
+            adopt_held(spreader);
+        heavy->paired[side] = spreader->targets[FATE_PAIRED];
         Port receiver = {{receive}, spreader};
         if (failed(run->ctx) || !recall(spreader) ||
             !stage_exchange(run, spreader->stats, layout, feed_held, spreader, &receiver.sink))

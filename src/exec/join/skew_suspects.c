@@ -1,4 +1,5 @@
 // Finding and counting the keys that may be heavy: steps 1 to 3 of exec/join/skew.h.
+#include "base/marks.h"
 #include "exec/join/skew.h"
 #include "shuffle/comm.h"
 
@@ -15,6 +16,18 @@ enum {
     NOMINATED_FOR_OTHERS = 256, // bounds what is pooled, though any rank may suspect many keys
 };
 
+// Makes room for two counts for each id of `keys` and for id 0. New ones are zero.
+static uint64_t *counts_for(const KeyTable *keys, Buffer *counts) {
+    const size_t more = 2 * ((size_t)keys->count + 1) * sizeof(uint64_t) - counts->size;
+    void *added = buffer_extend(keys->ctx, counts, more);
+    return added && memset(added, 0, more) ? (uint64_t *)counts->data : NULL;
+}
+
+static void count_ids(const uint32_t *ids, uint32_t count, Side side, uint64_t *counts) {
+    for (uint32_t i = 0; i < count; i++)
+        counts[2 * (size_t)ids[i] + side]++;
+}
+
 static bool hold_back(RowSink *sink, const RowBatch *batch) {
     SkewWatch *watch = (SkewWatch *)sink;
     const RowLayout *layout = watch->spec->layouts[watch->side];
@@ -26,6 +39,11 @@ static bool hold_back(RowSink *sink, const RowBatch *batch) {
     RowBatch parts[2];
     key_table_find(&watch->hot.suspects, layout, batch, ids);
     rows_split(batch, ids, &parts[0], &parts[1]);
+    uint32_t held_ids[ROW_BATCH];
+    uint64_t *counts = counts_for(&watch->hot.suspects, &watch->held_rows);
+    if (!counts)
+        return false;
+    count_ids(held_ids, pick_marked(ids, MARK_NONZERO, ids, batch->count, held_ids), watch->side, counts);
     RowSink *held = &watch->held[watch->side]->sink;
     return watch->router->push(watch->router, &parts[0]) && held->push(held, &parts[1]);
 }
@@ -42,6 +60,7 @@ bool skew_watch_init(Run *run, SkewWatch *watch, const JoinSpec *spec) {
 
 void skew_watch_free(SkewWatch *watch) {
     hot_keys_free(&watch->hot);
+    buffer_free(&watch->held_rows);
 }
 
 RowSink *skew_watch_side(SkewWatch *watch, Side side, double most_rows, RowSink *router) {
@@ -170,29 +189,44 @@ void suspects_mark_buckets(const Suspects *suspects, const KeyPlan *plans, const
 
 static bool count_rows(RowSink *sink, const RowBatch *batch) {
     const SuspectSink *counter = (SuspectSink *)sink;
-    uint64_t *rows = (uint64_t *)counter->suspects->rows.data + counter->side;
     uint32_t ids[ROW_BATCH];
     key_table_find(&counter->suspects->keys, counter->layout, batch, ids);
-    for (uint32_t i = 0; i < batch->count; i++)
-        rows[2 * (size_t)ids[i]]++;
+    count_ids(ids, batch->count, counter->side, (uint64_t *)counter->suspects->rows.data);
     return true;
 }
 
-static bool count_suspects(const SkewWatch *watch, Partition *const hashed[2], Suspects *suspects) {
+// Brings the counts of the held rows from this rank's ids to the pooled ones.
+static bool count_held(SkewWatch *watch, Suspects *suspects) {
+    const KeyTable *own = &watch->hot.suspects;
+    const uint64_t *own_rows = counts_for(own, &watch->held_rows);
+    uint64_t *rows = counts_for(&suspects->keys, &suspects->held_rows);
+    if (!own_rows || !rows)
+        return false;
+    KeyTableCursor cursor = {0};
+    RowBatch batch;
+    uint32_t ids[ROW_BATCH];
+    while (key_table_next(own, &cursor, &batch)) {
+        key_table_find(&suspects->keys, own->layout, &batch, ids);
+        for (size_t i = 0; i < batch.count; i++)
+            for (Side side = LEFT; side <= RIGHT; side++)
+                rows[2 * (size_t)ids[i] + side] += own_rows[2 * (cursor.first_id + i) + side];
+    }
+    return true;
+}
+
+static bool count_suspects(SkewWatch *watch, Partition *const hashed[2], Suspects *suspects) {
     Context *ctx = watch->run->ctx;
     const size_t count = 2 * ((size_t)suspects->keys.count + 1);
-    uint64_t *rows = buffer_extend(ctx, &suspects->rows, count * sizeof *rows);
-    if (!rows)
+    if (!count_held(watch, suspects) ||
+        !buffer_append(ctx, &suspects->rows, suspects->held_rows.data, suspects->held_rows.size))
         return false;
-    memset(rows, 0, count * sizeof *rows);
+    uint64_t *rows = (uint64_t *)suspects->rows.data;
     bool marks[MOST_BUCKETS] = {false};
     suspects_mark_buckets(suspects, NULL, hashed[LEFT], marks);
     uint64_t input_rows = 0;
     for (Side side = LEFT; side <= RIGHT; side++) {
         SuspectSink counter = {{count_rows}, suspects, hashed[side]->layout, side};
         input_rows += hashed[side]->rows + watch->held[side]->rows;
-        if (!partition_push_all(watch->held[side], READ_KEEP, &counter.sink))
-            return false;
         for (uint32_t bucket = 0; bucket < hashed[side]->store->bucket_count; bucket++)
             if (marks[bucket] && !partition_push_bucket(hashed[side], bucket, READ_KEEP, &counter.sink))
                 return false;
@@ -222,4 +256,5 @@ void suspects_free(Suspects *suspects) {
     key_table_free(&suspects->keys);
     buffer_free(&suspects->rows);
     buffer_free(&suspects->most_rows);
+    buffer_free(&suspects->held_rows);
 }
