@@ -20,7 +20,8 @@ EFFICIENCY = "Efficiency"
 
 
 def verdict(target: float, met: bool, results: Results) -> Cells:
-    return {"Target": f"{target:g}x, {'met' if met else 'missed'}"} if target and results.has_targets else {}
+    outcome = f"{target:g}x, {'met' if met else 'missed'}" if target else ""
+    return {"Target": outcome} if results.has_targets else {}
 
 
 def peers_beside(name: str) -> list[str]:
