@@ -63,34 +63,6 @@ static bool recall(Spreader *spreader) {
     return spreader->light != NULL;
 }
 
-static bool send_rows(Spreader *spreader, const RowBatch *batch) {
-    const Context *ctx = spreader->run->ctx;
-    const Side side = spreader->side;
-    uint32_t ids[ROW_BATCH];
-    uint32_t fates[ROW_BATCH];
-    uint32_t homes[ROW_BATCH];
-    find_fates(spreader, batch, ids, fates);
-    keys_hash(ctx, spreader->held->layout, batch, SEED_RANK, homes);
-    Outbox outbox;
-    outbox_init(&outbox, spreader->exchange);
-    for (uint32_t i = 0; i < batch->count; i++) {
-        if (fates[i] == FATE_HASHED && !outbox_add(&outbox, batch->rows[i], hash_choose(homes[i], ctx->ranks)))
-            return false;
-        if (fates[i] == FATE_HASHED || fates[i] == FATE_DROPPED)
-            continue;
-        const uint32_t *shares = spreader->plans[ids[i]].shares;
-        uint32_t *turn = &spreader->turns[ids[i]];
-        *turn = *turn + 1 < shares[side] ? *turn + 1 : 0;
-        for (uint32_t copy = 0; copy < shares[other_side(side)]; copy++) {
-            const uint32_t cell = side == LEFT ? *turn * shares[RIGHT] + copy : copy * shares[RIGHT] + *turn;
-            const uint32_t rank = spreader->first_ranks[ids[i]] + cell;
-            if (!outbox_add(&outbox, batch->rows[i], rank < ctx->ranks ? rank : rank - ctx->ranks))
-                return false;
-        }
-    }
-    return outbox_flush(&outbox);
-}
-
 // Stores the rows whose fates are from `first` on.
 static bool deliver(const Spreader *spreader, const RowBatch *batch, const uint32_t *fates, RowFate first) {
     for (RowFate fate = first; fate < FATE_DROPPED; fate++) {
@@ -105,19 +77,47 @@ static bool deliver(const Spreader *spreader, const RowBatch *batch, const uint3
     return true;
 }
 
+static bool keep_staying(const Spreader *spreader, const RowBatch *batch, const uint32_t *ids) {
+    uint32_t fates[ROW_BATCH];
+    RowBatch staying;
+    for (uint32_t i = 0; i < batch->count; i++)
+        fates[i] = spreader->fates_here[ids[i]];
+    rows_pick(batch, fates, MARK_NONZERO, &staying);
+    // They are this rank's load as much as any that it sends to itself.
+    spreader->stats->rows_received += staying.count;
+    spreader->stats->bytes_received += rows_bytes(spreader->held->layout, &staying);
+    return deliver(spreader, batch, fates, FATE_PAIRED);
+}
+
 static bool send_held(RowSink *sink, const RowBatch *batch) {
     Spreader *spreader = ((Port *)sink)->spreader;
-    const RowLayout *layout = spreader->held->layout;
+    const Context *ctx = spreader->run->ctx;
+    const Side side = spreader->side;
+    uint32_t ids[ROW_BATCH];
     uint32_t fates[ROW_BATCH];
-    RowBatch moving;
-    key_table_find(&spreader->suspects->keys, layout, batch, fates);
-    for (uint32_t i = 0; i < batch->count; i++)
-        fates[i] = spreader->fates_here[fates[i]];
-    rows_pick(batch, fates, MARK_ZERO, &moving);
-    // Those that stay are this rank's load as much as any that it sends to itself.
-    spreader->stats->rows_received += batch->count - moving.count;
-    spreader->stats->bytes_received += rows_bytes(layout, batch) - rows_bytes(layout, &moving);
-    return deliver(spreader, batch, fates, FATE_PAIRED) && send_rows(spreader, &moving);
+    uint32_t homes[ROW_BATCH];
+    find_fates(spreader, batch, ids, fates);
+    if (!keep_staying(spreader, batch, ids))
+        return false;
+    keys_hash(ctx, spreader->held->layout, batch, SEED_RANK, homes);
+    Outbox outbox;
+    outbox_init(&outbox, spreader->exchange);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (fates[i] == FATE_HASHED && !outbox_add(&outbox, batch->rows[i], hash_choose(homes[i], ctx->ranks)))
+            return false;
+        if (fates[i] == FATE_HASHED || fates[i] == FATE_DROPPED || spreader->fates_here[ids[i]] != FATE_HASHED)
+            continue;
+        const uint32_t *shares = spreader->plans[ids[i]].shares;
+        uint32_t *turn = &spreader->turns[ids[i]];
+        *turn = *turn + 1 < shares[side] ? *turn + 1 : 0;
+        for (uint32_t copy = 0; copy < shares[other_side(side)]; copy++) {
+            const uint32_t cell = side == LEFT ? *turn * shares[RIGHT] + copy : copy * shares[RIGHT] + *turn;
+            const uint32_t rank = spreader->first_ranks[ids[i]] + cell;
+            if (!outbox_add(&outbox, batch->rows[i], rank < ctx->ranks ? rank : rank - ctx->ranks))
+                return false;
+        }
+    }
+    return outbox_flush(&outbox);
 }
 
 static bool feed_held(void *state, Exchange *exchange) {
