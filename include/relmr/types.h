@@ -53,10 +53,20 @@ typedef struct {
     size_t size;
 } relmr_string;
 
+// As the `length` of a field: each row is a relmr_items, of numbers or bools. Only tables have such fields, and no job.
+#define RELMR_LIST UINT32_MAX
+
+// One list, of less than 16 MiB. `nulls` has a byte for each item, nonzero where it is missing; or it is NULL.
+typedef struct {
+    const void *values;
+    size_t count;
+    const uint8_t *nulls;
+} relmr_items;
+
 typedef struct {
     const char *name;
     relmr_type type;
-    uint32_t length; // 0 for one item a row; else the items of an array, which are no strings
+    uint32_t length; // 0 for one item a row, RELMR_LIST, or else the items of an array, which are no strings
     bool nullable;
 } relmr_field;
 

@@ -48,7 +48,7 @@ static bool find_binary_columns(Arena *arena, const relmr_cursor *cursor, bool *
         return false;
     bool has_strings = false;
     for (uint32_t i = 0; i < request.count; i++) {
-        wanted[i].stored = wanted[i].type.kind == TYPE_STRING ? wanted[i].stored : NULL;
+        wanted[i].stored = type_is(wanted[i].type, CLASS_TEXT) ? wanted[i].stored : NULL;
         has_strings |= wanted[i].stored != NULL;
     }
     request.columns = wanted;
@@ -73,6 +73,9 @@ static bool export_field(Context *ctx, const Field *field, bool is_binary, struc
         return fail(ctx, STATUS_FAILED, "the name of the column '%s' is not UTF-8, as Arrow needs; rename it with AS",
                     field->name);
     const char *format = is_binary ? ARROW_LARGE_BINARY : arrow_form_of_type(public_type(field->type))->format;
+    if (type_is_list(field->type))
+        return make_schema(ctx, ARROW_LARGE_LIST, field->name, field->nullable, 1, schema) &&
+               make_schema(ctx, format, "item", true, 0, schema->children[0]);
     char list[FORMAT_BYTES];
     (void)snprintf(list, sizeof list, ARROW_FIXED_LIST "%u", field->type.length);
     return field->type.length ? make_schema(ctx, list, field->name, false, 1, schema) &&
@@ -183,7 +186,7 @@ static bool export_items(Context *ctx, const Field *field, Vector vector, size_t
         return narrow_times(ctx, field, holding, vector, count, (void *)array->buffers[1]);
     if (kind == TYPE_BOOL)
         (void)pack_bits(vector.values, 1, count, array->buffers[1]);
-    else if (kind != TYPE_STRING)
+    else if (kind != TYPE_STRING && count > 0)
         memcpy((void *)array->buffers[1], vector.values, sizes[1]);
     uint64_t *offsets = (uint64_t *)array->buffers[1];
     for (size_t i = 0; kind == TYPE_STRING && i < count; i++) {
@@ -193,13 +196,40 @@ static bool export_items(Context *ctx, const Field *field, Vector vector, size_t
     return true;
 }
 
+static bool export_lists(Context *ctx, const Field *field, Vector vector, size_t rows, struct ArrowArray *array) {
+    const size_t sizes[] = {vector.nulls ? rows / CHAR_BIT + 1 : 0, (rows + 1) * sizeof(int64_t)};
+    if (!make_array(ctx, rows, 1, sizes, COUNT_OF(sizes), array))
+        return false;
+    if (vector.nulls)
+        array->null_count = pack_bits(vector.nulls, 0, rows, array->buffers[0]);
+    const List *lists = vector.values;
+    uint64_t *offsets = (uint64_t *)array->buffers[1];
+    for (size_t row = 0; row < rows; row++)
+        offsets[row + 1] = offsets[row] + lists[row].count;
+    const Field item = {.name = field->name, .type = type_unnested(field->type)};
+    const size_t size = type_size(item.type);
+    char *items = allocate_zeroed(ctx, offsets[rows] + 1, size + 1);
+    if (!items)
+        return false;
+    uint8_t *nulls = (uint8_t *)items + offsets[rows] * size;
+    for (size_t row = 0; row < rows; row++) {
+        memcpy(items + offsets[row] * size, lists[row].items, lists[row].count * size);
+        if (lists[row].nulls)
+            memcpy(nulls + offsets[row], lists[row].nulls, lists[row].count);
+    }
+    const Vector all = {items, memchr(nulls, 1, offsets[rows]) ? nulls : NULL};
+    const bool ok = export_items(ctx, &item, all, offsets[rows], array->children[0]);
+    free(items);
+    return ok;
+}
+
 static bool export_batch(Context *ctx, const Schema *schema, const Batch *batch, struct ArrowArray *array) {
     static const size_t no_validity[] = {0};
     bool ok = make_array(ctx, batch->rows, schema->count, no_validity, 1, array);
     for (uint32_t i = 0; ok && i < schema->count; i++) {
         const Type type = schema->fields[i].type;
         struct ArrowArray *column = array->children[i];
-        ok = (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
+        ok = type_is_list(type) ? export_lists(ctx, &schema->fields[i], batch->columns[i], batch->rows, column) : (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
              export_items(ctx, &schema->fields[i], batch->columns[i], batch->rows * type_items(type),
                           type.length ? column->children[0] : column);
     }

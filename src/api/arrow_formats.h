@@ -6,6 +6,8 @@
 
 #define ARROW_STRUCT "+s"
 #define ARROW_FIXED_LIST "+w:"
+#define ARROW_LIST "+l"
+#define ARROW_LARGE_LIST "+L"
 #define ARROW_LARGE_BINARY "Z"
 
 typedef struct {

@@ -6,25 +6,29 @@
 #include "relmr/arrow.h"
 #include "shuffle/comm.h"
 
-static bool is_list(const struct ArrowSchema *column) {
+static bool is_fixed_list(const struct ArrowSchema *column) {
     return bytes_start_with(bytes_of(column->format), bytes_of(ARROW_FIXED_LIST)) && column->n_children == 1;
 }
 
+static bool is_list(const struct ArrowSchema *column) {
+    return (strcmp(column->format, ARROW_LIST) == 0 || strcmp(column->format, ARROW_LARGE_LIST) == 0) && column->n_children == 1;
+}
+
 static const struct ArrowSchema *items_of(const struct ArrowSchema *column) {
-    return is_list(column) ? column->children[0] : column;
+    return is_fixed_list(column) || is_list(column) ? column->children[0] : column;
 }
 
 static bool take_field(Context *ctx, const struct ArrowSchema *column, relmr_field *field) {
     const struct ArrowSchema *items = items_of(column);
     const ArrowForm *form = arrow_form_of_format(items->format);
-    const uint64_t length = is_list(column) ? strtoull(column->format + strlen(ARROW_FIXED_LIST), NULL, 10) : 0;
-    if (items->dictionary || !form || (is_list(column) && length == 0))
+    const uint64_t length = is_fixed_list(column) ? strtoull(column->format + strlen(ARROW_FIXED_LIST), NULL, 10) : 0;
+    if (items->dictionary || !form || (is_fixed_list(column) && length == 0))
         return fail(
             ctx, STATUS_USAGE,
             "the Arrow column '%s' has the format '%s'%s, which relmr does not read; cast it to numbers, bools, "
             "times or strings",
             column->name ? column->name : "", column->format, items->dictionary ? " with a dictionary" : "");
-    *field = (relmr_field){column->name, form->type, (uint32_t)min_u64(length, UINT32_MAX), false};
+    *field = (relmr_field){column->name, form->type, is_list(column) ? RELMR_LIST : (uint32_t)min_u64(length, RELMR_LIST - 1), false};
     return true;
 }
 
@@ -69,11 +73,41 @@ static uint64_t text_bytes(const HeldColumn *held, uint64_t rows) {
                : 0;
 }
 
+static bool hold_items(const struct ArrowSchema *schema, const struct ArrowArray *array, TypeKind kind, uint64_t first,
+                       uint64_t count, HeldColumn *held) {
+    if (array->n_buffers < (kind == TYPE_STRING ? 3 : 2) || (uint64_t)array->length < first + count || !array->buffers[1])
+        return false;
+    first += (uint64_t)array->offset;
+    held->holding = arrow_form_of_format(schema->format)->holding;
+    held->of_items = validity_of(array, first);
+    held->first_item = first;
+    held->plain.values = (const char *)array->buffers[1] + (held->holding == HELD_PLAINLY ? first * kind_size(kind) : 0);
+    held->texts = (const char *const *)array->buffers + 2;
+    return true;
+}
+
+static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, TypeKind item,
+                       uint64_t first, uint64_t rows, HeldColumn *held) {
+    HeldColumn *items = ARENA_NEW(arena, HeldColumn, 1);
+    if (!items || array->n_children != 1 || array->n_buffers < 2 || !array->buffers[1] || (uint64_t)array->length < first + rows)
+        return false;
+    first += (uint64_t)array->offset;
+    *held = (HeldColumn){.holding = strcmp(schema->format, ARROW_LIST) == 0 ? HELD_BY_OFFSETS32 : HELD_BY_OFFSETS64,
+                         .plain.values = array->buffers[1],
+                         .first_item = first,
+                         .of_rows = validity_of(array, first),
+                         .items = items,
+                         .item_count = (uint64_t)array->children[0]->length};
+    return held->item_count == 0 || hold_items(schema->children[0], array->children[0], item, 0, held->item_count, items);
+}
+
 // False where the array is not what its schema says. `first` is the batch's own offset.
-static bool hold_column(const struct ArrowSchema *schema, const struct ArrowArray *array, Type type, uint64_t first,
+static bool hold_column(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, Type type, uint64_t first,
                         uint64_t rows, HeldColumn *held) {
+    if (is_list(schema))
+        return hold_lists(arena, schema, array, type.item, first, rows, held);
     uint64_t count = rows;
-    if (is_list(schema)) {
+    if (is_fixed_list(schema)) {
         if (array->n_children != 1 || (uint64_t)array->length < first + rows)
             return false;
         first += (uint64_t)array->offset;
@@ -83,17 +117,7 @@ static bool hold_column(const struct ArrowSchema *schema, const struct ArrowArra
         schema = schema->children[0];
         array = array->children[0];
     }
-    if (array->n_buffers < (type.kind == TYPE_STRING ? 3 : 2) || (uint64_t)array->length < first + count ||
-        !array->buffers[1])
-        return false;
-    first += (uint64_t)array->offset;
-    held->holding = arrow_form_of_format(schema->format)->holding;
-    held->of_items = validity_of(array, first);
-    held->first_item = first;
-    held->plain.values =
-        (const char *)array->buffers[1] + (held->holding == HELD_PLAINLY ? first * kind_size(type.kind) : 0);
-    held->texts = (const char *const *)array->buffers + 2;
-    return true;
+    return hold_items(schema, array, type.kind, first, count, held);
 }
 
 static bool hold_batch(MemoryTable *table, const struct ArrowSchema *schema, const struct ArrowArray *batch,
@@ -104,10 +128,10 @@ static bool hold_batch(MemoryTable *table, const struct ArrowSchema *schema, con
     bool fits =
         batch->release && batch->length >= 0 && batch->n_children == schema->n_children && !has_missing_rows(batch);
     for (uint32_t i = 0; held && fits && chunk->rows > 0 && i < table->schema.count; i++) {
-        fits = hold_column(schema->children[i], batch->children[i], fields[i].type, (uint64_t)batch->offset,
+        fits = hold_column(&table->arena, schema->children[i], batch->children[i], fields[i].type, (uint64_t)batch->offset,
                            chunk->rows, &held[i]);
         fields[i].nullable |= held[i].of_items.bits || held[i].of_rows.bits;
-        table->text_bytes[i] += fits ? text_bytes(&held[i], chunk->rows) : 0;
+        table->text_bytes[i] += fits ? text_bytes(&held[i], chunk->rows) * kind_size(fields[i].type.item) : 0;
     }
     return held && (fits || fail(table->arena.ctx, STATUS_USAGE,
                                  "an Arrow batch on rank %u is released, has missing rows, or does not fit its schema",

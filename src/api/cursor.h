@@ -14,6 +14,7 @@ struct relmr_cursor {
     ReadRequest request;
     PieceReader *reader;
     Vector *vectors;
+    Arena lists; // of the batch, as a program gets them
     uint64_t rows_left;
     bool has_failed;
 };
@@ -21,5 +22,5 @@ struct relmr_cursor {
 // All wanted columns of a table in memory, for the next window of at most `rows` rows.
 bool read_window(PieceReader *reader, const ReadRequest *request, uint64_t start, uint32_t *rows, Vector *vectors);
 
-// No rows at the end.
+// No rows at the end. Each list is a List.
 bool cursor_next(relmr_cursor *cursor, Batch *batch);

@@ -21,6 +21,8 @@ static Type item_type(relmr_type given) {
 
 static Type field_type(const relmr_field *field) {
     Type type = item_type(field->type);
+    if (field->length == RELMR_LIST)
+        return list_type(type.kind);
     type.length = field->length;
     return type;
 }
@@ -32,15 +34,17 @@ relmr_type public_type(Type type) {
     case MEANING_INTERVAL:
         return type.unit == UNIT_MONTH ? RELMR_INTERVAL_MONTHS
                                        : (relmr_type)(RELMR_INTERVAL_S + type.unit - UNIT_SECOND);
-    default: return (relmr_type)type.kind;
+    default: return (relmr_type)type_unnested(type).kind;
     }
 }
 
 static const char *field_problem(const relmr_field *field) {
     if (!field->name)
         return "has no name";
-    if (field_type(field).kind == TYPE_NULL)
+    if (item_type(field->type).kind == TYPE_NULL)
         return "has no valid type";
+    if (field->length == RELMR_LIST && field->type >= RELMR_STRING)
+        return "is a list of strings or times, and a list holds numbers or bools";
     if (field->type == RELMR_STRING && field->length > 0)
         return "is an array of strings, which relmr does not have";
     return type_size(field_type(field)) > LIMIT_VALUE_BYTES ? "is an array of more than 16 MiB" : NULL;

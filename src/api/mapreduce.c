@@ -40,12 +40,22 @@ static bool check_are_pairs(Context *ctx, size_t position, const UserInput *inpu
                 "input %zu has no map, so its columns must have the types of the key and then the value", position);
 }
 
+static bool take_job_schema(Arena *arena, const char *what, relmr_schema given, ColumnId first_id, Schema *schema) {
+    if (!take_schema(arena, what, given, first_id, schema))
+        return false;
+    for (uint32_t i = 0; i < schema->count; i++)
+        if (type_is_list(schema->fields[i].type))
+            return fail(arena->ctx, STATUS_USAGE,
+                        "field %u of %s is a list, which a job cannot take; unnest() it into a table first", i, what);
+    return true;
+}
+
 static bool take_input(Arena *arena, const Schema *key, const relmr_input *given, size_t position, UserInput *input) {
     Schema value;
     if (!given->table)
         return fail(arena->ctx, STATUS_USAGE, "input %zu names no table", position);
-    if (!take_schema(arena, "an input's columns", given->columns, 0, &input->columns) ||
-        !take_schema(arena, "an input's value", given->value, key->count, &value))
+    if (!take_job_schema(arena, "an input's columns", given->columns, 0, &input->columns) ||
+        !take_job_schema(arena, "an input's value", given->value, key->count, &value))
         return false;
     Field *fields = ARENA_NEW(arena, Field, key->count + value.count);
     if (!fields)
@@ -67,8 +77,8 @@ static bool take_job(Arena *arena, const relmr_mapreduce_job *given, UserJob *jo
                      .input_count = (uint32_t)given->input_count,
                      .reduce = {call_reduce, given},
                      .sorted = given->sorted};
-    bool ok = inputs && take_schema(arena, "the key", given->key, 0, &job->key) &&
-              take_schema(arena, "the result", given->result, 0, result) &&
+    bool ok = inputs && take_job_schema(arena, "the key", given->key, 0, &job->key) &&
+              take_job_schema(arena, "the result", given->result, 0, result) &&
               check_table_schema(arena, "the result", result);
     for (size_t i = 0; ok && i < given->input_count; i++)
         ok = take_input(arena, &job->key, &given->inputs[i], i, &inputs[i]);

@@ -10,7 +10,7 @@
 #include "front/statement.h"
 #include "front/verbs/verbs.h"
 #include "shuffle/comm.h"
-#include "table/listing.h"
+#include "table/listing/listing.h"
 
 #include <sched.h>
 

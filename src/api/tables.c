@@ -5,16 +5,21 @@
 
 enum { SAMPLED_STRINGS = 256 };
 
-static uint64_t guess_text_bytes(const relmr_column *column, uint64_t rows) {
+static size_t value_bytes(Type type) {
+    return type_is_list(type) ? sizeof(List) : type_size(type);
+}
+
+// A list has its count where a string has its size.
+static uint64_t guess_text_bytes(const relmr_column *column, Type type, uint64_t rows) {
     const uint64_t count = min_u64(rows, SAMPLED_STRINGS);
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t row = share_start(rows, i, count);
         Bytes text = {0};
         if (!column->nulls || !column->nulls[row])
-            memcpy(&text, (const char *)column->values + row * (column->stride ? column->stride : sizeof text),
+            memcpy(&text, (const char *)column->values + row * (column->stride ? column->stride : value_bytes(type)),
                    sizeof text);
-        bytes += text.size;
+        bytes += text.size * kind_size(type.item);
     }
     return count ? bytes / count * rows : 0;
 }
@@ -23,13 +28,13 @@ static bool hold_columns(MemoryTable *table, const relmr_column *columns, uint64
     HeldColumn *held = ARENA_NEW(&table->arena, HeldColumn, table->schema.count);
     for (uint32_t i = 0; held && i < table->schema.count; i++) {
         const Field *field = &table->schema.fields[i];
-        if (rows > 0 && (!columns[i].values || (columns[i].stride > 0 && columns[i].stride < type_size(field->type))))
+        if (rows > 0 && (!columns[i].values || (columns[i].stride > 0 && columns[i].stride < value_bytes(field->type))))
             return fail(table->arena.ctx, STATUS_USAGE, "the column '%s' of the table '%s' has %s on rank %u",
                         field->name, table->name,
                         columns[i].values ? "a stride smaller than its values" : "rows but no values",
                         table->arena.ctx->rank);
         held[i].plain = (ForeignColumn){columns[i].values, columns[i].stride, columns[i].nulls};
-        table->text_bytes[i] = field->type.kind == TYPE_STRING ? guess_text_bytes(&columns[i], rows) : 0;
+        table->text_bytes[i] = field->type.kind == TYPE_STRING ? guess_text_bytes(&columns[i], field->type, rows) : 0;
     }
     table->chunks = held ? arena_copy(&table->arena, &(HeldChunk){rows, held}, sizeof(HeldChunk)) : NULL;
     return table->chunks != NULL;
@@ -87,7 +92,7 @@ static bool start_cursor(relmr_cursor *cursor) {
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
-        fields[i] = (relmr_field){field->name, public_type(field->type), field->type.length, field->nullable};
+        fields[i] = (relmr_field){field->name, public_type(field->type), type_is_list(field->type) ? RELMR_LIST : field->type.length, field->nullable};
         wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};
     }
     cursor->schema = (relmr_schema){fields, schema->count};
@@ -111,7 +116,7 @@ relmr_status relmr_open(relmr_context *context, const char *name, relmr_cursor *
     MemoryTable *table = find_table(&context->ctx, name);
     relmr_cursor *opened = table ? allocate(&context->ctx, 1, sizeof *opened) : NULL;
     if (opened)
-        *opened = (relmr_cursor){.context = context, .table = table, .arena.ctx = &context->ctx};
+        *opened = (relmr_cursor){.context = context, .table = table, .arena.ctx = &context->ctx, .lists.ctx = &context->ctx};
     if (opened && start_cursor(opened))
         *cursor = opened;
     else
@@ -140,6 +145,17 @@ bool read_window(PieceReader *reader, const ReadRequest *request, uint64_t start
     return ok;
 }
 
+// A program gets aligned items.
+static bool present_lists(Arena *arena, TypeKind item, uint32_t rows, Vector *vector) {
+    List *lists = ARENA_NEW(arena, List, rows);
+    for (uint32_t row = 0; lists && row < rows; row++) {
+        lists[row] = list_view(((const Bytes *)vector->values)[row], item);
+        lists[row].items = arena_copy(arena, lists[row].items, lists[row].count * kind_size(item));
+    }
+    vector->values = lists;
+    return !failed(arena->ctx);
+}
+
 bool cursor_next(relmr_cursor *cursor, Batch *batch) {
     *batch = (Batch){cursor->vectors, (uint32_t)min_u64(cursor->request.batch_rows, cursor->rows_left)};
     if (cursor->has_failed)
@@ -147,6 +163,11 @@ bool cursor_next(relmr_cursor *cursor, Batch *batch) {
     cursor->has_failed =
         batch->rows > 0 && !read_window(cursor->reader, &cursor->request, cursor->request.end_row - cursor->rows_left,
                                         &batch->rows, cursor->vectors);
+    arena_reset(&cursor->lists);
+    for (uint32_t i = 0; !cursor->has_failed && i < cursor->request.count; i++) {
+        const Type type = cursor->request.columns[i].type;
+        cursor->has_failed = type_is_list(type) && !present_lists(&cursor->lists, type.item, batch->rows, &cursor->vectors[i]);
+    }
     cursor->rows_left -= batch->rows;
     return !cursor->has_failed;
 }
@@ -169,6 +190,7 @@ void relmr_close(relmr_cursor *cursor) {
         cursor->reader->close(cursor->reader);
     if (!cursor->context->is_busy)
         memory_tables_sweep(&cursor->context->ctx, false);
+    arena_free(&cursor->lists);
     arena_free(&cursor->arena);
     free(cursor);
 }

@@ -9,6 +9,15 @@ bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t
            buffer_reserve(ctx, &buffer->nulls, rows * type_items(type));
 }
 
+ALWAYS_INLINE void fill_sized(char *restrict target, const char *restrict value, size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(target + i * size, value, size);
+}
+
+VECTORISED void vector_fill(void *target, const void *value, size_t size, size_t count) {
+    WITH_ITEM_WIDTH(size, fill_sized, target, value, count)
+}
+
 void vector_buffer_free(VectorBuffer *buffer) {
     buffer_free(&buffer->values);
     buffer_free(&buffer->nulls);

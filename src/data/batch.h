@@ -40,6 +40,9 @@ typedef struct {
 bool vector_buffer_reserve(Context *ctx, VectorBuffer *buffer, Type type, size_t rows);
 void vector_buffer_free(VectorBuffer *buffer);
 
+// Writes one value of `size` bytes `count` times.
+void vector_fill(void *target, const void *value, size_t size, size_t count);
+
 // The vector without its first `first` rows.
 static inline Vector vector_slice(Vector vector, Type type, size_t first) {
     return (Vector){(const char *)vector.values + first * type_size(type),

@@ -1,6 +1,7 @@
 #include "data/encoder.h"
 
 #include "data/width.h"
+#include "types/list.h"
 
 #include <math.h>
 
@@ -242,6 +243,15 @@ static bool place_rows_with_string(Encoder *encoder, Slice *slice, RowBatch *enc
     return true;
 }
 
+// Once the lengths of all strings are in place.
+static void normalise_lists(const Slice *slice, uint32_t column) {
+    const RowLayout *layout = slice->layout;
+    for (size_t row = 0; row < slice->count; row++) {
+        const Bytes list = row_string(layout, slice->rows[row], &layout->slots[column]);
+        list_normalise((char *)list.data, list.size, layout->schema.fields[column].type.item);
+    }
+}
+
 static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, RowBatch *encoded) {
     const RowLayout *layout = encoder->layout;
     // Each slice has a cost for each column, which a few rows of very many would not repay.
@@ -258,6 +268,9 @@ static bool encode_slice(Encoder *encoder, const Batch *batch, uint32_t first, R
     else
         for (uint32_t column = 0; column < layout->schema.count; column++)
             encode_column(&slice, column, layout->string_count > 1 ? text : NULL);
+    for (uint32_t column = 0; column < layout->key_count; column++)
+        if (kind_is_float(layout->schema.fields[column].type.item))
+            normalise_lists(&slice, column);
     for (uint32_t column = 0; column < layout->schema.count; column++)
         if (layout->slots[column].has_nat && !encode_missing_times(encoder->ctx, &slice, column))
             return false;

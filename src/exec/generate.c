@@ -3,6 +3,7 @@
 // batch.
 #include "exec/producer.h"
 #include "plan/generate_node.h"
+#include "types/list.h"
 
 typedef struct {
     const Series *series;
@@ -34,7 +35,16 @@ static void measure_arrays(Vector arrays, uint32_t length, uint32_t rows, uint64
         lengths[row] = !arrays.nulls || memchr(arrays.nulls + (size_t)row * length, 0, length) ? length : 0;
 }
 
+static List list_at(Vector lists, TypeKind item, uint32_t row) {
+    return lists.nulls && lists.nulls[row] ? (List){0} : list_view(((const Bytes *)lists.values)[row], item);
+}
+
 static bool measure(const Generator *generator, const OpenSeries *open, const Batch *batch, uint64_t *lengths) {
+    if (type_is_list(open->type)) {
+        for (uint32_t row = 0; row < batch->rows; row++)
+            lengths[row] = list_at(batch->columns[open->arguments[0]], open->type.item, row).count;
+        return true;
+    }
     if (open->series->kind == SERIES_ITEMS) {
         measure_arrays(batch->columns[open->arguments[0]], open->type.length, batch->rows, lengths);
         return true;
@@ -64,7 +74,35 @@ static void pad(Generator *generator, uint32_t column, const uint64_t *lengths, 
     vector->nulls = nulls;
 }
 
+// The places of one row follow each other, so its items are copied at once. Those past its end are left to pad().
+static bool give_list_items(Generator *generator, const OpenSeries *open, const Batch *batch, uint32_t count) {
+    VectorBuffer *buffer = &generator->out.buffers[open->column];
+    if (!vector_buffer_reserve(generator->ctx, buffer, type_unnested(open->type), count))
+        return false;
+    const size_t size = kind_size(open->type.item);
+    char *values = memset(buffer->values.data, 0, count * size);
+    uint8_t *nulls = memset(buffer->nulls.data, 0, count);
+    bool has_nulls = false;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && generator->rows[end] == generator->rows[first])
+            end++;
+        const List list = list_at(batch->columns[open->arguments[0]], open->type.item, generator->rows[first]);
+        const uint64_t place = generator->places[first];
+        if (place >= list.count)
+            continue;
+        const size_t taken = min_u64(end - first, list.count - place);
+        memcpy(values + first * size, list.items + place * size, taken * size);
+        if (list.nulls)
+            memcpy(nulls + first, list.nulls + place, taken);
+        has_nulls |= list.nulls != NULL;
+    }
+    generator->out.columns[open->column] = (Vector){values, has_nulls ? nulls : NULL};
+    return true;
+}
+
 static bool give_items(Generator *generator, const OpenSeries *open, const Batch *batch, uint32_t count) {
+    if (type_is_list(open->type))
+        return give_list_items(generator, open, batch, count);
     const uint32_t length = open->type.length;
     for (uint32_t i = 0; i < count; i++)
         generator->items[i] = generator->rows[i] * length + (uint32_t)min_u64(generator->places[i], length - 1);

@@ -28,7 +28,7 @@ static void absorb_constant(Expr *expr) {
 
 static const Expr *seal(Arena *arena, Expr expr) {
     expr.hash = (uint64_t)expr.type.length << 32 | (uint64_t)expr.type.unit << 24 | (uint64_t)expr.type.meaning << 16 |
-                (uint64_t)expr.type.kind << 8 | expr.kind;
+                (uint64_t)expr.type.item << 12 | (uint64_t)expr.type.kind << 8 | expr.kind;
     expr.check = 0;
     expr.depth = 1;
     expr.can_fail = expr.overload && expr.overload->can_fail && expr.overload->can_fail(&expr);
@@ -210,6 +210,11 @@ const Expr *build_node(Arena *arena, Expr shape, const Expr *const *operands, ui
 
 static bool converts(Type from, Type to, ConvertMode mode) {
     Type united;
+    if (type_is_list(to))
+        return type_is_list(from) || (from.length && !type_is_time(from)) ||
+               (mode_is_cast(mode) && from.kind == TYPE_STRING);
+    if (type_is_list(from) && to.kind != TYPE_STRING)
+        return mode_is_cast(mode) && to.length && !type_is_time(to);
     if (to.kind == TYPE_STRING)
         return mode_is_cast(mode) && !to.length;
     if (from.kind == TYPE_STRING)
@@ -225,7 +230,7 @@ static const Expr *refuse_conversion(Arena *arena, const Expr *operand, Type to)
     const char *text = expr_text(arena, operand);
     const char *advice =
         from.length && to.length && from.length != to.length ? ": the arrays have unequal lengths"
-        : from.length || to.length                           ? ""
+        : from.length || to.length || type_is_list(from) || type_is_list(to) ? ""
         : type_is_time(from) && !type_is_time(to)
             ? "; epoch() and epoch_ns() give a time as a number, and --type COLUMN=int64 reads it as it is stored"
         : type_is_time(to) && kind_is_number(from.kind)
@@ -293,7 +298,7 @@ static const Expr *adapt_array(Arena *arena, const Expr *array, Type type) {
 
 const Expr *build_adapted(Arena *arena, const Expr *operand, Type type) {
     if (expr_is_constant_array(operand))
-        return adapt_array(arena, operand, type);
+        return adapt_array(arena, operand, type_unnested(type));
     const TypeKind kind = type.kind;
     const TypeKind from = operand->type.kind;
     if (expr_is_value(operand) && type_is_time(type) && times_like(operand->type) == times_like(type) &&

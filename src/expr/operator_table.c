@@ -3,7 +3,8 @@
 
 static const Parameter ANY = {.takes = CLASSES_ALL};
 static const Parameter ARRAY = {.takes = CLASS_ARRAY, .wanted = "an array"};
-static const Parameter ARRAY_OR_NULL = {.takes = CLASS_NULL | CLASS_ARRAY, .wanted = "an array"};
+static const Parameter ARRAY_OR_NULL = {.takes = CLASS_NULL | CLASS_ARRAY | CLASS_LIST, .wanted = "an array"};
+static const Parameter LIST = {.takes = CLASS_LIST, .wanted = "a list"};
 static const Parameter SCALAR = {.takes = CLASSES_SCALAR, .wanted = "a single value"};
 static const Parameter BOOL = {.takes = CLASS_BOOL, .wanted = "a bool"};
 static const Parameter BOOL_OR_NULL = {.takes = CLASS_NULL | CLASS_BOOL, .wanted = "a bool"};
@@ -38,9 +39,13 @@ static bool has_unchecked_pattern(const Expr *call) {
     return call->operands[1]->kind != EXPR_CONSTANT;
 }
 
-static bool has_unchecked_box(const Expr *call) {
+static bool takes_list(const Expr *call) {
+    return type_is_list(call->operands[0]->type);
+}
+
+static bool distance_can_fail(const Expr *call) {
     const Expr *box = last_operand(call);
-    return call->operand_count > 2 && (!(expr_is_value(box) || expr_is_constant_array(box)) || wrong_side_of(box));
+    return takes_list(call) || (call->operand_count > 2 && (!(expr_is_value(box) || expr_is_constant_array(box)) || wrong_side_of(box)));
 }
 
 static bool gives_integer(const Expr *call) {
@@ -68,6 +73,8 @@ static bool may_divide_by_minus_one(const Expr *call) {
 static bool may_not_convert(const Expr *conversion) {
     const Type from = conversion->operands[0]->type;
     const Type to = conversion->type;
+    if (type_is_list(to))
+        return !(type_is_list(from) && type_holds(to, from));
     if (from.kind == TYPE_STRING || to.kind == TYPE_STRING)
         return to.kind != TYPE_STRING;
     if (conversion->mode == CONVERT_OR_NULL || type_holds(to, from))
@@ -98,6 +105,7 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 #define MANY UINT32_MAX
 #define GUARDS .guards = true
 #define BY_ITEM .by_item = true
+#define BY_LIST .by_list = true
 #define READS_CONSTANTS .reads_constants = true
 #define OVERLOADS(...) .overloads = (const Overload[]){__VA_ARGS__, {.kernel = NULL}}
 #define COMPARES OVERLOADS({{&ANY}, GIVES(BOOL, kernel_compare), .typing = typing_comparison})
@@ -114,9 +122,10 @@ static bool conversion_makes_nulls(const Expr *conversion) {
 // Whole rows, but for their names.
 #define MATHS(count, function, fails) TAKES(count, count), BY_ITEM, \
     OVERLOADS({{&REAL}, GIVES(FLOAT64, function), .can_fail = (fails)})
-#define OF_ITEMS(rule, fails) TAKES(1, 1), .nulls = NULLS_SOME, \
-    OVERLOADS({{&ARRAY_OR_NULL}, .kernel = kernel_list_fold, .typing = (rule), .can_fail = (fails)})
-#define GEOMETRY(function) TAKES(2, 2), OVERLOADS({{&ARRAY_OR_NULL}, .kernel = (function), .typing = typing_geometry})
+#define OF_ITEMS(rule, fails) TAKES(1, 1), .nulls = NULLS_SOME, BY_LIST, OVERLOADS( \
+    {{&ARRAY_OR_NULL}, .kernel = kernel_list_fold, .typing = (rule), .can_fail = (fails), .makes_nulls = takes_list})
+#define GEOMETRY(function) TAKES(2, 2), BY_LIST, OVERLOADS( \
+    {{&ARRAY_OR_NULL}, .kernel = (function), .typing = typing_geometry, .can_fail = takes_list, .makes_nulls = takes_list})
 #define ON_SPHERE TAKES(4, 4), OVERLOADS({{&REAL}, GIVES(FLOAT64, kernel_sphere), FAILS})
 #define TO_DECIMAL(failure) TAKES(3, 3), BY_ITEM, \
     OVERLOADS({{&NUMERAL, &INDEX}, .kernel = kernel_decimal, .typing = typing_decimal, failure})
@@ -160,21 +169,22 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
     [OP_ARRAY] = {{"list_value", "array_value"}, WRITTEN(ARRAY, "an array"), TAKES(1, MANY), .nulls = NULLS_SOME, OVERLOADS(
         {{&ANY}, .kernel = kernel_array, .typing = typing_array})},
     [OP_ITEM] = {WRITTEN(SUBSCRIPT, "[]"), TAKES(2, 2), .nulls = NULLS_SOME, READS_CONSTANTS, OVERLOADS(
+        {{&LIST, &INDEX}, .kernel = kernel_list_item, .typing = typing_list_extreme, .makes_nulls = always},
         {{&ANY}, .kernel = kernel_item, .typing = typing_item, .can_fail = has_unchecked_index})},
     [OP_LIST_SUM] = {{"list_sum"}, OF_ITEMS(typing_list_sum, gives_integer)},
     [OP_LIST_PRODUCT] = {{"list_product"}, OF_ITEMS(typing_list_sum, NULL)},
     [OP_LIST_AVG] = {{"list_avg"}, OF_ITEMS(typing_list_sum, NULL)},
     [OP_LIST_MIN] = {{"list_min"}, OF_ITEMS(typing_list_extreme, NULL)},
     [OP_LIST_MAX] = {{"list_max"}, OF_ITEMS(typing_list_extreme, NULL)},
-    [OP_LIST_COUNT] = {{"list_count"}, TAKES(1, 1), .nulls = NULLS_SOME, OVERLOADS(
+    [OP_LIST_COUNT] = {{"list_count"}, TAKES(1, 1), .nulls = NULLS_SOME, BY_LIST, OVERLOADS(
         {{&ARRAY_OR_NULL}, GIVES(INT64, kernel_list_fold)})},
     [OP_LIST_CONTAINS] = {{"list_contains", "array_contains", "list_has", "array_has"}, TAKES(2, 2), .nulls = NULLS_SOME,
-        OVERLOADS({{&ARRAY_OR_NULL, &SCALAR}, .kernel = kernel_list_contains, .typing = typing_list_contains})},
+        BY_LIST, OVERLOADS({{&ARRAY_OR_NULL, &SCALAR}, .kernel = kernel_list_contains, .typing = typing_list_contains})},
     [OP_INNER_PRODUCT] = {{"array_inner_product", "array_dot_product", "list_inner_product", "list_dot_product"},
         GEOMETRY(kernel_geometry)},
-    [OP_DISTANCE] = {{"array_distance", "list_distance"}, TAKES(2, 3), OVERLOADS(
+    [OP_DISTANCE] = {{"array_distance", "list_distance"}, TAKES(2, 3), BY_LIST, OVERLOADS(
         {{&ARRAY_OR_NULL, &ARRAY_OR_NULL, &BOX}, .kernel = kernel_distance, .typing = typing_distance,
-         .can_fail = has_unchecked_box})},
+         .can_fail = distance_can_fail, .makes_nulls = takes_list})},
     [OP_COSINE_SIMILARITY] = {{"array_cosine_similarity", "list_cosine_similarity"}, GEOMETRY(kernel_geometry)},
     [OP_COSINE_DISTANCE] = {{"array_cosine_distance", "list_cosine_distance"}, GEOMETRY(kernel_geometry)},
     [OP_CROSS_PRODUCT] = {{"array_cross_product"}, GEOMETRY(kernel_cross_product)},
@@ -289,6 +299,7 @@ static const OperatorInfo OPERATORS[OPERATOR_COUNT] = {
         {{&PRINTED}, GIVES(STRING, kernel_concatenate), FAILS})},
     [OP_LENGTH] = {{"length", "len", "char_length", "character_length", "array_length"}, TAKES(1, 1), OVERLOADS(
         {{&ARRAY}, .typing = typing_array_length},
+        {{&LIST}, GIVES(INT64, kernel_list_length)},
         {{&STRING}, GIVES(INT64, kernel_length)})},
     [OP_BYTE_LENGTH] = {{"strlen", "octet_length"}, TAKES(1, 1), OVERLOADS(
         {{&STRING}, GIVES(INT64, kernel_byte_length)})},

@@ -76,6 +76,7 @@ typedef struct {
     bool guards;          // its kernel chooses which faults of its operands to pass on
     bool reads_constants; // its typing rule looks at its operands' values, and must run again when they change
     bool by_item;         // arrays may stand for its numbers, and it then works item by item
+    bool by_list;         // lists may stand for its arrays, and it then works row by row
     bool is_hidden;       // no query wrote it, so the reason of a fault is the whole error
 } OperatorInfo;
 

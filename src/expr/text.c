@@ -50,9 +50,19 @@ static void put_name(Writer *writer, const char *name) {
         put_quoted(writer, bytes_of(name), "\"");
 }
 
+static void put_items(Writer *writer, List list, TypeKind item) {
+    enum { SHOWN = 8 };
+    char text[SHOWN * (VALUE_TEXT_BYTES + 2)];
+    const List first = {list.items, min_u64(list.count, SHOWN), list.nulls};
+    put_bytes(writer, (Bytes){text, list_text(first, item, item, text) - 1});
+    put(writer, list.count > SHOWN ? ", ...]" : "]");
+}
+
 static void put_constant(Writer *writer, const Expr *constant) {
     if (constant->is_null) {
         put(writer, "NULL");
+    } else if (type_is_list(constant->type)) {
+        put_items(writer, list_view(constant->value.string, constant->type.item), constant->type.item);
     } else if (constant->type.kind == TYPE_STRING) {
         put_quoted(writer, constant->value.string, "'");
     } else {

@@ -32,6 +32,9 @@ const Expr *build_adapted(Arena *arena, const Expr *operand, Type type);
 // Converts `operands[0..count)` in place to the narrowest type for them all. Literals widen it only if they must.
 bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t count, Type *type);
 
+// An array as a list, where `other` is one. Anything else is returned as it is.
+const Expr *build_list_beside(Arena *arena, const Expr *operand, Type other);
+
 // NULL where the condition holds, and else the value.
 const Expr *build_null_where(Arena *arena, const Expr *condition, const Expr *value);
 
@@ -49,6 +52,8 @@ const Expr *build_time_literal(Arena *arena, const Expr *operand, TypeClasses cl
 static inline TypeClasses times_like(Type type) {
     return type.meaning == MEANING_INTERVAL ? CLASS_INTERVAL : type_is_time(type) ? CLASSES_INSTANT : 0;
 }
+
+#define LIST_REMEDY "take one item of the list, such as [0], or a function such as len(), or give each item a row with unnest()"
 
 static inline bool is_numerals(Type type) {
     return type.kind == TYPE_STRING && scale_is(type.scale, SCALE_NUMERALS);

@@ -73,6 +73,14 @@ const Expr *build_by_item(Arena *arena, Operator op, const Expr *const *operands
     return scalar ? widen_to_arrays(arena, &stand_ins, scalar) : NULL;
 }
 
+const Expr *build_list_beside(Arena *arena, const Expr *operand, Type other) {
+    if (!type_is_list(other) || !operand->type.length || type_is_time(operand->type))
+        return operand;
+    operand = build_adapted(arena, operand, other);
+    const TypeKind item = operand && operand->type.kind != TYPE_INT128 ? operand->type.kind : TYPE_INT64;
+    return build_implicit(arena, operand, list_type(item), CONVERT_EXACT);
+}
+
 const Expr *typing_array(ResolvedCall *call) {
     Context *ctx = call->arena->ctx;
     if (call->count > EXPR_MAX_ITEMS) {
@@ -84,7 +92,7 @@ const Expr *typing_array(ResolvedCall *call) {
         return NULL;
     if (type.length || type.kind == TYPE_STRING) {
         record_failure(ctx, STATUS_USAGE, "an array holds numbers, bools or times, and not %s",
-                       type.length ? "other arrays" : "strings");
+                       type.length ? "other arrays" : type_is_list(type) ? "lists" : "strings");
         return NULL;
     }
     type.length = type.kind == TYPE_NULL ? 0 : call->count;
@@ -120,7 +128,7 @@ const Expr *typing_array_length(ResolvedCall *call) {
 }
 
 const Expr *typing_list_sum(ResolvedCall *call) {
-    const Type type = call->operands[0]->type;
+    const Type type = type_unnested(call->operands[0]->type);
     if (type_is_time(type))
         return refuse_operand(call, call->operands[0], "an array of numbers");
     const bool is_whole = call->op == OP_LIST_SUM && !kind_is_float(type.kind);
@@ -129,7 +137,7 @@ const Expr *typing_list_sum(ResolvedCall *call) {
 }
 
 const Expr *typing_list_extreme(ResolvedCall *call) {
-    return build_call(call, type_of_item(call->operands[0]->type));
+    return build_call(call, type_unnested(call->operands[0]->type));
 }
 
 const Expr *typing_list_contains(ResolvedCall *call) {
@@ -142,14 +150,31 @@ const Expr *typing_list_contains(ResolvedCall *call) {
         return refuse_operand(call, operands[1], "a value like the items");
     const uint32_t literal = is_literal(operands[1]);
     if (is_literal(operands[0]) != literal && !operands[1 - literal]->is_null)
-        operands[literal] = build_adapted(arena, operands[literal], operands[1 - literal]->type);
+        operands[literal] = build_adapted(arena, operands[literal], type_unnested(operands[1 - literal]->type));
     return build_call(call, scalar_type(TYPE_BOOL));
+}
+
+// A list beside an array, a box of several sides or a cross product must have their length. Otherwise both are lists.
+static bool settle_lists(ResolvedCall *call) {
+    const Expr **operands = call->operands;
+    uint32_t length = call->op == OP_CROSS_PRODUCT ? 3 : 0;
+    for (uint32_t i = 0; i < call->count; i++)
+        length = length ? length : operands[i]->type.length;
+    for (uint32_t i = 0; i < 2; i++)
+        if (type_is_list(operands[i]->type) &&
+            !(operands[i] = build_implicit(call->arena, operands[i],
+                                           length ? plain_type(TYPE_FLOAT64, length) : list_type(TYPE_FLOAT64),
+                                           CONVERT_CAST)))
+            return false;
+    return true;
 }
 
 // Two arrays of float32 stay so, and the kernel widens their items.
 const Expr *typing_geometry(ResolvedCall *call) {
     const Expr **operands = call->operands;
     const uint32_t length = call->op == OP_CROSS_PRODUCT ? 3 : 0;
+    if (!settle_lists(call))
+        return NULL;
     for (uint32_t i = 0; i < 2; i++) {
         if (operands[i]->type.kind == TYPE_NULL)
             return expr_null(call->arena, plain_type(TYPE_FLOAT64, length));
@@ -159,7 +184,7 @@ const Expr *typing_geometry(ResolvedCall *call) {
     if (!check_lengths(call->arena, call->op, operands[0], operands[1]))
         return NULL;
     const bool narrow = operands[0]->type.kind == TYPE_FLOAT32 && operands[1]->type.kind == TYPE_FLOAT32;
-    for (uint32_t i = 0; !narrow && i < 2; i++)
+    for (uint32_t i = 0; !narrow && i < 2 && operands[i]->type.length; i++)
         operands[i] =
             build_implicit(call->arena, operands[i], plain_type(TYPE_FLOAT64, operands[i]->type.length), CONVERT_CAST);
     return build_call(call, plain_type(TYPE_FLOAT64, length));

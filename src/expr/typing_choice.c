@@ -69,6 +69,12 @@ bool build_united(Arena *arena, Operator op, const Expr **operands, uint32_t cou
     *type = scalar_type(TYPE_NULL);
     if (has_numerals_and_numbers(operands, count) && !spell_numbers(arena, operands, count, type))
         return false;
+    Type list = *type;
+    for (uint32_t i = 0; i < count; i++)
+        list = type_is_list(operands[i]->type) ? operands[i]->type : list;
+    for (uint32_t i = 0; i < count; i++)
+        if (!(operands[i] = build_list_beside(arena, operands[i], list)))
+            return false;
     for (uint32_t i = 0; i < count; i++)
         if (!is_literal(operands[i]) && !unite_with(arena, op, operands[i], type))
             return false;
@@ -106,7 +112,7 @@ const Expr *typing_extreme(ResolvedCall *call) {
             !(call->operands[i] = build_implicit(arena, call->operands[i], scalar_type(TYPE_FLOAT64), CONVERT_CAST)))
             return NULL;
     const Expr *choice = typing_choice(call);
-    if (choice && choice->type.length)
+    if (choice && !type_is(choice->type, CLASSES_SCALAR))
         return refuse_operand(call, call->operands[0], "numbers or strings");
     if (!choice || !scale_has_own_order(choice->type.scale))
         return choice;

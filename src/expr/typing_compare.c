@@ -16,6 +16,10 @@ bool types_compare(Type a, Type b) {
 }
 
 const char *types_remedy(Arena *arena, Type a, Type b) {
+    if (type_is_list(a) && type_is_list(b))
+        return "no type holds the items of both; CAST one, as to DOUBLE[]";
+    if (type_is_list(a) || type_is_list(b))
+        return "a list mixes only with lists; " LIST_REMEDY;
     if (a.length && b.length && a.length != b.length)
         return "the arrays have unequal lengths";
     if (a.length != b.length)
@@ -43,9 +47,10 @@ static bool check_comparable(Arena *arena, Operator op, const Expr *left, const 
     const Type a = left->type;
     const Type b = right->type;
     const bool orders_arrays = (a.length || b.length) && (!a.length || !b.length || !is_equality(op));
-    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || (!orders_arrays && types_compare(a, b)))
+    const bool orders_lists = (type_is_list(a) || type_is_list(b)) && !is_equality(op);
+    if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || (!orders_arrays && !orders_lists && types_compare(a, b)))
         return true;
-    const char *remedy = orders_arrays
+    const char *remedy = orders_lists ? "lists compare only by = and <>; " LIST_REMEDY : orders_arrays
                              ? "arrays compare only by = and <> with arrays of their length; take one item, such as [0]"
                              : types_remedy(arena, a, b);
     const char *left_text = expr_text(arena, left);
@@ -63,6 +68,9 @@ static const Expr *numerals_to_order(Arena *arena, const Expr *operand, Type oth
 }
 
 bool expr_make_comparable(Arena *arena, Operator op, const Expr **left, const Expr **right) {
+    if (!(*left = build_list_beside(arena, *left, (*right)->type)) ||
+        !(*right = build_list_beside(arena, *right, (*left)->type)))
+        return false;
     const Type a = (*left)->type;
     const Type b = (*right)->type;
     *left = build_time_literal(arena, *left, times_like(b));
@@ -126,7 +134,8 @@ const Expr *typing_in(ResolvedCall *call) {
         const Expr *compared = subject;
         if (!expr_make_comparable(arena, OP_EQUAL, &compared, &item))
             return NULL;
-        if (!expr_is_value(item) || subject->kind == EXPR_CONSTANT || is_numeral_for(subject->type, item->type)) {
+        if (!expr_is_value(item) || subject->kind == EXPR_CONSTANT || is_numeral_for(subject->type, item->type) ||
+            type_is_list(subject->type)) {
             terms[term_count++] = expr_binary(arena, OP_EQUAL, subject, item);
             continue;
         }

@@ -51,6 +51,12 @@ const Expr *build_label_at(Arena *arena, const Expr *place, const Scale *order) 
 }
 
 const Expr *expr_sort_value(Arena *arena, const Expr *expr) {
+    if (type_is_list(expr->type)) {
+        const char *text = expr_text(arena, expr);
+        if (text)
+            record_failure(arena->ctx, STATUS_USAGE, "%s is a list, and lists have no order; " LIST_REMEDY, text);
+        return NULL;
+    }
     return scale_has_own_order(expr->type.scale) ? build_label_place(arena, expr, expr->type.scale) : expr;
 }
 

@@ -30,7 +30,7 @@ static const Node *push(Pusher *pusher, const Node *node, const Conjuncts *condi
 
 static bool is_not_float(void *state, const Expr *column) {
     (void)state;
-    return !kind_is_float(column->type.kind);
+    return !kind_is_float(type_unnested(column->type).kind);
 }
 
 static bool is_comparison(const Expr *expr) {
@@ -171,7 +171,7 @@ static bool carry_across(Arena *arena, const Expr *equality, const Conjuncts *kn
     const Expr *from = equality->operands[swapped];
     const Expr *target = equality->operands[!swapped];
     if (from->kind != EXPR_COLUMN || target->kind != EXPR_COLUMN || !schema_has(to, target->column) ||
-        !type_equal(from->type, target->type) || kind_is_float(from->type.kind))
+        !type_equal(from->type, target->type) || kind_is_float(type_unnested(from->type).kind))
         return true;
     const Schema column = {&(Field){.id = from->column}, 1};
     for (uint32_t i = 0; i < known->count; i++)

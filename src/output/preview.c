@@ -1,6 +1,7 @@
 // The first rows as an aligned table. Each rank keeps its own first rows as cells that are ready to print.
 #include "output/writer.h"
 #include "shuffle/comm.h"
+#include "types/list.h"
 #include "types/time_text.h"
 
 #include <inttypes.h>
@@ -80,8 +81,20 @@ static void cell_add_item(Cell *cell, Type type, Vector vector, size_t index) {
         cell_add_ascii(cell, text);
 }
 
+static void cell_add_list(Cell *cell, List list, TypeKind item) {
+    char text[CELL_BYTES];
+    const List first = {list.items, min_u64(list.count, ARRAY_ITEMS_SHOWN), list.nulls};
+    text[list_text(first, item, item, text) - 1] = '\0';
+    cell_add_ascii(cell, text);
+    cell_add_ascii(cell, list.count > ARRAY_ITEMS_SHOWN ? ", ...]" : "]");
+}
+
 static void cell_add_value(Cell *cell, Type type, Vector vector, size_t row) {
     _Static_assert(ARRAY_ITEMS_SHOWN * VALUE_TEXT_BYTES + sizeof "[, ...]" <= CELL_BYTES, "an array fits a cell");
+    if (type_is_list(type) && !(vector.nulls && vector.nulls[row])) {
+        cell_add_list(cell, list_view(((const Bytes *)vector.values)[row], type.item), type.item);
+        return;
+    }
     if (!type.length) {
         cell_add_item(cell, type, vector, row);
         return;

@@ -22,9 +22,9 @@ const Node *plan_generate(Planner *planner, const Node *input, const SeriesCall 
     for (uint32_t i = 0; i < count; i++) {
         const SeriesCall *call = &calls[i];
         const bool is_nullable = keeps_empty || count > 1 ||
-                                 (call->kind == SERIES_ITEMS && expr_nullable(call->arguments[0], &input->schema));
+                                 type_is_list(call->arguments[0]->type) || (call->kind == SERIES_ITEMS && expr_nullable(call->arguments[0], &input->schema));
         fields[passed + i] =
-            (Field){planner->next_id++, "value", type_of_item(call->arguments[0]->type), is_nullable, NULL};
+            (Field){planner->next_id++, "value", type_unnested(call->arguments[0]->type), is_nullable, NULL};
         series[i] = (Series){.kind = call->kind, .value = fields[passed + i].id};
         for (uint32_t j = 0; j < series_argument_count(call->kind); j++, width++) {
             const Expr *argument = exprs[width] = call->arguments[j];

@@ -1,4 +1,4 @@
-// Rows from a row: the items of its arrays, or the values between its bounds.
+// Rows from a row: the items of its arrays or lists, or the values between its bounds.
 #pragma once
 
 #include "plan/node.h"

@@ -99,13 +99,13 @@ static const Node *values_of(Planner *planner, const Node *input, const Family *
     const Node *copies = columns ? node_expanded(planner, own, columns, slots, family->count) : NULL;
     pair[0] = column_at(arena, copies, family->count);
     pair[1] = column_at(arena, copies, family->count + 1);
-    if (!pair[1] || !pair[1]->type.length)
+    if (!pair[1] || type_is(pair[1]->type, CLASSES_SCALAR))
         return pair[1] ? copies : NULL;
     // The range pads an array that is NULL with as many items that are.
     const SeriesCall series[] = {
         {SERIES_ITEMS, {pair[1]}},
         {SERIES_RANGE, {whole(arena, 0), whole(arena, pair[1]->type.length), whole(arena, 1)}}};
-    const Node *items = plan_generate(planner, copies, series, COUNT_OF(series), false);
+    const Node *items = plan_generate(planner, copies, series, pair[1]->type.length ? COUNT_OF(series) : 1, false);
     pair[1] = column_at(arena, items, copies->schema.count);
     return pair[1] ? items : NULL;
 }

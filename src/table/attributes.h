@@ -1,10 +1,49 @@
-// The attributes of a column as plain bytes, which travel with it from its input to the result.
+// Attributes, and those of a column as plain bytes, which travel with it from its input to the result.
 //
-// Each is its whole size as a uint64_t, then its name with a NUL, and then a value that only a format can decode.
+// Each is its whole size as a uint64_t, then its name with a NUL, and then its value: a ValueHeader, its extents,
+// its type, and its items. The type is in the encoding of the format that writes results, unless a plain kind says all.
+// Strings of a plain kind stand one after another, each with a NUL.
 #pragma once
 
 #include "base/arena.h"
 #include "base/memory.h"
+#include "types/type.h"
+
+// The values of one attribute.
+typedef struct {
+    TypeKind kind; // TYPE_NULL where it is absent or cannot be read
+    uint32_t count;
+    const void *values; // strings have a NUL after them
+    bool is_utf8;       // declared so, rather than ASCII
+    bool exists;
+} Attribute;
+
+// NULL unless it is one string.
+static inline const char *attribute_as_text(Attribute attribute) {
+    return attribute.kind == TYPE_STRING && attribute.count == 1 ? ((const Bytes *)attribute.values)->data : NULL;
+}
+
+// An object whose attributes can be looked up, in any format. The numbers are that format's handles.
+typedef struct AttributeSource {
+    Attribute (*read)(Arena *arena, const struct AttributeSource *source, const char *name);
+    int64_t file;
+    int64_t object;
+} AttributeSource;
+
+// Check the context too.
+static inline Attribute attribute_of(Arena *arena, const AttributeSource *source, const char *name) {
+    return source->read(arena, source, name);
+}
+
+typedef struct {
+    uint64_t kind; // a TypeKind; TYPE_NULL where a type follows
+    uint64_t is_empty; // it has no dimensions, and no item either
+    uint64_t dimensions;
+    uint64_t type_bytes;
+} ValueHeader;
+
+// Appends an attribute of a plain kind. One item has no dimensions.
+bool attribute_append(Context *ctx, Buffer *out, const char *name, Attribute attribute);
 
 // Appends the start of an attribute. Append its value, and then call attribute_end() with the size that `out` had
 // before.

@@ -58,6 +58,9 @@ struct InputFormat {
     // NULL after a failure.
     PieceReader *(*open_reader)(Context *ctx, const ReadRequest *request);
 
+    const struct ArrayFormat *arrays;         // see table/grid/arrays.h
+    const struct AttributeFormat *attributes; // see table/attribute_table/values.h
+
     // Its values are spelt out. So --null may name any word, and its nested columns are only other names for the rest.
     bool is_textual;
 };

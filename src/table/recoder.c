@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-static Recoding choose_recoding(Type type, const PieceColumn *stored) {
+static Recoding choose_recoding(Type type, const PieceColumn *stored, NullValues null_values) {
+    if (type_is_list(type))
+        return type.item != stored->type.item || null_values.count > 0 ? RECODE_LISTS : RECODE_NOTHING;
     if (type_is_time(type))
         return column_is_coded(stored) || stored->type.unit != type.unit ? RECODE_TO_TIMES : RECODE_NOTHING;
     if (type.kind == stored->type.kind || !column_has_stored_form(stored))
@@ -22,22 +24,23 @@ WantedColumn recoder_open(Context *ctx, Recoder *recoder, const Table *table, ui
                          .piece = &table->pieces->survey.pieces[piece],
                          .stored = stored,
                          .type = type,
-                         .recoding = choose_recoding(type, stored),
-                         .null_values = type_is_time(type) ? facts->null_values : (NullValues){0},
+                         .recoding = choose_recoding(type, stored, facts->null_values),
+                         .null_values = type_is_time(type) || type_is_list(type) ? facts->null_values : (NullValues){0},
                          .room = recoder->room,
-                         .spare = recoder->spare};
+                         .spare = recoder->spare, .lists = recoder->lists};
     if (recoder->recoding == RECODE_TO_TIMES) {
         TimeCoding coding = column_is_coded(stored) ? stored->coding : time_coding_of(stored->type);
         coding.is_far = facts->is_far;
         recoder->decoder = time_decoder(&coding, stored->type.kind, type.unit);
     }
     const bool is_widened = recoder->recoding == RECODE_NOTHING && type.kind != stored->type.kind;
-    return (WantedColumn){stored, is_widened ? type : stored->type, facts->null_values};
+    return (WantedColumn){stored, is_widened ? type : stored->type, type_is_list(type) ? (NullValues){0} : facts->null_values};
 }
 
 void recoder_free(Recoder *recoder) {
     vector_buffer_free(&recoder->room);
     buffer_free(&recoder->spare);
+    list_builder_free(&recoder->lists);
 }
 
 static bool refuse_item(const Recoder *recoder, const RowChoice *rows, Vector vector, size_t index, const char *cause) {
@@ -110,6 +113,42 @@ static bool to_text(Recoder *recoder, size_t count, Vector *vector) {
     return true;
 }
 
+static bool recode_list(Recoder *recoder, List list, uint64_t row) {
+    const TypeKind from = recoder->stored->type.item;
+    const TypeKind to = recoder->type.item;
+    const size_t step = list.count * sizeof(uint64_t);
+    if (!buffer_reserve(recoder->ctx, &recoder->spare, 2 * step + 2 * list.count))
+        return false;
+    char *stored = memcpy(recoder->spare.data, list.items, list.count * kind_size(from));
+    uint8_t *nulls = (uint8_t *)stored + 2 * step;
+    uint8_t *inexact = nulls + list.count;
+    (void)(list.nulls ? memcpy(nulls, list.nulls, list.count) : memset(nulls, 0, list.count));
+    for (uint32_t i = 0; i < recoder->null_values.count; i++) {
+        Item item;
+        if (item_parse(recoder->null_values.texts[i], from, &item))
+            item_mark(&item, from, stored, list.count, nulls);
+    }
+    const bool exact = convert_exactly(from, stored, to, stored + step, inexact, list.count);
+    for (size_t i = 0; !exact && i < list.count; i++)
+        if (inexact[i] && !nulls[i])
+            return fail(recoder->ctx, STATUS_FAILED,
+                        "cannot read the column \"%s\" of %s:%s: an item in row %llu has no exact equal in %s, which "
+                        "other pieces of the table need",
+                        recoder->stored->name, recoder->piece->file, recoder->piece->path, (unsigned long long)row,
+                        kind_name(to));
+    return list_builder_add(recoder->ctx, &recoder->lists, (List){stored + step, list.count, nulls}, to);
+}
+
+static bool recode_lists(Recoder *recoder, const RowChoice *rows, Vector *vector) {
+    const Bytes *values = vector->values;
+    list_builder_reset(&recoder->lists);
+    for (uint32_t i = 0; i < rows->count; i++)
+        if (!recode_list(recoder, list_view(values[i], recoder->stored->type.item), chosen_row(rows, i)))
+            return false;
+    vector->values = list_builder_finish(&recoder->lists);
+    return true;
+}
+
 // The reader has marked the values that are spelt as numbers.
 static void mark_null_times(const Recoder *recoder, size_t count, Vector *vector) {
     for (uint32_t i = 0; i < recoder->null_values.count; i++) {
@@ -125,6 +164,7 @@ bool recoder_apply(Recoder *recoder, const RowChoice *rows, Vector *vector) {
         return false;
     switch (recoder->recoding) {
     case RECODE_TO_NUMBERS: return to_numbers(recoder, rows, count, vector);
+    case RECODE_LISTS: return recode_lists(recoder, rows, vector);
     case RECODE_TO_TEXT: return to_text(recoder, count, vector);
     case RECODE_TO_TIMES:
         if (!to_times(recoder, rows, count, vector))

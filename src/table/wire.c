@@ -48,6 +48,7 @@ static void wire_type(Wire *wire, Type *type) {
     WIRE_VALUE(wire, type->length);
     WIRE_VALUE(wire, type->meaning);
     WIRE_VALUE(wire, type->unit);
+    WIRE_VALUE(wire, type->item);
     const char *scale = type->scale ? type->scale->text : NULL;
     wire_text(wire, &scale);
     if (scale && !wire->out && !failed(wire->ctx))

@@ -28,6 +28,8 @@ static const struct {
 TypeClasses type_class(Type type) {
     if (type.length)
         return CLASS_ARRAY;
+    if (type_is_list(type))
+        return CLASS_LIST;
     if (type.meaning != MEANING_PLAIN)
         return MEANINGS[type.meaning].class;
     switch (type.kind) {
@@ -46,7 +48,9 @@ TypeName type_name(Type type) {
     };
     const char *item = type.meaning == MEANING_PLAIN ? kind_name(type.kind) : MEANINGS[type.meaning].name;
     TypeName name;
-    if (type.length)
+    if (type_is_list(type))
+        (void)snprintf(name.text, sizeof name.text, "%s[]", kind_name(type.item));
+    else if (type.length)
         (void)snprintf(name.text, sizeof name.text, "%s%s[%u]", item, units[type.unit], type.length);
     else
         (void)snprintf(name.text, sizeof name.text, "%s%s", item, units[type.unit]);
@@ -62,7 +66,8 @@ static bool is_named(const char *name, Type candidate, Type *type) {
 
 bool type_from_name(const char *name, Type *type) {
     for (TypeKind kind = TYPE_BOOL; kind <= TYPE_STRING; kind++)
-        if (is_named(name, scalar_type(kind), type))
+        if (is_named(name, scalar_type(kind), type) ||
+            (kind != TYPE_STRING && kind != TYPE_INT128 && is_named(name, list_type(kind), type)))
             return true;
     for (int unit = UNIT_SECOND; unit <= UNIT_NANOSECOND; unit++)
         if (is_named(name, timestamp_type((TimeUnit)unit), type) || is_named(name, interval_type((TimeUnit)unit), type))
@@ -97,6 +102,10 @@ bool type_unite(Type a, Type b, Type *united) {
     }
     if (a.length != b.length || (a.kind == TYPE_STRING) != (b.kind == TYPE_STRING))
         return false;
+    if (type_is_list(a) && type_is_list(b)) {
+        *united = list_type(unite_numbers(a.item, b.item));
+        return united->item != TYPE_INT128;
+    }
     if (times_mix(a, b)) {
         *united = a.unit > b.unit ? a : b;
         return true;
@@ -110,12 +119,19 @@ bool type_unite(Type a, Type b, Type *united) {
 }
 
 bool type_holds(Type to, Type from) {
+    if (type_is_list(to) && type_is_list(from))
+        return kind_holds(to.item, from.item);
     return from.kind == TYPE_NULL || (type_same_meaning(to, from) && kind_holds(to.kind, from.kind));
 }
 
 bool type_meet(Type a, Type b, Type *meeting) {
     if (!type_unite(a, b, meeting))
         return false;
+    if (type_is_list(a) && type_is_list(b)) {
+        const bool meets = type_meet(scalar_type(a.item), scalar_type(b.item), meeting);
+        *meeting = list_type(meeting->kind);
+        return meets;
+    }
     if (times_mix(a, b))
         *meeting = a.unit < b.unit ? a : b;
     // Where the union is lossy or needlessly wide, the wide integer of the two holds all that they share.

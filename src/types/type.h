@@ -21,7 +21,7 @@ typedef enum {
     TYPE_INT128, // integer sums, and int64 united with uint64
     TYPE_FLOAT32,
     TYPE_FLOAT64,
-    TYPE_STRING, // Bytes
+    TYPE_STRING, // Bytes: of a string, or of a list (list.h)
 } TypeKind;
 
 // X(kind, C type) for the integers of up to 64 bits, for those with bools and int128, and for floats.
@@ -56,6 +56,7 @@ typedef struct {
     uint32_t length;           // 0 for a scalar, else the items of an array of numbers or bools
     Meaning meaning;           // of a scalar, or of each item
     TimeUnit unit;             // UNIT_NONE when it is plain
+    TypeKind item;             // of a list, whose kind is TYPE_STRING; else TYPE_NULL
     const struct Scale *scale; // of a plain type, and usually NULL; see scale.h
 } Type;
 
@@ -66,6 +67,15 @@ static inline Type plain_type(TypeKind kind, uint32_t length) {
 
 static inline Type scalar_type(TypeKind kind) {
     return plain_type(kind, 0);
+}
+
+// Of numbers of up to 64 bits, or of bools.
+static inline Type list_type(TypeKind item) {
+    return (Type){.kind = TYPE_STRING, .item = item};
+}
+
+static inline bool type_is_list(Type type) {
+    return type.item != TYPE_NULL;
 }
 
 static inline Type time_type(Meaning meaning, TimeUnit unit) {
@@ -98,9 +108,14 @@ static inline Type type_of_item(Type type) {
     return type;
 }
 
+// The type of one item of an array or of a list.
+static inline Type type_unnested(Type type) {
+    return type_is_list(type) ? scalar_type(type.item) : type_of_item(type);
+}
+
 // Whether equal stored values of the two stand for the same thing.
 static inline bool type_same_meaning(Type a, Type b) {
-    return a.meaning == b.meaning && a.unit == b.unit;
+    return a.meaning == b.meaning && a.unit == b.unit && a.item == b.item;
 }
 
 // Their scales may differ, which changes no value.
@@ -119,13 +134,14 @@ typedef enum {
     CLASS_TIMESTAMP = 1 << 6,
     CLASS_INTERVAL = 1 << 7,
     CLASS_ARRAY = 1 << 8,
+    CLASS_LIST = 1 << 9,
 
     CLASSES_WHOLE = CLASS_BOOL | CLASS_INTEGER,
     CLASSES_NUMERIC = CLASSES_WHOLE | CLASS_FLOAT,
     CLASSES_INSTANT = CLASS_DATE | CLASS_TIMESTAMP,
     CLASSES_TIME = CLASSES_INSTANT | CLASS_INTERVAL,
     CLASSES_SCALAR = CLASS_ARRAY - 1,
-    CLASSES_ALL = CLASSES_SCALAR | CLASS_ARRAY,
+    CLASSES_ALL = CLASSES_SCALAR | CLASS_ARRAY | CLASS_LIST,
 } TypeClasses;
 
 TypeClasses type_class(Type type);
@@ -148,6 +164,11 @@ static inline bool kind_is_float(TypeKind kind) {
 
 static inline bool kind_is_number(TypeKind kind) {
     return kind_is_integer(kind) || kind_is_float(kind);
+}
+
+// The unsigned kind of a signed integer's width. Other kinds stay as they are.
+static inline TypeKind unsigned_kind(TypeKind kind) {
+    return kind >= TYPE_INT8 && kind <= TYPE_INT64 ? (TypeKind)(kind - TYPE_INT8 + TYPE_UINT8) : kind;
 }
 
 // Bytes of one item in a vector.
@@ -175,7 +196,7 @@ static inline size_t type_size(Type type) {
     return kind_size(type.kind) * type_items(type);
 }
 
-// "float32[3]" or "timestamp(ns)", by value so that it can stand in an argument list: type_name(type).text.
+// "float32[3]", "int8[]" or "timestamp(ns)", by value so that it can stand in an argument list: type_name(type).text.
 typedef struct {
     char text[32];
 } TypeName;

@@ -184,6 +184,8 @@ static bool parse_arrays(Call *call) {
 }
 
 bool kernel_convert(Call *call) {
+    if (type_is_list(call->expr->type) || type_is_list(call->operands[0].type))
+        return kernel_list_convert(call);
     if (call->expr->type.kind == TYPE_STRING)
         return call->operands[0].type.length ? print_arrays(call) : call_each_row(call, print_row);
     if (type_is_time(call->expr->type))

@@ -202,7 +202,10 @@ bool kernel_compare(Call *call) {
     const Operand *left = &call->operands[0];
     const Operand *right = &call->operands[1];
     uint8_t *result = call->values;
-    if (!left->type.length)
+    if (type_is_list(left->type))
+        for (size_t row = 0; row < call->rows; row++)
+            result[row] = lists_match(left, right, row) != (call->expr->op == OP_NOT_EQUAL);
+    else if (!left->type.length)
         compare_operands(call->expr->op, left, right, call->rows, result);
     else
         for (size_t row = 0; row < call->rows; row++)

@@ -54,10 +54,25 @@ ALWAYS_INLINE void hash_operand(const Operand *operand, TypeKind kind, bool is_t
     }
 }
 
+static void hash_lists(const Operand *operand, size_t rows, uint64_t *hashes) {
+    for (size_t row = 0; row < rows; row++) {
+        const List list = operand_is_null(operand, row) ? (List){0} : operand_list(operand, row);
+        const TypeKind kind = operand->type.item;
+        hashes[row] = mix(hashes[row] + GOLDEN + (list.items ? list.count : NULL_WORD));
+        for (size_t i = 0; i < list.count; i++)
+            hashes[row] = mix(hashes[row] + GOLDEN +
+                              (list.nulls && list.nulls[i] ? NULL_WORD : value_word(kind, list_value(list, kind, i))));
+    }
+}
+
 bool kernel_hash(Call *call) {
     uint64_t *hashes = memset(call->values, 0, call->rows * sizeof *hashes);
     for (uint32_t i = 0; i < call->count; i++) {
         const Operand *operand = &call->operands[i];
+        if (type_is_list(operand->type)) {
+            hash_lists(operand, call->rows, hashes);
+            continue;
+        }
         if (type_equal(operand->type, scalar_type(TYPE_INT64)))
             hash_operand(operand, TYPE_INT64, false, 1, call->rows, hashes);
         else

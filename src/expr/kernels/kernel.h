@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "data/batch.h"
 #include "expr/tree/value.h"
+#include "types/list.h"
 #include "types/time_convert.h"
 
 // The number of the step at which a row failed, or 0.
@@ -58,6 +59,9 @@ typedef bool Kernel(Call *call);
 
 // Fills a result of arrays from a kernel for scalars. An operand that is no array counts for each item of its row.
 bool call_by_item(Call *call, Kernel *kernel);
+
+// Fills a result of scalars from `run`, which gets each row by itself, with its lists as arrays.
+bool call_by_list(Call *call, Kernel *run);
 
 // Each gives the result the NULLs, or the faults, of all the operands.
 void call_inherit_nulls(Call *call);
@@ -121,6 +125,19 @@ static inline Bytes operand_string(const Operand *operand, size_t row) {
     return ((const Bytes *)operand->values)[row & operand->mask];
 }
 
+static inline List operand_list(const Operand *operand, size_t row) {
+    return list_view(operand_string(operand, row), operand->type.item);
+}
+
+static inline Value list_value(List list, TypeKind item, size_t index) {
+    Cell cell;
+    memcpy(&cell, list.items + index * kind_size(item), kind_size(item));
+    return value_load(item, &cell, 0);
+}
+
+// Item by item, with NULL equal to NULL.
+bool lists_match(const Operand *left, const Operand *right, size_t row);
+
 // The first operand of a function of strings.
 static inline Bytes call_subject(const Call *call, size_t row) {
     return operand_string(&call->operands[0], row);
@@ -163,6 +180,8 @@ Kernel kernel_decimal;
 Kernel kernel_geometry, kernel_distance, kernel_cross_product;
 Kernel kernel_hash, kernel_in;
 Kernel kernel_integer;
+Kernel kernel_list_length, kernel_list_item;
+Kernel kernel_list_convert;
 Kernel kernel_connective, kernel_not, kernel_is_null, kernel_converts, kernel_one_row;
 Kernel kernel_sqrt, kernel_cbrt, kernel_exp, kernel_ln, kernel_log, kernel_log2, kernel_log10, kernel_power,
     kernel_hypot;

@@ -1,6 +1,8 @@
 // A piece is a group or a dataset, and the first layout that recognises it lists its columns.
 #include "formats/hdf5/format.h"
 
+#include "formats/hdf5/arrays/arrays.h"
+#include "formats/hdf5/attribute_table.h"
 #include "formats/hdf5/byte_masks.h"
 #include "formats/hdf5/column/reader.h"
 #include "formats/hdf5/describe/far_times.h"
@@ -35,21 +37,11 @@ static bool find_tables(Arena *arena, const TableFile *file, const char *pattern
 }
 
 static bool describe(PieceDescription *piece) {
-    Description found = {.arena = piece->arena,
-                         .file = piece->file->handle,
-                         .path = piece->path,
-                         .with_subgroups = piece->with_nested,
-                         .allow_external = piece->options->allow_external};
+    Description found = description_of(piece);
     if (!layout_describe(&found))
         return false;
     find_far_times(&found);
-    for (uint32_t i = 0; i < found.count; i++)
-        found.columns[i].common.nullable = hdf5_column_is_nullable(&found.columns[i]);
-    piece->schema =
-        (PieceSchema){&hdf5_input_format, found.layout, found.warning, found.columns, sizeof(Hdf5Column), found.count};
-    piece->lengths = found.lengths;
-    piece->other_files = found.other_files;
-    return true;
+    return description_hand_over(&found, piece);
 }
 
 const InputFormat hdf5_input_format = {.recognise = recognise,
@@ -59,4 +51,4 @@ const InputFormat hdf5_input_format = {.recognise = recognise,
                                        .describe = describe,
                                        .wire_column = wire_hdf5_column,
                                        .settle = byte_masks_settle,
-                                       .open_reader = hdf5_reader_open};
+                                       .open_reader = hdf5_reader_open, .arrays = &hdf5_array_format, .attributes = &hdf5_attribute_format};

@@ -2,6 +2,7 @@
 #include "formats/memory/reader.h"
 
 #include "data/row_reader.h"
+#include "formats/memory/held_lists.h"
 #include "formats/memory/held_times.h"
 #include "types/convert.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     VectorBuffer unpacked;
     VectorBuffer admitted;
     VectorBuffer chosen;
+    HeldListRoom lists;
 } ColumnRoom;
 
 typedef struct {
@@ -75,6 +77,11 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
     ForeignColumn column = held->plain;
     column.nulls = column.nulls ? column.nulls + reader->row * items
                                 : unpack_validity(held, items, reader->row, rows, (uint8_t *)room->unpacked.nulls.data);
+    if (type_is_list(field->type)) {
+        column.values = (const char *)held_lists_unpack(reader->ctx, reader->owner, field, held, reader->row, rows, &room->lists);
+        column.stride = 0;
+        return column.values && intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
+    }
     char *unpacked = room->unpacked.values.data;
     for (size_t i = 0; held->holding == HELD_AS_BITS && i < rows * items; i++)
         unpacked[i] = (char)bit_at(column.values, first + i);
@@ -92,6 +99,20 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
     return intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
 }
 
+// Lists are copied, so a window ends where they have grown large.
+static void cut_by_lists(MemoryReader *reader) {
+    for (uint32_t i = 0; i < reader->request->count; i++) {
+        const WantedColumn *wanted = &reader->request->columns[i];
+        if (!wanted->stored || !type_is_list(wanted->type))
+            continue;
+        const HeldColumn *held = &reader->chunk->columns[field_of(wanted)];
+        uint32_t rows = 0;
+        for (uint64_t items = 0; rows < reader->window.rows && items < LIST_BATCH_BYTES / kind_size(wanted->type.item);)
+            items += held_list_count(held, reader->row + rows++);
+        reader->window.rows = rows;
+    }
+}
+
 static bool next(PieceReader *base, uint32_t *rows) {
     MemoryReader *reader = (MemoryReader *)base;
     if (reader->table->result.store) {
@@ -101,6 +122,7 @@ static bool next(PieceReader *base, uint32_t *rows) {
         for (reader->row += reader->window.rows; reader->row >= reader->chunk->rows; reader->chunk++)
             reader->row -= reader->chunk->rows;
         reader->window.rows = (uint32_t)min_u64(*rows, reader->chunk->rows - reader->row);
+        cut_by_lists(reader);
     }
     *rows = reader->window.rows;
     return true;
@@ -155,6 +177,7 @@ static void close_reader(PieceReader *base) {
         vector_buffer_free(&reader->rooms[i].unpacked);
         vector_buffer_free(&reader->rooms[i].admitted);
         vector_buffer_free(&reader->rooms[i].chosen);
+        held_list_room_free(&reader->rooms[i].lists);
     }
     reader->table->readers--;
     row_reader_free(&reader->result);

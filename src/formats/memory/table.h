@@ -45,13 +45,15 @@ static inline bool is_missing(Validity validity, uint64_t index) {
     return validity.bits && !bit_at(validity.bits, validity.first + index);
 }
 
-typedef struct {
+typedef struct HeldColumn {
     Holding holding;
     ForeignColumn plain;
     uint64_t first_item; // in `plain.values`, unless that is held plainly
     const char *const *texts;
     Validity of_items;
-    Validity of_rows; // of an array
+    Validity of_rows; // of an array or a list
+    const struct HeldColumn *items; // of Arrow's lists, whose `values` are offsets; a program's are a List each
+    uint64_t item_count;
 } HeldColumn;
 
 // Rows whose columns belong to the program.

@@ -8,6 +8,7 @@
 #include "formats/text/record/formula.h"
 #include "formats/text/record/spelling.h"
 #include "shuffle/comm.h"
+#include "types/list.h"
 #include "types/time_text.h"
 
 #include <strings.h>
@@ -187,6 +188,19 @@ static bool append_values(CsvLines *lines, Type type, Vector vector, uint32_t ro
     return true;
 }
 
+// One field, in the spelling that a CAST reads back.
+static bool append_list(CsvLines *lines, List list, TypeKind item, Buffer *out) {
+    if (!buffer_reserve(lines->ctx, out, out->size + (list.count + 1) * VALUE_TEXT_BYTES))
+        return false;
+    char *end = out->data + out->size;
+    *end++ = '"';
+    end += list_text(list, item, TYPE_FLOAT64, end);
+    *end++ = '"';
+    *end++ = lines->separator;
+    out->size = (size_t)(end - out->data);
+    return true;
+}
+
 // Turns the last field's separator into the end of the line.
 static bool end_line(const CsvLines *lines, Buffer *out) {
     if (lines->items == 0)
@@ -201,7 +215,11 @@ bool csv_append_row(CsvLines *lines, const Batch *batch, uint32_t row, Buffer *o
     for (size_t column = 0, item = 0; column < lines->schema->count; column++) {
         const Field *field = &lines->schema->fields[column];
         const Vector vector = batch->columns[column];
-        if (field->type.kind == TYPE_STRING && !(vector.nulls && vector.nulls[row])) {
+        if (type_is_list(field->type) && !(vector.nulls && vector.nulls[row])) {
+            const TypeKind kind = field->type.item;
+            if (!append_list(lines, list_view(((const Bytes *)vector.values)[row], kind), kind, out))
+                return false;
+        } else if (field->type.kind == TYPE_STRING && !(vector.nulls && vector.nulls[row])) {
             note_string(lines, ((const Bytes *)vector.values)[row], field->name);
             if (!append_string(lines, ((const Bytes *)vector.values)[row], field->name, false, out))
                 return false;

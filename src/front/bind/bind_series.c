@@ -39,7 +39,7 @@ static const Expr *placeholder_for(const Binder *binder, const Syntax *syntax, c
         return NULL;
     }
     pending.series = arena_copy(binder->arena, call, sizeof *call);
-    kept = pending.series ? pending_add(binding, pending, type_of_item(call->arguments[0]->type), "unnest") : NULL;
+    kept = pending.series ? pending_add(binding, pending, type_unnested(call->arguments[0]->type), "unnest") : NULL;
     return kept && pending_list_add(binder->arena, &block->series, &block->series_count, kept) &&
                    (!block->calls.ctx || memo_add(&block->calls, key, kept))
                ? kept->placeholder
@@ -135,13 +135,13 @@ static const Expr *range_value(const Binder *binder, const Syntax *syntax, const
 }
 
 static const Expr *items_of(const Binder *binder, const Syntax *syntax, const Expr *array) {
-    if (array && array->type.length)
+    if (array && type_is(array->type, CLASS_ARRAY | CLASS_LIST))
         return placeholder_for(binder, syntax, &(SeriesCall){SERIES_ITEMS, {array}});
     if (array && array->type.kind == TYPE_NULL)
         return places_below(binder, syntax, whole(binder->arena, 0)) ? array : NULL;
     const char *text = array ? expr_text(binder->arena, array) : NULL;
     if (text)
-        record_failure(binder->arena->ctx, STATUS_USAGE, "unnest() takes an array, but %s is %s", text,
+        record_failure(binder->arena->ctx, STATUS_USAGE, "unnest() takes an array or a list, but %s is %s", text,
                        type_name(array->type).text);
     return NULL;
 }

@@ -149,7 +149,7 @@ static const Expr *bind_simple_case(const Binder *binder, const Syntax *syntax, 
     return placed(binder, syntax, expr_call(binder->arena, OP_CASE, operands + 1, syntax->operand_count - 1));
 }
 
-// An array keeps its length where the type names none, but becomes one string.
+// An array keeps its length where the type names none, but becomes one string. A list or a string becomes a list.
 static const Expr *bind_cast(const Binder *binder, const Syntax *syntax, const Expr *operand) {
     Context *ctx = binder->arena->ctx;
     if (!operand)
@@ -160,6 +160,10 @@ static const Expr *bind_cast(const Binder *binder, const Syntax *syntax, const E
                                                                        : operand->type.length);
     type.meaning = syntax->meaning;
     type.unit = syntax->unit;
+    const bool keeps_list = type_is_list(operand->type) && !syntax->length;
+    if ((keeps_list || (syntax->length == ANY_LENGTH && operand->type.kind == TYPE_STRING)) &&
+        type_is(type, CLASSES_NUMERIC) && type.kind != TYPE_INT128)
+        return expr_convert(binder->arena, operand, list_type(type.kind), syntax->is_try ? CONVERT_TRY : CONVERT_CAST);
     if (syntax->length && type.kind == TYPE_STRING)
         record_failure(ctx, STATUS_USAGE, "an array holds numbers, bools or times, and not strings");
     else if (syntax->length && !type.length && operand->type.kind != TYPE_NULL)

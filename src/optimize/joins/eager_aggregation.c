@@ -120,7 +120,7 @@ static Schema needed_columns(const Eager *eager) {
     Schema needed = {0};
     bool are_exact = exprs && columns_read(arena, exprs, count, &eager->source->schema, &needed);
     for (uint32_t i = 0; are_exact && i < needed.count; i++)
-        are_exact = !kind_is_float(needed.fields[i].type.kind);
+        are_exact = !kind_is_float(type_unnested(needed.fields[i].type).kind);
     return are_exact ? needed : (Schema){0};
 }
 

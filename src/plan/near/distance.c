@@ -191,6 +191,8 @@ bool distance_find(const Sides *sides, const Expr *expr, Distance *distance) {
     if (!is_sphere && !expr_is_call(expr, OP_DISTANCE) && !expr_is_call(expr, OP_HYPOT) &&
         !(squares && is_sum_of_squares(squares)))
         return false;
+    if (type_is_list(expr->operands[0]->type))
+        return false;
     Axes axes = begin_axes(sides);
     if (squares || expr->op == OP_HYPOT)
         return (squares ? add_squares(&axes, squares) : add_legs(&axes, expr, &(uint32_t){DEEPEST_SUM})) &&

@@ -81,7 +81,7 @@ KeyCache *key_cache_create(Context *ctx, const Schema *keys) {
     for (uint32_t i = 0; !cache->is_useless && i < keys->count; i++) {
         const Type type = keys->fields[i].type;
         cache->fields[i].bytes = type.kind == TYPE_STRING ? 2 : (uint32_t)kind_size(type.kind);
-        cache->is_useless = type.length > 0 || type.kind == TYPE_INT128;
+        cache->is_useless = type.length > 0 || type_is_list(type) || type.kind == TYPE_INT128;
     }
     cache->is_useless = cache->is_useless || !lay_out(cache);
     return cache;

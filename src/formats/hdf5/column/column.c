@@ -1,10 +1,9 @@
 #include "formats/hdf5/column/column.h"
 
 bool hdf5_column_is_nullable(const Hdf5Column *column) {
-    const Packing *packing = &column->packing;
     return column->has_fill || column->mask.suffix || column->missing_code.suffix || column->ends_early ||
            take_is_pickled(column->values.take) || column->values.take == TAKE_CELLS ||
-           packing->missing.size + packing->lowest.size + packing->highest.size > 0 ||
+           packing_has_nulls(&column->packing) ||
            (column->labels && hdf5_column_is_nullable(column->labels));
 }
 
@@ -19,19 +18,22 @@ static void wire_dataset(Wire *wire, DatasetRef *dataset) {
     WIRE_VALUE(wire, dataset->beside_file);
     WIRE_VALUE(wire, dataset->is_virtual);
     WIRE_VALUE(wire, dataset->is_transposed);
+    WIRE_VALUE(wire, dataset->by_cell);
     WIRE_VALUE(wire, dataset->kind);
     WIRE_VALUE(wire, dataset->take);
     WIRE_VALUE(wire, dataset->items);
     WIRE_VALUE(wire, dataset->item);
 }
 
-static void wire_packing(Wire *wire, Packing *packing) {
-    wire_bytes(wire, &packing->missing);
-    wire_bytes(wire, &packing->lowest);
-    wire_bytes(wire, &packing->highest);
-    WIRE_VALUE(wire, packing->product_kind);
-    WIRE_VALUE(wire, packing->scale);
-    WIRE_VALUE(wire, packing->offset);
+static void wire_inner(Wire *wire, Hdf5Column **inner) {
+    bool exists = *inner != NULL;
+    WIRE_VALUE(wire, exists);
+    if (exists && !wire->out)
+        *inner = ARENA_NEW(wire->arena, Hdf5Column, 1);
+    if (*inner) {
+        wire_piece_column(wire, &(*inner)->common);
+        wire_hdf5_column(wire, &(*inner)->common);
+    }
 }
 
 void wire_hdf5_column(Wire *wire, PieceColumn *common) {
@@ -46,12 +48,8 @@ void wire_hdf5_column(Wire *wire, PieceColumn *common) {
     WIRE_VALUE(wire, column->ends_early);
     WIRE_VALUE(wire, column->may_be_mask);
     wire_packing(wire, &column->packing);
-    bool has_labels = column->labels != NULL;
-    WIRE_VALUE(wire, has_labels);
-    if (has_labels && !wire->out)
-        column->labels = ARENA_NEW(wire->arena, Hdf5Column, 1);
-    if (column->labels) {
-        wire_piece_column(wire, &column->labels->common);
-        wire_hdf5_column(wire, &column->labels->common);
-    }
+    WIRE_VALUE(wire, column->is_constant);
+    wire_bytes(wire, &column->constant);
+    wire_inner(wire, &column->labels);
+    wire_inner(wire, &column->items);
 }

@@ -40,7 +40,10 @@ void piece_streams_close(PieceStreams *piece) {
 static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
     const Stream *stream = part->stream;
     Element *element = &part->element;
-    if (element->items * (stream->row_bytes / stream->record_bytes) != source->items)
+    const uint64_t records = !source->by_cell                  ? stream->row_bytes / stream->record_bytes
+                             : source->take == TAKE_CHARACTERS ? stream->extents[stream->rank - 1]
+                                                               : 1;
+    if (element->items * records != source->items)
         return false;
     if (source->take == TAKE_ITEM) {
         element->offset +=
@@ -54,7 +57,8 @@ static bool take_from_rows(ColumnPart *part, const DatasetRef *source) {
     }
     if (source->take == TAKE_UNSIGNED)
         element->kind = element->kind == TYPE_BOOL ? TYPE_UINT8 : unsigned_kind(element->kind);
-    return element->kind == source->kind;
+    return (element->form == FORM_SEQUENCE ? element->item->kind : element->kind) == source->kind &&
+           (element->form == FORM_SEQUENCE) == (source->take == TAKE_SEQUENCE);
 }
 
 // The file is opened anew for the scan, so nothing that was learnt about it earlier is trusted with memory.

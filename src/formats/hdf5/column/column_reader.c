@@ -5,8 +5,9 @@
 
 #include "base/limits.h"
 #include "formats/hdf5/column/cells.h"
+#include "formats/hdf5/column/packed_lists.h"
 #include "formats/hdf5/column/packed_texts.h"
-#include "formats/hdf5/column/packing.h"
+#include "formats/conventions/packing.h"
 #include "formats/hdf5/column/pickled_values.h"
 #include "types/convert.h"
 #include "types/number_text.h"
@@ -21,13 +22,25 @@ static bool has_bitmap(const ColumnReader *reader) {
     return reader->stored->mask.take == TAKE_BITS;
 }
 
+static bool open_items(ColumnReader *reader, PieceStreams *piece) {
+    const Hdf5Column *items = reader->stored->items;
+    const uint64_t stop = piece->stop;
+    reader->items = reader->items ? reader->items : allocate_zeroed(reader->ctx, 1, sizeof *reader->items);
+    piece->stop = INT64_MAX;
+    const bool ok = reader->items && column_reader_open(reader->items, piece, items, items->common.type, (NullValues){0});
+    piece->stop = stop;
+    return ok;
+}
+
 static bool open_parts(ColumnReader *reader, PieceStreams *piece) {
     const Hdf5Column *stored = reader->stored;
     const uint64_t mask_stop = has_bitmap(reader) ? round_up(piece->stop, CHAR_BIT) / CHAR_BIT : piece->stop;
     if (stored->mask.suffix && !part_open(&reader->mask, piece, &stored->mask, mask_stop))
         return false;
+    if (stored->items)
+        return part_open(&reader->offsets, piece, &stored->offsets, piece->stop + 1) && open_items(reader, piece);
     if (!stored->offsets.suffix)
-        return part_open(&reader->values, piece, &stored->values, piece->stop);
+        return stored->is_constant || part_open(&reader->values, piece, &stored->values, piece->stop);
     return part_open(&reader->offsets, piece, &stored->offsets, piece->stop + 1) &&
            part_open(&reader->values, piece, &stored->values, UINT64_MAX) &&
            (reader->values.stream->row_bytes == 1 ||
@@ -42,7 +55,7 @@ static bool is_enum(const ColumnReader *reader) {
 static TypeKind stored_kind(const ColumnReader *reader) {
     if (is_enum(reader))
         return reader->values.element.is_signed ? TYPE_INT64 : TYPE_UINT64;
-    return reader->offsets.stream ? TYPE_STRING : reader->values.element.kind;
+    return reader->stored->is_constant ? reader->stored->common.type.kind : reader->offsets.stream ? TYPE_STRING : reader->values.element.kind;
 }
 
 static Item fill_item(const ColumnReader *reader) {
@@ -56,7 +69,10 @@ static Item fill_item(const ColumnReader *reader) {
 
 bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const Hdf5Column *stored, Type type,
                         NullValues null_values) {
+    reader->ctx = piece->arena->ctx;
     reader->stored = stored;
+    reader->file = piece->file->name;
+    reader->path = piece->path;
     reader->type = type;
     reader->null_count = 0;
     reader->null_items = ARENA_NEW(piece->arena, Item, null_values.count);
@@ -73,6 +89,8 @@ void column_reader_close(ColumnReader *reader) {
     part_close(&reader->values);
     part_close(&reader->offsets);
     part_close(&reader->mask);
+    if (reader->items)
+        column_reader_close(reader->items);
 }
 
 void column_reader_free(ColumnReader *reader) {
@@ -81,15 +99,20 @@ void column_reader_free(ColumnReader *reader) {
     part_free(&reader->offsets);
     part_free(&reader->mask);
     category_labels_free(&reader->labels);
-    Buffer *const buffers[] = {&reader->nulls, &reader->texts, &reader->unpacked, &reader->widened};
+    list_builder_free(&reader->lists);
+    if (reader->items)
+        column_reader_free(reader->items);
+    free(reader->items);
+    reader->items = NULL;
+    Buffer *const buffers[] = {&reader->nulls, &reader->texts, &reader->unpacked, &reader->widened, &reader->bounds};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
 }
 
 bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause) {
-    const Stream *stream = reader->values.stream;
-    return fail(stream->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value %s%sin row %llu %s",
-                reader->stored->common.name, stream->file->name, stream->path, value, value[0] ? " " : "",
+    const char *suffix = reader->stored->values.suffix;
+    return fail(reader->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s%s: the value %s%sin row %llu %s",
+                reader->stored->common.name, reader->file, path_before(reader->path, suffix), suffix, value, value[0] ? " " : "",
                 (unsigned long long)row, cause);
 }
 
@@ -116,16 +139,16 @@ static bool load_mask(const ColumnReader *reader, RowChoice *rows) {
 }
 
 bool column_reader_load(ColumnReader *reader, RowChoice *rows) {
-    if (is_past_end(reader, rows))
+    if (is_past_end(reader, rows) || reader->stored->is_constant)
         return true;
     return (!reader->mask.stream || load_mask(reader, rows)) &&
-           (reader->offsets.stream ? packed_texts_load(reader, rows) : part_load(&reader->values, rows, 0));
+           (reader->stored->items ? packed_lists_load(reader, rows) : reader->offsets.stream ? packed_texts_load(reader, rows) : part_load(&reader->values, rows, 0));
 }
 
 static const void *view_categories(ColumnReader *reader, const RowChoice *rows, const void *codes, uint8_t *nulls) {
     const TypeKind kind = reader->stored->common.type.kind;
     const uint64_t *positions = part_positions(&reader->values, codes, rows->count);
-    if (!positions || !buffer_reserve(reader->values.stream->ctx, &reader->unpacked, rows->count * kind_size(kind)))
+    if (!positions || !buffer_reserve(reader->ctx, &reader->unpacked, rows->count * kind_size(kind)))
         return NULL;
     const Bytes blank = kind == TYPE_STRING ? bytes_of("") : (Bytes){0};
     const size_t done = whole_column_look_up(&reader->labels.all, kind_size(kind), positions, rows->count, &blank,
@@ -143,14 +166,14 @@ static const void *view_categories(ColumnReader *reader, const RowChoice *rows, 
 
 static const void *view_scaled(ColumnReader *reader, size_t count, const void *numbers) {
     const TypeKind kind = reader->stored->common.type.kind;
-    if (!buffer_reserve(reader->values.stream->ctx, &reader->unpacked, count * kind_size(kind)))
+    if (!buffer_reserve(reader->ctx, &reader->unpacked, count * kind_size(kind)))
         return NULL;
     packing_scale(&reader->stored->packing, stored_kind(reader), numbers, count, kind, reader->unpacked.data);
     return reader->unpacked.data;
 }
 
 static const void *view_enum(ColumnReader *reader, const RowChoice *rows, const uint64_t *codes, const uint8_t *nulls) {
-    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, rows->count * sizeof(Bytes)))
+    if (!buffer_reserve(reader->ctx, &reader->texts, rows->count * sizeof(Bytes)))
         return NULL;
     Bytes *texts = (void *)reader->texts.data;
     for (uint32_t i = 0; i < rows->count; i++) {
@@ -177,7 +200,7 @@ static const void *view_bools(ColumnReader *reader, const RowChoice *rows, size_
                               const uint8_t *nulls) {
     if (any_bits(bools, count) <= 1)
         return bools;
-    if (!buffer_reserve(reader->values.stream->ctx, &reader->texts, count))
+    if (!buffer_reserve(reader->ctx, &reader->texts, count))
         return NULL;
     for (size_t i = 0; i < count; i++) {
         reader->texts.data[i] = bools[i] == 1 ? 1 : 0;
@@ -222,7 +245,7 @@ static bool find_nulls(ColumnReader *reader, const RowChoice *rows, const void *
     const size_t count = rows->count * type_items(stored->common.type);
     if (!hdf5_column_is_nullable(stored) && reader->null_count == 0)
         return true;
-    if (!buffer_reserve(reader->values.stream->ctx, &reader->nulls, count))
+    if (!buffer_reserve(reader->ctx, &reader->nulls, count))
         return false;
     uint8_t *flags = *nulls = memset(reader->nulls.data, 0, count);
     if (reader->mask.stream && !read_mask(reader, rows, count, flags))
@@ -238,7 +261,7 @@ static bool find_nulls(ColumnReader *reader, const RowChoice *rows, const void *
 // Fails on a value that has no equal in `to`, unless it is NULL.
 static const void *convert(ColumnReader *reader, const RowChoice *rows, size_t count, Vector vector, TypeKind from,
                            TypeKind to, Buffer *room) {
-    if (!buffer_reserve(reader->values.stream->ctx, room, count * (kind_size(to) + 1)))
+    if (!buffer_reserve(reader->ctx, room, count * (kind_size(to) + 1)))
         return NULL;
     uint8_t *inexact = (uint8_t *)room->data + count * kind_size(to);
     const bool exact = convert_exactly(from, vector.values, to, room->data, inexact, count);
@@ -270,16 +293,28 @@ static const void *interpret(ColumnReader *reader, const RowChoice *rows, const 
         return view_bools(reader, rows, count, values, nulls);
     if (stored->common.type.kind == TYPE_BOOL)
         return convert(reader, rows, count, (Vector){values, nulls}, stored_kind(reader), TYPE_BOOL, &reader->unpacked);
-    return reader->values.element.form != FORM_VARIABLE_TEXT || check_sizes(reader, rows, values) ? values : NULL;
+    const Form form = reader->values.element.form;
+    return (form != FORM_VARIABLE_TEXT && form != FORM_SEQUENCE) || check_sizes(reader, rows, values) ? values : NULL;
 }
 
-static const void *view_stored(ColumnReader *reader, const RowChoice *rows, uint8_t **nulls) {
-    const void *values = reader->offsets.stream ? packed_texts_view(reader, rows) : part_decode(&reader->values, rows);
-    return values && find_nulls(reader, rows, values, nulls) ? interpret(reader, rows, values, *nulls) : NULL;
+static const void *view_constant(ColumnReader *reader, uint32_t rows) {
+    const Bytes *constant = &reader->stored->constant;
+    const TypeKind kind = reader->stored->common.type.kind;
+    if (!buffer_reserve(reader->ctx, &reader->bounds, rows * kind_size(kind)))
+        return NULL;
+    vector_fill(reader->bounds.data, kind == TYPE_STRING ? (const void *)constant : constant->data, kind_size(kind), rows);
+    return reader->bounds.data;
+}
+
+static const void *view_stored(ColumnReader *reader, const RowChoice *rows) {
+    return reader->stored->is_constant ? view_constant(reader, rows->count)
+           : reader->stored->items     ? packed_lists_view(reader, rows)
+           : reader->offsets.stream    ? packed_texts_view(reader, rows)
+                                       : part_decode(&reader->values, rows);
 }
 
 static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
-    Context *ctx = reader->values.stream->ctx;
+    Context *ctx = reader->ctx;
     const size_t size = count * kind_size(reader->type.kind);
     if (!buffer_reserve(ctx, &reader->widened, size) || !buffer_reserve(ctx, &reader->nulls, count))
         return false;
@@ -290,14 +325,10 @@ static bool view_all_null(ColumnReader *reader, size_t count, Vector *vector) {
     return true;
 }
 
-bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vector) {
+// From the values of the piece's column, which are NULL after a failure, to those of the table's.
+static bool conclude(ColumnReader *reader, const RowChoice *rows, const void *values, uint8_t *nulls, Vector *vector) {
     const TypeKind kind = reader->stored->common.type.kind;
     const size_t count = rows->count * type_items(reader->type);
-    if (is_past_end(reader, rows))
-        return view_all_null(reader, count, vector);
-    uint8_t *nulls = NULL;
-    const void *values =
-        reader->values.pickle ? pickled_values_view(reader, rows, &nulls) : view_stored(reader, rows, &nulls);
     if (!values)
         return false;
     for (uint32_t i = 0; i < reader->null_count; i++)
@@ -306,4 +337,25 @@ bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vec
     if (kind != reader->type.kind)
         vector->values = convert(reader, rows, count, *vector, kind, reader->type.kind, &reader->widened);
     return vector->values != NULL;
+}
+
+static bool view_decoded(ColumnReader *reader, const RowChoice *rows, const void *values, Vector *vector) {
+    uint8_t *nulls = NULL;
+    return values && find_nulls(reader, rows, values, &nulls) &&
+           conclude(reader, rows, interpret(reader, rows, values, nulls), nulls, vector);
+}
+
+bool column_reader_view(ColumnReader *reader, const RowChoice *rows, Vector *vector) {
+    if (is_past_end(reader, rows))
+        return view_all_null(reader, rows->count * type_items(reader->type), vector);
+    if (!reader->values.pickle)
+        return view_decoded(reader, rows, view_stored(reader, rows), vector);
+    uint8_t *nulls = NULL;
+    const void *values = pickled_values_view(reader, rows, &nulls);
+    return conclude(reader, rows, values, nulls, vector);
+}
+
+bool column_reader_decode(ColumnReader *reader, Records records, const RowChoice *rows, Vector *vector) {
+    ColumnPart *part = &reader->values;
+    return view_decoded(reader, rows, element_decode(reader->ctx, &part->element, records, &part->room), vector);
 }

@@ -12,7 +12,7 @@
 #define FILL_ATTRIBUTE "_FillValue"
 #define TOO_LARGE "one of its values is larger than the limit of 16 MiB"
 
-enum { GUESSED_TEXT_BYTES = 32 };
+enum { GUESSED_TEXT_BYTES = 32, GUESSED_LIST_BYTES = 256 };
 
 // What the columns of one dataset share.
 typedef struct {
@@ -77,6 +77,16 @@ static const char *take_type(const Stored *stored, const Element *element, Hdf5C
         return "its arrays have no items";
     if (items > UINT32_MAX)
         return TOO_LARGE;
+    if (element->form == FORM_SEQUENCE && (items > 1 || column->values.take != TAKE_ROW))
+        return "arrays of sequences are not supported";
+    if (element->form == FORM_SEQUENCE) {
+        column->values.take = TAKE_SEQUENCE;
+        column->values.kind = element->item->kind;
+        column->values.items = 1;
+        column->common.type = list_type(element->item->kind);
+        column->common.text_bytes = GUESSED_LIST_BYTES;
+        return NULL;
+    }
     column->values.kind = element->kind;
     column->values.items = (uint32_t)items;
     if (column->values.take == TAKE_CHARACTERS)
@@ -128,7 +138,7 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
         return NULL;
     Element element;
     const bool usable = !element_describe(arena, type, is_compound ? column->values.member : (Bytes){0}, &element);
-    char *stored = usable && element.items == 1 ? arena_allocate(arena, 1, H5Tget_size(type)) : NULL;
+    char *stored = usable && element.items == 1 && element.form != FORM_SEQUENCE ? arena_allocate(arena, 1, H5Tget_size(type)) : NULL;
     const char *problem = NULL;
     if (stored && attribute_fetch(arena->ctx, attribute, type, stored) < 0) {
         problem = arena_printf(arena, "its " FILL_ATTRIBUTE " cannot be read: %s", hdf5_error().text);
@@ -185,7 +195,7 @@ static bool add_leaf(const Stored *stored, const char *name, Bytes member) {
         column->values.take == TAKE_CELLS ? NULL : element_describe(description->arena, stored->type, member, &element);
     if (!problem)
         problem = take_type(stored, &element, column);
-    if (!problem && column->values.take != TAKE_CHARACTERS)
+    if (!problem && column->values.take != TAKE_CHARACTERS && column->values.take != TAKE_SEQUENCE)
         problem = take_fill(stored, &element, column);
     column->common.problem = problem ? problem : stored->problem;
     column->is_bitfield = element.kind == TYPE_BOOL && element.label_count == 0;
@@ -277,6 +287,11 @@ bool add_dataset(Description *description, hid_t dataset, WantedDataset wanted) 
         return add_scalar(description, dataset, wanted);
     if (wanted.is_transposed)
         reverse_axes(stored.rank, stored.extents, stored.extents);
+    stored.source.by_cell = wanted.by_cell;
+    if (wanted.by_cell) {
+        stored.extents[1] = stored.extents[stored.rank - 1];
+        stored.rank = 1 + (wanted.take == TAKE_CHARACTERS);
+    }
     stored.problem = storage_check(arena, dataset, description->allow_external ? NULL : description->file->name,
                                    &stored.source, &description->other_files);
     const uint32_t first = description->count;

@@ -10,6 +10,7 @@ typedef struct {
     ColumnRole role;
     Take take;            // TAKE_ROW, TAKE_ITEM, TAKE_CHARACTERS or TAKE_CELLS
     bool is_transposed;   // its rows run along its last dimension
+    bool by_cell;         // as in DatasetRef
     const char *member;   // the only one to add; or NULL
     bool units_by_member; // it is the whole table, so a list of units has one for each member
 } WantedDataset;

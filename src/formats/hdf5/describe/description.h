@@ -3,6 +3,7 @@
 
 #include "formats/hdf5/column/column.h"
 #include "formats/hdf5/file/file.h"
+#include "table/format.h"
 
 // A piece as it is being described. Set the first five members.
 typedef struct {
@@ -18,3 +19,7 @@ typedef struct {
     uint64_t *lengths;      // of each column
     StringList other_files; // that reading it opens
 } Description;
+
+Description description_of(const PieceDescription *piece);
+// Gives the piece what was found. False if anything has failed.
+bool description_hand_over(const Description *found, PieceDescription *piece);

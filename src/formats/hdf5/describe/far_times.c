@@ -1,24 +1,18 @@
 #include "formats/hdf5/describe/far_times.h"
 
+#include "formats/conventions/units.h"
 #include "formats/hdf5/column/column_reader.h"
 
-enum { MOST_STREAMS = 3, END_ITEMS = 2048, LARGEST_CHUNK_BYTES = 1 << 20 };
+enum { MOST_STREAMS = 3, END_ITEMS = MOST_PROBED_TIMES, LARGEST_CHUNK_BYTES = 1 << 20 };
 
 static bool overflows(ColumnReader *reader, uint64_t first, uint64_t end) {
     const PieceColumn *column = &reader->stored->common;
-    const TimeDecoder decoder = time_decoder(&column->coding, column->type.kind, UNIT_NANOSECOND);
-    int64_t times[END_ITEMS];
     while (first < end) {
         RowChoice rows = all_rows(first, (uint32_t)(end - first));
         Vector vector;
         if (!column_reader_load(reader, &rows) || !column_reader_view(reader, &rows, &vector))
             return false;
-        const size_t count = rows.count * type_items(column->type);
-        uint8_t nulls[END_ITEMS] = {0};
-        if (vector.nulls)
-            memcpy(nulls, vector.nulls, count);
-        if (!time_decode_usual(&decoder, vector.values, count, times) &&
-            time_decode_rest(&decoder, vector.values, count, times, nulls) < count)
+        if (times_are_far(column, vector, rows.count * type_items(column->type)))
             return true;
         first += rows.count;
     }
@@ -60,8 +54,7 @@ void find_far_times(const Description *description) {
     for (uint32_t i = 0; i < description->count; i++) {
         const Hdf5Column *column = &description->columns[i];
         PieceColumn *common = &description->columns[i].common;
-        if (!common->problem && column_is_coded(common) && kind_is_float(common->type.kind) &&
-            time_coding_type(&common->coding, common->type).unit == UNIT_NANOSECOND && !column->values.is_virtual) {
+        if (times_may_be_far(common) && !column->values.is_virtual && !column->is_constant) {
             reading_step(description->arena->ctx);
             common->coding.is_far = is_far(description, column);
         }

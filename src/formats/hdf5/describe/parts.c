@@ -74,13 +74,40 @@ Part part_of_strings(Description *description, const Part *bytes, const Part *of
     return strings;
 }
 
+Part part_of_lists(Description *description, const Part *items, const Part *offsets, Take take) {
+    const PieceColumn *item = &items->column.common;
+    const uint64_t extra = take == TAKE_ROW;
+    Part lists = {{.common = {.name = item->name, .type = scalar_type(TYPE_INT64)}},
+                  offsets->length == NO_LENGTH ? NO_LENGTH : max_u64(offsets->length, extra) - extra};
+    inherit_problem(description, &lists, "items", items);
+    inherit_problem(description, &lists, "offsets", offsets);
+    if (!type_is(item->type, CLASSES_NUMERIC) || !is_bare(items))
+        part_refuse(&lists, "its items are not numbers or bools, as those of a list must be");
+    if (!holds_integers(offsets) || offsets->length < extra)
+        part_refuse(&lists, "its offsets are not a list of integers");
+    if (lists.column.common.problem)
+        return lists;
+    Hdf5Column *column = &lists.column;
+    if (!(column->items = arena_copy(description->arena, &items->column, sizeof(Hdf5Column))))
+        return part_unreadable(NULL);
+    column->items->common.origin = (ColumnOrigin){0};
+    column->values = items->column.values;
+    column->offsets = offsets->column.values;
+    column->offsets.take = take;
+    column->common.type = list_type(item->type.kind);
+    column->common.origin = item->origin;
+    column->common.text_bytes =
+        next_power_of_two(min_u64(items->length / max_u64(lists.length, 1), UINT32_MAX)) * kind_size(item->type.kind);
+    return lists;
+}
+
 Part part_of_categories(Description *description, const Part *codes, const Part *labels) {
     Part part = *codes;
     Hdf5Column *column = &part.column;
     inherit_problem(description, &part, "categories", labels);
     if (!holds_integers(codes))
         part_refuse(&part, "its category codes are not integers");
-    if (labels->column.common.type.length > 0 || labels->column.labels)
+    if (!type_is(labels->column.common.type, CLASSES_SCALAR) || labels->column.labels)
         part_refuse(&part, "its categories are not single values");
     column->common.origin = (ColumnOrigin){0};
     if (column->common.problem)
@@ -133,7 +160,7 @@ void part_null_nan(Description *description, Part *part) {
 }
 
 void part_null_text(Part *part, const char *text) {
-    if (part->column.common.type.kind == TYPE_STRING && is_bare(part)) {
+    if (type_is(part->column.common.type, CLASS_TEXT) && is_bare(part)) {
         part->column.has_fill = true;
         part->column.fill = bytes_of(text);
     }

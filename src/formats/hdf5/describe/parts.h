@@ -24,6 +24,9 @@ void part_refuse(Part *part, const char *problem);
 // `take` is that of the offsets: TAKE_ROW or TAKE_STARTS.
 Part part_of_strings(Description *description, const Part *bytes, const Part *offsets, Take take);
 
+// `take` is that of the offsets: TAKE_ROW, TAKE_STARTS or TAKE_ENDS.
+Part part_of_lists(Description *description, const Part *items, const Part *offsets, Take take);
+
 // Each code is a row number in `labels`. One that is NULL, or whose label is, gives NULL.
 Part part_of_categories(Description *description, const Part *codes, const Part *labels);
 

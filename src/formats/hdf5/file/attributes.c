@@ -1,15 +1,9 @@
-// The value of each attribute is a ValueHeader, then its extents, its encoded type and its items. Variable-length
-// strings stand one after another, each with a NUL.
+// Types are encoded by H5Tencode(). Variable-length strings stand one after another, each with a NUL.
 #include "formats/hdf5/file/attributes.h"
 
 #include "base/limits.h"
+#include "formats/hdf5/file/element.h"
 #include "formats/hdf5/file/global_heap.h"
-
-typedef struct {
-    uint64_t space_class;
-    uint64_t dimensions;
-    uint64_t type_bytes;
-} ValueHeader;
 
 typedef struct {
     Context *ctx;
@@ -78,7 +72,7 @@ static bool capture_record(Capture *capture, const char *name, hid_t attribute, 
     if (dimensions < 0 || count < 0 || (uint128)count * H5Tget_size(type) > LIMIT_VALUE_BYTES ||
         (H5Tis_variable_str(type) <= 0 && !is_self_contained(type, 0)) || H5Tencode(type, NULL, &type_bytes) < 0)
         return false;
-    const ValueHeader header = {(uint64_t)H5Sget_simple_extent_type(space), (uint64_t)dimensions, type_bytes};
+    const ValueHeader header = {TYPE_NULL, H5Sget_simple_extent_type(space) == H5S_NULL, (uint64_t)dimensions, type_bytes};
     const size_t start = out->size;
     if (!attribute_begin(ctx, out, name) || !buffer_append(ctx, out, &header, sizeof header) ||
         !buffer_append(ctx, out, extents, header.dimensions * sizeof extents[0]))
@@ -142,9 +136,10 @@ static bool restore_record(Context *ctx, Bytes captured, hid_t object) {
     const char *encoded = stored_extents + header.dimensions * sizeof extents[0];
     const char *values = encoded + header.type_bytes;
 
-    const hid_t type = H5Tdecode(encoded);
+    const hid_t type = header.kind == TYPE_NULL     ? H5Tdecode(encoded)
+ : header.kind == TYPE_STRING ? string_type(H5T_VARIABLE) : H5Tcopy(native_type((TypeKind)header.kind));
     const hid_t space = header.dimensions ? H5Screate_simple((int)header.dimensions, extents, NULL)
-                                          : H5Screate((H5S_class_t)header.space_class);
+                                          : H5Screate(header.is_empty ? H5S_NULL : H5S_SCALAR);
     const size_t count = (size_t)H5Sget_simple_extent_npoints(space);
     const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     const bool ok = (attribute >= 0 && restore_values(ctx, attribute, type, count, values)) ||

@@ -3,6 +3,7 @@
 
 #include "data/width.h"
 #include "formats/hdf5/file/library.h"
+#include "types/list.h"
 
 #include <utf8proc.h>
 
@@ -70,21 +71,6 @@ static uint64_t code_at(const Element *element, const void *items, size_t i) {
     case 2: return element->is_signed ? (uint64_t)((const int16_t *)items)[i] : ((const uint16_t *)items)[i];
     case 4: return element->is_signed ? (uint64_t)((const int32_t *)items)[i] : ((const uint32_t *)items)[i];
     default: return ((const uint64_t *)items)[i];
-    }
-}
-
-static hid_t native_type(TypeKind kind) {
-    switch (kind) {
-    case TYPE_INT8: return H5T_NATIVE_INT8;
-    case TYPE_INT16: return H5T_NATIVE_INT16;
-    case TYPE_INT32: return H5T_NATIVE_INT32;
-    case TYPE_INT64: return H5T_NATIVE_INT64;
-    case TYPE_UINT8: return H5T_NATIVE_UINT8;
-    case TYPE_UINT16: return H5T_NATIVE_UINT16;
-    case TYPE_UINT32: return H5T_NATIVE_UINT32;
-    case TYPE_UINT64: return H5T_NATIVE_UINT64;
-    case TYPE_FLOAT32: return H5T_NATIVE_FLOAT;
-    default: return H5T_NATIVE_DOUBLE;
     }
 }
 
@@ -307,9 +293,38 @@ static const void *decode_texts(Context *ctx, const Element *element, Records re
     return texts;
 }
 
+static hvl_t sequence_at(const Element *element, Records records, size_t i) {
+    hvl_t sequence;
+    memcpy(&sequence, records.data + element->offset + (records.places ? records.places[i] : i) * records.stride,
+           sizeof sequence);
+    return sequence;
+}
+
+static const void *decode_sequences(Context *ctx, const Element *element, Records records, Buffer *room) {
+    const Element *item = element->item;
+    size_t bytes = records.count * sizeof(Bytes);
+    for (size_t i = 0; i < records.count; i++)
+        bytes += list_room((List){.count = sequence_at(element, records, i).len}, item->kind);
+    if (!buffer_reserve(ctx, room, bytes))
+        return NULL;
+    Bytes *lists = (void *)room->data;
+    char *next = (char *)(lists + records.count);
+    Buffer decoded = {0};
+    for (size_t i = 0; i < records.count; next += lists[i++].size) {
+        const hvl_t stored = sequence_at(element, records, i);
+        const char *items = stored.len ? element_decode(ctx, item, (Records){stored.p, item->size, stored.len, NULL}, &decoded) : "";
+        lists[i] = list_store((List){items, items ? stored.len : 0, NULL}, item->kind, next);
+        for (size_t j = 0; items && item->kind == TYPE_BOOL && j < stored.len; j++)
+            next[j] = (char)(next[j] != 0);
+    }
+    buffer_free(&decoded);
+    return failed(ctx) ? NULL : lists;
+}
+
 const void *element_decode(Context *ctx, const Element *element, Records records, Buffer *room) {
     switch (element->form) {
     case FORM_CONVERTED: return decode_converted(ctx, element, records, room);
+    case FORM_SEQUENCE: return decode_sequences(ctx, element, records, room);
     case FORM_FIXED_TEXT:
     case FORM_UTF16_TEXT:
     case FORM_VARIABLE_TEXT: return decode_texts(ctx, element, records, room);

@@ -10,8 +10,7 @@ static const char *class_name(H5T_class_t class) {
     case H5T_TIME: return "H5T_TIME";
     case H5T_OPAQUE: return "H5T_OPAQUE";
     case H5T_REFERENCE: return "H5T_REFERENCE";
-    case H5T_VLEN: return "H5T_VLEN (sequences of varying length)";
-    case H5T_COMPOUND: return "H5T_COMPOUND inside an array";
+    case H5T_COMPOUND: return "H5T_COMPOUND inside an array or a sequence";
     default: return "of an unknown class";
     }
 }
@@ -122,6 +121,20 @@ static const char *describe_enum(Arena *arena, hid_t type, Element *element) {
     return NULL;
 }
 
+static const char *describe_sequence(Arena *arena, hid_t type, Element *element) {
+    element->item = ARENA_NEW(arena, Element, 1);
+    if (!element->item)
+        return NULL;
+    element->kind = TYPE_STRING;
+    element->form = FORM_SEQUENCE;
+    const hid_t base = H5Tget_super(type);
+    const char *problem = element_describe(arena, base, (Bytes){0}, element->item);
+    hdf5_release(base);
+    return problem || (element->item->kind != TYPE_STRING && element->item->dimensions == 0)
+               ? problem
+               : "sequences of strings, labels, arrays or sequences are not supported";
+}
+
 static const char *describe_item(Arena *arena, hid_t type, Element *element) {
     const H5T_class_t class = H5Tget_class(type);
     element->size = H5Tget_size(type);
@@ -129,6 +142,7 @@ static const char *describe_item(Arena *arena, hid_t type, Element *element) {
     case H5T_INTEGER: return describe_integer(arena, type, element);
     case H5T_FLOAT: return describe_float(arena, type, element);
     case H5T_ENUM: return describe_enum(arena, type, element);
+    case H5T_VLEN: return describe_sequence(arena, type, element);
     case H5T_BITFIELD:
         if (element->size == 1) { // how PyTables and pandas store bools
             element->kind = TYPE_BOOL;
@@ -182,6 +196,8 @@ const char *element_describe(Arena *arena, hid_t type, Bytes member, Element *el
 void element_release(Element *element) {
     if (element->form == FORM_CONVERTED)
         hdf5_release(element->number_type);
+    if (element->form == FORM_SEQUENCE)
+        element_release(element->item);
     element->form = FORM_PLAIN;
 }
 
@@ -196,6 +212,30 @@ bool element_take_characters(Element *element, uint64_t count) {
     element->size *= count;
     element->trims_blanks = true;
     return true;
+}
+
+hid_t native_type(TypeKind kind) {
+    switch (kind) {
+    case TYPE_INT8: return H5T_NATIVE_INT8;
+    case TYPE_INT16: return H5T_NATIVE_INT16;
+    case TYPE_INT32: return H5T_NATIVE_INT32;
+    case TYPE_INT64: return H5T_NATIVE_INT64;
+    case TYPE_UINT8: return H5T_NATIVE_UINT8;
+    case TYPE_UINT16: return H5T_NATIVE_UINT16;
+    case TYPE_UINT32: return H5T_NATIVE_UINT32;
+    case TYPE_UINT64: return H5T_NATIVE_UINT64;
+    case TYPE_FLOAT32: return H5T_NATIVE_FLOAT;
+    default: return H5T_NATIVE_DOUBLE;
+    }
+}
+
+hid_t string_type(size_t size) {
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    if (H5Tset_size(type, size) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0 &&
+        H5Tset_strpad(type, size == H5T_VARIABLE ? H5T_STR_NULLTERM : H5T_STR_NULLPAD) >= 0)
+        return type;
+    hdf5_release(type);
+    return H5I_INVALID_HID;
 }
 
 static bool inner_is_indirect(hid_t inner) {

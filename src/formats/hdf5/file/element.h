@@ -16,6 +16,7 @@ typedef enum {
     FORM_FIXED_TEXT,
     FORM_VARIABLE_TEXT,
     FORM_UTF16_TEXT, // of a fixed size
+    FORM_SEQUENCE,   // an hvl_t, which becomes a list
 } Form;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     Bytes text;
 } Label;
 
-typedef struct {
+typedef struct Element {
     TypeKind kind;
     Form form;
     size_t offset; // of the first item in its record
@@ -39,6 +40,7 @@ typedef struct {
     Label *labels;     // sorted by code
     uint32_t label_count;
     size_t longest_label;
+    struct Element *item; // for FORM_SEQUENCE
 } Element;
 
 // Describes one member of `type`, or all of it when `member` is empty. Returns why it cannot be read, or NULL; check
@@ -57,10 +59,10 @@ static inline Element element_of_reference(void) {
     return (Element){.kind = TYPE_UINT64, .size = sizeof(hobj_ref_t), .items = 1};
 }
 
-// The unsigned kind of a signed integer's width. Other kinds stay as they are.
-static inline TypeKind unsigned_kind(TypeKind kind) {
-    return kind >= TYPE_INT8 && kind <= TYPE_INT64 ? (TypeKind)(kind - TYPE_INT8 + TYPE_UINT8) : kind;
-}
+// The library's own type for a kind of number.
+hid_t native_type(TypeKind kind);
+// UTF-8 of `size` bytes or H5T_VARIABLE, as a handle to release.
+hid_t string_type(size_t size);
 
 // Whether values of `type` point to data elsewhere, so that their stored bytes mean nothing on their own.
 bool type_is_indirect(hid_t type);

@@ -185,10 +185,9 @@ static bool match_in_group(Arena *arena, const InputFile *file, const char *pare
                            StringList *skipped) {
     const uint32_t before = paths->count;
     const char *path = parent[0] ? parent : "/";
-    const hid_t group = H5Oopen(file->id, path, H5P_DEFAULT);
+    const hid_t group = object_open(arena, file, path);
     if (group < 0)
-        return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, path,
-                    link_fault(arena, file->id, path).problem);
+        return false;
     StringList links = {0};
     bool ok = true;
     const bool is_group = H5Iget_type(group) == H5I_GROUP;
@@ -260,6 +259,14 @@ static LinkFault describe_link(Arena *arena, hid_t group, const char *name) {
 LinkFault link_fault(Arena *arena, hid_t group, const char *name) {
     const LinkFault fault = describe_link(arena, group, name);
     return fault.problem ? fault : (LinkFault){.problem = "out of memory"};
+}
+
+hid_t object_open(Arena *arena, const InputFile *file, const char *path) {
+    const hid_t object = H5Oopen(file->id, path, H5P_DEFAULT);
+    if (object < 0)
+        record_failure(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, path,
+                       link_fault(arena, file->id, path).problem);
+    return object;
 }
 
 ObjectKey object_key(hid_t object) {

@@ -64,6 +64,9 @@ typedef struct {
 // Why `name` cannot be opened in `group`, to be called just after that has failed.
 LinkFault link_fault(Arena *arena, hid_t group, const char *name);
 
+// Negative after a failure, which says why.
+hid_t object_open(Arena *arena, const InputFile *file, const char *path);
+
 // Tells objects apart, whichever links lead to them.
 typedef struct {
     uint64_t file;

@@ -46,9 +46,31 @@ hid_t heap_value_id_type(const GlobalHeap *heap, hid_t variable) {
     return type;
 }
 
+static bool is_variable(hid_t type) {
+    return H5Tget_class(type) == H5T_VLEN || H5Tis_variable_str(type) > 0;
+}
+
+size_t heap_item_bytes(hid_t type) {
+    const hid_t item = H5Tget_class(type) == H5T_VLEN ? H5Tget_super(type) : H5I_INVALID_HID;
+    const size_t bytes = item >= 0 ? H5Tget_size(item) : H5Tis_variable_str(type) > 0;
+    hdf5_release(item);
+    return bytes;
+}
+
+bool heap_list_item_bytes(Context *ctx, hid_t type, Buffer *sizes) {
+    if (H5Tget_class(type) != H5T_COMPOUND)
+        return !is_variable(type) || buffer_append(ctx, sizes, &(size_t){heap_item_bytes(type)}, sizeof(size_t));
+    for (int i = 0; !failed(ctx) && i < H5Tget_nmembers(type); i++) {
+        const hid_t member = H5Tget_member_type(type, (unsigned)i);
+        (void)heap_list_item_bytes(ctx, member, sizes);
+        hdf5_release(member);
+    }
+    return !failed(ctx);
+}
+
 hid_t heap_id_type(const GlobalHeap *heap, hid_t type) {
     if (H5Tget_class(type) != H5T_COMPOUND)
-        return H5Tis_variable_str(type) > 0 ? heap_value_id_type(heap, type) : H5I_INVALID_HID;
+        return is_variable(type) ? heap_value_id_type(heap, type) : H5I_INVALID_HID;
     hid_t ids = H5I_INVALID_HID;
     for (int i = 0; i < H5Tget_nmembers(type); i++) {
         const hid_t member = H5Tget_member_type(type, (unsigned)i);
@@ -182,15 +204,20 @@ const char *heap_locate(const GlobalHeap *heap, const char *id, uint64_t *offset
     return DAMAGED;
 }
 
+static herr_t read_whole(hid_t holder, hid_t type, void *values) {
+    return H5Iget_type(holder) == H5I_DATASET ? H5Dread(holder, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)
+                                              : H5Aread(holder, type, values);
+}
+
 static const char *check_attribute(Context *ctx, hid_t attribute, hid_t type, size_t item_bytes) {
     GlobalHeap heap;
     if (!global_heap_find(attribute, &heap))
         return DAMAGED;
-    const hid_t space = H5Aget_space(attribute);
+    const hid_t space = H5Iget_type(attribute) == H5I_DATASET ? H5Dget_space(attribute) : H5Aget_space(attribute);
     const hssize_t count = H5Sget_simple_extent_npoints(space);
     const hid_t id_type = heap_value_id_type(&heap, type);
     char *ids = count < 0 ? NULL : allocate_zeroed(ctx, (size_t)count, heap_id_bytes(&heap));
-    const char *problem = ids && H5Aread(attribute, id_type, ids) >= 0 ? NULL : DAMAGED;
+    const char *problem = ids && read_whole(attribute, id_type, ids) >= 0 ? NULL : DAMAGED;
     HeapCache cache = {0};
     Bytes value;
     for (size_t i = 0; !problem && i < (size_t)count; i++)
@@ -203,14 +230,9 @@ static const char *check_attribute(Context *ctx, hid_t attribute, hid_t type, si
 }
 
 herr_t attribute_fetch(Context *ctx, hid_t attribute, hid_t type, void *values) {
-    const bool is_list = H5Tget_class(type) == H5T_VLEN;
-    const hid_t item = is_list ? H5Tget_super(type) : H5I_INVALID_HID;
-    const char *problem = is_list || H5Tis_variable_str(type) > 0
-                              ? check_attribute(ctx, attribute, type, is_list ? H5Tget_size(item) : 1)
-                              : NULL;
-    hdf5_release(item);
+    const char *problem = is_variable(type) ? check_attribute(ctx, attribute, type, heap_item_bytes(type)) : NULL;
     if (!problem)
-        return H5Aread(attribute, type, values);
+        return read_whole(attribute, type, values);
     Arena arena = {.ctx = ctx};
     const char *file = object_file_name(&arena, attribute);
     record_failure(ctx, STATUS_FAILED, "cannot read an attribute in %s: %s", file ? file : "", problem);

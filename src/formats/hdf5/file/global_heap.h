@@ -26,8 +26,13 @@ static inline size_t heap_id_bytes(const GlobalHeap *heap) {
 // A type that reads a string or a sequence as its ID.
 hid_t heap_value_id_type(const GlobalHeap *heap, hid_t variable);
 
-// A type that reads the strings in `type` as their IDs, end to end, and nothing else. Negative where it has none.
+// A type that reads the strings and sequences in `type` as their IDs, end to end. Negative where it has none.
 hid_t heap_id_type(const GlobalHeap *heap, hid_t type);
+
+// Of one item of a string or a sequence; 0 for any other type.
+size_t heap_item_bytes(hid_t type);
+// Appends that, as a size_t, for each ID of heap_id_type().
+bool heap_list_item_bytes(Context *ctx, hid_t type, Buffer *sizes);
 
 // In items, which for a string are bytes.
 static inline uint64_t heap_id_length(const char *id) {
@@ -59,4 +64,5 @@ const char *heap_fetch(Context *ctx, const GlobalHeap *heap, HeapCache *cache, c
 const char *heap_locate(const GlobalHeap *heap, const char *id, uint64_t *offset);
 
 // H5Aread() in the attribute's own type or one like it. Damage to its heap is a failure, and other errors are HDF5's.
+// It takes a small dataset too.
 herr_t attribute_fetch(Context *ctx, hid_t attribute, hid_t type, void *values);

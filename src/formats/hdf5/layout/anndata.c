@@ -26,7 +26,7 @@ static Part categorical(Description *description, hid_t frame, const char *marke
 static Part referenced_categories(Description *description, hid_t frame, const char *suffix, hid_t codes) {
     Part labels = part_inside(description, frame, "/__categories", suffix + 1);
     if (!labels.column.common.problem) {
-        const hid_t referenced = attribute_follow(description->arena, codes, "categories");
+        const hid_t referenced = attribute_follow(description->arena, codes, "categories", 0);
         const hid_t named = H5Oopen(frame, labels.column.values.suffix + 1, H5P_DEFAULT);
         if (object_key(referenced).address != object_key(named).address)
             part_refuse(&labels, "its reference to them does not lead to their place in __categories");

@@ -1,5 +1,6 @@
 // Arkouda: parallel objects, each marked with an ObjType. Strings are a group of `values`, bytes with a NUL after each
-// string, and `segments`, where each starts. Files before format 2 have only a group _arkouda_metadata as their mark.
+// string, and `segments`, where each starts. A SegArray is the same with numbers and no NUL.
+// Files before format 2 have only a group _arkouda_metadata as their mark.
 #include "formats/hdf5/column/category_labels.h"
 #include "formats/hdf5/describe/parts.h"
 #include "formats/hdf5/file/attribute_values.h"
@@ -47,6 +48,17 @@ static Part read_strings(Description *description, hid_t piece, const char *suff
     return part_of_strings(description, &bytes, &starts, TAKE_STARTS);
 }
 
+// A SegArray of strings has a group as its values, and so cannot be read.
+static Part read_lists(Description *description, hid_t piece, const char *suffix) {
+    Part items = part_inside(description, piece, suffix, "values");
+    const hid_t values = items.column.common.problem ? H5I_INVALID_HID : H5Oopen(piece, items.column.values.suffix + 1, H5P_DEFAULT);
+    if (kind_is_integer(items.column.common.type.kind) && attribute_integer(description->arena, values, "isBool", 0) == 1)
+        items.column.common.type.kind = TYPE_BOOL;
+    hdf5_release(values);
+    const Part starts = part_inside(description, piece, suffix, "segments");
+    return part_of_lists(description, &items, &starts, TAKE_STARTS);
+}
+
 static bool is_of_a_locale(const Description *description) {
     return locale_number(description->file->name).size > 0 &&
            attribute_integer(description->arena, description->file->id, "File_Format", -1) != SINGLE_FILE;
@@ -75,9 +87,10 @@ static Part read_categorical(Description *description, hid_t piece, const char *
 static Part read_group(Description *description, hid_t piece, const char *suffix, int64_t type) {
     if (type == OBJECT_STRINGS)
         return read_strings(description, piece, suffix);
+    if (type == OBJECT_SEGMENTED_ARRAY)
+        return read_lists(description, piece, suffix);
     if (type != OBJECT_CATEGORICAL)
-        return part_unreadable(type == OBJECT_SEGMENTED_ARRAY ? "it is a SegArray, whose rows vary in length"
-                                                              : "it is an array of big integers");
+        return part_unreadable("it is an array of big integers");
     return read_categorical(description, piece, suffix);
 }
 

@@ -1,16 +1,8 @@
 #include "formats/hdf5/layout/cf_times.h"
 
+#include "formats/conventions/units.h"
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
-#include "table/attributes.h"
-#include "table/times/time_units.h"
-#include "types/scale.h"
-
-// What a column's attributes say, or those of the column that it bounds. Either may be NULL.
-typedef struct {
-    const char *units;
-    const char *calendar;
-} Counting;
 
 static hid_t open_values(const Description *description, const Hdf5Column *column) {
     const char *suffix = column->values.suffix;
@@ -31,17 +23,14 @@ static uint32_t find_sibling(const Description *description, const Hdf5Column *c
 }
 
 static void read_counting(Description *description, uint32_t index, Counting *countings) {
-    static const char *const links[] = {"bounds", "climatology"};
     Arena *arena = description->arena;
     const Hdf5Column *column = &description->columns[index];
     const hid_t dataset = open_values(description, column);
-    const char *calendar = attribute_text(arena, dataset, "calendar");
-    // A calendar that is given by the lengths of its months need have no name.
-    if (!calendar && has_attribute_named(dataset, "month_lengths"))
-        calendar = "a calendar of its own";
+    const AttributeSource source = attribute_source(dataset);
+    const char *calendar = find_calendar(arena, &source);
     countings[index] = (Counting){column->common.origin.unit, calendar ? calendar : countings[index].calendar};
-    for (size_t i = 0; i < COUNT_OF(links); i++) {
-        const uint32_t bounds = find_sibling(description, column, attribute_text(arena, dataset, links[i]));
+    for (size_t i = 0; i < COUNT_OF(BOUNDS_ATTRIBUTES); i++) {
+        const uint32_t bounds = find_sibling(description, column, attribute_text(arena, dataset, BOUNDS_ATTRIBUTES[i]));
         if (bounds < description->count && !description->columns[bounds].common.origin.unit)
             countings[bounds].units = column->common.origin.unit;
         if (bounds < description->count && !countings[bounds].calendar)
@@ -50,38 +39,18 @@ static void read_counting(Description *description, uint32_t index, Counting *co
     hdf5_release(dataset);
 }
 
-static TimeCoding timedelta_coding(const Description *description, const Hdf5Column *column) {
-    const ColumnOrigin *origin = &column->common.origin;
-    if (!origin->unit || !attributes_have(origin->attributes, "dtype"))
-        return (TimeCoding){0};
-    const hid_t dataset = open_values(description, column);
-    const char *dtype = attribute_text(description->arena, dataset, "dtype");
-    hdf5_release(dataset);
-    return dtype && bytes_start_with(bytes_of(dtype), bytes_of("timedelta64")) ? interval_units_read(origin->unit)
-                                                                               : (TimeCoding){0};
-}
-
 static void take_time(Description *description, Hdf5Column *column, Counting counting, NumberState state) {
     Arena *arena = description->arena;
-    PieceColumn *common = &column->common;
-    TimeUnits units = counting.units ? time_units_read(arena, counting.units, counting.calendar)
-                                     : (TimeUnits){.coding = timedelta_coding(description, column)};
-    if (!units.count && units.coding.step == 0)
+    const ColumnOrigin *origin = &column->common.origin;
+    if (!counting.units && !attributes_have(origin->attributes, "dtype"))
         return;
-    common->origin.unit = counting.units ? counting.units : common->origin.unit;
-    if (units.count) {
-        common->type.scale = scale_of_count(arena->ctx, units.count);
-        return;
-    }
-    if (state == NUMBERS_AS_STORED) {
-        const hid_t dataset = open_values(description, column);
+    const hid_t dataset = open_values(description, column);
+    const AttributeSource source = attribute_source(dataset);
+    const TimeUnits units = find_time_units(arena, &source, counting, origin->unit);
+    if (units.coding.step != 0 && state == NUMBERS_AS_STORED)
         apply_time_conventions(arena, dataset, column);
-        hdf5_release(dataset);
-    }
-    units.coding.has_nulls = common->type.kind == TYPE_INT64 || kind_is_float(common->type.kind);
-    common->coding = units.coding;
-    common->note = arena_printf(arena, "stored as %s %s%s%s", kind_name(common->type.kind), common->origin.unit,
-                                common->note ? ", " : "", common->note ? common->note : "");
+    hdf5_release(dataset);
+    take_time_units(arena, units, counting, &column->common);
 }
 
 // One unit for all the members of a compound cannot well be that of a time.

@@ -9,7 +9,7 @@
 // A writer's own layout comes before the plain one that would also accept it.
 static const TableLayout *const layouts[] = {
     &result_layout,         &pandas_fixed_layout, &pandas_table_layout, &anndata_layout,         &vaex_layout,
-    &arkouda_column_layout, &arkouda_layout,      &matlab_layout,       &matlab_variable_layout, &netcdf_layout,
+    &arkouda_column_layout, &arkouda_layout,      &matlab_layout,       &matlab_variable_layout, &netcdf_layout, &nwb_layout, &openpmd_constant_layout, &openpmd_layout,
     &group_layout,          &astropy_layout,      &old_anndata_layout,  &compound_layout,        &dataset_layout};
 
 static const TableLayout *layout_of(Arena *arena, hid_t object) {
@@ -22,10 +22,9 @@ static const TableLayout *layout_of(Arena *arena, hid_t object) {
 bool layout_describe(Description *description) {
     Arena *arena = description->arena;
     const InputFile *file = description->file;
-    const hid_t object = H5Oopen(file->id, description->path, H5P_DEFAULT);
+    const hid_t object = object_open(arena, file, description->path);
     if (object < 0)
-        return fail(arena->ctx, STATUS_FAILED, "cannot open %s:%s: %s", file->name, description->path,
-                    link_fault(arena, file->id, description->path).problem);
+        return false;
     Hdf5Error refusal;
     hdf5_watch_reads(&refusal);
     const TableLayout *layout = layout_of(arena, object);

@@ -1,5 +1,7 @@
 // A netCDF-4 group. Its variables are columns along their first dimension. A dimension is a dataset too, an HDF5
 // dimension scale, and has values only where a variable has its name.
+#include "formats/hdf5/layout/netcdf.h"
+
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/group.h"
@@ -36,22 +38,31 @@ typedef struct {
     bool has_columns;
 } Dimension;
 
-static bool lacks_values(Arena *arena, hid_t dataset) {
+bool netcdf_lacks_values(Arena *arena, hid_t dataset) {
     const char *name = attribute_text(arena, dataset, "NAME");
     return name && strncmp(name, WITHOUT_VALUES, strlen(WITHOUT_VALUES)) == 0;
 }
 
 static bool is_dimension(Arena *arena, hid_t dataset) {
-    return has_attribute_named(dataset, "_Netcdf4Dimid") || lacks_values(arena, dataset);
+    return has_attribute_named(dataset, "_Netcdf4Dimid") || netcdf_lacks_values(arena, dataset);
 }
 
 static bool is_marked(Arena *arena, hid_t object) {
     if (H5Iget_type(object) != H5I_DATASET)
         return false;
-    const hid_t scale = attribute_follow(arena, object, "DIMENSION_LIST");
+    const hid_t scale = attribute_follow(arena, object, "DIMENSION_LIST", 0);
     const bool found = is_dimension(arena, scale >= 0 ? scale : object);
     hdf5_release(scale);
     return found;
+}
+
+bool netcdf_is_variable(Arena *arena, hid_t dataset) {
+    return file_is_netcdf(dataset) || is_marked(arena, dataset);
+}
+
+const char *netcdf_variable_name(Arena *arena, const char *link) {
+    const char *renamed = strstr(link, RENAMED);
+    return renamed ? arena_printf(arena, "%.*s%s", (int)(renamed - link), link, renamed + strlen(RENAMED)) : link;
 }
 
 // Files from before netCDF 4.4.1 have their marks on the dimensions only.
@@ -61,17 +72,17 @@ static bool recognise(Arena *arena, hid_t group) {
 
 static Child classify(Arena *arena, const char *link, hid_t child) {
     const Child plain = classify_plainly(arena, link, child);
-    return plain == CHILD_COLUMN && lacks_values(arena, child) ? CHILD_BOOKKEEPING : plain;
+    return plain == CHILD_COLUMN && netcdf_lacks_values(arena, child) ? CHILD_BOOKKEEPING : plain;
 }
 
 static ObjectKey first_dimension(Arena *arena, hid_t variable) {
-    const hid_t scale = attribute_follow(arena, variable, "DIMENSION_LIST");
+    const hid_t scale = attribute_follow(arena, variable, "DIMENSION_LIST", 0);
     const ObjectKey key = scale >= 0 ? object_key(scale) : (ObjectKey){0};
     hdf5_release(scale);
     return key;
 }
 
-static bool holds_characters(hid_t variable) {
+bool netcdf_holds_characters(hid_t variable) {
     const hid_t type = H5Dget_type(variable);
     const bool found = H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1;
     hdf5_release(type);
@@ -98,13 +109,10 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
                      limits[0] == H5S_UNLIMITED,
                      NO_COLUMN,
                      0};
-    if (lacks_values(arena, dataset))
+    if (netcdf_lacks_values(arena, dataset))
         return true;
-    const char *renamed = strstr(wanted.name, RENAMED);
-    if (renamed)
-        wanted.name =
-            arena_printf(arena, "%.*s%s", (int)(renamed - wanted.name), wanted.name, renamed + strlen(RENAMED));
-    wanted.take = rank == 2 && holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
+    wanted.name = netcdf_variable_name(arena, wanted.name);
+    wanted.take = rank == 2 && netcdf_holds_characters(dataset) ? TAKE_CHARACTERS : TAKE_ROW;
     entry->column = description->count;
     if (!wanted.name || !add_dataset(description, dataset, wanted))
         return false;
@@ -112,6 +120,8 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
     Hdf5Column *column = &description->columns[entry->column];
     if (!column->common.problem && kind_is_number(column->common.type.kind))
         apply_netcdf_conventions(arena, dataset, column);
+    if (type_is_list(column->common.type) && (has_attribute_named(dataset, "scale_factor") || has_attribute_named(dataset, "add_offset")))
+        column->common.problem = "its lists are packed; the path of its dataset reads them as they are stored";
     return !failed(arena->ctx);
 }
 
@@ -149,7 +159,7 @@ static const char *dimension_name(const Description *description, hid_t group, c
     if (dimension->name)
         return dimension->name;
     const hid_t variable = H5Oopen(group, dimension->entries->suffix + 1, H5P_DEFAULT);
-    const hid_t scale = attribute_follow(description->arena, variable, "DIMENSION_LIST");
+    const hid_t scale = attribute_follow(description->arena, variable, "DIMENSION_LIST", 0);
     const char *path = scale >= 0 ? object_path(description->arena, scale) : NULL;
     hdf5_release(scale);
     hdf5_release(variable);

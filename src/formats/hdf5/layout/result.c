@@ -1,4 +1,5 @@
 // A result that relmr wrote; see result/format.h.
+#include "formats/conventions/units.h"
 #include "formats/hdf5/describe/masks.h"
 #include "formats/hdf5/describe/parts.h"
 #include "formats/hdf5/file/attribute_values.h"
@@ -6,14 +7,27 @@
 #include "formats/hdf5/result/format.h"
 #include "types/scale.h"
 
-static Part long_strings(Description *description, hid_t group, const char *suffix) {
-    const Part bytes = part_inside(description, group, suffix, RESULT_BYTES);
+static Part list_items(Description *description, hid_t group, const char *suffix) {
+    Part items = part_inside(description, group, suffix, RESULT_ITEMS);
+    const char *link = arena_printf(description->arena, "%s/" RESULT_ITEM_MASK, suffix + 1);
+    if (link && H5Lexists(group, link, H5P_DEFAULT) != 0) {
+        const Part mask = part_inside(description, group, suffix, RESULT_ITEM_MASK);
+        part_mask(description, &items, &mask);
+    }
+    return items;
+}
+
+// Long strings, or lists.
+static Part ragged_values(Description *description, hid_t group, const char *suffix, bool are_lists) {
+    const Part items = are_lists ? list_items(description, group, suffix) : part_inside(description, group, suffix, RESULT_BYTES);
     const Part offsets = part_inside(description, group, suffix, RESULT_OFFSETS);
-    Part strings = part_of_strings(description, &bytes, &offsets, TAKE_ROW);
+    Part values = (are_lists ? part_of_lists : part_of_strings)(description, &items, &offsets, TAKE_ROW);
     const hid_t subgroup = H5Oopen(group, suffix + 1, H5P_DEFAULT);
-    (void)take_attributes(description, subgroup, &strings.column);
+    const AttributeSource source = attribute_source(subgroup);
+    (void)take_attributes(description, subgroup, &values.column);
+    values.column.common.origin.unit = are_lists ? find_unit(description->arena, &source) : NULL;
     hdf5_release(subgroup);
-    return strings;
+    return values;
 }
 
 static void take_time(Description *description, Type written, Part *part) {
@@ -50,7 +64,7 @@ static bool add_result_column(Description *description, hid_t group, const Resul
     const char *mask_link = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->link);
     if (!suffix || !mask_link)
         return false;
-    Part part = link_is_group(group, stored->link) ? long_strings(description, group, suffix)
+    Part part = link_is_group(group, stored->link) ? ragged_values(description, group, suffix, type_is_list(stored->type))
                                                    : part_inside(description, group, "", stored->link);
     Type *type = &part.column.common.type;
     if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)

@@ -48,7 +48,7 @@ static const char *foreign_link(Arena *arena, const InputFile *file, hid_t group
 
 static const char *foreign_in_column(Arena *arena, const InputFile *file, hid_t result, const char *link) {
     const hid_t group = H5Gopen2(result, link, H5P_DEFAULT);
-    const char *parts[] = {RESULT_OFFSETS, RESULT_BYTES};
+    const char *parts[] = {RESULT_OFFSETS, RESULT_BYTES, RESULT_ITEMS, RESULT_ITEM_MASK};
     const char *found = group < 0 ? NULL : foreign_link(arena, file, group, (StringList){parts, COUNT_OF(parts)});
     hdf5_release(group);
     return found;

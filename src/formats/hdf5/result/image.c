@@ -10,6 +10,7 @@
 #include "formats/hdf5/result/format.h"
 #include "formats/hdf5/result/meaning.h"
 #include "types/scale.h"
+#include "formats/hdf5/file/element.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -38,15 +39,6 @@ typedef struct {
 static bool succeeded(const ImageBuilder *builder, int64_t result) {
     return result >= 0 || fail(builder->job->ctx, STATUS_FAILED, "cannot lay out '%s': %s", builder->job->target.file,
                                hdf5_error().text);
-}
-
-static hid_t string_type(size_t size) {
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    if (H5Tset_size(type, size) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0 &&
-        H5Tset_strpad(type, size == H5T_VARIABLE ? H5T_STR_NULLTERM : H5T_STR_NULLPAD) >= 0)
-        return type;
-    hdf5_release(type);
-    return H5I_INVALID_HID;
 }
 
 // A handle to release.

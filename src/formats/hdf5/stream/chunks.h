@@ -27,6 +27,11 @@ uint64_t stored_item_bytes(hid_t dataset);
 // Also registers with HDF5 those of its filters that are ours.
 bool chunking_describe(hid_t dataset, hid_t creation, Chunking *chunking);
 
+// Whether a reader of boxes takes a chunk as a whole. HDF5 reads part of a large one in place, unless it is filtered.
+static inline bool chunking_is_read_whole(const Chunking *chunking) {
+    return chunking->filtered || chunking->bytes <= 4 * MIB;
+}
+
 // The most rows to ask of H5Dread at once, which takes some KiB for each chunk that it touches. `extents` are the
 // dataset's.
 uint64_t chunking_library_rows(const Chunking *chunking, const hsize_t *extents);

@@ -134,6 +134,7 @@ static void heap_leave(void *memory, void *state) {
 
 static bool prepare_indirect(Stream *stream) {
     stream->block_rows = FIRST_INDIRECT_ROWS;
+    stream->item_bytes = stream->row_bytes == stream->record_bytes ? heap_item_bytes(stream->type) : 0;
     if (!global_heap_find(stream->dataset, &stream->global_heap))
         return stream_refuse(stream, hdf5_error().text);
     stream->transfer = H5Pcreate(H5P_DATASET_XFER);

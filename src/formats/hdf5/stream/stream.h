@@ -5,6 +5,7 @@
 #include "formats/hdf5/file/file.h"
 #include "formats/hdf5/stream/chunks.h"
 #include "formats/hdf5/stream/dataset_ref.h"
+#include "table/grid/box.h"
 #include "table/reader.h"
 
 enum { SCAN_BYTES = 16 << 20 }; // the shares of all the streams of a scan
@@ -15,7 +16,7 @@ typedef enum {
     ACCESS_LIBRARY, // H5Dread
 } Access;
 
-// Where we or HDF5 put the variable-length strings of a block.
+// Where we or HDF5 put the strings and sequences of a block.
 typedef struct {
     Arena arena;
     uint64_t bytes; // asked for
@@ -58,6 +59,7 @@ typedef struct {
     Heap heap;
     Buffer ids; // unless empty, a heap ID for each row of the block, whose pointers are NULL until they are fetched
     GlobalHeap global_heap; // for an indirect type
+    size_t item_bytes;      // where each row is one string or sequence, of its items; else 0
 } Stream;
 
 typedef struct {
@@ -106,6 +108,16 @@ Records stream_records(Stream *stream, const RowChoice *rows);
 
 // For a dataset whose only value is a sequence of bytes: where those lie in the file, to be read with `descriptor`.
 bool stream_locate_bytes(Stream *stream, uint64_t *offset, uint64_t *size);
+
+// Copies the cells of a box in C order, for a dataset that is neither transposed nor indirect.
+bool stream_read_box(Stream *stream, const Box *box, char *target);
+
+// What loading a block and reading a box share. Corners and counts are in the order of the file.
+bool stream_read_slab(Stream *stream, hid_t type, const hsize_t *corner, const hsize_t *counts, char *target);
+bool stream_check_chunk(Stream *stream, const hsize_t *corner);
+bool stream_check_size(const Stream *stream);
+bool stream_limit_sources(Stream *stream, uint64_t bytes);
+bool stream_refuse_chunk(const Stream *stream, uint64_t row);
 
 // Fails with a message that names the dataset.
 bool stream_refuse(const Stream *stream, const char *cause);

@@ -72,7 +72,7 @@ static bool read_contiguous(Stream *stream, uint64_t first, uint64_t end) {
 }
 
 // HDF5 reads zeros past the end of a file, and says nothing.
-static bool check_size(const Stream *stream) {
+bool stream_check_size(const Stream *stream) {
     struct stat status;
     if (fstat(stream->descriptor, &status) != 0)
         return stream_refuse(stream, strerror(errno));
@@ -81,6 +81,20 @@ static bool check_size(const Stream *stream) {
 
 static size_t row_bytes_as(const Stream *stream, hid_t type) {
     return stream->row_bytes / stream->record_bytes * H5Tget_size(type);
+}
+
+bool stream_read_slab(Stream *stream, hid_t type, const hsize_t *corner, const hsize_t *counts, char *target) {
+    const hid_t stored = H5Dget_space(stream->dataset);
+    const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, counts, NULL);
+    filters_expect(stream->chunking.sizes);
+    bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, counts, NULL) >= 0 &&
+              H5Dread(stream->dataset, type, memory, stored, stream->transfer >= 0 ? stream->transfer : H5P_DEFAULT,
+                      target) >= 0;
+    filters_expect((ChunkSizes){0});
+    ok = ok || (stream_check_size(stream) && stream_refuse(stream, hdf5_error().text));
+    hdf5_release(memory);
+    hdf5_release(stored);
+    return ok;
 }
 
 static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, char *target) {
@@ -92,20 +106,9 @@ static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, 
     char *slab = by_columns ? room_by_columns(stream, counts[0] * row_bytes_as(stream, type)) : target;
     if (!slab)
         return false;
-    const StoredAxes start = as_stored(stream, corner);
-    const StoredAxes shape = as_stored(stream, counts);
-    const hid_t stored = H5Dget_space(stream->dataset);
-    const hid_t memory = stored < 0 ? H5I_INVALID_HID : H5Screate_simple(stream->rank, shape.axes, NULL);
-    filters_expect(stream->chunking.sizes);
-    bool ok = memory >= 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.axes, NULL, shape.axes, NULL) >= 0 &&
-              H5Dread(stream->dataset, type, memory, stored, stream->transfer >= 0 ? stream->transfer : H5P_DEFAULT,
-                      slab) >= 0;
-    filters_expect((ChunkSizes){0});
-    ok = ok || (check_size(stream) && stream_refuse(stream, hdf5_error().text));
+    const bool ok = stream_read_slab(stream, type, as_stored(stream, corner).axes, as_stored(stream, counts).axes, slab);
     if (ok && by_columns)
         transpose_block(stream->rank, counts, H5Tget_size(type), slab, target);
-    hdf5_release(memory);
-    hdf5_release(stored);
     return ok;
 }
 
@@ -119,27 +122,33 @@ static bool next_tile(const Stream *stream, hsize_t *corner) {
     return false;
 }
 
-static bool refuse_chunk(const Stream *stream, uint64_t row) {
+bool stream_refuse_chunk(const Stream *stream, uint64_t row) {
     char cause[64];
     (void)snprintf(cause, sizeof cause, "the chunk at row %llu is damaged", (unsigned long long)row);
-    return check_size(stream) && stream_refuse(stream, cause);
+    return stream_check_size(stream) && stream_refuse(stream, cause);
 }
 
 // HDF5 takes a chunk that a damaged index has lost for one that was never written, and gives fill values.
+bool stream_check_chunk(Stream *stream, const hsize_t *corner) {
+    if (stream->indexed_rows == UINT64_MAX || chunk_is_stored(stream->dataset, corner))
+        return true;
+    if (!chunks_all_written(stream->dataset, &stream->chunking, stream->extents)) {
+        stream->indexed_rows = UINT64_MAX;
+        return true;
+    }
+    return chunk_is_stored(stream->dataset, corner) || // the first try may have met a failing read
+           stream_refuse_chunk(stream, corner[stream->source.is_transposed ? stream->rank - 1 : 0]);
+}
+
 static bool check_index(Stream *stream, uint64_t first, uint64_t end) {
     const uint64_t rows = stream->chunking.extents[0];
     hsize_t corner[H5S_MAX_RANK] = {max_u64(stream->indexed_rows, first - first % rows)};
     for (; corner[0] < end; stream->indexed_rows = corner[0] += rows) {
         do {
-            if (chunk_is_stored(stream->dataset, as_stored(stream, corner).axes))
-                continue;
-            if (!chunks_all_written(stream->dataset, &stream->chunking, stream->extents)) {
-                stream->indexed_rows = UINT64_MAX;
+            if (!stream_check_chunk(stream, as_stored(stream, corner).axes))
+                return false;
+            if (stream->indexed_rows == UINT64_MAX)
                 return true;
-            }
-            if (!chunk_is_stored(stream->dataset,
-                                 as_stored(stream, corner).axes)) // the first try may have met a failing read
-                return refuse_chunk(stream, corner[0]);
         } while (next_tile(stream, corner));
     }
     return true;
@@ -171,18 +180,21 @@ static bool read_ids(Stream *stream, uint64_t first, uint64_t end) {
            read_as(stream, stream->id_type, first, end, ids->data);
 }
 
-static bool fetch_string(Stream *stream, const char *id, Bytes *text) {
-    const char *problem = heap_fetch(stream->ctx, &stream->global_heap, &stream->room->heap, id, 1, text);
+static bool fetch_string(Stream *stream, const char *id, size_t item_bytes, Bytes *text) {
+    const char *problem = heap_fetch(stream->ctx, &stream->global_heap, &stream->room->heap, id, item_bytes, text);
     return !problem || stream_refuse(stream, problem);
 }
 
 // For the members of a compound, which HDF5 then reads.
 static bool check_strings(Stream *stream, uint64_t first, uint64_t end) {
     const Buffer *ids = &stream->room->ids;
-    bool ok = read_ids(stream, first, end);
+    const size_t id_bytes = heap_id_bytes(&stream->global_heap);
+    Buffer sizes = {0};
+    bool ok = heap_list_item_bytes(stream->ctx, stream->wanted_type, &sizes) && read_ids(stream, first, end);
     Bytes text;
-    for (size_t at = 0; ok && at < ids->size; at += heap_id_bytes(&stream->global_heap))
-        ok = fetch_string(stream, ids->data + at, &text);
+    for (size_t i = 0; ok && i < ids->size / id_bytes; i++)
+        ok = fetch_string(stream, ids->data + i * id_bytes, ((const size_t *)(void *)sizes.data)[i % (sizes.size / sizeof(size_t))], &text);
+    buffer_free(&sizes);
     return ok;
 }
 
@@ -191,31 +203,38 @@ static uint64_t grown_block_rows(const Stream *stream, uint64_t rows) {
     return clamp_u64(4 * rows, stream->block_rows, MOST_INDIRECT_ROWS);
 }
 
+// A sequence has its pointer last, after its length.
+static inline char **pointer_of_row(const Stream *stream, uint64_t index) {
+    _Static_assert(offsetof(hvl_t, p) + sizeof(char *) == sizeof(hvl_t), "a sequence ends with its pointer");
+    return (char **)(void *)(stream->block.data + (index + 1) * stream->row_bytes) - 1;
+}
+
 static inline bool copy_string(Stream *stream, const char *id, char **string) {
     Bytes text;
-    if (!fetch_string(stream, id, &text) || !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
+    if (!fetch_string(stream, id, stream->item_bytes, &text) || !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
         return false;
     *(char *)mempcpy(*string, text.data, text.size) = '\0';
     return true;
 }
 
-// For a dataset of one string a row. Ends the block where its text fills the stream's share. Unless most rows are
+// For a dataset of one string or sequence a row. Ends the block where its text fills the stream's share. Unless most rows are
 // wanted, it keeps only their IDs.
 static bool read_strings(Stream *stream, RowNeed need, uint64_t *end) {
     arena_reset(&stream->heap.arena);
     if (!read_ids(stream, need.row, *end))
         return false;
-    char **strings = (void *)stream->block.data;
     const char *ids = stream->room->ids.data;
     const size_t id_bytes = heap_id_bytes(&stream->global_heap);
     const uint64_t most = *end - need.row;
     uint64_t rows = 0;
     for (uint64_t bytes = 0; rows < most && (rows < need.least || bytes < stream->share); rows++) {
         const char *id = ids + rows * id_bytes;
-        strings[rows] = NULL;
-        if (!need.skips_most && !copy_string(stream, id, &strings[rows]))
+        if (stream->row_bytes == sizeof(hvl_t))
+            ((hvl_t *)(void *)stream->block.data)[rows].len = heap_id_length(id);
+        *pointer_of_row(stream, rows) = NULL;
+        if (!need.skips_most && !copy_string(stream, id, pointer_of_row(stream, rows)))
             return false;
-        bytes += heap_id_length(id) + 1 + sizeof *strings + (need.skips_most ? id_bytes : 0);
+        bytes += heap_id_length(id) * stream->item_bytes + 1 + stream->row_bytes + (need.skips_most ? id_bytes : 0);
     }
     stream->block_rows = rows < most ? next_power_of_two(rows + 1) / 2 : grown_block_rows(stream, rows);
     *end = need.row + rows;
@@ -223,11 +242,11 @@ static bool read_strings(Stream *stream, RowNeed need, uint64_t *end) {
 }
 
 static bool fetch_chosen_strings(Stream *stream, const RowChoice *rows) {
-    char **strings = (void *)stream->block.data;
     const size_t id_bytes = heap_id_bytes(&stream->global_heap);
     for (uint32_t i = 0; i < rows->count; i++) {
         const uint64_t index = chosen_row(rows, i) - stream->first;
-        if (!strings[index] && !copy_string(stream, stream->ids.data + index * id_bytes, &strings[index]))
+        char **string = pointer_of_row(stream, index);
+        if (!*string && !copy_string(stream, stream->ids.data + index * id_bytes, string))
             return false;
     }
     return true;
@@ -239,7 +258,7 @@ static bool read_indirect(Stream *stream, RowNeed need, uint64_t *end) {
     // The IDs of a virtual dataset do not say which of its files they belong to.
     if (stream->id_type < 0 && !stream->source.is_virtual)
         stream->id_type = heap_id_type(&stream->global_heap, stream->wanted_type);
-    if (stream->id_type >= 0 && H5Tis_variable_str(stream->type) > 0 && stream->row_bytes == stream->record_bytes)
+    if (stream->id_type >= 0 && stream->item_bytes > 0)
         return read_strings(stream, need, end);
     if (stream->id_type >= 0 && !check_strings(stream, first, *end))
         return false;
@@ -324,7 +343,7 @@ static bool read_band(Stream *stream, uint64_t first, uint64_t end, char *target
         switch (decode_chunk(stream, corner, decoded)) {
         case CHUNK_DECODED: break;
         case CHUNK_UNAVAILABLE: return read_by_library(stream, first, end, target);
-        case CHUNK_DAMAGED: return refuse_chunk(stream, corner[0]);
+        case CHUNK_DAMAGED: return stream_refuse_chunk(stream, corner[0]);
         case CHUNK_FAILED: return false;
         }
         if (!in_place)
@@ -344,7 +363,7 @@ static bool read_chunks(Stream *stream, uint64_t first, uint64_t end) {
 }
 
 // HDF5 keeps every source that it has read open, each with a chunk cache.
-static bool limit_open_sources(Stream *stream, uint64_t bytes) {
+bool stream_limit_sources(Stream *stream, uint64_t bytes) {
     stream->virtual_read += stream->source.is_virtual ? bytes : 0;
     return stream->virtual_read <= max_u64(VIRTUAL_SPAN_BYTES, 4 * stream->cache_bytes) || stream_reopen(stream);
 }
@@ -375,7 +394,7 @@ bool stream_load(Stream *stream, RowNeed need) {
     stream->first = stream->end = stream->ids.size = stream->lead = 0;
     reading_begin(stream->ctx, stream->file->name,
                   stream->file_size + stream->chunking.bytes + stream->source.cache_bytes);
-    if (!buffer_reserve(stream->ctx, &stream->block, bytes + SLOW_LEAD) || !limit_open_sources(stream, bytes))
+    if (!buffer_reserve(stream->ctx, &stream->block, bytes + SLOW_LEAD) || !stream_limit_sources(stream, bytes))
         return false;
     bool ok = false;
     if (stream->access == ACCESS_PREAD)
@@ -386,7 +405,7 @@ bool stream_load(Stream *stream, RowNeed need) {
         ok = read_indirect(stream, need, &end);
     else
         ok = read_by_library(stream, row, end, stream->block.data);
-    if (!ok || (stream->access != ACCESS_PREAD && !check_size(stream)))
+    if (!ok || (stream->access != ACCESS_PREAD && !stream_check_size(stream)))
         return false;
     assert(row <= need.row && need.row + need.least <= end);
     stream->first = row;

@@ -1,4 +1,4 @@
-#include "formats/hdf5/column/packing.h"
+#include "formats/conventions/packing.h"
 
 #include "table/null_rules.h"
 
@@ -60,4 +60,13 @@ void packing_scale(const Packing *packing, TypeKind from, const void *stored, si
         for (size_t i = 0; to == TYPE_FLOAT64 && i < step; i++)
             ((double *)target)[first + i] = products[i] + packing->offset;
     }
+}
+
+void wire_packing(Wire *wire, Packing *packing) {
+    wire_bytes(wire, &packing->missing);
+    wire_bytes(wire, &packing->lowest);
+    wire_bytes(wire, &packing->highest);
+    WIRE_VALUE(wire, packing->product_kind);
+    WIRE_VALUE(wire, packing->scale);
+    WIRE_VALUE(wire, packing->offset);
 }

@@ -1,5 +1,5 @@
 // A table is listed as a query would see it: its pieces are described, settled and assembled by the same code.
-#include "table/listing.h"
+#include "table/listing/listing.h"
 
 #include "shuffle/comm.h"
 #include "table/format.h"

@@ -1,10 +1,9 @@
 // Which stored numbers are NULL, and what the others stand for.
 #pragma once
 
-#include "base/bytes.h"
-#include "types/type.h"
+#include "table/wire.h"
 
-// netCDF's conventions for stored numbers. The Bytes hold numbers of the stored kind, and may be empty.
+// As netCDF and FITS have it. The Bytes hold numbers of the stored kind, and may be empty.
 typedef struct {
     Bytes missing; // each stands for NULL
     Bytes lowest;  // what is below it is NULL
@@ -13,6 +12,12 @@ typedef struct {
     double scale;
     double offset;
 } Packing;
+
+static inline bool packing_has_nulls(const Packing *packing) {
+    return packing->missing.size + packing->lowest.size + packing->highest.size > 0;
+}
+
+void wire_packing(Wire *wire, Packing *packing);
 
 // Sets `nulls` to 1 wherever a number is missing or outside the valid range.
 void packing_mark(const Packing *packing, TypeKind kind, const void *stored, size_t count, uint8_t *nulls);
