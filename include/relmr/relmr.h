@@ -118,7 +118,8 @@ typedef struct {
     bool no_escape_formulas; // text files get the exact bytes of strings
     bool allow_external;     // read external storage wherever an input names it
     const char *limit;       // the most rows of a result outside COPY, such as "10"; NULL for all
-    void *reserved[4];
+    const char *compress; // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
+void *reserved[3];
 } relmr_options;
 
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.

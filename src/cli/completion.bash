@@ -19,6 +19,7 @@ _relmr() {
         -n | --ranks) words=auto ;;
         --kind) words='inner left right full semi anti' ;;
         --within) words='1arcsec 1arcmin 1deg 1km 1s 1min 1h' ;;
+        --compress) words='gzip zstd' ;;
         --decimal) words='point comma' ;;
         --date-format) words='%d/%m/%Y %m/%d/%Y' ;;
         --ragged) words='error pad skip' ;;

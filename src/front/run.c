@@ -8,6 +8,24 @@
 #include "stages/explain.h"
 #include "types/number_read.h"
 
+// A job's COPY may write any format, but the output that stands beside --compress is meant by it.
+static bool check_compression(Context *ctx, const relmr_options *options, const OutputOptions *output) {
+    Compression compression;
+    if (!compression_parse(ctx, options->compress, &compression))
+        return false;
+    if (!options->compress || !output->target || output->target != options->output)
+        return true;
+    Arena arena = {.ctx = ctx};
+    Target target;
+    const bool ok = target_parse(&arena, output, &target);
+    arena_free(&arena);
+    if (ok && target.kind == TARGET_STREAM)
+        warning(ctx, "--compress does not apply to standard output; pipe that to gzip");
+    return ok && (target.kind != TARGET_FILE || target.format->compresses ||
+                  fail(ctx, STATUS_USAGE, "--compress does not apply to '%s'; for compressed text, name it '%s.gz'",
+                       output->target, output->target));
+}
+
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
     const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
     if (output->target && output->into)
@@ -16,7 +34,7 @@ bool check_output(Context *ctx, const relmr_options *options, const OutputOption
         return fail(ctx, STATUS_USAGE, "give --escape-formulas or --no-escape-formulas, not both");
     if (streams && ctx->rank == 0 && !options->stream)
         return fail(ctx, STATUS_USAGE, "the result has no output file, table or stream to go to");
-    return true;
+return check_compression(ctx, options, output);
 }
 
 bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
@@ -62,6 +80,7 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
         .stream = options->stream,
         .overwrite = options->overwrite,
         .resume = options->resume,
+.compress = options->compress,
         .escaping = options->escape_formulas      ? ESCAPE_SIGNS
                     : options->no_escape_formulas ? ESCAPE_NOTHING
                                                   : ESCAPE_FORMULAS,

@@ -34,7 +34,7 @@ static uint64_t add_file(uint64_t digest, const char *file) {
 }
 
 // The ranks share out the files. A sum does not depend on how.
-static bool find_digest(Context *ctx, OutputOptions *options) {
+static bool find_digest(Context *ctx, OutputOptions *options, bool compresses) {
     uint64_t sum = 0;
     uint64_t position = 0;
     options->digest = 0;
@@ -47,7 +47,11 @@ static bool find_digest(Context *ctx, OutputOptions *options) {
     }
     if (!comm_sum(ctx, &sum, 1))
         return false;
-    // Another release may give the same statement another meaning.
+    Compression compression;
+if (!compression_parse(ctx, options->compress, &compression))
+return false;
+sum += compresses ? (uint64_t)compression.level << CHAR_BIT | compression.method : 0;
+// Another release may give the same statement another meaning.
     if (options->recipe)
         options->digest = digest_add(digest_add_number(digest_add_number(options->recipe, options->escaping), sum),
                                      bytes_of(RELMR_VERSION));
@@ -147,7 +151,7 @@ bool resume_assess(Arena *arena, OutputOptions *options, bool *is_current) {
         return false;
     if (!target.file)
         return true;
-    if (!find_digest(ctx, options))
+    if (!find_digest(ctx, options, target.format->compresses))
         return false;
     uint64_t stored = 0;
     uint64_t same = ctx->rank == 0 && options->resume && options->digest && recognise(&target, &stored) &&

@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-enum { TRIMMING_BYTES = 4 << 20, WRITE_BACK_BYTES = 4 << 20, MOVED_BYTES = 1 << 19 };
+enum { WRITE_BACK_BYTES = 4 << 20, MOVED_BYTES = 1 << 19 };
 
 // A seam is kept in parts that fit a page.
 enum { SEAM_PART_BYTES = PAGE_BYTES / 5 };
@@ -101,13 +101,6 @@ static size_t take_spans(Bytes **spans, uint64_t size, Bytes *taken) {
     return count;
 }
 
-static uint64_t spans_size(const Bytes *spans, size_t count) {
-    uint64_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        size += spans[i].size;
-    return size;
-}
-
 // Writes the first `size` bytes of `*spans`, and takes them off.
 static bool write_spans(Stretch *stretch, Bytes **spans, uint64_t size) {
     const uint64_t end = stretch->offset + size;
@@ -145,7 +138,8 @@ bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count) {
     return write_spans(stretch, &left, spans_size(spans, count));
 }
 
-bool stretch_pair_write(StretchPair *pair, const Bytes *spans, size_t count) {
+static bool write_to_pair(Outlet *outlet, const Bytes *spans, size_t count) {
+StretchPair *pair = (StretchPair *)outlet;
     Bytes room[READER_SPANS];
     Bytes *left = memcpy(room, spans, count * sizeof *spans);
     const uint64_t size = spans_size(spans, count);
@@ -153,26 +147,13 @@ bool stretch_pair_write(StretchPair *pair, const Bytes *spans, size_t count) {
     return write_spans(&pair->first, &left, first) && write_spans(&pair->second, &left, size - first);
 }
 
-bool stretch_pair_write_bucket(StretchPair *pair, Store *store, uint32_t bucket, uint64_t rows) {
-    Context *ctx = store->ctx;
-    const uint64_t size = store_bucket_bytes(store, bucket);
-    BucketReader reader = bucket_reader(store, bucket, READ_CONSUME);
-    bool ok = true;
-    for (uint64_t done = 0; ok && bucket_next(&reader);) {
-        // The file's cache can then have the memory that the rows have left.
-        if (size > TRIMMING_BYTES)
-            page_pool_trim(&ctx->pages, 0);
-        const uint64_t reported = share_start(rows, done, size);
-        done += spans_size(reader.spans, reader.span_count);
-        ok = stretch_pair_write(pair, reader.spans, reader.span_count) &&
-             progress_advance(ctx, share_start(rows, done, size) - reported);
-    }
-    return bucket_close(&reader) && ok;
+StretchPair stretch_pair(Stretch first, Stretch second) {
+    return (StretchPair){{write_to_pair}, first, second};
 }
 
 bool shared_file_write_bucket(SharedFile *file, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows) {
-    StretchPair pair = {.first = stretch_open(file, offset, store_bucket_bytes(store, bucket))};
-    return stretch_pair_write_bucket(&pair, store, bucket, rows);
+    StretchPair pair = stretch_pair(stretch_open(file, offset, store_bucket_bytes(store, bucket)), (Stretch){0});
+    return outlet_write_bucket(&pair.outlet, store, bucket, rows);
 }
 
 typedef struct {

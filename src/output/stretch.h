@@ -12,6 +12,7 @@
 
 #include "data/partition.h"
 #include "output/draft.h"
+#include "output/outlet.h"
 
 // The largest page of Linux on x86, Arm and POWER.
 enum { FILE_BLOCK_BYTES = 64 << 10 };
@@ -47,16 +48,14 @@ bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count);
 
 // Bytes that go to two places: they fill the first stretch, and go on in the second.
 typedef struct {
-    Stretch first;
+Outlet outlet;
+Stretch first;
     Stretch second;
 } StretchPair;
 
-bool stretch_pair_write(StretchPair *pair, const Bytes *spans, size_t count);
+StretchPair stretch_pair(Stretch first, Stretch second);
 
-// Moves the whole of a bucket into the file, and reports that as the progress of `rows` rows.
-bool stretch_pair_write_bucket(StretchPair *pair, Store *store, uint32_t bucket, uint64_t rows);
-
-// The same for a stretch of the bucket's size.
+// As outlet_write_bucket(), to a stretch of the bucket's size.
 bool shared_file_write_bucket(SharedFile *file, uint64_t offset, Store *store, uint32_t bucket, uint64_t rows);
 
 // Copies what this rank has written to `stretches` of a file that is given up, each to its offset in `file`.

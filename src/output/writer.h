@@ -6,6 +6,7 @@
 
 #include "output/target.h"
 #include "table/files/probe.h"
+#include "output/compression.h"
 
 // All of it outlives the writer.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     const OutputOptions *options;
     const Schema *schema;
     Target target;
+Compression compression;
 } WriteJob;
 
 // The first member of each kind of writer.
@@ -30,7 +32,8 @@ typedef struct OutputFormat {
     const char *noun;          // for messages, after "is"
     const char *extensions;    // as has_extension() takes them
     const char *default_group; // for FILE without :PATH; NULL where files have no groups
-    WriterMaker *create;
+    bool compresses; // so --compress applies to it
+WriterMaker *create;
     bool (*expect)(Writer *writer, Forecast forecast); // as output_expect(); may be NULL
 
     // The rest is for a format whose files bear a mark, and is otherwise NULL. Such a file is replaced only by one of

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "formats/hdf5/result/format.h"
+#include "types/list.h"
 
 #include <math.h>
 
@@ -15,8 +16,9 @@ bool result_columns_init(Context *ctx, ResultColumns *columns, const Schema *sch
                                .schema = schema,
                                .store = store_create(ctx, buckets),
                                .waiting = is_wide ? allocate_zeroed(ctx, buckets, sizeof(Buffer)) : NULL,
-                               .traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
-    return columns->store && columns->traits && (columns->waiting || !is_wide);
+                               .list_items = allocate_zeroed(ctx, schema->count, sizeof(uint64_t)),
+.traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
+    return columns->store && columns->list_items && columns->traits && (columns->waiting || !is_wide);
 }
 
 void result_columns_free(ResultColumns *columns) {
@@ -24,7 +26,8 @@ void result_columns_free(ResultColumns *columns) {
         buffer_free(&columns->waiting[i]);
     free(columns->waiting);
     store_free(columns->store);
-    free(columns->traits);
+    free(columns->list_items);
+free(columns->traits);
     buffer_free(&columns->scratch);
 }
 
@@ -98,6 +101,14 @@ static bool append_strings(ResultColumns *columns, uint32_t column, Vector vecto
     return true;
 }
 
+static void count_list_items(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const List list = vector.nulls && vector.nulls[i] ? (List){0} : list_view(((const Bytes *)vector.values)[i], columns->schema->fields[column].type.item);
+        columns->list_items[column] += list.count;
+        columns->traits[column].has_null_items |= list.nulls != NULL;
+    }
+}
+
 static bool append_wide_integers(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
     if (!note_wide_integers(columns->ctx, &columns->schema->fields[column], vector, count, &columns->traits[column]) ||
         !buffer_reserve(columns->ctx, &columns->scratch, count * sizeof(uint64_t)))
@@ -136,8 +147,10 @@ static void copy_with_blanks(Type type, Vector vector, size_t count, void *restr
 
 static bool append_values(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
     const Type type = columns->schema->fields[column].type;
-    if (type.kind == TYPE_STRING)
-        return append_strings(columns, column, vector, count);
+    if (type_is_list(type))
+count_list_items(columns, column, vector, count);
+if (type.kind == TYPE_STRING)
+return append_strings(columns, column, vector, count);
     if (type.kind == TYPE_INT128)
         return append_wide_integers(columns, column, vector, count);
     const size_t size = count * kind_size(type.kind);
@@ -172,8 +185,9 @@ bool result_columns_append(ResultColumns *columns, const Batch *batch) {
     return true;
 }
 
-uint64_t result_columns_text_bytes(const ResultColumns *columns, uint32_t column) {
-    if (columns->schema->fields[column].type.kind != TYPE_STRING)
-        return 0;
+uint64_t result_columns_items(const ResultColumns *columns, uint32_t column) {
+const Type type = columns->schema->fields[column].type;
+if (type.kind != TYPE_STRING || type_is_list(type))
+return columns->list_items[column];
     return store_bucket_bytes(columns->store, values_bucket(column)) - columns->rows * sizeof(StringSize);
 }

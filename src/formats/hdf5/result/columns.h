@@ -4,7 +4,7 @@
 #include "data/store.h"
 #include "output/traits.h"
 
-// A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string is a
+// A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string or list is a
 // StringSize and then its text, together in one page. Its mask, in another, begins with the first batch that has a
 // NULL.
 typedef struct {
@@ -14,7 +14,8 @@ typedef struct {
     // Where the budget cannot keep a page open for each bucket: its newest bytes, until they are worth storing.
     Buffer *waiting;
     uint64_t rows;
-    ColumnTraits *traits;
+    uint64_t *list_items; // [column]
+ColumnTraits *traits;
     Buffer scratch;
 } ResultColumns;
 
@@ -36,5 +37,5 @@ bool result_columns_append(ResultColumns *columns, const Batch *batch);
 // Call it after the last batch, before the store is read.
 bool result_columns_finish(ResultColumns *columns);
 
-// Bytes of text in a column; 0 unless it holds strings.
-uint64_t result_columns_text_bytes(const ResultColumns *columns, uint32_t column);
+// The bytes of a column's strings, or the items of its lists; else 0.
+uint64_t result_columns_items(const ResultColumns *columns, uint32_t column);

@@ -102,9 +102,9 @@ bool early_write(EarlyFile *early, ResultColumns *columns) {
         return true;
     bool ok = true;
     for (uint32_t i = 0; ok && i < early->count; i++) {
-        StretchPair pair = {.first = early->stretches[i]};
+        StretchPair pair = stretch_pair(early->stretches[i], (Stretch){0});
         ok = !bytes_due(early, columns, i) ||
-             stretch_pair_write_bucket(&pair, columns->store, values_bucket(early->columns[i]), 0);
+             outlet_write_bucket(&pair.outlet, columns->store, values_bucket(early->columns[i]), 0);
         early->stretches[i] = pair.first;
     }
     draft_end_turn(&early->file.draft);
@@ -115,9 +115,9 @@ bool early_write(EarlyFile *early, ResultColumns *columns) {
 
 bool early_keep(const EarlyFile *early, const ResultColumns *columns, uint64_t all_rows, ColumnLayout *layouts) {
     uint64_t must_move = columns->rows < early->quota || all_rows > early->room;
-    // The offsets of ragged strings run through a rank's rows, which must therefore lie together.
+    // The offsets of ragged columns run through a rank's rows, which must therefore lie together.
     for (uint32_t i = 0; i < columns->schema->count; i++)
-        must_move |= layouts[i].ragged && columns->rows != early->quota;
+        must_move |= layout_is_ragged(&layouts[i]) && columns->rows != early->quota;
     if (!comm_max(columns->ctx, &must_move, 1))
         return false;
     for (uint32_t i = 0; !must_move && i < early->count; i++)
@@ -137,7 +137,7 @@ bool early_move(const EarlyFile *early, const Schema *schema, const ColumnLayout
     uint64_t *offsets = allocate(file->draft.ctx, early->count, sizeof *offsets);
     for (uint32_t i = 0; offsets && i < early->count; i++)
         offsets[i] =
-            layouts[early->columns[i]].values_at + first_row * stored_bytes(schema->fields[early->columns[i]].type);
+            layouts[early->columns[i]].parts[PART_VALUES].at + first_row * stored_bytes(schema->fields[early->columns[i]].type);
     const bool moved = offsets && stretches_move(early->stretches, offsets, early->count, file);
     free(offsets);
     return moved;

@@ -11,9 +11,9 @@
 #include "formats/hdf5/result/meaning.h"
 #include "types/scale.h"
 #include "formats/hdf5/file/element.h"
+#include "formats/hdf5/stream/codecs.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { ALIGNED_FROM_BYTES = 1 << 20, ALIGNMENT = 4096, COPY_BYTES = 1 << 16 };
@@ -21,8 +21,10 @@ enum { ALIGNED_FROM_BYTES = 1 << 20, ALIGNMENT = 4096, COPY_BYTES = 1 << 16 };
 typedef struct {
     const WriteJob *job;
     Arena arena;
-    uint64_t rows;
-    hid_t link_properties;
+    Image *image;
+StoredChunk **chunks; // by column, from the first that is still to be placed
+size_t chunk_count;
+hid_t link_properties;
     hid_t group_properties;
     hid_t dataset_properties;
     hid_t bool_type;
@@ -41,23 +43,19 @@ static bool succeeded(const ImageBuilder *builder, int64_t result) {
                                hdf5_error().text);
 }
 
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} Extent;
+
+static bool leave_place(const ImageBuilder *builder, uint64_t offset, uint64_t size) {
+    return size == 0 || buffer_append(builder->job->ctx, &builder->image->places, &(Extent){offset, offset + size}, sizeof(Extent));
+}
+
 // A handle to release.
-static hid_t stored_type(const ImageBuilder *builder, const ColumnLayout *column) {
-    switch (column->kind) {
-    case TYPE_BOOL: return H5Tcopy(builder->bool_type);
-    case TYPE_INT8: return H5Tcopy(H5T_NATIVE_INT8);
-    case TYPE_INT16: return H5Tcopy(H5T_NATIVE_INT16);
-    case TYPE_INT32: return H5Tcopy(H5T_NATIVE_INT32);
-    case TYPE_INT64: return H5Tcopy(H5T_NATIVE_INT64);
-    case TYPE_UINT8: return H5Tcopy(H5T_NATIVE_UINT8);
-    case TYPE_UINT16: return H5Tcopy(H5T_NATIVE_UINT16);
-    case TYPE_UINT32: return H5Tcopy(H5T_NATIVE_UINT32);
-    case TYPE_UINT64: return H5Tcopy(H5T_NATIVE_UINT64);
-    case TYPE_FLOAT32: return H5Tcopy(H5T_NATIVE_FLOAT);
-    case TYPE_FLOAT64: return H5Tcopy(H5T_NATIVE_DOUBLE);
-    case TYPE_STRING: return string_type(column->item_bytes);
-    default: return H5I_INVALID_HID;
-    }
+static hid_t stored_type(const ImageBuilder *builder, const DatasetLayout *dataset) {
+    return dataset->kind == TYPE_STRING ? string_type(dataset->row_bytes)
+                                        : H5Tcopy(dataset->kind == TYPE_BOOL ? builder->bool_type : native_type(dataset->kind));
 }
 
 static Dataspace shape_of(const Field *field, uint64_t rows) {
@@ -71,21 +69,49 @@ static Dataspace shape_of(const Field *field, uint64_t rows) {
     return shape;
 }
 
-// Sets `offset` to where its values go. An empty dataset has no place, and needs none.
-static bool add_dataset(const ImageBuilder *builder, hid_t group, const char *link, hid_t type, const Dataspace *shape,
-                        Bytes attributes, uint64_t *offset) {
-    const hid_t space = H5Screate_simple(shape->dimensions, shape->extents, NULL);
-    const hid_t dataset =
-        H5Dcreate2(group, link, type, space, builder->link_properties, builder->dataset_properties, H5P_DEFAULT);
-    bool ok = succeeded(builder, dataset) && attributes_restore(builder->job->ctx, attributes, dataset);
-    *offset = 0;
-    if (ok && shape->extents[0] > 0) {
-        *offset = H5Dget_offset(dataset);
-        ok = succeeded(builder, *offset == HADDR_UNDEF ? -1 : 0);
-    }
-    hdf5_release(dataset);
+// A handle to release.
+static hid_t chunk_properties(const ImageBuilder *builder, const DatasetLayout *layout, Dataspace chunk) {
+    const Compression compression = builder->job->compression;
+    const unsigned level = (unsigned)compression.level;
+    const hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
+    chunk.extents[0] = layout->chunk_rows;
+    if (succeeded(builder, H5Pset_chunk(properties, chunk.dimensions, chunk.extents)) &&
+        (shuffled_size(layout) == 1 || succeeded(builder, H5Pset_shuffle(properties))))
+        (void)succeeded(builder, compression.method == COMPRESS_GZIP ? H5Pset_deflate(properties, level)
+                                     : H5Pset_filter(properties, FILTER_ZSTANDARD, H5Z_FLAG_OPTIONAL, 1, &level));
+    return properties;
+}
+
+// Leaves `dataset` open. An empty one has no place, and needs none.
+static bool add_dataset(const ImageBuilder *builder, hid_t group, const char *link, const Field *field,
+                        DatasetLayout *layout, hid_t *dataset) {
+    const Dataspace shape = field ? shape_of(field, layout->rows) : (Dataspace){1, {layout->rows}};
+    const hid_t type = stored_type(builder, layout);
+    const hid_t space = H5Screate_simple(shape.dimensions, shape.extents, NULL);
+    const hid_t properties = layout->chunk_rows ? chunk_properties(builder, layout, shape) : H5Pcopy(builder->dataset_properties);
+    *dataset = H5Dcreate2(group, link, type, space, builder->link_properties, properties, H5P_DEFAULT);
+    bool ok = succeeded(builder, *dataset) && !failed(builder->job->ctx);
+    layout->at = ok && layout->rows > 0 && !layout->chunk_rows ? H5Dget_offset(*dataset) : 0;
+    ok = ok && succeeded(builder, layout->at == HADDR_UNDEF ? -1 : 0) &&
+         (layout->chunk_rows || leave_place(builder, layout->at, layout->rows * layout->row_bytes));
+    hdf5_release(properties);
     hdf5_release(space);
+    hdf5_release(type);
     return ok;
+}
+
+static bool place_chunks(ImageBuilder *builder, size_t column, const hid_t datasets[COLUMN_PARTS]) {
+    SparseFile *file = &builder->image->file;
+    for (; builder->chunk_count > 0 && (*builder->chunks)->column == column; builder->chunks++, builder->chunk_count--) {
+        StoredChunk *chunk = *builder->chunks;
+        const hsize_t corner[H5S_MAX_RANK] = {chunk->first_row};
+        file->last_place = 0;
+        if (!succeeded(builder, H5Dwrite_chunk(datasets[chunk->part], H5P_DEFAULT, 0, corner, chunk->size, SPARSE_PLACEHOLDER)) ||
+            !succeeded(builder, file->last_place ? 0 : -1) || !leave_place(builder, file->last_place, chunk->size))
+            return false;
+        chunk->at = file->last_place;
+    }
+    return true;
 }
 
 static bool add_nameless(const ImageBuilder *builder, hid_t file, hid_t type, const Dataspace *shape, hid_t *dataset,
@@ -115,12 +141,13 @@ static bool place_early_columns(ImageBuilder *builder, hid_t file, ColumnLayout 
         ColumnLayout *column = &columns[i];
         if (!column->early_at)
             continue;
-        const Dataspace shape = shape_of(&schema->fields[i], builder->rows);
-        const hid_t type = stored_type(builder, column);
+        DatasetLayout *values = &column->parts[PART_VALUES];
+const Dataspace shape = shape_of(&schema->fields[i], values->rows);
+const hid_t type = stored_type(builder, values);
         ok = (end >= column->early_at ||
               add_filler(builder, file, column->early_at - end, &fillers[filler_count++], &end)) &&
-             add_nameless(builder, file, type, &shape, &builder->early[i], &column->values_at);
-        end = column->values_at + builder->rows * type_items(schema->fields[i].type) * column->item_bytes;
+             add_nameless(builder, file, type, &shape, &builder->early[i], &values->at) && leave_place(builder, values->at, values->rows * values->row_bytes);
+end = values->at + values->rows * values->row_bytes;
         hdf5_release(type);
     }
     while (filler_count > 0)
@@ -128,21 +155,14 @@ static bool place_early_columns(ImageBuilder *builder, hid_t file, ColumnLayout 
     return ok;
 }
 
-static bool name_early_column(const ImageBuilder *builder, hid_t group, const char *link, hid_t dataset,
-                              Bytes attributes) {
-    return succeeded(builder, H5Olink(dataset, group, link, builder->link_properties, H5P_DEFAULT)) &&
-           attributes_restore(builder->job->ctx, attributes, dataset);
-}
-
-static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *link, Bytes attributes,
-                       ColumnLayout *column) {
+static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *link, const Field *field, ColumnLayout *column,
+                       hid_t datasets[COLUMN_PARTS]) {
+    const char *const links[] = {[PART_VALUES] = RESULT_OFFSETS, [PART_ITEMS] = type_is_list(field->type) ? RESULT_ITEMS : RESULT_BYTES,
+                                 [PART_ITEM_MASK] = RESULT_ITEM_MASK};
     const hid_t group = H5Gcreate2(parent, link, builder->link_properties, builder->group_properties, H5P_DEFAULT);
-    const Dataspace offsets = {1, {builder->rows + 1}};
-    const Dataspace text = {1, {column->text_bytes}};
-    const bool ok =
-        succeeded(builder, group) && attributes_restore(builder->job->ctx, attributes, group) &&
-        add_dataset(builder, group, RESULT_OFFSETS, H5T_NATIVE_INT64, &offsets, (Bytes){0}, &column->values_at) &&
-        add_dataset(builder, group, RESULT_BYTES, H5T_NATIVE_UINT8, &text, (Bytes){0}, &column->text_at);
+    bool ok = succeeded(builder, group);
+    for (ResultPart part = 0; ok && part < COUNT_OF(links); part++)
+        ok = !layout_has(column, part) || add_dataset(builder, group, links[part], NULL, &column->parts[part], &datasets[part]);
     hdf5_release(group);
     return ok;
 }
@@ -163,7 +183,7 @@ static bool add_attribute(const ImageBuilder *builder, hid_t object, const char 
 static bool add_meaning(const ImageBuilder *builder, hid_t group, const char *link, const MeaningAttributes *attributes,
                         bool has_missing_times) {
     const hid_t object = H5Oopen(group, link, H5P_DEFAULT);
-    bool ok = succeeded(builder, object);
+    bool ok = succeeded(builder, object) && attributes_restore(builder->job->ctx, attributes->kept, object);
     for (size_t i = 0; ok && i < attributes->count; i++)
         ok = add_attribute(builder, object, attributes->items[i].name, builder->text_type, NULL,
                            &attributes->items[i].text);
@@ -175,21 +195,21 @@ static bool add_meaning(const ImageBuilder *builder, hid_t group, const char *li
 
 static bool add_column(ImageBuilder *builder, hid_t group, const char *link, size_t index, ColumnLayout *column) {
     const Field *field = &builder->job->schema->fields[index];
-    const Dataspace shape = shape_of(field, builder->rows);
     const MeaningAttributes attributes = meaning_attributes(&builder->arena, field);
-    const hid_t type = stored_type(builder, column);
-    const bool ok =
-        !failed(builder->job->ctx) && succeeded(builder, type) &&
-        (column->early_at ? name_early_column(builder, group, link, builder->early[index], attributes.kept)
-         : column->ragged ? add_ragged(builder, group, link, attributes.kept, column)
-                          : add_dataset(builder, group, link, type, &shape, attributes.kept, &column->values_at)) &&
-        (attributes.count == 0 ||
-         add_meaning(builder, group, link, &attributes, column->masked && type_is_time(field->type)));
-    hdf5_release(type);
-    if (!ok || !column->masked)
-        return ok;
     const char *mask = arena_printf(&builder->arena, "%s" RESULT_MASK_SUFFIX, link);
-    return mask && add_dataset(builder, group, mask, builder->bool_type, &shape, (Bytes){0}, &column->mask_at);
+    const bool is_masked = layout_has(column, PART_MASK);
+    hid_t datasets[COLUMN_PARTS] = {H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID};
+    const bool ok =
+        !failed(builder->job->ctx) &&
+        (column->early_at ? succeeded(builder, H5Olink(builder->early[index], group, link, builder->link_properties, H5P_DEFAULT))
+         : layout_is_ragged(column) ? add_ragged(builder, group, link, field, column, datasets)
+                                    : add_dataset(builder, group, link, field, &column->parts[PART_VALUES], &datasets[PART_VALUES])) &&
+        (attributes.count + attributes.kept.size == 0 || add_meaning(builder, group, link, &attributes, is_masked && type_is_time(field->type))) &&
+        (!is_masked || add_dataset(builder, group, mask, field, &column->parts[PART_MASK], &datasets[PART_MASK])) &&
+        place_chunks(builder, index, datasets);
+    for (ResultPart part = 0; part < COLUMN_PARTS; part++)
+        hdf5_release(datasets[part]);
+    return ok;
 }
 
 static int64_t format_needed(const Schema *schema) {
@@ -273,24 +293,23 @@ uint64_t image_first_early_offset(uint32_t count) {
 }
 
 static bool choose_allocation(const ImageBuilder *builder, hid_t access) {
+    // The nodes of the chunks' index come from few blocks, so that most chunks adjoin.
+    if (builder->job->compression.method != COMPRESS_NOTHING)
+        return succeeded(builder, H5Pset_meta_block_size(access, clamp_u64(64 * builder->chunk_count, 2 * KIB, MIB)));
     if (!builder->early)
         return succeeded(builder, H5Pset_alignment(access, ALIGNED_FROM_BYTES, ALIGNMENT));
     return succeeded(builder, H5Pset_meta_block_size(access, first_block_bytes(builder->job->schema->count))) &&
            succeeded(builder, H5Pset_small_data_block_size(access, 0));
 }
 
-static hid_t create_file(const ImageBuilder *builder, int image) {
-    char name[32];
-    (void)snprintf(name, sizeof name, "/proc/self/fd/%d", image);
+static hid_t create_file(const ImageBuilder *builder, hid_t *driver) {
     const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file = H5I_INVALID_HID;
-    // The default driver wants a real path behind the name. The format of 1.8 is the oldest with large attributes.
-    if (track_order(builder, creation) && succeeded(builder, H5Pset_fapl_stdio(access)) &&
-        succeeded(builder, H5Pset_file_locking(access, false, true)) &&
-        succeeded(builder, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
+    // The format of 1.8 is the oldest with large attributes.
+    if (track_order(builder, creation) && succeeded(builder, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
         choose_allocation(builder, access)) {
-        file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
+        file = sparse_file_create(&builder->image->file, creation, access, driver);
         (void)succeeded(builder, file);
     }
     hdf5_release(access);
@@ -298,25 +317,47 @@ static hid_t create_file(const ImageBuilder *builder, int image) {
     return file;
 }
 
-static bool build_image(const WriteJob *job, int image, uint64_t rows, ColumnLayout *columns) {
+// By column, and then as they are listed.
+static int compare_chunks(const void *left, const void *right) {
+    const StoredChunk *a = *(const StoredChunk *const *)left;
+    const StoredChunk *b = *(const StoredChunk *const *)right;
+    return a->column != b->column ? (a->column > b->column ? 1 : -1) : (a > b) - (a < b);
+}
+
+static StoredChunk **sort_chunks(Arena *arena, StoredChunk *chunks, size_t count) {
+    StoredChunk **sorted = ARENA_NEW(arena, StoredChunk *, count);
+    for (size_t i = 0; sorted && i < count; i++)
+        sorted[i] = &chunks[i];
+    if (sorted)
+        qsort((void *)sorted, count, sizeof(StoredChunk *), compare_chunks);
+    return sorted;
+}
+
+bool image_build(Image *image, const WriteJob *job, ColumnLayout *columns, StoredChunk *chunks, size_t chunk_count) {
+    image_free(image);
     hdf5_silence();
     ImageBuilder builder = {.job = job,
                             .arena = {.ctx = job->ctx},
-                            .rows = rows,
+                            .image = image,
+                            .chunk_count = chunk_count,
                             .link_properties = H5Pcreate(H5P_LINK_CREATE),
                             .group_properties = H5Pcreate(H5P_GROUP_CREATE),
                             .dataset_properties = H5Pcreate(H5P_DATASET_CREATE),
                             .bool_type = H5Tenum_create(H5T_NATIVE_INT8),
                             .text_type = string_type(H5T_VARIABLE)};
+    builder.chunks = sort_chunks(&builder.arena, chunks, chunk_count);
     for (uint32_t i = 0; !builder.early && i < job->schema->count; i++)
         builder.early = columns[i].early_at ? ARENA_NEW(&builder.arena, hid_t, job->schema->count) : NULL;
-    const hid_t file = !failed(job->ctx) && set_properties(&builder) ? create_file(&builder, image) : H5I_INVALID_HID;
+    hid_t driver = H5I_INVALID_HID;
+    const hid_t file = !failed(job->ctx) && set_properties(&builder) ? create_file(&builder, &driver) : H5I_INVALID_HID;
     const bool added = file >= 0 && (!builder.early || place_early_columns(&builder, file, columns)) &&
                        add_result(&builder, file, columns);
     for (uint32_t i = 0; builder.early && i < job->schema->count; i++)
         if (builder.early[i] > 0)
             hdf5_release(builder.early[i]);
     const bool closed = file >= 0 && succeeded(&builder, H5Fclose(file));
+    if (driver >= 0)
+        (void)H5FDunregister(driver);
     hdf5_release(builder.text_type);
     hdf5_release(builder.bool_type);
     hdf5_release(builder.dataset_properties);
@@ -326,89 +367,33 @@ static bool build_image(const WriteJob *job, int image, uint64_t rows, ColumnLay
     return added && closed;
 }
 
-typedef struct {
-    uint64_t start;
-    uint64_t end;
-} Extent;
-
-static bool copy_extent(SharedFile *file, int image, Extent extent) {
+static bool copy_extent(const Image *image, SharedFile *file, Extent extent) {
     char block[COPY_BYTES];
     Stretch stretch = stretch_open(file, extent.start, extent.end - extent.start);
     bool ok = true;
     while (ok && stretch.offset < extent.end) {
-        const ssize_t size =
-            pread(image, block, min_u64(sizeof block, extent.end - stretch.offset), (off_t)stretch.offset);
-        ok = size > 0 ? stretch_write(&stretch, &(Bytes){block, (size_t)size}, 1)
-                      : draft_fail(&file->draft, size ? errno : EIO);
+        const size_t size = min_u64(sizeof block, extent.end - stretch.offset);
+        sparse_file_read(&image->file, stretch.offset, size, block);
+        ok = stretch_write(&stretch, &(Bytes){block, size}, 1);
     }
     return ok;
 }
 
-static int compare_extents(const void *left, const void *right) {
-    return (((const Extent *)left)->start > ((const Extent *)right)->start) -
-           (((const Extent *)left)->start < ((const Extent *)right)->start);
-}
-
-enum { PLACES_OF_A_COLUMN = 3 };
-
-// The places that the ranks will fill, in order. An empty one lies at offset 0.
-static void list_places(const Schema *schema, uint64_t rows, const ColumnLayout *columns, Extent *places) {
-    for (size_t i = 0; i < schema->count; i++) {
-        const ColumnLayout *column = &columns[i];
-        const uint64_t items = rows * type_items(schema->fields[i].type);
-        Extent *own = places + i * PLACES_OF_A_COLUMN;
-        own[0] = (Extent){column->values_at, column->values_at + (items + column->ragged) * column->item_bytes};
-        own[1] = (Extent){column->text_at, column->text_at + (column->ragged ? column->text_bytes : 0)};
-        own[2] = (Extent){column->mask_at, column->mask_at + (column->masked ? items : 0)};
-    }
-    qsort(places, (size_t)schema->count * PLACES_OF_A_COLUMN, sizeof *places, compare_extents);
-}
-
-bool image_copy(const WriteJob *job, int image, SharedFile *file, uint64_t rows, const ColumnLayout *columns) {
-    const off_t size = lseek(image, 0, SEEK_END);
-    if (size < 0 || ftruncate(file->draft.descriptor, size) != 0)
+bool image_copy(Image *image, SharedFile *file) {
+    const uint64_t size = image->file.size;
+    if (ftruncate(file->draft.descriptor, (off_t)size) != 0)
         return draft_fail(&file->draft, errno);
-    const size_t count = (size_t)job->schema->count * PLACES_OF_A_COLUMN;
-    Extent *places = allocate(job->ctx, count, sizeof *places);
-    if (!places)
-        return false;
-    list_places(job->schema, rows, columns, places);
+    Extent *places = (Extent *)image->places.data;
+    const size_t count = image->places.size / sizeof *places;
+    if (count > 0)
+        qsort(places, count, sizeof *places, compare_u64);
     bool ok = true;
     for (size_t i = 0; ok && i <= count; i++)
-        ok =
-            copy_extent(file, image, (Extent){i ? places[i - 1].end : 0, i < count ? places[i].start : (uint64_t)size});
-    free(places);
+        ok = copy_extent(image, file, (Extent){i ? places[i - 1].end : 0, i < count ? places[i].start : size});
     return ok;
 }
 
-// Somewhat more than the file will take.
-static uint64_t size_bound(const WriteJob *job, uint64_t rows, const ColumnLayout *columns) {
-    uint64_t metadata =
-        4 * KIB + strlen(job->target.group) + (job->options->statement ? strlen(job->options->statement) : 0);
-    for (uint32_t i = 0; i < job->options->input_count; i++)
-        metadata += 64 + strlen(job->options->inputs[i]->reference);
-    uint64_t data = 0;
-    uint64_t early_end = 0;
-    for (uint32_t i = 0; i < job->schema->count; i++) {
-        const Field *field = &job->schema->fields[i];
-        metadata += 4 * KIB + 4 * strlen(field->name) + (field->origin ? 8 * field->origin->attributes.size : 0);
-        metadata += field->type.scale ? 2 * strlen(field->type.scale->text) : 0;
-        const uint64_t items = rows * type_items(field->type);
-        early_end = columns[i].early_at ? columns[i].early_at + items * columns[i].item_bytes : early_end;
-        data += items * ((columns[i].early_at ? 0 : columns[i].item_bytes) + columns[i].masked);
-        data += columns[i].ragged ? columns[i].text_bytes : 0;
-    }
-    return early_end + data + 4 * metadata;
-}
-
-int image_build(const WriteJob *job, uint64_t rows, ColumnLayout *columns) {
-    const int image = memfd_create("relmr-layout", MFD_CLOEXEC);
-    // A limit on the size of files holds in memory too, and must be met here and not inside HDF5.
-    if (image < 0 || ftruncate(image, (off_t)size_bound(job, rows, columns)) != 0)
-        (void)target_fail_writing(job->ctx, &job->target, errno);
-    else if (build_image(job, image, rows, columns))
-        return image;
-    if (image >= 0)
-        (void)close(image);
-    return -1;
+void image_free(Image *image) {
+    sparse_file_free(&image->file);
+    buffer_free(&image->places);
 }

@@ -5,10 +5,9 @@
 #include "formats/hdf5/result/early.h"
 #include "formats/hdf5/result/foreign.h"
 #include "formats/hdf5/result/format.h"
-#include "formats/hdf5/result/strings.h"
+#include "formats/hdf5/result/chunker.h"
 #include "shuffle/comm.h"
 
-#include <unistd.h>
 
 // Strings are padded to one width unless the padding would exceed both of these.
 enum { PADDING_BYTES_ALLOWED = 64 << 20, PADDING_TO_TEXT_ALLOWED = 8 };
@@ -17,10 +16,10 @@ typedef struct {
     Writer writer;
     const WriteJob *job;
     ResultColumns columns;
-    uint64_t *totals; // each column's bytes of text, and last the rows, over all ranks
+    uint64_t *totals; // each column's items, and last the rows, over all ranks
     uint64_t *before; // the same over the lower ranks
     Buffer layouts;   // a ColumnLayout for each column; rank 0 fills in the offsets
-    int image;        // on rank 0 during the commit; else -1
+    Image image; // on rank 0, during the commit
     EarlyFile early;
 } Hdf5Writer;
 
@@ -32,57 +31,77 @@ typedef struct {
     uint64_t first_other_row;
 } Placing;
 
-static StretchPair place_rows(const Placing *placing, uint64_t rows, uint64_t offset, uint64_t row_bytes) {
-    return (StretchPair){
-        stretch_open(placing->file, offset + placing->first_row * row_bytes, placing->quota * row_bytes),
-        stretch_open(placing->file, offset + placing->first_other_row * row_bytes,
-                     (rows - placing->quota) * row_bytes)};
+static ColumnShare share_before(const Hdf5Writer *writer, uint32_t column) {
+    return (ColumnShare){writer->before[writer->job->schema->count], writer->before[column]};
+}
+
+// The rows of a ragged column lie together.
+static StretchPair place_part(const Hdf5Writer *writer, const Placing *placing, uint32_t column, ResultPart part) {
+    const ColumnLayout *layout = (const ColumnLayout *)writer->layouts.data + column;
+    const bool leads = writer->job->ctx->rank == 0;
+    const uint64_t at = layout->parts[part].at;
+    const uint64_t row_bytes = layout->parts[part].row_bytes;
+    const ColumnShare before = {placing->first_row, writer->before[column]};
+    const ColumnShare first = {placing->quota, result_columns_items(&writer->columns, column)};
+    return stretch_pair(stretch_open(placing->file, at + share_bytes(layout, part, before, !leads), share_bytes(layout, part, first, leads)),
+                        stretch_open(placing->file, at + placing->first_other_row * row_bytes, (writer->columns.rows - placing->quota) * row_bytes));
 }
 
 // The values that no longer wait are the first, and have been written early: to this file, or to one that has been
 // moved.
-static bool write_numbers(Hdf5Writer *writer, uint32_t column, StretchPair place, uint64_t progress) {
-    Store *store = writer->columns.store;
-    const uint64_t left = store_bucket_bytes(store, values_bucket(column)) - (place.second.end - place.second.offset);
+static void skip_written(const Hdf5Writer *writer, uint32_t column, StretchPair *place) {
+    const uint64_t left = store_bucket_bytes(writer->columns.store, values_bucket(column)) - (place->second.end - place->second.offset);
     const Stretch *begun = early_stretch(&writer->early, column);
-    place.first = begun ? *begun : stretch_open(place.first.file, place.first.end - left, left);
-    return stretch_pair_write_bucket(&place, store, values_bucket(column), progress);
+    place->first = begun ? *begun : stretch_open(place->first.file, place->first.end - left, left);
 }
 
 static bool write_column(Hdf5Writer *writer, const Placing *placing, uint32_t column) {
-    const Schema *schema = writer->job->schema;
-    ResultColumns *columns = &writer->columns;
     const ColumnLayout *layout = (const ColumnLayout *)writer->layouts.data + column;
-    const uint64_t items = type_items(schema->fields[column].type);
-    const uint64_t rows = columns->rows;
-    const uint64_t progress = share_start(rows, column + 1, schema->count) - share_start(rows, column, schema->count);
-    const StretchPair place = place_rows(placing, rows, layout->values_at, items * layout->item_bytes);
-    const bool ok = layout->kind != TYPE_STRING ? write_numbers(writer, column, place, progress)
-                    : layout->ragged ? write_ragged_strings(columns, column, layout, placing->file, placing->first_row,
-                                                            writer->before[column])
-                                     : write_padded_strings(columns, column, layout->item_bytes, place);
-    return ok && progress_advance(columns->ctx, layout->kind == TYPE_STRING ? progress : 0) &&
-           (!layout->masked || write_mask(columns, column, place_rows(placing, rows, layout->mask_at, items)));
+    StretchPair places[COLUMN_PARTS];
+    Outlet *outlets[COLUMN_PARTS];
+    for (ResultPart part = 0; part < COLUMN_PARTS; part++) {
+        places[part] = place_part(writer, placing, column, part);
+        outlets[part] = &places[part].outlet;
+    }
+    if (layout->kind != TYPE_STRING)
+        skip_written(writer, column, &places[PART_VALUES]);
+    return column_drain(&writer->columns, column, layout, writer->before[column], outlets);
+}
+
+static DatasetLayout dataset_of(TypeKind kind, uint64_t rows, uint64_t items) {
+    return (DatasetLayout){.kind = kind, .rows = rows, .row_bytes = items * kind_size(kind)};
+}
+
+// Readers take a NUL for the start of the padding.
+static bool can_pad(const ColumnTraits *traits, uint64_t rows, uint64_t text_bytes) {
+    const uint128 padding = (uint128)max_u64(traits->longest, 1) * rows - text_bytes;
+    return !traits->has_nul_bytes && (padding <= PADDING_BYTES_ALLOWED || padding <= (uint128)PADDING_TO_TEXT_ALLOWED * text_bytes);
 }
 
 static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout *layout) {
-    const Schema *schema = writer->job->schema;
+    const Field *field = &writer->job->schema->fields[column];
     const ColumnTraits *traits = &writer->columns.traits[column];
-    layout->kind = schema->fields[column].type.kind;
-    layout->masked = traits->has_nulls;
-    if (layout->kind == TYPE_INT128 &&
-        !narrow_wide_kind(writer->job->ctx, &schema->fields[column], traits, &layout->kind))
+    const uint64_t rows = writer->totals[writer->job->schema->count];
+    const uint64_t items = writer->totals[column];
+    DatasetLayout *parts = layout->parts;
+    layout->kind = field->type.kind;
+    if (layout->kind == TYPE_INT128 && !narrow_wide_kind(writer->job->ctx, field, traits, &layout->kind))
         return false;
-    layout->item_bytes = kind_size(layout->kind);
-    if (layout->kind == TYPE_STRING) {
-        const uint64_t width = max_u64(traits->longest, 1); // HDF5 has no strings of width 0
-        layout->text_bytes = writer->totals[column];
-        const uint128 padding = (uint128)width * writer->totals[schema->count] - layout->text_bytes;
-        // Readers take a NUL for the start of the padding.
-        layout->ragged = traits->has_nul_bytes || (padding > PADDING_BYTES_ALLOWED &&
-                                                   padding > (uint128)PADDING_TO_TEXT_ALLOWED * layout->text_bytes);
-        layout->item_bytes = layout->ragged ? sizeof(int64_t) : width;
+    if (layout->kind != TYPE_STRING) {
+        parts[PART_VALUES] = dataset_of(layout->kind, rows, type_items(field->type));
+    } else if (!type_is_list(field->type) && can_pad(traits, rows, items)) {
+        // HDF5 has no strings of width 0.
+        parts[PART_VALUES] = (DatasetLayout){.kind = TYPE_STRING, .rows = rows, .row_bytes = max_u64(traits->longest, 1)};
+    } else {
+        parts[PART_VALUES] = dataset_of(TYPE_INT64, rows + 1, 1);
+        parts[PART_ITEMS] = dataset_of(type_is_list(field->type) ? field->type.item : TYPE_UINT8, items, 1);
     }
+    if (traits->has_null_items)
+        parts[PART_ITEM_MASK] = dataset_of(TYPE_BOOL, items, 1);
+    if (traits->has_nulls)
+        parts[PART_MASK] = dataset_of(TYPE_BOOL, rows, type_items(field->type));
+    for (ResultPart part = 0; writer->job->compression.method != COMPRESS_NOTHING && part < COLUMN_PARTS; part++)
+        parts[part].chunk_rows = layout_has(layout, part) ? chunk_rows_for(&parts[part]) : 0;
     return true;
 }
 
@@ -91,7 +110,7 @@ static bool agree_on_forms(Hdf5Writer *writer) {
     const uint32_t count = writer->job->schema->count;
     for (uint32_t i = 0; i <= count; i++)
         writer->totals[i] = writer->before[i] =
-            i < count ? result_columns_text_bytes(&writer->columns, i) : writer->columns.rows;
+            i < count ? result_columns_items(&writer->columns, i) : writer->columns.rows;
     ColumnLayout *layouts = buffer_extend(ctx, &writer->layouts, count * sizeof *layouts);
     if (!layouts || !comm_sum(ctx, writer->totals, count + 1) || !comm_sum_before(ctx, writer->before, count + 1) ||
         !comm_max(ctx, (uint64_t *)writer->columns.traits, count * (sizeof(ColumnTraits) / sizeof(uint64_t))))
@@ -114,26 +133,57 @@ static bool has_early_columns(const ColumnLayout *layouts, uint32_t count) {
 static bool lay_out(Hdf5Writer *writer) {
     const WriteJob *job = writer->job;
     ColumnLayout *layouts = (ColumnLayout *)writer->layouts.data;
-    writer->image = image_build(job, writer->totals[job->schema->count], layouts);
+    if (!image_build(&writer->image, job, layouts, NULL, 0))
+        return false;
     bool is_misplaced = false;
-    for (uint32_t i = 0; writer->image >= 0 && i < job->schema->count; i++)
-        is_misplaced |= layouts[i].early_at && layouts[i].early_at != layouts[i].values_at;
-    if (!is_misplaced)
-        return writer->image >= 0;
     for (uint32_t i = 0; i < job->schema->count; i++)
+        is_misplaced |= layouts[i].early_at && layouts[i].early_at != layouts[i].parts[PART_VALUES].at;
+    for (uint32_t i = 0; is_misplaced && i < job->schema->count; i++)
         layouts[i].early_at = 0;
-    (void)close(writer->image);
-    return lay_out(writer);
+    return !is_misplaced || lay_out(writer);
+}
+
+// Collective.
+static bool copy_metadata(Hdf5Writer *writer, SharedFile *file) {
+    return (writer->job->ctx->rank != 0 || image_copy(&writer->image, file)) && comm_agree(writer->job->ctx);
 }
 
 static bool fill_and_publish(Hdf5Writer *writer, const Placing *placing) {
-    const WriteJob *job = writer->job;
-    bool ok = (job->ctx->rank != 0 || image_copy(job, writer->image, placing->file, writer->totals[job->schema->count],
-                                                 (const ColumnLayout *)writer->layouts.data)) &&
-              comm_agree(job->ctx);
-    for (uint32_t column = 0; ok && column < job->schema->count; column++)
+    bool ok = copy_metadata(writer, placing->file);
+    for (uint32_t column = 0; ok && column < writer->job->schema->count; column++)
         ok = write_column(writer, placing, column);
     return ok && shared_file_publish(placing->file);
+}
+
+// Collective. Rank 0 lays the file out around the chunks of all ranks, and each rank learns where its own go.
+static bool place_chunks(Hdf5Writer *writer, Buffer *own) {
+    Context *ctx = writer->job->ctx;
+    Buffer all = {0};
+    uint64_t before = own->size;
+    const bool ok = comm_sum_before(ctx, &before, 1) && comm_gather_to_first(ctx, buffer_bytes(own), &all) &&
+                    (ctx->rank != 0 || image_build(&writer->image, writer->job, (ColumnLayout *)writer->layouts.data,
+                                                   (StoredChunk *)all.data, all.size / sizeof(StoredChunk))) &&
+                    comm_broadcast(ctx, &all, 0);
+    if (ok && own->size > 0)
+        memcpy(own->data, all.data + before, own->size);
+    buffer_free(&all);
+    return ok;
+}
+
+static bool commit_compressed(Hdf5Writer *writer) {
+    const WriteJob *job = writer->job;
+    Chunks chunks;
+    bool ok = chunks_init(job->ctx, &chunks, job->compression);
+    for (uint32_t i = 0; ok && i < job->schema->count; i++)
+        ok = chunks_add_column(&chunks, &writer->columns, i, (const ColumnLayout *)writer->layouts.data + i, share_before(writer, i));
+    if (ok && place_chunks(writer, &chunks.chunks)) {
+        SharedFile file;
+        ok = shared_file_open(job->ctx, &file, &job->target, job->options) && copy_metadata(writer, &file) &&
+             chunks_write(&chunks, &file) && shared_file_publish(&file);
+        shared_file_close(&file);
+    }
+    chunks_free(&chunks);
+    return ok && !failed(job->ctx);
 }
 
 static bool commit(Writer *base) {
@@ -141,8 +191,11 @@ static bool commit(Writer *base) {
     const WriteJob *job = writer->job;
     EarlyFile *early = &writer->early;
     const uint32_t count = job->schema->count;
-    if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer) ||
-        (early->is_open &&
+    if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer))
+return false;
+if (job->compression.method != COMPRESS_NOTHING)
+return commit_compressed(writer);
+if ((early->is_open &&
          !early_keep(early, &writer->columns, writer->totals[count], (ColumnLayout *)writer->layouts.data)) ||
         (job->ctx->rank == 0 && !lay_out(writer)) || !comm_broadcast(job->ctx, &writer->layouts, 0))
         return false;
@@ -162,7 +215,7 @@ static bool commit(Writer *base) {
 
 static bool expect(Writer *base, Forecast forecast) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
-    return early_open(&writer->early, writer->job, &writer->columns, forecast);
+    return writer->job->compression.method != COMPRESS_NOTHING || early_open(&writer->early, writer->job, &writer->columns, forecast);
 }
 
 static bool push(Writer *base, const Batch *batch) {
@@ -173,9 +226,8 @@ static bool push(Writer *base, const Batch *batch) {
 
 static void destroy(Writer *base) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
-    if (writer->image >= 0)
-        (void)close(writer->image);
-    early_close(&writer->early);
+    image_free(&writer->image);
+early_close(&writer->early);
     result_columns_free(&writer->columns);
     free(writer->totals);
     free(writer->before);
@@ -184,12 +236,12 @@ static void destroy(Writer *base) {
 }
 
 static Writer *create(const WriteJob *job) {
-    Hdf5Writer *writer = allocate(job->ctx, 1, sizeof *writer);
+    Hdf5Writer *writer = compressor_check(job->ctx, job->compression) ? allocate(job->ctx, 1, sizeof *writer) : NULL;
     if (!writer)
         return NULL;
     *writer = (Hdf5Writer){.writer = {push, commit, destroy},
                            .job = job,
-                           .image = -1,
+                           .image.file.arena.ctx = job->ctx,
                            .totals = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t)),
                            .before = allocate(job->ctx, job->schema->count + 1, sizeof(uint64_t))};
     if (result_columns_init(job->ctx, &writer->columns, job->schema) && writer->totals && writer->before)
@@ -205,7 +257,8 @@ static bool read_digest(const Target *target, uint64_t *digest) {
 const OutputFormat hdf5_output_format = {.noun = "an HDF5 file",
                                          .extensions = ".h5 .hdf5 .hdf .he5 ",
                                          .default_group = RESULT_DEFAULT_PATH,
-                                         .create = create,
+                                         .compresses = true,
+.create = create,
                                          .expect = expect,
                                          .is_marked = file_is_hdf5,
                                          .find_foreign = result_find_foreign,
