@@ -125,7 +125,7 @@ void *reserved[3];
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.
 const char *relmr_version(void);
 
-// Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters built in, cut to `size`.
+// Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters and formats built in, cut to `size`.
 void relmr_describe_build(char *text, size_t size);
 
 // Local, and needs no MPI_Init. The cores that this process may use, by its affinity mask and its cgroups' quotas.

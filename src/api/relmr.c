@@ -11,6 +11,8 @@
 #include "front/verbs/verbs.h"
 #include "shuffle/comm.h"
 #include "table/listing/listing.h"
+#include "formats/fits/format.h"
+#include "formats/netcdf/format.h"
 
 #include <sched.h>
 
@@ -27,7 +29,7 @@ int relmr_usable_cores(void) {
 void relmr_describe_build(char *text, size_t size) {
     char mpi[256];
     comm_library_name(mpi, sizeof mpi);
-    (void)snprintf(text, size, "MPI: %s\nHDF5: %s\nFilters: %s\n", mpi, hdf5_version().text, codecs_built_in());
+    (void)snprintf(text, size, "MPI: %s\nHDF5: %s\nFilters: %s\nFormats: HDF5, text%s%s\n", mpi, hdf5_version().text, codecs_built_in(), HAS_FITS ? ", FITS" : "", HAS_NETCDF ? ", classic netCDF" : "");
 }
 
 void relmr_silence_hdf5(void) {

@@ -88,7 +88,7 @@ static bool start_cursor(relmr_cursor *cursor) {
     Survey survey;
     cursor->vectors = ARENA_NEW(&cursor->arena, Vector, schema->count);
     if (!fields || !wanted || !cursor->vectors ||
-        !memory_input_format.survey_held(&cursor->arena, cursor->table->name, &survey))
+        !memory_input_format.survey_held(&cursor->arena, cursor->table->name, NULL, &survey))
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];

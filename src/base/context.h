@@ -10,6 +10,7 @@
 #include "base/settings.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 // The values are the command's exit statuses.
 typedef enum {
@@ -50,6 +51,8 @@ struct Context {
     struct Store *stores;
     struct SpillFile *spill_file; // NULL until something spills
     uint64_t spilled_bytes;
+FILE *spool; // on rank 0, what standard input held, once a table has needed that
+bool is_spool_whole;
     bool (*hear_alarm)(Context *ctx);       // whether another rank has failed; may be NULL
     const volatile sig_atomic_t *stop_flag; // the caller's; may be NULL
     Reading reading;

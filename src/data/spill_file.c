@@ -37,7 +37,7 @@ static const char *scratch_folder(const Context *ctx) {
     return ctx->scratch ? ctx->scratch : usual && *usual ? usual : "/tmp";
 }
 
-static bool refuse(Context *ctx, const char *action, const char *cause) {
+bool scratch_refuse(Context *ctx, const char *action, const char *cause) {
     return fail(ctx, STATUS_FAILED,
                 "rank %u cannot %s the scratch folder '%s': %s; give --scratch a folder with room, "
                 "or raise --memory",
@@ -68,13 +68,23 @@ static void warn_if_in_memory(Context *ctx, int descriptor) {
     ctx->scratch_checked = true;
 }
 
+FILE *scratch_stream_open(Context *ctx) {
+const int descriptor = open_nameless(scratch_folder(ctx));
+FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
+if (!stream)
+(void)scratch_refuse(ctx, "create a file in", strerror(errno));
+if (!stream && descriptor >= 0)
+(void)close(descriptor);
+return stream;
+}
+
 SpillFile *spill_file_open(Context *ctx) {
     SpillFile *file = allocate(ctx, 1, sizeof *file);
     if (!file)
         return NULL;
     *file = (SpillFile){ctx, open_nameless(scratch_folder(ctx)), {0}, NO_EXTENT, NO_EXTENT, 0};
     if (file->descriptor < 0) {
-        (void)refuse(ctx, "create a file in", strerror(errno));
+        (void)scratch_refuse(ctx, "create a file in", strerror(errno));
         free(file);
         return NULL;
     }
@@ -158,7 +168,7 @@ static bool transfer(SpillFile *file, const SpillPiece *pieces, size_t count, bo
         const ssize_t moved = writing ? pwritev(file->descriptor, parts, part_count, offset)
                                       : preadv(file->descriptor, parts, part_count, offset);
         if (moved == 0 || (moved < 0 && errno != EINTR))
-            return refuse(file->ctx, writing ? "write to" : "read back from", strerror(moved ? errno : EIO));
+            return scratch_refuse(file->ctx, writing ? "write to" : "read back from", strerror(moved ? errno : EIO));
         for (done += moved < 0 ? 0 : (size_t)moved; first < count && done >= pieces[first].size; first++)
             done -= pieces[first].size;
     }

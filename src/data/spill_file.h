@@ -27,3 +27,9 @@ bool spill_file_read(SpillFile *file, const SpillPiece *pieces, size_t count);
 
 // Refuses a scratch folder that cannot be used, and warns about one that is itself in memory.
 bool scratch_check(Context *ctx);
+
+// Another file without a name in that folder. NULL after a failure.
+FILE *scratch_stream_open(Context *ctx);
+
+// Fails with "cannot ACTION the scratch folder", and the remedy.
+bool scratch_refuse(Context *ctx, const char *action, const char *cause);

@@ -7,6 +7,10 @@
 #include "formats/text/format.h"
 #include "formats/text/writer.h"
 #include "formats/unread.h"
+#include "formats/fits/format.h"
+#include "formats/netcdf/format.h"
+#include "table/grid/format.h"
+#include "table/attribute_table/format.h"
 
 // What the text format is offered with. It knows only the first member.
 typedef struct {
@@ -22,21 +26,24 @@ static const TextOffer *text_offer(Arena *arena, const TextWords *words) {
     return text_options_parse(arena, words, &offer->options) ? offer : NULL;
 }
 
-static bool offer_after(Arena *arena, const InputFormat *first, const TextWords *words, ReadOptions *options) {
+static bool offer_after(Arena *arena, OfferedFormat first, const TextWords *words, ReadOptions *options) {
     const TextOffer *text = text_offer(arena, words);
     const OfferedFormat formats[] = {
-        {first, NULL},
+        first,
+{&fits_input_format, NULL},
+{&netcdf_input_format, NULL},
         {&hdf5_input_format, NULL},
         {&text_input_format, text},
-        {&unread_input_format, NULL}, // last, so that any other format wins over it
+        {&unread_input_format, NULL}, // after those, so that any of them wins over it
+{&standard_input_format, NULL},
     };
     options->formats = arena_copy(arena, formats, sizeof formats);
-    options->format_count = COUNT_OF(formats);
+    options->format_count = COUNT_OF(formats) - (first.format->recognise == view_recognise); // views are of files
     return text && options->formats;
 }
 
 bool formats_offer(Arena *arena, const TextWords *words, ReadOptions *options) {
-    return offer_after(arena, &memory_input_format, words, options);
+    return offer_after(arena, (OfferedFormat){&memory_input_format, NULL}, words, options);
 }
 
 static Claim claim_hdf5(FileProbe *probe, bool has_path) {
@@ -50,7 +57,16 @@ static bool refuse_hdf5(Context *ctx, FileProbe *probe, TableFile *file) {
 
 bool formats_offer_text(Arena *arena, const TextWords *words, ReadOptions *options) {
     static const InputFormat not_text = {.recognise = claim_hdf5, .open = refuse_hdf5};
-    return offer_after(arena, &not_text, words, options);
+    return offer_after(arena, (OfferedFormat){&not_text, NULL}, words, options);
+}
+
+bool formats_offer_grid(Arena *arena, StringList names, ReadOptions *options) {
+const StringList *kept = arena_copy(arena, &names, sizeof names);
+return kept && offer_after(arena, (OfferedFormat){&grid_input_format, kept}, &(TextWords){0}, options);
+}
+
+bool formats_offer_attributes(Arena *arena, ReadOptions *options) {
+return offer_after(arena, (OfferedFormat){&attributes_input_format, NULL}, &(TextWords){0}, options);
 }
 
 TextWords formats_text_words(const ReadOptions *options) {
@@ -58,12 +74,12 @@ TextWords formats_text_words(const ReadOptions *options) {
     return offer ? offer->words : (TextWords){0};
 }
 
-static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format};
+static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format, &csv_gzip_output_format, &tsv_gzip_output_format};
 
 const OutputFormatList OUTPUT_FORMATS = {
     .files = OUTPUT_FILE_FORMATS,
     .file_count = COUNT_OF(OUTPUT_FILE_FORMATS),
-    .naming_advice = "end its name in .h5, .csv or .tsv, add :/PATH for an HDF5 file of another name",
+    .naming_advice = "end its name in .h5, .csv, .tsv, .csv.gz or .tsv.gz, add :/PATH for an HDF5 file of another name",
     .stream = csv_writer_create,
     .into = memory_writer_create,
 };

@@ -11,17 +11,11 @@ typedef struct {
 #define START(text)                                                                                                    \
     { text, sizeof(text) - 1 }
 #define BY_PANDAS(call) "convert it, as with pandas." call "(FILE).to_csv('table.csv', index=False)"
-#define BY_NCCOPY "convert it with nccopy -4 FILE new.nc"
 
-// Each has a byte, or a run of blanks, that no table in text begins with.
+// Each has a byte that no table in text begins with.
 static const Signature SIGNATURES[] = {
-    {START("SIMPLE  =                    "), "a FITS file",
-     "convert it, as with astropy.table.Table.read(FILE).write('table.h5', path='table', serialize_meta=True)"},
     {START("PAR1\x15"), "a Parquet file", BY_PANDAS("read_parquet")},
     {START("ARROW1\0\0"), "an Arrow or Feather file", BY_PANDAS("read_feather")},
-    {START("CDF\1"), "a classic netCDF file", BY_NCCOPY},
-    {START("CDF\2"), "a classic netCDF file", BY_NCCOPY},
-    {START("CDF\5"), "a classic netCDF file", BY_NCCOPY},
     {START("\x0E\x03\x13\x01"), "an HDF4 file", "convert it with h4toh5"},
     {START("MATLAB 5.0 MAT-file"), "a MATLAB file of a version before 7.3", "save it with -v7.3"},
     {START("\x93NUMPY"), "a NumPy file", "write its array with h5py"},

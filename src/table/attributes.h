@@ -23,11 +23,11 @@ static inline const char *attribute_as_text(Attribute attribute) {
     return attribute.kind == TYPE_STRING && attribute.count == 1 ? ((const Bytes *)attribute.values)->data : NULL;
 }
 
-// An object whose attributes can be looked up, in any format. The numbers are that format's handles.
+// An object whose attributes can be looked up, in any format. It has a handle of that format, or holds them all.
 typedef struct AttributeSource {
     Attribute (*read)(Arena *arena, const struct AttributeSource *source, const char *name);
-    int64_t file;
     int64_t object;
+const void *held;
 } AttributeSource;
 
 // Check the context too.

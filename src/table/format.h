@@ -16,22 +16,27 @@ typedef enum { CLAIM_NONE, CLAIM_FOR_WANT_OF_OTHERS, CLAIM_BY_NAME, CLAIM_BY_CON
 typedef struct {
     const InputFormat *format;
     const char *name;
-    FileStamp stamp; // open() sets these two
+const ReadOptions *options;
+FileStamp stamp; // open() sets these two
     void *handle;
 } TableFile;
 
-// A piece to describe, and what is found. The caller sets the first five members, and zeroes the rest.
+// A piece to describe, and what is found. The caller sets the first six members, and zeroes the rest.
 typedef struct {
     Arena *arena;
     const ReadOptions *options;
     const TableFile *file;
     const char *path;
-    bool with_nested;        // also the columns that belong to tables inside this one
+    uint64_t file_count; // of the whole table; 0 where that is not known
+bool with_nested;        // also the columns that belong to tables inside this one
     PieceSchema schema;      // left zeroed where settle() is to give it
     const uint64_t *lengths; // of each column
     void *detail;            // becomes the piece's
     StringList other_files;  // that reading it opens
+bool resists_sampling; // as in Piece
 } PieceDescription;
+
+struct ScanSpec;
 
 // A format has either recognise() or holds(). What it has no use for is NULL.
 struct InputFormat {
@@ -53,12 +58,15 @@ struct InputFormat {
 
     // For tables that the context holds by name, and that are one piece.
     bool (*holds)(const Context *ctx, const char *name);
-    bool (*survey_held)(Arena *arena, const char *name, Survey *survey);
+    bool (*survey_held)(Arena *arena, const char *name, const ReadOptions *options, Survey *survey); // collective
 
     // NULL after a failure.
     PieceReader *(*open_reader)(Context *ctx, const ReadRequest *request);
 
-    const struct ArrayFormat *arrays;         // see table/grid/arrays.h
+    // For a piece that has rows. Appends those that the scan's filter may keep, as ascending RowRanges of the table.
+bool (*find_rows)(Context *ctx, const struct ScanSpec *spec, uint32_t piece, Buffer *ranges);
+
+const struct ArrayFormat *arrays;         // see table/grid/arrays.h
     const struct AttributeFormat *attributes; // see table/attribute_table/values.h
 
     // Its values are spelt out. So --null may name any word, and its nested columns are only other names for the rest.
@@ -74,6 +82,11 @@ const InputFormat *format_holding(const Context *ctx, const ReadOptions *options
 // Opens a file as the format that claims it. Close it whatever the outcome.
 bool table_file_open(Context *ctx, const ReadOptions *options, const char *name, bool has_path, TableFile *file);
 void table_file_close(TableFile *file);
+
+// For a format that is a view of files in other formats, and is offered before them. Its handle is their TableFile.
+Claim view_recognise(FileProbe *probe, bool has_path);
+bool view_open(Context *ctx, FileProbe *probe, TableFile *file);
+void view_close(TableFile *file);
 
 // Collective. Lets each format that has pieces in the survey settle them.
 bool formats_settle(Arena *arena, const ReadOptions *options, Survey *survey);

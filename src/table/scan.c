@@ -34,7 +34,7 @@ typedef struct {
     Arena arena;
     ColumnPositions outputs;
     ScanSteps in_turn;
-    ScanSteps at_once;         // empty unless the filter has several steps
+    ScanSteps at_once;         // empty unless the filter has several steps and no column is costly
     uint32_t windows_at_once;  // still to go before one is taken in turn
     ReadRequest request;       // for the piece at hand
     WantedColumn *wanted;      // the request's columns
@@ -174,7 +174,7 @@ static bool scan_window(Scan *scan, RowChoice *rows) {
     scan->windows_at_once -= !is_in_turn;
     for (uint32_t i = 0; rows->count > 0 && i < steps->count; i++) {
         const ScanStep *step = &steps->steps[i];
-        if (i > scan->spec->sieves.count && i + 2 == steps->count && is_dense(step, rows))
+        if (i > scan->spec->sieves.count && i + 2 == steps->count && scan->at_once.count > 0 && is_dense(step, rows))
             scan->windows_at_once = WINDOWS_AT_ONCE;
         if (!read_columns(scan, step->reads, rows))
             return false;
@@ -209,11 +209,18 @@ static bool scan_piece(Scan *scan) {
     return (!reader || !reader->finish || reader->finish(reader)) && ok;
 }
 
+static uint32_t piece_of_row(const Projection *projection, uint64_t row) {
+uint32_t piece = 0;
+for (uint32_t left = projection->table->pieces->survey.piece_count; left > 1; left -= left / 2)
+piece += projection->pieces->starts[piece + left / 2] <= row ? left / 2 : 0;
+return piece;
+}
+
 static bool scan_range(Scan *scan, uint64_t first, uint64_t end) {
     const Projection *projection = scan->spec->projection;
     const uint64_t *starts = projection->pieces->starts;
     bool ok = true;
-    for (uint32_t p = 0; ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
+    for (uint32_t p = piece_of_row(projection, first); ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
         if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
             ok = open_piece(scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1])) && scan_piece(scan);
     return ok;
@@ -224,6 +231,13 @@ static uint32_t rows_in_batch(const Scan *scan) {
     for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
         row_bytes += type_size(column_at(scan, i)->field.type);
     return (uint32_t)clamp_u64(next_power_of_two(BATCH_BYTES / row_bytes + 1) / 2, 1, BATCH_ROWS);
+}
+
+static bool has_costly_column(const Scan *scan) {
+bool found = false;
+for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
+found |= column_at(scan, i)->is_costly;
+return found;
 }
 
 static bool prepare(Scan *scan) {
@@ -250,7 +264,7 @@ static bool prepare(Scan *scan) {
         assert(scan->outputs.items[i] < count);
     }
     return scan_steps_make(arena, spec, scan->outputs, TERMS_IN_TURN, &scan->in_turn) &&
-           (scan->in_turn.count <= spec->sieves.count + 2 ||
+           (scan->in_turn.count <= spec->sieves.count + 2 || has_costly_column(scan) ||
             scan_steps_make(arena, spec, scan->outputs, TERMS_AT_ONCE, &scan->at_once));
 }
 

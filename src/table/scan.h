@@ -5,8 +5,8 @@
 #include "expr/expr.h"
 #include "table/table.h"
 
-typedef struct {
-    const Projection *projection;
+typedef struct ScanSpec {
+const Projection *projection;
     const Schema *columns; // a field for each column of the projection
     const Expr *filter;    // over `columns`; NULL keeps every row
     const Schema *output;  // those of `columns` to push, by their ids

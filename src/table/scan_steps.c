@@ -38,8 +38,8 @@ static bool look_at_column(void *state, const Expr *column) {
     const uint32_t position = schema_position(stepper->spec->columns, column->column);
     assert(position < projection->column_count);
     stepper->needs_more |= stepper->usages[position].first == NEVER;
-    stepper->is_costly |= column->type.kind == TYPE_STRING || column->type.length > 0 ||
-                          projection->table->columns[projection->columns[position]].from_text;
+    const TableColumn *stored = &projection->table->columns[projection->columns[position]];
+stepper->is_costly |= column->type.kind == TYPE_STRING || column->type.length > 0 || stored->from_text || stored->is_costly;
     return true;
 }
 

@@ -24,7 +24,8 @@ enum { TABLES_NAMED = 20 };
 typedef struct {
     Context *ctx;
     const ReadOptions *options;
-    bool has_pieces;     // this rank has recorded some
+    uint64_t file_count;
+bool has_pieces;     // this rank has recorded some
     Arena scratch;       // for one file
     Buffer records;      // of this rank's share
     Buffer first_schema; // these three are as on the wire. The table's first, or empty
@@ -32,18 +33,8 @@ typedef struct {
     Buffer schema;       // that of the piece at hand
 } Surveyor;
 
-// Addresses differ between ranks, so a format travels as its place among the options.
-static void wire_format(Wire *wire, const ReadOptions *options, const InputFormat **format) {
-    uint32_t index = 0;
-    while (wire->out && options->formats[index].format != *format)
-        index++;
-    WIRE_VALUE(wire, index);
-    assert(index < options->format_count);
-    *format = options->formats[index].format;
-}
-
-static void wire_schema(Wire *wire, const ReadOptions *options, PieceSchema *schema) {
-    wire_format(wire, options, &schema->format);
+static void wire_schema(Wire *wire, PieceSchema *schema) {
+    wire_format(wire, &schema->format);
     wire_text(wire, &schema->layout);
     wire_text(wire, &schema->warning);
     WIRE_VALUE(wire, schema->column_size);
@@ -57,18 +48,20 @@ static void wire_schema(Wire *wire, const ReadOptions *options, PieceSchema *sch
 }
 
 // All but its schema and lengths.
-static void wire_piece(Wire *wire, const ReadOptions *options, Piece *piece) {
-    wire_format(wire, options, &piece->format);
+static void wire_piece(Wire *wire, Piece *piece) {
+    wire_format(wire, &piece->format);
     wire_text(wire, &piece->file);
     wire_text(wire, &piece->path);
     WIRE_VALUE(wire, piece->stamp);
+WIRE_VALUE(wire, piece->resists_sampling);
     if (piece->format->wire_detail)
         piece->format->wire_detail(wire, &piece->detail);
 }
 
 static Wire begin_record(Surveyor *surveyor, EntryKind kind) {
     Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
-    WIRE_VALUE(&wire, kind);
+wire.options = surveyor->options;
+WIRE_VALUE(&wire, kind);
     return wire;
 }
 
@@ -85,7 +78,8 @@ static bool record_schema(Surveyor *surveyor, PieceSchema *schema) {
     Context *ctx = surveyor->ctx;
     surveyor->schema.size = 0;
     Wire wire = wire_writer(ctx, &surveyor->schema);
-    wire_schema(&wire, surveyor->options, schema);
+wire.options = surveyor->options;
+    wire_schema(&wire, schema);
     if (failed(ctx) || same_contents(&surveyor->schema, &surveyor->last_schema))
         return !failed(ctx);
     const Buffer newest = surveyor->schema;
@@ -103,13 +97,13 @@ static bool record_schema(Surveyor *surveyor, PieceSchema *schema) {
 static bool record_piece(Surveyor *surveyor, const TableFile *file, const char *path) {
     Arena arena = {.ctx = surveyor->ctx};
     PieceDescription found = {
-        .arena = &arena, .options = surveyor->options, .file = file, .path = path, .with_nested = true};
+        .arena = &arena, .options = surveyor->options, .file = file, .path = path, .file_count = surveyor->file_count, .with_nested = true};
     if (file->format->describe(&found) && (!found.schema.format || record_schema(surveyor, &found.schema))) {
         Wire wire = begin_record(surveyor, ENTRY_PIECE);
         Piece piece = {
-            .format = file->format, .file = file->name, .path = path, .stamp = file->stamp, .detail = found.detail};
+            .format = file->format, .file = file->name, .path = path, .stamp = file->stamp, .detail = found.detail, .resists_sampling = found.resists_sampling};
         bool has_schema = found.schema.format != NULL;
-        wire_piece(&wire, surveyor->options, &piece);
+        wire_piece(&wire, &piece);
         WIRE_VALUE(&wire, has_schema);
         wire_numbers(&wire, &found.lengths, found.schema.count);
         for (uint32_t i = 0; i < found.other_files.count; i++)
@@ -207,6 +201,7 @@ bool share_locations(Arena *arena, const char *reference, Locations *locations) 
 static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     Context *ctx = surveyor->ctx;
     uint64_t surveyed = 0;
+surveyor->file_count = locations->count;
     for (; ctx->rank == 0 && !surveyor->has_pieces && surveyed < locations->count; surveyed++)
         if (!survey_file(surveyor, locations, surveyed))
             return false;
@@ -220,14 +215,14 @@ static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     return true;
 }
 
-static void read_piece(Wire *wire, const ReadOptions *options, Survey *survey, uint32_t schema) {
+static void read_piece(Wire *wire, Survey *survey, uint32_t schema) {
     survey->pieces = arena_grow(wire->arena, survey->pieces, survey->piece_count, sizeof(Piece));
     if (!survey->pieces)
         return;
     Piece *piece = &survey->pieces[survey->piece_count++];
     *piece = (Piece){.schema = NO_SCHEMA};
     bool has_schema = false;
-    wire_piece(wire, options, piece);
+    wire_piece(wire, piece);
     WIRE_VALUE(wire, has_schema);
     if (!has_schema || !survey->schemas)
         return;
@@ -246,6 +241,7 @@ static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
 // Sets `is_empty` for each location that has no piece.
 static bool read_records(Arena *arena, const ReadOptions *options, Bytes records, Survey *survey, bool *is_empty) {
     Wire wire = wire_reader(arena, records);
+wire.options = options;
     uint32_t schema = 0;
     while (wire.in.size > 0 && !failed(arena->ctx)) {
         EntryKind kind = ENTRY_SCHEMA;
@@ -256,10 +252,10 @@ static bool read_records(Arena *arena, const ReadOptions *options, Bytes records
             schema = survey->schema_count;
             survey->schemas = arena_grow(arena, survey->schemas, survey->schema_count++, sizeof(PieceSchema));
             if (survey->schemas)
-                wire_schema(&wire, options, &survey->schemas[schema]);
+                wire_schema(&wire, &survey->schemas[schema]);
             break;
         case ENTRY_FIRST_SCHEMA: schema = 0; break;
-        case ENTRY_PIECE: read_piece(&wire, options, survey, schema); break;
+        case ENTRY_PIECE: read_piece(&wire, survey, schema); break;
         case ENTRY_FILE:
             survey->files = arena_grow(arena, survey->files, survey->file_count, sizeof(char *));
             if (survey->files)

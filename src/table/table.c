@@ -316,7 +316,8 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
         } else {
             column->field.nullable |= given.nullable;
             column->resists_sampling |= given.resists_sampling;
-            column->from_text |= piece->format->is_textual;
+            column->is_costly |= given.is_costly;
+column->from_text |= piece->format->is_textual;
             column->is_recoded |= column_is_coded(&given) || assembly->rules[index];
             facts->note = facts->note ? facts->note : given.note;
             facts->text_bytes = max_u64(facts->text_bytes, given.text_bytes);
@@ -420,7 +421,7 @@ static void warn_about_pieces(Context *ctx, const char *reference, const Survey 
 const Table *table_open(Arena *arena, const char *reference, const ReadOptions *options) {
     Survey survey;
     const InputFormat *holder = format_holding(arena->ctx, options, reference);
-    if (holder ? !holder->survey_held(arena, reference, &survey)
+    if (holder ? !holder->survey_held(arena, reference, options, &survey)
                : !survey_reference(arena, reference, options, &survey) || !formats_settle(arena, options, &survey))
         return NULL;
     warn_about_pieces(arena->ctx, reference, &survey);

@@ -2,6 +2,8 @@
 
 #include "types/scale.h"
 
+#include <assert.h>
+
 static const char *take(Wire *wire, size_t size) {
     wire->in.data += size;
     wire->in.size -= size;
@@ -43,7 +45,16 @@ void wire_text(Wire *wire, const char **text) {
     *text = bytes.data;
 }
 
-static void wire_type(Wire *wire, Type *type) {
+void wire_format(Wire *wire, const InputFormat **format) {
+uint32_t index = 0;
+while (wire->out && wire->options->formats[index].format != *format)
+index++;
+WIRE_VALUE(wire, index);
+assert(index < wire->options->format_count);
+*format = wire->options->formats[index].format;
+}
+
+void wire_type(Wire *wire, Type *type) {
     WIRE_VALUE(wire, type->kind);
     WIRE_VALUE(wire, type->length);
     WIRE_VALUE(wire, type->meaning);
@@ -80,6 +91,7 @@ void wire_piece_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->text_bytes);
     WIRE_VALUE(wire, column->nullable);
     WIRE_VALUE(wire, column->resists_sampling);
-    WIRE_VALUE(wire, column->is_setting);
+    WIRE_VALUE(wire, column->is_costly);
+WIRE_VALUE(wire, column->is_setting);
     WIRE_VALUE(wire, column->is_damaged);
 }

@@ -9,6 +9,7 @@ typedef struct {
     Buffer *out; // NULL when reading
     Bytes in;
     Arena *arena; // takes what is read
+const ReadOptions *options; // for wire_format()
 } Wire;
 
 static inline Wire wire_writer(Context *ctx, Buffer *out) {
@@ -27,6 +28,11 @@ void wire_numbers(Wire *wire, const uint64_t **numbers, uint32_t count);
 
 // The text may be NULL.
 void wire_text(Wire *wire, const char **text);
+
+// Addresses differ between ranks, so a format travels as its place among the options.
+void wire_format(Wire *wire, const InputFormat **format);
+
+void wire_type(Wire *wire, Type *type);
 
 // Without the part that its format adds.
 void wire_piece_column(Wire *wire, PieceColumn *column);

@@ -6,7 +6,7 @@ from harness import RelmrTest, read_csv
 IDS = "text('ids.csv', header = false, delimiter = ';')"
 
 
-class TextCall(RelmrTest):
+class TableCall(RelmrTest):
     def setUp(self):
         super().setUp()
         self.write("ids.csv", "a;b\nc;d\n")

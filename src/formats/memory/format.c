@@ -6,7 +6,8 @@ static bool holds(const Context *ctx, const char *name) {
     return memory_table_find(ctx, name) != NULL;
 }
 
-static bool survey_held(Arena *arena, const char *name, Survey *survey) {
+static bool survey_held(Arena *arena, const char *name, const ReadOptions *options, Survey *survey) {
+(void)options;
     MemoryTable *table = memory_table_find(arena->ctx, name);
     const uint32_t count = table->schema.count;
     MemoryColumn *columns = ARENA_NEW(arena, MemoryColumn, count);

@@ -261,7 +261,7 @@ PieceReader *text_reader_open(Context *ctx, const ReadRequest *request) {
                      .piece = piece,
                      .count = request->count,
                      .most_rows = (uint32_t)clamp_u64(max_u64(MOST_FIELDS_AT_ONCE / width, 8), 1, request->batch_rows)};
-    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &reader->file) &&
+    bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.storage, &reader->file) &&
               (reader->fields = allocate(ctx, (size_t)reader->most_rows * width, sizeof(TextField)));
     for (uint32_t i = 0; ok && i < request->count; i++) {
         const TextColumn *stored = (const TextColumn *)request->columns[i].stored;

@@ -90,7 +90,7 @@ static bool count_from(Pass *pass, uint64_t start) {
     return true;
 }
 
-// The first line that starts at `offset` or after it, and before `limit`.
+// The first line that starts at `offset` or after it, and before `limit`. None is sought past the longest record.
 static bool find_line(TextFile *file, uint64_t offset, uint64_t limit, uint64_t *start) {
     *start = NO_OFFSET;
     for (bool ok = text_seek(file, offset - 1); ok; ok = text_refill(file)) {
@@ -100,7 +100,7 @@ static bool find_line(TextFile *file, uint64_t offset, uint64_t limit, uint64_t 
             file->at = line_after(file->at, file->end);
         if (is_found && text_offset(file) < limit)
             *start = text_offset(file);
-        if (is_found || file->is_last || text_offset(file) >= limit)
+        if (is_found || file->is_last || text_offset(file) >= min_u64(limit, offset + TEXT_LONGEST_RECORD))
             return true;
     }
     return false;
@@ -127,7 +127,7 @@ bool segment_count(const Census *census, Segment *segment, uint64_t start) {
     Pass pass = {.segment = segment, .mark_spacing = census->mark_spacing};
     pass.record = (Record){.fields = allocate(ctx, width, sizeof(TextField)), .capacity = width};
     segment->columns = segment->columns ? segment->columns : allocate_zeroed(ctx, width, sizeof(ColumnCensus));
-    const bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.stamp, &pass.file) &&
+    const bool ok = text_open(ctx, piece->file, piece->options->encoding, &piece->header.storage, &pass.file) &&
                     pass.record.fields && segment->columns &&
                     (start == NO_OFFSET ? count_from_guess(&pass) : count_from(&pass, start));
     text_close(&pass.file);

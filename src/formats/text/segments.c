@@ -19,11 +19,11 @@ enum {
 
 static uint64_t data_bytes(const TextPiece *piece) {
     const TextHeader *header = &piece->header;
-    return piece->options->encoding ? header->stamp.size
-                                    : clamp_u64(header->end, header->start, header->stamp.size) - header->start;
+    return piece->options->encoding ? header->storage.size
+                                    : clamp_u64(header->end, header->start, header->storage.size) - header->start;
 }
 
-// The length of converted text is not known beforehand, so such a file stays whole.
+// The length of converted text is not known beforehand, so such a file stays whole. So does standard input, which is then rank 0's.
 static bool cut(Census *census, uint64_t total) {
     const Context *ctx = census->arena->ctx;
     const uint64_t given = ctx->settings.text_bytes;
@@ -34,7 +34,7 @@ static bool cut(Census *census, uint64_t total) {
         uint64_t first = piece->header.start;
         uint64_t left = data_bytes(piece);
         do {
-            const uint64_t size = piece->options->encoding ? left : min_u64(left, share - passed % share);
+            const uint64_t size = piece->options->encoding || piece->header.storage.is_spooled ? left : min_u64(left, share - passed % share);
             if (!(census->segments =
                       arena_grow(census->arena, census->segments, census->segment_count, sizeof(Segment))))
                 return (census->segment_count = 0);
@@ -95,6 +95,11 @@ static const char *describe_flaw(Arena *arena, const Segment *segment) {
     }
 }
 
+static bool refuse_flaw(const Census *census, const Segment *segment) {
+const char *cause = describe_flaw(census->arena, segment);
+return cause && fail(census->arena->ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + segment->tally.lines + 1), cause);
+}
+
 // Follows the segments from start to stop, and counts again those that should have started elsewhere.
 static bool check_guesses(Census *census, bool *all_proved) {
     Context *ctx = census->arena->ctx;
@@ -114,9 +119,7 @@ static bool check_guesses(Census *census, bool *all_proved) {
             *all_proved = false;
             expected = NO_OFFSET;
         } else if (*all_proved && tally->flaw != FLAW_NONE) {
-            const char *cause = describe_flaw(census->arena, segment);
-            return cause &&
-                   fail(ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + tally->lines + 1), cause);
+            return refuse_flaw(census, segment);
         } else {
             expected = tally->flaw != FLAW_NONE || tally->start == NO_OFFSET ? NO_OFFSET : tally->stop;
         }
@@ -138,7 +141,8 @@ bool segments_count(Census *census) {
     for (Segment *segment = census->segments; ok && segment < census->segments + census->segment_count; segment++)
         ok =
             segment->owner != ctx->rank ||
-            segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET);
+            (segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET) &&
+(segment > census->segments || segment->tally.flaw == FLAW_NONE || refuse_flaw(census, segment))); // it needs no proof
     for (bool all_proved = false; ok && !all_proved;)
         ok = share_tallies(census) && check_guesses(census, &all_proved);
     return ok;

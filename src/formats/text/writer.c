@@ -5,9 +5,10 @@
 #include "formats/text/csv.h"
 #include "output/stretch.h"
 #include "shuffle/comm.h"
+#include "formats/text/gzip/bgzf.h"
 
 enum { HEADER_BUCKET, TEXT_BUCKET, BUCKET_COUNT };
-enum { PENDING_BYTES = 1 << 15 };
+enum { PENDING_BYTES = BGZF_TEXT_BYTES };
 
 typedef struct {
     Writer writer;
@@ -16,12 +17,30 @@ typedef struct {
     Store *store;   // this rank's lines, and on rank 0 the header
     Buffer pending; // the newest, until they are worth storing
     uint64_t rows;
+struct libdeflate_compressor *deflater; // NULL for plain text
+Buffer packed;
 } TextWriter;
 
-static bool store_pending(TextWriter *writer, uint32_t bucket) {
-    const Bytes text = buffer_bytes(&writer->pending);
+static bool store_member(TextWriter *writer, uint32_t bucket, Bytes text) {
+    writer->packed.size = 0;
+    return bgzf_append(writer->job->ctx, writer->deflater, text, &writer->packed) && store_append(writer->store, bucket, writer->packed.data, writer->packed.size);
+}
+
+// What does not fill a member of gzip's stays pending, unless it `is_last`.
+static bool store_pending(TextWriter *writer, uint32_t bucket, bool is_last) {
+    Bytes text = buffer_bytes(&writer->pending);
     writer->pending.size = 0;
-    return store_append(writer->store, bucket, text.data, text.size);
+    if (!writer->deflater)
+        return store_append(writer->store, bucket, text.data, text.size);
+    while (text.size >= (is_last ? 1 : BGZF_TEXT_BYTES)) {
+        const Bytes part = {text.data, min_u64(text.size, BGZF_TEXT_BYTES)};
+        if (!store_member(writer, bucket, part))
+            return false;
+        text = bytes_after(text, part.size);
+    }
+    if (text.size > 0)
+        memmove(writer->pending.data, text.data, writer->pending.size = text.size);
+    return true;
 }
 
 static bool push(Writer *base, const Batch *batch) {
@@ -29,7 +48,7 @@ static bool push(Writer *base, const Batch *batch) {
     writer->rows += batch->rows;
     for (uint32_t row = 0; row < batch->rows; row++)
         if (!csv_append_row(writer->lines, batch, row, &writer->pending) ||
-            (writer->pending.size >= PENDING_BYTES && !store_pending(writer, TEXT_BUCKET)))
+            (writer->pending.size >= PENDING_BYTES && !store_pending(writer, TEXT_BUCKET, false)))
             return false;
     return true;
 }
@@ -76,19 +95,30 @@ static bool commit_to_stream(TextWriter *writer) {
 
 static bool commit(Writer *base) {
     TextWriter *writer = (TextWriter *)base;
-    if (!store_pending(writer, TEXT_BUCKET) || !csv_append_header(writer->lines, &writer->pending))
+    const Context *ctx = writer->job->ctx;
+if (!store_pending(writer, TEXT_BUCKET, true) || (writer->deflater && ctx->rank + 1 == ctx->ranks && !store_member(writer, TEXT_BUCKET, bytes_of(""))) || !csv_append_header(writer->lines, &writer->pending))
         return false;
     if (!writer->job->target.file)
         return commit_to_stream(writer);
-    return (writer->job->ctx->rank != 0 || store_pending(writer, HEADER_BUCKET)) && commit_to_file(writer);
+    return (ctx->rank != 0 || store_pending(writer, HEADER_BUCKET, true)) && commit_to_file(writer);
 }
 
 static void destroy(Writer *base) {
     TextWriter *writer = (TextWriter *)base;
     store_free(writer->store);
     buffer_free(&writer->pending);
-    free(writer->lines);
+    buffer_free(&writer->packed);
+libdeflate_free_compressor(writer->deflater);
+free(writer->lines);
     free(writer);
+}
+
+static bool start_deflater(TextWriter *writer) {
+const WriteJob *job = writer->job;
+if (job->compression.method == COMPRESS_ZSTD)
+return fail(job->ctx, STATUS_USAGE, "'%s' is named for gzip, so --compress zstd does not apply to it", job->target.file);
+writer->deflater = libdeflate_alloc_compressor(job->compression.method == COMPRESS_GZIP ? job->compression.level : USUAL_GZIP_LEVEL);
+return writer->deflater || fail(job->ctx, STATUS_FAILED, "out of memory on rank %u, compressing text", job->ctx->rank);
 }
 
 static Writer *create(const WriteJob *job, char separator) {
@@ -98,7 +128,7 @@ static Writer *create(const WriteJob *job, char separator) {
         return NULL;
     *writer = (TextWriter){.writer = {push, commit, destroy}, .job = job, .store = store_create(ctx, BUCKET_COUNT)};
     writer->lines = csv_create(ctx, job->schema, separator, target_escaping(&job->target, job->options));
-    if (writer->store && writer->lines)
+    if (writer->store && writer->lines && (!job->target.file || !job->target.format->compresses || start_deflater(writer)))
         return &writer->writer;
     destroy(&writer->writer);
     return NULL;
@@ -114,3 +144,5 @@ static Writer *tsv_writer_create(const WriteJob *job) {
 
 const OutputFormat csv_output_format = {.noun = "text", .extensions = ".csv ", .create = csv_writer_create};
 const OutputFormat tsv_output_format = {.noun = "text", .extensions = ".tsv ", .create = tsv_writer_create};
+const OutputFormat csv_gzip_output_format = {.noun = "text", .extensions = ".csv.gz ", .compresses = true, .create = csv_writer_create};
+const OutputFormat tsv_gzip_output_format = {.noun = "text", .extensions = ".tsv.gz ", .compresses = true, .create = tsv_writer_create};

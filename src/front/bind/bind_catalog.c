@@ -161,7 +161,7 @@ static bool fill_in(const Place *place, OptionWord *word) {
 }
 
 // The syntax may be a view's, so the values of its parameters go into a copy.
-static bool bind_text_call(const Place *place, TextCall call, Relation *relation) {
+static bool bind_table_call(const Place *place, TableCall call, Relation *relation) {
     Binding *binding = place->binding;
     TableOption *options = ARENA_NEW(binding->arena, TableOption, call.option_count);
     bool ok = options && fill_in(place, &call.file);
@@ -284,8 +284,8 @@ bool bind_named_table(const Place *place, const From *from, Relation *relation) 
     const Catalog *catalog = place->binding->catalog;
     if (from->kind == FROM_STRING)
         return bind_stored(place, from->name, NULL, relation);
-    if (from->kind == FROM_TEXT)
-        return bind_text_call(place, from->text, relation);
+    if (from->kind == FROM_CALL)
+        return bind_table_call(place, from->call, relation);
     if (from->kind == FROM_PARAMETER)
         return bind_stored(place, catalog_parameter(catalog, place->source, from->offset, from->name), NULL, relation);
     uint32_t position = 0;

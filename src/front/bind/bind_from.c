@@ -42,8 +42,8 @@ static bool bind_unnamed(const Place *place, const From *from, Relation *relatio
 static const char *qualifier_of(const From *from) {
     if (from->alias.text)
         return from->alias.text;
-    if (from->kind == FROM_SERIES || from->kind == FROM_TEXT)
-        return from->kind == FROM_SERIES ? from->series.call->name : "text";
+    if (from->kind == FROM_SERIES || from->kind == FROM_CALL)
+        return from->kind == FROM_SERIES ? from->series.call->name : TABLE_FUNCTION_NAMES[from->call.function];
     return from->kind == FROM_NAME ? from->name : NULL;
 }
 

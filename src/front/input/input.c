@@ -1,7 +1,7 @@
 #include "front/input/input.h"
 
 #include "formats/list.h"
-#include "front/input/text_call.h"
+#include "front/input/table_call.h"
 #include "front/parse/parser.h"
 #include "shuffle/comm.h"
 #include "table/files/reference.h"
@@ -18,20 +18,28 @@ static bool add_type_rules(Arena *arena, StringList texts, TypeRules *rules) {
     return true;
 }
 
-bool input_of_call(Arena *arena, const Source *source, const TextCall *call, ReadOptions *command, Input *input) {
+static bool offer_for_call(Arena *arena, const TableCall *call, const TextWords *words, ReadOptions *options) {
+StringList names = {0};
+for (uint32_t i = 0; call->function == CALL_GRID && i < call->option_count; i++)
+if (!string_list_add(arena, &names, call->options[i].items->value.text))
+return false;
+return call->function == CALL_GRID ? formats_offer_grid(arena, names, options) : call->function == CALL_ATTRIBUTES ? formats_offer_attributes(arena, options) : formats_offer_text(arena, words, options);
+}
+
+bool input_of_call(Arena *arena, const Source *source, const TableCall *call, ReadOptions *command, Input *input) {
     TextArguments arguments = {.words = formats_text_words(command)};
     for (uint32_t i = 0; i < command->null_rule_count; i++)
         if (!string_list_add(arena, &arguments.nulls, command->null_rules[i]))
             return false;
     ReadOptions *own = arena_copy(arena, command, sizeof *command);
-    *input = (Input){text_call_spell(arena, call), call->file.text, command, own};
-    if (!own || !input->name || !text_call_apply(arena, source, call, &arguments))
+    *input = (Input){table_call_spell(arena, call), call->file.text, command, own};
+    if (!own || !input->name || (call->function == CALL_TEXT && !text_call_apply(arena, source, call, &arguments)))
         return false;
     own->null_rules = arguments.nulls.items;
     own->null_rule_count = arguments.nulls.count;
     own->null_rule_used = ARENA_NEW(arena, bool, arguments.nulls.count);
     if (own->null_rule_used && add_type_rules(arena, arguments.types, &own->type_rules) &&
-        formats_offer_text(arena, &arguments.words, own))
+        offer_for_call(arena, call, &arguments.words, own))
         return true;
     source_point(arena->ctx, source, call->file.offset);
     return false;
@@ -39,7 +47,7 @@ bool input_of_call(Arena *arena, const Source *source, const TextCall *call, Rea
 
 // text(1).csv, say, is rather a file that is missing.
 static bool looks_like_call(const Parser *parser) {
-    if (!parser_at_text_call(parser))
+    if (!parser_at_table_call(parser))
         return false;
     const Bytes text = parser->source->text;
     const Token argument = token_at(text, parser_peek(parser).offset + 1);
@@ -58,9 +66,9 @@ bool input_of_table(Arena *arena, const char *table, ReadOptions *command, Input
     uint64_t is_file = ctx->rank == 0 && reference_exists(ctx, table);
     if (!comm_max(ctx, &is_file, 1) || is_file)
         return !failed(ctx);
-    TextCall call;
+    TableCall call;
     parser.lone = true;
-    if (!parse_text_call(&parser, &call))
+    if (!parse_table_call(&parser, &call))
         return false;
     if (parser.token.kind != TOKEN_END) {
         parser_unexpected(&parser, "the end of the table");

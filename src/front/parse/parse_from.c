@@ -34,14 +34,14 @@ From *parse_table_name(Parser *parser) {
 
 static From *parse_table_function(Parser *parser) {
     const Token name = parser->token;
-    if (parser_at_text_call(parser)) {
-        From *from = from_new(parser, FROM_TEXT, name.offset);
-        return from && parse_text_call(parser, &from->text) ? from : NULL;
+    if (parser_at_table_call(parser)) {
+        From *from = from_new(parser, FROM_CALL, name.offset);
+        return from && parse_table_call(parser, &from->call) ? from : NULL;
     }
     if (!token_is_any(&name, SERIES)) {
         (void)fail_at(parser->arena->ctx, parser->source, name.offset,
                       "the table function %.*s() is not supported; FROM takes range(), generate_series(), unnest(), "
-                      "text('FILE', option = value), or a 'FILE:PATH' by itself",
+                      "text('FILE', option = value), grid('FILE', 'name'), attributes('FILE:PATH'), or a 'FILE:PATH' by itself",
                       (int)min_u64(name.text.size, 200), name.text.data);
         return NULL;
     }
@@ -60,7 +60,7 @@ static From *parse_table_function(Parser *parser) {
 const Query *parse_whole_table(Parser *parser) {
     const size_t offset = parser->token.offset;
     const Token next = parser_peek(parser);
-    const bool is_call = parser_at_text_call(parser) || (token_is_any(&parser->token, SERIES) && token_is(&next, "("));
+    const bool is_call = parser_at_table_call(parser) || (token_is_any(&parser->token, SERIES) && token_is(&next, "("));
     const From *from = is_call ? parse_table_function(parser) : parse_table_name(parser);
     SelectItem *star = ARENA_NEW(parser->arena, SelectItem, 1);
     Query *query = ARENA_NEW(parser->arena, Query, 1);

@@ -141,11 +141,11 @@ const From *parse_from(Parser *parser, uint32_t *tables);
 // A table's name, 'TABLE' or $name.
 From *parse_table_name(Parser *parser);
 
-// Whether `text(` comes next.
-bool parser_at_text_call(const Parser *parser);
+// Whether `text(`, `grid(` or `attributes(` comes next.
+bool parser_at_table_call(const Parser *parser);
 
-// Takes `text(` and all up to its `)`.
-bool parse_text_call(Parser *parser, TextCall *call);
+// Takes that and all up to its `)`.
+bool parse_table_call(Parser *parser, TableCall *call);
 
 // Whether the next token is a name that means nothing else after an expression or a table.
 bool parser_at_plain_name(const Parser *parser);

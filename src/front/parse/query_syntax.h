@@ -55,18 +55,24 @@ typedef struct {
     const OptionItem *items;
 } TableOption;
 
-// text('FILE', option, ...)
+typedef enum { CALL_TEXT, CALL_GRID, CALL_ATTRIBUTES, CALL_NONE } TableFunction;
+
+extern const char *const TABLE_FUNCTION_NAMES[CALL_NONE];
+
+// text('FILE', option, ...), grid('FILE', 'name', ...) or attributes('FILE'). An array's name is an option with one
+// item and no name of its own.
 typedef struct {
+TableFunction function;
     OptionWord file;
     uint32_t option_count;
     const TableOption *options;
-} TextCall;
+} TableCall;
 
 typedef enum {
     FROM_NAME,      // a WITH query, a view or a -t table
     FROM_STRING,    // 'FILE:PATH'
     FROM_PARAMETER, // $name
-    FROM_TEXT,
+    FROM_CALL,
     FROM_QUERY,
     FROM_SERIES, // range(), generate_series() or unnest()
     FROM_JOIN,
@@ -86,7 +92,7 @@ struct From {
     Name alias;       // optional; a FROM_JOIN has one only as `(a JOIN b ON ...) AS alias`
     NameList columns; // alias(a, b): new names for the first columns
     const char *name; // FROM_NAME, FROM_STRING, and FROM_PARAMETER without its $
-    TextCall text;
+    TableCall call;
     const Query *query;
     struct {
         const Syntax *call;

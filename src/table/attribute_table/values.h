@@ -13,6 +13,7 @@ typedef struct {
     bool is_null;
     const char *unit;    // or NULL
     const char *problem; // why it cannot be read; or NULL
+uint32_t column; // of the table, once that is settled
 } NamedValue;
 
 static inline NamedValue value_of_attribute(const char *name, Attribute attribute) {
@@ -27,6 +28,7 @@ static inline NamedValue value_of_attribute(const char *name, Attribute attribut
 typedef struct {
     NamedValue *items;
     uint32_t count;
+const PieceColumn *columns; // of the table, once that is settled
 } NamedValues;
 
 static inline bool named_values_add(Arena *arena, NamedValues *values, NamedValue value) {

@@ -1,7 +1,7 @@
 // A first look at a file, which all formats share so as to say whether it is theirs.
 #pragma once
 
-#include "base/bytes.h"
+#include "table/files/stamp.h"
 
 enum { PROBE_BYTES = 32 };
 
@@ -10,6 +10,7 @@ typedef struct {
     int descriptor; // negative unless it is a regular file that could be opened
     int error;      // of the first call that failed, for read_problem(); else 0
     uint64_t size;
+FileStamp stamp;
     char start[PROBE_BYTES]; // its first bytes, as far as it has any
 } FileProbe;
 

@@ -6,19 +6,10 @@
 #include "table/pieces.h"
 #include "table/survey.h"
 #include "types/scale.h"
+#include "table/listing/grid_calls.h"
+#include "table/listing/printing.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
-
-// Names come from files, and must not be able to steer a terminal.
-static bool print_text(Context *ctx, Buffer *text, const char *raw, int width) {
-    const size_t start = text->size;
-    if (!buffer_printf(ctx, text, "%-*s", width, raw))
-        return false;
-    for (size_t i = start; i < text->size; i++)
-        if ((unsigned char)text->data[i] < ' ' || text->data[i] == '\x7F')
-            text->data[i] = '?';
-    return true;
-}
 
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
@@ -78,6 +69,13 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
     return ok;
 }
 
+static bool may_hold_grid(const Table *table) {
+bool may = false;
+for (uint32_t i = 0; i < table->column_count; i++)
+may |= table->columns[i].field.type.length > 0 || table->columns[i].problem;
+return may;
+}
+
 // Tables inside it are left to their own entries. One that cannot be described is listed with the reason.
 static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file, const char *path,
                               const ReadOptions *options) {
@@ -103,7 +101,7 @@ static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file,
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
     if (described) {
         const Table *table = ok ? table_assemble(&arena, reference, &survey, options) : NULL;
-        ok = table && print_table(ctx, text, table, false);
+        ok = table && print_table(ctx, text, table, false) && (!may_hold_grid(table) || print_grid_calls(ctx, text, file, path));
     } else {
         ok = ok && print_text(ctx, text, trial.message, 0) && buffer_printf(ctx, text, "\n");
     }
@@ -123,13 +121,24 @@ static bool print_tables(Context *ctx, Buffer *text, const TableFile *file, cons
     return ok;
 }
 
+// For a table of one piece.
+static bool print_grids_of(Context *ctx, Buffer *text, const Table *table, const ReadOptions *options) {
+const Survey *survey = &table->pieces->survey;
+if (survey->piece_count > 1 || !survey->pieces->format->arrays || !may_hold_grid(table))
+return true;
+TableFile file;
+const bool ok = table_file_open(ctx, options, survey->pieces->file, true, &file) && print_grid_calls(ctx, text, &file, survey->pieces->path);
+table_file_close(&file);
+return ok;
+}
+
 // Collective.
 static bool print_opened(Context *ctx, Buffer *text, const char *reference, const ReadOptions *options) {
     Arena arena = {.ctx = ctx};
     const Table *table = table_open(&arena, reference, options);
     const bool ok = table && (ctx->rank != 0 ||
                               ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
-                               print_table(ctx, text, table, !table->pieces->survey.pieces[0].format->is_textual)));
+                               print_table(ctx, text, table, !table->pieces->survey.pieces[0].format->is_textual) && print_grids_of(ctx, text, table, options)));
     arena_free(&arena);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/group.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
+#include "formats/conventions/dimensions.h"
 
 #define WITHOUT_VALUES "This is a netCDF dimension but not a netCDF variable"
 #define RENAMED "_nc4_non_coord_" // before the name of a variable that a dimension has taken
@@ -34,7 +35,6 @@ typedef struct {
     uint32_t count;
     const char *name; // NULL for one of a group above
     uint64_t length;
-    uint32_t plain_columns;
     bool has_columns;
 } Dimension;
 
@@ -129,27 +129,15 @@ static int compare_entries(const void *left, const void *right) {
     return memcmp(&((const Entry *)left)->dimension, &((const Entry *)right)->dimension, sizeof(ObjectKey));
 }
 
-// By length, and then those with most columns first.
-static int compare_dimensions(const void *left, const void *right) {
-    const Dimension *a = left;
-    const Dimension *b = right;
-    if (a->length != b->length)
-        return a->length > b->length ? 1 : -1;
-    if (a->plain_columns != b->plain_columns)
-        return a->plain_columns < b->plain_columns ? 1 : -1;
-    return strcmp(a->name ? a->name : "", b->name ? b->name : "");
-}
-
 // Takes the first of some sorted entries, and those that share its dimension.
-static Dimension gather_dimension(const Description *description, const Entry *entries, uint32_t count) {
+static Dimension gather_dimension(const Entry *entries, uint32_t count) {
     Dimension dimension = {.entries = entries};
     for (; dimension.count < count && compare_entries(entries, &entries[dimension.count]) == 0; dimension.count++) {
         const Entry *entry = &entries[dimension.count];
         dimension.name = entry->dimension_name ? entry->dimension_name : dimension.name;
         dimension.length = max_u64(dimension.length, entry->length);
         dimension.has_columns |= entry->column != NO_COLUMN;
-        dimension.plain_columns +=
-            entry->column != NO_COLUMN && description->columns[entry->column].common.role == COLUMN_PLAIN;
+        
     }
     return dimension;
 }
@@ -166,58 +154,31 @@ static const char *dimension_name(const Description *description, hid_t group, c
     return path ? path : arena_printf(description->arena, "the dimension of %s", dimension->entries->suffix + 1);
 }
 
-static void keep_apart(Description *description, const Dimension *dimension, const char *name) {
-    for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++)
-        for (uint32_t i = entry->column; i < entry->end_column; i++)
-            description->columns[i].common.dimension = name;
-}
-
 // An unlimited dimension is as long as its longest variable, and the others are missing from their ends on.
-static void place_along(Description *description, const Dimension *dimension, bool is_named, bool in_star) {
+static void place_along(Description *description, const Dimension *dimension, const char *name, ColumnAlong *along, uint32_t *count) {
     for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++) {
-        if (entry->column == NO_COLUMN)
-            continue;
-        Hdf5Column *column = &description->columns[entry->column];
-        if (entry->can_grow && entry->length < dimension->length) {
-            column->ends_early = true;
+        if (entry->column != NO_COLUMN && entry->can_grow && entry->length < dimension->length) {
+            description->columns[entry->column].ends_early = true;
             description->lengths[entry->column] = dimension->length;
         }
-        if (is_named && dimension->name)
-            column->common.note =
-                arena_printf(description->arena, "%s%salong %s", column->common.note ? column->common.note : "",
-                             column->common.note ? ", " : "", dimension->name);
-        if (!in_star && column->common.role == COLUMN_PLAIN) {
-            column->common.role = COLUMN_NESTED;
-            description->warning = "several of its dimensions have one length, so * takes the variables along "
-                                   "only one of them; relmr ls FILE:PATH shows the rest";
-        }
+        for (uint32_t i = entry->column; i < entry->end_column; i++)
+            along[(*count)++] = (ColumnAlong){&description->columns[i].common, name, dimension->length};
     }
 }
 
-// Lengths keep most dimensions apart. Where two are equal by chance, their variables must not pass for one table.
 static bool place_variables(Description *description, hid_t group, Variables *variables) {
-    Dimension *dimensions = ARENA_NEW(description->arena, Dimension, variables->count);
-    if (!dimensions || variables->count == 0)
-        return dimensions != NULL;
+    ColumnAlong *along = ARENA_NEW(description->arena, ColumnAlong, description->count);
+    if (!along || variables->count == 0)
+        return along != NULL;
     qsort(variables->entries, variables->count, sizeof(Entry), compare_entries);
     uint32_t count = 0;
-    uint32_t in_use = 0;
     for (uint32_t i = 0; i < variables->count;) {
-        const Dimension dimension = gather_dimension(description, variables->entries + i, variables->count - i);
+        const Dimension dimension = gather_dimension(variables->entries + i, variables->count - i);
         i += dimension.count;
-        in_use += dimension.plain_columns > 0;
         if (dimension.entries->dimension.address != 0 && dimension.has_columns)
-            dimensions[count++] = dimension;
+            place_along(description, &dimension, dimension_name(description, group, &dimension), along, &count);
     }
-    qsort(dimensions, count, sizeof(Dimension), compare_dimensions);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint64_t length = dimensions[i].length;
-        const bool is_first = i == 0 || dimensions[i - 1].length != length;
-        place_along(description, &dimensions[i], in_use > 1, is_first);
-        if (length > 0 && (!is_first || (i + 1 < count && dimensions[i + 1].length == length)))
-            keep_apart(description, &dimensions[i], dimension_name(description, group, &dimensions[i]));
-    }
-    return !failed(description->arena->ctx);
+    return !failed(description->arena->ctx) && keep_dimensions_apart(description->arena, along, count, &description->warning);
 }
 
 static bool describe(Description *description, hid_t group) {

@@ -35,7 +35,7 @@ Label label_read(Bytes text) {
 static bool load_tail(TextFile *file, uint64_t start, uint64_t size) {
     if (file->is_last && file->block_offset <= start)
         file->at = file->block.data + (start - file->block_offset);
-    else if (!text_seek(file, file->encoding || file->stamp.size < start + size ? start : file->stamp.size - size))
+    else if (!text_seek(file, file->encoding || file->storage.size < start + size ? start : file->storage.size - size))
         return false;
     for (;;) {
         file->at = file->end - min_u64(size, (uint64_t)(file->end - file->at));

@@ -178,7 +178,7 @@ static Verdict judge_row_with_values(const Sample *sample, const SampleRow *row)
 // Without a proof, the first row of a .csv or .tsv file is its header, as that of any file is whose words look like
 // names, unless something speaks against it.
 static Verdict judge_row_of_words(const HeaderReader *reader, const Sample *sample, const SampleRow *row) {
-    bool is_usual = has_extension(bytes_of(reader->file.name), ".csv .tsv ");
+    bool is_usual = has_extension(text_name(&reader->file), ".csv .tsv ");
     bool is_doubtful = false;
     for (uint32_t i = 0; i < row->width; i++) {
         const Below below = look_below(sample, row, i);

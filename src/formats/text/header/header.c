@@ -78,7 +78,21 @@ bool comment_is_like_row(const TextHeader *header, char *line, TextField *fields
     return true;
 }
 
-// A NUL in the first line is a sign of gzip, UTF-16 and the like, of which no guess would make sense.
+// No other format has had a look at what was compressed or piped.
+static bool check_is_text(TextFile *file) {
+    enum { TAR_MARK_AT = 257 };
+    static const char *const starts[] = {"\x89HDF\r\n", "SIMPLE  =                    ", "CDF\1", "CDF\2", "CDF\5"};
+    if ((!file->gzip && !file->storage.is_spooled) || !text_seek(file, 0))
+        return !failed(file->ctx);
+    const Bytes start = {file->at, (size_t)(file->end - file->at)};
+    bool is_binary = start.size > TAR_MARK_AT && bytes_start_with(bytes_after(start, TAR_MARK_AT), bytes_of("ustar")) && memchr(start.data, '\0', TAR_MARK_AT);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        is_binary |= bytes_start_with(start, bytes_of(starts[i]));
+    return !is_binary || (file->gzip ? fail(file->ctx, STATUS_FAILED, "%s is compressed with gzip, and holds no text; unpack it with gunzip", file->name)
+                                     : fail(file->ctx, STATUS_FAILED, "%s is not text; other formats must be given as files", file->name));
+}
+
+// A NUL in the first line is a sign of a binary file, UTF-16 and the like, of which no guess would make sense.
 static bool find_first_line(HeaderReader *reader) {
     TextFile *file = &reader->file;
     const TextOptions *options = reader->options;
@@ -104,7 +118,7 @@ static bool guess_from_sample(HeaderReader *reader) {
         if (!next_line(reader))
             return false;
     }
-    header->has_tracks = has_extension(bytes_of(reader->file.name), ".bed .bedgraph .narrowpeak .broadpeak ");
+    header->has_tracks = has_extension(text_name(&reader->file), ".bed .bedgraph .narrowpeak .broadpeak ");
     header->trusts_comments |= header->has_tracks;
     while (header->has_tracks && (is_track_line(reader->file.at) || strncmp(reader->file.at, "##", 2) == 0))
         if (!next_line(reader))
@@ -117,17 +131,17 @@ static bool guess_from_sample(HeaderReader *reader) {
     if (sample.count == 0)
         header->end = header->start;
     return sample.count == 0 ||
-           (header_guess(reader, &sample) && footer_find_gaps(reader) && footer_find_totals(reader));
+           (header_guess(reader, &sample) && (header->storage.is_partial || (footer_find_gaps(reader) && footer_find_totals(reader))));
 }
 
-bool header_read(Arena *arena, const char *name, const TextOptions *options, TextHeader *header) {
+bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options, TextHeader *header) {
     Arena scratch = {.ctx = arena->ctx};
     HeaderReader reader = {.arena = arena, .scratch = &scratch, .options = options, .header = header};
-    *header = (TextHeader){.end = NO_OFFSET, .trusts_comments = options->is_comment_given, .summary = "text"};
-    const bool ok = text_open(arena->ctx, name, options->encoding, NULL, &reader.file) && footer_cut(&reader) &&
+    *header = (TextHeader){.storage = *storage, .end = NO_OFFSET, .trusts_comments = options->is_comment_given, .summary = "text"};
+    const bool ok = text_open(arena->ctx, name, options->encoding, storage, &reader.file) && check_is_text(&reader.file) && (storage->is_partial || footer_cut(&reader)) &&
                     find_first_line(&reader) && declared_read(&reader) &&
                     (header->width > 0 || guess_from_sample(&reader));
-    header->stamp = reader.file.stamp;
+    
     text_close(&reader.file);
     arena_free(&scratch);
     return ok && !failed(arena->ctx);
@@ -136,6 +150,7 @@ bool header_read(Arena *arena, const char *name, const TextOptions *options, Tex
 // The pointers that go along in the first value are replaced by the rest.
 void wire_header(Wire *wire, TextHeader *header) {
     WIRE_VALUE(wire, *header);
+wire_gzip_index(wire, &header->storage.index);
     wire_numbers(wire, &header->dialect.bars, header->dialect.bar_count);
     wire_text(wire, &header->summary);
     if (!wire->out)

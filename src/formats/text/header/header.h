@@ -38,7 +38,7 @@ typedef struct {
 } Totals;
 
 typedef struct {
-    FileStamp stamp;
+    TextStorage storage;
     Dialect dialect;
     uint64_t start, end; // of the rows; NO_OFFSET for the end of the file
     uint64_t gaps_end;   // an empty line before this may be a NULL, as in a lone column under its name
@@ -52,7 +52,8 @@ typedef struct {
     const char *summary; // for `ls`
 } TextHeader;
 
-bool header_read(Arena *arena, const char *name, const TextOptions *options, TextHeader *header);
+// Of a partial text, only the first lines are read.
+bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options, TextHeader *header);
 void wire_header(Wire *wire, TextHeader *header);
 
 // As --delimiter takes it.

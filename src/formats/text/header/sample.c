@@ -239,7 +239,7 @@ static bool settle_quotes(HeaderReader *reader, Sample *sample) {
 bool sample_take(HeaderReader *reader, int delimiter, Sample *sample) {
     TextFile *file = &reader->file;
     const TextOptions *options = reader->options;
-    const Bytes name = bytes_of(file->name);
+    const Bytes name = text_name(file);
     const int usual = has_extension(name, ".csv ") ? ',' : has_extension(name, ".tsv .tab ") ? '\t' : TEXT_NONE;
     const Dialect dialect = {delimiter, options->quote, options->comment, .quotes = QUOTES_AROUND_ALL};
     for (;; arena_reset(reader->scratch)) {

@@ -1,6 +1,7 @@
 #include "formats/text/record/file.h"
 
 #include "table/files/read_at.h"
+#include "table/files/probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,14 +14,20 @@ bool text_refuse_changed(const TextFile *file) {
     return fail(file->ctx, STATUS_FAILED, "%s changed while it was being read", file->name);
 }
 
-bool text_open(Context *ctx, const char *name, const char *encoding, const FileStamp *expected, TextFile *file) {
-    *file = (TextFile){.ctx = ctx, .name = name, .descriptor = open(name, O_RDONLY | O_CLOEXEC)};
+Bytes text_name(const TextFile *file) {
+const Bytes name = bytes_of(file->name);
+return has_extension(name, ".gz .bgz ") ? (Bytes){name.data, (size_t)(strrchr(name.data, '.') - name.data)} : name;
+}
+
+bool text_open(Context *ctx, const char *name, const char *encoding, const TextStorage *storage, TextFile *file) {
+*file = (TextFile){.ctx = ctx, .name = name, .storage = *storage, .descriptor = storage->is_spooled ? fcntl(fileno(ctx->spool), F_DUPFD_CLOEXEC, 0) : open(name, O_RDONLY | O_CLOEXEC)};
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
-    file->stamp = stamp_of(&status);
-    if (expected && !stamp_equal(*expected, file->stamp))
-        return text_refuse_changed(file);
+    if (!stamp_equal(storage->stamp, stamp_of(&status)))
+return text_refuse_changed(file);
+if (storage->index.count > 0 && !(file->gzip = gzip_reader_open((GzipFile){ctx, name, file->descriptor, storage->stamp.size}, storage->index)))
+return false;
     if (encoding && (file->converter = iconv_open("UTF-8", encoding)) == (iconv_t)-1)
         return fail(ctx, STATUS_FAILED, "cannot convert %s from %s: %s", name, encoding, strerror(errno));
     file->encoding = encoding;
@@ -32,23 +39,27 @@ void text_close(TextFile *file) {
         (void)close(file->descriptor);
     if (file->encoding)
         (void)iconv_close(file->converter);
-    buffer_free(&file->unconverted);
+    gzip_reader_close(file->gzip);
+buffer_free(&file->unconverted);
     buffer_free(&file->block);
     *file = (TextFile){.descriptor = -1};
 }
 
 static bool append_stored(TextFile *file, Buffer *buffer, uint64_t wanted) {
-    const uint64_t size = min_u64(wanted, file->stamp.size - file->bytes_read);
+    const uint64_t size = min_u64(wanted, file->storage.size - file->bytes_read);
     if (!buffer_reserve(file->ctx, buffer, buffer->size + size + TEXT_SLACK + 1))
         return false;
-    const int error = read_at(file->descriptor, file->bytes_read, buffer->data + buffer->size, size);
+    file->is_last = file->bytes_read + size == file->storage.size;
+if (file->gzip && !gzip_reader_read(file->gzip, file->bytes_read, buffer->data + buffer->size, size, file->is_last && !file->storage.is_partial))
+return false;
+const int error = file->gzip ? 0 : read_at(file->descriptor, file->bytes_read, buffer->data + buffer->size, size);
     if (error == READ_CUT_SHORT)
         return text_refuse_changed(file);
     if (error != 0)
         return fail(file->ctx, STATUS_FAILED, "cannot read %s: %s", file->name, strerror(error));
     buffer->size += size;
     file->bytes_read += size;
-    file->is_last = file->bytes_read == file->stamp.size;
+    
     return true;
 }
 
@@ -81,7 +92,7 @@ bool text_refill(TextFile *file) {
     if (kept > 0)
         memmove(block->data, file->at, kept);
     block->size = kept;
-    const uint64_t wanted = max_u64(kept, BLOCK_BYTES);
+    const uint64_t wanted = max_u64(BLOCK_BYTES, min_u64(kept, TEXT_LONGEST_RECORD - min_u64(kept, TEXT_LONGEST_RECORD)));
     if (!(file->encoding ? append_converted(file, wanted) : append_stored(file, block, wanted)))
         return false;
     file->at = block->data;
@@ -91,7 +102,7 @@ bool text_refill(TextFile *file) {
 }
 
 bool text_seek(TextFile *file, uint64_t offset) {
-    file->block_offset = file->bytes_read = file->encoding ? 0 : min_u64(offset, file->stamp.size);
+    file->block_offset = file->bytes_read = file->encoding ? 0 : min_u64(offset, file->storage.size);
     file->block.size = file->unconverted.size = 0;
     file->is_last = false;
     if (file->encoding) {

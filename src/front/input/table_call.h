@@ -1,4 +1,4 @@
-// What the options of text('FILE', option, ...) mean. A call here has a value in place of each parameter.
+// Calls such as text('FILE', option, ...), and what those options mean. A call here has a value in place of each parameter.
 #pragma once
 
 #include "formats/text/record/options.h"
@@ -14,7 +14,7 @@ typedef struct {
 } TextArguments;
 
 // Puts the call's options on top of those that `arguments` holds.
-bool text_call_apply(Arena *arena, const Source *source, const TextCall *call, TextArguments *arguments);
+bool text_call_apply(Arena *arena, const Source *source, const TableCall *call, TextArguments *arguments);
 
 // The call as a TABLE that means the same.
-const char *text_call_spell(Arena *arena, const TextCall *call);
+const char *table_call_spell(Arena *arena, const TableCall *call);

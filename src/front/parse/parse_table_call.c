@@ -1,9 +1,18 @@
-// text('FILE', option = value, ...). What the options mean is not the parser's matter.
+// text(), grid() and attributes(). What the options mean is not the parser's matter.
 #include "front/parse/parser.h"
 
-bool parser_at_text_call(const Parser *parser) {
+const char *const TABLE_FUNCTION_NAMES[] = {"text", "grid", "attributes"};
+
+static TableFunction function_at(const Parser *parser) {
+TableFunction function = 0;
+while (function < CALL_NONE && !token_is(&parser->token, TABLE_FUNCTION_NAMES[function]))
+function++;
+return function;
+}
+
+bool parser_at_table_call(const Parser *parser) {
     const Token next = parser_peek(parser);
-    return token_is(&parser->token, "text") && token_is(&next, "(");
+    return function_at(parser) != CALL_NONE && token_is(&next, "(");
 }
 
 // Braces and colons mean nothing elsewhere in SQL, so the lexer stops before them.
@@ -101,21 +110,27 @@ static bool parse_option(Parser *parser, TableOption *option) {
     return parse_value(parser, option);
 }
 
-bool parse_text_call(Parser *parser, TextCall *call) {
-    *call = (TextCall){0};
+static bool parse_array_name(Parser *parser, TableOption *option) {
+    *option = (TableOption){0};
+    return parse_item(parser, false, option);
+}
+
+bool parse_table_call(Parser *parser, TableCall *call) {
+    *call = (TableCall){.function = function_at(parser)};
+const char *name = TABLE_FUNCTION_NAMES[call->function];
     parser_advance(parser);
     parser_advance(parser);
     const TokenKind kind = parser->token.kind;
     if (kind != TOKEN_STRING && kind != TOKEN_QUOTED_NAME && kind != TOKEN_PARAMETER)
         return fail_at(parser->arena->ctx, parser->source, parser->token.offset,
-                       "syntax error: text() takes a 'FILE' in single quotes first%s",
-                       parser->lone ? "; in a shell, write \"text('FILE', header = false)\"" : "");
+                       "syntax error: %s() takes a 'FILE' in single quotes first%s", name,
+!parser->lone ? "" : call->function == CALL_TEXT ? "; in a shell, write \"text('FILE', header = false)\"" : "; in a shell, put double quotes around the whole call");
     if (!parse_word(parser, "a 'FILE'", &call->file))
         return false;
-    while (parser_accept(parser, ",") && !token_is(&parser->token, ")")) {
+    while (call->function != CALL_ATTRIBUTES && parser_accept(parser, ",") && !token_is(&parser->token, ")")) {
         TableOption *options = arena_grow(parser->arena, call->options, call->option_count, sizeof *options);
         call->options = options;
-        if (!options || !parse_option(parser, &options[call->option_count++]))
+        if (!options || !(call->function == CALL_GRID ? parse_array_name : parse_option)(parser, &options[call->option_count++]))
             return false;
     }
     return parser_expect(parser, ")");

@@ -1,4 +1,4 @@
-#include "front/input/text_call.h"
+#include "front/input/table_call.h"
 
 #include "base/memory.h"
 #include "base/names.h"
@@ -153,7 +153,7 @@ static bool apply_option(Application *application, const TableOption *option) {
     return true;
 }
 
-bool text_call_apply(Arena *arena, const Source *source, const TextCall *call, TextArguments *arguments) {
+bool text_call_apply(Arena *arena, const Source *source, const TableCall *call, TextArguments *arguments) {
     Application application = {.arena = arena, .source = source, .arguments = arguments};
     for (uint32_t i = 0; i < call->option_count; i++)
         if (!apply_option(&application, &call->options[i]))
@@ -167,7 +167,9 @@ static bool spell_value(Context *ctx, Buffer *out, const char *value) {
 }
 
 static bool spell_option(Context *ctx, Buffer *out, const TableOption *option) {
-    const bool has_keys = option->item_count > 0 && option->items->key.text;
+    if (!option->name.text)
+return buffer_printf(ctx, out, ", ") && add_quoted(ctx, out, option->items->value.text, '\'');
+const bool has_keys = option->item_count > 0 && option->items->key.text;
     const char *start = has_keys ? " = {" : option->is_list ? " = [" : option->item_count ? " = " : "";
     bool ok = buffer_printf(ctx, out, ", %s%s", option->name.text, start);
     for (uint32_t i = 0; ok && i < option->item_count; i++)
@@ -177,10 +179,10 @@ static bool spell_option(Context *ctx, Buffer *out, const TableOption *option) {
     return ok && (!option->is_list || buffer_append(ctx, out, has_keys ? "}" : "]", 1));
 }
 
-const char *text_call_spell(Arena *arena, const TextCall *call) {
+const char *table_call_spell(Arena *arena, const TableCall *call) {
     Context *ctx = arena->ctx;
     Buffer out = {0};
-    bool ok = buffer_printf(ctx, &out, "text(") && add_quoted(ctx, &out, call->file.text, '\'');
+    bool ok = buffer_printf(ctx, &out, "%s(", TABLE_FUNCTION_NAMES[call->function]) && add_quoted(ctx, &out, call->file.text, '\'');
     for (uint32_t i = 0; ok && i < call->option_count; i++)
         ok = spell_option(ctx, &out, &call->options[i]);
     const char *text = ok && buffer_printf(ctx, &out, ")") ? arena_copy(arena, out.data, out.size) : NULL;
