@@ -57,17 +57,18 @@ add_subdirectory(library)
 # The first python3 on PATH is often a private one that does not see the system's h5py.
 if(NOT RELMR_PYTHON)
   foreach(python IN ITEMS python3 /usr/bin/python3)
-    execute_process(COMMAND ${python} -c "import h5py, sys; print(sys.executable, end='')"
+    execute_process(COMMAND ${python} -c "import astropy, h5py, netCDF4, sys; print(sys.executable, end='')"
                     RESULT_VARIABLE failed OUTPUT_VARIABLE executable ERROR_QUIET)
     if(NOT failed)
-      set(RELMR_PYTHON ${executable} CACHE FILEPATH "A Python with h5py, for the end-to-end tests" FORCE)
+      set(RELMR_PYTHON ${executable} CACHE FILEPATH "A Python with h5py, astropy and netCDF4, for the end-to-end tests" FORCE)
       break()
     endif()
   endforeach()
 endif()
 if(NOT RELMR_PYTHON)
-  message(FATAL_ERROR "The tests need a Python with h5py (Debian: python3-h5py). "
-                      "Install it, name one with -DRELMR_PYTHON=PATH, or pass -DBUILD_TESTING=OFF.")
+  message(FATAL_ERROR "The tests need a Python with h5py, astropy and netCDF4 "
+                      "(Debian: python3-h5py, python3-astropy, python3-netcdf4). "
+                      "Install them, name one with -DRELMR_PYTHON=PATH, or pass -DBUILD_TESTING=OFF.")
 endif()
 
 file(GLOB e2e_scripts CONFIGURE_DEPENDS e2e/test_*.py)

@@ -24,7 +24,12 @@ PEERS = {
     "numpy": "NumPy",
     "scipy": "SciPy",
     "astropy": "astropy",
+    "xarray": "xarray",
+    "xarray-dask": "xarray with Dask",
+    "xarray-forked": "xarray in processes",
 }
+WRITERS = {"nc": "netCDF4", "fits": "astropy"}  # by the end of an input's name
+READERS = {"nc": ("dask", "flox", "bottleneck"), "fits": ("fitsio",)}
 
 # Settings of the caller's shell that would tune, or hinder, one side.
 TUNING_PREFIXES = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPENBLAS_", "OMP_", "POLARS_", "MALLOC_", "GLIBC_TUNABLES")
@@ -32,9 +37,12 @@ TUNING_PREFIXES = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPENBLAS_", "OMP_", "
 
 def packages(options: Options) -> list[str]:
     """The Python packages that the chosen workloads need."""
-    by_hand = [peer for name in options.workloads if name in WORKLOADS for peer in WORKLOADS[name].by_hand]
-    peers = [] if options.only_relmr else ["duckdb", "polars", "pyarrow", *by_hand]
-    return list(dict.fromkeys([*peers, "h5py", "numpy"]))
+    chosen = [WORKLOADS[name] for name in options.workloads if name in WORKLOADS]
+    by_hand = [peer for workload in chosen for peer in workload.by_hand if "-" not in peer]
+    kinds = [workload.inputs.rpartition("-")[2] for workload in chosen]
+    readers = [name for kind in kinds for name in READERS.get(kind, ())]
+    peers = [] if options.only_relmr else ["duckdb", "polars", "pyarrow", *by_hand, *readers]
+    return list(dict.fromkeys([*peers, *(WRITERS[kind] for kind in kinds if kind in WRITERS), "h5py", "numpy"]))
 
 
 def check_packages(needed: list[str]) -> None:

@@ -80,6 +80,8 @@ class Heat:
             run = measure(command, environment(), self.inputs, limit)
             if not run.stopped and self.stats.exists():
                 run = replace(run, own_seconds=json.loads(self.stats.read_text())["seconds"])
+            if not run.stopped and self.result.exists():
+                run = replace(run, result_bytes=self.result.stat().st_size)
             self.runs.setdefault(name, []).append(run)
             times_taken = f"{run.seconds:.2f} s, CPU {run.cpu_seconds:.2f} s{', stopped' if run.stopped else ''}"
             print(f"{self.job.name}: {name} {times_taken}", file=sys.stderr)

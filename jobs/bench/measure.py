@@ -23,6 +23,7 @@ class Measurement:
     peak_bytes: int  # resident, in the largest single process of the tree
     stopped: bool  # at the time limit, so there is no result
     own_seconds: float = 0  # as the program tells them: a peer's query, or relmr's run without the launch
+    result_bytes: int = 0
 
 
 def measure(command: list[str], environment: dict[str, str], folder: Path, limit: float | None) -> Measurement:

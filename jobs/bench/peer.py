@@ -5,16 +5,23 @@ import os
 import sys
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from files.with_fitsio import read_fits
 from groups import WORKLOADS
 from tables import RESULT, Table, read_table, write_pieces
 from workloads import Workload
 
 Pieces = list[NDArray[Any]]
+
+
+class Goal(NamedTuple):
+    output: str
+    stats: str
+    gzip_level: int
 
 
 def string_widths(tables: dict[str, Table]) -> dict[str, int]:
@@ -49,14 +56,14 @@ def unite_key(columns: dict[str, Pieces]) -> None:
     columns["k"] = [np.stack(words, 1).view("S16").ravel() for words in zip(columns.pop("k0"), columns.pop("k1"))]
 
 
-def finish(columns: Iterable[tuple[str, Pieces]], query_seconds: float, output: str, stats: str) -> None:
-    write_pieces(output, RESULT, columns)
-    with open(stats, "w") as file:
+def finish(columns: Iterable[tuple[str, Pieces]], query_seconds: float, goal: Goal) -> None:
+    write_pieces(goal.output, RESULT, columns, goal.gzip_level)
+    with open(goal.stats, "w") as file:
         file.write(f'{{"seconds": {query_seconds}}}')
     os._exit(0)  # do not charge the peer for freeing its tables and shutting Python down
 
 
-def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, output: str, stats: str) -> None:
+def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, goal: Goal) -> None:
     import duckdb
     import pyarrow  # noqa: F401  (loaded now, so that it does not count as the query's time)
 
@@ -77,10 +84,10 @@ def run_duckdb(workload: Workload, tables: dict[str, Table], threads: int, outpu
     columns = {name: [from_arrow(piece, widths.get(name, 0)) for piece in result[name].chunks] for name in names}
     if workload.key_as_words:
         unite_key(columns)
-    finish(columns.items(), seconds, output, stats)
+    finish(columns.items(), seconds, goal)
 
 
-def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output: str, stats: str) -> None:
+def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, goal: Goal) -> None:
     import polars
 
     assert workload.polars
@@ -96,28 +103,41 @@ def run_polars(workload: Workload, tables: dict[str, Table], engine: Any, output
     start = time.perf_counter()
     result = workload.polars(polars, **frames).collect(engine=engine)
     seconds = time.perf_counter() - start
-    finish(((column.name, pieces(column)) for column in result), seconds, output, stats)
+    finish(((column.name, pieces(column)) for column in result), seconds, goal)
 
 
-def run_by_hand(name: str, tables: dict[str, Table], peer: str, threads: int, output: str, stats: str) -> None:
+def run_by_hand(name: str, tables: dict[str, Table], peer: str, threads: int, goal: Goal) -> None:
     from near.crew import Crew
 
     job = importlib.import_module(f"near.with_{peer}").JOBS[name]
     start = time.perf_counter()
     pieces = job(Crew(threads), **tables)
     seconds = time.perf_counter() - start
-    finish(((column, [piece[column] for piece in pieces]) for column in pieces[0]), seconds, output, stats)
+    finish(((column, [piece[column] for piece in pieces]) for column in pieces[0]), seconds, goal)
+
+
+def run_xarray(name: str, peer: str, threads: int, goal: Goal) -> None:
+    from files.with_xarray import monthly_means
+
+    start = time.perf_counter()
+    pieces = monthly_means(name, peer, threads)
+    seconds = time.perf_counter() - start
+    finish(((column, [piece[column] for piece in pieces]) for column in pieces[0]), seconds, goal)
 
 
 def main(name: str, threads: str, engine: str, output: str, stats: str) -> None:
     tables = {file.removesuffix(".h5"): read_table(file, "/") for file in os.listdir() if file.endswith(".h5")}
-    if engine == "duckdb":
-        run_duckdb(WORKLOADS[name], tables, int(threads), output, stats)
+    tables |= {file[: -len(".fits")]: read_fits(file, int(threads)) for file in os.listdir() if file.endswith(".fits")}
+    goal = Goal(output, stats, WORKLOADS[name].gzip_level)
+    if engine.startswith("xarray"):
+        run_xarray(name, engine, int(threads), goal)
+    elif engine == "duckdb":
+        run_duckdb(WORKLOADS[name], tables, int(threads), goal)
     elif engine in WORKLOADS[name].by_hand:
-        run_by_hand(name, tables, engine, int(threads), output, stats)
+        run_by_hand(name, tables, engine, int(threads), goal)
     else:
         os.environ["POLARS_MAX_THREADS"] = threads
-        run_polars(WORKLOADS[name], tables, engine, output, stats)
+        run_polars(WORKLOADS[name], tables, engine, goal)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from comparisons import COMPARISONS
 from entrants import FLOOR, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, launch_in_words, packages
-from groups import LEAST_EFFICIENCY, MEAN_TARGETS, RACES, WORKLOADS
+from groups import LEAST_EFFICIENCY, MEAN_TARGETS, MOST_SIZE_RATIO, RACES, WORKLOADS
 from measure import output_of
 from options import GROUPS, Options
 from results import Results, Row
@@ -52,6 +52,9 @@ def race_line(name: str, results: Results) -> Cells:
         cells[RATIO] = f"{results.speedup(name):.2f}x"
         cells |= verdict(target, results.speedup(name) >= target, results)
         cells["Its query alone, s"] = f"{row.best_own(row.fastest_peer()):.2f}"
+        if WORKLOADS[name].gzip_level:
+            ratio = row.runs[RELMR][0].result_bytes / row.runs[row.fastest_peer()][0].result_bytes
+            cells["Size / its size"] = f"{ratio:.3f}, {'met' if ratio <= MOST_SIZE_RATIO else 'missed'}"
     if ONE_RANK in row.runs:
         cells[EFFICIENCY] = f"{results.efficiency(name):.2f}"
     cells["Floor, s"] = f"{row.best(FLOOR):.2f}"

@@ -18,12 +18,14 @@ def read_table(file: str, path: str) -> Table:
         return {name: dataset[()] for name, dataset in source[path].items()}
 
 
-def write_pieces(file: str, path: str, columns: Iterable[tuple[str, list[NDArray[Any]]]]) -> None:
+def write_pieces(file: str, path: str, columns: Iterable[tuple[str, list[NDArray[Any]]]], gzip_level: int = 0) -> None:
     """Write columns that come in pieces, without the copy that joining the pieces would take."""
     with h5py.File(file, "w") as target:
         group = target.require_group(path)
         for name, pieces in columns:
-            dataset = group.create_dataset(name, (sum(map(len, pieces)), *pieces[0].shape[1:]), pieces[0].dtype)
+            shape = (sum(map(len, pieces)), *pieces[0].shape[1:])
+            filters = {"chunks": (min(CHUNK_ROWS, shape[0]), *shape[1:]), "shuffle": True, "compression": gzip_level}
+            dataset = group.create_dataset(name, shape, pieces[0].dtype, **(filters if gzip_level else {}))
             start = 0
             for piece in pieces:
                 dataset[start : start + len(piece)] = piece

@@ -16,7 +16,7 @@ class Workload(NamedTuple):
     relmr: list[str]
     duckdb: str = ""
     polars: Callable[..., LazyFrame] | None = None  # takes the module, then the tables by name
-    by_hand: tuple[str, ...] = ()  # further peers, each of which has this workload in JOBS of near/with_PEER.py
+    by_hand: tuple[str, ...] = ()  # further peers, each of which has this workload in near/with_PEER.py or files/
     favourite: str = "duckdb"  # the peer that runs first, so that slower ones can be cut short
     sorted_by: str = ""
     rounded: str = ""  # a float column whose last bits depend on the entrant, so that it is compared as float32
@@ -24,6 +24,7 @@ class Workload(NamedTuple):
     key_as_words: bool = False  # DuckDB gets the 16-byte string k as two int64 columns, k0 and k1
     example: str = ""  # a program in jobs/c, which takes the arguments in place of the command
     on_disk: bool = False  # its inputs and its result are in the folder of --disk
+    gzip_level: int = 0  # of every entrant's result, with shuffle
     on_parquet: bool = False  # DuckDB reads Parquet, and the queries are compared without their start-up
 
     @property

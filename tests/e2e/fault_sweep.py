@@ -1,5 +1,6 @@
 """Drives tests/faults/sweep.c, and judges each of its runs against SQLite."""
 
+import gzip
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -41,10 +42,11 @@ class FaultSweep(RelmrTest):
             self.oracle.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
             places = ", ".join("?" * len(columns))
             self.oracle.executemany(f"INSERT INTO {name} VALUES ({places})", zip(*columns.values()))
+        self.views = {name: f"SELECT * FROM '{name}.h5:/t'" for name in "ab"}
 
     def runs(self, query, suffix, rank, settings):
         """Each run as (kind, n, status, message)."""
-        views = "".join(f"CREATE VIEW {name} AS SELECT * FROM '{name}.h5:/t'; " for name in "ab")
+        views = "".join(f"CREATE VIEW {name} AS {view}; " for name, view in self.views.items())
         command = [MPIEXEC, "-n", str(RANKS), SWEEP, views + query, suffix, str(rank), *settings]
         env = environment(KEEP_FREED_MEMORY)
         done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
@@ -56,9 +58,11 @@ class FaultSweep(RelmrTest):
 
     def check_result(self, file, query):
         expected = self.oracle.execute(query).fetchall()
-        if file.suffix == ".csv":
+        if ".csv" in file.suffixes:
             expected = [tuple("" if value is None else str(value) for value in row) for row in expected]
-        table = read_csv(file.read_text()) if file.suffix == ".csv" else read_result(file)
+            table = read_csv((gzip.decompress if file.suffix == ".gz" else bytes)(file.read_bytes()).decode())
+        else:
+            table = read_result(file)
         self.assert_rows(table, expected, ordered="ORDER BY" in query)
         file.unlink()
 

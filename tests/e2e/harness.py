@@ -104,6 +104,12 @@ def launcher_loses_statuses():
     return "HYDRA" in version and " 4.0" in version
 
 
+def needs_format(name):
+    """Skips a test where the build lacks that format's library."""
+    version = subprocess.run([RELMR, "--version"], capture_output=True, text=True, check=True).stdout
+    return unittest.skipUnless(name in version, f"this build does not read {name}")
+
+
 def drop_privileges():
     """For `preexec_fn`: root then meets permissions and ownership as any user does."""
     pr_capbset_drop, cap_chown, cap_dac_override, cap_dac_read_search = 24, 0, 1, 2
@@ -181,6 +187,10 @@ def _python_value(value, missing):
 
 def _read_column(group, name):
     stored = group[name]
+    if isinstance(stored, h5py.Group) and "values" in stored:
+        offsets, items = stored["offsets"][:].tolist(), _read_column(stored, "values")
+        mask = group[f"{name}.mask"][:] if f"{name}.mask" in group else np.zeros(len(offsets) - 1, bool)
+        return [None if null else tuple(items[start:end]) for null, start, end in zip(mask, offsets, offsets[1:])]
     if isinstance(stored, h5py.Group):
         offsets, text = stored["offsets"][:].tolist(), stored["bytes"][:].tobytes()
         values, shape = [text[start:end] for start, end in zip(offsets, offsets[1:])], (len(offsets) - 1,)
@@ -192,7 +202,7 @@ def _read_column(group, name):
 
 
 def read_result(file, path="/result"):
-    """A result, read by h5py alone. Names and times are as stored; long strings have the dtype object."""
+    """A result, read by h5py alone. Names and times are as stored; long strings and lists have the dtype object."""
     with h5py.File(file, "r") as handle:
         group = handle[path]
         assert group.attrs["relmr_format"] in (1, 2)

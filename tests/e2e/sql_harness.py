@@ -81,3 +81,20 @@ class SqlTest(RelmrTest):
                     self.fail(f"the job failed, but none of its parts does: {failed_job}")
         read = read_typed_csv if suffix == "csv" else read_result
         return ((position, read(file)) for position, file in enumerate(files) if file.exists())
+
+    def check_answers(self, expected, *options, ordered=False, rank_counts=(None, 3)):
+        """`expected` has the rows of each query, as h5py reads them from its result."""
+        queries = list(expected)
+        for ranks in rank_counts:
+            for position, table in self.answers(queries, *options, suffix="h5", ranks=ranks):
+                with self.subTest(queries[position], ranks=ranks):
+                    self.assert_rows(table, expected[queries[position]], ordered=ordered)
+
+    def refuse_each_cut(self, name, table, sizes):
+        """A file that is cut to any of these sizes is an error that names it."""
+        whole = (self.folder / name).read_bytes()
+        for size in sizes:
+            (self.folder / name).write_bytes(whole[:size])
+            with self.subTest(table, size=size):
+                self.refuse("copy", table, "-o", "-", status=1, mentions=name)
+        (self.folder / name).write_bytes(whole)

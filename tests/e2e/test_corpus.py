@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import RelmrTest
 
 CORPUS = os.environ.get("RELMR_CORPUS")
-TOPICS_BUILT = {"values", "analysis", "nearness"}
+TOPICS_BUILT = {"values", "analysis", "nearness", "tables"}
 
 
 def field_matches(field, expected):
@@ -38,7 +38,8 @@ class Corpus(RelmrTest):
         cases = json.loads(Path(CORPUS, "cases.json").read_text())
         wanted = [case for case in json.loads(Path(CORPUS, "wanted.json").read_text()) if case["topic"] in TOPICS_BUILT]
         self.assertTrue(cases and wanted)
-        for case in cases + wanted:
+        has_classic = "classic netCDF" in self.succeed("--version").stdout  # PnetCDF may be built for another MPI
+        for case in cases + [case for case in wanted if has_classic or "classic netCDF" not in case["name"]]:
             for ranks in (1, 3):
                 with self.subTest(case["name"], ranks=ranks):
                     self.check(case, ranks)

@@ -95,6 +95,9 @@ class Space(FaultTest):
         self.mount(self.out, "size=6m")
         for name in ("r.h5", "r.csv"):
             self.fail_cleanly(*LARGE, *self.old_result(name), mentions=(name, "No space left"))
+        noise = ("sql", "SELECT i * 2654435761 % 4294967291 * i FROM range(2000000)", "--compress", "gzip:1")
+        for name in ("packed.h5", "r.csv.gz"):
+            self.fail_cleanly(*noise, *self.old_result(name), mentions=(name, "No space left"))
         self.fail_cleanly(*LARGE, "-o", "out/new.h5", ranks=None, mentions=("new.h5", "No space left"))
 
     def test_no_room_even_for_the_layout(self):

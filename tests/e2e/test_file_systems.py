@@ -33,10 +33,10 @@ class MockTest(RelmrTest):
 
 class OneWriterForEachBlock(MockTest):
     def check(self, query, expected, ranks, *options):
-        for name in ("out.h5", "out.csv"):
+        for name, more in (("out.h5", ()), ("packed.h5", ("--compress", "gzip:1")), ("out.csv", ())):
             with self.subTest(query, output=name, ranks=ranks):
                 output = self.folder / name
-                writes = self.writes("sql", query, "-o", name, "--overwrite", *options, ranks=ranks)
+                writes = self.writes("sql", query, "-o", name, "--overwrite", *options, *more, ranks=ranks)
                 writers, end = defaultdict(set), 0
                 for process, offset, size, _ in sorted(writes, key=lambda write: write[1]):
                     self.assertEqual(offset, end, "each byte is written once, so the log has missed none")
@@ -46,7 +46,7 @@ class OneWriterForEachBlock(MockTest):
                 self.assertEqual(end, output.stat().st_size)
                 self.assertEqual({len(processes) for processes in writers.values()}, {1})
                 self.assertEqual(len(set().union(*writers.values())) > 1, len(writers) > 1)
-                if name == "out.h5":
+                if name.endswith(".h5"):
                     self.assertTrue(read_result(output).rows == expected)
                 else:
                     texts = [tuple("" if value is None else str(value) for value in row) for row in expected]

@@ -181,14 +181,18 @@ class Plugins(RelmrTest):
         self.refuse("select", "a.h5", status=1, mentions=['"x"', "filter 300", "HDF5_PLUGIN_PATH"], ranks=2)
         self.expect_read_with("other")
 
-    @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_filters"))
+    @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_libraries"))
     def test_a_build_without_the_libraries_names_them(self):
         no_plugins = {"HDF5_PLUGIN_PATH": str(self.folder)}
         for codec, library in LIBRARIES.items():
             mentions = ['"whole"', f"built without {library}", "HDF5_PLUGIN_PATH"]
             self.refuse("select", f"{FILES / codec}.h5:/alone/whole", status=1, mentions=mentions, env=no_plugins)
+        for start, library in ((b"SIMPLE  =                    T", "CFITSIO"), (b"CDF\1", "PnetCDF")):
+            (self.folder / "a").write_bytes(start.ljust(2880))
+            self.refuse("ls", "a", status=1, mentions=f"built without {library}")
+        self.refuse("sql", "SELECT 1", "-o", "a.h5", "--compress", "zstd", status=1, mentions="needs libzstd")
 
-    @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_filters"))
+    @mock.patch.object(harness, "RELMR", str(BUILD / "relmr_without_libraries"))
     def test_a_plugin_stands_in_for_a_missing_library(self):
         self.write_inverted(LZF)
         self.expect_read_with("lzf")

@@ -175,11 +175,9 @@ class ExternalStorage(InputsTest):
 class Messages(InputsTest):
     def test_other_formats_are_named(self):
         heads = {
-            "a.fits": (b"SIMPLE  =                    T".ljust(2880), "FITS", "astropy"),
             "a.parquet": (b"PAR1\x15\x04\0", "Parquet", "read_parquet"),
-            "a.nc": (b"CDF\x01\0\0\0\0", "classic netCDF", "nccopy -4"),
-            "a.cdf": (b"CDF\x02\0\0\0\0", "classic netCDF", "nccopy -4"),
-            "a.csv.gz": (b"\x1f\x8b\x08\0", "gzip", "gunzip"),
+            "a.csv.xz": (b"\xfd7zXZ\0", "xz", "unxz"),
+            "a.npy": (b"\x93NUMPY\1\0", "NumPy", "h5py"),
         }
         for name, (head, *mentions) in heads.items():
             (self.folder / name).write_bytes(head)

@@ -44,10 +44,10 @@ def texts(rows, size):
 
 @unittest.skipIf(b"__asan_init" in Path(RELMR).read_bytes(), "the sanitizer's own memory would be measured")
 class BudgetTest(RelmrTest):
-    def within(self, budget, query, output="-", spills=True, outside=0, settings=()):
+    def within(self, budget, query, output="-", spills=True, outside=0, settings=(), more=()):
         """Runs the query under `budget` MiB, checks the peaks, and returns what it printed as rows of integers."""
         options = ["--memory", f"{budget}M", "--scratch", ".", "--stats", "stats.json", "--overwrite", "-o", output]
-        options += set_options(settings)
+        options += [*set_options(settings), *more]
         command = [MPIEXEC, "-n", str(RANKS), sys.executable, "-Sc", WATCHER, RELMR, "sql", query, *options]
         run = subprocess.run(
             command, cwd=self.folder, env=environment(), capture_output=True, text=True, timeout=TIMEOUT_SECONDS
@@ -212,3 +212,19 @@ class BudgetTest(RelmrTest):
         table = self.table("t.h5", columns, chunks=(MILLION,), compression=1)
         query = f"SELECT sum({' + '.join(columns)}) FROM '{table}'"
         self.assertEqual(self.within(16, query, spills=False), [(rows * total(width),)])
+
+    def test_grid_of_ten_times_the_budget(self):
+        shape = (160, 512, 512)
+        with h5py.File(self.folder / "g.h5", "w") as file:
+            for name, chunks in (("maps", (1, 512, 512)), ("series", (160, 16, 16)), ("plain", None)):
+                dataset = file.create_dataset(name, shape, "i4", chunks=chunks, compression=chunks and 1)
+                dataset[...] = np.arange(shape[0], dtype="i4")[:, None, None] + np.zeros(shape[1:], "i4")
+        for names in ("'maps'", "'series'", "'plain'", "'maps', 'series'"):
+            sums = f"SELECT i1, i2, sum(v) n FROM grid('g.h5', {names}) g(i0, i1, i2, v) GROUP BY ALL"
+            rows = self.within(16, f"SELECT n, count(*) FROM ({sums}) GROUP BY n", spills=False)
+            self.assertEqual(rows, [(total(160), 512 * 512)])
+
+    def test_compressed_result(self):
+        query = "SELECT i * 2654435761 % 4294967291 AS k FROM range(60000000)"
+        self.within(16, query, "out.h5", more=["--compress", "gzip:1"])
+        self.assertTrue(np.array_equal(self.column("k"), np.arange(60 * MILLION) * 2654435761 % 4294967291))

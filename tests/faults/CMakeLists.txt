@@ -11,5 +11,6 @@ function(relmr_wrapping name)
 endfunction()
 
 relmr_wrapping(fault_sweep sweep.c inject.c
-               WRAP malloc calloc realloc libdeflate_alloc_decompressor mmap64 munmap preadv64 pwritev64 ftruncate64 fsync)
+               WRAP malloc calloc realloc libdeflate_alloc_decompressor libdeflate_alloc_compressor
+                    mmap64 munmap preadv64 pwritev64 ftruncate64 fsync)
 relmr_wrapping(relmr_on_mock ${cli_sources} mock_file_system.c WRAP renameat2 link pwritev64 stat64)

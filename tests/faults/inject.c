@@ -52,6 +52,7 @@ WRAP(FAULT_ALLOCATION, NULL, void *, malloc, (size_t size), (size))
 WRAP(FAULT_ALLOCATION, NULL, void *, calloc, (size_t count, size_t size), (count, size))
 WRAP(FAULT_ALLOCATION, NULL, void *, realloc, (void *old, size_t size), (old, size))
 WRAP(FAULT_ALLOCATION, NULL, struct libdeflate_decompressor *, libdeflate_alloc_decompressor, (void), ())
+WRAP(FAULT_ALLOCATION, NULL, struct libdeflate_compressor *, libdeflate_alloc_compressor, (int level), (level))
 WRAP(FAULT_READ, -1, ssize_t, preadv64, (int file, const struct iovec *parts, int count, off_t at),
      (file, parts, count, at))
 WRAP(FAULT_WRITE, -1, ssize_t, pwritev64, (int file, const struct iovec *parts, int count, off_t at),

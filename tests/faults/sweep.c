@@ -1,5 +1,7 @@
 // fault_sweep QUERY SUFFIX RANK [SETTING...]
 //
+// The SUFFIX gzip.h5 also has the result compressed.
+//
 // Runs a query over and over, in the current folder. Run N fails the Nth call of one kind on RANK, until a run makes
 // fewer calls than that. Each replaces old.SUFFIX, linked into the folder `work`, which is also the scratch folder.
 //
@@ -61,7 +63,8 @@ static Outcome run_query(const Sweep *sweep) {
     outcome.status = relmr_create(MPI_COMM_WORLD, &context, &outcome.error);
     for (char **setting = sweep->settings; outcome.status == RELMR_OK && *setting; setting++)
         outcome.status = relmr_set(context, *setting, &outcome.error);
-    const relmr_options options = {.output = sweep->output, .overwrite = true, .scratch = "work"};
+    const char *method = strcmp(sweep->suffix, "gzip.h5") == 0 ? "gzip" : NULL;
+const relmr_options options = {.output = sweep->output, .overwrite = true, .scratch = "work", .compress = method};
     if (outcome.status == RELMR_OK)
         outcome.status = relmr_sql(context, &(relmr_job){.text = sweep->query}, &options, &outcome.error);
     relmr_destroy(context);

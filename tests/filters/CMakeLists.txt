@@ -1,11 +1,13 @@
 # Built beside relmr, where the end-to-end tests look for them.
 
-# Its own copy of codecs.c, compiled without the libraries, takes the place of the engine's.
-add_executable(relmr_without_filters ${cli_sources} ${PROJECT_SOURCE_DIR}/src/formats/hdf5/stream/codecs.c)
-set_target_properties(relmr_without_filters PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(relmr_without_filters PRIVATE relmr_engine)
+# Its own copies of these files, compiled without the optional libraries, take the place of the engine's.
+set(users hdf5/stream/codecs.c fits/header.c netcdf/header.c)
+list(TRANSFORM users PREPEND ${PROJECT_SOURCE_DIR}/src/formats/)
+add_executable(relmr_without_libraries ${cli_sources} ${users})
+set_target_properties(relmr_without_libraries PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(relmr_without_libraries PRIVATE relmr_engine)
 if(RELMR_SANITIZE)
-  target_sources(relmr_without_filters PRIVATE ../keep_plugins.c)
+  target_sources(relmr_without_libraries PRIVATE ../keep_plugins.c)
 endif()
 
 # relmr_test_plugin(NAME FILTER): plugin.c as the filter with that number, alone in the folder test-plugins/NAME.

@@ -21,7 +21,7 @@ static void decode_time(PieceColumn *column, Scalar *scalar) {
     column->origin.unit = NULL;
 }
 
-NamedValue scalar_value(Arena *arena, const char *name, Attribute stored, const AttributeSource *variable,
+NamedValue scalar_variable_value(Arena *arena, const char *name, Attribute stored, const AttributeSource *variable,
                         bool is_netcdf, FillRule fill) {
     Scalar *scalar = kind_is_number(stored.kind) ? ARENA_NEW(arena, Scalar, 1) : NULL;
     if (!scalar)

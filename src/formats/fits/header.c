@@ -87,7 +87,7 @@ static bool read_card(HeaderWalk *walk, int number, FitsUnit *unit) {
     (void)fits_read_record(walk->library, number, card, &walk->status);
     (void)fits_get_keyname(card, name, &(int){0}, &status);
     (void)fits_parse_value(card, text, comment, &status);
-    if (walk->status != 0 || status != 0 || !name[0] || (!text[0] && strncmp(card + strlen("KEYWORD "), "= ", 2) != 0))
+    if (walk->status != 0 || status != 0 || !name[0] || (!text[0] && card[strlen("KEYWORD ")] != '='))
         return true;
     NamedValue value = {.name = arena_copy(arena, name, strlen(name)), .count = text[0] != '\0'};
     if (value.name && text[0] == '\'')

@@ -53,7 +53,7 @@ static bool add_if_scalar(Arena *arena, hid_t object, const char *name, NamedVal
     const AttributeSource source = attribute_source(object);
     const Attribute stored = scalar_dataset_read(arena, object);
     return named_values_add(arena, values,
-                            stored.count == 1 ? scalar_value(arena, name, stored, &source, file_is_netcdf(object),
+                            stored.count == 1 ? scalar_variable_value(arena, name, stored, &source, file_is_netcdf(object),
                                                              netcdf_fill_rule(object))
                                               : value_of_attribute(name, stored));
 }

@@ -82,7 +82,7 @@ static bool add_scalar(Arena *arena, const TableFile *table, const NetcdfVariabl
     if (item && variable->kind != TYPE_STRING)
         swap_numbers((char *)item, (Fields){stored, size, &(RowChoice){.span = 1, .count = 1}, 1}, size);
     const AttributeSource source = variable_attributes(variable);
-    return item && named_values_add(arena, values, scalar_value(arena, variable->name, (Attribute){.kind = variable->kind, .count = 1, .values = item}, &source, true, FILL_BY_DEFAULT));
+    return item && named_values_add(arena, values, scalar_variable_value(arena, variable->name, (Attribute){.kind = variable->kind, .count = 1, .values = item}, &source, true, FILL_BY_DEFAULT));
 }
 
 static bool read_values(Arena *arena, const TableFile *table, const char *path, NamedValues *values) {
