@@ -118,14 +118,15 @@ typedef struct {
     bool no_escape_formulas; // text files get the exact bytes of strings
     bool allow_external;     // read external storage wherever an input names it
     const char *limit;       // the most rows of a result outside COPY, such as "10"; NULL for all
-    const char *compress; // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
-void *reserved[3];
+    const char *compress;    // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
+    void *reserved[3];
 } relmr_options;
 
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.
 const char *relmr_version(void);
 
-// Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters and formats built in, cut to `size`.
+// Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters and formats built in, cut to
+// `size`.
 void relmr_describe_build(char *text, size_t size);
 
 // Local, and needs no MPI_Init. The cores that this process may use, by its affinity mask and its cgroups' quotas.

@@ -229,9 +229,11 @@ static bool export_batch(Context *ctx, const Schema *schema, const Batch *batch,
     for (uint32_t i = 0; ok && i < schema->count; i++) {
         const Type type = schema->fields[i].type;
         struct ArrowArray *column = array->children[i];
-        ok = type_is_list(type) ? export_lists(ctx, &schema->fields[i], batch->columns[i], batch->rows, column) : (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
-             export_items(ctx, &schema->fields[i], batch->columns[i], batch->rows * type_items(type),
-                          type.length ? column->children[0] : column);
+        ok = type_is_list(type)
+                 ? export_lists(ctx, &schema->fields[i], batch->columns[i], batch->rows, column)
+                 : (!type.length || make_array(ctx, batch->rows, 1, no_validity, 1, column)) &&
+                       export_items(ctx, &schema->fields[i], batch->columns[i], batch->rows * type_items(type),
+                                    type.length ? column->children[0] : column);
     }
     return ok;
 }

@@ -11,7 +11,8 @@ static bool is_fixed_list(const struct ArrowSchema *column) {
 }
 
 static bool is_list(const struct ArrowSchema *column) {
-    return (strcmp(column->format, ARROW_LIST) == 0 || strcmp(column->format, ARROW_LARGE_LIST) == 0) && column->n_children == 1;
+    return (strcmp(column->format, ARROW_LIST) == 0 || strcmp(column->format, ARROW_LARGE_LIST) == 0) &&
+           column->n_children == 1;
 }
 
 static const struct ArrowSchema *items_of(const struct ArrowSchema *column) {
@@ -28,7 +29,8 @@ static bool take_field(Context *ctx, const struct ArrowSchema *column, relmr_fie
             "the Arrow column '%s' has the format '%s'%s, which relmr does not read; cast it to numbers, bools, "
             "times or strings",
             column->name ? column->name : "", column->format, items->dictionary ? " with a dictionary" : "");
-    *field = (relmr_field){column->name, form->type, is_list(column) ? RELMR_LIST : (uint32_t)min_u64(length, RELMR_LIST - 1), false};
+    *field = (relmr_field){column->name, form->type,
+                           is_list(column) ? RELMR_LIST : (uint32_t)min_u64(length, RELMR_LIST - 1), false};
     return true;
 }
 
@@ -75,13 +77,15 @@ static uint64_t text_bytes(const HeldColumn *held, uint64_t rows) {
 
 static bool hold_items(const struct ArrowSchema *schema, const struct ArrowArray *array, TypeKind kind, uint64_t first,
                        uint64_t count, HeldColumn *held) {
-    if (array->n_buffers < (kind == TYPE_STRING ? 3 : 2) || (uint64_t)array->length < first + count || !array->buffers[1])
+    if (array->n_buffers < (kind == TYPE_STRING ? 3 : 2) || (uint64_t)array->length < first + count ||
+        !array->buffers[1])
         return false;
     first += (uint64_t)array->offset;
     held->holding = arrow_form_of_format(schema->format)->holding;
     held->of_items = validity_of(array, first);
     held->first_item = first;
-    held->plain.values = (const char *)array->buffers[1] + (held->holding == HELD_PLAINLY ? first * kind_size(kind) : 0);
+    held->plain.values =
+        (const char *)array->buffers[1] + (held->holding == HELD_PLAINLY ? first * kind_size(kind) : 0);
     held->texts = (const char *const *)array->buffers + 2;
     return true;
 }
@@ -89,7 +93,8 @@ static bool hold_items(const struct ArrowSchema *schema, const struct ArrowArray
 static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, TypeKind item,
                        uint64_t first, uint64_t rows, HeldColumn *held) {
     HeldColumn *items = ARENA_NEW(arena, HeldColumn, 1);
-    if (!items || array->n_children != 1 || array->n_buffers < 2 || !array->buffers[1] || (uint64_t)array->length < first + rows)
+    if (!items || array->n_children != 1 || array->n_buffers < 2 || !array->buffers[1] ||
+        (uint64_t)array->length < first + rows)
         return false;
     first += (uint64_t)array->offset;
     *held = (HeldColumn){.holding = strcmp(schema->format, ARROW_LIST) == 0 ? HELD_BY_OFFSETS32 : HELD_BY_OFFSETS64,
@@ -98,12 +103,13 @@ static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const str
                          .of_rows = validity_of(array, first),
                          .items = items,
                          .item_count = (uint64_t)array->children[0]->length};
-    return held->item_count == 0 || hold_items(schema->children[0], array->children[0], item, 0, held->item_count, items);
+    return held->item_count == 0 ||
+           hold_items(schema->children[0], array->children[0], item, 0, held->item_count, items);
 }
 
 // False where the array is not what its schema says. `first` is the batch's own offset.
-static bool hold_column(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, Type type, uint64_t first,
-                        uint64_t rows, HeldColumn *held) {
+static bool hold_column(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, Type type,
+                        uint64_t first, uint64_t rows, HeldColumn *held) {
     if (is_list(schema))
         return hold_lists(arena, schema, array, type.item, first, rows, held);
     uint64_t count = rows;
@@ -128,8 +134,8 @@ static bool hold_batch(MemoryTable *table, const struct ArrowSchema *schema, con
     bool fits =
         batch->release && batch->length >= 0 && batch->n_children == schema->n_children && !has_missing_rows(batch);
     for (uint32_t i = 0; held && fits && chunk->rows > 0 && i < table->schema.count; i++) {
-        fits = hold_column(&table->arena, schema->children[i], batch->children[i], fields[i].type, (uint64_t)batch->offset,
-                           chunk->rows, &held[i]);
+        fits = hold_column(&table->arena, schema->children[i], batch->children[i], fields[i].type,
+                           (uint64_t)batch->offset, chunk->rows, &held[i]);
         fields[i].nullable |= held[i].of_items.bits || held[i].of_rows.bits;
         table->text_bytes[i] += fits ? text_bytes(&held[i], chunk->rows) * kind_size(fields[i].type.item) : 0;
     }

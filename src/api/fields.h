@@ -10,7 +10,8 @@ _Static_assert(sizeof(relmr_string) == sizeof(Bytes) && offsetof(relmr_string, s
                "strings differ");
 _Static_assert(sizeof(relmr_vector) == sizeof(Vector) && offsetof(relmr_vector, nulls) == offsetof(Vector, nulls),
                "vectors differ");
-_Static_assert(sizeof(relmr_items) == sizeof(List) && offsetof(relmr_items, nulls) == offsetof(List, nulls), "lists differ");
+_Static_assert(sizeof(relmr_items) == sizeof(List) && offsetof(relmr_items, nulls) == offsetof(List, nulls),
+               "lists differ");
 _Static_assert((int)RELMR_BOOL == (int)TYPE_BOOL && (int)RELMR_UINT64 == (int)TYPE_UINT64 &&
                    (int)RELMR_FLOAT32 == (int)TYPE_FLOAT32 && (int)RELMR_STRING == (int)TYPE_STRING,
                "types differ");

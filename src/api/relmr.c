@@ -2,8 +2,10 @@
 #include "api/call.h"
 #include "base/digest.h"
 #include "exec/cgroup.h"
+#include "formats/fits/format.h"
 #include "formats/hdf5/stream/codecs.h"
 #include "formats/memory/table.h"
+#include "formats/netcdf/format.h"
 #include "front/input/input.h"
 #include "front/job/job.h"
 #include "front/run.h"
@@ -11,8 +13,6 @@
 #include "front/verbs/verbs.h"
 #include "shuffle/comm.h"
 #include "table/listing/listing.h"
-#include "formats/fits/format.h"
-#include "formats/netcdf/format.h"
 
 #include <sched.h>
 
@@ -29,7 +29,8 @@ int relmr_usable_cores(void) {
 void relmr_describe_build(char *text, size_t size) {
     char mpi[256];
     comm_library_name(mpi, sizeof mpi);
-    (void)snprintf(text, size, "MPI: %s\nHDF5: %s\nFilters: %s\nFormats: HDF5, text%s%s\n", mpi, hdf5_version().text, codecs_built_in(), HAS_FITS ? ", FITS" : "", HAS_NETCDF ? ", classic netCDF" : "");
+    (void)snprintf(text, size, "MPI: %s\nHDF5: %s\nFilters: %s\nFormats: HDF5, text%s%s\n", mpi, hdf5_version().text,
+                   codecs_built_in(), HAS_FITS ? ", FITS" : "", HAS_NETCDF ? ", classic netCDF" : "");
 }
 
 void relmr_silence_hdf5(void) {

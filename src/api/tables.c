@@ -92,7 +92,8 @@ static bool start_cursor(relmr_cursor *cursor) {
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
-        fields[i] = (relmr_field){field->name, public_type(field->type), type_is_list(field->type) ? RELMR_LIST : field->type.length, field->nullable};
+        fields[i] = (relmr_field){field->name, public_type(field->type),
+                                  type_is_list(field->type) ? RELMR_LIST : field->type.length, field->nullable};
         wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};
     }
     cursor->schema = (relmr_schema){fields, schema->count};
@@ -116,7 +117,8 @@ relmr_status relmr_open(relmr_context *context, const char *name, relmr_cursor *
     MemoryTable *table = find_table(&context->ctx, name);
     relmr_cursor *opened = table ? allocate(&context->ctx, 1, sizeof *opened) : NULL;
     if (opened)
-        *opened = (relmr_cursor){.context = context, .table = table, .arena.ctx = &context->ctx, .lists.ctx = &context->ctx};
+        *opened =
+            (relmr_cursor){.context = context, .table = table, .arena.ctx = &context->ctx, .lists.ctx = &context->ctx};
     if (opened && start_cursor(opened))
         *cursor = opened;
     else
@@ -166,7 +168,8 @@ bool cursor_next(relmr_cursor *cursor, Batch *batch) {
     arena_reset(&cursor->lists);
     for (uint32_t i = 0; !cursor->has_failed && i < cursor->request.count; i++) {
         const Type type = cursor->request.columns[i].type;
-        cursor->has_failed = type_is_list(type) && !present_lists(&cursor->lists, type.item, batch->rows, &cursor->vectors[i]);
+        cursor->has_failed =
+            type_is_list(type) && !present_lists(&cursor->lists, type.item, batch->rows, &cursor->vectors[i]);
     }
     cursor->rows_left -= batch->rows;
     return !cursor->has_failed;

@@ -14,9 +14,9 @@ void context_free(Context *ctx) {
     page_pool_trim(&ctx->pages, 0);
     tdestroy(ctx->scales, free);
     ctx->scales = NULL;
-if (ctx->spool)
-(void)fclose(ctx->spool);
-ctx->spool = NULL;
+    if (ctx->spool)
+        (void)fclose(ctx->spool);
+    ctx->spool = NULL;
 }
 
 void record_failure(Context *ctx, Status status, const char *format, ...) {

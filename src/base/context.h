@@ -51,8 +51,8 @@ struct Context {
     struct Store *stores;
     struct SpillFile *spill_file; // NULL until something spills
     uint64_t spilled_bytes;
-FILE *spool; // on rank 0, what standard input held, once a table has needed that
-bool is_spool_whole;
+    FILE *spool; // on rank 0, what standard input held, once a table has needed that
+    bool is_spool_whole;
     bool (*hear_alarm)(Context *ctx);       // whether another rank has failed; may be NULL
     const volatile sig_atomic_t *stop_flag; // the caller's; may be NULL
     Reading reading;

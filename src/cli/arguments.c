@@ -58,8 +58,9 @@ const OptionSpec OPTIONS[] = {
     [OPTION_LIMIT] = {"limit", "--limit N", required_argument, FOR_QUERIES, "give at most N rows of the result"},
     [OPTION_OUTPUT] = {"output", "-o, --output OUTPUT", required_argument, FOR_QUERIES,
                        "FILE.h5[:/PATH], FILE.csv[.gz], FILE.tsv[.gz], or - for CSV"},
-    [OPTION_COMPRESS] = {"compress", "--compress METHOD", required_argument, FOR_QUERIES, "gzip or zstd, or with a level as in gzip:1"},
-[OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
+    [OPTION_COMPRESS] = {"compress", "--compress METHOD", required_argument, FOR_QUERIES,
+                         "gzip or zstd, or with a level as in gzip:1"},
+    [OPTION_OVERWRITE] = {"overwrite", "--overwrite", no_argument, FOR_QUERIES, "replace an existing output"},
     [OPTION_RESUME] = {"resume", "--resume", no_argument, FOR_QUERIES,
                        "skip outputs that are up to date; redo stale ones"},
     [OPTION_ESCAPE_FORMULAS] = {"escape-formulas", "--escape-formulas", no_argument, FOR_QUERIES,
@@ -204,7 +205,7 @@ static bool read_option(const Reader *reader, OptionId id, const char *value) {
     case OPTION_LIMIT: arguments->options.limit = value; break;
     case OPTION_OUTPUT: arguments->options.output = value; break;
     case OPTION_COMPRESS: arguments->options.compress = value; break;
-case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
+    case OPTION_OVERWRITE: arguments->options.overwrite = true; break;
     case OPTION_RESUME: arguments->options.resume = true; break;
     case OPTION_ESCAPE_FORMULAS: arguments->options.escape_formulas = true; break;
     case OPTION_NULL: reader->nulls[arguments->options.null_count++] = value; break;

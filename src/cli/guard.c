@@ -34,7 +34,8 @@ static relmr_reading now_reading(void) {
 static void give_up(const char *file, const char *what) {
     const int wait = own_rank * SECONDS_TO_LET_OTHERS_SPEAK;
     (void)sleep((unsigned)(wait < LONGEST_WAIT_SECONDS ? wait : LONGEST_WAIT_SECONDS));
-    const char *const parts[] = {"relmr: error: cannot read ", file, ", which may be damaged: the library that reads it ", what};
+    const char *const parts[] = {"relmr: error: cannot read ", file,
+                                 ", which may be damaged: the library that reads it ", what};
     char message[sizeof(relmr_error)];
     char *end = message;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

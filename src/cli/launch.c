@@ -156,9 +156,10 @@ static void hasten_sockets(void) {
 bool launch_start_mpi(const Launch *launch) {
     if (!launch->has_launcher)
         prepare_lone_rank();
-    // PnetCDF opens files through MPI-IO, where Open MPI would make files of its own for a shared pointer that is never used.
-(void)setenv("OMPI_MCA_sharedfp", "^sm,lockedfile", 0);
-(void)prctl(PR_SET_TIMERSLACK, 1UL);
+    // PnetCDF opens files through MPI-IO, where Open MPI would make files of its own for a shared pointer that is never
+    // used.
+    (void)setenv("OMPI_MCA_sharedfp", "^sm,lockedfile", 0);
+    (void)prctl(PR_SET_TIMERSLACK, 1UL);
     const bool started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
     (void)prctl(PR_SET_TIMERSLACK, 0UL); // the default again
     if (launch->is_own)

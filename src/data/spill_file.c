@@ -69,13 +69,13 @@ static void warn_if_in_memory(Context *ctx, int descriptor) {
 }
 
 FILE *scratch_stream_open(Context *ctx) {
-const int descriptor = open_nameless(scratch_folder(ctx));
-FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
-if (!stream)
-(void)scratch_refuse(ctx, "create a file in", strerror(errno));
-if (!stream && descriptor >= 0)
-(void)close(descriptor);
-return stream;
+    const int descriptor = open_nameless(scratch_folder(ctx));
+    FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
+    if (!stream)
+        (void)scratch_refuse(ctx, "create a file in", strerror(errno));
+    if (!stream && descriptor >= 0)
+        (void)close(descriptor);
+    return stream;
 }
 
 SpillFile *spill_file_open(Context *ctx) {

@@ -1,10 +1,10 @@
 // The producers that need no shuffle: scans, filters, projections and concatenations.
 #include "data/encoder.h"
 #include "exec/producer.h"
+#include "exec/pruning.h"
 #include "expr/filter.h"
 #include "optimize/estimate/leaf.h"
 #include "table/scan.h"
-#include "exec/pruning.h"
 
 typedef struct {
     Sink sink;
@@ -41,15 +41,17 @@ static bool produce_range(Producer *producer, Sink *sink) {
 static ScanSpec scan_spec(const Producer *producer, const Schema *columns) {
     const Node *node = producer->node;
     const Node *scan = producer->map->scan;
-    return (ScanSpec){scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate, columns, producer->sieves};
+    return (ScanSpec){scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate, columns,
+                      producer->sieves};
 }
 
 bool scan_slice(const Producer *producer, const Schema *columns, Sink *sink) {
     Context *ctx = producer->run->ctx;
     const ScanSpec spec = scan_spec(producer, columns);
     const PrunedSlice *pruned = producer->state;
-    return pruned ? table_scan_ranges(ctx, &spec, pruned->ranges, pruned->count, sink)
-                  : table_scan(ctx, &spec, slice_start(producer, ctx->rank), slice_start(producer, ctx->rank + 1), sink);
+    return pruned
+               ? table_scan_ranges(ctx, &spec, pruned->ranges, pruned->count, sink)
+               : table_scan(ctx, &spec, slice_start(producer, ctx->rank), slice_start(producer, ctx->rank + 1), sink);
 }
 
 static bool produce_scanned(Producer *producer, Sink *sink) {
@@ -59,14 +61,14 @@ static bool produce_scanned(Producer *producer, Sink *sink) {
 bool open_leaf(Producer *producer) {
     const uint32_t rank = producer->run->ctx->rank;
     const ScanSpec spec = producer->map->scan ? scan_spec(producer, &producer->node->schema) : (ScanSpec){0};
-producer->produce = producer->map->scan ? produce_scanned : produce_range;
-if (producer->map->scan && scan_can_prune(&spec)) {
-const PrunedSlice *pruned = producer->state = prune_slice(producer->run->arena, &spec);
-producer->work = pruned ? pruned->rows : 0;
-return pruned != NULL;
-}
-if (producer->map->scan && !order_cut_slices(producer))
-return false;
+    producer->produce = producer->map->scan ? produce_scanned : produce_range;
+    if (producer->map->scan && scan_can_prune(&spec)) {
+        const PrunedSlice *pruned = producer->state = prune_slice(producer->run->arena, &spec);
+        producer->work = pruned ? pruned->rows : 0;
+        return pruned != NULL;
+    }
+    if (producer->map->scan && !order_cut_slices(producer))
+        return false;
     producer->work = slice_start(producer, rank + 1) - slice_start(producer, rank);
     return true;
 }

@@ -25,7 +25,8 @@ static PrunedSlice *take_share(Arena *arena, RowRange *ranges, size_t count) {
         const RowRange range = ranges[i];
         const uint64_t after = before + (range.end - range.first);
         if (max_u64(before, first) < min_u64(after, end))
-            ranges[slice.count++] = (RowRange){range.first + (max_u64(before, first) - before), range.first + (min_u64(after, end) - before)};
+            ranges[slice.count++] = (RowRange){range.first + (max_u64(before, first) - before),
+                                               range.first + (min_u64(after, end) - before)};
         before = after;
     }
     slice.ranges = arena_copy(arena, ranges, slice.count * sizeof *ranges);
@@ -42,7 +43,9 @@ PrunedSlice *prune_slice(Arena *arena, const ScanSpec *spec) {
     bool ok = buffer_reserve(ctx, &all, sizeof(RowRange));
     for (uint64_t p = share_start(survey->piece_count, ctx->rank, ctx->ranks); ok && p < end; p++)
         ok = starts[p] == starts[p + 1] || survey->pieces[p].format->find_rows(ctx, spec, (uint32_t)p, &own);
-    PrunedSlice *slice = ok && comm_gather_all(ctx, buffer_bytes(&own), &all) ? take_share(arena, (RowRange *)all.data, all.size / sizeof(RowRange)) : NULL;
+    PrunedSlice *slice = ok && comm_gather_all(ctx, buffer_bytes(&own), &all)
+                             ? take_share(arena, (RowRange *)all.data, all.size / sizeof(RowRange))
+                             : NULL;
     buffer_free(&own);
     buffer_free(&all);
     return slice;

@@ -229,7 +229,7 @@ static const Expr *refuse_conversion(Arena *arena, const Expr *operand, Type to)
     const Type from = operand->type;
     const char *text = expr_text(arena, operand);
     const char *advice =
-        from.length && to.length && from.length != to.length ? ": the arrays have unequal lengths"
+        from.length && to.length && from.length != to.length                 ? ": the arrays have unequal lengths"
         : from.length || to.length || type_is_list(from) || type_is_list(to) ? ""
         : type_is_time(from) && !type_is_time(to)
             ? "; epoch() and epoch_ns() give a time as a number, and --type COLUMN=int64 reads it as it is stored"

@@ -45,7 +45,8 @@ static bool takes_list(const Expr *call) {
 
 static bool distance_can_fail(const Expr *call) {
     const Expr *box = last_operand(call);
-    return takes_list(call) || (call->operand_count > 2 && (!(expr_is_value(box) || expr_is_constant_array(box)) || wrong_side_of(box)));
+    return takes_list(call) ||
+           (call->operand_count > 2 && (!(expr_is_value(box) || expr_is_constant_array(box)) || wrong_side_of(box)));
 }
 
 static bool gives_integer(const Expr *call) {

@@ -49,7 +49,9 @@ bool call_run(Call *call) {
     if (!info->guards)
         call_inherit_faults(call);
     Kernel *kernel = call->expr->overload->kernel;
-    const bool ran = info->by_list && type_is_list(call->operands[0].type) ? call_by_list(call, call_run) : info->by_item && call->expr->type.length ? call_by_item(call, kernel) : kernel(call);
+    const bool ran = info->by_list && type_is_list(call->operands[0].type) ? call_by_list(call, call_run)
+                     : info->by_item && call->expr->type.length            ? call_by_item(call, kernel)
+                                                                           : kernel(call);
     assert(!call->reason || call->expr->can_fail); // the optimiser moves what cannot fail
     return ran;
 }

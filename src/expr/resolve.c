@@ -17,8 +17,8 @@ static const char *advice_for(Arena *arena, Type type) {
 
 const Expr *refuse_operand(const ResolvedCall *call, const Expr *operand, const char *wanted) {
     const char *text = expr_text(call->arena, operand);
-    const bool lacks_array =
-        type_is(operand->type, CLASSES_SCALAR) && call->overload->parameters[0]->takes == (CLASS_NULL | CLASS_ARRAY | CLASS_LIST);
+    const bool lacks_array = type_is(operand->type, CLASSES_SCALAR) &&
+                             call->overload->parameters[0]->takes == (CLASS_NULL | CLASS_ARRAY | CLASS_LIST);
     const char *advice = lacks_array ? "[x, y, z] makes one" : advice_for(call->arena, operand->type);
     if (text && advice)
         record_failure(call->arena->ctx, STATUS_USAGE, "%s needs %s, but %s is %s; %s", operator_label(call->op),

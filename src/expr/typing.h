@@ -53,7 +53,8 @@ static inline TypeClasses times_like(Type type) {
     return type.meaning == MEANING_INTERVAL ? CLASS_INTERVAL : type_is_time(type) ? CLASSES_INSTANT : 0;
 }
 
-#define LIST_REMEDY "take one item of the list, such as [0], or a function such as len(), or give each item a row with unnest()"
+#define LIST_REMEDY                                                                                                    \
+    "take one item of the list, such as [0], or a function such as len(), or give each item a row with unnest()"
 
 static inline bool is_numerals(Type type) {
     return type.kind == TYPE_STRING && scale_is(type.scale, SCALE_NUMERALS);

@@ -92,7 +92,9 @@ const Expr *typing_array(ResolvedCall *call) {
         return NULL;
     if (type.length || type.kind == TYPE_STRING) {
         record_failure(ctx, STATUS_USAGE, "an array holds numbers, bools or times, and not %s",
-                       type.length ? "other arrays" : type_is_list(type) ? "lists" : "strings");
+                       type.length          ? "other arrays"
+                       : type_is_list(type) ? "lists"
+                                            : "strings");
         return NULL;
     }
     type.length = type.kind == TYPE_NULL ? 0 : call->count;
@@ -162,9 +164,9 @@ static bool settle_lists(ResolvedCall *call) {
         length = length ? length : operands[i]->type.length;
     for (uint32_t i = 0; i < 2; i++)
         if (type_is_list(operands[i]->type) &&
-            !(operands[i] = build_implicit(call->arena, operands[i],
-                                           length ? plain_type(TYPE_FLOAT64, length) : list_type(TYPE_FLOAT64),
-                                           CONVERT_CAST)))
+            !(operands[i] =
+                  build_implicit(call->arena, operands[i],
+                                 length ? plain_type(TYPE_FLOAT64, length) : list_type(TYPE_FLOAT64), CONVERT_CAST)))
             return false;
     return true;
 }

@@ -50,7 +50,8 @@ static bool check_comparable(Arena *arena, Operator op, const Expr *left, const 
     const bool orders_lists = (type_is_list(a) || type_is_list(b)) && !is_equality(op);
     if (a.kind == TYPE_NULL || b.kind == TYPE_NULL || (!orders_arrays && !orders_lists && types_compare(a, b)))
         return true;
-    const char *remedy = orders_lists ? "lists compare only by = and <>; " LIST_REMEDY : orders_arrays
+    const char *remedy = orders_lists ? "lists compare only by = and <>; " LIST_REMEDY
+                         : orders_arrays
                              ? "arrays compare only by = and <> with arrays of their length; take one item, such as [0]"
                              : types_remedy(arena, a, b);
     const char *left_text = expr_text(arena, left);

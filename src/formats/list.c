@@ -1,16 +1,16 @@
 #include "formats/list.h"
 
+#include "formats/fits/format.h"
 #include "formats/hdf5/format.h"
 #include "formats/hdf5/result/writer.h"
 #include "formats/memory/format.h"
 #include "formats/memory/writer.h"
+#include "formats/netcdf/format.h"
 #include "formats/text/format.h"
 #include "formats/text/writer.h"
 #include "formats/unread.h"
-#include "formats/fits/format.h"
-#include "formats/netcdf/format.h"
-#include "table/grid/format.h"
 #include "table/attribute_table/format.h"
+#include "table/grid/format.h"
 
 // What the text format is offered with. It knows only the first member.
 typedef struct {
@@ -30,12 +30,12 @@ static bool offer_after(Arena *arena, OfferedFormat first, const TextWords *word
     const TextOffer *text = text_offer(arena, words);
     const OfferedFormat formats[] = {
         first,
-{&fits_input_format, NULL},
-{&netcdf_input_format, NULL},
+        {&fits_input_format, NULL},
+        {&netcdf_input_format, NULL},
         {&hdf5_input_format, NULL},
         {&text_input_format, text},
         {&unread_input_format, NULL}, // after those, so that any of them wins over it
-{&standard_input_format, NULL},
+        {&standard_input_format, NULL},
     };
     options->formats = arena_copy(arena, formats, sizeof formats);
     options->format_count = COUNT_OF(formats) - (first.format->recognise == view_recognise); // views are of files
@@ -61,12 +61,12 @@ bool formats_offer_text(Arena *arena, const TextWords *words, ReadOptions *optio
 }
 
 bool formats_offer_grid(Arena *arena, StringList names, ReadOptions *options) {
-const StringList *kept = arena_copy(arena, &names, sizeof names);
-return kept && offer_after(arena, (OfferedFormat){&grid_input_format, kept}, &(TextWords){0}, options);
+    const StringList *kept = arena_copy(arena, &names, sizeof names);
+    return kept && offer_after(arena, (OfferedFormat){&grid_input_format, kept}, &(TextWords){0}, options);
 }
 
 bool formats_offer_attributes(Arena *arena, ReadOptions *options) {
-return offer_after(arena, (OfferedFormat){&attributes_input_format, NULL}, &(TextWords){0}, options);
+    return offer_after(arena, (OfferedFormat){&attributes_input_format, NULL}, &(TextWords){0}, options);
 }
 
 TextWords formats_text_words(const ReadOptions *options) {
@@ -74,7 +74,8 @@ TextWords formats_text_words(const ReadOptions *options) {
     return offer ? offer->words : (TextWords){0};
 }
 
-static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format, &csv_gzip_output_format, &tsv_gzip_output_format};
+static const OutputFormat *const OUTPUT_FILE_FORMATS[] = {&hdf5_output_format, &csv_output_format, &tsv_output_format,
+                                                          &csv_gzip_output_format, &tsv_gzip_output_format};
 
 const OutputFormatList OUTPUT_FORMATS = {
     .files = OUTPUT_FILE_FORMATS,

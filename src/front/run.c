@@ -34,7 +34,7 @@ bool check_output(Context *ctx, const relmr_options *options, const OutputOption
         return fail(ctx, STATUS_USAGE, "give --escape-formulas or --no-escape-formulas, not both");
     if (streams && ctx->rank == 0 && !options->stream)
         return fail(ctx, STATUS_USAGE, "the result has no output file, table or stream to go to");
-return check_compression(ctx, options, output);
+    return check_compression(ctx, options, output);
 }
 
 bool read_options(Arena *arena, const relmr_options *options, ReadOptions *read) {
@@ -80,7 +80,7 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
         .stream = options->stream,
         .overwrite = options->overwrite,
         .resume = options->resume,
-.compress = options->compress,
+        .compress = options->compress,
         .escaping = options->escape_formulas      ? ESCAPE_SIGNS
                     : options->no_escape_formulas ? ESCAPE_NOTHING
                                                   : ESCAPE_FORMULAS,

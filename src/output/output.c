@@ -83,8 +83,8 @@ Output *output_open(Context *ctx, const OutputOptions *options, const Schema *sc
         *output =
             (Output){.sink = {push}, .job = {.ctx = ctx, .options = options, .schema = schema}, .arena = {.ctx = ctx}};
         WriteJob *job = &output->job;
-        if (check_schema(ctx, schema) && compression_parse(ctx, options->compress, &job->compression) && target_parse(&output->arena, options, &job->target) &&
-            (!job->target.file || check_writable(job)))
+        if (check_schema(ctx, schema) && compression_parse(ctx, options->compress, &job->compression) &&
+            target_parse(&output->arena, options, &job->target) && (!job->target.file || check_writable(job)))
             output->writer = create_writer(job);
     }
     if (comm_agree(ctx))

@@ -32,7 +32,7 @@ typedef struct {
     bool overwrite;
     bool resume; // a result that relmr made may be replaced
     Escaping escaping;
-const char *compress; // as --compress takes it, for the formats that compress; or NULL
+    const char *compress;       // as --compress takes it, for the formats that compress; or NULL
     const char *statement;      // recorded in a result whose format has a place for it
     const Table *const *inputs; // recorded too, and never replaced
     uint32_t input_count;

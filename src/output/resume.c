@@ -48,10 +48,10 @@ static bool find_digest(Context *ctx, OutputOptions *options, bool compresses) {
     if (!comm_sum(ctx, &sum, 1))
         return false;
     Compression compression;
-if (!compression_parse(ctx, options->compress, &compression))
-return false;
-sum += compresses ? (uint64_t)compression.level << CHAR_BIT | compression.method : 0;
-// Another release may give the same statement another meaning.
+    if (!compression_parse(ctx, options->compress, &compression))
+        return false;
+    sum += compresses ? (uint64_t)compression.level << CHAR_BIT | compression.method : 0;
+    // Another release may give the same statement another meaning.
     if (options->recipe)
         options->digest = digest_add(digest_add_number(digest_add_number(options->recipe, options->escaping), sum),
                                      bytes_of(RELMR_VERSION));

@@ -139,7 +139,7 @@ bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count) {
 }
 
 static bool write_to_pair(Outlet *outlet, const Bytes *spans, size_t count) {
-StretchPair *pair = (StretchPair *)outlet;
+    StretchPair *pair = (StretchPair *)outlet;
     Bytes room[READER_SPANS];
     Bytes *left = memcpy(room, spans, count * sizeof *spans);
     const uint64_t size = spans_size(spans, count);

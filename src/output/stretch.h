@@ -48,8 +48,8 @@ bool stretch_write(Stretch *stretch, const Bytes *spans, size_t count);
 
 // Bytes that go to two places: they fill the first stretch, and go on in the second.
 typedef struct {
-Outlet outlet;
-Stretch first;
+    Outlet outlet;
+    Stretch first;
     Stretch second;
 } StretchPair;
 

@@ -8,8 +8,8 @@ typedef struct {
     uint64_t has_nulls;
     uint64_t longest; // string
     uint64_t has_nul_bytes;
-uint64_t has_null_items; // in lists
-    uint64_t has_negative; // these two for int128
+    uint64_t has_null_items; // in lists
+    uint64_t has_negative;   // these two for int128
     uint64_t exceeds_int64;
 } ColumnTraits;
 

@@ -4,9 +4,9 @@
 // files writes through output/stretch.h, which makes the file whole or absent, and safe on a network file system.
 #pragma once
 
+#include "output/compression.h"
 #include "output/target.h"
 #include "table/files/probe.h"
-#include "output/compression.h"
 
 // All of it outlives the writer.
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     const OutputOptions *options;
     const Schema *schema;
     Target target;
-Compression compression;
+    Compression compression;
 } WriteJob;
 
 // The first member of each kind of writer.
@@ -32,8 +32,8 @@ typedef struct OutputFormat {
     const char *noun;          // for messages, after "is"
     const char *extensions;    // as has_extension() takes them
     const char *default_group; // for FILE without :PATH; NULL where files have no groups
-    bool compresses; // so --compress applies to it
-WriterMaker *create;
+    bool compresses;           // so --compress applies to it
+    WriterMaker *create;
     bool (*expect)(Writer *writer, Forecast forecast); // as output_expect(); may be NULL
 
     // The rest is for a format whose files bear a mark, and is otherwise NULL. Such a file is replaced only by one of

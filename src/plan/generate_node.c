@@ -21,8 +21,8 @@ const Node *plan_generate(Planner *planner, const Node *input, const SeriesCall 
     }
     for (uint32_t i = 0; i < count; i++) {
         const SeriesCall *call = &calls[i];
-        const bool is_nullable = keeps_empty || count > 1 ||
-                                 type_is_list(call->arguments[0]->type) || (call->kind == SERIES_ITEMS && expr_nullable(call->arguments[0], &input->schema));
+        const bool is_nullable = keeps_empty || count > 1 || type_is_list(call->arguments[0]->type) ||
+                                 (call->kind == SERIES_ITEMS && expr_nullable(call->arguments[0], &input->schema));
         fields[passed + i] =
             (Field){planner->next_id++, "value", type_unnested(call->arguments[0]->type), is_nullable, NULL};
         series[i] = (Series){.kind = call->kind, .value = fields[passed + i].id};

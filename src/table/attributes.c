@@ -16,9 +16,10 @@ bool attribute_append(Context *ctx, Buffer *out, const char *name, Attribute att
     const size_t start = out->size;
     const uint64_t count = attribute.count;
     const ValueHeader header = {.kind = attribute.kind, .dimensions = count != 1};
-    bool ok = attribute_begin(ctx, out, name) && buffer_append(ctx, out, &header, sizeof header) &&
-              buffer_append(ctx, out, &count, header.dimensions * sizeof count) &&
-              (attribute.kind == TYPE_STRING || buffer_append(ctx, out, attribute.values, count * kind_size(attribute.kind)));
+    bool ok =
+        attribute_begin(ctx, out, name) && buffer_append(ctx, out, &header, sizeof header) &&
+        buffer_append(ctx, out, &count, header.dimensions * sizeof count) &&
+        (attribute.kind == TYPE_STRING || buffer_append(ctx, out, attribute.values, count * kind_size(attribute.kind)));
     for (uint64_t i = 0; ok && attribute.kind == TYPE_STRING && i < count; i++) {
         const char *text = ((const Bytes *)attribute.values)[i].data;
         ok = buffer_append(ctx, out, text, strlen(text) + 1);

@@ -27,7 +27,7 @@ static inline const char *attribute_as_text(Attribute attribute) {
 typedef struct AttributeSource {
     Attribute (*read)(Arena *arena, const struct AttributeSource *source, const char *name);
     int64_t object;
-const void *held;
+    const void *held;
 } AttributeSource;
 
 // Check the context too.
@@ -36,7 +36,7 @@ static inline Attribute attribute_of(Arena *arena, const AttributeSource *source
 }
 
 typedef struct {
-    uint64_t kind; // a TypeKind; TYPE_NULL where a type follows
+    uint64_t kind;     // a TypeKind; TYPE_NULL where a type follows
     uint64_t is_empty; // it has no dimensions, and no item either
     uint64_t dimensions;
     uint64_t type_bytes;

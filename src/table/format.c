@@ -18,7 +18,7 @@ const InputFormat *format_holding(const Context *ctx, const ReadOptions *options
 
 // Among the formats from `first` on.
 static bool open_claimed(Context *ctx, FileProbe *probe, bool has_path, uint32_t first, TableFile *file) {
-const ReadOptions *options = file->options;
+    const ReadOptions *options = file->options;
     Claim strongest = CLAIM_NONE;
     for (uint32_t i = first; i < options->format_count && strongest < CLAIM_BY_CONTENTS; i++) {
         const InputFormat *format = options->formats[i].format;
@@ -29,13 +29,13 @@ const ReadOptions *options = file->options;
         }
     }
     return file->format ? !file->format->open || file->format->open(ctx, probe, file)
-: fail(ctx, STATUS_FAILED, "%s is in no format that relmr reads", file->name);
+                        : fail(ctx, STATUS_FAILED, "%s is in no format that relmr reads", file->name);
 }
 
 bool table_file_open(Context *ctx, const ReadOptions *options, const char *name, bool has_path, TableFile *file) {
-*file = (TableFile){.name = name, .options = options};
-FileProbe probe = probe_open(name);
-const bool ok = open_claimed(ctx, &probe, has_path, 0, file);
+    *file = (TableFile){.name = name, .options = options};
+    FileProbe probe = probe_open(name);
+    const bool ok = open_claimed(ctx, &probe, has_path, 0, file);
     probe_close(&probe);
     return ok;
 }
@@ -46,25 +46,25 @@ void table_file_close(TableFile *file) {
 }
 
 Claim view_recognise(FileProbe *probe, bool has_path) {
-(void)probe;
-(void)has_path;
-return CLAIM_BY_CONTENTS;
+    (void)probe;
+    (void)has_path;
+    return CLAIM_BY_CONTENTS;
 }
 
 bool view_open(Context *ctx, FileProbe *probe, TableFile *file) {
-TableFile *viewed = file->handle = allocate(ctx, 1, sizeof *viewed);
-if (!viewed)
-return false;
-*viewed = (TableFile){.name = file->name, .options = file->options};
-const bool ok = open_claimed(ctx, probe, false, 1, viewed);
-file->stamp = viewed->stamp;
-return ok;
+    TableFile *viewed = file->handle = allocate(ctx, 1, sizeof *viewed);
+    if (!viewed)
+        return false;
+    *viewed = (TableFile){.name = file->name, .options = file->options};
+    const bool ok = open_claimed(ctx, probe, false, 1, viewed);
+    file->stamp = viewed->stamp;
+    return ok;
 }
 
 void view_close(TableFile *file) {
-if (file->handle)
-table_file_close(file->handle);
-free(file->handle);
+    if (file->handle)
+        table_file_close(file->handle);
+    free(file->handle);
 }
 
 static bool has_pieces_of(const Survey *survey, const InputFormat *format) {

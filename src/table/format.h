@@ -16,8 +16,8 @@ typedef enum { CLAIM_NONE, CLAIM_FOR_WANT_OF_OTHERS, CLAIM_BY_NAME, CLAIM_BY_CON
 typedef struct {
     const InputFormat *format;
     const char *name;
-const ReadOptions *options;
-FileStamp stamp; // open() sets these two
+    const ReadOptions *options;
+    FileStamp stamp; // open() sets these two
     void *handle;
 } TableFile;
 
@@ -27,13 +27,13 @@ typedef struct {
     const ReadOptions *options;
     const TableFile *file;
     const char *path;
-    uint64_t file_count; // of the whole table; 0 where that is not known
-bool with_nested;        // also the columns that belong to tables inside this one
+    uint64_t file_count;     // of the whole table; 0 where that is not known
+    bool with_nested;        // also the columns that belong to tables inside this one
     PieceSchema schema;      // left zeroed where settle() is to give it
     const uint64_t *lengths; // of each column
     void *detail;            // becomes the piece's
     StringList other_files;  // that reading it opens
-bool resists_sampling; // as in Piece
+    bool resists_sampling;   // as in Piece
 } PieceDescription;
 
 struct ScanSpec;
@@ -64,9 +64,9 @@ struct InputFormat {
     PieceReader *(*open_reader)(Context *ctx, const ReadRequest *request);
 
     // For a piece that has rows. Appends those that the scan's filter may keep, as ascending RowRanges of the table.
-bool (*find_rows)(Context *ctx, const struct ScanSpec *spec, uint32_t piece, Buffer *ranges);
+    bool (*find_rows)(Context *ctx, const struct ScanSpec *spec, uint32_t piece, Buffer *ranges);
 
-const struct ArrayFormat *arrays;         // see table/grid/arrays.h
+    const struct ArrayFormat *arrays;         // see table/grid/arrays.h
     const struct AttributeFormat *attributes; // see table/attribute_table/values.h
 
     // Its values are spelt out. So --null may name any word, and its nested columns are only other names for the rest.

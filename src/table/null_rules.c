@@ -135,7 +135,8 @@ static bool can_hold(TypeKind kind, const char *text) {
 }
 
 static bool may_hold(const TableColumn *column, const char *text) {
-    return can_hold(type_unnested(column->field.type).kind, text) || (column->is_recoded && can_hold(TYPE_FLOAT64, text)) ||
+    return can_hold(type_unnested(column->field.type).kind, text) ||
+           (column->is_recoded && can_hold(TYPE_FLOAT64, text)) ||
            spells_time(text, column->field.type, &(Interval){0});
 }
 

@@ -23,8 +23,8 @@ typedef struct {
     uint64_t text_bytes; // a guess at the size of one string
     bool nullable;
     bool resists_sampling; // a row is found only by reading those before it
-    bool is_costly; // reading one row decodes many, so it is read only where other terms have left some
-bool is_setting;       // a value or none beside longer columns, so its length is never the commonest
+    bool is_costly;        // reading one row decodes many, so it is read only where other terms have left some
+    bool is_setting;       // a value or none beside longer columns, so its length is never the commonest
     bool is_damaged;       // it has no length, but may well be a column
 } PieceColumn;
 

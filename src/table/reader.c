@@ -17,7 +17,8 @@ static bool mark_null_values(Context *ctx, const WantedColumn *wanted, size_t co
     return true;
 }
 
-bool vector_conform(Context *ctx, const Piece *piece, const WantedColumn *wanted, size_t count, Vector *vector, VectorBuffer *room) {
+bool vector_conform(Context *ctx, const Piece *piece, const WantedColumn *wanted, size_t count, Vector *vector,
+                    VectorBuffer *room) {
     const TypeKind from = wanted->stored->type.kind;
     const TypeKind to = wanted->type.kind;
     if (wanted->null_values.count > 0 && !mark_null_values(ctx, wanted, count, vector, &room->nulls))
@@ -31,7 +32,9 @@ bool vector_conform(Context *ctx, const Piece *piece, const WantedColumn *wanted
     for (size_t i = 0; !exact && i < count; i++) {
         char text[NUMBER_TEXT_BYTES];
         if (inexact[i] && !(vector->nulls && vector->nulls[i]) && number_text(from, vector->values, i, text))
-            return fail(ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value %s has no exact equal in %s, which other pieces of the table need",
+            return fail(ctx, STATUS_FAILED,
+                        "cannot read the column \"%s\" of %s:%s: the value %s has no exact equal in %s, which other "
+                        "pieces of the table need",
                         wanted->stored->name, piece->file, piece->path, text, kind_name(to));
     }
     vector->values = room->values.data;

@@ -78,4 +78,5 @@ struct PieceReader {
 
 // For a reader that has `count` items in the type of the piece's column: marks what --null names, and widens them to
 // the wanted type. The vector then lasts as long as it did, or until the room is used again.
-bool vector_conform(Context *ctx, const Piece *piece, const WantedColumn *wanted, size_t count, Vector *vector, VectorBuffer *room);
+bool vector_conform(Context *ctx, const Piece *piece, const WantedColumn *wanted, size_t count, Vector *vector,
+                    VectorBuffer *room);

@@ -27,14 +27,16 @@ WantedColumn recoder_open(Context *ctx, Recoder *recoder, const Table *table, ui
                          .recoding = choose_recoding(type, stored, facts->null_values),
                          .null_values = type_is_time(type) || type_is_list(type) ? facts->null_values : (NullValues){0},
                          .room = recoder->room,
-                         .spare = recoder->spare, .lists = recoder->lists};
+                         .spare = recoder->spare,
+                         .lists = recoder->lists};
     if (recoder->recoding == RECODE_TO_TIMES) {
         TimeCoding coding = column_is_coded(stored) ? stored->coding : time_coding_of(stored->type);
         coding.is_far = facts->is_far;
         recoder->decoder = time_decoder(&coding, stored->type.kind, type.unit);
     }
     const bool is_widened = recoder->recoding == RECODE_NOTHING && type.kind != stored->type.kind;
-    return (WantedColumn){stored, is_widened ? type : stored->type, type_is_list(type) ? (NullValues){0} : facts->null_values};
+    return (WantedColumn){stored, is_widened ? type : stored->type,
+                          type_is_list(type) ? (NullValues){0} : facts->null_values};
 }
 
 void recoder_free(Recoder *recoder) {

@@ -1,6 +1,6 @@
 // The step from what a piece's reader gives to the values of the table's column. Coded numbers are decoded, a time
-// takes the unit of the other pieces, and one that is wanted as it is stored takes the type that --type names. The items
-// of a list take the kind of the other pieces, and what --null says.
+// takes the unit of the other pieces, and one that is wanted as it is stored takes the type that --type names. The
+// items of a list take the kind of the other pieces, and what --null says.
 #pragma once
 
 #include "data/list_builder.h"

@@ -210,17 +210,18 @@ static bool scan_piece(Scan *scan) {
 }
 
 static uint32_t piece_of_row(const Projection *projection, uint64_t row) {
-uint32_t piece = 0;
-for (uint32_t left = projection->table->pieces->survey.piece_count; left > 1; left -= left / 2)
-piece += projection->pieces->starts[piece + left / 2] <= row ? left / 2 : 0;
-return piece;
+    uint32_t piece = 0;
+    for (uint32_t left = projection->table->pieces->survey.piece_count; left > 1; left -= left / 2)
+        piece += projection->pieces->starts[piece + left / 2] <= row ? left / 2 : 0;
+    return piece;
 }
 
 static bool scan_range(Scan *scan, uint64_t first, uint64_t end) {
     const Projection *projection = scan->spec->projection;
     const uint64_t *starts = projection->pieces->starts;
     bool ok = true;
-    for (uint32_t p = piece_of_row(projection, first); ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
+    for (uint32_t p = piece_of_row(projection, first);
+         ok && p < projection->table->pieces->survey.piece_count && starts[p] < end; p++)
         if (max_u64(first, starts[p]) < min_u64(end, starts[p + 1]))
             ok = open_piece(scan, p, max_u64(first, starts[p]), min_u64(end, starts[p + 1])) && scan_piece(scan);
     return ok;
@@ -234,10 +235,10 @@ static uint32_t rows_in_batch(const Scan *scan) {
 }
 
 static bool has_costly_column(const Scan *scan) {
-bool found = false;
-for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
-found |= column_at(scan, i)->is_costly;
-return found;
+    bool found = false;
+    for (uint32_t i = 0; i < scan->spec->projection->column_count; i++)
+        found |= column_at(scan, i)->is_costly;
+    return found;
 }
 
 static bool prepare(Scan *scan) {

@@ -6,7 +6,7 @@
 #include "table/table.h"
 
 typedef struct ScanSpec {
-const Projection *projection;
+    const Projection *projection;
     const Schema *columns; // a field for each column of the projection
     const Expr *filter;    // over `columns`; NULL keeps every row
     const Schema *output;  // those of `columns` to push, by their ids

@@ -39,7 +39,8 @@ static bool look_at_column(void *state, const Expr *column) {
     assert(position < projection->column_count);
     stepper->needs_more |= stepper->usages[position].first == NEVER;
     const TableColumn *stored = &projection->table->columns[projection->columns[position]];
-stepper->is_costly |= column->type.kind == TYPE_STRING || column->type.length > 0 || stored->from_text || stored->is_costly;
+    stepper->is_costly |=
+        column->type.kind == TYPE_STRING || column->type.length > 0 || stored->from_text || stored->is_costly;
     return true;
 }
 

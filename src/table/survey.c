@@ -25,7 +25,7 @@ typedef struct {
     Context *ctx;
     const ReadOptions *options;
     uint64_t file_count;
-bool has_pieces;     // this rank has recorded some
+    bool has_pieces;     // this rank has recorded some
     Arena scratch;       // for one file
     Buffer records;      // of this rank's share
     Buffer first_schema; // these three are as on the wire. The table's first, or empty
@@ -53,15 +53,15 @@ static void wire_piece(Wire *wire, Piece *piece) {
     wire_text(wire, &piece->file);
     wire_text(wire, &piece->path);
     WIRE_VALUE(wire, piece->stamp);
-WIRE_VALUE(wire, piece->resists_sampling);
+    WIRE_VALUE(wire, piece->resists_sampling);
     if (piece->format->wire_detail)
         piece->format->wire_detail(wire, &piece->detail);
 }
 
 static Wire begin_record(Surveyor *surveyor, EntryKind kind) {
     Wire wire = wire_writer(surveyor->ctx, &surveyor->records);
-wire.options = surveyor->options;
-WIRE_VALUE(&wire, kind);
+    wire.options = surveyor->options;
+    WIRE_VALUE(&wire, kind);
     return wire;
 }
 
@@ -78,7 +78,7 @@ static bool record_schema(Surveyor *surveyor, PieceSchema *schema) {
     Context *ctx = surveyor->ctx;
     surveyor->schema.size = 0;
     Wire wire = wire_writer(ctx, &surveyor->schema);
-wire.options = surveyor->options;
+    wire.options = surveyor->options;
     wire_schema(&wire, schema);
     if (failed(ctx) || same_contents(&surveyor->schema, &surveyor->last_schema))
         return !failed(ctx);
@@ -96,12 +96,20 @@ wire.options = surveyor->options;
 
 static bool record_piece(Surveyor *surveyor, const TableFile *file, const char *path) {
     Arena arena = {.ctx = surveyor->ctx};
-    PieceDescription found = {
-        .arena = &arena, .options = surveyor->options, .file = file, .path = path, .file_count = surveyor->file_count, .with_nested = true};
+    PieceDescription found = {.arena = &arena,
+                              .options = surveyor->options,
+                              .file = file,
+                              .path = path,
+                              .file_count = surveyor->file_count,
+                              .with_nested = true};
     if (file->format->describe(&found) && (!found.schema.format || record_schema(surveyor, &found.schema))) {
         Wire wire = begin_record(surveyor, ENTRY_PIECE);
-        Piece piece = {
-            .format = file->format, .file = file->name, .path = path, .stamp = file->stamp, .detail = found.detail, .resists_sampling = found.resists_sampling};
+        Piece piece = {.format = file->format,
+                       .file = file->name,
+                       .path = path,
+                       .stamp = file->stamp,
+                       .detail = found.detail,
+                       .resists_sampling = found.resists_sampling};
         bool has_schema = found.schema.format != NULL;
         wire_piece(&wire, &piece);
         WIRE_VALUE(&wire, has_schema);
@@ -201,7 +209,7 @@ bool share_locations(Arena *arena, const char *reference, Locations *locations) 
 static bool survey_share(Surveyor *surveyor, const Locations *locations) {
     Context *ctx = surveyor->ctx;
     uint64_t surveyed = 0;
-surveyor->file_count = locations->count;
+    surveyor->file_count = locations->count;
     for (; ctx->rank == 0 && !surveyor->has_pieces && surveyed < locations->count; surveyed++)
         if (!survey_file(surveyor, locations, surveyed))
             return false;
@@ -241,7 +249,7 @@ static void read_skipped(Wire *wire, SkippedPlaces *skipped) {
 // Sets `is_empty` for each location that has no piece.
 static bool read_records(Arena *arena, const ReadOptions *options, Bytes records, Survey *survey, bool *is_empty) {
     Wire wire = wire_reader(arena, records);
-wire.options = options;
+    wire.options = options;
     uint32_t schema = 0;
     while (wire.in.size > 0 && !failed(arena->ctx)) {
         EntryKind kind = ENTRY_SCHEMA;

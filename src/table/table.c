@@ -317,7 +317,7 @@ static bool unite_column(Assembly *assembly, uint32_t index) {
             column->field.nullable |= given.nullable;
             column->resists_sampling |= given.resists_sampling;
             column->is_costly |= given.is_costly;
-column->from_text |= piece->format->is_textual;
+            column->from_text |= piece->format->is_textual;
             column->is_recoded |= column_is_coded(&given) || assembly->rules[index];
             facts->note = facts->note ? facts->note : given.note;
             facts->text_bytes = max_u64(facts->text_bytes, given.text_bytes);

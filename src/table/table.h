@@ -35,8 +35,8 @@ typedef struct {
     ColumnRole role;
     const char *problem;   // the whole error for a query that needs it; NULL when it can be read
     bool from_text;        // so --null may name any word for it
-    bool is_costly; // as in PieceColumn
-bool is_recoded;       // its pieces may store other types, so --null may name any number
+    bool is_costly;        // as in PieceColumn
+    bool is_recoded;       // its pieces may store other types, so --null may name any number
     bool resists_sampling; // as a whole table can
 } TableColumn;
 

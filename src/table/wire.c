@@ -46,12 +46,12 @@ void wire_text(Wire *wire, const char **text) {
 }
 
 void wire_format(Wire *wire, const InputFormat **format) {
-uint32_t index = 0;
-while (wire->out && wire->options->formats[index].format != *format)
-index++;
-WIRE_VALUE(wire, index);
-assert(index < wire->options->format_count);
-*format = wire->options->formats[index].format;
+    uint32_t index = 0;
+    while (wire->out && wire->options->formats[index].format != *format)
+        index++;
+    WIRE_VALUE(wire, index);
+    assert(index < wire->options->format_count);
+    *format = wire->options->formats[index].format;
 }
 
 void wire_type(Wire *wire, Type *type) {
@@ -92,6 +92,6 @@ void wire_piece_column(Wire *wire, PieceColumn *column) {
     WIRE_VALUE(wire, column->nullable);
     WIRE_VALUE(wire, column->resists_sampling);
     WIRE_VALUE(wire, column->is_costly);
-WIRE_VALUE(wire, column->is_setting);
+    WIRE_VALUE(wire, column->is_setting);
     WIRE_VALUE(wire, column->is_damaged);
 }

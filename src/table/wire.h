@@ -8,8 +8,8 @@ typedef struct {
     Context *ctx;
     Buffer *out; // NULL when reading
     Bytes in;
-    Arena *arena; // takes what is read
-const ReadOptions *options; // for wire_format()
+    Arena *arena;               // takes what is read
+    const ReadOptions *options; // for wire_format()
 } Wire;
 
 static inline Wire wire_writer(Context *ctx, Buffer *out) {

@@ -64,7 +64,7 @@ static Outcome run_query(const Sweep *sweep) {
     for (char **setting = sweep->settings; outcome.status == RELMR_OK && *setting; setting++)
         outcome.status = relmr_set(context, *setting, &outcome.error);
     const char *method = strcmp(sweep->suffix, "gzip.h5") == 0 ? "gzip" : NULL;
-const relmr_options options = {.output = sweep->output, .overwrite = true, .scratch = "work", .compress = method};
+    const relmr_options options = {.output = sweep->output, .overwrite = true, .scratch = "work", .compress = method};
     if (outcome.status == RELMR_OK)
         outcome.status = relmr_sql(context, &(relmr_job){.text = sweep->query}, &options, &outcome.error);
     relmr_destroy(context);

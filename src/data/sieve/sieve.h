@@ -16,7 +16,8 @@ typedef struct {
 } Sieve;
 
 static inline bool sieve_takes(Type type) {
-    return !type.length && !type_is_list(type) && (type.kind == TYPE_STRING || (type.kind >= TYPE_INT8 && type.kind <= TYPE_UINT64));
+    return !type.length && !type_is_list(type) &&
+           (type.kind == TYPE_STRING || (type.kind >= TYPE_INT8 && type.kind <= TYPE_UINT64));
 }
 
 // The bounds of some keys. A zeroed one is that of none, and two unite by the greater of each word.

@@ -43,7 +43,9 @@ void call_refuse(Call *call, size_t item, const char *reason) {
 char *call_text(Call *call, size_t row, uint128 size) {
     Arena *text = &call->workspace->text;
     if (size > LIMIT_VALUE_BYTES) {
-        call_fault(call, row, type_is_list(call->expr->type) ? "a list larger than the limit of 16 MiB" : "a string longer than the limit of 16 MiB");
+        call_fault(call, row,
+                   type_is_list(call->expr->type) ? "a list larger than the limit of 16 MiB"
+                                                  : "a string longer than the limit of 16 MiB");
         return NULL;
     }
     call->workspace->text_bytes += (uint64_t)size;

@@ -42,10 +42,12 @@ bool keep_dimensions_apart(Arena *arena, ColumnAlong *columns, uint32_t count, c
             PieceColumn *column = along->column;
             column->dimension = has_twin && length > 0 ? along->dimension : NULL;
             if (in_use > 1)
-                column->note = arena_printf(arena, "%s%salong %s", column->note ? column->note : "", column->note ? ", " : "", along->dimension);
+                column->note = arena_printf(arena, "%s%salong %s", column->note ? column->note : "",
+                                            column->note ? ", " : "", along->dimension);
             if (!is_first && column->role == COLUMN_PLAIN) {
                 column->role = COLUMN_NESTED;
-                *warning = "several of its dimensions have one length, so * takes the variables along only one of them; relmr ls FILE:PATH shows the rest";
+                *warning = "several of its dimensions have one length, so * takes the variables along only one of "
+                           "them; relmr ls FILE:PATH shows the rest";
             }
         }
     }

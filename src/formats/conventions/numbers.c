@@ -70,7 +70,8 @@ static void take_default_fill(Arena *arena, TypeKind kind, Packing *packing) {
 }
 
 // Reads scale_factor or add_offset, and widens `kind` as numpy would for a product or sum with it.
-static bool take_operand(Arena *arena, const AttributeSource *variable, const char *name, double *operand, TypeKind *kind) {
+static bool take_operand(Arena *arena, const AttributeSource *variable, const char *name, double *operand,
+                         TypeKind *kind) {
     const Attribute attribute = attribute_of(arena, variable, name);
     if (!attribute.exists)
         return true;

@@ -22,7 +22,7 @@ static void decode_time(PieceColumn *column, Scalar *scalar) {
 }
 
 NamedValue scalar_variable_value(Arena *arena, const char *name, Attribute stored, const AttributeSource *variable,
-                        bool is_netcdf, FillRule fill) {
+                                 bool is_netcdf, FillRule fill) {
     Scalar *scalar = kind_is_number(stored.kind) ? ARENA_NEW(arena, Scalar, 1) : NULL;
     if (!scalar)
         return value_of_attribute(name, stored);

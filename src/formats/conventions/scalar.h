@@ -6,4 +6,4 @@
 
 // `stored` is its one number or text. Outside netCDF only its _FillValue and its times count, and `fill` does not.
 NamedValue scalar_variable_value(Arena *arena, const char *name, Attribute stored, const AttributeSource *variable,
-                        bool is_netcdf, FillRule fill);
+                                 bool is_netcdf, FillRule fill);

@@ -18,9 +18,8 @@ Attribute find_units(Arena *arena, const AttributeSource *variable) {
 
 const char *unit_text(Arena *arena, Attribute units, uint32_t index) {
     char number[NUMBER_TEXT_BYTES];
-    Bytes text = units.kind == TYPE_STRING
-                     ? ((const Bytes *)units.values)[index]
-                     : (Bytes){number, number_text(units.kind, units.values, index, number)};
+    Bytes text = units.kind == TYPE_STRING ? ((const Bytes *)units.values)[index]
+                                           : (Bytes){number, number_text(units.kind, units.values, index, number)};
     while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
         text.size--;
     while (text.size > 0 && isspace((unsigned char)text.data[0]))

@@ -30,8 +30,10 @@ static bool give_paths(FitsFile *file) {
     for (uint32_t i = 0; sorted && i < file->count; i++) {
         const char *name = sorted[i]->name;
         const bool is_clear = name[strspn(name, "0123456789")] && !strpbrk(name, "/*?[") &&
-                              (i == 0 || strcasecmp(sorted[i - 1]->name, name) != 0) && (i + 1 == file->count || strcasecmp(sorted[i + 1]->name, name) != 0);
-        sorted[i]->path = is_clear ? arena_printf(&file->arena, "/%s", name) : arena_printf(&file->arena, "/%td", sorted[i] - file->units);
+                              (i == 0 || strcasecmp(sorted[i - 1]->name, name) != 0) &&
+                              (i + 1 == file->count || strcasecmp(sorted[i + 1]->name, name) != 0);
+        sorted[i]->path = is_clear ? arena_printf(&file->arena, "/%s", name)
+                                   : arena_printf(&file->arena, "/%td", sorted[i] - file->units);
     }
     return !failed(file->arena.ctx);
 }
@@ -67,20 +69,24 @@ static bool find_units(Arena *arena, const TableFile *table, const char *pattern
     }
     const bool takes_all = is_pattern(wanted);
     for (const FitsUnit *unit = file->units; unit < file->units + file->count; unit++)
-        if ((strcasecmp(wanted, unit->name) == 0 || (takes_all && fnmatch(wanted, unit->name, FNM_CASEFOLD) == 0 && (!only_tables || fits_unit_is_table(unit)))) &&
+        if ((strcasecmp(wanted, unit->name) == 0 || (takes_all && fnmatch(wanted, unit->name, FNM_CASEFOLD) == 0 &&
+                                                     (!only_tables || fits_unit_is_table(unit)))) &&
             !add_path(arena, paths, unit))
             return false;
     return takes_all || paths->count <= 1 ||
-           fail(arena->ctx, STATUS_FAILED, "%s has %u HDUs named %s; give a number, as in %s:%s, or take them all with the pattern %s*",
+           fail(arena->ctx, STATUS_FAILED,
+                "%s has %u HDUs named %s; give a number, as in %s:%s, or take them all with the pattern %s*",
                 table->name, paths->count, wanted, table->name, paths->items[0] + 1, wanted);
 }
 
-static bool find_tables(Arena *arena, const TableFile *table, const char *pattern, StringList *paths, StringList *skipped) {
+static bool find_tables(Arena *arena, const TableFile *table, const char *pattern, StringList *paths,
+                        StringList *skipped) {
     (void)skipped;
     return find_units(arena, table, pattern && pattern[1] ? pattern : "/*", true, paths);
 }
 
-static bool find_objects(Arena *arena, const TableFile *table, const char *pattern, StringList *paths, StringList *skipped) {
+static bool find_objects(Arena *arena, const TableFile *table, const char *pattern, StringList *paths,
+                         StringList *skipped) {
     (void)skipped;
     return find_units(arena, table, pattern, false, paths);
 }
@@ -96,7 +102,9 @@ static const FitsUnit *unit_at(const TableFile *table, const char *path) {
 static bool describe(PieceDescription *description) {
     const FitsUnit *unit = unit_at(description->file, description->path);
     if (!fits_unit_is_table(unit))
-        return fail(description->arena->ctx, STATUS_FAILED, "%s:%s is no table, but an image or only a header; attributes() reads its keywords, and relmr ls lists the tables",
+        return fail(description->arena->ctx, STATUS_FAILED,
+                    "%s:%s is no table, but an image or only a header; attributes() reads its keywords, and relmr ls "
+                    "lists the tables",
                     description->file->name, description->path);
     const bool ok = fits_describe_table(description, unit);
     description->schema.format = &fits_input_format;

@@ -8,7 +8,9 @@ const bool HAS_FITS = false;
 
 bool fits_read_headers(const FileProbe *probe, FitsFile *file) {
     return fail(file->arena.ctx, STATUS_FAILED,
-                "%s is a FITS file, and this relmr was built without CFITSIO; install that (Debian: libcfitsio-dev) and build again", probe->name);
+                "%s is a FITS file, and this relmr was built without CFITSIO; install that (Debian: libcfitsio-dev) "
+                "and build again",
+                probe->name);
 }
 #else
 #include "table/files/read_at.h"
@@ -29,7 +31,8 @@ typedef struct {
 } HeaderWalk;
 
 static bool refuse_unit(const HeaderWalk *walk, uint32_t number, const char *cause) {
-    return fail(walk->file->arena.ctx, STATUS_FAILED, "cannot read %s, which is cut short or damaged: in HDU %u, %s", walk->probe->name, number, cause);
+    return fail(walk->file->arena.ctx, STATUS_FAILED, "cannot read %s, which is cut short or damaged: in HDU %u, %s",
+                walk->probe->name, number, cause);
 }
 
 static bool check_status(const HeaderWalk *walk, uint32_t number) {
@@ -136,7 +139,8 @@ static bool read_unit(HeaderWalk *walk, uint64_t *next) {
         return false;
     unit->data_start = (uint64_t)start;
     *next = (uint64_t)end;
-    return (start > 0 && end >= start && *next < walk->probe->size + FITS_BLOCK_BYTES) || refuse_unit(walk, number, "the data goes on past the end of the file");
+    return (start > 0 && end >= start && *next < walk->probe->size + FITS_BLOCK_BYTES) ||
+           refuse_unit(walk, number, "the data goes on past the end of the file");
 }
 
 // Zeros or blanks may follow the last unit.

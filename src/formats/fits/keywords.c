@@ -25,7 +25,9 @@ const char *keyword_text(const FitsUnit *unit, const char *stem, uint32_t number
 
 int64_t keyword_count(const FitsUnit *unit, const char *stem, uint32_t number, int64_t absent) {
     const NamedValue *value = find_keyword(unit, stem, number);
-    return !value ? absent : value->type.kind == TYPE_INT64 && *(const int64_t *)value->items >= 0 ? *(const int64_t *)value->items : -1;
+    return !value                                                                  ? absent
+           : value->type.kind == TYPE_INT64 && *(const int64_t *)value->items >= 0 ? *(const int64_t *)value->items
+                                                                                   : -1;
 }
 
 bool keyword_is_true(const FitsUnit *unit, const char *name) {

@@ -3,10 +3,10 @@
 #include "formats/fits/table.h"
 
 #include "base/limits.h"
+#include "formats/conventions/numbers.h"
 #include "formats/records/column.h"
 #include "table/unique_names.h"
 #include "types/convert.h"
-#include "formats/conventions/numbers.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -22,10 +22,12 @@ typedef struct {
 } FieldType;
 
 static const FieldType TYPES[] = {
-    {'L', FIELD_LOGICALS, TYPE_BOOL, 1},   {'X', FIELD_BITS, TYPE_BOOL, 1},       {'A', FIELD_CHARACTERS, TYPE_STRING, 1},
-    {'B', FIELD_NUMBERS, TYPE_UINT8, 1},   {'I', FIELD_NUMBERS, TYPE_INT16, 1},   {'J', FIELD_NUMBERS, TYPE_INT32, 1},
-    {'K', FIELD_NUMBERS, TYPE_INT64, 1},   {'E', FIELD_NUMBERS, TYPE_FLOAT32, 1}, {'D', FIELD_NUMBERS, TYPE_FLOAT64, 1},
-    {'C', FIELD_NUMBERS, TYPE_FLOAT32, 2}, {'M', FIELD_NUMBERS, TYPE_FLOAT64, 2},
+    {'L', FIELD_LOGICALS, TYPE_BOOL, 1},     {'X', FIELD_BITS, TYPE_BOOL, 1},
+    {'A', FIELD_CHARACTERS, TYPE_STRING, 1}, {'B', FIELD_NUMBERS, TYPE_UINT8, 1},
+    {'I', FIELD_NUMBERS, TYPE_INT16, 1},     {'J', FIELD_NUMBERS, TYPE_INT32, 1},
+    {'K', FIELD_NUMBERS, TYPE_INT64, 1},     {'E', FIELD_NUMBERS, TYPE_FLOAT32, 1},
+    {'D', FIELD_NUMBERS, TYPE_FLOAT64, 1},   {'C', FIELD_NUMBERS, TYPE_FLOAT32, 2},
+    {'M', FIELD_NUMBERS, TYPE_FLOAT64, 2},
 };
 
 typedef struct {
@@ -44,11 +46,13 @@ static bool is_kind(const FitsUnit *unit, const char *kind) {
 }
 
 bool fits_unit_is_table(const FitsUnit *unit) {
-    return is_kind(unit, "TABLE") || ((is_kind(unit, "BINTABLE") || is_kind(unit, "A3DTABLE")) && !keyword_is_true(unit, "ZIMAGE"));
+    return is_kind(unit, "TABLE") ||
+           ((is_kind(unit, "BINTABLE") || is_kind(unit, "A3DTABLE")) && !keyword_is_true(unit, "ZIMAGE"));
 }
 
 static bool refuse_keyword(const TableBuilder *builder, const char *stem, uint32_t number) {
-    return fail(builder->arena->ctx, STATUS_FAILED, "cannot read %s:%s, which is damaged: its keyword %s%.0u is missing, or does not fit the table",
+    return fail(builder->arena->ctx, STATUS_FAILED,
+                "cannot read %s:%s, which is damaged: its keyword %s%.0u is missing, or does not fit the table",
                 builder->description->file->name, builder->description->path, stem, number);
 }
 
@@ -67,8 +71,9 @@ static bool add_column(TableBuilder *builder, RecordColumn column, uint64_t offs
         return false;
     if (column.width > LIMIT_VALUE_BYTES || type_size(column.common.type) > LIMIT_VALUE_BYTES)
         column.common.problem = "each of its values is larger than the limit of 16 MiB";
-    column.common.nullable = !type_is_list(column.common.type) && (column.nan_is_null || column.nul_is_null || packing_has_nulls(&column.packing) ||
-                                                                   column.coding == FIELD_LOGICALS || column.coding == FIELD_NUMERAL);
+    column.common.nullable = !type_is_list(column.common.type) &&
+                             (column.nan_is_null || column.nul_is_null || packing_has_nulls(&column.packing) ||
+                              column.coding == FIELD_LOGICALS || column.coding == FIELD_NUMERAL);
     column.common.text_bytes = column.common.type.kind == TYPE_STRING ? column.width : 0;
     builder->columns[builder->count] = column;
     builder->offsets[builder->count++] = offset;
@@ -78,12 +83,14 @@ static bool add_column(TableBuilder *builder, RecordColumn column, uint64_t offs
 static RecordColumn named_column(const TableBuilder *builder, uint32_t field) {
     const char *name = keyword_text(builder->unit, "TTYPE", field);
     const char *unit = keyword_text(builder->unit, "TUNIT", field);
-    return (RecordColumn){.common = {.name = name && *name ? name : arena_printf(builder->arena, "col%u", field), .origin.unit = unit && *unit ? unit : NULL}};
+    return (RecordColumn){.common = {.name = name && *name ? name : arena_printf(builder->arena, "col%u", field),
+                                     .origin.unit = unit && *unit ? unit : NULL}};
 }
 
 static bool read_real(const FitsUnit *unit, const char *stem, uint32_t field, double *real) {
     const NamedValue *value = find_keyword(unit, stem, field);
-    return !value || (kind_is_number(value->type.kind) && convert_exactly(value->type.kind, value->items, TYPE_FLOAT64, real, &(uint8_t){0}, 1));
+    return !value || (kind_is_number(value->type.kind) &&
+                      convert_exactly(value->type.kind, value->items, TYPE_FLOAT64, real, &(uint8_t){0}, 1));
 }
 
 // Returns the kind of the values. An offset of half the range is how FITS stores the other signedness.
@@ -113,11 +120,13 @@ static void take_null(const TableBuilder *builder, uint32_t field, TypeKind valu
     const NamedValue *null = kind_is_integer(column->kind) ? find_keyword(builder->unit, "TNULL", field) : NULL;
     int128 number = 0;
     uint64_t bits = 0;
-    if (!null || !kind_is_number(null->type.kind) || !convert_exactly(null->type.kind, null->items, TYPE_INT128, &number, &(uint8_t){0}, 1))
+    if (!null || !kind_is_number(null->type.kind) ||
+        !convert_exactly(null->type.kind, null->items, TYPE_INT128, &number, &(uint8_t){0}, 1))
         return;
     if (column->flips_sign && !convert_exactly(TYPE_INT128, &number, column->kind, &bits, &(uint8_t){0}, 1))
         number -= value_kind == TYPE_INT8 ? INT8_MIN : (int128)1 << (kind_size(value_kind) * CHAR_BIT - 1);
-    packing_add_missing(builder->arena, (Attribute){.kind = TYPE_INT128, .count = 1, .values = &number}, column->kind, &column->packing);
+    packing_add_missing(builder->arena, (Attribute){.kind = TYPE_INT128, .count = 1, .values = &number}, column->kind,
+                        &column->packing);
 }
 
 // Of TDIM, with the fastest axis first. Returns how many there are, or 0 where it is absent or has too many items.
@@ -125,7 +134,8 @@ static uint32_t read_dimensions(const TableBuilder *builder, uint32_t field, uin
     const char *text = keyword_text(builder->unit, "TDIM", field);
     uint32_t count = 0;
     uint128 items = 1;
-    for (char mark = '('; text && *(text += strspn(text, " ")) == mark && count < MOST_DIMENSIONS - 1 && items <= most; mark = ',') {
+    for (char mark = '('; text && *(text += strspn(text, " ")) == mark && count < MOST_DIMENSIONS - 1 && items <= most;
+         mark = ',') {
         text += 1 + strspn(text + 1, " ");
         items *= extents[count++] = take_digits(&text);
     }
@@ -154,7 +164,8 @@ static bool add_strings(TableBuilder *builder, uint32_t field, RecordColumn colu
     return ok;
 }
 
-static void take_shape(const TableBuilder *builder, uint32_t field, uint64_t repeat, TypeKind kind, RecordColumn *column) {
+static void take_shape(const TableBuilder *builder, uint32_t field, uint64_t repeat, TypeKind kind,
+                       RecordColumn *column) {
     uint64_t extents[MOST_DIMENSIONS];
     uint32_t dimensions = read_dimensions(builder, field, repeat, extents);
     uint64_t *shape = ARENA_NEW(builder->arena, uint64_t, MOST_DIMENSIONS);
@@ -187,8 +198,9 @@ static bool add_binary_field(TableBuilder *builder, uint32_t field, const char *
     column.parts = type->parts;
     column.nan_is_null = kind_is_float(type->kind);
     column.width = column.descriptor_half ? repeat * 2 * column.descriptor_half
-                   : type->coding == FIELD_BITS ? (repeat + CHAR_BIT - 1) / CHAR_BIT
-                   : repeat * type->parts * (type->coding == FIELD_NUMBERS ? kind_size(type->kind) : 1);
+                   : type->coding == FIELD_BITS
+                       ? (repeat + CHAR_BIT - 1) / CHAR_BIT
+                       : repeat * type->parts * (type->coding == FIELD_NUMBERS ? kind_size(type->kind) : 1);
     const uint64_t start = *offset;
     *offset += column.width;
     if (*offset > builder->row_bytes)
@@ -224,8 +236,9 @@ static bool add_ascii_field(TableBuilder *builder, uint32_t field, const char *f
     column.kind = letter == 'A' ? TYPE_STRING : letter == 'I' ? TYPE_INT64 : TYPE_FLOAT64;
     column.common.type = scalar_type(take_scaling(builder, field, &column));
     const NamedValue *null = find_keyword(builder->unit, "TNULL", field);
-    const char *text = null && null->type.kind == TYPE_INT64 ? arena_printf(builder->arena, "%lld", (long long)*(const int64_t *)null->items)
-                                                             : keyword_text(builder->unit, "TNULL", field);
+    const char *text = null && null->type.kind == TYPE_INT64
+                           ? arena_printf(builder->arena, "%lld", (long long)*(const int64_t *)null->items)
+                           : keyword_text(builder->unit, "TNULL", field);
     column.packing.missing = text ? bytes_of(*text ? text : " ") : (Bytes){0};
     return add_column(builder, column, (uint64_t)start - 1);
 }
@@ -255,11 +268,15 @@ static bool hand_over(const TableBuilder *builder, uint64_t rows) {
     for (uint32_t i = 0; i < builder->count; i++) {
         builder->columns[i].common.name = names[i];
         lengths[i] = rows;
-        record_places_add(places, &builder->columns[i], builder->unit->data_start + builder->offsets[i], builder->row_bytes);
+        record_places_add(places, &builder->columns[i], builder->unit->data_start + builder->offsets[i],
+                          builder->row_bytes);
     }
     description->lengths = lengths;
-    description->schema = (PieceSchema){.layout = is_kind(builder->unit, "TABLE") ? "FITS ASCII table" : "FITS binary table",
-                                        .columns = builder->columns, .column_size = sizeof(RecordColumn), .count = builder->count};
+    description->schema =
+        (PieceSchema){.layout = is_kind(builder->unit, "TABLE") ? "FITS ASCII table" : "FITS binary table",
+                      .columns = builder->columns,
+                      .column_size = sizeof(RecordColumn),
+                      .count = builder->count};
     return true;
 }
 
@@ -267,15 +284,20 @@ bool fits_describe_table(PieceDescription *description, const FitsUnit *unit) {
     Context *ctx = description->arena->ctx;
     const char *name = description->file->name;
     if (keyword_is_true(unit, "ZTABLE"))
-        return fail(ctx, STATUS_FAILED, "%s:%s is a compressed table, which relmr does not read; unpack it with funpack", name, description->path);
+        return fail(ctx, STATUS_FAILED,
+                    "%s:%s is a compressed table, which relmr does not read; unpack it with funpack", name,
+                    description->path);
     const int64_t row_bytes = keyword_count(unit, "NAXIS", 1, -1);
     const int64_t rows = keyword_count(unit, "NAXIS", 2, -1);
     const int64_t rest = keyword_count(unit, "PCOUNT", 0, 0);
-    TableBuilder builder = {.description = description, .arena = description->arena, .unit = unit, .row_bytes = (uint64_t)row_bytes};
+    TableBuilder builder = {
+        .description = description, .arena = description->arena, .unit = unit, .row_bytes = (uint64_t)row_bytes};
     if (row_bytes < 0 || rows < 0 || rest < 0)
         return refuse_keyword(&builder, rest < 0 ? "PCOUNT" : "NAXIS", rest < 0 ? 0 : row_bytes < 0 ? 1 : 2);
     if (unit->data_start + (int128)row_bytes * rows + rest > description->file->stamp.size)
-        return fail(ctx, STATUS_FAILED, "cannot read %s, which is cut short or damaged: the table %s goes on past the end of the file", name, description->path);
+        return fail(ctx, STATUS_FAILED,
+                    "cannot read %s, which is cut short or damaged: the table %s goes on past the end of the file",
+                    name, description->path);
     const int64_t heap = keyword_count(unit, "THEAP", 0, row_bytes * rows);
     if (rest > 0 && (heap < row_bytes * rows || heap > row_bytes * rows + rest))
         return refuse_keyword(&builder, "THEAP", 0);

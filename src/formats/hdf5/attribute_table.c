@@ -17,7 +17,8 @@ typedef struct {
 
 // These say how the file is put together, and netCDF's own tools hide them.
 static herr_t collect_name(hid_t object, const char *name, const H5A_info_t *info, void *state) {
-    static const char *const hidden[] = {"DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4*", "_nc3_strict", "_NCProperties"};
+    static const char *const hidden[] = {"DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4*", "_nc3_strict",
+                                         "_NCProperties"};
     (void)object;
     (void)info;
     NameList *list = state;
@@ -35,8 +36,9 @@ static bool add_attributes(Arena *arena, const InputFile *file, const char *path
     (void)H5Pget_attr_creation_order(creation, &order);
     hdf5_release(creation);
     NameList list = {.arena = arena};
-    bool ok = H5Aiterate2(object, order ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, NULL, collect_name, &list) >= 0 ||
-              fail(arena->ctx, STATUS_FAILED, "cannot list the attributes of %s:%s: %s", file->name, path, hdf5_error().text);
+    bool ok =
+        H5Aiterate2(object, order ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, NULL, collect_name, &list) >= 0 ||
+        fail(arena->ctx, STATUS_FAILED, "cannot list the attributes of %s:%s: %s", file->name, path, hdf5_error().text);
     for (uint32_t i = 0; ok && i < list.names.count; i++) {
         const char *name = list.names.items[i];
         ok = named_values_add(arena, values, value_of_attribute(name, attribute_read(arena, object, name)));
@@ -53,8 +55,8 @@ static bool add_if_scalar(Arena *arena, hid_t object, const char *name, NamedVal
     const AttributeSource source = attribute_source(object);
     const Attribute stored = scalar_dataset_read(arena, object);
     return named_values_add(arena, values,
-                            stored.count == 1 ? scalar_variable_value(arena, name, stored, &source, file_is_netcdf(object),
-                                                             netcdf_fill_rule(object))
+                            stored.count == 1 ? scalar_variable_value(arena, name, stored, &source,
+                                                                      file_is_netcdf(object), netcdf_fill_rule(object))
                                               : value_of_attribute(name, stored));
 }
 

@@ -51,4 +51,6 @@ const InputFormat hdf5_input_format = {.recognise = recognise,
                                        .describe = describe,
                                        .wire_column = wire_hdf5_column,
                                        .settle = byte_masks_settle,
-                                       .open_reader = hdf5_reader_open, .arrays = &hdf5_array_format, .attributes = &hdf5_attribute_format};
+                                       .open_reader = hdf5_reader_open,
+                                       .arrays = &hdf5_array_format,
+                                       .attributes = &hdf5_attribute_format};

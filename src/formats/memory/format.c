@@ -7,7 +7,7 @@ static bool holds(const Context *ctx, const char *name) {
 }
 
 static bool survey_held(Arena *arena, const char *name, const ReadOptions *options, Survey *survey) {
-(void)options;
+    (void)options;
     MemoryTable *table = memory_table_find(arena->ctx, name);
     const uint32_t count = table->schema.count;
     MemoryColumn *columns = ARENA_NEW(arena, MemoryColumn, count);

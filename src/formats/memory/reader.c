@@ -78,9 +78,11 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
     column.nulls = column.nulls ? column.nulls + reader->row * items
                                 : unpack_validity(held, items, reader->row, rows, (uint8_t *)room->unpacked.nulls.data);
     if (type_is_list(field->type)) {
-        column.values = (const char *)held_lists_unpack(reader->ctx, reader->owner, field, held, reader->row, rows, &room->lists);
+        column.values =
+            (const char *)held_lists_unpack(reader->ctx, reader->owner, field, held, reader->row, rows, &room->lists);
         column.stride = 0;
-        return column.values && intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
+        return column.values &&
+               intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
     }
     char *unpacked = room->unpacked.values.data;
     for (size_t i = 0; held->holding == HELD_AS_BITS && i < rows * items; i++)

@@ -51,7 +51,7 @@ typedef struct HeldColumn {
     uint64_t first_item; // in `plain.values`, unless that is held plainly
     const char *const *texts;
     Validity of_items;
-    Validity of_rows; // of an array or a list
+    Validity of_rows;               // of an array or a list
     const struct HeldColumn *items; // of Arrow's lists, whose `values` are offsets; a program's are a List each
     uint64_t item_count;
 } HeldColumn;

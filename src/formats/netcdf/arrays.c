@@ -10,8 +10,10 @@ enum { HELD_BYTES = 256 << 10, GAP_BYTES = 4 << 10 };
 
 static bool find_arrays(Arena *arena, const TableFile *table, const char *path, StringList *paths) {
     const NetcdfFile *file = table->handle;
-    bool ok = !path[1] || find_variable(file, path + 1) || fail(arena->ctx, STATUS_FAILED, "there is no %s in %s", path, table->name);
-    for (const NetcdfVariable *variable = file->variables; ok && variable < file->variables + file->variable_count; variable++)
+    bool ok = !path[1] || find_variable(file, path + 1) ||
+              fail(arena->ctx, STATUS_FAILED, "there is no %s in %s", path, table->name);
+    for (const NetcdfVariable *variable = file->variables; ok && variable < file->variables + file->variable_count;
+         variable++)
         if (variable->rank > 0 && (!path[1] || strcmp(path + 1, variable->name) == 0))
             ok = string_list_add(arena, paths, arena_printf(arena, "/%s", variable->name));
     return ok;
@@ -24,13 +26,17 @@ static bool read_shape(Arena *arena, const TableFile *table, const char *path, A
     for (uint32_t axis = 0; axis < shape->rank; axis++) {
         const NetcdfDimension *dimension = &file->dimensions[variable->dimensions[axis]];
         const NetcdfVariable *coordinate = find_variable(file, dimension->name);
-        const bool has_values = coordinate && coordinate->rank > 0 && coordinate->dimensions[0] == variable->dimensions[axis];
-        shape->axes[axis] = (ArrayAxis){dimension->name, dimension->name, has_values ? arena_printf(arena, "/%s", dimension->name) : NULL, dimension->length, 0};
+        const bool has_values =
+            coordinate && coordinate->rank > 0 && coordinate->dimensions[0] == variable->dimensions[axis];
+        shape->axes[axis] =
+            (ArrayAxis){dimension->name, dimension->name,
+                        has_values ? arena_printf(arena, "/%s", dimension->name) : NULL, dimension->length, 0};
     }
     return !failed(arena->ctx);
 }
 
-// The places of cells are the variable's start and, as its strides, the bytes from one cell to the next along each axis.
+// The places of cells are the variable's start and, as its strides, the bytes from one cell to the next along each
+// axis.
 static bool describe(PieceDescription *description, ArrayUse use) {
     Arena *arena = description->arena;
     const NetcdfFile *file = description->file->handle;
@@ -40,12 +46,18 @@ static bool describe(PieceDescription *description, ArrayUse use) {
     description->lengths = arena_copy(arena, &(uint64_t){variable_extent(file, variable, 0)}, sizeof(uint64_t));
     if (!column || !places || !description->lengths)
         return false;
-    describe_variable(arena, description->file, variable, use == ARRAY_OF_CELLS ? VARIABLE_BY_CELL : use == ARRAY_OF_STRINGS ? VARIABLE_BY_STRING : VARIABLE_BY_ROW, column);
+    describe_variable(arena, description->file, variable,
+                      use == ARRAY_OF_CELLS     ? VARIABLE_BY_CELL
+                      : use == ARRAY_OF_STRINGS ? VARIABLE_BY_STRING
+                                                : VARIABLE_BY_ROW,
+                      column);
     places->count = variable->rank;
     places->starts[0] = variable->start;
-    for (uint64_t axis = variable->rank, stride = variable_item_bytes(variable); axis-- > 0; stride *= variable_extent(file, variable, (uint32_t)axis))
+    for (uint64_t axis = variable->rank, stride = variable_item_bytes(variable); axis-- > 0;
+         stride *= variable_extent(file, variable, (uint32_t)axis))
         places->strides[axis] = axis == 0 ? variable->stride : stride;
-    description->schema = (PieceSchema){.format = &netcdf_input_format, .columns = column, .column_size = sizeof *column, .count = 1};
+    description->schema =
+        (PieceSchema){.format = &netcdf_input_format, .columns = column, .column_size = sizeof *column, .count = 1};
     return !failed(arena->ctx);
 }
 
@@ -80,7 +92,8 @@ static bool fetch(CellReader *base, const Box *box, char *target) {
             held_start = offset;
             cells->held.size = 0;
             const uint64_t size = min_u64(HELD_BYTES, cells->file.piece->stamp.size - offset);
-            if (!buffer_extend(cells->file.ctx, &cells->held, size) || !record_file_read(&cells->file, offset, cells->held.data, size))
+            if (!buffer_extend(cells->file.ctx, &cells->held, size) ||
+                !record_file_read(&cells->file, offset, cells->held.data, size))
                 return false;
         }
         if (reads_ahead)
@@ -112,8 +125,9 @@ static CellReader *open_cells(Context *ctx, const ReadRequest *request) {
     NetcdfCells *cells = allocate(ctx, 1, sizeof *cells);
     if (!cells)
         return NULL;
-    *cells = (NetcdfCells){.base = {((const RecordColumn *)request->columns->stored)->width, fetch, decode, finish, close_cells},
-                           .decoder = {.ctx = ctx, .piece = request->piece, .wanted = request->columns}};
+    *cells = (NetcdfCells){
+        .base = {((const RecordColumn *)request->columns->stored)->width, fetch, decode, finish, close_cells},
+        .decoder = {.ctx = ctx, .piece = request->piece, .wanted = request->columns}};
     if (record_file_open(ctx, request->piece, &cells->file))
         return &cells->base;
     close_cells(&cells->base);

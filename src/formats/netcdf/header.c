@@ -8,8 +8,10 @@ const bool HAS_NETCDF = false;
 
 bool netcdf_read_header(const FileProbe *probe, NetcdfFile *file) {
     return fail(file->arena.ctx, STATUS_FAILED,
-                "%s is a classic netCDF file, and this relmr was built without PnetCDF; install that for your MPI (Debian: libpnetcdf-dev) "
-                "and build again, or convert the file with nccopy -4", probe->name);
+                "%s is a classic netCDF file, and this relmr was built without PnetCDF; install that for your MPI "
+                "(Debian: libpnetcdf-dev) "
+                "and build again, or convert the file with nccopy -4",
+                probe->name);
 }
 #else
 #include "base/limits.h"
@@ -28,7 +30,8 @@ typedef struct {
 } HeaderWalk;
 
 static bool refuse(const HeaderWalk *walk, const char *cause) {
-    return cause && fail(walk->arena->ctx, STATUS_FAILED, "cannot read %s, which is cut short or damaged: %s", walk->probe->name, cause);
+    return cause && fail(walk->arena->ctx, STATUS_FAILED, "cannot read %s, which is cut short or damaged: %s",
+                         walk->probe->name, cause);
 }
 
 // Takes the result of a call to PnetCDF. Other programs read past padding that is not zero, too.
@@ -38,9 +41,10 @@ static bool succeeded(const HeaderWalk *walk, int status) {
 }
 
 static TypeKind kind_of(nc_type type) {
-    static const TypeKind kinds[] = {[NC_BYTE] = TYPE_INT8,     [NC_CHAR] = TYPE_STRING,  [NC_SHORT] = TYPE_INT16, [NC_INT] = TYPE_INT32,
-                                     [NC_FLOAT] = TYPE_FLOAT32, [NC_DOUBLE] = TYPE_FLOAT64, [NC_UBYTE] = TYPE_UINT8, [NC_USHORT] = TYPE_UINT16,
-                                     [NC_UINT] = TYPE_UINT32,   [NC_INT64] = TYPE_INT64,  [NC_UINT64] = TYPE_UINT64};
+    static const TypeKind kinds[] = {
+        [NC_BYTE] = TYPE_INT8,     [NC_CHAR] = TYPE_STRING,    [NC_SHORT] = TYPE_INT16,  [NC_INT] = TYPE_INT32,
+        [NC_FLOAT] = TYPE_FLOAT32, [NC_DOUBLE] = TYPE_FLOAT64, [NC_UBYTE] = TYPE_UINT8,  [NC_USHORT] = TYPE_UINT16,
+        [NC_UINT] = TYPE_UINT32,   [NC_INT64] = TYPE_INT64,    [NC_UINT64] = TYPE_UINT64};
     return type > 0 && (size_t)type < COUNT_OF(kinds) ? kinds[type] : TYPE_NULL;
 }
 
@@ -50,20 +54,26 @@ static bool read_attribute(const HeaderWalk *walk, int variable, const char *nam
     if (!succeeded(walk, ncmpi_inq_att(walk->id, variable, name, &type, &count)))
         return false;
     const bool is_text = type == NC_CHAR;
-    Attribute attribute = {.kind = count <= LIMIT_VALUE_BYTES / (is_text ? 1 : 8) ? kind_of(type) : TYPE_NULL, .count = (uint32_t)count};
-    char *values = attribute.kind != TYPE_NULL ? arena_allocate(walk->arena, attribute.count + 1, is_text ? 1 : kind_size(attribute.kind)) : NULL;
+    Attribute attribute = {.kind = count <= LIMIT_VALUE_BYTES / (is_text ? 1 : 8) ? kind_of(type) : TYPE_NULL,
+                           .count = (uint32_t)count};
+    char *values = attribute.kind != TYPE_NULL
+                       ? arena_allocate(walk->arena, attribute.count + 1, is_text ? 1 : kind_size(attribute.kind))
+                       : NULL;
     if (values && count > 0 && !succeeded(walk, ncmpi_get_att(walk->id, variable, name, values)))
         return false;
-    attribute.values = values && is_text ? arena_copy(walk->arena, &(Bytes){values, strlen(values)}, sizeof(Bytes)) : values;
+    attribute.values =
+        values && is_text ? arena_copy(walk->arena, &(Bytes){values, strlen(values)}, sizeof(Bytes)) : values;
     attribute.count = is_text ? 1 : attribute.count;
-    return named_values_add(walk->arena, attributes, value_of_attribute(arena_copy(walk->arena, name, strlen(name)), attribute));
+    return named_values_add(walk->arena, attributes,
+                            value_of_attribute(arena_copy(walk->arena, name, strlen(name)), attribute));
 }
 
 static bool read_attributes(const HeaderWalk *walk, int variable, char *name, NamedValues *attributes) {
     int count = 0;
     bool ok = succeeded(walk, ncmpi_inq_varnatts(walk->id, variable, &count));
     for (int i = 0; ok && i < count; i++)
-        ok = succeeded(walk, ncmpi_inq_attname(walk->id, variable, i, name)) && read_attribute(walk, variable, name, attributes);
+        ok = succeeded(walk, ncmpi_inq_attname(walk->id, variable, i, name)) &&
+             read_attribute(walk, variable, name, attributes);
     return ok;
 }
 
@@ -71,13 +81,15 @@ static bool place_variable(const HeaderWalk *walk, int number, int unlimited, Ne
     const NetcdfFile *file = walk->file;
     MPI_Offset start = 0;
     MPI_Offset record_bytes = 0;
-    if (!succeeded(walk, ncmpi_inq_varoffset(walk->id, number, &start)) || !succeeded(walk, ncmpi_inq_recsize(walk->id, &record_bytes)))
+    if (!succeeded(walk, ncmpi_inq_varoffset(walk->id, number, &start)) ||
+        !succeeded(walk, ncmpi_inq_recsize(walk->id, &record_bytes)))
         return false;
     const uint64_t rows = variable->rank ? variable_extent(file, variable, 0) : 1;
     uint128 items = 1;
     for (uint32_t axis = 1; axis < variable->rank && items <= INT64_MAX; axis++)
         items *= variable_extent(file, variable, axis);
-    const uint128 row_bytes = min_u64(INT64_MAX, items > INT64_MAX ? INT64_MAX : (uint64_t)items) * (uint128)variable_item_bytes(variable);
+    const uint128 row_bytes =
+        min_u64(INT64_MAX, items > INT64_MAX ? INT64_MAX : (uint64_t)items) * (uint128)variable_item_bytes(variable);
     const bool is_in_records = variable->rank > 0 && variable->dimensions[0] == unlimited;
     variable->start = (uint64_t)start;
     variable->row_items = (uint64_t)items;
@@ -91,15 +103,21 @@ static bool read_variable(const HeaderWalk *walk, int number, int unlimited, cha
     NetcdfVariable *variable = &walk->file->variables[number];
     nc_type type = NC_NAT;
     int rank = 0;
-    int *dimensions = succeeded(walk, ncmpi_inq_varndims(walk->id, number, &rank)) ? ARENA_NEW(walk->arena, int, (size_t)rank) : NULL;
+    int *dimensions =
+        succeeded(walk, ncmpi_inq_varndims(walk->id, number, &rank)) ? ARENA_NEW(walk->arena, int, (size_t)rank) : NULL;
     if (!dimensions || !succeeded(walk, ncmpi_inq_var(walk->id, number, name, &type, NULL, dimensions, NULL)))
         return false;
-    *variable = (NetcdfVariable){.name = arena_copy(walk->arena, name, strlen(name)), .kind = kind_of(type), .rank = (uint32_t)rank, .dimensions = dimensions};
+    *variable = (NetcdfVariable){.name = arena_copy(walk->arena, name, strlen(name)),
+                                 .kind = kind_of(type),
+                                 .rank = (uint32_t)rank,
+                                 .dimensions = dimensions};
     bool is_sound = variable->kind != TYPE_NULL && rank <= MOST_AXES && name[0] && !strchr(name, '/');
     for (int i = 0; i < rank; i++)
         is_sound &= dimensions[i] >= 0 && (uint32_t)dimensions[i] < walk->file->dimension_count;
-    return variable->name && (is_sound || refuse(walk, "a variable has a wrong name, type or dimension, or more than 32 dimensions")) &&
-           place_variable(walk, number, unlimited, variable) && read_attributes(walk, number, name, &variable->attributes);
+    return variable->name &&
+           (is_sound || refuse(walk, "a variable has a wrong name, type or dimension, or more than 32 dimensions")) &&
+           place_variable(walk, number, unlimited, variable) &&
+           read_attributes(walk, number, name, &variable->attributes);
 }
 
 static bool read_contents(const HeaderWalk *walk, char *name) {
@@ -107,13 +125,16 @@ static bool read_contents(const HeaderWalk *walk, char *name) {
     int dimensions = 0;
     int variables = 0;
     int unlimited = -1;
-    bool ok = succeeded(walk, ncmpi_inq(walk->id, &dimensions, &variables, NULL, &unlimited)) &&
-              (file->dimensions = ARENA_NEW(walk->arena, NetcdfDimension, file->dimension_count = (uint32_t)dimensions)) &&
-              (file->variables = ARENA_NEW(walk->arena, NetcdfVariable, file->variable_count = (uint32_t)variables));
+    bool ok =
+        succeeded(walk, ncmpi_inq(walk->id, &dimensions, &variables, NULL, &unlimited)) &&
+        (file->dimensions = ARENA_NEW(walk->arena, NetcdfDimension, file->dimension_count = (uint32_t)dimensions)) &&
+        (file->variables = ARENA_NEW(walk->arena, NetcdfVariable, file->variable_count = (uint32_t)variables));
     for (int i = 0; ok && i < dimensions; i++) {
         MPI_Offset length = 0;
-        ok = succeeded(walk, ncmpi_inq_dim(walk->id, i, name, &length)) && (length >= 0 || refuse(walk, "a dimension's length is negative"));
-        file->dimensions[i] = (NetcdfDimension){ok ? arena_copy(walk->arena, name, strlen(name)) : NULL, (uint64_t)length};
+        ok = succeeded(walk, ncmpi_inq_dim(walk->id, i, name, &length)) &&
+             (length >= 0 || refuse(walk, "a dimension's length is negative"));
+        file->dimensions[i] =
+            (NetcdfDimension){ok ? arena_copy(walk->arena, name, strlen(name)) : NULL, (uint64_t)length};
     }
     for (int i = 0; ok && i < variables; i++)
         ok = read_variable(walk, i, unlimited, name);
@@ -131,8 +152,10 @@ bool netcdf_read_header(const FileProbe *probe, NetcdfFile *file) {
     if (ok) {
         // What lies past the end of the file is read as zeros, which may well parse. No name is longer than the header.
         MPI_Offset size = 0;
-        char *name = succeeded(&walk, ncmpi_inq_header_size(walk.id, &size)) && ((uint64_t)size <= probe->size || refuse(&walk, "the file ends inside its header"))
-                         ? allocate(ctx, (size_t)size + 1, 1) : NULL;
+        char *name = succeeded(&walk, ncmpi_inq_header_size(walk.id, &size)) &&
+                             ((uint64_t)size <= probe->size || refuse(&walk, "the file ends inside its header"))
+                         ? allocate(ctx, (size_t)size + 1, 1)
+                         : NULL;
         ok = name && read_contents(&walk, name);
         free(name);
         (void)ncmpi_close(walk.id);

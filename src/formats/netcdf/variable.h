@@ -12,7 +12,8 @@ typedef enum {
 } VariableUse;
 
 // Sets all of the column but its place. Check the context too.
-void describe_variable(Arena *arena, const TableFile *table, const NetcdfVariable *variable, VariableUse use, RecordColumn *column);
+void describe_variable(Arena *arena, const TableFile *table, const NetcdfVariable *variable, VariableUse use,
+                       RecordColumn *column);
 
 // NULL where there is none.
 const NetcdfVariable *find_variable(const NetcdfFile *file, const char *name);

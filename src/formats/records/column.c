@@ -1,7 +1,8 @@
 #include "formats/records/column.h"
 
 RecordPlaces *record_places_create(Arena *arena, uint32_t most) {
-    const RecordPlaces places = {.starts = ARENA_NEW(arena, uint64_t, most), .strides = ARENA_NEW(arena, uint64_t, most)};
+    const RecordPlaces places = {.starts = ARENA_NEW(arena, uint64_t, most),
+                                 .strides = ARENA_NEW(arena, uint64_t, most)};
     return places.starts && places.strides ? arena_copy(arena, &places, sizeof places) : NULL;
 }
 

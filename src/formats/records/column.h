@@ -17,9 +17,9 @@ typedef struct {
     PieceColumn common;
     uint32_t place; // among those of its piece
     FieldCoding coding;
-    uint64_t width;           // of the field, in bytes
-    TypeKind kind;            // of the stored numbers
-    bool flips_sign;          // the stored numbers are those of the other signedness, less half their range
+    uint64_t width;  // of the field, in bytes
+    TypeKind kind;   // of the stored numbers
+    bool flips_sign; // the stored numbers are those of the other signedness, less half their range
     bool nan_is_null;
     bool nul_is_null;         // a string that starts with one
     Packing packing;          // `missing` is the text of a NULL, where the field is characters or a numeral

@@ -18,8 +18,9 @@ static const char *field_at(const Fields *fields, size_t index) {
 }
 
 bool refuse_field(const FieldDecoder *decoder, uint64_t row, const char *cause) {
-    return fail(decoder->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value in row %llu %s", decoder->wanted->stored->name,
-                decoder->piece->file, decoder->piece->path, (unsigned long long)row, cause);
+    return fail(decoder->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s: the value in row %llu %s",
+                decoder->wanted->stored->name, decoder->piece->file, decoder->piece->path, (unsigned long long)row,
+                cause);
 }
 
 ALWAYS_INLINE void swap_number(char *restrict target, const char *restrict source, size_t size) {
@@ -99,7 +100,8 @@ Bytes characters_text(Bytes field) {
 // The text of a NULL is filled up with blanks.
 static bool is_null_text(const RecordColumn *column, Bytes field) {
     const Bytes null = column->packing.missing;
-    return null.size > 0 && (field.size == 1 ? bytes_compare(field, null) : bytes_compare(bytes_trimmed(field), bytes_trimmed(null))) == 0;
+    return null.size > 0 && (field.size == 1 ? bytes_compare(field, null)
+                                             : bytes_compare(bytes_trimmed(field), bytes_trimmed(null))) == 0;
 }
 
 static void decode_characters(const RecordColumn *column, Fields fields, Bytes *values, uint8_t *nulls) {
@@ -150,9 +152,12 @@ static bool decode_numerals(const FieldDecoder *decoder, Fields fields, void *va
         int128 integer = 0;
         Number real = {.kind = NUMBER_REAL};
         nulls[i] = text.size == 0 || is_null_text(column, field);
-        if (!nulls[i] && (column->kind == TYPE_INT64 ? numeral_integer(text, FRACTION_REFUSED, &integer) != NUMERAL_VALID || integer != (int64_t)integer
-                                                     : (real = read_real(text, column->decimals)).kind == NUMBER_NONE))
-            return refuse_field(decoder, chosen_row(fields.rows, i), column->kind == TYPE_INT64 ? "is no int64" : "is no number");
+        if (!nulls[i] &&
+            (column->kind == TYPE_INT64
+                 ? numeral_integer(text, FRACTION_REFUSED, &integer) != NUMERAL_VALID || integer != (int64_t)integer
+                 : (real = read_real(text, column->decimals)).kind == NUMBER_NONE))
+            return refuse_field(decoder, chosen_row(fields.rows, i),
+                                column->kind == TYPE_INT64 ? "is no int64" : "is no number");
         nulls[i] |= (uint8_t)(isnan(real.real) != 0);
         if (column->kind == TYPE_INT64)
             ((int64_t *)values)[i] = (int64_t)integer;
@@ -173,7 +178,8 @@ bool decode_items(FieldDecoder *decoder, Fields fields, Vector *vector) {
         decode_numbers(column, fields, values, nulls);
     else if (column->coding == FIELD_CHARACTERS)
         decode_characters(column, fields, values, nulls);
-    else if (!(column->coding == FIELD_NUMERAL ? decode_numerals(decoder, fields, values, nulls) : decode_bools(decoder, fields, values, nulls)))
+    else if (!(column->coding == FIELD_NUMERAL ? decode_numerals(decoder, fields, values, nulls)
+                                               : decode_bools(decoder, fields, values, nulls)))
         return false;
     *vector = (Vector){values, memchr(nulls, 1, count) ? nulls : NULL};
     if (column->packing.product_kind == TYPE_NULL)
@@ -189,7 +195,8 @@ bool decode_items(FieldDecoder *decoder, Fields fields, Vector *vector) {
 bool decode_fields(FieldDecoder *decoder, const char *first, uint64_t stride, const RowChoice *rows, Vector *vector) {
     const size_t items = type_items(decoder->wanted->type);
     return decode_items(decoder, (Fields){first, stride, rows, items}, vector) &&
-           vector_conform(decoder->ctx, decoder->piece, decoder->wanted, rows->count * items, vector, &decoder->conformed);
+           vector_conform(decoder->ctx, decoder->piece, decoder->wanted, rows->count * items, vector,
+                          &decoder->conformed);
 }
 
 void field_decoder_free(FieldDecoder *decoder) {

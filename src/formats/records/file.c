@@ -6,7 +6,8 @@
 
 bool record_file_open(Context *ctx, const Piece *piece, RecordFile *file) {
     *file = (RecordFile){ctx, piece, open(piece->file, O_RDONLY | O_CLOEXEC)};
-    return file->descriptor >= 0 ? record_file_check_unchanged(file) : fail(ctx, STATUS_FAILED, "cannot open %s: %s", piece->file, strerror(errno));
+    return file->descriptor >= 0 ? record_file_check_unchanged(file)
+                                 : fail(ctx, STATUS_FAILED, "cannot open %s: %s", piece->file, strerror(errno));
 }
 
 void record_file_close(RecordFile *file) {

@@ -23,7 +23,9 @@ static HeapArray array_at(const RecordColumn *column, Fields fields, size_t inde
     const char *descriptor = fields.first + chosen_offset(fields.rows, index) * fields.stride;
     const uint64_t items = min_u64(big_endian(descriptor, column->descriptor_half), (uint64_t)1 << 56) * column->parts;
     return (HeapArray){items, big_endian(descriptor + column->descriptor_half, column->descriptor_half),
-                       column->coding == FIELD_BITS ? (items + CHAR_BIT - 1) / CHAR_BIT : items * (column->coding == FIELD_NUMBERS ? kind_size(column->kind) : 1)};
+                       column->coding == FIELD_BITS
+                           ? (items + CHAR_BIT - 1) / CHAR_BIT
+                           : items * (column->coding == FIELD_NUMBERS ? kind_size(column->kind) : 1)};
 }
 
 void heap_cut(const RecordColumn *column, Fields fields, RowChoice *rows) {
@@ -39,28 +41,35 @@ static const char *hold(HeapReader *heap, const RecordFile *file, HeapArray arra
     const uint64_t end = heap->held_start + heap->held.size;
     if (array.offset < heap->held_start || array.offset + array.bytes > end) {
         const bool follows = array.offset >= heap->held_start && array.offset <= end + AFTER_JUMP_BYTES;
-        const uint64_t size = clamp_u64(follows ? READ_AHEAD_BYTES : AFTER_JUMP_BYTES, array.bytes, places->heap_end - places->heap_start - array.offset);
+        const uint64_t size = clamp_u64(follows ? READ_AHEAD_BYTES : AFTER_JUMP_BYTES, array.bytes,
+                                        places->heap_end - places->heap_start - array.offset);
         heap->held_start = array.offset;
         heap->held.size = 0;
-        if (!buffer_extend(file->ctx, &heap->held, size) || !record_file_read(file, places->heap_start + array.offset, heap->held.data, size))
+        if (!buffer_extend(file->ctx, &heap->held, size) ||
+            !record_file_read(file, places->heap_start + array.offset, heap->held.data, size))
             return NULL;
     }
     return heap->held.data + (array.offset - heap->held_start);
 }
 
 // The offset of an empty array means nothing.
-static const char *fetch_array(HeapReader *heap, const RecordFile *file, const FieldDecoder *decoder, HeapArray array, uint64_t row) {
+static const char *fetch_array(HeapReader *heap, const RecordFile *file, const FieldDecoder *decoder, HeapArray array,
+                               uint64_t row) {
     const RecordPlaces *places = file->piece->detail;
     const Type type = decoder->wanted->stored->type;
     const uint64_t size = places->heap_end - places->heap_start;
     if (array.items == 0)
         return "";
-    const char *problem = array.offset > size || array.bytes > size - array.offset ? "lies outside the table's heap, so the file is damaged"
-                          : list_is_too_long(array.items, type_is_list(type) ? type.item : TYPE_UINT8) ? "is larger than the limit of 16 MiB" : NULL;
+    const char *problem = array.offset > size || array.bytes > size - array.offset
+                              ? "lies outside the table's heap, so the file is damaged"
+                          : list_is_too_long(array.items, type_is_list(type) ? type.item : TYPE_UINT8)
+                              ? "is larger than the limit of 16 MiB"
+                              : NULL;
     return !problem || refuse_field(decoder, row, problem) ? hold(heap, file, array) : NULL;
 }
 
-static bool read_strings(HeapReader *heap, const RecordFile *file, FieldDecoder *decoder, Fields fields, Vector *vector) {
+static bool read_strings(HeapReader *heap, const RecordFile *file, FieldDecoder *decoder, Fields fields,
+                         Vector *vector) {
     const RecordColumn *column = (const RecordColumn *)decoder->wanted->stored;
     heap->text.ctx = file->ctx;
     arena_reset(&heap->text);
@@ -88,8 +97,10 @@ bool heap_read(HeapReader *heap, const RecordFile *file, FieldDecoder *decoder, 
         const RowChoice row = all_rows(chosen_row(fields.rows, i), 1);
         const char *stored = fetch_array(heap, file, decoder, array, row.start);
         Vector items = {"", NULL};
-        if (!stored || (array.items > 0 && !decode_items(decoder, (Fields){stored, array.bytes, &row, array.items}, &items)) ||
-            !list_builder_add(file->ctx, &heap->lists, (List){items.values, array.items, items.nulls}, column->common.type.item))
+        if (!stored ||
+            (array.items > 0 && !decode_items(decoder, (Fields){stored, array.bytes, &row, array.items}, &items)) ||
+            !list_builder_add(file->ctx, &heap->lists, (List){items.values, array.items, items.nulls},
+                              column->common.type.item))
             return false;
     }
     *vector = (Vector){list_builder_finish(&heap->lists), NULL};

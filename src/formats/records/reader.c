@@ -43,7 +43,8 @@ static bool fill_block(RecordReader *reader, Block *block, const RowChoice *rows
     const uint64_t batch = reader->request->batch_rows;
     const uint64_t first = chosen_end(rows) - rows->start <= most ? rows->start : chosen_row(rows, 0);
     const bool has_gaps = stride < block->stride;
-    const uint64_t count = min_u64(most > batch ? most - most % batch : most, (has_gaps ? chosen_end(rows) : reader->request->end_row) - first);
+    const uint64_t count = min_u64(most > batch ? most - most % batch : most,
+                                   (has_gaps ? chosen_end(rows) : reader->request->end_row) - first);
     const uint64_t offset = block->start + first * block->stride;
     block->first_row = first;
     block->end_row = first + count;
@@ -62,7 +63,8 @@ static Fields fields_of(const RecordReader *reader, const Column *column, const 
     const RecordPlaces *places = reader->file.piece->detail;
     const Block *block = column->block;
     const uint64_t stride = held_stride(block);
-    const uint64_t within = places->starts[((const RecordColumn *)column->decoder.wanted->stored)->place] - block->start;
+    const uint64_t within =
+        places->starts[((const RecordColumn *)column->decoder.wanted->stored)->place] - block->start;
     return (Fields){block->bytes.data + (int64_t)((rows->start - block->first_row) * stride + within), stride, rows, 1};
 }
 
@@ -71,7 +73,8 @@ static bool load(PieceReader *base, uint32_t index, RowChoice *rows) {
     const Column *column = &reader->columns[index];
     const RecordColumn *stored = (const RecordColumn *)column->decoder.wanted->stored;
     const uint64_t first = chosen_row(rows, 0);
-    if ((first < column->block->first_row || first >= column->block->end_row) && !fill_block(reader, column->block, rows))
+    if ((first < column->block->first_row || first >= column->block->end_row) &&
+        !fill_block(reader, column->block, rows))
         return false;
     row_choice_cut(rows, column->block->end_row);
     if (stored->descriptor_half)
@@ -122,7 +125,8 @@ static bool reopen(PieceReader *base, const ReadRequest *request) {
         column->decoder.wanted = &request->columns[i];
         column->heap.held.size = 0;
         if (stored)
-            column->block = share_block(reader, places->starts[stored->place], stored->width, places->strides[stored->place]);
+            column->block =
+                share_block(reader, places->starts[stored->place], stored->width, places->strides[stored->place]);
     }
     if (reader->file.piece == request->piece)
         return true;
@@ -146,10 +150,11 @@ PieceReader *record_reader_open(Context *ctx, const ReadRequest *request) {
     RecordReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
     if (!reader)
         return NULL;
-    *reader = (RecordReader){.base = {.load = load, .read = read_column, .finish = finish, .reopen = reopen, .close = close_reader},
-                             .file.ctx = ctx,
-                             .blocks = allocate_zeroed(ctx, request->count, sizeof(Block)),
-                             .count = request->count};
+    *reader = (RecordReader){
+        .base = {.load = load, .read = read_column, .finish = finish, .reopen = reopen, .close = close_reader},
+        .file.ctx = ctx,
+        .blocks = allocate_zeroed(ctx, request->count, sizeof(Block)),
+        .count = request->count};
     if (reader->blocks && reopen(&reader->base, request))
         return &reader->base;
     close_reader(&reader->base);

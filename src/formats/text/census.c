@@ -104,8 +104,9 @@ static bool gather_pieces(Census *census, const ReadOptions *read_options, Surve
         piece->file = common->file;
         piece->options = options;
         // Another encoding is converted from the start of the file, and gzip is inflated from far back.
-const TextStorage *storage = &piece->header.storage;
-common->resists_sampling = storage->is_spooled || ((options->encoding || storage->index.count > 0) && storage->size > MIB);
+        const TextStorage *storage = &piece->header.storage;
+        common->resists_sampling =
+            storage->is_spooled || ((options->encoding || storage->index.count > 0) && storage->size > MIB);
         piece->decimal = (char)(dialect->is_declared             ? '.'
                                 : options->decimal != TEXT_GUESS ? options->decimal
                                 : dialect->delimiter == ','      ? '.'

@@ -8,14 +8,14 @@
 
 static Claim recognise(FileProbe *probe, bool has_path) {
     if (!probe_is_readable(probe) || has_path)
-return CLAIM_NONE;
-return probe_finds(probe, 0, bytes_of(GZIP_MARK)) ? CLAIM_BY_CONTENTS : CLAIM_FOR_WANT_OF_OTHERS;
+        return CLAIM_NONE;
+    return probe_finds(probe, 0, bytes_of(GZIP_MARK)) ? CLAIM_BY_CONTENTS : CLAIM_FOR_WANT_OF_OTHERS;
 }
 
 static bool describe(PieceDescription *description) {
     TextPiece *piece = description->detail = ARENA_NEW(description->arena, TextPiece, 1);
     return piece && text_file_describe(description->arena, description->file->name, description->file_count,
-                                format_options(description->options, &text_input_format), &piece->header);
+                                       format_options(description->options, &text_input_format), &piece->header);
 }
 
 static void wire_detail(Wire *wire, void **detail) {
@@ -42,10 +42,16 @@ static bool survey_standard_input(Arena *arena, const char *name, const ReadOpti
     Context *ctx = arena->ctx;
     TextPiece *text = ARENA_NEW(arena, TextPiece, 1);
     uint64_t *starts = ARENA_NEW(arena, uint64_t, (size_t)ctx->ranks + 1);
-    Piece piece = {.format = &text_input_format, .file = STANDARD_INPUT_NAME, .path = "", .schema = NO_SCHEMA, .detail = text, .rank_starts = starts};
+    Piece piece = {.format = &text_input_format,
+                   .file = STANDARD_INPUT_NAME,
+                   .path = "",
+                   .schema = NO_SCHEMA,
+                   .detail = text,
+                   .rank_starts = starts};
     Buffer header = {0};
     Wire wire = wire_writer(ctx, &header);
-    if (text && ctx->rank == 0 && standard_input_describe(arena, format_options(options, &text_input_format), &text->header))
+    if (text && ctx->rank == 0 &&
+        standard_input_describe(arena, format_options(options, &text_input_format), &text->header))
         wire_header(&wire, &text->header);
     if (text && !failed(ctx) && comm_broadcast(ctx, &header, 0) && ctx->rank != 0) {
         wire = wire_reader(arena, buffer_bytes(&header));

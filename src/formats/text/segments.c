@@ -23,7 +23,8 @@ static uint64_t data_bytes(const TextPiece *piece) {
                                     : clamp_u64(header->end, header->start, header->storage.size) - header->start;
 }
 
-// The length of converted text is not known beforehand, so such a file stays whole. So does standard input, which is then rank 0's.
+// The length of converted text is not known beforehand, so such a file stays whole. So does standard input, which is
+// then rank 0's.
 static bool cut(Census *census, uint64_t total) {
     const Context *ctx = census->arena->ctx;
     const uint64_t given = ctx->settings.text_bytes;
@@ -34,7 +35,9 @@ static bool cut(Census *census, uint64_t total) {
         uint64_t first = piece->header.start;
         uint64_t left = data_bytes(piece);
         do {
-            const uint64_t size = piece->options->encoding || piece->header.storage.is_spooled ? left : min_u64(left, share - passed % share);
+            const uint64_t size = piece->options->encoding || piece->header.storage.is_spooled
+                                      ? left
+                                      : min_u64(left, share - passed % share);
             if (!(census->segments =
                       arena_grow(census->arena, census->segments, census->segment_count, sizeof(Segment))))
                 return (census->segment_count = 0);
@@ -96,8 +99,9 @@ static const char *describe_flaw(Arena *arena, const Segment *segment) {
 }
 
 static bool refuse_flaw(const Census *census, const Segment *segment) {
-const char *cause = describe_flaw(census->arena, segment);
-return cause && fail(census->arena->ctx, STATUS_FAILED, "%s: %s", place_text(census, segment->place + segment->tally.lines + 1), cause);
+    const char *cause = describe_flaw(census->arena, segment);
+    return cause && fail(census->arena->ctx, STATUS_FAILED, "%s: %s",
+                         place_text(census, segment->place + segment->tally.lines + 1), cause);
 }
 
 // Follows the segments from start to stop, and counts again those that should have started elsewhere.
@@ -139,10 +143,11 @@ bool segments_count(Census *census) {
     ctx->meter.counts_bytes = true;
     bool ok = cut(census, total);
     for (Segment *segment = census->segments; ok && segment < census->segments + census->segment_count; segment++)
-        ok =
-            segment->owner != ctx->rank ||
-            (segment_count(census, segment, segment->first == segment->piece->header.start ? segment->first : NO_OFFSET) &&
-(segment > census->segments || segment->tally.flaw == FLAW_NONE || refuse_flaw(census, segment))); // it needs no proof
+        ok = segment->owner != ctx->rank ||
+             (segment_count(census, segment,
+                            segment->first == segment->piece->header.start ? segment->first : NO_OFFSET) &&
+              (segment > census->segments || segment->tally.flaw == FLAW_NONE ||
+               refuse_flaw(census, segment))); // it needs no proof
     for (bool all_proved = false; ok && !all_proved;)
         ok = share_tallies(census) && check_guesses(census, &all_proved);
     return ok;

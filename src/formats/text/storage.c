@@ -1,5 +1,5 @@
-// Text that is inflated or piped may have no end, and its header cannot be read before its size is known. So whenever it
-// has grown fourfold, what there is so far is checked against the limit on a row's length.
+// Text that is inflated or piped may have no end, and its header cannot be read before its size is known. So whenever
+// it has grown fourfold, what there is so far is checked against the limit on a row's length.
 #include "formats/text/storage.h"
 
 #include "data/spill_file.h"
@@ -30,7 +30,8 @@ static bool check_records(TextFile *file, const TextHeader *header) {
             line += record.has_quotes ? count_line_ends(file->at, record.next) : 1;
             file->at = record.next;
         } else if (file->end - file->at > TEXT_LONGEST_RECORD) {
-            return fail(file->ctx, STATUS_FAILED, "%s, line %llu: " LONG_RECORD_CAUSE, file->name, (unsigned long long)line);
+            return fail(file->ctx, STATUS_FAILED, "%s, line %llu: " LONG_RECORD_CAUSE, file->name,
+                        (unsigned long long)line);
         } else if (kind != RECORD_PARTIAL || file->bytes_read + MIB > file->storage.size) {
             return true;
         } else {
@@ -46,23 +47,28 @@ static bool check_partial_text(Context *ctx, const char *name, TextStorage stora
     TextFile file = {.descriptor = -1};
     storage.is_partial = true;
     const bool ok = header_read(&arena, name, &storage, options, &header) &&
-                    (header.width == 0 || (text_open(ctx, name, options->encoding, &storage, &file) && check_records(&file, &header)));
+                    (header.width == 0 ||
+                     (text_open(ctx, name, options->encoding, &storage, &file) && check_records(&file, &header)));
     text_close(&file);
     arena_free(&arena);
     return ok;
 }
 
-static bool describe_gzip(Arena *arena, GzipFile file, TextStorage storage, uint64_t points, const TextOptions *options, TextHeader *header) {
-    GzipIndexer indexer = {.inflater.file = file, .most_points = (uint32_t)clamp_u64(points, FEWEST_POINTS, MOST_POINTS)};
+static bool describe_gzip(Arena *arena, GzipFile file, TextStorage storage, uint64_t points, const TextOptions *options,
+                          TextHeader *header) {
+    GzipIndexer indexer = {.inflater.file = file,
+                           .most_points = (uint32_t)clamp_u64(points, FEWEST_POINTS, MOST_POINTS)};
     bool ok = true;
     for (uint64_t enough = FIRST_CHECK_BYTES; ok && !gzip_index_is_complete(&indexer); enough *= GROWTH) {
         ok = gzip_index_extend(&indexer, enough);
         storage.size = indexer.inflater.text_offset;
         storage.index = gzip_index_view(&indexer);
-        if (ok && !gzip_index_is_complete(&indexer) && storage.size / USUAL_RATIO > inflater_file_offset(&indexer.inflater))
+        if (ok && !gzip_index_is_complete(&indexer) &&
+            storage.size / USUAL_RATIO > inflater_file_offset(&indexer.inflater))
             ok = check_partial_text(file.ctx, file.name, storage, options);
     }
-    ok = ok && header_read(arena, file.name, &storage, options, header) && gzip_index_keep(arena, &header->storage.index, points);
+    ok = ok && header_read(arena, file.name, &storage, options, header) &&
+         gzip_index_keep(arena, &header->storage.index, points);
     gzip_indexer_free(&indexer);
     return ok;
 }
@@ -81,18 +87,22 @@ static bool measure(Context *ctx, const char *name, int descriptor, TextStorage 
     return true;
 }
 
-static bool describe_open(Arena *arena, GzipFile file, bool is_spooled, uint64_t points, const TextOptions *options, TextHeader *header) {
+static bool describe_open(Arena *arena, GzipFile file, bool is_spooled, uint64_t points, const TextOptions *options,
+                          TextHeader *header) {
     TextStorage storage = {.is_spooled = is_spooled};
     if (!measure(file.ctx, file.name, file.descriptor, &storage))
         return false;
     file.size = storage.size;
-    return is_gzip(file.descriptor) ? describe_gzip(arena, file, storage, points, options, header) : header_read(arena, file.name, &storage, options, header);
+    return is_gzip(file.descriptor) ? describe_gzip(arena, file, storage, points, options, header)
+                                    : header_read(arena, file.name, &storage, options, header);
 }
 
-bool text_file_describe(Arena *arena, const char *name, uint64_t file_count, const TextOptions *options, TextHeader *header) {
+bool text_file_describe(Arena *arena, const char *name, uint64_t file_count, const TextOptions *options,
+                        TextHeader *header) {
     Context *ctx = arena->ctx;
     const GzipFile file = {.ctx = ctx, .name = name, .descriptor = open(name, O_RDONLY | O_CLOEXEC)};
-    const bool ok = describe_open(arena, file, false, (uint64_t)POINTS_PER_RANK * (ctx->ranks - 1) / max_u64(file_count, 1), options, header);
+    const bool ok = describe_open(
+        arena, file, false, (uint64_t)POINTS_PER_RANK * (ctx->ranks - 1) / max_u64(file_count, 1), options, header);
     if (file.descriptor >= 0)
         (void)close(file.descriptor);
     return ok;
@@ -120,11 +130,13 @@ static bool fill_spool(Context *ctx, const TextOptions *options) {
     bool ok = block != NULL;
     for (uint64_t total = 0, next_check = FIRST_CHECK_BYTES; ok && size > 0; total += size) {
         if (total >= next_check && !is_gzip(spool)) {
-            ok = measure(ctx, STANDARD_INPUT_NAME, spool, &storage) && check_partial_text(ctx, STANDARD_INPUT_NAME, storage, options);
+            ok = measure(ctx, STANDARD_INPUT_NAME, spool, &storage) &&
+                 check_partial_text(ctx, STANDARD_INPUT_NAME, storage, options);
             next_check *= GROWTH;
         }
         ok = ok && read_piped(ctx, block, &size) &&
-             ((fwrite(block, 1, size, ctx->spool) == size && fflush(ctx->spool) == 0) || scratch_refuse(ctx, "keep " STANDARD_INPUT_NAME " in", strerror(errno)));
+             ((fwrite(block, 1, size, ctx->spool) == size && fflush(ctx->spool) == 0) ||
+              scratch_refuse(ctx, "keep " STANDARD_INPUT_NAME " in", strerror(errno)));
     }
     free(block);
     return ok;
@@ -136,5 +148,6 @@ bool standard_input_describe(Arena *arena, const TextOptions *options, TextHeade
         ctx->is_spool_whole = fill_spool(ctx, options);
     if (!ctx->is_spool_whole)
         return fail(ctx, STATUS_FAILED, "a part of " STANDARD_INPUT_NAME " was lost in an earlier failure");
-    return describe_open(arena, (GzipFile){.ctx = ctx, .name = STANDARD_INPUT_NAME, .descriptor = fileno(ctx->spool)}, true, 0, options, header);
+    return describe_open(arena, (GzipFile){.ctx = ctx, .name = STANDARD_INPUT_NAME, .descriptor = fileno(ctx->spool)},
+                         true, 0, options, header);
 }

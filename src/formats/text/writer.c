@@ -3,9 +3,9 @@
 #include "formats/text/writer.h"
 
 #include "formats/text/csv.h"
+#include "formats/text/gzip/bgzf.h"
 #include "output/stretch.h"
 #include "shuffle/comm.h"
-#include "formats/text/gzip/bgzf.h"
 
 enum { HEADER_BUCKET, TEXT_BUCKET, BUCKET_COUNT };
 enum { PENDING_BYTES = BGZF_TEXT_BYTES };
@@ -17,13 +17,14 @@ typedef struct {
     Store *store;   // this rank's lines, and on rank 0 the header
     Buffer pending; // the newest, until they are worth storing
     uint64_t rows;
-struct libdeflate_compressor *deflater; // NULL for plain text
-Buffer packed;
+    struct libdeflate_compressor *deflater; // NULL for plain text
+    Buffer packed;
 } TextWriter;
 
 static bool store_member(TextWriter *writer, uint32_t bucket, Bytes text) {
     writer->packed.size = 0;
-    return bgzf_append(writer->job->ctx, writer->deflater, text, &writer->packed) && store_append(writer->store, bucket, writer->packed.data, writer->packed.size);
+    return bgzf_append(writer->job->ctx, writer->deflater, text, &writer->packed) &&
+           store_append(writer->store, bucket, writer->packed.data, writer->packed.size);
 }
 
 // What does not fill a member of gzip's stays pending, unless it `is_last`.
@@ -96,7 +97,9 @@ static bool commit_to_stream(TextWriter *writer) {
 static bool commit(Writer *base) {
     TextWriter *writer = (TextWriter *)base;
     const Context *ctx = writer->job->ctx;
-if (!store_pending(writer, TEXT_BUCKET, true) || (writer->deflater && ctx->rank + 1 == ctx->ranks && !store_member(writer, TEXT_BUCKET, bytes_of(""))) || !csv_append_header(writer->lines, &writer->pending))
+    if (!store_pending(writer, TEXT_BUCKET, true) ||
+        (writer->deflater && ctx->rank + 1 == ctx->ranks && !store_member(writer, TEXT_BUCKET, bytes_of(""))) ||
+        !csv_append_header(writer->lines, &writer->pending))
         return false;
     if (!writer->job->target.file)
         return commit_to_stream(writer);
@@ -108,17 +111,20 @@ static void destroy(Writer *base) {
     store_free(writer->store);
     buffer_free(&writer->pending);
     buffer_free(&writer->packed);
-libdeflate_free_compressor(writer->deflater);
-free(writer->lines);
+    libdeflate_free_compressor(writer->deflater);
+    free(writer->lines);
     free(writer);
 }
 
 static bool start_deflater(TextWriter *writer) {
-const WriteJob *job = writer->job;
-if (job->compression.method == COMPRESS_ZSTD)
-return fail(job->ctx, STATUS_USAGE, "'%s' is named for gzip, so --compress zstd does not apply to it", job->target.file);
-writer->deflater = libdeflate_alloc_compressor(job->compression.method == COMPRESS_GZIP ? job->compression.level : USUAL_GZIP_LEVEL);
-return writer->deflater || fail(job->ctx, STATUS_FAILED, "out of memory on rank %u, compressing text", job->ctx->rank);
+    const WriteJob *job = writer->job;
+    if (job->compression.method == COMPRESS_ZSTD)
+        return fail(job->ctx, STATUS_USAGE, "'%s' is named for gzip, so --compress zstd does not apply to it",
+                    job->target.file);
+    writer->deflater = libdeflate_alloc_compressor(job->compression.method == COMPRESS_GZIP ? job->compression.level
+                                                                                            : USUAL_GZIP_LEVEL);
+    return writer->deflater ||
+           fail(job->ctx, STATUS_FAILED, "out of memory on rank %u, compressing text", job->ctx->rank);
 }
 
 static Writer *create(const WriteJob *job, char separator) {
@@ -128,7 +134,8 @@ static Writer *create(const WriteJob *job, char separator) {
         return NULL;
     *writer = (TextWriter){.writer = {push, commit, destroy}, .job = job, .store = store_create(ctx, BUCKET_COUNT)};
     writer->lines = csv_create(ctx, job->schema, separator, target_escaping(&job->target, job->options));
-    if (writer->store && writer->lines && (!job->target.file || !job->target.format->compresses || start_deflater(writer)))
+    if (writer->store && writer->lines &&
+        (!job->target.file || !job->target.format->compresses || start_deflater(writer)))
         return &writer->writer;
     destroy(&writer->writer);
     return NULL;
@@ -144,5 +151,7 @@ static Writer *tsv_writer_create(const WriteJob *job) {
 
 const OutputFormat csv_output_format = {.noun = "text", .extensions = ".csv ", .create = csv_writer_create};
 const OutputFormat tsv_output_format = {.noun = "text", .extensions = ".tsv ", .create = tsv_writer_create};
-const OutputFormat csv_gzip_output_format = {.noun = "text", .extensions = ".csv.gz ", .compresses = true, .create = csv_writer_create};
-const OutputFormat tsv_gzip_output_format = {.noun = "text", .extensions = ".tsv.gz ", .compresses = true, .create = tsv_writer_create};
+const OutputFormat csv_gzip_output_format = {
+    .noun = "text", .extensions = ".csv.gz ", .compresses = true, .create = csv_writer_create};
+const OutputFormat tsv_gzip_output_format = {
+    .noun = "text", .extensions = ".tsv.gz ", .compresses = true, .create = tsv_writer_create};

@@ -16,7 +16,8 @@ static bool picks_by_order(AggregateFunction function, Type type) {
     // For mode() the order only settles ties, so it does without one that is not known.
     if (function == AGGREGATE_MODE)
         return scale_is(type.scale, SCALE_LABELS) && type.scale->label_count;
-    return is_extreme(function) || (function == AGGREGATE_ANY_VALUE && !type_is_list(type)) || function == AGGREGATE_QUANTILE_DISC;
+    return is_extreme(function) || (function == AGGREGATE_ANY_VALUE && !type_is_list(type)) ||
+           function == AGGREGATE_QUANTILE_DISC;
 }
 
 static const char *other_form(const Syntax *syntax, AggregateFunction function) {

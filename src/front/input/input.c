@@ -19,11 +19,13 @@ static bool add_type_rules(Arena *arena, StringList texts, TypeRules *rules) {
 }
 
 static bool offer_for_call(Arena *arena, const TableCall *call, const TextWords *words, ReadOptions *options) {
-StringList names = {0};
-for (uint32_t i = 0; call->function == CALL_GRID && i < call->option_count; i++)
-if (!string_list_add(arena, &names, call->options[i].items->value.text))
-return false;
-return call->function == CALL_GRID ? formats_offer_grid(arena, names, options) : call->function == CALL_ATTRIBUTES ? formats_offer_attributes(arena, options) : formats_offer_text(arena, words, options);
+    StringList names = {0};
+    for (uint32_t i = 0; call->function == CALL_GRID && i < call->option_count; i++)
+        if (!string_list_add(arena, &names, call->options[i].items->value.text))
+            return false;
+    return call->function == CALL_GRID         ? formats_offer_grid(arena, names, options)
+           : call->function == CALL_ATTRIBUTES ? formats_offer_attributes(arena, options)
+                                               : formats_offer_text(arena, words, options);
 }
 
 bool input_of_call(Arena *arena, const Source *source, const TableCall *call, ReadOptions *command, Input *input) {

@@ -168,8 +168,8 @@ static bool spell_value(Context *ctx, Buffer *out, const char *value) {
 
 static bool spell_option(Context *ctx, Buffer *out, const TableOption *option) {
     if (!option->name.text)
-return buffer_printf(ctx, out, ", ") && add_quoted(ctx, out, option->items->value.text, '\'');
-const bool has_keys = option->item_count > 0 && option->items->key.text;
+        return buffer_printf(ctx, out, ", ") && add_quoted(ctx, out, option->items->value.text, '\'');
+    const bool has_keys = option->item_count > 0 && option->items->key.text;
     const char *start = has_keys ? " = {" : option->is_list ? " = [" : option->item_count ? " = " : "";
     bool ok = buffer_printf(ctx, out, ", %s%s", option->name.text, start);
     for (uint32_t i = 0; ok && i < option->item_count; i++)
@@ -182,7 +182,8 @@ const bool has_keys = option->item_count > 0 && option->items->key.text;
 const char *table_call_spell(Arena *arena, const TableCall *call) {
     Context *ctx = arena->ctx;
     Buffer out = {0};
-    bool ok = buffer_printf(ctx, &out, "%s(", TABLE_FUNCTION_NAMES[call->function]) && add_quoted(ctx, &out, call->file.text, '\'');
+    bool ok = buffer_printf(ctx, &out, "%s(", TABLE_FUNCTION_NAMES[call->function]) &&
+              add_quoted(ctx, &out, call->file.text, '\'');
     for (uint32_t i = 0; ok && i < call->option_count; i++)
         ok = spell_option(ctx, &out, &call->options[i]);
     const char *text = ok && buffer_printf(ctx, &out, ")") ? arena_copy(arena, out.data, out.size) : NULL;

@@ -1,4 +1,5 @@
-// Calls such as text('FILE', option, ...), and what those options mean. A call here has a value in place of each parameter.
+// Calls such as text('FILE', option, ...), and what those options mean. A call here has a value in place of each
+// parameter.
 #pragma once
 
 #include "formats/text/record/options.h"

@@ -39,10 +39,11 @@ static From *parse_table_function(Parser *parser) {
         return from && parse_table_call(parser, &from->call) ? from : NULL;
     }
     if (!token_is_any(&name, SERIES)) {
-        (void)fail_at(parser->arena->ctx, parser->source, name.offset,
-                      "the table function %.*s() is not supported; FROM takes range(), generate_series(), unnest(), "
-                      "text('FILE', option = value), grid('FILE', 'name'), attributes('FILE:PATH'), or a 'FILE:PATH' by itself",
-                      (int)min_u64(name.text.size, 200), name.text.data);
+        (void)fail_at(
+            parser->arena->ctx, parser->source, name.offset,
+            "the table function %.*s() is not supported; FROM takes range(), generate_series(), unnest(), "
+            "text('FILE', option = value), grid('FILE', 'name'), attributes('FILE:PATH'), or a 'FILE:PATH' by itself",
+            (int)min_u64(name.text.size, 200), name.text.data);
         return NULL;
     }
     Syntax *call = syntax_new(parser, SYNTAX_FUNCTION, name.offset);

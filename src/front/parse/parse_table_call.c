@@ -4,10 +4,10 @@
 const char *const TABLE_FUNCTION_NAMES[] = {"text", "grid", "attributes"};
 
 static TableFunction function_at(const Parser *parser) {
-TableFunction function = 0;
-while (function < CALL_NONE && !token_is(&parser->token, TABLE_FUNCTION_NAMES[function]))
-function++;
-return function;
+    TableFunction function = 0;
+    while (function < CALL_NONE && !token_is(&parser->token, TABLE_FUNCTION_NAMES[function]))
+        function++;
+    return function;
 }
 
 bool parser_at_table_call(const Parser *parser) {
@@ -117,20 +117,23 @@ static bool parse_array_name(Parser *parser, TableOption *option) {
 
 bool parse_table_call(Parser *parser, TableCall *call) {
     *call = (TableCall){.function = function_at(parser)};
-const char *name = TABLE_FUNCTION_NAMES[call->function];
+    const char *name = TABLE_FUNCTION_NAMES[call->function];
     parser_advance(parser);
     parser_advance(parser);
     const TokenKind kind = parser->token.kind;
     if (kind != TOKEN_STRING && kind != TOKEN_QUOTED_NAME && kind != TOKEN_PARAMETER)
         return fail_at(parser->arena->ctx, parser->source, parser->token.offset,
                        "syntax error: %s() takes a 'FILE' in single quotes first%s", name,
-!parser->lone ? "" : call->function == CALL_TEXT ? "; in a shell, write \"text('FILE', header = false)\"" : "; in a shell, put double quotes around the whole call");
+                       !parser->lone                 ? ""
+                       : call->function == CALL_TEXT ? "; in a shell, write \"text('FILE', header = false)\""
+                                                     : "; in a shell, put double quotes around the whole call");
     if (!parse_word(parser, "a 'FILE'", &call->file))
         return false;
     while (call->function != CALL_ATTRIBUTES && parser_accept(parser, ",") && !token_is(&parser->token, ")")) {
         TableOption *options = arena_grow(parser->arena, call->options, call->option_count, sizeof *options);
         call->options = options;
-        if (!options || !(call->function == CALL_GRID ? parse_array_name : parse_option)(parser, &options[call->option_count++]))
+        if (!options ||
+            !(call->function == CALL_GRID ? parse_array_name : parse_option)(parser, &options[call->option_count++]))
             return false;
     }
     return parser_expect(parser, ")");

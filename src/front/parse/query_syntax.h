@@ -62,7 +62,7 @@ extern const char *const TABLE_FUNCTION_NAMES[CALL_NONE];
 // text('FILE', option, ...), grid('FILE', 'name', ...) or attributes('FILE'). An array's name is an option with one
 // item and no name of its own.
 typedef struct {
-TableFunction function;
+    TableFunction function;
     OptionWord file;
     uint32_t option_count;
     const TableOption *options;

@@ -7,12 +7,15 @@
 static bool open_file(Context *ctx, FileProbe *probe, TableFile *file) {
     return view_open(ctx, probe, file) &&
            (((const TableFile *)file->handle)->format->attributes ||
-            fail(ctx, STATUS_FAILED, "%s is in a format that has no attributes; name it without attributes()", file->name));
+            fail(ctx, STATUS_FAILED, "%s is in a format that has no attributes; name it without attributes()",
+                 file->name));
 }
 
-static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, StringList *paths, StringList *skipped) {
+static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, StringList *paths,
+                        StringList *skipped) {
     const TableFile *viewed = file->handle;
-    return viewed->format->attributes->find_objects(arena, viewed, pattern ? pattern : "/", paths, skipped ? skipped : &(StringList){0});
+    return viewed->format->attributes->find_objects(arena, viewed, pattern ? pattern : "/", paths,
+                                                    skipped ? skipped : &(StringList){0});
 }
 
 static bool describe(PieceDescription *description) {
@@ -20,7 +23,8 @@ static bool describe(PieceDescription *description) {
     const TableFile *viewed = description->file->handle;
     NamedValues *values = description->detail = ARENA_NEW(arena, NamedValues, 1);
     const char **names = values && viewed->format->attributes->read(arena, viewed, description->path, values)
-                             ? ARENA_NEW(arena, const char *, values->count) : NULL;
+                             ? ARENA_NEW(arena, const char *, values->count)
+                             : NULL;
     for (uint32_t i = 0; names && i < values->count; i++)
         names[i] = values->items[i].name;
     if (!names || !make_names_unique(arena, names, values->count))
@@ -61,7 +65,8 @@ static void wire_detail(Wire *wire, void **detail) {
 static bool settle(Arena *arena, const ReadOptions *options, Survey *survey) {
     (void)options;
     PieceSchema *schema = survey->schemas = ARENA_NEW(arena, PieceSchema, 1);
-    uint64_t *lengths = schema && attributes_unite(arena, survey, schema) ? ARENA_NEW(arena, uint64_t, schema->count) : NULL;
+    uint64_t *lengths =
+        schema && attributes_unite(arena, survey, schema) ? ARENA_NEW(arena, uint64_t, schema->count) : NULL;
     if (!lengths)
         return false;
     schema->format = &attributes_input_format;
@@ -74,8 +79,9 @@ static bool settle(Arena *arena, const ReadOptions *options, Survey *survey) {
         survey->pieces[p].schema = 0;
         survey->pieces[p].lengths = lengths;
     }
-    return schema->count > 0 || fail(arena->ctx, STATUS_FAILED, "%s:%s has no attributes%s", survey->pieces->file, survey->pieces->path,
-                                     survey->piece_count > 1 ? ", nor have the other objects" : "");
+    return schema->count > 0 ||
+           fail(arena->ctx, STATUS_FAILED, "%s:%s has no attributes%s", survey->pieces->file, survey->pieces->path,
+                survey->piece_count > 1 ? ", nor have the other objects" : "");
 }
 
 typedef struct {
@@ -94,7 +100,8 @@ static bool read_value(PieceReader *base, uint32_t index, const RowChoice *rows,
     for (const NamedValue *value = values->items; value < values->items + values->count; value++) {
         *vector = (Vector){value->items, NULL};
         if (&values->columns[value->column] == wanted->stored && !value->is_null)
-            return vector_conform(reader->arena.ctx, reader->request->piece, wanted, items, vector, &reader->rooms[index]);
+            return vector_conform(reader->arena.ctx, reader->request->piece, wanted, items, vector,
+                                  &reader->rooms[index]);
     }
     Bytes *blank = ARENA_NEW(&reader->arena, Bytes, items);
     uint8_t *nulls = ARENA_NEW(&reader->arena, uint8_t, items);
@@ -116,7 +123,8 @@ static void close_reader(PieceReader *base) {
 static PieceReader *open_reader(Context *ctx, const ReadRequest *request) {
     ValueReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(VectorBuffer));
     if (reader)
-        *reader = (ValueReader){.base = {.read = read_value, .close = close_reader}, .request = request, .arena.ctx = ctx};
+        *reader =
+            (ValueReader){.base = {.read = read_value, .close = close_reader}, .request = request, .arena.ctx = ctx};
     return (PieceReader *)reader;
 }
 

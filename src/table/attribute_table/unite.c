@@ -42,7 +42,10 @@ static Entry *find_entry(Union *all, const char *name) {
     *entry = (Entry){.name = name, .column = all->count};
     all->columns[all->count] = (PieceColumn){.name = name};
     all->entries[all->count++] = entry;
-    return tsearch(entry, &all->by_name, compare_entries) || fail(arena->ctx, STATUS_FAILED, "out of memory, listing attributes") ? entry : NULL;
+    return tsearch(entry, &all->by_name, compare_entries) ||
+                   fail(arena->ctx, STATUS_FAILED, "out of memory, listing attributes")
+               ? entry
+               : NULL;
 }
 
 static void take_value(Arena *arena, Entry *entry, PieceColumn *column, const NamedValue *value, const Piece *piece) {
@@ -52,7 +55,9 @@ static void take_value(Arena *arena, Entry *entry, PieceColumn *column, const Na
         return;
     if (!problem && entry->count > 0 && !type_unite(column->type, value->type, &united)) {
         united = scalar_type(TYPE_STRING);
-        problem = type_is_time(column->type) || type_is_time(value->type) || column->type.scale || value->type.scale ? "it is another kind of value than in the other objects" : NULL;
+        problem = type_is_time(column->type) || type_is_time(value->type) || column->type.scale || value->type.scale
+                      ? "it is another kind of value than in the other objects"
+                      : NULL;
     }
     if (value->unit && column->origin.unit && strcmp(value->unit, column->origin.unit) != 0)
         problem = arena_printf(arena, "its unit is '%s', but '%s' in other objects", value->unit, column->origin.unit);
@@ -85,9 +90,11 @@ static Bytes spell(Arena *arena, const NamedValue *value) {
     bool ok = buffer_printf(arena->ctx, &text, "%s", is_list ? "[" : "");
     for (uint32_t i = 0; ok && i < value->count; i++) {
         char number[NUMBER_TEXT_BYTES];
-        const Bytes item = value->type.kind == TYPE_STRING ? ((const Bytes *)value->items)[i]
-                                                           : (Bytes){number, number_text(value->type.kind, value->items, i, number)};
-        ok = buffer_printf(arena->ctx, &text, "%s", i ? ", " : "") && buffer_append(arena->ctx, &text, item.data, item.size);
+        const Bytes item = value->type.kind == TYPE_STRING
+                               ? ((const Bytes *)value->items)[i]
+                               : (Bytes){number, number_text(value->type.kind, value->items, i, number)};
+        ok = buffer_printf(arena->ctx, &text, "%s", i ? ", " : "") &&
+             buffer_append(arena->ctx, &text, item.data, item.size);
     }
     ok = ok && buffer_printf(arena->ctx, &text, "%s", is_list ? "]" : "");
     const Bytes spelt = {ok ? arena_copy(arena, text.data, text.size) : NULL, text.size};
@@ -102,7 +109,8 @@ static const void *convert_items(Arena *arena, const NamedValue *value, PieceCol
     if (items && inexact && !value->is_null &&
         !(type_is_time(to) ? times_convert(value->type.unit, value->items, to.unit, items, inexact, value->count)
                            : convert_exactly(value->type.kind, value->items, to.kind, items, inexact, value->count))) {
-        column->problem = arena_printf(arena, "a value has no exact equal in %s, which other objects need", type_name(to).text);
+        column->problem =
+            arena_printf(arena, "a value has no exact equal in %s, which other objects need", type_name(to).text);
         column->role = COLUMN_NESTED;
     }
     return items;
@@ -117,7 +125,9 @@ static bool convert_value(Arena *arena, NamedValue *value, PieceColumn *column) 
         return (value->items = convert_items(arena, value, column)) != NULL;
     const List list = {type_is_list(column->type) ? convert_items(arena, value, column) : NULL, value->count, NULL};
     char *room = list.items ? arena_bytes(arena, list_room(list, column->type.item)) : NULL;
-    const Bytes stored = room ? list_store(list, column->type.item, room) : failed(arena->ctx) ? (Bytes){0} : spell(arena, value);
+    const Bytes stored = room                 ? list_store(list, column->type.item, room)
+                         : failed(arena->ctx) ? (Bytes){0}
+                                              : spell(arena, value);
     column->text_bytes = max_u64(column->text_bytes, stored.size);
     return stored.data && (value->items = arena_copy(arena, &stored, sizeof stored));
 }
@@ -130,7 +140,8 @@ bool attributes_unite(Arena *arena, const Survey *survey, PieceSchema *schema) {
         for (uint32_t i = 0; i < values->count && !failed(arena->ctx); i++) {
             Entry *entry = find_entry(&all, values->items[i].name);
             if (entry)
-                take_value(arena, entry, &all.columns[values->items[i].column = entry->column], &values->items[i], piece);
+                take_value(arena, entry, &all.columns[values->items[i].column = entry->column], &values->items[i],
+                           piece);
         }
     }
     tdestroy(all.by_name, leave_to_arena);
@@ -142,6 +153,7 @@ bool attributes_unite(Arena *arena, const Survey *survey, PieceSchema *schema) {
         for (uint32_t i = 0; ok && all.columns && i < values->count; i++)
             ok = convert_value(arena, &values->items[i], &all.columns[values->items[i].column]);
     }
-    *schema = (PieceSchema){.layout = "attributes", .columns = all.columns, .column_size = sizeof(PieceColumn), .count = all.count};
+    *schema = (PieceSchema){
+        .layout = "attributes", .columns = all.columns, .column_size = sizeof(PieceColumn), .count = all.count};
     return ok;
 }

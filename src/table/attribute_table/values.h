@@ -13,7 +13,7 @@ typedef struct {
     bool is_null;
     const char *unit;    // or NULL
     const char *problem; // why it cannot be read; or NULL
-uint32_t column; // of the table, once that is settled
+    uint32_t column;     // of the table, once that is settled
 } NamedValue;
 
 static inline NamedValue value_of_attribute(const char *name, Attribute attribute) {
@@ -21,14 +21,14 @@ static inline NamedValue value_of_attribute(const char *name, Attribute attribut
                         .type = scalar_type(attribute.kind),
                         .count = attribute.count,
                         .items = attribute.values,
-                        .problem = attribute.kind != TYPE_NULL ? NULL
-                                                               : "it is not numbers, bools or strings of up to 16 MiB"};
+                        .problem =
+                            attribute.kind != TYPE_NULL ? NULL : "it is not numbers, bools or strings of up to 16 MiB"};
 }
 
 typedef struct {
     NamedValue *items;
     uint32_t count;
-const PieceColumn *columns; // of the table, once that is settled
+    const PieceColumn *columns; // of the table, once that is settled
 } NamedValues;
 
 static inline bool named_values_add(Arena *arena, NamedValues *values, NamedValue value) {

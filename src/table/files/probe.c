@@ -16,7 +16,7 @@ FileProbe probe_open(const char *name) {
         probe.error = errno;
     if (probe.descriptor >= 0) {
         probe.size = (uint64_t)status.st_size;
-probe.stamp = stamp_of(&status);
+        probe.stamp = stamp_of(&status);
         probe.error = read_at(probe.descriptor, 0, probe.start, min_u64(probe.size, PROBE_BYTES));
     }
     return probe;

@@ -10,7 +10,7 @@ typedef struct {
     int descriptor; // negative unless it is a regular file that could be opened
     int error;      // of the first call that failed, for read_problem(); else 0
     uint64_t size;
-FileStamp stamp;
+    FileStamp stamp;
     char start[PROBE_BYTES]; // its first bytes, as far as it has any
 } FileProbe;
 

@@ -44,6 +44,7 @@ void box_copy(const Box *part, const Box *from, const char *source, const Box *t
     const size_t size = min_u64(in_source, in_target) * cell_bytes;
     Box run = *part;
     do
-        memcpy(target + box_place(to, run.corner) * cell_bytes, source + box_place(from, run.corner) * cell_bytes, size);
+        memcpy(target + box_place(to, run.corner) * cell_bytes, source + box_place(from, run.corner) * cell_bytes,
+               size);
     while (box_advance(part, axes, NULL, run.corner));
 }

@@ -41,11 +41,13 @@ static bool enter_tile(CellColumn *cells, const Tile *tile) {
         return true;
     for (uint32_t i = 0; i < array->rank; i++) {
         cells->chunks.corner[i] = cells->box.corner[i] / chunk_along(cells, i);
-        cells->chunks.counts[i] = (cells->box.corner[i] + cells->box.counts[i] - 1) / chunk_along(cells, i) + 1 - cells->chunks.corner[i];
+        cells->chunks.counts[i] =
+            (cells->box.corner[i] + cells->box.counts[i] - 1) / chunk_along(cells, i) + 1 - cells->chunks.corner[i];
     }
     cells->missing = box_cells(&cells->chunks);
     return buffer_reserve(cells->ctx, &cells->stored, box_cells(&cells->box) * cells->reader->cell_bytes) &&
-           buffer_reserve(cells->ctx, &cells->is_fetched, cells->missing) && memset(cells->is_fetched.data, 0, cells->missing);
+           buffer_reserve(cells->ctx, &cells->is_fetched, cells->missing) &&
+           memset(cells->is_fetched.data, 0, cells->missing);
 }
 
 static bool fetch_chunk(CellColumn *cells, const uint64_t *numbers) {
@@ -61,7 +63,8 @@ static bool fetch_chunk(CellColumn *cells, const uint64_t *numbers) {
     (void)box_run(&part, box, &run);
     if (run == box_cells(&part))
         return reader->fetch(reader, &part, cells->stored.data + box_place(box, part.corner) * reader->cell_bytes);
-    if (!buffer_reserve(cells->ctx, &cells->spare, box_cells(&part) * reader->cell_bytes) || !reader->fetch(reader, &part, cells->spare.data))
+    if (!buffer_reserve(cells->ctx, &cells->spare, box_cells(&part) * reader->cell_bytes) ||
+        !reader->fetch(reader, &part, cells->spare.data))
         return false;
     box_copy(&part, &part, cells->spare.data, box, cells->stored.data, reader->cell_bytes);
     return true;
@@ -126,19 +129,22 @@ static bool gather(CellColumn *cells, const Tile *tile, const RowChoice *rows) {
             for (uint32_t axis = 0; axis < last; axis++)
                 line += offset / tile->strides[axis] % tile->box.counts[axis] * steps[axis];
         }
-        copy_text(cells->spare.data + i * size, (Bytes){cells->stored.data + (line + (offset - line_start) * steps[last]) * size, size});
+        copy_text(cells->spare.data + i * size,
+                  (Bytes){cells->stored.data + (line + (offset - line_start) * steps[last]) * size, size});
     }
     return true;
 }
 
 bool cell_column_read(CellColumn *cells, const Tile *tile, const RowChoice *rows, Vector *vector) {
-    if (!cells->reader && !(cells->reader = cells->source.piece.format->arrays->open_cells(cells->ctx, &cells->source.request)))
+    if (!cells->reader &&
+        !(cells->reader = cells->source.piece.format->arrays->open_cells(cells->ctx, &cells->source.request)))
         return false;
     CellReader *reader = cells->reader;
     if (!enter_tile(cells, tile) || !fetch_chosen(cells, tile, rows))
         return false;
     if (has_order_of_grid(cells->array, tile))
-        return reader->decode(reader, cells->stored.data + (rows->start - tile->first_row) * reader->cell_bytes, rows, vector);
+        return reader->decode(reader, cells->stored.data + (rows->start - tile->first_row) * reader->cell_bytes, rows,
+                              vector);
     const RowChoice gathered = all_rows(rows->start, rows->count);
     return gather(cells, tile, rows) && reader->decode(reader, cells->spare.data, &gathered, vector);
 }

@@ -23,7 +23,8 @@ void coordinates_free(Coordinates *coordinates) {
 static bool keep(Coordinates *coordinates, const RowChoice *rows, Vector vector) {
     const Type type = coordinates->source.wanted.type;
     const uint64_t at = rows->start - coordinates->first;
-    Bytes *texts = memcpy(coordinates->held_room.values.data + at * type_size(type), vector.values, rows->count * type_size(type));
+    Bytes *texts =
+        memcpy(coordinates->held_room.values.data + at * type_size(type), vector.values, rows->count * type_size(type));
     for (uint32_t i = 0; type.kind == TYPE_STRING && i < rows->count; i++)
         if (!(texts[i].data = arena_copy(&coordinates->text, texts[i].data, texts[i].size)))
             return false;
@@ -41,7 +42,8 @@ static bool read_stored(Coordinates *coordinates, uint64_t end) {
     for (uint64_t row = request->first_row; ok && row < end;) {
         RowChoice rows = all_rows(row, (uint32_t)min_u64(BATCH_ROWS, end - row));
         Vector vector;
-        ok = reader->load(reader, 0, &rows) && reader->read(reader, 0, &rows, &vector) && keep(coordinates, &rows, vector);
+        ok = reader->load(reader, 0, &rows) && reader->read(reader, 0, &rows, &vector) &&
+             keep(coordinates, &rows, vector);
         row += rows.span;
     }
     ok = ok && reader->finish(reader);
@@ -59,7 +61,9 @@ static bool count_indices(Coordinates *coordinates) {
         for (uint32_t i = 0; i < rows.count; i++)
             indices[i] = (int64_t)(row + i);
         Vector vector = {indices, NULL};
-        ok = vector_conform(coordinates->ctx, &source->piece, &source->wanted, rows.count, &vector, &coordinates->chosen) && keep(coordinates, &rows, vector);
+        ok = vector_conform(coordinates->ctx, &source->piece, &source->wanted, rows.count, &vector,
+                            &coordinates->chosen) &&
+             keep(coordinates, &rows, vector);
     }
     return ok;
 }
@@ -71,7 +75,8 @@ static bool hold(Coordinates *coordinates, uint64_t first, uint64_t end) {
     coordinates->end = clamp_u64(coordinates->first + HELD_AT_ONCE, end, coordinates->extent);
     coordinates->uniform_rows = 0;
     const uint64_t count = coordinates->end - coordinates->first;
-    const uint64_t stored = clamp_u64(*coordinates->source.piece.lengths, coordinates->first, coordinates->end) - coordinates->first;
+    const uint64_t stored =
+        clamp_u64(*coordinates->source.piece.lengths, coordinates->first, coordinates->end) - coordinates->first;
     arena_reset(&coordinates->text);
     if (!vector_buffer_reserve(coordinates->ctx, room, type, count))
         return false;
@@ -79,9 +84,11 @@ static bool hold(Coordinates *coordinates, uint64_t first, uint64_t end) {
     vector_fill(room->values.data + stored * type_size(type), &blank, type_size(type), count - stored);
     memset(room->nulls.data, 0, stored);
     memset(room->nulls.data + stored, 1, count - stored);
-    if (stored > 0 && !(coordinates->is_index ? count_indices(coordinates) : read_stored(coordinates, coordinates->first + stored)))
+    if (stored > 0 &&
+        !(coordinates->is_index ? count_indices(coordinates) : read_stored(coordinates, coordinates->first + stored)))
         return false;
-    coordinates->held = (Vector){room->values.data, memchr(room->nulls.data, 1, count) ? (const uint8_t *)room->nulls.data : NULL};
+    coordinates->held =
+        (Vector){room->values.data, memchr(room->nulls.data, 1, count) ? (const uint8_t *)room->nulls.data : NULL};
     return true;
 }
 
@@ -120,10 +127,12 @@ static void spread(const char *values, size_t size, Cycle cycle, char *target) {
 bool coordinates_read(Coordinates *coordinates, const Tile *tile, const RowChoice *rows, Vector *vector) {
     const Type type = coordinates->source.wanted.type;
     const uint64_t corner = tile->box.corner[coordinates->axis];
-    const Cycle cycle = {rows->start - tile->first_row, tile->strides[coordinates->axis], tile->box.counts[coordinates->axis], rows->span};
+    const Cycle cycle = {rows->start - tile->first_row, tile->strides[coordinates->axis],
+                         tile->box.counts[coordinates->axis], rows->span};
     VectorBuffer *room = &coordinates->spread;
     Vector values;
-    if (!coordinates_view(coordinates, corner, corner + cycle.count, &values) || !vector_buffer_reserve(coordinates->ctx, room, type, BATCH_ROWS))
+    if (!coordinates_view(coordinates, corner, corner + cycle.count, &values) ||
+        !vector_buffer_reserve(coordinates->ctx, room, type, BATCH_ROWS))
         return false;
     const bool is_uniform = cycle.count == 1 || cycle.offset % cycle.stride + cycle.rows <= cycle.stride;
     const uint64_t first = corner + cycle.offset / cycle.stride % cycle.count;
@@ -135,5 +144,6 @@ bool coordinates_read(Coordinates *coordinates, const Tile *tile, const RowChoic
         coordinates->uniform_rows = is_uniform ? rows->span : 0;
     }
     *vector = (Vector){room->values.data, values.nulls ? (const uint8_t *)room->nulls.data : NULL};
-    return is_uniform || !rows->offsets || vector_gather(coordinates->ctx, *vector, type, rows->offsets, rows->count, &coordinates->chosen, vector);
+    return is_uniform || !rows->offsets ||
+           vector_gather(coordinates->ctx, *vector, type, rows->offsets, rows->count, &coordinates->chosen, vector);
 }

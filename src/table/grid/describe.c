@@ -33,17 +33,21 @@ static bool choose_path(GridBuilder *builder, const char *path) {
             return true;
     return string_list_add(builder->arena, &builder->paths, path) &&
            (builder->paths.count <= LIMIT_COLUMNS ||
-            fail(builder->arena->ctx, STATUS_FAILED, "a grid of %s would have more than %d arrays; name fewer", builder->file->name, LIMIT_COLUMNS));
+            fail(builder->arena->ctx, STATUS_FAILED, "a grid of %s would have more than %d arrays; name fewer",
+                 builder->file->name, LIMIT_COLUMNS));
 }
 
 static bool refuse_name(const GridBuilder *builder, const char *wanted, const char *const *names, uint32_t count) {
     Arena *arena = builder->arena;
     const char *nearest = name_nearest(wanted, names, count);
-    const char *advice = nearest ? arena_printf(arena, "did you mean '%s'?", nearest) : count ? "it has" : "it holds none";
+    const char *advice = nearest ? arena_printf(arena, "did you mean '%s'?", nearest)
+                         : count ? "it has"
+                                 : "it holds none";
     for (uint32_t i = 0; advice && !nearest && i < min_u64(count, ARRAYS_NAMED); i++)
         advice = arena_printf(arena, "%s%s '%s'", advice, i ? "," : "", names[i]);
-    return advice && fail(arena->ctx, STATUS_FAILED, "%s:%s has no array '%s'; %s%s", builder->file->name, builder->description->path,
-                          wanted, advice, !nearest && count > ARRAYS_NAMED ? " and more (see relmr ls)" : "");
+    return advice && fail(arena->ctx, STATUS_FAILED, "%s:%s has no array '%s'; %s%s", builder->file->name,
+                          builder->description->path, wanted, advice,
+                          !nearest && count > ARRAYS_NAMED ? " and more (see relmr ls)" : "");
 }
 
 // A name may lead into a subgroup, or start at the root.
@@ -57,7 +61,8 @@ static bool choose_by_name(GridBuilder *builder, const char *typed) {
                                 : arena_printf(arena, "%s/%.*s", group[1] ? group : "", (int)(slash - typed), typed);
     StringList found = {0};
     const char **names = group && builder->file->format->arrays->find_arrays(arena, builder->file, group, &found)
-                             ? ARENA_NEW(arena, const char *, found.count) : NULL;
+                             ? ARENA_NEW(arena, const char *, found.count)
+                             : NULL;
     if (!names)
         return false;
     for (uint32_t i = 0; i < found.count; i++)
@@ -91,8 +96,9 @@ static bool find_axes(GridBuilder *builder) {
             builder->leader = builder->paths.items[i];
         }
     }
-    return builder->leader || fail(arena->ctx, STATUS_FAILED, "%s:%s holds no array; for single values, use attributes()",
-                                   builder->file->name, builder->description->path);
+    return builder->leader ||
+           fail(arena->ctx, STATUS_FAILED, "%s:%s holds no array; for single values, use attributes()",
+                builder->file->name, builder->description->path);
 }
 
 static bool may_be_same(const ArrayAxis *a, const ArrayAxis *b) {
@@ -122,8 +128,8 @@ static const char *shape_text(Arena *arena, const ArrayShape *shape) {
     const char *text = "";
     for (uint32_t i = 0; text && i < shape->rank; i++) {
         const ArrayAxis *axis = &shape->axes[i];
-        text = arena_printf(arena, "%s%s%s%s%llu", text, i ? ", " : "", axis->name ? axis->name : "", axis->name ? " = " : "",
-                            (unsigned long long)axis->extent);
+        text = arena_printf(arena, "%s%s%s%s%llu", text, i ? ", " : "", axis->name ? axis->name : "",
+                            axis->name ? " = " : "", (unsigned long long)axis->extent);
     }
     return text ? text : "";
 }
@@ -131,13 +137,21 @@ static const char *shape_text(Arena *arena, const ArrayShape *shape) {
 // Fills in the next array and its column.
 static bool add_array(GridBuilder *builder, const char *path, ArrayUse use) {
     PieceDescription *outer = builder->description;
-    PieceDescription found = {.arena = outer->arena, .options = outer->options, .file = builder->file, .path = path, .other_files = outer->other_files};
+    PieceDescription found = {.arena = outer->arena,
+                              .options = outer->options,
+                              .file = builder->file,
+                              .path = path,
+                              .other_files = outer->other_files};
     if (!builder->file->format->arrays->describe(&found, use))
         return false;
     outer->other_files = found.other_files;
     const uint32_t index = builder->grid->count++;
     PieceColumn *stored = schema_column(&found.schema, 0);
-    builder->grid->arrays[index] = (GridArray){.path = path, .stored = stored, .stored_size = found.schema.column_size, .detail = found.detail, .length = found.lengths[0]};
+    builder->grid->arrays[index] = (GridArray){.path = path,
+                                               .stored = stored,
+                                               .stored_size = found.schema.column_size,
+                                               .detail = found.detail,
+                                               .length = found.lengths[0]};
     builder->columns[index] = (GridColumn){*stored, index};
     builder->columns[index].common.is_costly = use != ARRAY_OF_COORDINATES;
     stored->origin.attributes = (Bytes){0};
@@ -173,8 +187,10 @@ static bool add_cells(GridBuilder *builder, const char *path, const ArrayShape *
     if (!is_named && (rank < builder->axes.rank || !match_axes(&builder->axes, shape, rank, axes)))
         return true;
     if (rank == 0 || !match_axes(&builder->axes, shape, rank, axes))
-        return fail(arena->ctx, STATUS_FAILED, "%s: the dimensions of %s (%s) cannot be matched to those of %s (%s); give each a grid() of its own",
-                    builder->file->name, path, shape_text(arena, shape), builder->leader, shape_text(arena, &builder->axes));
+        return fail(
+            arena->ctx, STATUS_FAILED,
+            "%s: the dimensions of %s (%s) cannot be matched to those of %s (%s); give each a grid() of its own",
+            builder->file->name, path, shape_text(arena, shape), builder->leader, shape_text(arena, &builder->axes));
     if (!add_array(builder, path, rank < shape->rank ? ARRAY_OF_STRINGS : ARRAY_OF_CELLS))
         return false;
     for (uint32_t i = 0; i < rank; i++)
@@ -206,12 +222,16 @@ static bool hand_over(const GridBuilder *builder, uint64_t *extents) {
     int64_t cells = 1;
     for (uint32_t axis = 0; axis < grid->rank; axis++)
         if (__builtin_mul_overflow(cells, extents[axis] = builder->axes.axes[axis].extent, &cells))
-            return fail(builder->arena->ctx, STATUS_FAILED, "%s:%s has more than 2^63 cells", builder->file->name, builder->leader);
+            return fail(builder->arena->ctx, STATUS_FAILED, "%s:%s has more than 2^63 cells", builder->file->name,
+                        builder->leader);
     for (uint32_t i = 0; lengths && i < grid->count; i++)
         lengths[i] = (uint64_t)cells;
     description->lengths = lengths;
-    description->schema = (PieceSchema){.format = &grid_input_format, .layout = "grid", .columns = builder->columns,
-                                        .column_size = sizeof(GridColumn), .count = grid->count};
+    description->schema = (PieceSchema){.format = &grid_input_format,
+                                        .layout = "grid",
+                                        .columns = builder->columns,
+                                        .column_size = sizeof(GridColumn),
+                                        .count = grid->count};
     description->resists_sampling = true;
     return lengths && name_columns(builder) && grid_choose_tile(builder->arena, grid);
 }
@@ -227,7 +247,10 @@ bool grid_describe(PieceDescription *description, StringList names) {
         return false;
     const size_t most = (size_t)builder.axes.rank + builder.paths.count;
     uint64_t *extents = ARENA_NEW(arena, uint64_t, builder.axes.rank);
-    const Grid grid = {.format = file->format, .rank = builder.axes.rank, .extents = extents, .arrays = ARENA_NEW(arena, GridArray, most)};
+    const Grid grid = {.format = file->format,
+                       .rank = builder.axes.rank,
+                       .extents = extents,
+                       .arrays = ARENA_NEW(arena, GridArray, most)};
     builder.grid = arena_copy(arena, &grid, sizeof grid);
     builder.columns = ARENA_NEW(arena, GridColumn, most);
     ok = extents && grid.arrays && builder.grid && builder.columns;

@@ -6,12 +6,15 @@
 static bool open_file(Context *ctx, FileProbe *probe, TableFile *file) {
     return view_open(ctx, probe, file) &&
            (((const TableFile *)file->handle)->format->arrays ||
-            fail(ctx, STATUS_FAILED, "%s is in a format that has tables but no grids; name it without grid()", file->name));
+            fail(ctx, STATUS_FAILED, "%s is in a format that has tables but no grids; name it without grid()",
+                 file->name));
 }
 
-static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, StringList *paths, StringList *skipped) {
+static bool find_tables(Arena *arena, const TableFile *file, const char *pattern, StringList *paths,
+                        StringList *skipped) {
     const TableFile *viewed = file->handle;
-    return pattern ? viewed->format->attributes->find_objects(arena, viewed, pattern, paths, skipped) : string_list_add(arena, paths, "/");
+    return pattern ? viewed->format->attributes->find_objects(arena, viewed, pattern, paths, skipped)
+                   : string_list_add(arena, paths, "/");
 }
 
 static bool describe(PieceDescription *description) {

@@ -57,11 +57,16 @@ typedef struct {
     ReadRequest request;
 } ArrayRequest;
 
-static inline void array_request_init(ArrayRequest *own, const Piece *piece, const WantedColumn *wanted, uint32_t batch_rows) {
+static inline void array_request_init(ArrayRequest *own, const Piece *piece, const WantedColumn *wanted,
+                                      uint32_t batch_rows) {
     const Grid *grid = piece->detail;
     const GridArray *array = &grid->arrays[((const GridColumn *)wanted->stored)->array];
-    own->piece = (Piece){.format = grid->format, .file = piece->file, .path = array->path ? array->path : piece->path, .stamp = piece->stamp,
-                         .lengths = &array->length, .detail = array->detail};
+    own->piece = (Piece){.format = grid->format,
+                         .file = piece->file,
+                         .path = array->path ? array->path : piece->path,
+                         .stamp = piece->stamp,
+                         .lengths = &array->length,
+                         .detail = array->detail};
     own->wanted = (WantedColumn){array->path ? array->stored : wanted->stored, wanted->type, wanted->null_values};
     own->request = (ReadRequest){.piece = &own->piece, .columns = &own->wanted, .count = 1, .batch_rows = batch_rows};
 }

@@ -18,8 +18,8 @@ typedef struct {
     const Expr **terms;
     uint32_t *positions; // for each term, that of its only column
     uint32_t term_count;
-    Vector *vectors;            // for each column of the scan
-    uint8_t *live[MOST_AXES];   // for each tile along the axis; NULL where all are
+    Vector *vectors;          // for each column of the scan
+    uint8_t *live[MOST_AXES]; // for each tile along the axis; NULL where all are
     Buffer *ranges;
 } Pruner;
 
@@ -39,7 +39,8 @@ static bool list_terms(Pruner *pruner) {
     const Expr *const *filter = &pruner->spec->filter;
     const bool is_cut = (*filter)->kind == EXPR_CALL && (*filter)->op == OP_AND;
     pruner->term_count = is_cut ? (*filter)->operand_count : 1;
-    pruner->terms = arena_copy(&pruner->arena, (const void *)(is_cut ? (*filter)->operands : filter), pruner->term_count * sizeof(const Expr *));
+    pruner->terms = arena_copy(&pruner->arena, (const void *)(is_cut ? (*filter)->operands : filter),
+                               pruner->term_count * sizeof(const Expr *));
     pruner->positions = ARENA_NEW(&pruner->arena, uint32_t, pruner->term_count);
     pruner->vectors = ARENA_NEW(&pruner->arena, Vector, pruner->spec->columns->count);
     bool ok = pruner->terms && pruner->positions && pruner->vectors;
@@ -66,7 +67,8 @@ static bool mark_live_tiles(Pruner *pruner, uint32_t position, const Expr *condi
     const Projection *projection = pruner->spec->projection;
     Recoder recoder = {0};
     Coordinates coordinates = {0};
-    const WantedColumn wanted = recoder_open(ctx, &recoder, projection->table, pruner->piece, projection->columns[position]);
+    const WantedColumn wanted =
+        recoder_open(ctx, &recoder, projection->table, pruner->piece, projection->columns[position]);
     coordinates_open(ctx, &coordinates, recoder.piece, &wanted);
     Evaluator *evaluator = evaluator_create(ctx, pruner->spec->columns, &condition, 1);
     Vector *vector = &pruner->vectors[position];
@@ -75,8 +77,10 @@ static bool mark_live_tiles(Pruner *pruner, uint32_t position, const Expr *condi
         const RowChoice rows = all_rows(first, (uint32_t)min_u64(BATCH_ROWS, coordinates.extent - first));
         uint32_t selected[BATCH_ROWS];
         uint32_t count = 0;
-        ok = coordinates_view(&coordinates, first, first + rows.count, vector) && (recoder_is_idle(&recoder) || recoder_apply(&recoder, &rows, vector)) &&
-             evaluator_select(evaluator, &(Batch){pruner->vectors, rows.count}, selected, &count) && progress_advance(ctx, 0);
+        ok = coordinates_view(&coordinates, first, first + rows.count, vector) &&
+             (recoder_is_idle(&recoder) || recoder_apply(&recoder, &rows, vector)) &&
+             evaluator_select(evaluator, &(Batch){pruner->vectors, rows.count}, selected, &count) &&
+             progress_advance(ctx, 0);
         for (uint32_t i = 0; ok && i < count; i++)
             live[(first + selected[i]) / pruner->grid->tile[coordinates.axis]] = 1;
     }
@@ -90,12 +94,15 @@ static bool try_column(Pruner *pruner, uint32_t position) {
     Context *ctx = pruner->arena.ctx;
     const Projection *projection = pruner->spec->projection;
     const Grid *grid = pruner->grid;
-    const GridColumn *column = (const GridColumn *)piece_column(projection->table->pieces, pruner->piece, projection->columns[position]);
+    const GridColumn *column =
+        (const GridColumn *)piece_column(projection->table->pieces, pruner->piece, projection->columns[position]);
     // With one axis, the scan does no more work than this, and does it on all ranks.
     if (!column || column->array >= grid->rank || grid->rank == 1)
         return true;
     const Expr *condition = terms_of_column(pruner, position);
-    uint8_t *live = condition ? ARENA_NEW(&pruner->arena, uint8_t, grid->extents[column->array] / grid->tile[column->array] + 1) : NULL;
+    uint8_t *live =
+        condition ? ARENA_NEW(&pruner->arena, uint8_t, grid->extents[column->array] / grid->tile[column->array] + 1)
+                  : NULL;
     if (live && mark_live_tiles(pruner, position, condition, live))
         pruner->live[column->array] = live;
     else if (live && ctx->status == STATUS_FAILED && !ctx->failure_heard)
@@ -127,7 +134,10 @@ static bool add_live_rows(Pruner *pruner, uint32_t axis, RowRange range) {
 
 bool grid_find_rows(Context *ctx, const ScanSpec *spec, uint32_t piece, Buffer *ranges) {
     const uint64_t *starts = spec->projection->pieces->starts;
-    Pruner pruner = {.arena.ctx = ctx, .spec = spec, .piece = piece, .ranges = ranges,
+    Pruner pruner = {.arena.ctx = ctx,
+                     .spec = spec,
+                     .piece = piece,
+                     .ranges = ranges,
                      .grid = spec->projection->table->pieces->survey.pieces[piece].detail};
     bool ok = list_terms(&pruner);
     for (uint32_t i = 0; ok && i < spec->columns->count; i++)

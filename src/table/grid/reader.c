@@ -38,7 +38,8 @@ static bool finish(PieceReader *base) {
     const GridReader *reader = (GridReader *)base;
     bool ok = !failed(reader->ctx);
     for (const Column *column = reader->columns; ok && column < reader->columns + reader->count; column++)
-        ok = column->kind != COLUMN_OF_CELLS || !column->cells.reader || column->cells.reader->finish(column->cells.reader);
+        ok = column->kind != COLUMN_OF_CELLS || !column->cells.reader ||
+             column->cells.reader->finish(column->cells.reader);
     return ok;
 }
 
@@ -76,7 +77,8 @@ PieceReader *grid_reader_open(Context *ctx, const ReadRequest *request) {
     GridReader *reader = allocate_zeroed(ctx, 1, sizeof *reader + request->count * sizeof(Column));
     if (!reader)
         return NULL;
-    reader->base = (PieceReader){.next = next, .read = read_column, .finish = finish, .reopen = reopen, .close = close_reader};
+    reader->base =
+        (PieceReader){.next = next, .read = read_column, .finish = finish, .reopen = reopen, .close = close_reader};
     reader->ctx = ctx;
     reader->count = request->count;
     (void)reopen(&reader->base, request);

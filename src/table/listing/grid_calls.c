@@ -16,7 +16,8 @@ static const char *shape_text(Arena *arena, const ArrayShape *shape) {
     const char *text = "";
     for (uint32_t i = 0; text && i < shape->rank - shape->holds_characters; i++) {
         const char *name = shape->axes[i].name;
-        text = arena_printf(arena, "%s%s%s%s%llu", text, i ? " x " : "", name ? name : "", name ? " " : "", (unsigned long long)shape->axes[i].extent);
+        text = arena_printf(arena, "%s%s%s%s%llu", text, i ? " x " : "", name ? name : "", name ? " " : "",
+                            (unsigned long long)shape->axes[i].extent);
     }
     return text;
 }
@@ -30,9 +31,11 @@ static bool print_quoted(Context *ctx, Buffer *text, const char *raw) {
 }
 
 // Takes all arrays that have the shape of the first.
-static bool print_call(Context *ctx, Buffer *text, const char *reference, const char **paths, const char **shapes, uint32_t count) {
+static bool print_call(Context *ctx, Buffer *text, const char *reference, const char **paths, const char **shapes,
+                       uint32_t count) {
     const char *shape = shapes[0];
-    bool ok = buffer_printf(ctx, text, "  As a grid of ") && print_text(ctx, text, shape, 0) && buffer_printf(ctx, text, ": grid(") && print_quoted(ctx, text, reference);
+    bool ok = buffer_printf(ctx, text, "  As a grid of ") && print_text(ctx, text, shape, 0) &&
+              buffer_printf(ctx, text, ": grid(") && print_quoted(ctx, text, reference);
     for (uint32_t i = 0; ok && i < count; i++) {
         if (!shapes[i] || strcmp(shapes[i], shape) != 0)
             continue;
@@ -48,12 +51,15 @@ bool print_grid_calls(Context *ctx, Buffer *text, const TableFile *file, const c
     Context trial = {.ranks = 1, .settings = ctx->settings, .budget = ctx->budget};
     Arena arena = {.ctx = &trial};
     StringList paths = {0};
-    const char **shapes = format && format->find_arrays(&arena, file, path, &paths) ? ARENA_NEW(&arena, const char *, paths.count) : NULL;
+    const char **shapes =
+        format && format->find_arrays(&arena, file, path, &paths) ? ARENA_NEW(&arena, const char *, paths.count) : NULL;
     const uint32_t count = shapes ? (uint32_t)min_u64(paths.count, MOST_ARRAYS) : 0;
     for (uint32_t i = 0; i < count; i++) {
         ArrayShape shape;
         reading_step(ctx);
-        shapes[i] = format->read_shape(&arena, file, paths.items[i], &shape) && is_like_grid(&shape) ? shape_text(&arena, &shape) : NULL;
+        shapes[i] = format->read_shape(&arena, file, paths.items[i], &shape) && is_like_grid(&shape)
+                        ? shape_text(&arena, &shape)
+                        : NULL;
         context_forgive(&trial);
     }
     const int group = count > 0 ? (int)(strrchr(paths.items[0], '/') - paths.items[0]) : 0;

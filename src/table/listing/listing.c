@@ -3,11 +3,11 @@
 
 #include "shuffle/comm.h"
 #include "table/format.h"
+#include "table/listing/grid_calls.h"
+#include "table/listing/printing.h"
 #include "table/pieces.h"
 #include "table/survey.h"
 #include "types/scale.h"
-#include "table/listing/grid_calls.h"
-#include "table/listing/printing.h"
 
 enum { WIDEST_ALIGNED_NAME = 48 };
 
@@ -70,10 +70,10 @@ static bool print_table(Context *ctx, Buffer *text, const Table *table, bool wit
 }
 
 static bool may_hold_grid(const Table *table) {
-bool may = false;
-for (uint32_t i = 0; i < table->column_count; i++)
-may |= table->columns[i].field.type.length > 0 || table->columns[i].problem;
-return may;
+    bool may = false;
+    for (uint32_t i = 0; i < table->column_count; i++)
+        may |= table->columns[i].field.type.length > 0 || table->columns[i].problem;
+    return may;
 }
 
 // Tables inside it are left to their own entries. One that cannot be described is listed with the reason.
@@ -101,7 +101,8 @@ static bool print_found_table(Context *ctx, Buffer *text, const TableFile *file,
     bool ok = text->size == 0 || buffer_printf(ctx, text, "\n");
     if (described) {
         const Table *table = ok ? table_assemble(&arena, reference, &survey, options) : NULL;
-        ok = table && print_table(ctx, text, table, false) && (!may_hold_grid(table) || print_grid_calls(ctx, text, file, path));
+        ok = table && print_table(ctx, text, table, false) &&
+             (!may_hold_grid(table) || print_grid_calls(ctx, text, file, path));
     } else {
         ok = ok && print_text(ctx, text, trial.message, 0) && buffer_printf(ctx, text, "\n");
     }
@@ -123,13 +124,14 @@ static bool print_tables(Context *ctx, Buffer *text, const TableFile *file, cons
 
 // For a table of one piece.
 static bool print_grids_of(Context *ctx, Buffer *text, const Table *table, const ReadOptions *options) {
-const Survey *survey = &table->pieces->survey;
-if (survey->piece_count > 1 || !survey->pieces->format->arrays || !may_hold_grid(table))
-return true;
-TableFile file;
-const bool ok = table_file_open(ctx, options, survey->pieces->file, true, &file) && print_grid_calls(ctx, text, &file, survey->pieces->path);
-table_file_close(&file);
-return ok;
+    const Survey *survey = &table->pieces->survey;
+    if (survey->piece_count > 1 || !survey->pieces->format->arrays || !may_hold_grid(table))
+        return true;
+    TableFile file;
+    const bool ok = table_file_open(ctx, options, survey->pieces->file, true, &file) &&
+                    print_grid_calls(ctx, text, &file, survey->pieces->path);
+    table_file_close(&file);
+    return ok;
 }
 
 // Collective.
@@ -138,7 +140,8 @@ static bool print_opened(Context *ctx, Buffer *text, const char *reference, cons
     const Table *table = table_open(&arena, reference, options);
     const bool ok = table && (ctx->rank != 0 ||
                               ((text->size == 0 || buffer_printf(ctx, text, "\n")) &&
-                               print_table(ctx, text, table, !table->pieces->survey.pieces[0].format->is_textual) && print_grids_of(ctx, text, table, options)));
+                               print_table(ctx, text, table, !table->pieces->survey.pieces[0].format->is_textual) &&
+                               print_grids_of(ctx, text, table, options)));
     arena_free(&arena);
     return ok;
 }

@@ -2,13 +2,13 @@
 
 #include "formats/hdf5/describe/far_times.h"
 #include "formats/hdf5/file/attribute_values.h"
+#include "formats/hdf5/file/element.h"
 #include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/group.h"
 #include "formats/hdf5/layout/netcdf.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
 #include "formats/hdf5/result/format.h"
 #include "formats/hdf5/stream/chunks.h"
-#include "formats/hdf5/file/element.h"
 
 _Static_assert(MOST_AXES == H5S_MAX_RANK, "ranks differ");
 
@@ -45,7 +45,8 @@ static void take_numbered_dimension(Arena *arena, const InputFile *file, const c
     const char *parent = arena_copy(arena, path, (size_t)(strrchr(path, '/') - path));
     const hid_t group = parent ? H5Oopen(file->id, *parent ? parent : "/", H5P_DEFAULT) : H5I_INVALID_HID;
     StringList links = {0};
-    for (uint32_t i = 0; (i > 0 || (group >= 0 && group_links(arena, file, parent, group, &links))) && i < links.count; i++) {
+    for (uint32_t i = 0; (i > 0 || (group >= 0 && group_links(arena, file, parent, group, &links))) && i < links.count;
+         i++) {
         const hid_t child = H5Oopen(group, links.items[i], H5P_DEFAULT);
         if (attribute_is(arena, child, "CLASS", "DIMENSION_SCALE") &&
             attribute_integer(arena, child, "_Netcdf4Dimid", -1) == number)
@@ -69,7 +70,8 @@ static void name_axes(Arena *arena, const InputFile *file, hid_t dataset, const 
         else if (is_scale && numbers.kind == TYPE_INT32 && i < numbers.count)
             take_numbered_dimension(arena, file, path, ((const int32_t *)numbers.values)[i], axis);
         hdf5_release(scale);
-        const Bytes label = labels.kind == TYPE_STRING && i < labels.count ? ((const Bytes *)labels.values)[i] : (Bytes){0};
+        const Bytes label =
+            labels.kind == TYPE_STRING && i < labels.count ? ((const Bytes *)labels.values)[i] : (Bytes){0};
         axis->name = label.size > 0 ? label.data : axis->name;
         axis->identity = axis->identity ? axis->identity : axis->name;
     }
@@ -104,16 +106,17 @@ static const char *cells_problem(Description *found, hid_t dataset) {
     const bool is_indirect = type_is_indirect(type);
     hdf5_release(type);
     const char *mask = arena_printf(found->arena, "%s" RESULT_MASK_SUFFIX, found->path);
-    return is_indirect                                    ? "its cells vary in length, which those of a grid cannot"
+    return is_indirect                                  ? "its cells vary in length, which those of a grid cannot"
            : mask && link_exists(found->file->id, mask) ? "it has a mask, so read it as a table and unnest() it"
-                                                          : NULL;
+                                                        : NULL;
 }
 
 static bool describe_dataset(Description *found, hid_t dataset, ArrayUse use) {
     Arena *arena = found->arena;
     const hid_t space = H5Dget_space(dataset);
-    const bool joins_characters = use == ARRAY_OF_STRINGS || (use == ARRAY_OF_COORDINATES && netcdf_holds_characters(dataset) &&
-                                                              H5Sget_simple_extent_ndims(space) == 2);
+    const bool joins_characters =
+        use == ARRAY_OF_STRINGS ||
+        (use == ARRAY_OF_COORDINATES && netcdf_holds_characters(dataset) && H5Sget_simple_extent_ndims(space) == 2);
     hdf5_release(space);
     const WantedDataset wanted = {.name = netcdf_variable_name(arena, strrchr(found->path, '/') + 1),
                                   .suffix = "",

@@ -3,8 +3,7 @@
 bool hdf5_column_is_nullable(const Hdf5Column *column) {
     return column->has_fill || column->mask.suffix || column->missing_code.suffix || column->ends_early ||
            take_is_pickled(column->values.take) || column->values.take == TAKE_CELLS ||
-           packing_has_nulls(&column->packing) ||
-           (column->labels && hdf5_column_is_nullable(column->labels));
+           packing_has_nulls(&column->packing) || (column->labels && hdf5_column_is_nullable(column->labels));
 }
 
 static void wire_dataset(Wire *wire, DatasetRef *dataset) {

@@ -8,7 +8,7 @@
 typedef struct Hdf5Column {
     PieceColumn common;
     DatasetRef values;
-    DatasetRef offsets; // when present, `values` holds the bytes of all strings and this holds where each starts
+    DatasetRef offsets;       // when present, `values` holds the bytes of all strings and this holds where each starts
     struct Hdf5Column *items; // of all lists, end to end, in place of the bytes; or NULL
     DatasetRef mask;
     // When present, `values` holds row numbers in this column. One with no dataset has no rows.

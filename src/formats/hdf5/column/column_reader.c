@@ -4,10 +4,10 @@
 #include "formats/hdf5/column/column_reader.h"
 
 #include "base/limits.h"
+#include "formats/conventions/packing.h"
 #include "formats/hdf5/column/cells.h"
 #include "formats/hdf5/column/packed_lists.h"
 #include "formats/hdf5/column/packed_texts.h"
-#include "formats/conventions/packing.h"
 #include "formats/hdf5/column/pickled_values.h"
 #include "types/convert.h"
 #include "types/number_text.h"
@@ -27,7 +27,8 @@ static bool open_items(ColumnReader *reader, PieceStreams *piece) {
     const uint64_t stop = piece->stop;
     reader->items = reader->items ? reader->items : allocate_zeroed(reader->ctx, 1, sizeof *reader->items);
     piece->stop = INT64_MAX;
-    const bool ok = reader->items && column_reader_open(reader->items, piece, items, items->common.type, (NullValues){0});
+    const bool ok =
+        reader->items && column_reader_open(reader->items, piece, items, items->common.type, (NullValues){0});
     piece->stop = stop;
     return ok;
 }
@@ -55,7 +56,9 @@ static bool is_enum(const ColumnReader *reader) {
 static TypeKind stored_kind(const ColumnReader *reader) {
     if (is_enum(reader))
         return reader->values.element.is_signed ? TYPE_INT64 : TYPE_UINT64;
-    return reader->stored->is_constant ? reader->stored->common.type.kind : reader->offsets.stream ? TYPE_STRING : reader->values.element.kind;
+    return reader->stored->is_constant ? reader->stored->common.type.kind
+           : reader->offsets.stream    ? TYPE_STRING
+                                       : reader->values.element.kind;
 }
 
 static Item fill_item(const ColumnReader *reader) {
@@ -112,8 +115,8 @@ void column_reader_free(ColumnReader *reader) {
 bool column_reader_refuse(const ColumnReader *reader, uint64_t row, const char *value, const char *cause) {
     const char *suffix = reader->stored->values.suffix;
     return fail(reader->ctx, STATUS_FAILED, "cannot read the column \"%s\" of %s:%s%s: the value %s%sin row %llu %s",
-                reader->stored->common.name, reader->file, path_before(reader->path, suffix), suffix, value, value[0] ? " " : "",
-                (unsigned long long)row, cause);
+                reader->stored->common.name, reader->file, path_before(reader->path, suffix), suffix, value,
+                value[0] ? " " : "", (unsigned long long)row, cause);
 }
 
 // Item `index` of the chosen rows.
@@ -142,7 +145,9 @@ bool column_reader_load(ColumnReader *reader, RowChoice *rows) {
     if (is_past_end(reader, rows) || reader->stored->is_constant)
         return true;
     return (!reader->mask.stream || load_mask(reader, rows)) &&
-           (reader->stored->items ? packed_lists_load(reader, rows) : reader->offsets.stream ? packed_texts_load(reader, rows) : part_load(&reader->values, rows, 0));
+           (reader->stored->items    ? packed_lists_load(reader, rows)
+            : reader->offsets.stream ? packed_texts_load(reader, rows)
+                                     : part_load(&reader->values, rows, 0));
 }
 
 static const void *view_categories(ColumnReader *reader, const RowChoice *rows, const void *codes, uint8_t *nulls) {
@@ -302,7 +307,8 @@ static const void *view_constant(ColumnReader *reader, uint32_t rows) {
     const TypeKind kind = reader->stored->common.type.kind;
     if (!buffer_reserve(reader->ctx, &reader->bounds, rows * kind_size(kind)))
         return NULL;
-    vector_fill(reader->bounds.data, kind == TYPE_STRING ? (const void *)constant : constant->data, kind_size(kind), rows);
+    vector_fill(reader->bounds.data, kind == TYPE_STRING ? (const void *)constant : constant->data, kind_size(kind),
+                rows);
     return reader->bounds.data;
 }
 

@@ -30,7 +30,8 @@ typedef struct ColumnReader {
 
 // The streams that a column opens, at most.
 static inline uint32_t column_stream_count(const Hdf5Column *stored) {
-    return (stored->items ? column_stream_count(stored->items) : 1U) + (stored->offsets.suffix != NULL) + (stored->mask.suffix != NULL);
+    return (stored->items ? column_stream_count(stored->items) : 1U) + (stored->offsets.suffix != NULL) +
+           (stored->mask.suffix != NULL);
 }
 
 bool column_reader_open(ColumnReader *reader, PieceStreams *piece, const Hdf5Column *stored, Type type,

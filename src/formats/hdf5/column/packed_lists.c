@@ -1,5 +1,6 @@
-// Loading finds the bounds of all rows from the first chosen one to the last, checks them, and ends the window where the
-// chosen lists grow large. Viewing reads their items as the rows of a column, a run of neighbouring lists at a time.
+// Loading finds the bounds of all rows from the first chosen one to the last, checks them, and ends the window where
+// the chosen lists grow large. Viewing reads their items as the rows of a column, a run of neighbouring lists at a
+// time.
 #include "formats/hdf5/column/packed_lists.h"
 
 // Bound number i is where list i starts. NWB stores all but the first, and Arkouda all but the last.
@@ -10,9 +11,10 @@ static bool load_bounds(ColumnReader *reader, uint64_t first, uint64_t count) {
     const bool lacks_last = reader->stored->offsets.take == TAKE_STARTS && first + count > stream->extents[0];
     const RowChoice run = all_rows(first + implied - shift, (uint32_t)(count - implied - lacks_last));
     const RowNeed need = {.row = run.start, .least = run.count, .earliest = run.start, .enough = UINT64_MAX};
-    const uint64_t *stored = buffer_reserve(reader->ctx, &reader->bounds, count * sizeof *stored) && stream_hold(stream, need)
-                                 ? part_positions(&reader->offsets, part_decode(&reader->offsets, &run), run.count)
-                                 : NULL;
+    const uint64_t *stored =
+        buffer_reserve(reader->ctx, &reader->bounds, count * sizeof *stored) && stream_hold(stream, need)
+            ? part_positions(&reader->offsets, part_decode(&reader->offsets, &run), run.count)
+            : NULL;
     if (!stored)
         return false;
     uint64_t *bounds = (void *)reader->bounds.data;
@@ -71,7 +73,8 @@ const Bytes *packed_lists_view(ColumnReader *reader, const RowChoice *rows) {
     const TypeKind item = reader->stored->common.type.item;
     list_builder_reset(&reader->lists);
     for (uint32_t i = 0, count = 0; i < rows->count; i += count) {
-        const uint64_t *bounds = (const uint64_t *)(void *)reader->bounds.data + (chosen_row(rows, i) - chosen_row(rows, 0));
+        const uint64_t *bounds =
+            (const uint64_t *)(void *)reader->bounds.data + (chosen_row(rows, i) - chosen_row(rows, 0));
         for (count = 1; i + count < rows->count && chosen_row(rows, i + count) == chosen_row(rows, i) + count;)
             count++;
         bool has_nulls = false;

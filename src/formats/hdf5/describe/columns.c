@@ -138,7 +138,9 @@ static const char *read_fill(Arena *arena, hid_t attribute, hid_t type, const El
         return NULL;
     Element element;
     const bool usable = !element_describe(arena, type, is_compound ? column->values.member : (Bytes){0}, &element);
-    char *stored = usable && element.items == 1 && element.form != FORM_SEQUENCE ? arena_allocate(arena, 1, H5Tget_size(type)) : NULL;
+    char *stored = usable && element.items == 1 && element.form != FORM_SEQUENCE
+                       ? arena_allocate(arena, 1, H5Tget_size(type))
+                       : NULL;
     const char *problem = NULL;
     if (stored && attribute_fetch(arena->ctx, attribute, type, stored) < 0) {
         problem = arena_printf(arena, "its " FILL_ATTRIBUTE " cannot be read: %s", hdf5_error().text);

@@ -62,15 +62,17 @@ static Attribute read_opened(Arena *arena, const Opened *opened) {
             (void)H5free_memory(((void **)(void *)stored)[i]);
         buffer_free(&room);
     }
-    const bool is_utf8 = ok && element.kind == TYPE_STRING && element.form != FORM_LABEL && H5Tget_cset(opened->type) == H5T_CSET_UTF8;
+    const bool is_utf8 =
+        ok && element.kind == TYPE_STRING && element.form != FORM_LABEL && H5Tget_cset(opened->type) == H5T_CSET_UTF8;
     element_release(&element);
     return ok ? (Attribute){element.kind, (uint32_t)count, values, is_utf8, true} : (Attribute){.exists = true};
 }
 
 Attribute attribute_read(Arena *arena, hid_t object, const char *name) {
     Opened opened;
-    const Attribute attribute = open_attribute(object, name, &opened) ? read_opened(arena, &opened)
-                                                                      : (Attribute){.exists = name && has_attribute_named(object, name)};
+    const Attribute attribute = open_attribute(object, name, &opened)
+                                    ? read_opened(arena, &opened)
+                                    : (Attribute){.exists = name && has_attribute_named(object, name)};
     close_attribute(&opened);
     return attribute;
 }

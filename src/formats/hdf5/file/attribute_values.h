@@ -19,7 +19,8 @@ bool attribute_is(Arena *arena, hid_t object, const char *name, const char *text
 // `otherwise` unless the attribute is one whole number or bool.
 int64_t attribute_integer(Arena *arena, hid_t object, const char *name, int64_t otherwise);
 
-// Opens what the attribute refers to: its one reference, or the first in list number `index` of its lists. Negative when that fails.
+// Opens what the attribute refers to: its one reference, or the first in list number `index` of its lists. Negative
+// when that fails.
 hid_t attribute_follow(Arena *arena, hid_t object, const char *name, size_t index);
 
 static inline bool has_attribute_named(hid_t object, const char *name) {

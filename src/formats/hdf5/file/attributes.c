@@ -72,7 +72,8 @@ static bool capture_record(Capture *capture, const char *name, hid_t attribute, 
     if (dimensions < 0 || count < 0 || (uint128)count * H5Tget_size(type) > LIMIT_VALUE_BYTES ||
         (H5Tis_variable_str(type) <= 0 && !is_self_contained(type, 0)) || H5Tencode(type, NULL, &type_bytes) < 0)
         return false;
-    const ValueHeader header = {TYPE_NULL, H5Sget_simple_extent_type(space) == H5S_NULL, (uint64_t)dimensions, type_bytes};
+    const ValueHeader header = {TYPE_NULL, H5Sget_simple_extent_type(space) == H5S_NULL, (uint64_t)dimensions,
+                                type_bytes};
     const size_t start = out->size;
     if (!attribute_begin(ctx, out, name) || !buffer_append(ctx, out, &header, sizeof header) ||
         !buffer_append(ctx, out, extents, header.dimensions * sizeof extents[0]))
@@ -137,7 +138,8 @@ static bool restore_record(Context *ctx, Bytes captured, hid_t object) {
     const char *values = encoded + header.type_bytes;
 
     const hid_t type = header.kind == TYPE_NULL     ? H5Tdecode(encoded)
- : header.kind == TYPE_STRING ? string_type(H5T_VARIABLE) : H5Tcopy(native_type((TypeKind)header.kind));
+                       : header.kind == TYPE_STRING ? string_type(H5T_VARIABLE)
+                                                    : H5Tcopy(native_type((TypeKind)header.kind));
     const hid_t space = header.dimensions ? H5Screate_simple((int)header.dimensions, extents, NULL)
                                           : H5Screate(header.is_empty ? H5S_NULL : H5S_SCALAR);
     const size_t count = (size_t)H5Sget_simple_extent_npoints(space);

@@ -312,7 +312,8 @@ static const void *decode_sequences(Context *ctx, const Element *element, Record
     Buffer decoded = {0};
     for (size_t i = 0; i < records.count; next += lists[i++].size) {
         const hvl_t stored = sequence_at(element, records, i);
-        const char *items = stored.len ? element_decode(ctx, item, (Records){stored.p, item->size, stored.len, NULL}, &decoded) : "";
+        const char *items =
+            stored.len ? element_decode(ctx, item, (Records){stored.p, item->size, stored.len, NULL}, &decoded) : "";
         lists[i] = list_store((List){items, items ? stored.len : 0, NULL}, item->kind, next);
         for (size_t j = 0; items && item->kind == TYPE_BOOL && j < stored.len; j++)
             next[j] = (char)(next[j] != 0);

@@ -51,8 +51,10 @@ static Part read_strings(Description *description, hid_t piece, const char *suff
 // A SegArray of strings has a group as its values, and so cannot be read.
 static Part read_lists(Description *description, hid_t piece, const char *suffix) {
     Part items = part_inside(description, piece, suffix, "values");
-    const hid_t values = items.column.common.problem ? H5I_INVALID_HID : H5Oopen(piece, items.column.values.suffix + 1, H5P_DEFAULT);
-    if (kind_is_integer(items.column.common.type.kind) && attribute_integer(description->arena, values, "isBool", 0) == 1)
+    const hid_t values =
+        items.column.common.problem ? H5I_INVALID_HID : H5Oopen(piece, items.column.values.suffix + 1, H5P_DEFAULT);
+    if (kind_is_integer(items.column.common.type.kind) &&
+        attribute_integer(description->arena, values, "isBool", 0) == 1)
         items.column.common.type.kind = TYPE_BOOL;
     hdf5_release(values);
     const Part starts = part_inside(description, piece, suffix, "segments");

@@ -7,10 +7,12 @@
 #include <stdlib.h>
 
 // A writer's own layout comes before the plain one that would also accept it.
-static const TableLayout *const layouts[] = {
-    &result_layout,         &pandas_fixed_layout, &pandas_table_layout, &anndata_layout,         &vaex_layout,
-    &arkouda_column_layout, &arkouda_layout,      &matlab_layout,       &matlab_variable_layout, &netcdf_layout, &nwb_layout, &openpmd_constant_layout, &openpmd_layout,
-    &group_layout,          &astropy_layout,      &old_anndata_layout,  &compound_layout,        &dataset_layout};
+static const TableLayout *const layouts[] = {&result_layout,      &pandas_fixed_layout, &pandas_table_layout,
+                                             &anndata_layout,     &vaex_layout,         &arkouda_column_layout,
+                                             &arkouda_layout,     &matlab_layout,       &matlab_variable_layout,
+                                             &netcdf_layout,      &nwb_layout,          &openpmd_constant_layout,
+                                             &openpmd_layout,     &group_layout,        &astropy_layout,
+                                             &old_anndata_layout, &compound_layout,     &dataset_layout};
 
 static const TableLayout *layout_of(Arena *arena, hid_t object) {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)

@@ -2,11 +2,11 @@
 // dimension scale, and has values only where a variable has its name.
 #include "formats/hdf5/layout/netcdf.h"
 
+#include "formats/conventions/dimensions.h"
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/cf_times.h"
 #include "formats/hdf5/layout/group.h"
 #include "formats/hdf5/layout/netcdf_conventions.h"
-#include "formats/conventions/dimensions.h"
 
 #define WITHOUT_VALUES "This is a netCDF dimension but not a netCDF variable"
 #define RENAMED "_nc4_non_coord_" // before the name of a variable that a dimension has taken
@@ -120,7 +120,8 @@ static bool add_variable(ColumnAdder *adder, Description *description, hid_t dat
     Hdf5Column *column = &description->columns[entry->column];
     if (!column->common.problem && kind_is_number(column->common.type.kind))
         apply_netcdf_conventions(arena, dataset, column);
-    if (type_is_list(column->common.type) && (has_attribute_named(dataset, "scale_factor") || has_attribute_named(dataset, "add_offset")))
+    if (type_is_list(column->common.type) &&
+        (has_attribute_named(dataset, "scale_factor") || has_attribute_named(dataset, "add_offset")))
         column->common.problem = "its lists are packed; the path of its dataset reads them as they are stored";
     return !failed(arena->ctx);
 }
@@ -137,7 +138,6 @@ static Dimension gather_dimension(const Entry *entries, uint32_t count) {
         dimension.name = entry->dimension_name ? entry->dimension_name : dimension.name;
         dimension.length = max_u64(dimension.length, entry->length);
         dimension.has_columns |= entry->column != NO_COLUMN;
-        
     }
     return dimension;
 }
@@ -155,7 +155,8 @@ static const char *dimension_name(const Description *description, hid_t group, c
 }
 
 // An unlimited dimension is as long as its longest variable, and the others are missing from their ends on.
-static void place_along(Description *description, const Dimension *dimension, const char *name, ColumnAlong *along, uint32_t *count) {
+static void place_along(Description *description, const Dimension *dimension, const char *name, ColumnAlong *along,
+                        uint32_t *count) {
     for (const Entry *entry = dimension->entries; entry < dimension->entries + dimension->count; entry++) {
         if (entry->column != NO_COLUMN && entry->can_grow && entry->length < dimension->length) {
             description->columns[entry->column].ends_early = true;
@@ -178,7 +179,8 @@ static bool place_variables(Description *description, hid_t group, Variables *va
         if (dimension.entries->dimension.address != 0 && dimension.has_columns)
             place_along(description, &dimension, dimension_name(description, group, &dimension), along, &count);
     }
-    return !failed(description->arena->ctx) && keep_dimensions_apart(description->arena, along, count, &description->warning);
+    return !failed(description->arena->ctx) &&
+           keep_dimensions_apart(description->arena, along, count, &description->warning);
 }
 
 static bool describe(Description *description, hid_t group) {

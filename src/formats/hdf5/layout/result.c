@@ -19,7 +19,8 @@ static Part list_items(Description *description, hid_t group, const char *suffix
 
 // Long strings, or lists.
 static Part ragged_values(Description *description, hid_t group, const char *suffix, bool are_lists) {
-    const Part items = are_lists ? list_items(description, group, suffix) : part_inside(description, group, suffix, RESULT_BYTES);
+    const Part items =
+        are_lists ? list_items(description, group, suffix) : part_inside(description, group, suffix, RESULT_BYTES);
     const Part offsets = part_inside(description, group, suffix, RESULT_OFFSETS);
     Part values = (are_lists ? part_of_lists : part_of_strings)(description, &items, &offsets, TAKE_ROW);
     const hid_t subgroup = H5Oopen(group, suffix + 1, H5P_DEFAULT);
@@ -64,8 +65,9 @@ static bool add_result_column(Description *description, hid_t group, const Resul
     const char *mask_link = arena_printf(description->arena, "%s" RESULT_MASK_SUFFIX, stored->link);
     if (!suffix || !mask_link)
         return false;
-    Part part = link_is_group(group, stored->link) ? ragged_values(description, group, suffix, type_is_list(stored->type))
-                                                   : part_inside(description, group, "", stored->link);
+    Part part = link_is_group(group, stored->link)
+                    ? ragged_values(description, group, suffix, type_is_list(stored->type))
+                    : part_inside(description, group, "", stored->link);
     Type *type = &part.column.common.type;
     if (stored->is_array && type->length == 0 && type->kind != TYPE_STRING)
         type->length = 1;

@@ -64,7 +64,8 @@ static bool cut(Outlet *outlet, const Bytes *spans, size_t count) {
             const bool is_head = cutter->head.size < cutter->head_bytes;
             Buffer *target = is_head ? &cutter->head : &cutter->open;
             const size_t size = min_u64(rest.size, (is_head ? cutter->head_bytes : cutter->chunk_bytes) - target->size);
-            if (!buffer_append(ctx, target, rest.data, size) || (cutter->open.size == cutter->chunk_bytes && !finish_chunk(cutter)))
+            if (!buffer_append(ctx, target, rest.data, size) ||
+                (cutter->open.size == cutter->chunk_bytes && !finish_chunk(cutter)))
                 return false;
             rest = bytes_after(rest, size);
         }
@@ -105,13 +106,15 @@ static bool take_head_parts(RowSink *sink, const RowBatch *batch) {
 static bool send_head(HeadSink *sender, Encoder *encoder, const Cutter *cutter, const uint64_t *starts) {
     const uint64_t part = cutter->next.part;
     const uint64_t first = cutter->start % cutter->chunk_bytes;
-    for (sender->owner = encoder->ctx->rank; starts[(size_t)sender->owner * COLUMN_PARTS + part] > cutter->start - first;)
+    for (sender->owner = encoder->ctx->rank;
+         starts[(size_t)sender->owner * COLUMN_PARTS + part] > cutter->start - first;)
         sender->owner--;
     bool ok = true;
     for (uint64_t done = 0; ok && done < cutter->head.size; done += HEAD_PART_BYTES) {
         const uint64_t offset = first + done;
         const Bytes bytes = {cutter->head.data + done, min_u64(HEAD_PART_BYTES, cutter->head.size - done)};
-        const Vector columns[] = {[HEAD_PART] = {&part, NULL}, [HEAD_OFFSET] = {&offset, NULL}, [HEAD_BYTES] = {&bytes, NULL}};
+        const Vector columns[] = {
+            [HEAD_PART] = {&part, NULL}, [HEAD_OFFSET] = {&offset, NULL}, [HEAD_BYTES] = {&bytes, NULL}};
         ok = encoder->sink.push(&encoder->sink, &(Batch){columns, 1});
     }
     return ok;
@@ -134,7 +137,8 @@ static bool exchange_heads(Context *ctx, Cutter *cutters) {
               (sender.exchange = exchange_create(ctx, layout, &receiver.sink));
     Encoder encoder = encoder_for(ctx, layout, &sender.sink);
     for (ResultPart part = 0; ok && part < COLUMN_PARTS; part++)
-        ok = cutters[part].head.size == 0 || send_head(&sender, &encoder, &cutters[part], (const uint64_t *)starts.data);
+        ok =
+            cutters[part].head.size == 0 || send_head(&sender, &encoder, &cutters[part], (const uint64_t *)starts.data);
     uint64_t rounds = 0;
     ok = ok && exchange_finish(sender.exchange, &rounds);
     encoder_free(&encoder);
@@ -151,7 +155,8 @@ static bool pad_open_chunk(Context *ctx, Cutter *cutter) {
     return missing == 0 || (rest && memset(rest, 0, missing));
 }
 
-bool chunks_add_column(Chunks *chunks, ResultColumns *columns, uint32_t column, const ColumnLayout *layout, ColumnShare before) {
+bool chunks_add_column(Chunks *chunks, ResultColumns *columns, uint32_t column, const ColumnLayout *layout,
+                       ColumnShare before) {
     Context *ctx = columns->ctx;
     Cutter cutters[COLUMN_PARTS];
     Outlet *outlets[COLUMN_PARTS];
@@ -160,9 +165,14 @@ bool chunks_add_column(Chunks *chunks, ResultColumns *columns, uint32_t column, 
         const uint64_t chunk_bytes = max_u64(1, dataset->chunk_rows * dataset->row_bytes);
         const uint64_t start = share_bytes(layout, part, before, ctx->rank > 0);
         const uint64_t first = round_up(start, chunk_bytes);
-        cutters[part] = (Cutter){.outlet = {cut}, .chunks = chunks, .dataset = dataset,
-                                 .next = {.column = column, .part = part, .first_row = first / chunk_bytes * dataset->chunk_rows},
-                                 .chunk_bytes = chunk_bytes, .start = start, .head_bytes = first - start};
+        cutters[part] =
+            (Cutter){.outlet = {cut},
+                     .chunks = chunks,
+                     .dataset = dataset,
+                     .next = {.column = column, .part = part, .first_row = first / chunk_bytes * dataset->chunk_rows},
+                     .chunk_bytes = chunk_bytes,
+                     .start = start,
+                     .head_bytes = first - start};
         outlets[part] = &cutters[part].outlet;
     }
     bool ok = column_drain(columns, column, layout, before.items, outlets);
@@ -215,6 +225,7 @@ static bool write_in_place(Outlet *outlet, const Bytes *spans, size_t count) {
 
 bool chunks_write(Chunks *chunks, SharedFile *file) {
     const StoredChunk *first = (const StoredChunk *)buffer_bytes(&chunks->chunks).data;
-    ChunkWriter writer = {.outlet = {write_in_place}, .file = file, .next = first, .end = first + chunks->chunks.size / sizeof *first};
+    ChunkWriter writer = {
+        .outlet = {write_in_place}, .file = file, .next = first, .end = first + chunks->chunks.size / sizeof *first};
     return outlet_write_bucket(&writer.outlet, chunks->store, 0, 0);
 }

@@ -20,7 +20,8 @@ bool chunks_init(Context *ctx, Chunks *chunks, Compression compression);
 void chunks_free(Chunks *chunks);
 
 // Collective. Empties a column into the chunks. `before` is what the lower ranks have of it.
-bool chunks_add_column(Chunks *chunks, ResultColumns *columns, uint32_t column, const ColumnLayout *layout, ColumnShare before);
+bool chunks_add_column(Chunks *chunks, ResultColumns *columns, uint32_t column, const ColumnLayout *layout,
+                       ColumnShare before);
 
 // Once each has its place.
 bool chunks_write(Chunks *chunks, SharedFile *file);

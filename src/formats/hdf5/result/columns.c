@@ -17,7 +17,7 @@ bool result_columns_init(Context *ctx, ResultColumns *columns, const Schema *sch
                                .store = store_create(ctx, buckets),
                                .waiting = is_wide ? allocate_zeroed(ctx, buckets, sizeof(Buffer)) : NULL,
                                .list_items = allocate_zeroed(ctx, schema->count, sizeof(uint64_t)),
-.traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
+                               .traits = allocate_zeroed(ctx, schema->count, sizeof(ColumnTraits))};
     return columns->store && columns->list_items && columns->traits && (columns->waiting || !is_wide);
 }
 
@@ -27,7 +27,7 @@ void result_columns_free(ResultColumns *columns) {
     free(columns->waiting);
     store_free(columns->store);
     free(columns->list_items);
-free(columns->traits);
+    free(columns->traits);
     buffer_free(&columns->scratch);
 }
 
@@ -103,7 +103,9 @@ static bool append_strings(ResultColumns *columns, uint32_t column, Vector vecto
 
 static void count_list_items(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const List list = vector.nulls && vector.nulls[i] ? (List){0} : list_view(((const Bytes *)vector.values)[i], columns->schema->fields[column].type.item);
+        const List list = vector.nulls && vector.nulls[i]
+                              ? (List){0}
+                              : list_view(((const Bytes *)vector.values)[i], columns->schema->fields[column].type.item);
         columns->list_items[column] += list.count;
         columns->traits[column].has_null_items |= list.nulls != NULL;
     }
@@ -148,9 +150,9 @@ static void copy_with_blanks(Type type, Vector vector, size_t count, void *restr
 static bool append_values(ResultColumns *columns, uint32_t column, Vector vector, size_t count) {
     const Type type = columns->schema->fields[column].type;
     if (type_is_list(type))
-count_list_items(columns, column, vector, count);
-if (type.kind == TYPE_STRING)
-return append_strings(columns, column, vector, count);
+        count_list_items(columns, column, vector, count);
+    if (type.kind == TYPE_STRING)
+        return append_strings(columns, column, vector, count);
     if (type.kind == TYPE_INT128)
         return append_wide_integers(columns, column, vector, count);
     const size_t size = count * kind_size(type.kind);
@@ -186,8 +188,8 @@ bool result_columns_append(ResultColumns *columns, const Batch *batch) {
 }
 
 uint64_t result_columns_items(const ResultColumns *columns, uint32_t column) {
-const Type type = columns->schema->fields[column].type;
-if (type.kind != TYPE_STRING || type_is_list(type))
-return columns->list_items[column];
+    const Type type = columns->schema->fields[column].type;
+    if (type.kind != TYPE_STRING || type_is_list(type))
+        return columns->list_items[column];
     return store_bucket_bytes(columns->store, values_bucket(column)) - columns->rows * sizeof(StringSize);
 }

@@ -4,8 +4,8 @@
 #include "data/store.h"
 #include "output/traits.h"
 
-// A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string or list is a
-// StringSize and then its text, together in one page. Its mask, in another, begins with the first batch that has a
+// A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string or list is
+// a StringSize and then its text, together in one page. Its mask, in another, begins with the first batch that has a
 // NULL.
 typedef struct {
     Context *ctx;
@@ -15,7 +15,7 @@ typedef struct {
     Buffer *waiting;
     uint64_t rows;
     uint64_t *list_items; // [column]
-ColumnTraits *traits;
+    ColumnTraits *traits;
     Buffer scratch;
 } ResultColumns;
 

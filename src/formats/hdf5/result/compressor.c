@@ -23,7 +23,8 @@ static size_t pack_zstandard(Compressor *compressor, Bytes chunk) {
 
 static size_t pack_deflate(Compressor *compressor, Bytes chunk) {
     Buffer *packed = &compressor->packed;
-    if ((!compressor->deflater && !(compressor->deflater = libdeflate_alloc_compressor(compressor->compression.level))) ||
+    if ((!compressor->deflater &&
+         !(compressor->deflater = libdeflate_alloc_compressor(compressor->compression.level))) ||
         !buffer_reserve(compressor->ctx, packed, libdeflate_zlib_compress_bound(compressor->deflater, chunk.size)))
         return 0;
     return libdeflate_zlib_compress(compressor->deflater, chunk.data, chunk.size, packed->data, packed->capacity);
@@ -32,8 +33,10 @@ static size_t pack_deflate(Compressor *compressor, Bytes chunk) {
 bool compressor_check(Context *ctx, Compression compression) {
     const Codec *codec = codec_of_filter(FILTER_ZSTANDARD);
     return compression.method != COMPRESS_ZSTD || codec->unpack ||
-           fail(ctx, STATUS_FAILED, "--compress zstd needs %s, and this relmr was built without it; install that (Debian: %s) "
-                "and build again, or give --compress gzip", codec->library, codec->package);
+           fail(ctx, STATUS_FAILED,
+                "--compress zstd needs %s, and this relmr was built without it; install that (Debian: %s) "
+                "and build again, or give --compress gzip",
+                codec->library, codec->package);
 }
 
 ALWAYS_INLINE void split_into_planes(char *restrict planes, const char *restrict values, size_t count, size_t size) {
@@ -69,9 +72,11 @@ bool compressor_run(Compressor *compressor, Bytes chunk, size_t value_bytes, Byt
         shuffle(compressor->shuffled.data, chunk, value_bytes);
         chunk.data = compressor->shuffled.data;
     }
-    packed->size = compressor->compression.method == COMPRESS_GZIP ? pack_deflate(compressor, chunk) : pack_zstandard(compressor, chunk);
+    packed->size = compressor->compression.method == COMPRESS_GZIP ? pack_deflate(compressor, chunk)
+                                                                   : pack_zstandard(compressor, chunk);
     packed->data = compressor->packed.data;
-    return packed->size > 0 || fail(compressor->ctx, STATUS_FAILED, "out of memory on rank %u, compressing a chunk", compressor->ctx->rank);
+    return packed->size > 0 ||
+           fail(compressor->ctx, STATUS_FAILED, "out of memory on rank %u, compressing a chunk", compressor->ctx->rank);
 }
 
 void compressor_free(Compressor *compressor) {

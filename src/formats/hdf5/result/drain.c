@@ -10,13 +10,14 @@ enum { GATHERED_BYTES = 1 << 19, PADDED_AT_ONCE = 4096 };
 typedef struct {
     Context *ctx;
     Outlet *outlet;
-Buffer pending;
+    Buffer pending;
 } Gatherer;
 
 static bool gatherer_flush(Gatherer *gatherer) {
     const Bytes bytes = buffer_bytes(&gatherer->pending);
     gatherer->pending.size = 0;
-    return (bytes.size == 0 || gatherer->outlet->write(gatherer->outlet, &bytes, 1)) && progress_advance(gatherer->ctx, 0);
+    return (bytes.size == 0 || gatherer->outlet->write(gatherer->outlet, &bytes, 1)) &&
+           progress_advance(gatherer->ctx, 0);
 }
 
 // Adds `size` bytes, and zeros after them up to `width`.
@@ -81,7 +82,8 @@ static bool drain_lists(StringDrain *drain, Bytes page) {
         ok = add_items(&drain->items, list, kind) &&
              gatherer_add(&drain->values, &drain->end, sizeof(int64_t), sizeof(int64_t)) &&
              (!layout_has(drain->layout, PART_ITEM_MASK) ||
-              gatherer_add(&drain->item_mask, list.nulls ? (const char *)list.nulls : "", list.nulls ? list.count : 0, list.count));
+              gatherer_add(&drain->item_mask, list.nulls ? (const char *)list.nulls : "", list.nulls ? list.count : 0,
+                           list.count));
     }
     return ok;
 }
@@ -107,7 +109,9 @@ static bool drain_padded(StringDrain *drain, Bytes page) {
 
 static bool drain_strings(ResultColumns *columns, uint32_t column, StringDrain *drain) {
     const bool is_ragged = layout_is_ragged(drain->layout);
-    bool (*const drain_page)(StringDrain *, Bytes) = type_is_list(columns->schema->fields[column].type) ? drain_lists : is_ragged ? drain_ragged : drain_padded;
+    bool (*const drain_page)(StringDrain *, Bytes) = type_is_list(columns->schema->fields[column].type) ? drain_lists
+                                                     : is_ragged                                        ? drain_ragged
+                                                                                                        : drain_padded;
     BucketReader reader = bucket_reader(columns->store, values_bucket(column), READ_CONSUME);
     bool ok = !is_ragged || columns->ctx->rank != 0 || gatherer_add(&drain->values, "", 0, sizeof(int64_t));
     while (ok && bucket_next(&reader))
@@ -134,8 +138,11 @@ bool column_drain(ResultColumns *columns, uint32_t column, const ColumnLayout *l
     Context *ctx = columns->ctx;
     const uint32_t count = columns->schema->count;
     const uint64_t progress = share_start(columns->rows, column + 1, count) - share_start(columns->rows, column, count);
-    StringDrain drain = {layout, {.ctx = ctx, .outlet = outlets[PART_VALUES]}, {.ctx = ctx, .outlet = outlets[PART_ITEMS]},
-                         {.ctx = ctx, .outlet = outlets[PART_ITEM_MASK]}, first_item};
+    StringDrain drain = {layout,
+                         {.ctx = ctx, .outlet = outlets[PART_VALUES]},
+                         {.ctx = ctx, .outlet = outlets[PART_ITEMS]},
+                         {.ctx = ctx, .outlet = outlets[PART_ITEM_MASK]},
+                         first_item};
     return (layout->kind == TYPE_STRING
                 ? drain_strings(columns, column, &drain) && progress_advance(ctx, progress)
                 : outlet_write_bucket(outlets[PART_VALUES], columns->store, values_bucket(column), progress)) &&

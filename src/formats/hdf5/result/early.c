@@ -136,8 +136,8 @@ bool early_move(const EarlyFile *early, const Schema *schema, const ColumnLayout
                 SharedFile *file) {
     uint64_t *offsets = allocate(file->draft.ctx, early->count, sizeof *offsets);
     for (uint32_t i = 0; offsets && i < early->count; i++)
-        offsets[i] =
-            layouts[early->columns[i]].parts[PART_VALUES].at + first_row * stored_bytes(schema->fields[early->columns[i]].type);
+        offsets[i] = layouts[early->columns[i]].parts[PART_VALUES].at +
+                     first_row * stored_bytes(schema->fields[early->columns[i]].type);
     const bool moved = offsets && stretches_move(early->stretches, offsets, early->count, file);
     free(offsets);
     return moved;

@@ -6,10 +6,10 @@
 // (uint8), which then carries the column's attributes. Fixed-width strings hold no NUL but their padding. A column
 // with NULLs has a sibling, its link followed by RESULT_MASK_SUFFIX: bools of its own shape, true where missing.
 //
-// Format 2 adds times, lists, and the scales of counts and labels, and is written only where a column has one. A time is
-// stored as its int64 count, and RESULT_KINDS_ATTRIBUTE alone says that it is one: the attributes of result/meaning.h are
-// for other programs. Lists are a subgroup as strings are, with RESULT_ITEMS for the bytes, and RESULT_ITEM_MASK if any
-// item is NULL. In either format the datasets may be chunked and compressed.
+// Format 2 adds times, lists, and the scales of counts and labels, and is written only where a column has one. A time
+// is stored as its int64 count, and RESULT_KINDS_ATTRIBUTE alone says that it is one: the attributes of
+// result/meaning.h are for other programs. Lists are a subgroup as strings are, with RESULT_ITEMS for the bytes, and
+// RESULT_ITEM_MASK if any item is NULL. In either format the datasets may be chunked and compressed.
 #pragma once
 
 #include "formats/hdf5/file/file.h"

@@ -6,12 +6,12 @@
 #include "formats/hdf5/result/image.h"
 
 #include "formats/hdf5/file/attributes.h"
+#include "formats/hdf5/file/element.h"
 #include "formats/hdf5/file/library.h"
 #include "formats/hdf5/result/format.h"
 #include "formats/hdf5/result/meaning.h"
-#include "types/scale.h"
-#include "formats/hdf5/file/element.h"
 #include "formats/hdf5/stream/codecs.h"
+#include "types/scale.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -22,9 +22,9 @@ typedef struct {
     const WriteJob *job;
     Arena arena;
     Image *image;
-StoredChunk **chunks; // by column, from the first that is still to be placed
-size_t chunk_count;
-hid_t link_properties;
+    StoredChunk **chunks; // by column, from the first that is still to be placed
+    size_t chunk_count;
+    hid_t link_properties;
     hid_t group_properties;
     hid_t dataset_properties;
     hid_t bool_type;
@@ -49,13 +49,15 @@ typedef struct {
 } Extent;
 
 static bool leave_place(const ImageBuilder *builder, uint64_t offset, uint64_t size) {
-    return size == 0 || buffer_append(builder->job->ctx, &builder->image->places, &(Extent){offset, offset + size}, sizeof(Extent));
+    return size == 0 ||
+           buffer_append(builder->job->ctx, &builder->image->places, &(Extent){offset, offset + size}, sizeof(Extent));
 }
 
 // A handle to release.
 static hid_t stored_type(const ImageBuilder *builder, const DatasetLayout *dataset) {
-    return dataset->kind == TYPE_STRING ? string_type(dataset->row_bytes)
-                                        : H5Tcopy(dataset->kind == TYPE_BOOL ? builder->bool_type : native_type(dataset->kind));
+    return dataset->kind == TYPE_STRING
+               ? string_type(dataset->row_bytes)
+               : H5Tcopy(dataset->kind == TYPE_BOOL ? builder->bool_type : native_type(dataset->kind));
 }
 
 static Dataspace shape_of(const Field *field, uint64_t rows) {
@@ -77,7 +79,8 @@ static hid_t chunk_properties(const ImageBuilder *builder, const DatasetLayout *
     chunk.extents[0] = layout->chunk_rows;
     if (succeeded(builder, H5Pset_chunk(properties, chunk.dimensions, chunk.extents)) &&
         (shuffled_size(layout) == 1 || succeeded(builder, H5Pset_shuffle(properties))))
-        (void)succeeded(builder, compression.method == COMPRESS_GZIP ? H5Pset_deflate(properties, level)
+        (void)succeeded(builder, compression.method == COMPRESS_GZIP
+                                     ? H5Pset_deflate(properties, level)
                                      : H5Pset_filter(properties, FILTER_ZSTANDARD, H5Z_FLAG_OPTIONAL, 1, &level));
     return properties;
 }
@@ -88,7 +91,8 @@ static bool add_dataset(const ImageBuilder *builder, hid_t group, const char *li
     const Dataspace shape = field ? shape_of(field, layout->rows) : (Dataspace){1, {layout->rows}};
     const hid_t type = stored_type(builder, layout);
     const hid_t space = H5Screate_simple(shape.dimensions, shape.extents, NULL);
-    const hid_t properties = layout->chunk_rows ? chunk_properties(builder, layout, shape) : H5Pcopy(builder->dataset_properties);
+    const hid_t properties =
+        layout->chunk_rows ? chunk_properties(builder, layout, shape) : H5Pcopy(builder->dataset_properties);
     *dataset = H5Dcreate2(group, link, type, space, builder->link_properties, properties, H5P_DEFAULT);
     bool ok = succeeded(builder, *dataset) && !failed(builder->job->ctx);
     layout->at = ok && layout->rows > 0 && !layout->chunk_rows ? H5Dget_offset(*dataset) : 0;
@@ -102,11 +106,13 @@ static bool add_dataset(const ImageBuilder *builder, hid_t group, const char *li
 
 static bool place_chunks(ImageBuilder *builder, size_t column, const hid_t datasets[COLUMN_PARTS]) {
     SparseFile *file = &builder->image->file;
-    for (; builder->chunk_count > 0 && (*builder->chunks)->column == column; builder->chunks++, builder->chunk_count--) {
+    for (; builder->chunk_count > 0 && (*builder->chunks)->column == column;
+         builder->chunks++, builder->chunk_count--) {
         StoredChunk *chunk = *builder->chunks;
         const hsize_t corner[H5S_MAX_RANK] = {chunk->first_row};
         file->last_place = 0;
-        if (!succeeded(builder, H5Dwrite_chunk(datasets[chunk->part], H5P_DEFAULT, 0, corner, chunk->size, SPARSE_PLACEHOLDER)) ||
+        if (!succeeded(builder, H5Dwrite_chunk(datasets[chunk->part], H5P_DEFAULT, 0, corner, chunk->size,
+                                               SPARSE_PLACEHOLDER)) ||
             !succeeded(builder, file->last_place ? 0 : -1) || !leave_place(builder, file->last_place, chunk->size))
             return false;
         chunk->at = file->last_place;
@@ -142,12 +148,13 @@ static bool place_early_columns(ImageBuilder *builder, hid_t file, ColumnLayout 
         if (!column->early_at)
             continue;
         DatasetLayout *values = &column->parts[PART_VALUES];
-const Dataspace shape = shape_of(&schema->fields[i], values->rows);
-const hid_t type = stored_type(builder, values);
+        const Dataspace shape = shape_of(&schema->fields[i], values->rows);
+        const hid_t type = stored_type(builder, values);
         ok = (end >= column->early_at ||
               add_filler(builder, file, column->early_at - end, &fillers[filler_count++], &end)) &&
-             add_nameless(builder, file, type, &shape, &builder->early[i], &values->at) && leave_place(builder, values->at, values->rows * values->row_bytes);
-end = values->at + values->rows * values->row_bytes;
+             add_nameless(builder, file, type, &shape, &builder->early[i], &values->at) &&
+             leave_place(builder, values->at, values->rows * values->row_bytes);
+        end = values->at + values->rows * values->row_bytes;
         hdf5_release(type);
     }
     while (filler_count > 0)
@@ -155,14 +162,16 @@ end = values->at + values->rows * values->row_bytes;
     return ok;
 }
 
-static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *link, const Field *field, ColumnLayout *column,
-                       hid_t datasets[COLUMN_PARTS]) {
-    const char *const links[] = {[PART_VALUES] = RESULT_OFFSETS, [PART_ITEMS] = type_is_list(field->type) ? RESULT_ITEMS : RESULT_BYTES,
+static bool add_ragged(const ImageBuilder *builder, hid_t parent, const char *link, const Field *field,
+                       ColumnLayout *column, hid_t datasets[COLUMN_PARTS]) {
+    const char *const links[] = {[PART_VALUES] = RESULT_OFFSETS,
+                                 [PART_ITEMS] = type_is_list(field->type) ? RESULT_ITEMS : RESULT_BYTES,
                                  [PART_ITEM_MASK] = RESULT_ITEM_MASK};
     const hid_t group = H5Gcreate2(parent, link, builder->link_properties, builder->group_properties, H5P_DEFAULT);
     bool ok = succeeded(builder, group);
     for (ResultPart part = 0; ok && part < COUNT_OF(links); part++)
-        ok = !layout_has(column, part) || add_dataset(builder, group, links[part], NULL, &column->parts[part], &datasets[part]);
+        ok = !layout_has(column, part) ||
+             add_dataset(builder, group, links[part], NULL, &column->parts[part], &datasets[part]);
     hdf5_release(group);
     return ok;
 }
@@ -201,10 +210,13 @@ static bool add_column(ImageBuilder *builder, hid_t group, const char *link, siz
     hid_t datasets[COLUMN_PARTS] = {H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID};
     const bool ok =
         !failed(builder->job->ctx) &&
-        (column->early_at ? succeeded(builder, H5Olink(builder->early[index], group, link, builder->link_properties, H5P_DEFAULT))
-         : layout_is_ragged(column) ? add_ragged(builder, group, link, field, column, datasets)
-                                    : add_dataset(builder, group, link, field, &column->parts[PART_VALUES], &datasets[PART_VALUES])) &&
-        (attributes.count + attributes.kept.size == 0 || add_meaning(builder, group, link, &attributes, is_masked && type_is_time(field->type))) &&
+        (column->early_at
+             ? succeeded(builder, H5Olink(builder->early[index], group, link, builder->link_properties, H5P_DEFAULT))
+         : layout_is_ragged(column)
+             ? add_ragged(builder, group, link, field, column, datasets)
+             : add_dataset(builder, group, link, field, &column->parts[PART_VALUES], &datasets[PART_VALUES])) &&
+        (attributes.count + attributes.kept.size == 0 ||
+         add_meaning(builder, group, link, &attributes, is_masked && type_is_time(field->type))) &&
         (!is_masked || add_dataset(builder, group, mask, field, &column->parts[PART_MASK], &datasets[PART_MASK])) &&
         place_chunks(builder, index, datasets);
     for (ResultPart part = 0; part < COLUMN_PARTS; part++)
@@ -307,7 +319,8 @@ static hid_t create_file(const ImageBuilder *builder, hid_t *driver) {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file = H5I_INVALID_HID;
     // The format of 1.8 is the oldest with large attributes.
-    if (track_order(builder, creation) && succeeded(builder, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
+    if (track_order(builder, creation) &&
+        succeeded(builder, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110)) &&
         choose_allocation(builder, access)) {
         file = sparse_file_create(&builder->image->file, creation, access, driver);
         (void)succeeded(builder, file);

@@ -18,7 +18,8 @@ typedef struct {
 
 // A reader that knows no scales takes numerals and amounts for the strings that they are.
 static inline bool type_needs_format_2(Type type) {
-    return type_is_time(type) || type_is_list(type) || scale_is(type.scale, SCALE_COUNT) || scale_is(type.scale, SCALE_LABELS);
+    return type_is_time(type) || type_is_list(type) || scale_is(type.scale, SCALE_COUNT) ||
+           scale_is(type.scale, SCALE_LABELS);
 }
 
 // Check the context too.

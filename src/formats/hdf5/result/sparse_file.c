@@ -55,7 +55,8 @@ static herr_t read_bytes(H5FD_t *handle, H5FD_mem_t type, hid_t transfer, haddr_
     return 0;
 }
 
-static herr_t write_bytes(H5FD_t *handle, H5FD_mem_t type, hid_t transfer, haddr_t offset, size_t size, const void *bytes) {
+static herr_t write_bytes(H5FD_t *handle, H5FD_mem_t type, hid_t transfer, haddr_t offset, size_t size,
+                          const void *bytes) {
     (void)type;
     (void)transfer;
     SparseFile *file = file_of(handle);
@@ -129,8 +130,9 @@ static const H5FD_class_t DRIVER = {
 
 hid_t sparse_file_create(SparseFile *file, hid_t creation, hid_t access, hid_t *driver) {
     *driver = H5FDregister(&DRIVER);
-    return *driver < 0 || H5Pset_driver(access, *driver, (const void *)&file) < 0 ? H5I_INVALID_HID
-                                                                   : H5Fcreate("/relmr-result", H5F_ACC_TRUNC, creation, access);
+    return *driver < 0 || H5Pset_driver(access, *driver, (const void *)&file) < 0
+               ? H5I_INVALID_HID
+               : H5Fcreate("/relmr-result", H5F_ACC_TRUNC, creation, access);
 }
 
 void sparse_file_free(SparseFile *file) {

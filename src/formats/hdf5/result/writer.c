@@ -2,12 +2,11 @@
 // rows in place with plain system calls: those report a full disk, where a collective MPI-IO write can lose data.
 #include "formats/hdf5/result/writer.h"
 
+#include "formats/hdf5/result/chunker.h"
 #include "formats/hdf5/result/early.h"
 #include "formats/hdf5/result/foreign.h"
 #include "formats/hdf5/result/format.h"
-#include "formats/hdf5/result/chunker.h"
 #include "shuffle/comm.h"
-
 
 // Strings are padded to one width unless the padding would exceed both of these.
 enum { PADDING_BYTES_ALLOWED = 64 << 20, PADDING_TO_TEXT_ALLOWED = 8 };
@@ -19,7 +18,7 @@ typedef struct {
     uint64_t *totals; // each column's items, and last the rows, over all ranks
     uint64_t *before; // the same over the lower ranks
     Buffer layouts;   // a ColumnLayout for each column; rank 0 fills in the offsets
-    Image image; // on rank 0, during the commit
+    Image image;      // on rank 0, during the commit
     EarlyFile early;
 } Hdf5Writer;
 
@@ -43,14 +42,17 @@ static StretchPair place_part(const Hdf5Writer *writer, const Placing *placing, 
     const uint64_t row_bytes = layout->parts[part].row_bytes;
     const ColumnShare before = {placing->first_row, writer->before[column]};
     const ColumnShare first = {placing->quota, result_columns_items(&writer->columns, column)};
-    return stretch_pair(stretch_open(placing->file, at + share_bytes(layout, part, before, !leads), share_bytes(layout, part, first, leads)),
-                        stretch_open(placing->file, at + placing->first_other_row * row_bytes, (writer->columns.rows - placing->quota) * row_bytes));
+    return stretch_pair(stretch_open(placing->file, at + share_bytes(layout, part, before, !leads),
+                                     share_bytes(layout, part, first, leads)),
+                        stretch_open(placing->file, at + placing->first_other_row * row_bytes,
+                                     (writer->columns.rows - placing->quota) * row_bytes));
 }
 
 // The values that no longer wait are the first, and have been written early: to this file, or to one that has been
 // moved.
 static void skip_written(const Hdf5Writer *writer, uint32_t column, StretchPair *place) {
-    const uint64_t left = store_bucket_bytes(writer->columns.store, values_bucket(column)) - (place->second.end - place->second.offset);
+    const uint64_t left =
+        store_bucket_bytes(writer->columns.store, values_bucket(column)) - (place->second.end - place->second.offset);
     const Stretch *begun = early_stretch(&writer->early, column);
     place->first = begun ? *begun : stretch_open(place->first.file, place->first.end - left, left);
 }
@@ -75,7 +77,8 @@ static DatasetLayout dataset_of(TypeKind kind, uint64_t rows, uint64_t items) {
 // Readers take a NUL for the start of the padding.
 static bool can_pad(const ColumnTraits *traits, uint64_t rows, uint64_t text_bytes) {
     const uint128 padding = (uint128)max_u64(traits->longest, 1) * rows - text_bytes;
-    return !traits->has_nul_bytes && (padding <= PADDING_BYTES_ALLOWED || padding <= (uint128)PADDING_TO_TEXT_ALLOWED * text_bytes);
+    return !traits->has_nul_bytes &&
+           (padding <= PADDING_BYTES_ALLOWED || padding <= (uint128)PADDING_TO_TEXT_ALLOWED * text_bytes);
 }
 
 static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout *layout) {
@@ -91,7 +94,8 @@ static bool choose_form(const Hdf5Writer *writer, uint32_t column, ColumnLayout 
         parts[PART_VALUES] = dataset_of(layout->kind, rows, type_items(field->type));
     } else if (!type_is_list(field->type) && can_pad(traits, rows, items)) {
         // HDF5 has no strings of width 0.
-        parts[PART_VALUES] = (DatasetLayout){.kind = TYPE_STRING, .rows = rows, .row_bytes = max_u64(traits->longest, 1)};
+        parts[PART_VALUES] =
+            (DatasetLayout){.kind = TYPE_STRING, .rows = rows, .row_bytes = max_u64(traits->longest, 1)};
     } else {
         parts[PART_VALUES] = dataset_of(TYPE_INT64, rows + 1, 1);
         parts[PART_ITEMS] = dataset_of(type_is_list(field->type) ? field->type.item : TYPE_UINT8, items, 1);
@@ -175,7 +179,8 @@ static bool commit_compressed(Hdf5Writer *writer) {
     Chunks chunks;
     bool ok = chunks_init(job->ctx, &chunks, job->compression);
     for (uint32_t i = 0; ok && i < job->schema->count; i++)
-        ok = chunks_add_column(&chunks, &writer->columns, i, (const ColumnLayout *)writer->layouts.data + i, share_before(writer, i));
+        ok = chunks_add_column(&chunks, &writer->columns, i, (const ColumnLayout *)writer->layouts.data + i,
+                               share_before(writer, i));
     if (ok && place_chunks(writer, &chunks.chunks)) {
         SharedFile file;
         ok = shared_file_open(job->ctx, &file, &job->target, job->options) && copy_metadata(writer, &file) &&
@@ -192,10 +197,10 @@ static bool commit(Writer *base) {
     EarlyFile *early = &writer->early;
     const uint32_t count = job->schema->count;
     if (!result_columns_finish(&writer->columns) || !agree_on_forms(writer))
-return false;
-if (job->compression.method != COMPRESS_NOTHING)
-return commit_compressed(writer);
-if ((early->is_open &&
+        return false;
+    if (job->compression.method != COMPRESS_NOTHING)
+        return commit_compressed(writer);
+    if ((early->is_open &&
          !early_keep(early, &writer->columns, writer->totals[count], (ColumnLayout *)writer->layouts.data)) ||
         (job->ctx->rank == 0 && !lay_out(writer)) || !comm_broadcast(job->ctx, &writer->layouts, 0))
         return false;
@@ -215,7 +220,8 @@ if ((early->is_open &&
 
 static bool expect(Writer *base, Forecast forecast) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
-    return writer->job->compression.method != COMPRESS_NOTHING || early_open(&writer->early, writer->job, &writer->columns, forecast);
+    return writer->job->compression.method != COMPRESS_NOTHING ||
+           early_open(&writer->early, writer->job, &writer->columns, forecast);
 }
 
 static bool push(Writer *base, const Batch *batch) {
@@ -227,7 +233,7 @@ static bool push(Writer *base, const Batch *batch) {
 static void destroy(Writer *base) {
     Hdf5Writer *writer = (Hdf5Writer *)base;
     image_free(&writer->image);
-early_close(&writer->early);
+    early_close(&writer->early);
     result_columns_free(&writer->columns);
     free(writer->totals);
     free(writer->before);
@@ -258,7 +264,7 @@ const OutputFormat hdf5_output_format = {.noun = "an HDF5 file",
                                          .extensions = ".h5 .hdf5 .hdf .he5 ",
                                          .default_group = RESULT_DEFAULT_PATH,
                                          .compresses = true,
-.create = create,
+                                         .create = create,
                                          .expect = expect,
                                          .is_marked = file_is_hdf5,
                                          .find_foreign = result_find_foreign,

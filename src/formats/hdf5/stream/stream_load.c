@@ -106,7 +106,8 @@ static bool read_slab(Stream *stream, hid_t type, uint64_t first, uint64_t end, 
     char *slab = by_columns ? room_by_columns(stream, counts[0] * row_bytes_as(stream, type)) : target;
     if (!slab)
         return false;
-    const bool ok = stream_read_slab(stream, type, as_stored(stream, corner).axes, as_stored(stream, counts).axes, slab);
+    const bool ok =
+        stream_read_slab(stream, type, as_stored(stream, corner).axes, as_stored(stream, counts).axes, slab);
     if (ok && by_columns)
         transpose_block(stream->rank, counts, H5Tget_size(type), slab, target);
     return ok;
@@ -193,7 +194,8 @@ static bool check_strings(Stream *stream, uint64_t first, uint64_t end) {
     bool ok = heap_list_item_bytes(stream->ctx, stream->wanted_type, &sizes) && read_ids(stream, first, end);
     Bytes text;
     for (size_t i = 0; ok && i < ids->size / id_bytes; i++)
-        ok = fetch_string(stream, ids->data + i * id_bytes, ((const size_t *)(void *)sizes.data)[i % (sizes.size / sizeof(size_t))], &text);
+        ok = fetch_string(stream, ids->data + i * id_bytes,
+                          ((const size_t *)(void *)sizes.data)[i % (sizes.size / sizeof(size_t))], &text);
     buffer_free(&sizes);
     return ok;
 }
@@ -211,14 +213,15 @@ static inline char **pointer_of_row(const Stream *stream, uint64_t index) {
 
 static inline bool copy_string(Stream *stream, const char *id, char **string) {
     Bytes text;
-    if (!fetch_string(stream, id, stream->item_bytes, &text) || !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
+    if (!fetch_string(stream, id, stream->item_bytes, &text) ||
+        !(*string = arena_bytes(&stream->heap.arena, text.size + 1)))
         return false;
     *(char *)mempcpy(*string, text.data, text.size) = '\0';
     return true;
 }
 
-// For a dataset of one string or sequence a row. Ends the block where its text fills the stream's share. Unless most rows are
-// wanted, it keeps only their IDs.
+// For a dataset of one string or sequence a row. Ends the block where its text fills the stream's share. Unless most
+// rows are wanted, it keeps only their IDs.
 static bool read_strings(Stream *stream, RowNeed need, uint64_t *end) {
     arena_reset(&stream->heap.arena);
     if (!read_ids(stream, need.row, *end))

@@ -1,6 +1,6 @@
 // bgzip notes the size of each member in its header, and gzip that of its text in its trailer. So the members of such a
-// file are found by hopping, and the ranks verify them as they read. Any other file has to be inflated once by one rank,
-// which saves the window at some borders between blocks, as zlib's example zran does.
+// file are found by hopping, and the ranks verify them as they read. Any other file has to be inflated once by one
+// rank, which saves the window at some borders between blocks, as zlib's example zran does.
 //
 // The size of the text is not known beforehand. So whenever there are too many points, every second one is dropped, and
 // the next lie twice as far apart.
@@ -42,7 +42,11 @@ static bool add_point(GzipIndexer *indexer, bool is_inside) {
     uInt size = 0;
     if (window)
         (void)inflateGetDictionary(&inflater->stream, (Bytef *)window, &size);
-    const GzipPoint point = {inflater->text_offset, inflater_file_offset(inflater), is_inside, is_inside ? inflater->stream.data_type & UNUSED_BITS : 0, {window, size}};
+    const GzipPoint point = {inflater->text_offset,
+                             inflater_file_offset(inflater),
+                             is_inside,
+                             is_inside ? inflater->stream.data_type & UNUSED_BITS : 0,
+                             {window, size}};
     if ((is_inside && !window) || !buffer_append(inflater->file.ctx, &indexer->points, &point, sizeof point)) {
         free(window);
         return false;
@@ -66,15 +70,19 @@ static bool hop(GzipIndexer *indexer) {
         const uint64_t end = inflater->loaded + bgzf_member_bytes(header);
         if (end > file->size)
             return gzip_refuse(file, "its compressed text ends too early");
-        ok = (since_last_point(indexer) < indexer->spacing || add_point(indexer, false)) && progress_advance(file->ctx, 0) &&
-             gzip_read(file, end - sizeof(uint32_t), border, sizeof(uint32_t) + min_u64(BGZF_HEADER_BYTES, file->size - end));
+        ok = (since_last_point(indexer) < indexer->spacing || add_point(indexer, false)) &&
+             progress_advance(file->ctx, 0) &&
+             gzip_read(file, end - sizeof(uint32_t), border,
+                       sizeof(uint32_t) + min_u64(BGZF_HEADER_BYTES, file->size - end));
         text_bytes = (uint32_t)load_little_endian((const char *)border);
         inflater->text_offset += text_bytes;
         inflater->loaded = end;
         ok = ok && (text_bytes <= BGZF_LARGEST_BYTES || gzip_refuse(file, "a block is longer than bgzip makes them"));
     }
-    return ok && (inflater->loaded < file->size || text_bytes == 0 ||
-                  gzip_refuse(file, "it lacks the empty block with which bgzip ends a file; if it is whole, unpack it with gunzip"));
+    return ok &&
+           (inflater->loaded < file->size || text_bytes == 0 ||
+            gzip_refuse(
+                file, "it lacks the empty block with which bgzip ends a file; if it is whole, unpack it with gunzip"));
 }
 
 bool gzip_index_extend(GzipIndexer *indexer, uint64_t enough) {
@@ -88,12 +96,15 @@ bool gzip_index_extend(GzipIndexer *indexer, uint64_t enough) {
     char *output = allocate(ctx, 1, OUTPUT_BYTES);
     bool ok = output != NULL;
     // After hopping to the end, one step finds that out.
-    while (ok && inflater->state != GZIP_AT_END && (inflater->text_offset < enough || inflater_file_offset(inflater) == inflater->file.size)) {
+    while (ok && inflater->state != GZIP_AT_END &&
+           (inflater->text_offset < enough || inflater_file_offset(inflater) == inflater->file.size)) {
         ok = inflater_step(inflater, output, OUTPUT_BYTES, Z_BLOCK) && progress_advance(ctx, 0);
-        const bool is_inside = inflater->state == GZIP_IN_MEMBER && (inflater->stream.data_type & (AT_BLOCK_BORDER | IN_LAST_BLOCK)) == AT_BLOCK_BORDER;
+        const bool is_inside = inflater->state == GZIP_IN_MEMBER &&
+                               (inflater->stream.data_type & (AT_BLOCK_BORDER | IN_LAST_BLOCK)) == AT_BLOCK_BORDER;
         // A member's start needs no window, so one that comes soon is waited for.
-        if (ok && (is_inside ? since_last_point(indexer) >= 2 * indexer->spacing
-                             : inflater->state == GZIP_BETWEEN_MEMBERS && since_last_point(indexer) >= indexer->spacing))
+        if (ok &&
+            (is_inside ? since_last_point(indexer) >= 2 * indexer->spacing
+                       : inflater->state == GZIP_BETWEEN_MEMBERS && since_last_point(indexer) >= indexer->spacing))
             ok = add_point(indexer, is_inside);
     }
     free(output);

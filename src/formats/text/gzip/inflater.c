@@ -19,7 +19,9 @@ static bool succeeded(const Inflater *inflater, int status) {
     const GzipFile *file = &inflater->file;
     if (status == Z_MEM_ERROR)
         return fail(file->ctx, STATUS_FAILED, "out of memory on rank %u, inflating %s", file->ctx->rank, file->name);
-    return status == Z_OK || gzip_refuse(file, status == Z_BUF_ERROR ? "its compressed text ends too early" : inflater->stream.msg ? inflater->stream.msg : zError(status));
+    return status == Z_OK || gzip_refuse(file, status == Z_BUF_ERROR  ? "its compressed text ends too early"
+                                               : inflater->stream.msg ? inflater->stream.msg
+                                                                      : zError(status));
 }
 
 static void move_to(Inflater *inflater, uint64_t offset) {
@@ -33,10 +35,14 @@ bool inflater_start(Inflater *inflater, const GzipPoint *point) {
     inflater->text_offset = point->text_offset;
     move_to(inflater, point->file_offset);
     uint8_t shared = 0;
-    return succeeded(inflater, stream->state ? inflateReset2(stream, WITHOUT_HEADER) : inflateInit2(stream, WITHOUT_HEADER)) &&
-           (point->bits == 0 || (gzip_read(&inflater->file, point->file_offset - 1, &shared, 1) &&
-                                 succeeded(inflater, inflatePrime(stream, point->bits, shared >> (CHAR_BIT - point->bits))))) &&
-           (point->window.size == 0 || succeeded(inflater, inflateSetDictionary(stream, (const Bytef *)point->window.data, (uInt)point->window.size)));
+    return succeeded(inflater,
+                     stream->state ? inflateReset2(stream, WITHOUT_HEADER) : inflateInit2(stream, WITHOUT_HEADER)) &&
+           (point->bits == 0 ||
+            (gzip_read(&inflater->file, point->file_offset - 1, &shared, 1) &&
+             succeeded(inflater, inflatePrime(stream, point->bits, shared >> (CHAR_BIT - point->bits))))) &&
+           (point->window.size == 0 ||
+            succeeded(inflater,
+                      inflateSetDictionary(stream, (const Bytef *)point->window.data, (uInt)point->window.size)));
 }
 
 bool inflater_copy(Inflater *target, Inflater *source) {
@@ -54,7 +60,8 @@ static bool load(Inflater *inflater) {
     const size_t size = min_u64(INPUT_BYTES, inflater->file.size - inflater->loaded);
     if (inflater->stream.avail_in > 0 || size == 0)
         return true;
-    if (!buffer_reserve(inflater->file.ctx, &inflater->input, size) || !gzip_read(&inflater->file, inflater->loaded, inflater->input.data, size))
+    if (!buffer_reserve(inflater->file.ctx, &inflater->input, size) ||
+        !gzip_read(&inflater->file, inflater->loaded, inflater->input.data, size))
         return false;
     inflater->loaded += size;
     inflater->stream.next_in = (Bytef *)inflater->input.data;
@@ -88,7 +95,8 @@ bool inflater_step(Inflater *inflater, char *target, size_t size, int flush) {
     const int status = inflate(stream, flush);
     inflater->text_offset += (uint64_t)((char *)stream->next_out - target);
     if (status != Z_STREAM_END)
-        return (status == Z_BUF_ERROR && inflater_file_offset(inflater) < inflater->file.size) || succeeded(inflater, status);
+        return (status == Z_BUF_ERROR && inflater_file_offset(inflater) < inflater->file.size) ||
+               succeeded(inflater, status);
     if (inflater->state == GZIP_IN_BARE_BLOCKS)
         move_to(inflater, inflater_file_offset(inflater) + TRAILER_BYTES);
     inflater->state = GZIP_BETWEEN_MEMBERS;

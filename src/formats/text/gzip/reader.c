@@ -34,7 +34,8 @@ static bool inflate_exactly(Inflater *inflater, char *target, size_t size) {
     bool ok = true;
     for (const uint64_t start = inflater->text_offset; ok && inflater->text_offset < start + size;) {
         const uint64_t done = inflater->text_offset - start;
-        ok = inflater->state == GZIP_AT_END ? refuse_size(inflater) : inflater_step(inflater, target + done, size - done, Z_NO_FLUSH);
+        ok = inflater->state == GZIP_AT_END ? refuse_size(inflater)
+                                            : inflater_step(inflater, target + done, size - done, Z_NO_FLUSH);
     }
     return ok;
 }
@@ -46,9 +47,11 @@ static bool jump(GzipReader *reader, uint64_t offset) {
         point += point[left / 2].text_offset <= offset ? left / 2 : 0;
     const uint64_t marked = reader->bookmark.text_offset;
     bool ok = (inflater->text_offset <= offset && inflater->text_offset >= point->text_offset) ||
-              (marked <= offset && marked >= point->text_offset ? inflater_copy(inflater, &reader->bookmark) : inflater_start(inflater, point));
+              (marked <= offset && marked >= point->text_offset ? inflater_copy(inflater, &reader->bookmark)
+                                                                : inflater_start(inflater, point));
     while (ok && inflater->text_offset < offset)
-        ok = inflate_exactly(inflater, reader->skipped, min_u64(SKIPPED_BYTES, offset - inflater->text_offset)) && progress_advance(inflater->file.ctx, 0);
+        ok = inflate_exactly(inflater, reader->skipped, min_u64(SKIPPED_BYTES, offset - inflater->text_offset)) &&
+             progress_advance(inflater->file.ctx, 0);
     return ok && inflater_copy(&reader->bookmark, inflater);
 }
 
@@ -56,6 +59,7 @@ bool gzip_reader_read(GzipReader *reader, uint64_t offset, char *target, size_t 
     Inflater *inflater = &reader->inflater;
     bool ok = (inflater->text_offset == offset || jump(reader, offset)) && inflate_exactly(inflater, target, size);
     while (ok && is_last && inflater->state != GZIP_AT_END)
-        ok = inflater_step(inflater, reader->skipped, 1, Z_NO_FLUSH) && (inflater->text_offset == offset + size || refuse_size(inflater));
+        ok = inflater_step(inflater, reader->skipped, 1, Z_NO_FLUSH) &&
+             (inflater->text_offset == offset + size || refuse_size(inflater));
     return ok;
 }

@@ -85,11 +85,15 @@ static bool check_is_text(TextFile *file) {
     if ((!file->gzip && !file->storage.is_spooled) || !text_seek(file, 0))
         return !failed(file->ctx);
     const Bytes start = {file->at, (size_t)(file->end - file->at)};
-    bool is_binary = start.size > TAR_MARK_AT && bytes_start_with(bytes_after(start, TAR_MARK_AT), bytes_of("ustar")) && memchr(start.data, '\0', TAR_MARK_AT);
+    bool is_binary = start.size > TAR_MARK_AT && bytes_start_with(bytes_after(start, TAR_MARK_AT), bytes_of("ustar")) &&
+                     memchr(start.data, '\0', TAR_MARK_AT);
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         is_binary |= bytes_start_with(start, bytes_of(starts[i]));
-    return !is_binary || (file->gzip ? fail(file->ctx, STATUS_FAILED, "%s is compressed with gzip, and holds no text; unpack it with gunzip", file->name)
-                                     : fail(file->ctx, STATUS_FAILED, "%s is not text; other formats must be given as files", file->name));
+    return !is_binary ||
+           (file->gzip
+                ? fail(file->ctx, STATUS_FAILED, "%s is compressed with gzip, and holds no text; unpack it with gunzip",
+                       file->name)
+                : fail(file->ctx, STATUS_FAILED, "%s is not text; other formats must be given as files", file->name));
 }
 
 // A NUL in the first line is a sign of a binary file, UTF-16 and the like, of which no guess would make sense.
@@ -131,17 +135,21 @@ static bool guess_from_sample(HeaderReader *reader) {
     if (sample.count == 0)
         header->end = header->start;
     return sample.count == 0 ||
-           (header_guess(reader, &sample) && (header->storage.is_partial || (footer_find_gaps(reader) && footer_find_totals(reader))));
+           (header_guess(reader, &sample) &&
+            (header->storage.is_partial || (footer_find_gaps(reader) && footer_find_totals(reader))));
 }
 
-bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options, TextHeader *header) {
+bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options,
+                 TextHeader *header) {
     Arena scratch = {.ctx = arena->ctx};
     HeaderReader reader = {.arena = arena, .scratch = &scratch, .options = options, .header = header};
-    *header = (TextHeader){.storage = *storage, .end = NO_OFFSET, .trusts_comments = options->is_comment_given, .summary = "text"};
-    const bool ok = text_open(arena->ctx, name, options->encoding, storage, &reader.file) && check_is_text(&reader.file) && (storage->is_partial || footer_cut(&reader)) &&
+    *header = (TextHeader){
+        .storage = *storage, .end = NO_OFFSET, .trusts_comments = options->is_comment_given, .summary = "text"};
+    const bool ok = text_open(arena->ctx, name, options->encoding, storage, &reader.file) &&
+                    check_is_text(&reader.file) && (storage->is_partial || footer_cut(&reader)) &&
                     find_first_line(&reader) && declared_read(&reader) &&
                     (header->width > 0 || guess_from_sample(&reader));
-    
+
     text_close(&reader.file);
     arena_free(&scratch);
     return ok && !failed(arena->ctx);
@@ -150,7 +158,7 @@ bool header_read(Arena *arena, const char *name, const TextStorage *storage, con
 // The pointers that go along in the first value are replaced by the rest.
 void wire_header(Wire *wire, TextHeader *header) {
     WIRE_VALUE(wire, *header);
-wire_gzip_index(wire, &header->storage.index);
+    wire_gzip_index(wire, &header->storage.index);
     wire_numbers(wire, &header->dialect.bars, header->dialect.bar_count);
     wire_text(wire, &header->summary);
     if (!wire->out)

@@ -53,7 +53,8 @@ typedef struct {
 } TextHeader;
 
 // Of a partial text, only the first lines are read.
-bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options, TextHeader *header);
+bool header_read(Arena *arena, const char *name, const TextStorage *storage, const TextOptions *options,
+                 TextHeader *header);
 void wire_header(Wire *wire, TextHeader *header);
 
 // As --delimiter takes it.

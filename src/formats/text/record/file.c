@@ -1,7 +1,7 @@
 #include "formats/text/record/file.h"
 
-#include "table/files/read_at.h"
 #include "table/files/probe.h"
+#include "table/files/read_at.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,19 +15,24 @@ bool text_refuse_changed(const TextFile *file) {
 }
 
 Bytes text_name(const TextFile *file) {
-const Bytes name = bytes_of(file->name);
-return has_extension(name, ".gz .bgz ") ? (Bytes){name.data, (size_t)(strrchr(name.data, '.') - name.data)} : name;
+    const Bytes name = bytes_of(file->name);
+    return has_extension(name, ".gz .bgz ") ? (Bytes){name.data, (size_t)(strrchr(name.data, '.') - name.data)} : name;
 }
 
 bool text_open(Context *ctx, const char *name, const char *encoding, const TextStorage *storage, TextFile *file) {
-*file = (TextFile){.ctx = ctx, .name = name, .storage = *storage, .descriptor = storage->is_spooled ? fcntl(fileno(ctx->spool), F_DUPFD_CLOEXEC, 0) : open(name, O_RDONLY | O_CLOEXEC)};
+    *file = (TextFile){.ctx = ctx,
+                       .name = name,
+                       .storage = *storage,
+                       .descriptor = storage->is_spooled ? fcntl(fileno(ctx->spool), F_DUPFD_CLOEXEC, 0)
+                                                         : open(name, O_RDONLY | O_CLOEXEC)};
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return fail(ctx, STATUS_FAILED, "cannot open %s: %s", name, strerror(errno));
     if (!stamp_equal(storage->stamp, stamp_of(&status)))
-return text_refuse_changed(file);
-if (storage->index.count > 0 && !(file->gzip = gzip_reader_open((GzipFile){ctx, name, file->descriptor, storage->stamp.size}, storage->index)))
-return false;
+        return text_refuse_changed(file);
+    if (storage->index.count > 0 &&
+        !(file->gzip = gzip_reader_open((GzipFile){ctx, name, file->descriptor, storage->stamp.size}, storage->index)))
+        return false;
     if (encoding && (file->converter = iconv_open("UTF-8", encoding)) == (iconv_t)-1)
         return fail(ctx, STATUS_FAILED, "cannot convert %s from %s: %s", name, encoding, strerror(errno));
     file->encoding = encoding;
@@ -40,7 +45,7 @@ void text_close(TextFile *file) {
     if (file->encoding)
         (void)iconv_close(file->converter);
     gzip_reader_close(file->gzip);
-buffer_free(&file->unconverted);
+    buffer_free(&file->unconverted);
     buffer_free(&file->block);
     *file = (TextFile){.descriptor = -1};
 }
@@ -50,16 +55,17 @@ static bool append_stored(TextFile *file, Buffer *buffer, uint64_t wanted) {
     if (!buffer_reserve(file->ctx, buffer, buffer->size + size + TEXT_SLACK + 1))
         return false;
     file->is_last = file->bytes_read + size == file->storage.size;
-if (file->gzip && !gzip_reader_read(file->gzip, file->bytes_read, buffer->data + buffer->size, size, file->is_last && !file->storage.is_partial))
-return false;
-const int error = file->gzip ? 0 : read_at(file->descriptor, file->bytes_read, buffer->data + buffer->size, size);
+    if (file->gzip && !gzip_reader_read(file->gzip, file->bytes_read, buffer->data + buffer->size, size,
+                                        file->is_last && !file->storage.is_partial))
+        return false;
+    const int error = file->gzip ? 0 : read_at(file->descriptor, file->bytes_read, buffer->data + buffer->size, size);
     if (error == READ_CUT_SHORT)
         return text_refuse_changed(file);
     if (error != 0)
         return fail(file->ctx, STATUS_FAILED, "cannot read %s: %s", file->name, strerror(error));
     buffer->size += size;
     file->bytes_read += size;
-    
+
     return true;
 }
 
@@ -92,7 +98,8 @@ bool text_refill(TextFile *file) {
     if (kept > 0)
         memmove(block->data, file->at, kept);
     block->size = kept;
-    const uint64_t wanted = max_u64(BLOCK_BYTES, min_u64(kept, TEXT_LONGEST_RECORD - min_u64(kept, TEXT_LONGEST_RECORD)));
+    const uint64_t wanted =
+        max_u64(BLOCK_BYTES, min_u64(kept, TEXT_LONGEST_RECORD - min_u64(kept, TEXT_LONGEST_RECORD)));
     if (!(file->encoding ? append_converted(file, wanted) : append_stored(file, block, wanted)))
         return false;
     file->at = block->data;

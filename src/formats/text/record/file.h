@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "table/files/stamp.h"
 #include "formats/text/gzip/reader.h"
+#include "table/files/stamp.h"
 
 #include <iconv.h>
 
@@ -12,21 +12,21 @@ enum { TEXT_SLACK = 64, TEXT_LONGEST_RECORD = 64 << 20 };
 
 // Where the bytes of a text are.
 typedef struct {
-FileStamp stamp;
-uint64_t size; // once they are inflated
-GzipIndex index;
-bool is_spooled; // from standard input, into a file that only rank 0 has
-bool is_partial; // more may follow
+    FileStamp stamp;
+    uint64_t size; // once they are inflated
+    GzipIndex index;
+    bool is_spooled; // from standard input, into a file that only rank 0 has
+    bool is_partial; // more may follow
 } TextStorage;
 
 typedef struct {
-Context *ctx;
+    Context *ctx;
     const char *name;
     const char *encoding; // NULL when there is no conversion
     int descriptor;
     TextStorage storage;
-GzipReader *gzip; // or NULL
-iconv_t converter;
+    GzipReader *gzip; // or NULL
+    iconv_t converter;
     Buffer unconverted;
     uint64_t bytes_read;
     Buffer block;
@@ -43,7 +43,8 @@ void text_close(TextFile *file);
 // Starts a block at `offset`. A file in another encoding is converted from its beginning up to there.
 bool text_seek(TextFile *file, uint64_t offset);
 
-// Keeps the bytes from `at` on, and reads more: as many again, up to the longest record. Earlier pointers into the block are void.
+// Keeps the bytes from `at` on, and reads more: as many again, up to the longest record. Earlier pointers into the
+// block are void.
 bool text_refill(TextFile *file);
 
 static inline uint64_t text_offset(const TextFile *file) {
