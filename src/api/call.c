@@ -1,6 +1,6 @@
 #include "api/call.h"
 
-#include "data/spill_file.h"
+#include "data/store/spill_file.h"
 #include "exec/memory_limit.h"
 #include "formats/memory/table.h"
 #include "shuffle/comm.h"

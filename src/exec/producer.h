@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/stack.h"
-#include "data/partition.h"
 #include "data/sieve/sieve.h"
+#include "data/store/partition.h"
 #include "exec/stats.h"
 #include "stages/stage.h"
 

@@ -3,11 +3,13 @@
 // The steps run in order, each over all the rows, so a step's inputs are ready and no kernel branches on what others
 // did. A column's step only points into the batch. A row that fails is marked with the number of its step, and the mark
 // is passed on like a NULL; see kernels/kernel.h. Buffers are reused, so to word the error that row is run again alone.
+// A step whose inputs are the same in all rows, as the time is across a map, runs on the first row alone.
 //
 // Text that steps make lies in one workspace, which is emptied before each run. When a run asks for too much, its
 // results are dropped and it is repeated on fewer rows. That is safe because a kernel has no effect but its result.
 #include "expr/evaluator.h"
 
+#include "data/match.h"
 #include "expr/operators.h"
 #include "expr/program.h"
 
@@ -73,6 +75,29 @@ void evaluator_free(Evaluator *evaluator) {
     free(evaluator);
 }
 
+static bool has_uniform_operands(const Call *call) {
+    bool are_uniform = !call->expr->type.length && type_size(call->expr->type) > 0;
+    for (const Operand *operand = call->operands; are_uniform && operand < call->operands + call->count; operand++)
+        are_uniform =
+            !operand->mask || (!operand->faults && !operand->type.length &&
+                               vector_is_uniform(operand->type, (Vector){operand->values, operand->nulls}, call->rows));
+    return are_uniform;
+}
+
+static bool run_once_and_spread(Call *call) {
+    const uint32_t others = call->rows - 1;
+    const size_t size = type_size(call->expr->type);
+    call->rows = 1;
+    if (!call_run(call))
+        return false;
+    vector_fill((char *)call->values + size, call->values, size, others);
+    if (call->has_nulls)
+        memset(call->nulls + 1, call->nulls[0], others);
+    if (call->has_faults)
+        vector_fill(call->faults + 1, call->faults, sizeof(Fault), others);
+    return true;
+}
+
 static bool run_call(Evaluator *evaluator, uint32_t index, uint32_t rows) {
     Step *step = evaluator->program.steps[index];
     const Type type = step->expr->type;
@@ -93,7 +118,8 @@ static bool run_call(Evaluator *evaluator, uint32_t index, uint32_t rows) {
                  .faults = (void *)(buffer->data + value_bytes + null_bytes)};
     for (uint32_t i = 0; i < call.count; i++)
         evaluator->operands[i] = step->inputs[i]->result;
-    if (!call_run(&call))
+    const bool runs_once = evaluator->arena.ctx->settings.shortcuts && has_uniform_operands(&call);
+    if (!(runs_once ? run_once_and_spread(&call) : call_run(&call)))
         return false;
     step->result.values = call.values;
     step->result.nulls = call.has_nulls ? call.nulls : NULL;

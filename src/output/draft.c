@@ -5,7 +5,7 @@
 #include "output/draft.h"
 
 #include "base/utf8.h"
-#include "data/store.h"
+#include "data/store/store.h"
 #include "output/existing.h"
 #include "output/resume.h"
 #include "shuffle/comm.h"

@@ -1,7 +1,7 @@
 // Where a writer's bytes go, in order: to their place in a file, or to a compressor.
 #pragma once
 
-#include "data/store.h"
+#include "data/store/store.h"
 
 // The first member of its owner.
 typedef struct Outlet Outlet;

@@ -10,7 +10,7 @@
 // Stretches must not overlap, on one rank or between ranks. They may be written in any order.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "output/draft.h"
 #include "output/outlet.h"
 

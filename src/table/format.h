@@ -71,6 +71,9 @@ struct InputFormat {
 
     // Its values are spelt out. So --null may name any word, and its nested columns are only other names for the rest.
     bool is_textual;
+
+    // Its rows pass the same coordinates again and again, in the same order.
+    bool goes_in_laps;
 };
 
 // What the options hold for one of their formats.

@@ -86,7 +86,7 @@ ALWAYS_INLINE void mark_floats(const Item *item, const void *values, bool wide, 
     }
 }
 
-void item_mark(const Item *item, TypeKind kind, const void *values, size_t count, uint8_t *nulls) {
+VECTORISED static void mark_items(const Item *item, TypeKind kind, const void *values, size_t count, uint8_t *nulls) {
     const Bytes *texts = values;
     if (kind == TYPE_STRING)
         for (size_t i = 0; i < count; i++)
@@ -103,6 +103,10 @@ void item_mark(const Item *item, TypeKind kind, const void *values, size_t count
         mark_bits(item, values, 4, count, nulls);
     else
         mark_bits(item, values, 8, count, nulls);
+}
+
+void item_mark(const Item *item, TypeKind kind, const void *values, size_t count, uint8_t *nulls) {
+    mark_items(item, kind, values, count, nulls);
 }
 
 typedef struct {

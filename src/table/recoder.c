@@ -1,5 +1,6 @@
 #include "table/recoder.h"
 
+#include "data/match.h"
 #include "table/format.h"
 #include "types/convert.h"
 #include "types/time_text.h"
@@ -69,7 +70,11 @@ static uint8_t *own_nulls(const Recoder *recoder, size_t count, Vector *vector) 
 static bool to_times(Recoder *recoder, const RowChoice *rows, size_t count, Vector *vector) {
     const TimeDecoder *decoder = &recoder->decoder;
     int64_t *times = (void *)recoder->room.values.data;
-    if (!time_decode_usual(decoder, vector->values, count, times)) {
+    const Type stored = scalar_type(recoder->stored->type.kind);
+    if (!time_decoder_is_idle(decoder) && vector_is_uniform(stored, (Vector){vector->values, NULL}, (uint32_t)count) &&
+        time_decode_usual(decoder, vector->values, 1, times)) {
+        vector_fill(times + 1, times, sizeof *times, count - 1);
+    } else if (!time_decode_usual(decoder, vector->values, count, times)) {
         uint8_t *nulls = own_nulls(recoder, count, vector);
         const size_t done = time_decode_rest(decoder, vector->values, count, times, nulls);
         if (done < count) {

@@ -28,7 +28,8 @@ static void job_start(Job *job, const Schema *input, uint32_t keys, const Aggreg
 // Maps batches as one rank would.
 static bool job_map(Job *job, const Batch *batches, size_t count) {
     GroupCombiner folder;
-    bool going = group_combiner_init(&job->ctx, &folder, &job->aggregation, &job->raw.sink, &job->partial.sink);
+    bool going = group_combiner_init(&job->ctx, &folder, &job->aggregation, KEYS_IN_ANY_ORDER, &job->raw.sink,
+                                     &job->partial.sink);
     for (size_t i = 0; going && i < count; i++)
         going = folder.sink.push(&folder.sink, &batches[i]);
     going = going && group_combiner_finish(&folder);

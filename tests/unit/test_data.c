@@ -2,7 +2,7 @@
 
 #include "data/decoder.h"
 #include "data/encoder.h"
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "types/convert.h"
 
 #include <math.h>

@@ -5,10 +5,11 @@
 #include "plan/node.h"
 #include "reduce/group/aggregate_function.h"
 
-static const Type STAMP = {TYPE_INT64, 0, MEANING_TIMESTAMP, UNIT_NANOSECOND, NULL};
+static const Type STAMP = {.kind = TYPE_INT64, .meaning = MEANING_TIMESTAMP, .unit = UNIT_NANOSECOND};
 
 // Each is stored as STAMP is.
-static const Type OTHERS[] = {{.kind = TYPE_INT64}, {TYPE_INT64, 0, MEANING_INTERVAL, UNIT_NANOSECOND, NULL}};
+static const Type OTHERS[] = {{.kind = TYPE_INT64},
+                              {.kind = TYPE_INT64, .meaning = MEANING_INTERVAL, .unit = UNIT_NANOSECOND}};
 
 static Context ctx;
 static Arena arena = {.ctx = &ctx};

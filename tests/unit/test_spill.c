@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "base/budget.h"
-#include "data/store.h"
+#include "data/store/store.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -18,7 +18,7 @@ def open_grid(**options: Any) -> Any:
 
 def as_table(means: Any) -> Table:
     axes = {name: means[name].to_numpy() for name in means.dims}
-    axes = {"month": axes.pop("time").astype("datetime64[us]").view(np.int64)} | axes
+    axes = {"month": axes.pop("time").astype("datetime64[s]").view(np.int64)} | axes
     columns = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij"))) | {"mean": means.to_numpy().astype(float)}
     return {name: values.ravel() for name, values in columns.items()}
 
@@ -36,5 +36,8 @@ def monthly_means(name: str, peer: str, threads: int) -> list[Table]:
             months = np.unique(grid["time"].to_numpy().astype("datetime64[M]"))
         with multiprocessing.get_context("fork").Pool(threads) as pool:
             return pool.map(partial(one_month, axes), months, 1)
-    grid = open_grid(chunks={"time": xarray.groupers.TimeResampler("MS")}) if peer == "xarray-dask" else open_grid()
+    grid = open_grid()
+    if peer == "xarray-dask":
+        days = np.unique(grid["time"].to_numpy().astype("datetime64[M]"), return_counts=True)[1]
+        grid = grid.chunk(time=tuple(days.tolist()))
     return [as_table(grid.resample(time="MS").mean().astype(float).mean(axes[1:]).compute(num_workers=threads))]

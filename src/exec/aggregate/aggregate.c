@@ -10,6 +10,8 @@
 #include "reduce/group/sorted_groups.h"
 #include "shuffle/comm.h"
 #include "stages/routing.h"
+#include "table/format.h"
+#include "table/pieces.h"
 
 #include <math.h>
 
@@ -20,14 +22,22 @@ typedef struct {
     Partition *partial; // the folded groups that have arrived
 } AggregateState;
 
+// Filters, projections and joins that stream keep the order of a scan.
+static KeyOrder key_order(const Producer *input) {
+    while (input && !input->map->scan)
+        input = input->streamed ? input->streamed : input->stage || !input->map->input_count ? NULL : input->inputs[0];
+    const Survey *survey = input ? &input->map->scan->scan.table->pieces->survey : NULL;
+    return survey && survey->piece_count && survey->pieces->format->goes_in_laps ? KEYS_IN_LAPS : KEYS_IN_ANY_ORDER;
+}
+
 static bool feed_input(void *state, RowSink *router) {
     const Producer *producer = state;
     const AggregateState *aggregate = producer->state;
     Producer *input = producer->inputs[0];
     GroupCombiner folder;
-    const bool fed =
-        group_combiner_init(producer->run->ctx, &folder, &aggregate->aggregation, router, &aggregate->parked->sink) &&
-        input->produce(input, &folder.sink) && group_combiner_finish(&folder);
+    const bool fed = group_combiner_init(producer->run->ctx, &folder, &aggregate->aggregation, key_order(input), router,
+                                         &aggregate->parked->sink) &&
+                     input->produce(input, &folder.sink) && group_combiner_finish(&folder);
     group_combiner_free(&folder);
     return fed;
 }

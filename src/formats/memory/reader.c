@@ -1,7 +1,7 @@
 // A window lies within one chunk of a program's columns, or is one batch of a result's rows.
 #include "formats/memory/reader.h"
 
-#include "data/row_reader.h"
+#include "data/store/row_reader.h"
 #include "formats/memory/held_lists.h"
 #include "formats/memory/held_times.h"
 #include "types/convert.h"

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "data/intake.h"
-#include "data/partition.h"
+#include "data/store/partition.h"
 
 #include <limits.h>
 

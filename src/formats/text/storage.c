@@ -2,7 +2,7 @@
 // it has grown fourfold, what there is so far is checked against the limit on a row's length.
 #include "formats/text/storage.h"
 
-#include "data/spill_file.h"
+#include "data/store/spill_file.h"
 #include "table/files/read_at.h"
 
 #include <fcntl.h>

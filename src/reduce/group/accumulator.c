@@ -207,6 +207,14 @@ bool accumulator_update_one(Accumulator *accumulator, uint32_t id, const Vector 
                                    : accumulator_update(accumulator, same_ids(id, rows, ids), arguments, rows);
 }
 
+bool accumulator_update_range(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows) {
+    if (!accumulator->methods->update_range || accumulator->items > 1)
+        return accumulator_update(accumulator, ids, arguments, rows);
+    Widened room;
+    const Vector widened = {widen(accumulator->arguments[0].kind, arguments->values, rows, &room), arguments->nulls};
+    return accumulator->methods->update_range(accumulator, ids[0], widened, rows);
+}
+
 // An outer join has padded them.
 __attribute__((noinline)) static bool merge_present(Accumulator *accumulator, const uint32_t *ids, Vector partials,
                                                     uint32_t rows) {

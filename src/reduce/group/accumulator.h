@@ -52,6 +52,9 @@ bool accumulator_merge(Accumulator *accumulator, const uint32_t *ids, Vector par
 // The first of those, for rows that all belong to the group `id`.
 bool accumulator_update_one(Accumulator *accumulator, uint32_t id, const Vector *arguments, uint32_t rows);
 
+// The same for ids that count up by one.
+bool accumulator_update_range(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, uint32_t rows);
+
 // Each gives the groups from the id `first` on, valid until the next call.
 bool accumulator_partials(Accumulator *accumulator, uint32_t first, uint32_t rows, Vector *partials);
 bool accumulator_results(Accumulator *accumulator, uint32_t first, uint32_t rows, Vector *results);

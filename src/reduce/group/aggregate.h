@@ -1,7 +1,7 @@
 // The reduce side of an aggregation, on one rank.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/group/groups.h"
 
 // Reduces the raw rows and the partial states, which have equally many buckets, and empties them. Batches have the

@@ -12,6 +12,11 @@ static bool update_one(Accumulator *accumulator, uint32_t id, const Vector *argu
     return sum_add_all(sum_in_state(accumulator, id, 0), arguments->values, rows, room);
 }
 
+static bool update_range(Accumulator *accumulator, size_t first, Vector argument, size_t rows) {
+    const SumColumn column = sum_column(accumulator, 0);
+    return sums_add_range(&column, first, argument.values, argument.nulls, rows);
+}
+
 // False if the head does not settle it.
 ALWAYS_INLINE bool finish_head(Head head, const Tail *tail, bool averages, int64_t count, double *result) {
     double sum;
@@ -98,6 +103,7 @@ const AccumulatorMethods FLOAT_SUM_METHODS = {.state_bytes = sizeof(Head) + size
                                               .tally_bytes = sizeof(int64_t),
                                               .update = update,
                                               .update_one = update_one,
+                                              .update_range = update_range,
                                               .settle = sum_states_settle,
                                               .pack = sum_states_pack,
                                               .merge_packed = sum_states_merge,

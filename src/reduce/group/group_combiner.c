@@ -50,8 +50,8 @@ static bool fold_in_slices(Sink *sink, const Batch *batch) {
     return batch_push_by_text(&folder->raw.layout->schema, batch, folder->slice, &folder->slices);
 }
 
-bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, RowSink *raw,
-                         RowSink *partial) {
+bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, KeyOrder order,
+                         RowSink *raw, RowSink *partial) {
     const RowLayout *layout = aggregation->raw;
     *folder = (GroupCombiner){.sink = {fold_all},
                               .bypass = {pass_raw},
@@ -68,7 +68,9 @@ bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation 
     folder->sink.push = layout->string_count ? fold_in_slices : fold_or_bypass;
     folder->slice = allocate(ctx, layout->schema.count, sizeof(Vector));
     return folder->slice && groups_use_cache(&folder->groups) &&
-           combiner_init(ctx, &folder->combiner, aggregation->keys, COMBINER_IN_CACHE) &&
+           (order != KEYS_IN_LAPS || groups_use_trail(&folder->groups)) &&
+           combiner_init(ctx, &folder->combiner, aggregation->keys,
+                         order == KEYS_IN_LAPS ? COMBINER_FOR_LAPS : COMBINER_IN_CACHE) &&
            decoder_init(ctx, &folder->hot_rows, &layout->schema, layout, NULL, &folder->hot);
 }
 

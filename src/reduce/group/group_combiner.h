@@ -4,6 +4,9 @@
 #include "reduce/group/groups.h"
 #include "reduce/table/combiner.h"
 
+// In laps, the rows are likely to pass many keys again and again, in the same order.
+typedef enum { KEYS_IN_ANY_ORDER, KEYS_IN_LAPS } KeyOrder;
+
 // It must not be moved.
 typedef struct {
     Sink sink;         // takes the input's batches
@@ -22,8 +25,8 @@ typedef struct {
 
 // Its sink takes the input's batches. Rows that bypass it go to `raw`, and folded groups to `partial`. Without keys
 // every row is folded. Free it even when this fails.
-bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, RowSink *raw,
-                         RowSink *partial);
+bool group_combiner_init(Context *ctx, GroupCombiner *folder, const Aggregation *aggregation, KeyOrder order,
+                         RowSink *raw, RowSink *partial);
 void group_combiner_free(GroupCombiner *folder);
 
 // Passes on the groups that it still holds.

@@ -3,14 +3,16 @@
 // aggregate and one type, and ids are dense: before states are touched, every array is extended to the table's count.
 //
 // With very few groups, each row would wait for the last one's update of the same state. So the batch is sorted by
-// group instead, and each group's rows are folded with vector code.
+// group instead, and each group's rows are folded with vector code. So are long runs of one key, of which only the
+// first rows are looked up, and a batch that follows the trail, whose states lie side by side.
 #include "reduce/group/groups.h"
 
+#include "data/match.h"
 #include "reduce/group/aggregate_function.h"
 
 #include <assert.h>
 
-enum { FEW_GROUPS = 8, FEWEST_ROWS_PER_GROUP = 128 };
+enum { FEW_GROUPS = 8, FEWEST_ROWS_PER_GROUP = 128, MOST_RUNS = BATCH_ROWS / FEWEST_ROWS_PER_GROUP + 2 };
 
 static Accumulator make_accumulator(Context *ctx, const Aggregation *aggregation, uint32_t index) {
     const Aggregate *aggregate = &aggregation->aggregates[index];
@@ -81,6 +83,12 @@ bool groups_use_cache(Groups *groups) {
     return !ctx->settings.shortcuts || (groups->cache = key_cache_create(ctx, &groups->aggregation->keys->schema));
 }
 
+bool groups_use_trail(Groups *groups) {
+    Context *ctx = groups->table->ctx;
+    groups->expected = 1;
+    return !ctx->settings.shortcuts || key_trail_init(ctx, &groups->trail, &groups->aggregation->keys->schema);
+}
+
 static void drop_cache(Groups *groups) {
     key_cache_free(groups->cache);
     groups->cache = NULL;
@@ -88,6 +96,7 @@ static void drop_cache(Groups *groups) {
 
 void groups_free(Groups *groups) {
     drop_cache(groups);
+    key_trail_free(&groups->trail);
     batch_buffer_free(&groups->gathered);
     for (uint32_t i = 0; groups->accumulators && i < groups->aggregation->aggregate_count; i++)
         accumulator_free(&groups->accumulators[i]);
@@ -99,12 +108,13 @@ void groups_free(Groups *groups) {
 
 void groups_reset(Groups *groups) {
     drop_cache(groups);
+    key_trail_clear(&groups->trail);
     for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
         accumulator_reset(&groups->accumulators[i]);
 }
 
 uint64_t groups_state_bytes(const Groups *groups) {
-    uint64_t bytes = 0;
+    uint64_t bytes = key_trail_bytes(&groups->trail);
     for (uint32_t i = 0; i < groups->aggregation->aggregate_count; i++)
         bytes += accumulator_bytes(&groups->accumulators[i]);
     return bytes;
@@ -121,7 +131,7 @@ static bool takes_states(const Aggregate *aggregate) {
     return aggregate->options && aggregate->options->takes_states;
 }
 
-bool groups_update(Groups *groups, const uint32_t *ids, const Batch *batch) {
+static bool update(Groups *groups, const uint32_t *ids, bool are_consecutive, const Batch *batch) {
     bool going = true;
     for (uint32_t i = 0; going && i < groups->aggregation->aggregate_count; i++) {
         const Aggregate *aggregate = &groups->aggregation->aggregates[i];
@@ -129,9 +139,14 @@ bool groups_update(Groups *groups, const uint32_t *ids, const Batch *batch) {
         for (uint32_t j = 0; j < min_u64(aggregate->column_count, MOST_ARGUMENTS); j++)
             arguments[j] = batch->columns[aggregate->columns[j]];
         going = takes_states(aggregate) ? accumulator_merge(&groups->accumulators[i], ids, *arguments, batch->rows)
-                                        : accumulator_update(&groups->accumulators[i], ids, arguments, batch->rows);
+                : are_consecutive ? accumulator_update_range(&groups->accumulators[i], ids, arguments, batch->rows)
+                                  : accumulator_update(&groups->accumulators[i], ids, arguments, batch->rows);
     }
     return going;
+}
+
+bool groups_update(Groups *groups, const uint32_t *ids, const Batch *batch) {
+    return update(groups, ids, false, batch);
 }
 
 bool groups_update_run(Groups *groups, uint32_t id, const Batch *batch, uint32_t first, uint32_t end) {
@@ -189,41 +204,106 @@ static bool intern_keys(Groups *groups, const Batch *batch, uint32_t *ids) {
     return interned;
 }
 
-static bool identify_groups(Groups *groups, const Batch *batch) {
-    if (groups->cache && !key_cache_find(groups->cache, batch, groups->ids))
+static bool look_up(Groups *groups, const Batch *batch, uint32_t *ids) {
+    if (groups->cache && !key_cache_find(groups->cache, batch, ids))
         drop_cache(groups);
     if (!groups->cache)
-        return intern_keys(groups, batch, groups->ids);
+        return intern_keys(groups, batch, ids);
     uint32_t missed[BATCH_ROWS];
-    uint32_t ids[BATCH_ROWS];
-    const uint32_t count = pick_marked(groups->ids, MARK_ZERO, NULL, batch->rows, missed);
+    uint32_t found[BATCH_ROWS];
+    const uint32_t count = pick_marked(ids, MARK_ZERO, NULL, batch->rows, missed);
     if (count == 0)
         return true;
     if (!gather_columns(groups, batch, 0, groups->aggregation->keys->key_count, missed, count) ||
-        !intern_keys(groups, &(Batch){groups->gathered.columns, count}, ids))
+        !intern_keys(groups, &(Batch){groups->gathered.columns, count}, found))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        groups->ids[missed[i]] = ids[i];
-    key_cache_learn(groups->cache, missed, count, groups->ids);
+        ids[missed[i]] = found[i];
+    key_cache_learn(groups->cache, missed, count, ids);
     return true;
+}
+
+static bool look_up_rows(Groups *groups, const Batch *batch, uint32_t first, uint32_t end) {
+    const Schema *keys = &groups->aggregation->keys->schema;
+    for (uint32_t i = 0; i < keys->count; i++)
+        groups->columns[i] = vector_slice(batch->columns[i], keys->fields[i].type, first);
+    return look_up(groups, &(Batch){groups->columns, end - first}, groups->ids + first) &&
+           (!groups->trail.keys.schema.count || key_trail_extend(&groups->trail, batch, groups->ids, first, end));
+}
+
+VECTORISED static void count_from(uint32_t id, size_t rows, uint32_t *ids) {
+    for (size_t i = 0; i < rows; i++)
+        ids[i] = id + (uint32_t)i;
+}
+
+// Where the rows leave the trail, one is looked up to find it again. If that leads nowhere, all the rest are.
+static bool follow_trail(Groups *groups, const Batch *batch, bool *are_consecutive) {
+    for (uint32_t row = 0, end = 0; row < batch->rows; row = end) {
+        const uint32_t followed = key_trail_follow(&groups->trail, batch, row, groups->expected);
+        const bool is_lost = row > 0 && followed < FEWEST_ROWS_PER_GROUP;
+        count_from(groups->expected, followed, groups->ids + row);
+        *are_consecutive = followed == batch->rows;
+        row += followed;
+        end = is_lost ? batch->rows : (uint32_t)min_u64(row + 1, batch->rows);
+        if (row < end && !look_up_rows(groups, batch, row, end))
+            return false;
+        groups->expected = groups->ids[end - 1] + 1;
+    }
+    return true;
+}
+
+// How many runs of one key the batch consists of, or 0 if one is short that is neither the first nor the last. Each
+// ends where the next begins.
+static uint32_t find_runs(const Schema *keys, const Batch *batch, uint32_t ends[MOST_RUNS + 1]) {
+    uint32_t count = 0;
+    for (bool is_long = true; is_long && ends[count] < batch->rows; count++) {
+        uint32_t rows = batch->rows - ends[count];
+        for (uint32_t i = keys->count; rows > 1 && i-- > 0;)
+            rows = vector_run(keys->fields[i].type, vector_slice(batch->columns[i], keys->fields[i].type, ends[count]),
+                              rows);
+        ends[count + 1] = ends[count] + rows;
+        is_long = count == 0 || rows >= FEWEST_ROWS_PER_GROUP;
+    }
+    return ends[count] == batch->rows && batch->rows >= FEWEST_ROWS_PER_GROUP ? count : 0;
+}
+
+static bool fold_runs(Groups *groups, const Batch *batch, const uint32_t *ends, uint32_t count) {
+    bool going = true;
+    for (uint32_t i = 0; going && i < count; i++)
+        going = look_up_rows(groups, batch, ends[i], ends[i] + 1) && groups_cover(groups, groups->table->count) &&
+                groups_update_run(groups, groups->ids[ends[i]], batch, ends[i], ends[i + 1]);
+    return going;
+}
+
+static bool fold_raw(Groups *groups, const Batch *batch) {
+    const bool has_shortcuts = groups->table->ctx->settings.shortcuts;
+    uint32_t ends[MOST_RUNS + 1] = {0};
+    const uint32_t runs = has_shortcuts ? find_runs(&groups->aggregation->keys->schema, batch, ends) : 0;
+    if (runs > 0)
+        return fold_runs(groups, batch, ends, runs);
+    bool are_consecutive = false;
+    if (!(groups->trail.keys.schema.count ? follow_trail(groups, batch, &are_consecutive)
+                                          : look_up(groups, batch, groups->ids)))
+        return false;
+    const uint32_t count = groups->table->count;
+    return groups_cover(groups, count) &&
+           (count <= FEW_GROUPS && batch->rows >= count * FEWEST_ROWS_PER_GROUP && has_shortcuts
+                ? update_group_by_group(groups, batch)
+                : update(groups, groups->ids, are_consecutive, batch));
 }
 
 bool groups_fold(Groups *groups, const Batch *batch, GroupForm form) {
     const Aggregation *aggregation = groups->aggregation;
     const uint32_t key_count = aggregation->keys->key_count;
-    const uint32_t *ids = key_count ? groups->ids : NULL;
     assert(form != FORM_RESULT);
-    if (key_count && !identify_groups(groups, batch))
-        return false;
-    const uint32_t count = key_count ? groups->table->count : SOLE_GROUP;
-    bool going = groups_cover(groups, count);
-    if (going && form == FORM_RAW)
-        return key_count && count <= FEW_GROUPS && batch->rows >= count * FEWEST_ROWS_PER_GROUP &&
-                       groups->table->ctx->settings.shortcuts
-                   ? update_group_by_group(groups, batch)
-                   : groups_update(groups, ids, batch);
+    if (form == FORM_RAW)
+        return key_count ? fold_raw(groups, batch)
+                         : groups_cover(groups, SOLE_GROUP) && groups_update(groups, NULL, batch);
+    bool going = (!key_count || look_up(groups, batch, groups->ids)) &&
+                 groups_cover(groups, key_count ? groups->table->count : SOLE_GROUP);
     for (uint32_t i = 0; going && i < aggregation->aggregate_count; i++)
-        going = accumulator_merge(&groups->accumulators[i], ids, batch->columns[key_count + i], batch->rows);
+        going = accumulator_merge(&groups->accumulators[i], key_count ? groups->ids : NULL,
+                                  batch->columns[key_count + i], batch->rows);
     return going;
 }
 

@@ -6,6 +6,7 @@
 #include "reduce/group/accumulator.h"
 #include "reduce/table/key_cache.h"
 #include "reduce/table/key_table.h"
+#include "reduce/table/key_trail.h"
 
 // What an aggregation computes, and the rows that it moves. All three layouts have the same key columns.
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     Decoder key_decoder;       // of the groups that leave
     Vector *columns;           // of a batch that leaves
     KeyCache *cache;           // in front of the table; may be NULL
+    KeyTrail trail;            // in front of both, if it has a schema
+    uint32_t expected;         // the id after that of the last row
     BatchBuffer gathered;      // some rows of the batch at hand
     uint32_t *next_ids;        // where those of the next keys go, since the encoder may pass a batch on in parts
     uint32_t ids[BATCH_ROWS];  // the group of each of its rows
@@ -42,10 +45,13 @@ void groups_free(Groups *groups);
 // For a table that will see its keys again and again, until its first reset.
 bool groups_use_cache(Groups *groups);
 
+// For one that will see them in the same order too.
+bool groups_use_trail(Groups *groups);
+
 // Forgets the states, as is needed whenever the table is reset.
 void groups_reset(Groups *groups);
 
-// The memory of the states.
+// The memory beside the table.
 uint64_t groups_state_bytes(const Groups *groups);
 
 // Takes a batch of FORM_RAW or FORM_PARTIAL.

@@ -15,6 +15,9 @@ typedef struct AccumulatorMethods {
     bool (*update)(Accumulator *accumulator, const uint32_t *ids, const Vector *arguments, size_t rows);
     bool (*update_one)(Accumulator *accumulator, uint32_t id, const Vector *arguments, size_t rows); // optional
 
+    // Optional. Row `i` belongs to the state `first` + `i`. The one argument is widened, and may have NULLs.
+    bool (*update_range)(Accumulator *accumulator, size_t first, Vector argument, size_t rows);
+
     // Optional. Brings the states up to date, where update() may leave work undone.
     bool (*settle)(Accumulator *accumulator);
 

@@ -1,7 +1,7 @@
 // Selects in groups that are too large for memory, or that lie on many ranks. No value leaves its rank.
 #pragma once
 
-#include "data/store.h"
+#include "data/store/store.h"
 #include "reduce/holistic/selection.h"
 
 enum { FUNNEL_BLOCK = 1024 };

@@ -2,7 +2,7 @@
 // of another type, that value.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/sort/sort_key.h"
 #include "reduce/table/hot_keys.h"
 

@@ -1,7 +1,7 @@
 // The hash join of one rank, in all six kinds. No key is NULL. join.c has the method.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "expr/expr.h"
 #include "reduce/kinds.h"
 #include "reduce/table/key_table.h"

@@ -4,7 +4,7 @@
 // are alike from here on, they sort by counting, and an array can look them up.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/table/key_table.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // The rows that a recursion has made on this rank, and which of an iteration's rows are new.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/table/key_filter.h"
 #include "reduce/table/key_table.h"
 

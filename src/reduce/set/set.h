@@ -1,7 +1,7 @@
 // The set operations of one rank. A whole row is its key, and each distinct row has a counter.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/kinds.h"
 
 // Reduces one partition for each input, all of one layout, and empties them. Batches have the layout's columns, and

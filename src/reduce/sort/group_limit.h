@@ -5,7 +5,7 @@
 // Where that drops few, rows bypass it for a stretch that doubles each time.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/sort/sorter.h"
 
 typedef struct {

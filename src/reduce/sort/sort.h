@@ -1,7 +1,7 @@
 // One rank's part of a sort: rows are scattered into buckets by ranges of their keys, so no merge is needed.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/sort/splitters.h"
 
 // Its sink fills `partition`, which its owner makes with `count` buckets.

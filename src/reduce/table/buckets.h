@@ -1,7 +1,7 @@
 // Walks partitions of equally many buckets side by side, splitting the buckets that are too big for the cache.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 
 typedef struct BucketReducer BucketReducer;
 struct BucketReducer {

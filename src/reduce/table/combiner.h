@@ -4,8 +4,8 @@
 #include "reduce/table/hot_keys.h"
 
 // In buckets. Beyond the cache, folding a row costs more than sending it, unless each row that is sent has cost calls
-// of a program's functions.
-typedef enum { COMBINER_IN_CACHE = 16, COMBINER_FOR_CALLS = 96 } CombinerSize;
+// of a program's functions, or the rows come in laps and so pass through the table in order.
+typedef enum { COMBINER_IN_CACHE = 16, COMBINER_FOR_CALLS = 96, COMBINER_FOR_LAPS = 1024 } CombinerSize;
 
 typedef struct {
     KeyTable table;          // its owner adds the keys, and keeps any states beside it

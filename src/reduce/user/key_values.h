@@ -1,7 +1,7 @@
 // The values of one key, as a program's reducer or combiner walks them.
 #pragma once
 
-#include "data/row_reader.h"
+#include "data/store/row_reader.h"
 #include "reduce/user/user_job.h"
 
 // One input's values: rows of vectors in memory, or a bucket that may not fit there.

@@ -1,7 +1,7 @@
 // The map side of a program's job: its map, and its combiner over a bounded table, as in reduce/table/combiner.h.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/table/combiner.h"
 #include "reduce/user/grouper.h"
 

@@ -1,7 +1,7 @@
 // The reduce side of a program's job.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/user/user_job.h"
 
 // Calls the reducer for each key in `inputs`, one partition for each of the job's, and empties them. For a sorted job

@@ -2,7 +2,7 @@
 // them, and a halo: the rows of other ranks that the edges of its frames pass over.
 #pragma once
 
-#include "data/tape.h"
+#include "data/store/tape.h"
 
 typedef struct {
     Context *ctx;

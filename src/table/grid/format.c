@@ -63,4 +63,5 @@ const InputFormat grid_input_format = {.recognise = view_recognise,
                                        .wire_column = wire_column,
                                        .wire_detail = wire_detail,
                                        .open_reader = grid_reader_open,
-                                       .find_rows = grid_find_rows};
+                                       .find_rows = grid_find_rows,
+                                       .goes_in_laps = true};

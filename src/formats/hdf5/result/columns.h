@@ -1,7 +1,7 @@
 // A rank's part of a result, waiting by column until the file can be laid out.
 #pragma once
 
-#include "data/store.h"
+#include "data/store/store.h"
 #include "output/traits.h"
 
 // A column's values are in one bucket as the file will hold them, int128 as its low 64 bits; but each string or list is

@@ -177,7 +177,7 @@ static void interleave_wide(char *restrict target, const char *restrict planes, 
     }
 }
 
-static void unshuffle(char *restrict target, const char *restrict planes, size_t bytes, size_t size) {
+VECTORISED static void unshuffle(char *restrict target, const char *restrict planes, size_t bytes, size_t size) {
     const size_t count = bytes / size;
     switch (size) {
     case 2: interleave(target, planes, count, 2); break;

@@ -102,6 +102,9 @@ static inline ExactSum sum_in_column(const SumColumn *column, size_t id) {
 // Adds each value to the sum of its row's state. The state 0 may miss some.
 bool sums_add(const SumColumn *column, const uint32_t *ids, const double *values, size_t rows);
 
+// Adds value `i`, unless it is flagged, to the state `first` + `i`. A state is one head, and perhaps a count of terms.
+bool sums_add_range(const SumColumn *column, size_t first, const double *values, const uint8_t *nulls, size_t rows);
+
 void sum_clear(ExactSum sum);
 
 // Adds the sum's finite terms to `number`.

@@ -3,7 +3,7 @@
 // which are rows that begin with the ticket, and it settles the row once all have come.
 #pragma once
 
-#include "data/partition.h"
+#include "data/store/partition.h"
 #include "reduce/kinds.h"
 
 typedef struct {

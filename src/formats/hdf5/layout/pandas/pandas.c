@@ -1,4 +1,4 @@
-#include "formats/hdf5/layout/pandas.h"
+#include "formats/hdf5/layout/pandas/pandas.h"
 
 #include "formats/hdf5/file/attribute_values.h"
 #include "table/unique_names.h"

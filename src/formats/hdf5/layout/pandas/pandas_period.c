@@ -1,6 +1,6 @@
 // A period is stored as the number of steps from 1970, and its frequency as a pickled offset. Since pandas 1.1 that is
 // a call such as QuarterEnd(n, normalize, month). Before, it was a bare instance, with those values in its state.
-#include "formats/hdf5/layout/pandas.h"
+#include "formats/hdf5/layout/pandas/pandas.h"
 
 #include <stdlib.h>
 

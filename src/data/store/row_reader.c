@@ -1,4 +1,4 @@
-#include "data/row_reader.h"
+#include "data/store/row_reader.h"
 
 bool row_reader_init(RowReader *reader, Store *store, uint32_t bucket, const RowLayout *layout, const Schema *schema) {
     *reader = (RowReader){.store = store, .bucket = bucket};

@@ -1,7 +1,7 @@
 // A tape is a run of blocks in one bucket of a store. A block holds a fixed number of rows, column after column, so the
 // place of any value follows from its row. A string is the place and size of its text, which lies in a second bucket.
 // However many columns there are, only two pages are open.
-#include "data/tape.h"
+#include "data/store/tape.h"
 
 #include <assert.h>
 

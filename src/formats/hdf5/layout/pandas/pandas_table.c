@@ -2,7 +2,7 @@
 // which holds the columns that its attribute MEMBER_kind names. A category's labels are a series in meta/MEMBER/meta.
 #include "formats/hdf5/file/attribute_values.h"
 #include "formats/hdf5/layout/ordered.h"
-#include "formats/hdf5/layout/pandas.h"
+#include "formats/hdf5/layout/pandas/pandas.h"
 
 #define TABLE "table"
 

@@ -5,8 +5,8 @@
 #include "base/limits.h"
 #include "formats/hdf5/column/whole_column.h"
 #include "formats/hdf5/file/attribute_values.h"
-#include "formats/hdf5/layout/pandas.h"
-#include "formats/hdf5/layout/pandas_objects.h"
+#include "formats/hdf5/layout/pandas/pandas.h"
+#include "formats/hdf5/layout/pandas/pandas_objects.h"
 #include "types/time_text.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/row.h"
-#include "data/store.h"
+#include "data/store/store.h"
 
 // More buckets than this no longer keep their last cache lines in cache while they are filled.
 enum { MOST_BUCKETS = 1024 };

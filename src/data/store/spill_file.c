@@ -1,7 +1,7 @@
 // The file is an array of extents. Pages are placed one after another in the extent being filled, and each extent
 // counts the pages in it. One whose count falls to zero joins a list of free extents, which are used before the file
 // grows.
-#include "data/spill_file.h"
+#include "data/store/spill_file.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // Columns of Python objects, which the fixed format pickles a block at a time. Only the objects tell a column's type,
 // and a description must be cheap. So the pickle's start decides, and the scan refuses a value that does not fit.
-#include "formats/hdf5/layout/pandas_objects.h"
+#include "formats/hdf5/layout/pandas/pandas_objects.h"
 
 #include "formats/hdf5/column/pickled_block.h"
 #include "formats/hdf5/stream/storage.h"

@@ -9,8 +9,8 @@
 // Every page is taken by store_take_page(), which first lets spill.c make room. So any call that adds to a store, or
 // reads one, may take pages of any other out of memory. A reader gets the pages in the order in which they were filled.
 // One that keeps them just drops its copy of a spilled page, so no page is written twice.
-#include "data/bucket.h"
-#include "data/spill_file.h"
+#include "data/store/bucket.h"
+#include "data/store/spill_file.h"
 
 #include <assert.h>
 

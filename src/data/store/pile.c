@@ -1,4 +1,4 @@
-#include "data/pile.h"
+#include "data/store/pile.h"
 
 bool pile_init(Context *ctx, Pile *pile, const Schema *schema, const uint32_t *columns, uint32_t count) {
     *pile = (Pile){.fields = allocate(ctx, count, sizeof(Field)), .text.ctx = ctx};

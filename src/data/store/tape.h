@@ -1,8 +1,8 @@
 // Rows in order and by column, in pages that can spill. Any stretch of any column can be read back.
 #pragma once
 
-#include "data/pile.h"
-#include "data/store.h"
+#include "data/store/pile.h"
+#include "data/store/store.h"
 
 // The rows from number `first` up to `end`.
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/decoder.h"
-#include "data/store.h"
+#include "data/store/store.h"
 
 // Holds a copy of the pages at hand, so that the store can spill, and others can read it, between two calls.
 typedef struct {

@@ -1,7 +1,7 @@
 // The inside of a store, for the files that fill, spill and read it.
 #pragma once
 
-#include "data/store.h"
+#include "data/store/store.h"
 
 static const uint64_t NOT_SPILLED = UINT64_MAX;
 

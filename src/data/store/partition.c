@@ -1,4 +1,4 @@
-#include "data/partition.h"
+#include "data/store/partition.h"
 
 #include "base/budget.h"
 #include "data/decoder.h"

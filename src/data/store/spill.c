@@ -5,8 +5,8 @@
 // hands never go. A page leaves memory only after it was written, so a failed write loses nothing. When no page can go,
 // the budget is exceeded and the run goes on.
 #include "base/budget.h"
-#include "data/bucket.h"
-#include "data/spill_file.h"
+#include "data/store/bucket.h"
+#include "data/store/spill_file.h"
 
 #include <assert.h>
 

@@ -1,0 +1,89 @@
+#include "reduce/table/key_trail.h"
+
+#include "data/match.h"
+
+bool key_trail_init(Context *ctx, KeyTrail *trail, const Schema *keys) {
+    trail->text.ctx = ctx;
+    return batch_buffer_init(ctx, &trail->keys, keys);
+}
+
+void key_trail_free(KeyTrail *trail) {
+    batch_buffer_free(&trail->keys);
+    arena_free(&trail->text);
+}
+
+void key_trail_clear(KeyTrail *trail) {
+    trail->count = 0;
+    arena_reset(&trail->text);
+    for (uint32_t i = 0; i < trail->keys.schema.count; i++)
+        trail->keys.buffers[i].values.size = trail->keys.buffers[i].nulls.size = 0;
+}
+
+uint64_t key_trail_bytes(const KeyTrail *trail) {
+    uint64_t bytes = trail->text.bytes;
+    for (uint32_t i = 0; i < trail->keys.schema.count; i++)
+        bytes += trail->keys.buffers[i].values.size + trail->keys.buffers[i].nulls.size;
+    return bytes;
+}
+
+uint32_t key_trail_follow(const KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t id) {
+    uint32_t rows = id > trail->count ? 0 : (uint32_t)min_u64(batch->rows - first, trail->count + 1 - id);
+    for (uint32_t i = 0; rows > 0 && i < trail->keys.schema.count; i++) {
+        const Type type = trail->keys.schema.fields[i].type;
+        rows = vectors_match(type, vector_slice(batch->columns[i], type, first),
+                             vector_slice(trail->keys.columns[i], type, id - 1), rows);
+    }
+    return rows;
+}
+
+static bool keep_texts(Arena *arena, Bytes *texts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const bool repeats = i > 0 && bytes_compare(texts[i], texts[i - 1]) == 0;
+        texts[i].data = repeats ? texts[i - 1].data : arena_copy(arena, texts[i].data, texts[i].size);
+        if (!texts[i].data)
+            return false;
+    }
+    return true;
+}
+
+// A column has flags only from its first NULL on.
+static bool append_flags(Context *ctx, Buffer *flags, size_t before, const uint8_t *nulls, size_t count) {
+    if (!flags->size && !(nulls && memchr(nulls, 1, count)))
+        return true;
+    const size_t more = before + count - flags->size;
+    char *added = buffer_extend(ctx, flags, more);
+    if (added)
+        memset(added, 0, more);
+    return added && (!nulls || memcpy(flags->data + before, nulls, count));
+}
+
+static bool append(KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t rows) {
+    Context *ctx = trail->text.ctx;
+    for (uint32_t i = 0; i < trail->keys.schema.count; i++) {
+        const Type type = trail->keys.schema.fields[i].type;
+        const Vector added = vector_slice(batch->columns[i], type, first);
+        const size_t items = type_items(type);
+        VectorBuffer *room = &trail->keys.buffers[i];
+        if (!buffer_append(ctx, &room->values, added.values, rows * type_size(type)) ||
+            !append_flags(ctx, &room->nulls, trail->count * items, added.nulls, rows * items) ||
+            ((type.kind == TYPE_STRING || type_is_list(type)) &&
+             !keep_texts(&trail->text, (Bytes *)room->values.data + trail->count * items, rows * items)))
+            return false;
+        trail->keys.columns[i] =
+            (Vector){room->values.data, room->nulls.size ? (const uint8_t *)room->nulls.data : NULL};
+    }
+    trail->count += rows;
+    return true;
+}
+
+bool key_trail_extend(KeyTrail *trail, const Batch *batch, const uint32_t *ids, uint32_t first, uint32_t end) {
+    for (uint32_t row = first; row < end;) {
+        uint32_t added = 0;
+        while (row + added < end && ids[row + added] == trail->count + 1 + added)
+            added++;
+        if (added && !append(trail, batch, row, added))
+            return false;
+        row += added ? added : 1;
+    }
+    return true;
+}
