@@ -14,6 +14,7 @@ void key_trail_free(KeyTrail *trail) {
 
 void key_trail_clear(KeyTrail *trail) {
     trail->count = 0;
+    trail->varying = 0;
     arena_reset(&trail->text);
     for (uint32_t i = 0; i < trail->keys.schema.count; i++)
         trail->keys.buffers[i].values.size = trail->keys.buffers[i].nulls.size = 0;
@@ -26,12 +27,17 @@ uint64_t key_trail_bytes(const KeyTrail *trail) {
     return bytes;
 }
 
+static bool is_steady(const KeyTrail *trail, uint32_t key) {
+    return key < 64 && !(trail->varying >> key & 1);
+}
+
 uint32_t key_trail_follow(const KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t id) {
     uint32_t rows = id > trail->count ? 0 : (uint32_t)min_u64(batch->rows - first, trail->count + 1 - id);
     for (uint32_t i = 0; rows > 0 && i < trail->keys.schema.count; i++) {
         const Type type = trail->keys.schema.fields[i].type;
+        const uint32_t start = is_steady(trail, i) ? 0 : id - 1; // the first rows are in the cache
         rows = vectors_match(type, vector_slice(batch->columns[i], type, first),
-                             vector_slice(trail->keys.columns[i], type, id - 1), rows);
+                             vector_slice(trail->keys.columns[i], type, start), rows);
     }
     return rows;
 }
@@ -71,6 +77,9 @@ static bool append(KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t
             return false;
         trail->keys.columns[i] =
             (Vector){room->values.data, room->nulls.size ? (const uint8_t *)room->nulls.data : NULL};
+        if (is_steady(trail, i) &&
+            (vector_run(type, added, rows) < rows || !vectors_match(type, added, trail->keys.columns[i], 1)))
+            trail->varying |= (uint64_t)1 << i;
     }
     trail->count += rows;
     return true;
@@ -86,4 +95,15 @@ bool key_trail_extend(KeyTrail *trail, const Batch *batch, const uint32_t *ids, 
         row += added ? added : 1;
     }
     return true;
+}
+
+uint32_t key_trail_find_turn(const KeyTrail *trail, const Batch *batch, uint32_t *key) {
+    for (*key = 0; batch->rows > 0 && *key < trail->keys.schema.count; ++*key) {
+        const Type type = trail->keys.schema.fields[*key].type;
+        const Vector column = batch->columns[*key];
+        if (is_steady(trail, *key) &&
+            !vectors_match(type, vector_slice(column, type, batch->rows - 1), trail->keys.columns[*key], 1))
+            return vectors_match(type, column, trail->keys.columns[*key], batch->rows);
+    }
+    return batch->rows;
 }

@@ -10,6 +10,7 @@ typedef struct {
     BatchBuffer keys; // row `i` has the id `i` + 1
     Arena text;
     uint32_t count;
+    uint64_t varying; // a bit for each of the first keys that has had two values
 } KeyTrail;
 
 // `keys` are the first columns of the batches, and outlive it. Free it even when this fails.
@@ -23,3 +24,7 @@ uint32_t key_trail_follow(const KeyTrail *trail, const Batch *batch, uint32_t fi
 
 // Takes the keys that are new among the rows from `first` to `end`. The table has given those rows their `ids`.
 bool key_trail_extend(KeyTrail *trail, const Batch *batch, const uint32_t *ids, uint32_t first, uint32_t end);
+
+// The first of the batch's rows in which a key that has had only one value has another, and that key. Or the number of
+// rows, if the last has no such value. The trail is no shorter than the batch.
+uint32_t key_trail_find_turn(const KeyTrail *trail, const Batch *batch, uint32_t *key);
