@@ -54,7 +54,7 @@ typedef struct {
 // What to compute. Each field is the command's option of that name, and zero is its default.
 typedef struct {
     relmr_verb verb;
-    const char *const *tables; // each FILE[:PATH], @LIST, text('FILE', ...), or the name of a table in memory
+    const char *const *tables; // each a TABLE as the command takes it, or the name of one in memory
     size_t table_count;
     const char *where;
     const char *columns;
@@ -102,7 +102,7 @@ typedef struct {
     const char *const *nulls; // each COLUMN=VALUE
     size_t null_count;
     relmr_text_options text;
-    const char *output; // FILE.h5[:/PATH], FILE.csv, FILE.tsv, "-" for CSV on `stream`, or NULL for a preview there
+    const char *output; // FILE.h5[:/PATH], FILE.csv[.gz], FILE.tsv[.gz], "-" for CSV on `stream`, or NULL for a preview
     const char *into;   // in place of `output`, the name of a table in memory
     FILE *stream;       // rank 0 writes to it
     bool overwrite;
@@ -151,7 +151,7 @@ void relmr_listen(relmr_context *context, relmr_listener *listener, void *state)
 // flag stays the caller's, who clears it to go on. NULL ends the watch.
 void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag);
 
-// The file that this rank has HDF5 at work on. A damaged one can crash that library, or keep it in one step for ever.
+// The file that this rank has a format's library at work on. A damaged one can crash it, or keep it in one step for ever.
 typedef struct {
     const char *file; // NULL for none
     uint64_t step;    // changes as the work goes on

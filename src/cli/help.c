@@ -48,7 +48,7 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
                        "  relmr match events.csv readings.csv --position time --on station --within 5min\n"},
     [COMMAND_SQL] =
         {"(QUERY | -f JOB.sql)", "the result of SQL queries",
-         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, text(), range() or unnest().\n"
+         "FROM takes a name from -t, a 'TABLE' in single quotes, a subquery, range(), unnest() or a call below.\n"
          "A job is queries, CREATE VIEW name AS query and COPY (query) TO 'OUTPUT', with semicolons between them.\n"
          "DESCRIBE query lists its columns, and SUMMARIZE query their statistics; both take a table too.\n"
          "EXPLAIN ANALYZE query runs it, and prints each stage's rows, bytes shuffled and time.\n"
@@ -67,8 +67,11 @@ static const CommandHelp COMMANDS[COMMAND_NONE] = {
 
 static const char TABLES[] =
     "A TABLE is FILE[:PATH], or @LIST for a file with one of those on each line. FILE and PATH\n"
-    "may hold *, ? and [...]; put such a pattern in quotes. A FILE is HDF5, or text such as CSV.\n"
-    "\"text('FILE', header = false, delimiter = ';')\" is a TABLE with text options of its own.\n"
+    "may hold *, ? and [...]; put such a pattern in quotes. A FILE is HDF5, netCDF, FITS, or text\n"
+    "such as CSV, also in gzip; - is standard input. These calls are a TABLE too:\n"
+    "  \"grid('FILE', 'NAME', ...)\"     a row for each cell of those datasets\n"
+    "  \"attributes('FILE:PATH')\"       a row for each object, with its attributes\n"
+    "  \"text('FILE', header = false)\"  text with options of its own\n"
     "Without -o a preview is printed.\n";
 
 static void print_options(Command command) {

@@ -104,10 +104,13 @@ def launcher_loses_statuses():
     return "HYDRA" in version and " 4.0" in version
 
 
+def has_format(name):
+    return name in subprocess.run([RELMR, "--version"], capture_output=True, text=True, check=True).stdout
+
+
 def needs_format(name):
     """Skips a test where the build lacks that format's library."""
-    version = subprocess.run([RELMR, "--version"], capture_output=True, text=True, check=True).stdout
-    return unittest.skipUnless(name in version, f"this build does not read {name}")
+    return unittest.skipUnless(has_format(name), f"this build does not read {name}")
 
 
 def drop_privileges():

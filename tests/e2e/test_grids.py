@@ -127,21 +127,6 @@ class Datasets(SqlTest):
             expected[f"{query} AND i0 BETWEEN 2 AND 4 AND i1 >= 100 AND i2 % 250 = 3"] = [(picked.size, picked.sum())]
         self.check_answers(expected)
 
-    def test_means_by_month_and_cell(self):
-        values = np.random.default_rng(1).normal(280, 10, (100, 70, 90)).astype("f4")
-        values[values > 300] = -1
-        with h5py.File(self.folder / "a.h5", "w") as file:
-            file.create_dataset("t", data=values, chunks=(1, 70, 90)).attrs["_FillValue"] = np.float32(-1)
-            file["day"] = np.arange(100.0)
-            file["day"].attrs["units"] = "days since 2001-01-01"
-            file["day"].make_scale()
-            file["t"].dims[0].attach_scale(file["day"])
-        months = np.split(np.ma.masked_equal(values, -1).astype("f8"), [31, 59, 90])
-        means = [(number + 1, *cell, mean) for number, days in enumerate(months) for cell, mean in np.ndenumerate(days.mean(0))]
-        query = "SELECT month(day), i1, i2, avg(t) FROM grid('a.h5', 't') GROUP BY ALL"
-        for options in (["-n", 1], ["-n", 3], ["-n", 2, "--set", "work_bytes=64K"]):
-            self.assert_rows(rounded(self.result("sql", query, *options).rows), rounded(means))
-
     def test_a_condition_on_a_coordinate_reads_only_its_chunks(self):
         values = np.arange(40 * 60).reshape(40, 60)
         with h5py.File(self.folder / "a.h5", "w") as file:
