@@ -151,7 +151,8 @@ void relmr_listen(relmr_context *context, relmr_listener *listener, void *state)
 // flag stays the caller's, who clears it to go on. NULL ends the watch.
 void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag);
 
-// The file that this rank has a format's library at work on. A damaged one can crash it, or keep it in one step for ever.
+// The file that this rank has a format's library at work on. A damaged one can crash it, or keep it in one step for
+// ever.
 typedef struct {
     const char *file; // NULL for none
     uint64_t step;    // changes as the work goes on

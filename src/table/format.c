@@ -1,4 +1,5 @@
 #include "table/format.h"
+#include "table/files/read_at.h"
 
 const void *format_options(const ReadOptions *options, const InputFormat *format) {
     for (uint32_t i = 0; i < options->format_count; i++)
@@ -27,6 +28,10 @@ static bool open_claimed(Context *ctx, FileProbe *probe, bool has_path, uint32_t
             strongest = claim;
             file->format = format;
         }
+    }
+    if (probe->descriptor >= 0 && probe->error) {
+        file->format = NULL;
+        return fail(ctx, STATUS_FAILED, "cannot read %s: %s", file->name, read_problem(probe->error));
     }
     return file->format ? !file->format->open || file->format->open(ctx, probe, file)
                         : fail(ctx, STATUS_FAILED, "%s is in no format that relmr reads", file->name);

@@ -143,7 +143,11 @@ class FlippedBits(RelmrTest):
     def sweep(self, flips):
         """Most bytes of a small file are unused zeros or blanks, so the flips go to those near other bytes."""
         refused = 0
-        for layout in (*WRITTEN, *STORED, *(name for name, (needs, _, _) in OTHER_FORMATS.items() if has_format(needs))):
+        for layout in (
+            *WRITTEN,
+            *STORED,
+            *(name for name, (needs, _, _) in OTHER_FORMATS.items() if has_format(needs)),
+        ):
             table = self.make(layout)
             data = np.frombuffer((self.folder / file_of(table)).read_bytes(), "u1")
             used = np.flatnonzero(np.convolve((data != 0) & (data != ord(" ")), np.ones(9), "same"))

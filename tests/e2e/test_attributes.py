@@ -32,7 +32,9 @@ class Attributes(SqlTest):
                     (2.0, (2, 2**63), (0, 1, 2), "[gadget, 4]", False, 0.7, "snap2.h5", "/Header"),
                 ],
                 f"SELECT z, sum(mass) FROM 'snap*.h5:/gas' JOIN {headers} USING (_file) GROUP BY z": [
-                    (0.5, 3.0), (1.0, 4.0), (2.0, 5.0),
+                    (0.5, 3.0),
+                    (1.0, 4.0),
+                    (2.0, 5.0),
                 ],
                 "SELECT mass * (SELECT h FROM attributes('snap1.h5:/Header')) FROM 'snap0.h5:/gas'": [(0.7,), (1.4,)],
                 "SELECT _path, z FROM attributes('snap1.h5:/*')": [("/Header", 1), ("/gas", None)],
@@ -59,6 +61,8 @@ class Attributes(SqlTest):
             electrons = file.create_group("data/0/particles/e")
             electrons["position/x"] = electrons["weighting"] = np.arange(3000.0)
             for name, value in (("charge", -1.5), ("positionOffset/x", 4)):
-                electrons.create_group(name).attrs.update({"value": value, "shape": np.array([3000], "u8"), "unitSI": 1.0})
+                electrons.create_group(name).attrs.update(
+                    {"value": value, "shape": np.array([3000], "u8"), "unitSI": 1.0}
+                )
         query = """SELECT sum(charge * weighting), min("positionOffset/x") FROM 'pic.h5:/data/0/particles/e'"""
         self.check_answers({query: [(-1.5 * sum(range(3000)), 4)]})

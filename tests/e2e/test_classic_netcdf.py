@@ -52,9 +52,14 @@ class Classic(SqlTest):
         answers = [table.rows for _, table in self.answers([query.format("4.nc") for query in queries], suffix="h5")]
         with netCDF4.Dataset(self.folder / "4.nc") as file:
             names = ("temp", "packed", "count", "unfilled")
-            self.assert_rows([row[3:7] for row in answers[0]], [
-                (None if not any(x is not None for x in temp) else temp, *rest) for temp, *rest in zip(*(file[name][:].tolist() for name in names))
-            ], ordered=True)
+            self.assert_rows(
+                [row[3:7] for row in answers[0]],
+                [
+                    (None if not any(x is not None for x in temp) else temp, *rest)
+                    for temp, *rest in zip(*(file[name][:].tolist() for name in names))
+                ],
+                ordered=True,
+            )
         self.assertEqual(answers[5], [("profiles", (1.5, 2.5), 10_960)])
         expected = {}
         for name, length in (("1", None), ("2", ROWS), ("5", None)):
@@ -68,7 +73,9 @@ class Classic(SqlTest):
         with netCDF4.Dataset(self.folder / "a.nc", "w", format=KINDS["1"]) as file:
             file.createDimension("t", None)
             file.createVariable("x", "i2", ("t",))[:] = N
-        self.check_answers({"SELECT * FROM 'a.nc'": [(i,) for i in N], "SELECT * FROM grid('a.nc')": [(i, i) for i in N]})
+        self.check_answers(
+            {"SELECT * FROM 'a.nc'": [(i,) for i in N], "SELECT * FROM grid('a.nc')": [(i, i) for i in N]}
+        )
 
     def test_the_types_of_cdf_5(self):
         values = {"u1": 254, "u2": 65_534, "u4": 2**32 - 2, "i8": 2**63 - 1, "u8": 2**64 - 1}

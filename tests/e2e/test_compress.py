@@ -7,16 +7,19 @@ from sql_harness import SqlTest
 
 COLUMNS = """i, (i % 100)::TINYINT tiny, nullif(i % 7, 3)::SMALLINT holes, i / 4 x, i % 2 = 0 even, 'n' || i word,
     [i, nullif(i, 5), 2]::INTEGER[3] triple, DATE '2000-01-01' + i::INTEGER % 900 AS day,
-    if(i % 9 = 0, NULL, ('[' || i || repeat(', NULL', i % 3) || ']')::FLOAT[]) AS list, if(i = 1, chr(0), 'x') AS ragged"""
+    if(i % 9 = 0, NULL, ('[' || i || repeat(', NULL', i % 3) || ']')::FLOAT[]) AS list,
+    if(i = 1, chr(0), 'x') AS ragged"""
 
 
 def datasets(file):
     found = {}
     with h5py.File(file) as handle:
         handle["result"].visititems(
-            lambda name, item: found.update({name: (item[:], item.compression, item.compression_opts)})
-            if isinstance(item, h5py.Dataset)
-            else None
+            lambda name, item: (
+                found.update({name: (item[:], item.compression, item.compression_opts)})
+                if isinstance(item, h5py.Dataset)
+                else None
+            )
         )
     return found
 
@@ -63,6 +66,11 @@ class Compress(SqlTest):
         self.assertEqual(len(read_result(self.folder / "out.h5").rows), 9)
 
     def test_mistakes_are_named(self):
-        for method, mentions in {"lzf": "gzip or zstd", "gzip:10": "1 to 9", "zstd:": "1 to 19", "gzip:1x": "'1x'"}.items():
+        for method, mentions in {
+            "lzf": "gzip or zstd",
+            "gzip:10": "1 to 9",
+            "zstd:": "1 to 19",
+            "gzip:1x": "'1x'",
+        }.items():
             self.refuse("sql", "SELECT 1", "-o", "a.h5", "--compress", method, status=2, mentions=mentions)
         self.refuse("sql", "SELECT 1", "-o", "a.csv", "--compress", "gzip", status=2, mentions="a.csv.gz")

@@ -41,14 +41,18 @@ class Fits(SqlTest):
         self.check_answers(
             {
                 "SELECT * FROM 'a.fits'": rows,
-                "SELECT pos, u64 FROM 'a.fits:t' WHERE u8 = 7 AND flag": [(r[9], r[7]) for r in rows if r[2] == 7 and r[0]],
+                "SELECT pos, u64 FROM 'a.fits:t' WHERE u8 = 7 AND flag": [
+                    (r[9], r[7]) for r in rows if r[2] == 7 and r[0]
+                ],
                 "SELECT count(*) FROM 'a.fits:1'": [(ROWS,)],
             },
             ordered=True,
         )
         self.succeed("copy", "a.fits", "-o", "out.h5")
         with h5py.File(self.folder / "out.h5") as file:
-            self.assertEqual([file["result"][name].dtype for name in columns], [v.dtype for _, v, _ in columns.values()])
+            self.assertEqual(
+                [file["result"][name].dtype for name in columns], [v.dtype for _, v, _ in columns.values()]
+            )
             self.assertEqual(file["result/f32"].attrs["units"], "km/s")
 
     def test_nulls_scaling_padding_and_shapes(self):
@@ -116,7 +120,14 @@ class Fits(SqlTest):
         self.refuse("copy", "a.fits", "-o", "-", status=1, mentions=("a.fits", '"x"', "no number"))
 
     def test_wide_rows(self):
-        self.write(table("T", column("id", "K", N[:90]), column("flux", "9000D", N[:90, None] + np.zeros(9000)), column("z", "J", -N[:90])))
+        self.write(
+            table(
+                "T",
+                column("id", "K", N[:90]),
+                column("flux", "9000D", N[:90, None] + np.zeros(9000)),
+                column("z", "J", -N[:90]),
+            )
+        )
         self.check_answers(
             {
                 "SELECT id FROM 'a.fits'": [(i,) for i in range(90)],
@@ -126,7 +137,9 @@ class Fits(SqlTest):
 
     def test_units_are_chosen_by_name_number_or_pattern(self):
         units = [table(name, column("x", "J", [number])) for number, name in enumerate(("SRC", "CCD", "CCD"), 1)]
-        units[0].header.update({"HIERARCH ESO TEL AIRM": 1.25, "NOTE": "it's " + "long " * 30, "DONE": True, "LEFT": None})
+        units[0].header.update(
+            {"HIERARCH ESO TEL AIRM": 1.25, "NOTE": "it's " + "long " * 30, "DONE": True, "LEFT": None}
+        )
         self.write(*units, fits.ImageHDU(np.zeros(3), name="MASK"))
         self.check_answers(
             {
@@ -139,7 +152,12 @@ class Fits(SqlTest):
             }
         )
         self.assertIn("a.fits:/SRC  1 row, 1 column (FITS binary table)", self.succeed("ls", "a.fits").stdout)
-        for path, mentions in {"": "several tables", ":CCD": "2 HDUs", ":MASK": "an image", ":9": "/SRC, /2, /3"}.items():
+        for path, mentions in {
+            "": "several tables",
+            ":CCD": "2 HDUs",
+            ":MASK": "an image",
+            ":9": "/SRC, /2, /3",
+        }.items():
             self.refuse("copy", f"a.fits{path}", "-o", "-", status=1, mentions=mentions)
 
     def test_a_name_is_only_a_name(self):
@@ -153,7 +171,9 @@ class Fits(SqlTest):
     def test_damage_is_named(self):
         self.write(table("A", column("x", "K", N)), table("B", column("y", "PE()", ragged([[1] * 900] * 2, "f4"))))
         size = (self.folder / "a.fits").stat().st_size
-        self.refuse_each_cut("a.fits", "a.fits:B", [0, 20, 100, 2900, 5800, 9000, size - 11_519, size - 9000, size - 2000])
+        self.refuse_each_cut(
+            "a.fits", "a.fits:B", [0, 20, 100, 2900, 5800, 9000, size - 11_519, size - 9000, size - 2000]
+        )
         (self.folder / "b.fits.gz").write_bytes(gzip.compress((self.folder / "a.fits").read_bytes()))
         self.refuse("ls", "b.fits.gz", status=1, mentions=("b.fits.gz", "gunzip"))
         self.patch(b"'K       '", b"'J       '")

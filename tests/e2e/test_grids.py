@@ -7,7 +7,7 @@ import h5py
 import netCDF4
 import numpy as np
 from harness import needs_format
-from sql_harness import SqlTest, rounded
+from sql_harness import SqlTest
 
 DAY = 86_400_000_000
 EPOCH_2000 = 10_957 * DAY
@@ -99,7 +99,9 @@ class Datasets(SqlTest):
                 for name, dtype in (("a", "i8"), ("b", ">f4"), ("c", "S4")):
                     chunks = tuple(rng.randint(1, extent) for extent in shape) if rng.random() < 0.8 else None
                     method = rng.choice([None, "gzip"]) if chunks else None
-                    file.create_dataset(f"g{number}/{name}", data=values.astype(dtype), chunks=chunks, compression=method)
+                    file.create_dataset(
+                        f"g{number}/{name}", data=values.astype(dtype), chunks=chunks, compression=method
+                    )
                 rows = [(*index, value, value, str(value)) for index, value in np.ndenumerate(values)]
                 expected[f"SELECT * FROM grid('a.h5:/g{number}', '*')"] = rows
                 last = f"i{len(shape) - 1}"

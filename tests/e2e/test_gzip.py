@@ -18,7 +18,9 @@ class Gzip(SqlTest):
     def test_each_way_to_pack_it(self):
         files = {
             "one.csv.gz": gzip.compress(TEXT, 1),
-            "members.csv.gz": b"".join(gzip.compress(TEXT[at : at + 400_001], 1) for at in range(0, len(TEXT), 400_001)),
+            "members.csv.gz": b"".join(
+                gzip.compress(TEXT[at : at + 400_001], 1) for at in range(0, len(TEXT), 400_001)
+            ),
             "blocks.csv.bgz": bgzip(TEXT),
             "mixed.txt": bgzip(TEXT[:700_000]) + gzip.compress(TEXT[700_000:], 1) + bytes(512),
         }
@@ -45,7 +47,9 @@ class Gzip(SqlTest):
         self.assertEqual(gzip.decompress((self.folder / "out.csv.gz").read_bytes()).decode(), plain)
         self.assertEqual(self.succeed("copy", "out.csv.gz", "-o", "-", ranks=2).stdout, plain)
         self.succeed("sql", "SELECT 1 a, 2 b WHERE false", "-o", "out.tsv.gz", ranks=2)
-        self.assertEqual(read_csv(gzip.decompress((self.folder / "out.tsv.gz").read_bytes()).decode(), "\t").names, ["a", "b"])
+        self.assertEqual(
+            read_csv(gzip.decompress((self.folder / "out.tsv.gz").read_bytes()).decode(), "\t").names, ["a", "b"]
+        )
         self.refuse("copy", "a.csv", "-o", "z.csv.gz", "--compress", "zstd", status=2, mentions="zstd")
 
     def test_damage_is_named(self):
@@ -66,7 +70,9 @@ class Gzip(SqlTest):
 
 class StandardInput(SqlTest):
     def piped(self, command):
-        source = subprocess.Popen(command, shell=True, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        source = subprocess.Popen(
+            command, shell=True, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
         self.addCleanup(source.wait)
         self.addCleanup(source.stdout.close)
         return source.stdout
@@ -78,7 +84,9 @@ class StandardInput(SqlTest):
 
     def test_it_can_be_read_twice_and_with_options(self):
         query = "SELECT a.c1, b.x FROM text('-', header = false, skip = 1) a JOIN '-' b ON a.c0 = b.k"
-        self.assert_rows(self.result("sql", query, "-n", 2, stdin=self.piped("printf 'k,x\\n1,2\\n3,4\\n'")), [(2, 2), (4, 4)])
+        self.assert_rows(
+            self.result("sql", query, "-n", 2, stdin=self.piped("printf 'k,x\\n1,2\\n3,4\\n'")), [(2, 2), (4, 4)]
+        )
 
     def test_what_is_no_table_is_refused(self):
         self.table("a.h5", {"x": [1]})

@@ -55,7 +55,10 @@ class Lists(SqlTest):
         expected = [(-1, None)] + [(i, tuple(None if x == 4 else x for x in LISTS[i])) for i in range(9)]
         self.assertEqual(read_result(self.folder / "out.h5").rows, expected)
         self.assertEqual(self.result("copy", "out.h5", ranks=2).rows, expected)
-        self.assertEqual(self.csv_result("copy", "out.h5").rows[:4], [("-1", ""), ("0", "[]"), ("1", "[1.0, 2.0]"), ("2", "[2.0, 3.0, NULL, 5.0]")])
+        self.assertEqual(
+            self.csv_result("copy", "out.h5").rows[:4],
+            [("-1", ""), ("0", "[]"), ("1", "[1.0, 2.0]"), ("2", "[2.0, 3.0, NULL, 5.0]")],
+        )
 
     def test_a_stored_result_with_lists_still_opens(self):
         table = self.result("copy", ROOT / "tests" / "formats" / "result-2-lists.h5")
@@ -70,7 +73,9 @@ class Lists(SqlTest):
             units.attrs.update({"neurodata_type": "Units", "colnames": ["spike_times"]})
             units["id"], units["spike_times"] = np.arange(ROWS), np.concatenate(LISTS)
             units["spike_times_index"] = np.cumsum([len(v) for v in LISTS]).astype("u2")
-            units["spike_times_index"].attrs.update({"neurodata_type": "VectorIndex", "target": units["spike_times"].ref})
+            units["spike_times_index"].attrs.update(
+                {"neurodata_type": "VectorIndex", "target": units["spike_times"].ref}
+            )
         self.check_answers({"SELECT id, spike_times FROM 'a.nwb:/units'": list(enumerate(LISTS))})
         with h5py.File(self.folder / "a.nwb", "a") as file:
             file["units/spike_times_index"][70] = 65000

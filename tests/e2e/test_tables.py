@@ -192,7 +192,7 @@ class Layouts(TablesTest):
         with self.file() as file:
             file.create_dataset("t", data=data, chunks=(500,), compression="gzip")
         self.expect("a.h5", rows_of(data["x"], data["text"], data["n"]), "--columns", "x,text,n", ranks=2)
-        self.expect_error("a.h5", ['"list"', "H5T_VLEN"])
+        self.expect("a.h5", [((i,),) for i in range(3000)], "--columns", "list", ranks=2)
 
     def test_results_read_back(self):
         texts = ["a" * MIB, None, "nul\0", *[""] * 97]

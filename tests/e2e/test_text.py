@@ -1,6 +1,6 @@
 """Text files as tables: the ways in which people save them, their types, and what is refused."""
 
-import gzip
+import lzma
 import math
 import random
 
@@ -130,7 +130,7 @@ class Variants(TextTest):
         self.expect_error(content.encode("latin1"), "line 2", "--encoding")
         self.expect_error(content.encode("utf-16"), "--encoding")
         self.expect_error(b"k\n\xff\n", "byte 3", options=["--encoding", "ASCII"])
-        self.expect_error(gzip.compress(content.encode()), "compressed", name="t.csv.gz")
+        self.expect_error(lzma.compress(content.encode()), "unxz", name="t.csv.xz")
 
     def test_ls_shows_the_guesses(self):
         listing = self.succeed("ls", self.file(text(["Stars", *lines(";", ",")])), ranks=2).stdout

@@ -116,7 +116,8 @@ class Options(RelmrTest):
         for ranks in (None, 3):
             self.assertEqual(self.succeed("--help", ranks=ranks).stdout.count("Usage:"), 1)
             self.assertRegex(
-                self.succeed("--version", ranks=ranks).stdout, r"\Arelmr [.\d]+\nMPI: .+\nHDF5: [.\d]+\nFilters: .+\n\Z"
+                self.succeed("--version", ranks=ranks).stdout,
+                r"\Arelmr [.\d]+\nMPI: .+\nHDF5: [.\d]+\nFilters: .+\nFormats: .+\n\Z",
             )
         for verb in VERBS:
             text = self.succeed(verb, "--help").stdout

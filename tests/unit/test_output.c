@@ -118,7 +118,7 @@ static void targets_are_parsed(void **state) {
         assert_string_equal(target.group ? target.group : "none", cases[i].group);
     }
     assert_false(parse(fixture, "a.parquet", &target));
-    expect_failure(fixture, ".h5, .csv or .tsv");
+    expect_failure(fixture, ".h5, .csv");
     assert_false(parse(fixture, "a.csv:/t", &target));
     expect_failure(fixture, "no groups");
 }

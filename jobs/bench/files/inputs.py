@@ -18,7 +18,11 @@ def reanalysis(rng: Generator, rows: Rows, folder: Path) -> None:
     latitudes, longitudes = np.linspace(90, -90, LATITUDES), np.arange(LONGITUDES) / 2
     days = rows(DAYS)
     with netCDF4.Dataset(folder / "r.nc", "w") as file:
-        for name, kind, values in (("time", "f8", np.arange(days)), ("lat", "f4", latitudes), ("lon", "f4", longitudes)):
+        for name, kind, values in (
+            ("time", "f8", np.arange(days)),
+            ("lat", "f4", latitudes),
+            ("lon", "f4", longitudes),
+        ):
             file.createDimension(name, len(values))
             file.createVariable(name, kind, (name,))[:] = values
         file["time"].units = "days since 2020-01-01"

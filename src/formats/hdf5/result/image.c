@@ -377,7 +377,7 @@ bool image_build(Image *image, const WriteJob *job, ColumnLayout *columns, Store
     hdf5_release(builder.group_properties);
     hdf5_release(builder.link_properties);
     arena_free(&builder.arena);
-    return added && closed;
+    return added && closed && !failed(job->ctx);
 }
 
 static bool copy_extent(const Image *image, SharedFile *file, Extent extent) {

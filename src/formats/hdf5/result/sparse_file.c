@@ -1,5 +1,6 @@
 // A virtual file driver. HDF5's own drivers would copy each chunk's bytes through rank 0 to learn where it goes.
 #include "formats/hdf5/result/sparse_file.h"
+#include "base/memory.h"
 
 #if H5_VERSION_GE(1, 13, 0)
 #include <H5FDdevelop.h>
@@ -34,7 +35,10 @@ static SparsePage *add_page(SparseFile *file, uint64_t number) {
     SparsePage *page = ARENA_NEW(&file->arena, SparsePage, 1);
     if (page)
         page->number = number;
-    return page && tsearch(page, &file->pages, compare_u64) ? page : NULL;
+    if (page && tsearch(page, &file->pages, compare_u64))
+        return page;
+    record_failure(file->arena.ctx, STATUS_FAILED, "out of memory on rank 0, laying out a result");
+    return NULL;
 }
 
 void sparse_file_read(const SparseFile *file, uint64_t offset, size_t size, char *target) {
@@ -67,7 +71,7 @@ static herr_t write_bytes(H5FD_t *handle, H5FD_mem_t type, hid_t transfer, haddr
     for (size_t done = 0, step = 0; done < size; offset += step, done += step) {
         SparsePage *page = find_page(file, offset / SPARSE_PAGE_BYTES);
         if (!page && !(page = add_page(file, offset / SPARSE_PAGE_BYTES)))
-            return -1;
+            return 0; // the context has the failure; a file that HDF5 cannot flush crashes it as the program ends
         step = min_u64(size - done, SPARSE_PAGE_BYTES - offset % SPARSE_PAGE_BYTES);
         memcpy(page->bytes + offset % SPARSE_PAGE_BYTES, (const char *)bytes + done, step);
     }
@@ -79,7 +83,7 @@ static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr
     (void)flags;
     (void)largest;
     SparseFile *const *file = H5Pget_driver_info(access);
-    Handle *handle = file ? calloc(1, sizeof *handle) : NULL;
+    Handle *handle = file ? allocate_zeroed((*file)->arena.ctx, 1, sizeof *handle) : NULL;
     if (handle)
         handle->file = *file;
     return (H5FD_t *)handle;
