@@ -17,6 +17,7 @@ bool netcdf_read_header(const FileProbe *probe, NetcdfFile *file) {
 #include "base/limits.h"
 #include "table/grid/box.h"
 
+#include <errno.h>
 #include <pnetcdf.h>
 #include <stdio.h>
 
@@ -148,7 +149,12 @@ bool netcdf_read_header(const FileProbe *probe, NetcdfFile *file) {
     char path[32];
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", probe->descriptor);
     reading_begin(ctx, probe->name, probe->size);
-    bool ok = succeeded(&walk, ncmpi_open(MPI_COMM_SELF, path, NC_NOWRITE, MPI_INFO_NULL, &walk.id));
+    errno = 0;
+    const int status = ncmpi_open(MPI_COMM_SELF, path, NC_NOWRITE, MPI_INFO_NULL, &walk.id);
+    // PnetCDF takes a read that failed for a wrong format.
+    bool ok = (status == NC_NOERR || errno != EIO ||
+               fail(ctx, STATUS_FAILED, "cannot read %s: %s", probe->name, strerror(EIO))) &&
+              succeeded(&walk, status);
     if (ok) {
         // What lies past the end of the file is read as zeros, which may well parse. No name is longer than the header.
         MPI_Offset size = 0;

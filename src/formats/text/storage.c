@@ -73,9 +73,13 @@ static bool describe_gzip(Arena *arena, GzipFile file, TextStorage storage, uint
     return ok;
 }
 
-static bool is_gzip(int descriptor) {
+// False after a failure too.
+static bool is_gzip(Context *ctx, const char *name, int descriptor) {
     char start[sizeof GZIP_MARK - 1];
-    return read_at(descriptor, 0, start, sizeof start) == 0 && memcmp(start, GZIP_MARK, sizeof start) == 0;
+    const int error = read_at(descriptor, 0, start, sizeof start);
+    return error == 0
+               ? memcmp(start, GZIP_MARK, sizeof start) == 0
+               : error != READ_CUT_SHORT && fail(ctx, STATUS_FAILED, "cannot read %s: %s", name, strerror(error));
 }
 
 static bool measure(Context *ctx, const char *name, int descriptor, TextStorage *storage) {
@@ -93,8 +97,9 @@ static bool describe_open(Arena *arena, GzipFile file, bool is_spooled, uint64_t
     if (!measure(file.ctx, file.name, file.descriptor, &storage))
         return false;
     file.size = storage.size;
-    return is_gzip(file.descriptor) ? describe_gzip(arena, file, storage, points, options, header)
-                                    : header_read(arena, file.name, &storage, options, header);
+    return is_gzip(file.ctx, file.name, file.descriptor)
+               ? describe_gzip(arena, file, storage, points, options, header)
+               : !failed(file.ctx) && header_read(arena, file.name, &storage, options, header);
 }
 
 bool text_file_describe(Arena *arena, const char *name, uint64_t file_count, const TextOptions *options,
@@ -129,8 +134,8 @@ static bool fill_spool(Context *ctx, const TextOptions *options) {
     size_t size = 1;
     bool ok = block != NULL;
     for (uint64_t total = 0, next_check = FIRST_CHECK_BYTES; ok && size > 0; total += size) {
-        if (total >= next_check && !is_gzip(spool)) {
-            ok = measure(ctx, STANDARD_INPUT_NAME, spool, &storage) &&
+        if (total >= next_check && !is_gzip(ctx, STANDARD_INPUT_NAME, spool)) {
+            ok = !failed(ctx) && measure(ctx, STANDARD_INPUT_NAME, spool, &storage) &&
                  check_partial_text(ctx, STANDARD_INPUT_NAME, storage, options);
             next_check *= GROWTH;
         }

@@ -10,8 +10,6 @@
 #include "formats/hdf5/result/format.h"
 #include "formats/hdf5/stream/chunks.h"
 
-#include <errno.h>
-
 _Static_assert(MOST_AXES == H5S_MAX_RANK, "ranks differ");
 
 // What cannot be opened may be an array, and says what is wrong once it is named.
@@ -29,10 +27,12 @@ static bool find_arrays(Arena *arena, const TableFile *table, const char *path, 
     StringList links = {0};
     bool ok = object >= 0 && (H5Iget_type(object) == H5I_GROUP ? group_links(arena, file, path, object, &links)
                                                                : string_list_add(arena, paths, path));
+    Hdf5Error refusal;
+    hdf5_watch_reads(&refusal);
     for (uint32_t i = 0; ok && i < links.count; i++)
         ok = add_if_array(arena, object, path, links.items[i], paths);
     hdf5_release(object);
-    return ok;
+    return hdf5_end_watch(arena->ctx, file->name, &refusal) && ok;
 }
 
 static void take_scale(Arena *arena, hid_t scale, const char *path, ArrayAxis *axis) {
@@ -68,9 +68,9 @@ static void name_axes(Arena *arena, const InputFile *file, hid_t dataset, const 
         const char *scale_path = scale >= 0 ? object_path(arena, scale) : NULL;
         if (scale_path)
             take_scale(arena, scale, scale_path, axis);
-        else if (scale >= 0) // the search for a path gives no reason
-            record_failure(arena->ctx, STATUS_FAILED, "cannot find a dimension of %s:%s: %s, or the file is damaged",
-                           file->name, path, strerror(EIO));
+        else if (scale >= 0)
+            record_failure(arena->ctx, STATUS_FAILED, "cannot find a dimension of %s:%s; the file may be damaged",
+                           file->name, path);
         else if (is_scale && i == 0)
             take_scale(arena, dataset, path, axis);
         else if (is_scale && numbers.kind == TYPE_INT32 && i < numbers.count)
