@@ -10,6 +10,8 @@
 #include "formats/hdf5/result/format.h"
 #include "formats/hdf5/stream/chunks.h"
 
+#include <errno.h>
+
 _Static_assert(MOST_AXES == H5S_MAX_RANK, "ranks differ");
 
 // What cannot be opened may be an array, and says what is wrong once it is named.
@@ -65,12 +67,13 @@ static void name_axes(Arena *arena, const InputFile *file, hid_t dataset, const 
     for (uint32_t i = 0; i < shape->rank; i++) {
         ArrayAxis *axis = &shape->axes[i];
         const hid_t scale = attribute_follow(arena, dataset, "DIMENSION_LIST", i);
+        errno = 0; // HDF5's search for a path keeps no error
         const char *scale_path = scale >= 0 ? object_path(arena, scale) : NULL;
         if (scale_path)
             take_scale(arena, scale, scale_path, axis);
         else if (scale >= 0)
-            record_failure(arena->ctx, STATUS_FAILED, "cannot find a dimension of %s:%s; the file may be damaged",
-                           file->name, path);
+            record_failure(arena->ctx, STATUS_FAILED, "cannot find a dimension of %s:%s: %s", file->name, path,
+                           errno ? strerror(errno) : "the file may be damaged");
         else if (is_scale && i == 0)
             take_scale(arena, dataset, path, axis);
         else if (is_scale && numbers.kind == TYPE_INT32 && i < numbers.count)
