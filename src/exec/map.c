@@ -38,7 +38,7 @@ static bool produce_range(Producer *producer, Sink *sink) {
     return done;
 }
 
-static ScanSpec scan_spec(const Producer *producer, const Schema *columns) {
+ScanSpec scan_spec(const Producer *producer, const Schema *columns) {
     const Node *node = producer->node;
     const Node *scan = producer->map->scan;
     return (ScanSpec){scan->scan.projection, &scan->scan.columns, node == scan ? NULL : node->predicate, columns,

@@ -10,6 +10,7 @@
 #include "data/store/partition.h"
 #include "exec/stats.h"
 #include "stages/stage.h"
+#include "table/scan.h"
 
 // What a statement keeps of one stage, from one reader or iteration to the next.
 typedef struct {
@@ -120,6 +121,8 @@ bool open_invariant_join(Producer *producer);
 bool open_near(Producer *producer);
 bool open_recursion(Producer *producer);
 bool open_store(Producer *producer);
+
+ScanSpec scan_spec(const Producer *producer, const Schema *columns);
 
 // Pushes `columns` of the rows of an open scan, as producing it would.
 bool scan_slice(const Producer *producer, const Schema *columns, Sink *sink);

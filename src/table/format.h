@@ -36,6 +36,7 @@ typedef struct {
     bool resists_sampling;   // as in Piece
 } PieceDescription;
 
+struct Expr;
 struct ScanSpec;
 
 // A format has either recognise() or holds(). What it has no use for is NULL.
@@ -66,14 +67,16 @@ struct InputFormat {
     // For a piece that has rows. Appends those that the scan's filter may keep, as ascending RowRanges of the table.
     bool (*find_rows)(Context *ctx, const struct ScanSpec *spec, uint32_t piece, Buffer *ranges);
 
+    // For a format whose rows pass the same coordinates in laps, and a piece that has rows. Appends the Periods of
+    // `key`, an integer or a string. False if it cannot tell them, or they are shorter than `mean_rows`; see failed().
+    bool (*find_periods)(Context *ctx, const struct ScanSpec *spec, uint32_t piece, const struct Expr *key,
+                         uint64_t mean_rows, Buffer *periods);
+
     const struct ArrayFormat *arrays;         // see table/grid/arrays.h
     const struct AttributeFormat *attributes; // see table/attribute_table/values.h
 
     // Its values are spelt out. So --null may name any word, and its nested columns are only other names for the rest.
     bool is_textual;
-
-    // Its rows pass the same coordinates again and again, in the same order.
-    bool goes_in_laps;
 };
 
 // What the options hold for one of their formats.

@@ -26,3 +26,9 @@ typedef struct {
 
 // The same for several ranges in turn. A file stays open from one to the next.
 bool table_scan_ranges(Context *ctx, const ScanSpec *spec, const RowRange *ranges, size_t count, Sink *sink);
+
+// Rows that have one value of a key, as far as the next period.
+typedef struct {
+    uint64_t first_row;
+    uint64_t key_hash;
+} Period;

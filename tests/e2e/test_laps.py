@@ -1,5 +1,7 @@
 """Groupings of a grid, whose rows pass the same keys day after day, and columns that are alike throughout a batch."""
 
+import json
+
 import h5py
 import numpy as np
 from sql_harness import SqlTest
@@ -55,6 +57,43 @@ class Laps(SqlTest):
             query = f"SELECT {items} FROM grid('a.h5', 't') WHERE {condition} GROUP BY {keys} ORDER BY {keys}"
             with self.subTest(keys):
                 np.testing.assert_equal(self.columns(query), self.columns(query, "--set", "shortcuts=off"))
+
+    def test_periods_need_no_shuffle(self):
+        values = np.random.default_rng(3).normal(size=SHAPE)
+        for chunks, key, condition, options, is_cut in (
+            ((1, 130, 131), "date_trunc('month', day)", "true", ["-n", 1], True),
+            (
+                (4, 130, 131),
+                "strftime(day, '%Y-%m')",
+                "t > 0 AND day(day) <> 3",
+                ["-n", 3, "--set", "order=always"],
+                True,
+            ),
+            ((1, 130, 131), "year(day)", "i1 > 9", ["-n", 4, "--set", "order=always", "--set", "work_bytes=64K"], True),
+            ((1, 50, 131), "year(day)", "year(day) = 2002", ["-n", 2, "--set", "order=always"], True),
+            ((4, 130, 131), "year(day)", "true", ["-n", 3], False),
+            ((1, 130, 131), "month(day)", "true", ["-n", 3], False),
+            ((1, 130, 131), "nullif(year(day), 2002)", "true", ["-n", 2, "--set", "order=always"], False),
+        ):
+            self.write(values, chunks)
+            groups = f"SELECT {key} AS k, i1, i2, sum(t) AS s FROM grid('a.h5', 't') WHERE {condition} GROUP BY ALL"
+            query = f"SELECT * FROM ({groups}) JOIN range(100) ON i = i2 ORDER BY k, i1, i2"
+            with self.subTest(key, chunks=chunks):
+                expected = self.columns(query, "--set", "order=off")
+                np.testing.assert_equal(self.columns(query, "--stats", "s.json", *options), expected)
+                stages = json.loads((self.folder / "s.json").read_text())["stages"]
+                self.assertEqual([s["route"] == "none" for s in stages if s["reducer"] == "aggregate"], [is_cut])
+
+    def test_a_period_may_span_files_but_not_come_again(self):
+        for name, days in {"a": [0, 1], "b": [2, 40], "c": [41, 70], "d": [3, 4]}.items():
+            with h5py.File(self.folder / f"{name}.h5", "w") as file:
+                file["t"], file["day"] = np.ones((2, 3)), days
+                file["day"].make_scale()
+                file["t"].dims[0].attach_scale(file["day"])
+        query = "SELECT day // 30, i1, sum(t) FROM grid('[a-{}].h5', 't') GROUP BY ALL"
+        sums = {"c": (3, 2, 1), "d": (5, 2, 1)}
+        expected = {query.format(z): [(k, i, n) for k, n in enumerate(sums[z]) for i in range(3)] for z in sums}
+        self.check_answers(expected, "--set", "order=always", rank_counts=(None, 2, 5))
 
     def test_a_value_that_fills_a_batch_fails_only_where_it_is_needed(self):
         rows = "(SELECT i, i // 5000 AS k FROM range(15000))"

@@ -70,6 +70,16 @@ class Sweep(FaultSweep):
         self.views["b"] = "SELECT list_sum(ks) AS k FROM 'g.h5:/t'"
         self.sweep("SELECT v FROM a UNION ALL SELECT k FROM b")
 
+    def test_periods_of_a_grid(self):
+        with h5py.File(self.folder / "g.h5", "w") as file:
+            file["v"] = np.reshape(A["v"], (20, 20))
+        self.views["a"] = "SELECT i0 * 20 + i1 + 1 AS n, i0 // 5 AS period, v FROM grid('g.h5', 'v')"
+        self.oracle.executescript(
+            "ALTER TABLE a RENAME TO t; CREATE VIEW a AS SELECT rowid AS n, (rowid - 1) / 100 AS period, v FROM t"
+        )
+        query = "SELECT period, n % 20, sum(v) FROM a GROUP BY 1, 2"
+        self.sweep(query, "order=always", "work_bytes=1K")
+
     @needs_format("FITS")
     def test_fits(self):
         columns = column("ks", "PJ()", ragged([[k, 0] for k in B["k"]], "i4")), column("w", "9A", B["w"])

@@ -1,17 +1,17 @@
 // An aggregation: rows that bypass the combiner are shuffled as they come. Only one exchange can be open, so folded
 // groups wait on their rank and are shuffled second. Without keys, each rank sends one state to rank 0. Rows that
-// are sorted by the key are folded as they stream past.
+// are sorted by the key, or come in periods of one, are folded as they stream past.
 #include "reduce/group/aggregate.h"
 
 #include "exec/aggregate/holistic.h"
+#include "exec/aggregate/periods.h"
 #include "exec/shuffle.h"
 #include "plan/build.h"
 #include "reduce/group/group_combiner.h"
-#include "reduce/group/sorted_groups.h"
+#include "reduce/group/streamed/period_groups.h"
+#include "reduce/group/streamed/sorted_groups.h"
 #include "shuffle/comm.h"
 #include "stages/routing.h"
-#include "table/format.h"
-#include "table/pieces.h"
 
 #include <math.h>
 
@@ -20,22 +20,16 @@ typedef struct {
     Partition *raw;     // the rows that have arrived unfolded
     Partition *parked;  // this rank's folded groups, until they are sent
     Partition *partial; // the folded groups that have arrived
+    uint32_t period_key;
 } AggregateState;
-
-// Filters, projections and joins that stream keep the order of a scan.
-static KeyOrder key_order(const Producer *input) {
-    while (input && !input->map->scan)
-        input = input->streamed ? input->streamed : input->stage || !input->map->input_count ? NULL : input->inputs[0];
-    const Survey *survey = input ? &input->map->scan->scan.table->pieces->survey : NULL;
-    return survey && survey->piece_count && survey->pieces->format->goes_in_laps ? KEYS_IN_LAPS : KEYS_IN_ANY_ORDER;
-}
 
 static bool feed_input(void *state, RowSink *router) {
     const Producer *producer = state;
     const AggregateState *aggregate = producer->state;
     Producer *input = producer->inputs[0];
     GroupCombiner folder;
-    const bool fed = group_combiner_init(producer->run->ctx, &folder, &aggregate->aggregation, key_order(input), router,
+    const bool fed = group_combiner_init(producer->run->ctx, &folder, &aggregate->aggregation,
+                                         comes_in_laps(input) ? KEYS_IN_LAPS : KEYS_IN_ANY_ORDER, router,
                                          &aggregate->parked->sink) &&
                      input->produce(input, &folder.sink) && group_combiner_finish(&folder);
     group_combiner_free(&folder);
@@ -70,6 +64,20 @@ static bool reduce_sorted(Producer *producer, Sink *sink) {
 
 static bool produce_sorted(Producer *producer, Sink *sink) {
     return stage_reduce(producer, reduce_sorted, sink);
+}
+
+static bool reduce_periods(Producer *producer, Sink *sink) {
+    const AggregateState *aggregate = producer->state;
+    PeriodGroups *groups =
+        period_groups_create(producer->run->ctx, &aggregate->aggregation, aggregate->period_key, sink);
+    const bool done = groups && producer->inputs[0]->produce(producer->inputs[0], period_groups_sink(groups)) &&
+                      period_groups_finish(groups);
+    period_groups_free(groups);
+    return done;
+}
+
+static bool produce_periods(Producer *producer, Sink *sink) {
+    return stage_reduce(producer, reduce_periods, sink);
 }
 
 static bool shuffle_raw(Producer *producer, Route route) {
@@ -123,6 +131,14 @@ bool open_aggregate(Producer *producer) {
         producer->streamed = producer->inputs[0];
         producer->work = producer->streamed->work;
         producer->properties.clustering.ascends = true;
+        return true;
+    }
+    if (!cut_slices_at_periods(producer, &aggregate->period_key))
+        return false;
+    if (aggregate->period_key < keys) {
+        producer->produce = produce_periods;
+        producer->streamed = producer->inputs[0];
+        producer->properties = (Properties){.size = producer->properties.size};
         return true;
     }
     producer->produce = produce_aggregate;

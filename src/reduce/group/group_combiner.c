@@ -121,3 +121,9 @@ void group_combiner_free(GroupCombiner *folder) {
     encoder_free(&folder->raw);
     encoder_free(&folder->partial);
 }
+
+bool group_combiner_restart(GroupCombiner *folder) {
+    folder->holds_rows = false;
+    groups_reset(&folder->groups);
+    return combiner_start_anew(&folder->combiner) && groups_use_cache(&folder->groups);
+}

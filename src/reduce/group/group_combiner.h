@@ -33,3 +33,6 @@ void group_combiner_free(GroupCombiner *folder);
 
 // Passes on the groups that it still holds.
 bool group_combiner_finish(GroupCombiner *folder);
+
+// Forgets those groups, and starts as if no row had come.
+bool group_combiner_restart(GroupCombiner *folder);

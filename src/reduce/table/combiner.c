@@ -16,12 +16,23 @@ enum { FEWEST_EXPECTED = 8192 };
 // A key that is not yet hot adds at most about an eighth of the mean to its rank's load.
 enum { SAMPLE_GAP = 128, FEWEST_VOTES = 8, RAREST_PER_RANK = 8 };
 
-bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout, CombinerSize size) {
-    *combiner = (Combiner){.table = {.ctx = ctx}, .size = size, .next_bypass = FIRST_BYPASS};
+static bool start(Combiner *combiner, const RowLayout *layout) {
+    const Context *ctx = combiner->table.ctx;
+    combiner->rows_seen = 0;
+    combiner->next_bypass = FIRST_BYPASS;
     combiner->rows_to_bypass = ctx->settings.combine ? 0 : UINT64_MAX;
     const Suspicion suspicion = {SAMPLE_GAP, FEWEST_VOTES, (uint64_t)RAREST_PER_RANK * ctx->ranks};
-    return key_table_reset(&combiner->table, layout, FEWEST_EXPECTED) && hot_keys_init(ctx, &combiner->hot, layout) &&
+    return key_table_reset(&combiner->table, layout, max_u64(FEWEST_EXPECTED, combiner->table.count)) &&
            hot_keys_restart(&combiner->hot, suspicion);
+}
+
+bool combiner_init(Context *ctx, Combiner *combiner, const RowLayout *layout, CombinerSize size) {
+    *combiner = (Combiner){.table = {.ctx = ctx}, .size = size};
+    return hot_keys_init(ctx, &combiner->hot, layout) && start(combiner, layout);
+}
+
+bool combiner_start_anew(Combiner *combiner) {
+    return start(combiner, combiner->table.layout);
 }
 
 void combiner_free(Combiner *combiner) {

@@ -33,6 +33,9 @@ bool combiner_is_full(const Combiner *combiner, uint64_t extra_bytes);
 // Judges the table and empties it.
 bool combiner_restart(Combiner *combiner);
 
+// Empties the table for rows of other keys, and forgets all verdicts.
+bool combiner_start_anew(Combiner *combiner);
+
 // A sink that passes on only the rows that its combiner has not seen.
 typedef struct {
     RowSink sink;

@@ -64,4 +64,4 @@ const InputFormat grid_input_format = {.recognise = view_recognise,
                                        .wire_detail = wire_detail,
                                        .open_reader = grid_reader_open,
                                        .find_rows = grid_find_rows,
-                                       .goes_in_laps = true};
+                                       .find_periods = grid_find_periods};

@@ -34,9 +34,11 @@ typedef struct {
 // As describe(), for the arrays of these names.
 bool grid_describe(PieceDescription *description, StringList names);
 
-// The same for open_reader() and find_rows().
+// The same for open_reader(), find_rows() and find_periods().
 PieceReader *grid_reader_open(Context *ctx, const ReadRequest *request);
 bool grid_find_rows(Context *ctx, const struct ScanSpec *spec, uint32_t piece, Buffer *ranges);
+bool grid_find_periods(Context *ctx, const struct ScanSpec *spec, uint32_t piece, const struct Expr *key,
+                       uint64_t mean_rows, Buffer *periods);
 
 // Sets the grid's tile from the chunks of its arrays.
 bool grid_choose_tile(Arena *arena, Grid *grid);

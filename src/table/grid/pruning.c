@@ -4,11 +4,8 @@
 // The scan still evaluates the whole filter. So a term that fails here is just not used: whether that is an error
 // depends on the other terms.
 #include "expr/evaluator.h"
-#include "table/grid/coordinates.h"
-#include "table/recoder.h"
-#include "table/scan.h"
-
-#define SEVERAL_COLUMNS (NO_POSITION - 1)
+#include "table/grid/axis.h"
+#include "table/pieces.h"
 
 typedef struct {
     Arena arena;
@@ -18,22 +15,9 @@ typedef struct {
     const Expr **terms;
     uint32_t *positions; // for each term, that of its only column
     uint32_t term_count;
-    Vector *vectors;          // for each column of the scan
     uint8_t *live[MOST_AXES]; // for each tile along the axis; NULL where all are
     Buffer *ranges;
 } Pruner;
-
-typedef struct {
-    const Schema *columns;
-    uint32_t position;
-} ColumnSearch;
-
-static bool note_column(void *state, const Expr *column) {
-    ColumnSearch *search = state;
-    const uint32_t position = schema_position(search->columns, column->column);
-    search->position = search->position == NO_POSITION || search->position == position ? position : SEVERAL_COLUMNS;
-    return true;
-}
 
 static bool list_terms(Pruner *pruner) {
     const Expr *const *filter = &pruner->spec->filter;
@@ -42,13 +26,9 @@ static bool list_terms(Pruner *pruner) {
     pruner->terms = arena_copy(&pruner->arena, (const void *)(is_cut ? (*filter)->operands : filter),
                                pruner->term_count * sizeof(const Expr *));
     pruner->positions = ARENA_NEW(&pruner->arena, uint32_t, pruner->term_count);
-    pruner->vectors = ARENA_NEW(&pruner->arena, Vector, pruner->spec->columns->count);
-    bool ok = pruner->terms && pruner->positions && pruner->vectors;
-    for (uint32_t i = 0; ok && i < pruner->term_count; i++) {
-        ColumnSearch search = {pruner->spec->columns, NO_POSITION};
-        ok = expr_visit_columns(pruner->arena.ctx, pruner->terms[i], note_column, &search);
-        pruner->positions[i] = search.position;
-    }
+    bool ok = pruner->terms && pruner->positions;
+    for (uint32_t i = 0; ok && i < pruner->term_count; i++)
+        ok = find_only_column(pruner->arena.ctx, pruner->spec, pruner->terms[i], &pruner->positions[i]);
     return ok;
 }
 
@@ -62,51 +42,41 @@ static const Expr *terms_of_column(Pruner *pruner, uint32_t position) {
     return count == 0 ? NULL : count == 1 ? own[0] : expr_call(&pruner->arena, OP_AND, own, count);
 }
 
-static bool mark_live_tiles(Pruner *pruner, uint32_t position, const Expr *condition, uint8_t *live) {
-    Context *ctx = pruner->arena.ctx;
-    const Projection *projection = pruner->spec->projection;
-    Recoder recoder = {0};
-    Coordinates coordinates = {0};
-    const WantedColumn wanted =
-        recoder_open(ctx, &recoder, projection->table, pruner->piece, projection->columns[position]);
-    coordinates_open(ctx, &coordinates, recoder.piece, &wanted);
-    Evaluator *evaluator = evaluator_create(ctx, pruner->spec->columns, &condition, 1);
-    Vector *vector = &pruner->vectors[position];
-    bool ok = evaluator != NULL;
-    for (uint64_t first = 0; ok && first < coordinates.extent; first += BATCH_ROWS) {
-        const RowChoice rows = all_rows(first, (uint32_t)min_u64(BATCH_ROWS, coordinates.extent - first));
-        uint32_t selected[BATCH_ROWS];
-        uint32_t count = 0;
-        ok = coordinates_view(&coordinates, first, first + rows.count, vector) &&
-             (recoder_is_idle(&recoder) || recoder_apply(&recoder, &rows, vector)) &&
-             evaluator_select(evaluator, &(Batch){pruner->vectors, rows.count}, selected, &count) &&
-             progress_advance(ctx, 0);
-        for (uint32_t i = 0; ok && i < count; i++)
-            live[(first + selected[i]) / pruner->grid->tile[coordinates.axis]] = 1;
-    }
-    evaluator_free(evaluator);
-    coordinates_free(&coordinates);
-    recoder_free(&recoder);
+typedef struct {
+    Sink sink;
+    Evaluator *evaluator;
+    uint64_t index; // of the next coordinate
+    uint64_t tile;
+    uint8_t *live;
+} TileMarker;
+
+static bool mark_live_tiles(Sink *sink, const Batch *batch) {
+    TileMarker *marker = (TileMarker *)sink;
+    uint32_t selected[BATCH_ROWS];
+    uint32_t count = 0;
+    const bool ok = evaluator_select(marker->evaluator, batch, selected, &count);
+    for (uint32_t i = 0; ok && i < count; i++)
+        marker->live[(marker->index + selected[i]) / marker->tile] = 1;
+    marker->index += batch->rows;
     return ok;
 }
 
 static bool try_column(Pruner *pruner, uint32_t position) {
     Context *ctx = pruner->arena.ctx;
-    const Projection *projection = pruner->spec->projection;
     const Grid *grid = pruner->grid;
-    const GridColumn *column =
-        (const GridColumn *)piece_column(projection->table->pieces, pruner->piece, projection->columns[position]);
+    const uint32_t axis = axis_of_column(pruner->spec, pruner->piece, position);
     // With one axis, the scan does no more work than this, and does it on all ranks.
-    if (!column || column->array >= grid->rank || grid->rank == 1)
-        return true;
-    const Expr *condition = terms_of_column(pruner, position);
-    uint8_t *live =
-        condition ? ARENA_NEW(&pruner->arena, uint8_t, grid->extents[column->array] / grid->tile[column->array] + 1)
-                  : NULL;
-    if (live && mark_live_tiles(pruner, position, condition, live))
-        pruner->live[column->array] = live;
-    else if (live && ctx->status == STATUS_FAILED && !ctx->failure_heard)
-        context_forgive(ctx);
+    const Expr *condition = axis < grid->rank && grid->rank > 1 ? terms_of_column(pruner, position) : NULL;
+    if (!condition)
+        return !failed(ctx);
+    TileMarker marker = {{mark_live_tiles},
+                         evaluator_create(ctx, pruner->spec->columns, &condition, 1),
+                         0,
+                         grid->tile[axis],
+                         ARENA_NEW(&pruner->arena, uint8_t, grid->extents[axis] / grid->tile[axis] + 1)};
+    if (marker.evaluator && marker.live && scan_axis(ctx, pruner->spec, pruner->piece, position, &marker.sink))
+        pruner->live[axis] = marker.live;
+    evaluator_free(marker.evaluator);
     return !failed(ctx);
 }
 

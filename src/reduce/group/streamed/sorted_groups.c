@@ -1,7 +1,7 @@
 // A group is a run of rows, so no table is needed. The states are those of the groups that began in the last batch that
 // had a new key. The rows at the head of the next batch may still belong to the last of them. Once another key comes,
 // they all leave.
-#include "reduce/group/sorted_groups.h"
+#include "reduce/group/streamed/sorted_groups.h"
 
 // Runs that are this long on average are folded one at a time, with vector code.
 enum { LONG_RUN = 128 };
