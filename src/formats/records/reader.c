@@ -40,7 +40,7 @@ static uint64_t held_stride(const Block *block) {
 static bool fill_block(RecordReader *reader, Block *block, const RowChoice *rows) {
     const uint64_t stride = held_stride(block);
     const uint64_t most = max_u64(1, min_u64(BLOCK_BYTES, ALL_BLOCKS_BYTES / reader->block_count) / stride);
-    const uint64_t batch = reader->request->batch_rows;
+    const uint64_t batch = max_u64(1, reader->request->batch_rows);
     const uint64_t first = chosen_end(rows) - rows->start <= most ? rows->start : chosen_row(rows, 0);
     const bool has_gaps = stride < block->stride;
     const uint64_t count = min_u64(most > batch ? most - most % batch : most,

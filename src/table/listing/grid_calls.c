@@ -3,6 +3,8 @@
 #include "table/grid/arrays.h"
 #include "table/listing/printing.h"
 
+#include <assert.h>
+
 // Without names, so short a second axis is that of a position or a velocity.
 enum { LONGEST_VECTOR = 4, MOST_ARRAYS = 1024 };
 
@@ -34,6 +36,7 @@ static bool print_quoted(Context *ctx, Buffer *text, const char *raw) {
 static bool print_call(Context *ctx, Buffer *text, const char *reference, const char **paths, const char **shapes,
                        uint32_t count) {
     const char *shape = shapes[0];
+    assert(shape);
     bool ok = buffer_printf(ctx, text, "  As a grid of ") && print_text(ctx, text, shape, 0) &&
               buffer_printf(ctx, text, ": grid(") && print_quoted(ctx, text, reference);
     for (uint32_t i = 0; ok && i < count; i++) {
