@@ -117,7 +117,8 @@ static bool decode_bools(const FieldDecoder *decoder, Fields fields, uint8_t *va
     for (size_t i = 0; i < fields.rows->count; i++) {
         const uint8_t *field = (const uint8_t *)field_at(&fields, i);
         for (size_t item = 0; item < fields.items; item++, values++, nulls++) {
-            *values = are_bits ? (field[item / CHAR_BIT] & 0x80U >> item % CHAR_BIT) != 0 : field[item] == 'T';
+            *values = (uint8_t)(are_bits ? field[item / CHAR_BIT] >> (CHAR_BIT - 1 - item % CHAR_BIT) & 1
+                                         : field[item] == 'T');
             *nulls = !are_bits && field[item] == '\0';
             if (!are_bits && !*values && !*nulls && field[item] != 'F')
                 return refuse_field(decoder, chosen_row(fields.rows, i), "is neither T nor F, so the file is damaged");
