@@ -68,6 +68,12 @@ bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *plac
     return move_rows(ctx, scatter, source, type, places, rows, buffer, scattered);
 }
 
+Batch batch_slice(const Schema *schema, const Batch *batch, uint32_t first, uint32_t end, Vector *room) {
+    for (uint32_t i = 0; i < schema->count; i++)
+        room[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
+    return (Batch){room, end - first};
+}
+
 bool batch_buffer_init(Context *ctx, BatchBuffer *buffer, const Schema *schema) {
     *buffer = (BatchBuffer){*schema, allocate_zeroed(ctx, schema->count, sizeof(Vector)),
                             allocate_zeroed(ctx, schema->count, sizeof(VectorBuffer))};
@@ -107,9 +113,8 @@ VECTORISED static uint64_t text_bytes(const Schema *schema, const Batch *batch) 
 bool batch_push_by_text(const Schema *schema, const Batch *batch, Vector *room, Sink *sink) {
     Batch slice = {room, batch->rows};
     for (uint32_t first = 0; first < batch->rows; first += slice.rows) {
-        for (uint32_t i = 0; i < schema->count; i++)
-            room[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
-        slice.rows = (uint32_t)min_u64(2 * (uint64_t)slice.rows, batch->rows - first);
+        slice =
+            batch_slice(schema, batch, first, (uint32_t)min_u64(first + 2 * (uint64_t)slice.rows, batch->rows), room);
         while (slice.rows > 1 && text_bytes(schema, &slice) > MIB)
             slice.rows /= 2;
         if (!sink->push(sink, &slice))

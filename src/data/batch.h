@@ -57,6 +57,9 @@ bool vector_gather(Context *ctx, Vector source, Type type, const uint32_t *indic
 bool vector_scatter(Context *ctx, Vector source, Type type, const uint32_t *places, uint32_t rows, VectorBuffer *buffer,
                     Vector *scattered);
 
+// The rows from `first` to `end`, in as many columns as `schema` has. `room` holds a vector for each.
+Batch batch_slice(const Schema *schema, const Batch *batch, uint32_t first, uint32_t end, Vector *room);
+
 // Reusable room for a batch of one schema.
 typedef struct {
     Schema schema;

@@ -35,14 +35,13 @@ static size_t common_flags(const uint8_t *a, const uint8_t *b, size_t count) {
 
 uint32_t vectors_match(Type type, Vector a, Vector b, uint32_t rows) {
     const size_t items = type_items(type);
-    const size_t same = type.kind == TYPE_STRING || type_is_list(type)
+    const size_t same = type.kind == TYPE_STRING
                             ? common_texts(a.values, b.values, rows * items) / items
                             : common_bytes(a.values, b.values, rows * type_size(type)) / type_size(type);
     return (uint32_t)(common_flags(a.nulls, b.nulls, same * items) / items);
 }
 
 bool vector_is_uniform(Type type, Vector vector, uint32_t rows) {
-    return rows >= FEWEST_UNIFORM && type_size(type) > 0 &&
-           vectors_match(type, vector, vector_slice(vector, type, rows - 1), 1) &&
+    return rows >= FEWEST_UNIFORM && vectors_match(type, vector, vector_slice(vector, type, rows - 1), 1) &&
            vector_run(type, vector, rows) == rows;
 }

@@ -21,10 +21,10 @@ static bool pass_wanted(Sink *sink, const Batch *batch) {
     const uint64_t skipped = min_u64(batch->rows, cutter->first - min_u64(cutter->first, cutter->seen));
     const uint64_t end = min_u64(batch->rows, cutter->end - cutter->seen);
     cutter->seen += end;
-    for (uint32_t i = 0; i < cutter->schema->count; i++)
-        cutter->columns[i] = vector_slice(batch->columns[i], cutter->schema->fields[i].type, skipped);
-    return (end <= skipped || cutter->next->push(cutter->next, &(Batch){cutter->columns, (uint32_t)(end - skipped)})) &&
-           cutter->seen < cutter->end;
+    if (end <= skipped)
+        return cutter->seen < cutter->end;
+    const Batch kept = batch_slice(cutter->schema, batch, (uint32_t)skipped, (uint32_t)end, cutter->columns);
+    return cutter->next->push(cutter->next, &kept) && cutter->seen < cutter->end;
 }
 
 typedef struct {

@@ -76,7 +76,7 @@ void evaluator_free(Evaluator *evaluator) {
 }
 
 static bool has_uniform_operands(const Call *call) {
-    bool are_uniform = !call->expr->type.length && type_size(call->expr->type) > 0;
+    bool are_uniform = !call->expr->type.length;
     for (const Operand *operand = call->operands; are_uniform && operand < call->operands + call->count; operand++)
         are_uniform =
             !operand->mask || (!operand->faults && !operand->type.length &&

@@ -1,4 +1,5 @@
 #include "table/format.h"
+
 #include "table/files/read_at.h"
 
 const void *format_options(const ReadOptions *options, const InputFormat *format) {

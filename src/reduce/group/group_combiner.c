@@ -5,6 +5,7 @@
 // Rows in laps often have a key that is one for many laps and then moves on for good, as the month does. The groups
 // leave at such a turn too, which keeps the table small. Once that key is back at its first value, they stay.
 #include "reduce/group/group_combiner.h"
+
 #include "data/match.h"
 
 enum { FEWEST_TO_TURN = 8 * BATCH_ROWS, FEWEST_LAPS = 4 };
@@ -47,25 +48,17 @@ static bool fold_or_bypass(GroupCombiner *folder, const Batch *batch) {
                                                              : fold_within_bounds(folder, batch);
 }
 
-static Batch slice_rows(const GroupCombiner *folder, const Batch *batch, uint32_t first) {
-    const Schema *schema = &folder->raw.layout->schema;
-    Vector *columns = folder->slice + schema->count;
-    for (uint32_t i = 0; i < schema->count; i++)
-        columns[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
-    return (Batch){columns, batch->rows - first};
-}
-
 static bool fold_in_laps(GroupCombiner *folder, const Batch *batch) {
-    static const uint32_t first_id = 1;
     const KeyTrail *trail = &folder->groups.trail;
-    if (!folder->origin.count && batch->rows && !key_trail_extend(&folder->origin, batch, &first_id, 0, 1))
+    if (!folder->origin.count && batch->rows && !key_trail_begin(&folder->origin, batch))
         return false;
     const bool has_paid = trail->count >= FEWEST_TO_TURN && folder->combiner.rows_seen / FEWEST_LAPS >= trail->count;
     uint32_t key = 0;
     const uint32_t turn = has_paid ? key_trail_find_turn(trail, batch, &key) : batch->rows;
     if (turn == batch->rows)
         return fold_or_bypass(folder, batch);
-    const Batch rest = slice_rows(folder, batch, turn);
+    const Schema *schema = &folder->raw.layout->schema;
+    const Batch rest = batch_slice(schema, batch, turn, batch->rows, folder->slice + schema->count);
     folder->leaves_at_turns =
         !vectors_match(trail->keys.schema.fields[key].type, rest.columns[key], folder->origin.keys.columns[key], 1);
     return (!turn || fold_or_bypass(folder, &(Batch){batch->columns, turn})) && empty_table(folder) &&

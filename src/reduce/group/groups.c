@@ -224,10 +224,8 @@ static bool look_up(Groups *groups, const Batch *batch, uint32_t *ids) {
 }
 
 static bool look_up_rows(Groups *groups, const Batch *batch, uint32_t first, uint32_t end) {
-    const Schema *keys = &groups->aggregation->keys->schema;
-    for (uint32_t i = 0; i < keys->count; i++)
-        groups->columns[i] = vector_slice(batch->columns[i], keys->fields[i].type, first);
-    return look_up(groups, &(Batch){groups->columns, end - first}, groups->ids + first) &&
+    const Batch keys = batch_slice(&groups->aggregation->keys->schema, batch, first, end, groups->columns);
+    return look_up(groups, &keys, groups->ids + first) &&
            (!groups->trail.keys.schema.count || key_trail_extend(&groups->trail, batch, groups->ids, first, end));
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     Accumulator *accumulators; // one for each aggregate
     Encoder key_encoder;       // of a batch that comes
     Decoder key_decoder;       // of the groups that leave
-    Vector *columns;           // of a batch that leaves
+    Vector *columns;           // of a batch that leaves, or of keys that are looked up
     KeyCache *cache;           // in front of the table; may be NULL
     KeyTrail trail;            // in front of both, if it has a schema
     uint32_t expected;         // the id after that of the last row

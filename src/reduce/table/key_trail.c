@@ -72,7 +72,7 @@ static bool append(KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t
         VectorBuffer *room = &trail->keys.buffers[i];
         if (!buffer_append(ctx, &room->values, added.values, rows * type_size(type)) ||
             !append_flags(ctx, &room->nulls, trail->count * items, added.nulls, rows * items) ||
-            ((type.kind == TYPE_STRING || type_is_list(type)) &&
+            (type.kind == TYPE_STRING &&
              !keep_texts(&trail->text, (Bytes *)room->values.data + trail->count * items, rows * items)))
             return false;
         trail->keys.columns[i] =
@@ -83,6 +83,11 @@ static bool append(KeyTrail *trail, const Batch *batch, uint32_t first, uint32_t
     }
     trail->count += rows;
     return true;
+}
+
+bool key_trail_begin(KeyTrail *trail, const Batch *batch) {
+    key_trail_clear(trail);
+    return append(trail, batch, 0, 1);
 }
 
 bool key_trail_extend(KeyTrail *trail, const Batch *batch, const uint32_t *ids, uint32_t first, uint32_t end) {

@@ -25,6 +25,9 @@ uint32_t key_trail_follow(const KeyTrail *trail, const Batch *batch, uint32_t fi
 // Takes the keys that are new among the rows from `first` to `end`. The table has given those rows their `ids`.
 bool key_trail_extend(KeyTrail *trail, const Batch *batch, const uint32_t *ids, uint32_t first, uint32_t end);
 
+// Makes the keys of the batch's first row the whole trail.
+bool key_trail_begin(KeyTrail *trail, const Batch *batch);
+
 // The first of the batch's rows in which a key that has had only one value has another, and that key. Or the number of
 // rows, if the last has no such value. The trail is no shorter than the batch.
 uint32_t key_trail_find_turn(const KeyTrail *trail, const Batch *batch, uint32_t *key);

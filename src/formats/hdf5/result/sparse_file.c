@@ -1,5 +1,6 @@
 // A virtual file driver. HDF5's own drivers would copy each chunk's bytes through rank 0 to learn where it goes.
 #include "formats/hdf5/result/sparse_file.h"
+
 #include "base/memory.h"
 
 #if H5_VERSION_GE(1, 13, 0)

@@ -40,11 +40,8 @@ bool period_groups_finish(PeriodGroups *groups) {
 }
 
 static bool begin_period(PeriodGroups *groups, const Batch *keys) {
-    static const uint32_t first_id = 1;
-    if (groups->period.count && !(period_groups_finish(groups) && group_combiner_restart(&groups->folder)))
-        return false;
-    key_trail_clear(&groups->period);
-    return key_trail_extend(&groups->period, keys, &first_id, 0, 1);
+    return (!groups->period.count || (period_groups_finish(groups) && group_combiner_restart(&groups->folder))) &&
+           key_trail_begin(&groups->period, keys);
 }
 
 static bool fold(Sink *sink, const Batch *batch) {
@@ -53,12 +50,11 @@ static bool fold(Sink *sink, const Batch *batch) {
     const Phase phase = meter_enter(groups->ctx, PHASE_REDUCE);
     bool going = true;
     for (uint32_t first = 0, rows = 0; going && first < batch->rows; first += rows) {
-        for (uint32_t i = 0; i < schema->count; i++)
-            groups->slice[i] = vector_slice(batch->columns[i], schema->fields[i].type, first);
-        rows = vector_run(schema->fields[groups->key].type, groups->slice[groups->key], batch->rows - first);
-        const Batch keys = {&groups->slice[groups->key], 1};
+        Batch run = batch_slice(schema, batch, first, batch->rows, groups->slice);
+        rows = run.rows = vector_run(schema->fields[groups->key].type, run.columns[groups->key], run.rows);
+        const Batch keys = {&run.columns[groups->key], 1};
         going = (key_trail_follow(&groups->period, &keys, 0, 1) || begin_period(groups, &keys)) &&
-                groups->folder.sink.push(&groups->folder.sink, &(Batch){groups->slice, rows});
+                groups->folder.sink.push(&groups->folder.sink, &run);
     }
     meter_enter(groups->ctx, phase);
     return going;

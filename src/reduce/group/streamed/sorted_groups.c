@@ -54,10 +54,8 @@ static bool fold_new_groups(SortedGroups *sorted, const Batch *batch) {
     const uint32_t head = sorted->starts[0];
     for (uint32_t i = head, id = 0, rows = batch->rows; i < rows; i++)
         sorted->ids[i] = id += sorted->ids[i];
-    BatchBuffer *rest = &groups->gathered;
-    for (uint32_t i = 0; i < rest->schema.count; i++)
-        rest->columns[i] = vector_slice(batch->columns[i], rest->schema.fields[i].type, head);
-    return groups_update(groups, sorted->ids + head, &(Batch){rest->columns, batch->rows - head});
+    const Batch rest = batch_slice(&groups->gathered.schema, batch, head, batch->rows, groups->gathered.columns);
+    return groups_update(groups, sorted->ids + head, &rest);
 }
 
 static bool fold(SortedGroups *sorted, const Batch *batch) {
