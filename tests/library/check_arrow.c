@@ -102,8 +102,59 @@ static void only_utf8_is_exported_as_text(void **state) {
     schema.release(&schema);
 }
 
+// The lists skip a row, and their items one item. Those of the NULL list are not read.
+static void lists_follow_their_offsets_and_bitmaps(void **state) {
+    struct ArrowSchema item = {.format = "s", .name = "item"};
+    struct ArrowSchema field = {
+        .format = "+l", .name = "v", .n_children = 1, .children = (struct ArrowSchema *[]){&item}};
+    const struct ArrowSchema schema = {
+        .format = "+s", .n_children = 1, .children = (struct ArrowSchema *[]){&field}, .release = keep_schema};
+    int32_t offsets[] = {0, 1, 3, 3, 4, 5};
+    struct ArrowArray items = array_of(5, 1, (const void *[]){(uint8_t[]){0x37}, (int16_t[]){9, 9, 1, 9, 9, -2}}, 2);
+    struct ArrowArray lists = array_of(4, 1, (const void *[]){(uint8_t[]){0x17}, offsets}, 2);
+    struct ArrowArray batch = array_of(4, 0, (const void *[]){NULL}, 1);
+    lists.n_children = batch.n_children = 1;
+    lists.children = (struct ArrowArray *[]){&items};
+    batch.children = (struct ArrowArray *[]){&lists};
+    succeeds(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error));
+    assert_holds(*state, "(SELECT v::VARCHAR FROM t)", "VALUES ('[1, NULL]'), ('[]'), (NULL), ('[-2]')");
+    offsets[5] = 6;
+    fails(keep(*state, "u", "SELECT v FROM t"), RELMR_FAILED, "whose items are not there");
+}
+
+static void a_program_s_lists_reach_a_cursor_and_arrow(void **state) {
+    const relmr_items reals[] = {{(double[]){0.5, 9, 2}, 3, (uint8_t[]){0, 1, 0}}, {NULL, 0, NULL}, {NULL, 0, NULL}};
+    const relmr_items flags[] = {{(bool[]){true}, 1, NULL}, {(bool[]){false, true}, 2, NULL}, {NULL, 0, NULL}};
+    const relmr_column columns[] = {{{"x", RELMR_FLOAT64, RELMR_LIST, true}, reals, 0, (uint8_t[]){0, 0, 1}},
+                                    {{"b", RELMR_BOOL, RELMR_LIST, false}, flags, 0, NULL}};
+    relmr_cursor *cursor = NULL;
+    relmr_batch batch;
+    succeeds(relmr_register(*state, "t", columns, COUNT(columns), COUNT(reals), &error));
+    succeeds(keep(*state, "kept", "SELECT * FROM t"));
+    succeeds(relmr_open(*state, "kept", &cursor, &error));
+    succeeds(relmr_next(cursor, &batch, &error));
+    const relmr_items *first = batch.columns[0].values;
+    assert_true(first->count == 3 && first->nulls[1] && ((const double *)first->values)[2] == 2);
+    relmr_close(cursor);
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+    succeeds(relmr_open(*state, "kept", &cursor, &error));
+    succeeds(relmr_cursor_arrow_schema(cursor, &schema, &error));
+    succeeds(relmr_next_arrow(cursor, &array, &error));
+    relmr_close(cursor);
+    assert_string_equal(schema.children[0]->format, "+L");
+    succeeds(relmr_register_arrow(*state, "t", &schema, &array, rank == 0, &error));
+    assert_holds(*state, "(SELECT x::VARCHAR, b::VARCHAR FROM t)",
+                 "VALUES ('[0.5, NULL, 2.0]', '[true]'), ('[]', '[false, true]'), (NULL, '[]')");
+    succeeds(relmr_drop(*state, "t", &error));
+    schema.release(&schema);
+    array.release(&array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed), CHECK(only_utf8_is_exported_as_text),
+                                       CHECK(lists_follow_their_offsets_and_bitmaps),
+                                       CHECK(a_program_s_lists_reach_a_cursor_and_arrow),
                                        CHECK(exported_batches_outlive_their_table_and_read_back_equal)};
     return run_checks(tests, COUNT(tests));
 }
