@@ -33,8 +33,19 @@ struct ArrowArray {
 
 #endif
 
+// Takes a result as it is made, if it is the `receiver` in a call's options.
+//
+// Each rank's `take` gets that rank's batches in order, at least one, and then a NULL `batch`. Only the schema of that
+// last call is final: it may have uint64 for int64, binary for strings, and no order for a dictionary, none of which
+// changes a buffer. All is borrowed for the call. To fail the query, fill in `error` and return false.
+typedef struct relmr_receiver {
+    bool (*take)(void *state, const struct ArrowSchema *schema, const struct ArrowArray *batch, relmr_error *error);
+    void *state;
+} relmr_receiver;
+
 // Collective. As relmr_register(), for this rank's `batch_count` batches, of which there may be none. Nothing is copied
-// or released: the batches stay the caller's, and must last until the table is dropped or replaced.
+// or released: the batches stay the caller's, and must last until the table is dropped or replaced. A column that relmr
+// cannot read fails the calls that need it.
 relmr_status relmr_register_arrow(relmr_context *context, const char *name, const struct ArrowSchema *schema,
                                   const struct ArrowArray *batches, size_t batch_count, relmr_error *error);
 

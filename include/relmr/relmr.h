@@ -74,7 +74,7 @@ typedef struct {
     const char *file;          // rank 0 reads it; "-" is its standard input
     const char *const *tables; // each NAME=TABLE
     size_t table_count;
-    const char *const *parameters; // each NAME=VALUE, for $NAME
+    const char *const *parameters; // each NAME=VALUE or NAME:TYPE=VALUE, for $NAME
     size_t parameter_count;
     void *reserved[4];
 } relmr_job;
@@ -119,7 +119,8 @@ typedef struct {
     bool allow_external;     // read external storage wherever an input names it
     const char *limit;       // the most rows of a result outside COPY, such as "10"; NULL for all
     const char *compress;    // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
-    void *reserved[3];
+    const struct relmr_receiver *receiver; // in place of the preview; see relmr/arrow.h
+    void *reserved[2];
 } relmr_options;
 
 // Local, and needs no MPI_Init. Such as "1.2.3"; the text is the library's.
@@ -128,6 +129,10 @@ const char *relmr_version(void);
 // Local, and needs no MPI_Init. Lines that name the MPI and HDF5 in use and the filters and formats built in, cut to
 // `size`.
 void relmr_describe_build(char *text, size_t size);
+
+// Local, and needs no MPI_Init. Whether the HDF5 that this process has loaded is the release that relmr was built with.
+// Another may be there first, for another library of the program, and may abort on being used by relmr.
+bool relmr_has_own_hdf5(void);
 
 // Local, and needs no MPI_Init. The cores that this process may use, by its affinity mask and its cgroups' quotas.
 int relmr_usable_cores(void);
@@ -138,6 +143,9 @@ void relmr_silence_hdf5(void);
 
 // Collective over `communicator`, which it duplicates. The caller owns `*context`, which is NULL after a failure.
 relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error);
+
+// As relmr_create(), for one rank that needs no MPI_Init. Only a classic netCDF file gives it RELMR_NEEDS_MPI.
+relmr_status relmr_create_alone(relmr_context **context, relmr_error *error);
 
 // Collective. Frees the context with its tables, before MPI_Finalize. Accepts NULL.
 void relmr_destroy(relmr_context *context);
@@ -161,6 +169,9 @@ typedef struct {
 
 // Local, and safe in a signal handler, which can then name the file as the command does.
 relmr_reading relmr_now_reading(const relmr_context *context);
+
+// Local, and safe in a callback. The bytes that a rank may use in the present call, or might in the last.
+uint64_t relmr_budget(const relmr_context *context);
 
 // Collective. Applies one NAME=VALUE of the command's --set.
 relmr_status relmr_set(relmr_context *context, const char *assignment, relmr_error *error);

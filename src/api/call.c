@@ -6,7 +6,7 @@
 #include "shuffle/comm.h"
 
 _Static_assert((int)RELMR_FAILED == (int)STATUS_FAILED && (int)RELMR_USAGE == (int)STATUS_USAGE &&
-                   (int)RELMR_STOPPED == (int)STATUS_STOPPED,
+                   (int)RELMR_NEEDS_MPI == (int)STATUS_NEEDS_MPI && (int)RELMR_STOPPED == (int)STATUS_STOPPED,
                "statuses differ");
 
 bool call_begin(relmr_context *context, ApiCall *call, relmr_error *error) {

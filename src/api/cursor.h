@@ -22,5 +22,5 @@ struct relmr_cursor {
 // All wanted columns of a table in memory, for the next window of at most `rows` rows.
 bool read_window(PieceReader *reader, const ReadRequest *request, uint64_t start, uint32_t *rows, Vector *vectors);
 
-// No rows at the end. Each list is a List.
+// No rows at the end.
 bool cursor_next(relmr_cursor *cursor, Batch *batch);

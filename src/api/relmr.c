@@ -37,11 +37,16 @@ void relmr_silence_hdf5(void) {
     hdf5_silence();
 }
 
-relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error) {
+bool relmr_has_own_hdf5(void) {
+    return hdf5_is_that_of_build();
+}
+
+// Without a communicator, a lone rank.
+static relmr_status create_context(MPI_Comm *communicator, relmr_context **context, relmr_error *error) {
     // On the stack at first, so that a rank with no memory for it can still tell the others.
     Context ctx;
     context_init(&ctx);
-    *context = comm_check(&ctx, &communicator) && comm_attach(&ctx, &communicator)
+    *context = !communicator || (comm_check(&ctx, communicator) && comm_attach(&ctx, communicator))
                    ? allocate_zeroed(&ctx, 1, sizeof **context)
                    : NULL;
     const bool created = comm_agree(&ctx) && *context;
@@ -56,6 +61,14 @@ relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_
     comm_detach(&ctx);
     context_free(&ctx);
     return (relmr_status)ctx.status;
+}
+
+relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error) {
+    return create_context(&communicator, context, error);
+}
+
+relmr_status relmr_create_alone(relmr_context **context, relmr_error *error) {
+    return create_context(NULL, context, error);
 }
 
 void relmr_destroy(relmr_context *context) {
@@ -87,6 +100,10 @@ void relmr_watch(relmr_context *context, const volatile sig_atomic_t *flag) {
 relmr_reading relmr_now_reading(const relmr_context *context) {
     const Reading *reading = &context->ctx.reading;
     return (relmr_reading){reading->file, reading->step, reading->bytes};
+}
+
+uint64_t relmr_budget(const relmr_context *context) {
+    return context->ctx.budget;
 }
 
 static bool is_given(Context *ctx, const void *argument, const char *what) {

@@ -92,6 +92,9 @@ static bool start_cursor(relmr_cursor *cursor) {
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
+        if (field->origin && field->origin->problem)
+            return fail(&cursor->context->ctx, STATUS_USAGE, "cannot read the column '%s' of the table '%s': %s", field->name,
+                        cursor->table->name, field->origin->problem);
         fields[i] = (relmr_field){field->name, public_type(field->type),
                                   type_is_list(field->type) ? RELMR_LIST : field->type.length, field->nullable};
         wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};
@@ -165,13 +168,16 @@ bool cursor_next(relmr_cursor *cursor, Batch *batch) {
     cursor->has_failed =
         batch->rows > 0 && !read_window(cursor->reader, &cursor->request, cursor->request.end_row - cursor->rows_left,
                                         &batch->rows, cursor->vectors);
+    cursor->rows_left -= batch->rows;
+    return !cursor->has_failed;
+}
+
+static bool present_batch(relmr_cursor *cursor, uint32_t rows) {
     arena_reset(&cursor->lists);
     for (uint32_t i = 0; !cursor->has_failed && i < cursor->request.count; i++) {
         const Type type = cursor->request.columns[i].type;
-        cursor->has_failed =
-            type_is_list(type) && !present_lists(&cursor->lists, type.item, batch->rows, &cursor->vectors[i]);
+        cursor->has_failed = type_is_list(type) && !present_lists(&cursor->lists, type.item, rows, &cursor->vectors[i]);
     }
-    cursor->rows_left -= batch->rows;
     return !cursor->has_failed;
 }
 
@@ -181,7 +187,7 @@ relmr_status relmr_next(relmr_cursor *cursor, relmr_batch *batch, relmr_error *e
     *batch = (relmr_batch){0};
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
         return RELMR_USAGE;
-    if (cursor_next(cursor, &next))
+    if (cursor_next(cursor, &next) && present_batch(cursor, next.rows))
         *batch = (relmr_batch){(const relmr_vector *)next.columns, next.rows};
     return call_conclude_alone(&call, error);
 }

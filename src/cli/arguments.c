@@ -52,7 +52,7 @@ const OptionSpec OPTIONS[] = {
     [OPTION_TABLE] = {"table", "-t, --table NAME=TABLE", required_argument, FOR_SQL,
                       "name a table for SQL; repeatable"},
     [OPTION_DEFINE] = {"define", "-D, --define NAME=VALUE", required_argument, FOR_SQL,
-                       "the value of $NAME in SQL; repeatable"},
+                       "the value of $NAME in SQL, or NAME:TYPE=VALUE; repeatable"},
     [OPTION_FILE] = {"file", "-f, --file JOB.sql", required_argument, FOR_SQL,
                      "read SQL from a file, or - for standard input"},
     [OPTION_LIMIT] = {"limit", "--limit N", required_argument, FOR_QUERIES, "give at most N rows of the result"},
@@ -322,27 +322,28 @@ static bool check_command(const Reader *reader) {
         return refuse(reader, "give --header or --no-header, not both");
     if (arguments->command == COMMAND_LS && arguments->query.table_count == 0)
         return refuse(reader, "ls needs a file, such as data.h5 or data.h5:/path");
-    if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain)
+    if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain && !arguments->options.receiver)
         return refuse(reader, "copy needs -o OUTPUT, such as -o out.h5 or -o out.csv");
     return arguments->command != COMMAND_SQL || take_sql(reader);
 }
 
-bool arguments_parse(int argc, char **argv, const char **room, Arguments *arguments, relmr_error *error) {
+bool arguments_parse(int argc, char **argv, const struct relmr_receiver *receiver, const char **room, Arguments *arguments, relmr_error *error) {
     const size_t each = (size_t)argc;
     const Reader reader = {arguments,       room, room + each, room + 2 * each, room + 3 * each, room + 4 * each,
                            room + 5 * each, error};
     *arguments =
         (Arguments){.command = COMMAND_NONE,
                     .query = {.tables = reader.tables, .match = &arguments->match},
-                    .options = {.nulls = reader.nulls, .text.types = reader.types, .same_units = reader.same_units},
+                    .options = {.nulls = reader.nulls, .text.types = reader.types, .same_units = reader.same_units, .receiver = receiver},
                     .job = {.tables = reader.named_tables, .parameters = reader.parameters},
                     .settings = room + 6 * each};
     struct option options[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++)
         options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};
     // The leading - hands over the other words in order, whatever POSIXLY_CORRECT says; the : keeps getopt silent.
-    for (;;) {
-        const char *word = argv[optind];
+    // An index of 0 makes it forget an earlier command line.
+    for (optind = 0;;) {
+        const char *word = argv[optind ? optind : 1];
         if (word && arguments->command == COMMAND_SQL && is_commented_sql(word)) {
             reader.tables[arguments->query.table_count++] = argv[optind++];
             continue;

@@ -21,6 +21,9 @@ bool launch_start_mpi(const Launch *launch);
 // Refuses to be one of several copies that each take themselves for the whole job. `ranks` is what MPI counts.
 bool launch_check(const Launch *launch, int ranks, relmr_error *error);
 
+// Removes what a launcher has left in the environment, so that this process can start ranks of its own.
+void launch_leave(void);
+
 // Removes the variables whose names begin with one of `prefixes`, which end with NULL.
 void launch_forget(const char *const *prefixes);
 

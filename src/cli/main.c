@@ -5,20 +5,13 @@
 #include "cli/launch.h"
 #include "cli/own_ranks.h"
 #include "cli/stand_in.h"
+#include "cli/command.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-static volatile sig_atomic_t stop_requested;
-
-static void request_stop(int number) {
-    (void)number;
-    stop_requested = 1;
-}
 
 static bool is_under_nohup;
 
@@ -29,22 +22,6 @@ static void note_nohup(void) {
 
 // This runs before the constructors of libraries. That of UCX takes SIGHUP for its own use, even if it is ignored.
 __attribute__((section(".preinit_array"), used)) static void (*const BEFORE_LIBRARIES)(void) = note_nohup;
-
-static void prepare_signals(void) {
-    (void)sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART}, NULL);
-    // A closed pipe and a file size limit then fail a write, and do not kill the process.
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    if (is_under_nohup)
-        (void)signal(SIGHUP, SIG_IGN);
-}
-
-// Else a pipe or socket would take the number of a closed stream. Reading or writing the stream still fails.
-static void fill_closed_streams(void) {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            (void)open("/", O_PATH);
-}
 
 // Messages quote names and values from files, which must not be able to steer a terminal.
 static void print_message(const char *kind, const char *text) {
@@ -62,26 +39,17 @@ static void print_notice(void *state, relmr_notice kind, const char *text) {
         print_message(kind == RELMR_WARNING ? "warning: " : "", text);
 }
 
-static relmr_status run_command(Arguments *arguments, int rank, relmr_error *error) {
+static relmr_status run_command(Arguments *arguments, int rank, const volatile sig_atomic_t *stop, relmr_error *error) {
     relmr_silence_hdf5();
     relmr_context *context = NULL;
     relmr_status status = relmr_create(MPI_COMM_WORLD, &context, error);
     if (status != RELMR_OK)
         return status;
     relmr_listen(context, print_notice, arguments);
-    relmr_watch(context, &stop_requested);
-    guard_start(context, rank);
-    for (size_t i = 0; status == RELMR_OK && i < arguments->setting_count; i++)
-        status = relmr_set(context, arguments->settings[i], error);
+    relmr_watch(context, stop);
+    guard_start(context, rank, NULL);
     arguments->options.stream = stdout;
-    if (arguments->command == COMMAND_LS) {
-        for (size_t i = 0; status == RELMR_OK && i < arguments->query.table_count; i++)
-            status = relmr_list(context, arguments->query.tables[i], &arguments->options, error);
-    } else if (status == RELMR_OK && arguments->command == COMMAND_SQL) {
-        status = relmr_sql(context, &arguments->job, &arguments->options, error);
-    } else if (status == RELMR_OK) {
-        status = relmr_run(context, &arguments->query, &arguments->options, error);
-    }
+    status = command_run(context, arguments, error);
     guard_stop();
     relmr_destroy(context);
     return status;
@@ -106,14 +74,15 @@ static bool wants_information(const Arguments *arguments) {
 }
 
 int main(int argc, char **argv) {
-    prepare_signals();
-    fill_closed_streams();
+    const volatile sig_atomic_t *stop = command_prepare_process();
+    if (is_under_nohup)
+        (void)signal(SIGHUP, SIG_IGN);
     if (argc == 3 && strcmp(argv[1], STAND_IN_WORD) == 0)
         return stand_in_run(argv[2]);
     const char *room[ARGUMENT_LISTS * argc + 1];
     Arguments arguments;
     relmr_error error = {""};
-    bool is_valid = arguments_parse(argc, argv, room, &arguments, &error);
+    bool is_valid = arguments_parse(argc, argv, NULL, room, &arguments, &error);
     Launch launch = launch_examine();
     if (is_valid && arguments.given[OPTION_RANKS] && !wants_information(&arguments)) {
         is_valid = launch_check_alone(&launch, &error);
@@ -140,7 +109,7 @@ int main(int argc, char **argv) {
     const bool speaks = rank == 0 && !is_copy;
     relmr_status status = is_valid ? RELMR_OK : RELMR_USAGE;
     if (is_valid && !wants_information(&arguments))
-        status = run_command(&arguments, rank, &error);
+        status = run_command(&arguments, rank, stop, &error);
     else if (is_valid && speaks)
         status = print_information(&arguments, &error);
     // Before MPI_Finalize, since a launcher kills every rank once the first has exited with a failure.

@@ -11,6 +11,7 @@
 #include "formats/unread.h"
 #include "table/attribute_table/format.h"
 #include "table/grid/format.h"
+#include "formats/arrow/writer.h"
 
 // What the text format is offered with. It knows only the first member.
 typedef struct {
@@ -83,4 +84,5 @@ const OutputFormatList OUTPUT_FORMATS = {
     .naming_advice = "end its name in .h5, .csv, .tsv, .csv.gz or .tsv.gz, add :/PATH for an HDF5 file of another name",
     .stream = csv_writer_create,
     .into = memory_writer_create,
+    .receiver = arrow_writer_create,
 };

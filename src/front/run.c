@@ -27,7 +27,7 @@ static bool check_compression(Context *ctx, const relmr_options *options, const 
 }
 
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
-    const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into);
+    const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into && !output->receiver);
     if (output->target && output->into)
         return fail(ctx, STATUS_USAGE, "the result goes to `output` or `into` a table, not both");
     if (options->escape_formulas && options->no_escape_formulas)
@@ -77,6 +77,7 @@ OutputOptions output_options(const relmr_options *options, const char *target) {
         .formats = &OUTPUT_FORMATS,
         .target = target ? target : options->output,
         .into = target ? NULL : options->into,
+        .receiver = options->receiver,
         .stream = options->stream,
         .overwrite = options->overwrite,
         .resume = options->resume,

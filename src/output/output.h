@@ -1,4 +1,4 @@
-// Where a result goes: a file, a stream, the preview, or a table that the context keeps.
+// Where a result goes: a file, a stream, the preview, a table that the context keeps, or the caller's receiver.
 //
 // The result is every rank's rows, in rank order unless a forecast says otherwise. Pushing rows never communicates.
 #pragma once
@@ -28,6 +28,7 @@ typedef struct {
     const struct OutputFormatList *formats; // see output/writer.h
     const char *target;                     // FILE[:/PATH] or "-"; NULL for the preview
     const char *into;                       // in place of a target, the name of a table to keep
+    const struct relmr_receiver *receiver;  // in place of the preview, the caller's function for the rows
     FILE *stream;                           // where rank 0 writes "-" and the preview
     bool overwrite;
     bool resume; // a result that relmr made may be replaced

@@ -52,6 +52,7 @@ typedef struct OutputFormatList {
     const char *naming_advice; // for a name that tells no format
     WriterMaker *stream;       // for "-"
     WriterMaker *into;
+    WriterMaker *receiver;
 } OutputFormatList;
 
 Writer *preview_writer_create(const WriteJob *job);

@@ -86,6 +86,7 @@ void wire_piece_column(Wire *wire, PieceColumn *column) {
     wire_coding(wire, &column->coding);
     wire_bytes(wire, &column->origin.attributes);
     wire_text(wire, &column->origin.unit);
+    WIRE_VALUE(wire, column->origin.is_category);
     WIRE_VALUE(wire, column->origin.dimensions);
     wire_numbers(wire, &column->origin.shape, column->origin.dimensions);
     WIRE_VALUE(wire, column->text_bytes);

@@ -13,6 +13,10 @@ typedef struct {
     const char *problem;   // of a column that unites others: the error for a query that needs it; else NULL
     uint32_t dimensions;   // of one array value, when it has two or more; else 0
     const uint64_t *shape; // their extents, whose product is the type's length
+    // The rest changes no value, and only tells a program that takes the result what kind of column it once was.
+    bool is_category;               // it was stored as codes and labels
+    const struct Scale *categories; // those labels in their order, where they are known
+    Bytes arrow_field;              // as encoded by formats/arrow/metadata.h; may be empty
 } ColumnOrigin;
 
 // The id of a field of a row that no expression reads by its id.

@@ -3,9 +3,9 @@
 # Its own copies of these files, compiled without the optional libraries, take the place of the engine's.
 set(users hdf5/stream/codecs.c fits/header.c netcdf/header.c)
 list(TRANSFORM users PREPEND ${PROJECT_SOURCE_DIR}/src/formats/)
-add_executable(relmr_without_libraries ${cli_sources} ${users})
+add_executable(relmr_without_libraries ${PROJECT_SOURCE_DIR}/src/cli/main.c ${users})
 set_target_properties(relmr_without_libraries PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(relmr_without_libraries PRIVATE relmr_engine)
+target_link_libraries(relmr_without_libraries PRIVATE relmr_command)
 if(RELMR_SANITIZE)
   target_sources(relmr_without_libraries PRIVATE ../keep_plugins.c)
 endif()

@@ -1,8 +1,41 @@
-# Refuses an HDF5 that is serial, or was built for another MPI than the one that was found.
+# Finds MPI and HDF5. Refuses an HDF5 that is serial, or was built for another MPI than the one that was found.
 
-string(CONCAT remedy "Install libhdf5-openmpi-dev (Debian), load your cluster's MPI module with the parallel HDF5 that "
-       "belongs to it, or pass -DCMAKE_PREFIX_PATH=DIR for a folder that holds both. "
-       "Then delete ${CMAKE_BINARY_DIR}/CMakeCache.txt and configure again.")
+if(SKBUILD)
+  set(again "Then run pip again.")
+else()
+  set(again "Then delete ${CMAKE_BINARY_DIR}/CMakeCache.txt and configure again.")
+endif()
+string(CONCAT remedy "Install libopenmpi-dev, openmpi-bin and libhdf5-openmpi-dev (Debian), or openmpi and "
+       "'hdf5=*=mpi_openmpi_*' (conda-forge); or load your cluster's MPI module with the parallel HDF5 that belongs "
+       "to it; or set CMAKE_PREFIX_PATH to a folder that holds both. ${again}")
+
+# relmr_require(VARIABLES DEBIAN CONDA) notes a library for which one of the variables is false, by its packages.
+macro(relmr_require variables debian conda)
+  foreach(variable ${variables})
+    if(NOT ${variable})
+      string(APPEND missing_on_debian " ${debian}")
+      string(APPEND missing_on_conda " ${conda}")
+      break()
+    endif()
+  endforeach()
+endmacro()
+
+function(relmr_check_required)
+  if(missing_on_debian)
+    message(FATAL_ERROR "relmr needs more libraries. Install${missing_on_debian} (Debian), or${missing_on_conda} "
+                        "(conda-forge); or load their modules. ${again}")
+  endif()
+endfunction()
+
+find_package(MPI COMPONENTS C)
+if(NOT MPI_FOUND)
+  message(FATAL_ERROR "relmr needs MPI, and none was found. ${remedy}")
+endif()
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.7 COMPONENTS C)
+if(NOT HDF5_FOUND)
+  message(FATAL_ERROR "relmr needs a parallel HDF5, 1.10.7 or later, and none was found. ${remedy}")
+endif()
 
 # HDF5_IS_PARALLEL is empty for some parallel builds, so ask the header.
 include(CheckSymbolExists)

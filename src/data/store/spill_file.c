@@ -3,10 +3,10 @@
 // grows.
 #include "data/store/spill_file.h"
 
+#include "data/store/nameless.h"
+
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/uio.h>
@@ -32,29 +32,11 @@ struct SpillFile {
     uint64_t filled;     // bytes of that extent
 };
 
-static const char *scratch_folder(const Context *ctx) {
-    const char *usual = getenv("TMPDIR");
-    return ctx->scratch ? ctx->scratch : usual && *usual ? usual : "/tmp";
-}
-
 bool scratch_refuse(Context *ctx, const char *action, const char *cause) {
     return fail(ctx, STATUS_FAILED,
                 "rank %u cannot %s the scratch folder '%s': %s; give --scratch a folder with room, "
                 "or raise --memory",
-                ctx->rank, action, scratch_folder(ctx), cause);
-}
-
-static int open_nameless(const char *folder) {
-    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    if (descriptor >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
-        return descriptor;
-    // NFS and Lustre have no nameless files.
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/relmr-spill-XXXXXX", folder);
-    descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        (void)unlink(path);
-    return descriptor;
+                ctx->rank, action, scratch_folder(ctx->scratch), cause);
 }
 
 static void warn_if_in_memory(Context *ctx, int descriptor) {
@@ -64,12 +46,12 @@ static void warn_if_in_memory(Context *ctx, int descriptor) {
         warning(ctx,
                 "the scratch folder '%s' is itself in memory, so what spills there still counts against the "
                 "job's memory; give --scratch a folder on a disk",
-                scratch_folder(ctx));
+                scratch_folder(ctx->scratch));
     ctx->scratch_checked = true;
 }
 
 FILE *scratch_stream_open(Context *ctx) {
-    const int descriptor = open_nameless(scratch_folder(ctx));
+    const int descriptor = open_nameless(scratch_folder(ctx->scratch));
     FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
     if (!stream)
         (void)scratch_refuse(ctx, "create a file in", strerror(errno));
@@ -82,7 +64,7 @@ SpillFile *spill_file_open(Context *ctx) {
     SpillFile *file = allocate(ctx, 1, sizeof *file);
     if (!file)
         return NULL;
-    *file = (SpillFile){ctx, open_nameless(scratch_folder(ctx)), {0}, NO_EXTENT, NO_EXTENT, 0};
+    *file = (SpillFile){ctx, open_nameless(scratch_folder(ctx->scratch)), {0}, NO_EXTENT, NO_EXTENT, 0};
     if (file->descriptor < 0) {
         (void)scratch_refuse(ctx, "create a file in", strerror(errno));
         free(file);

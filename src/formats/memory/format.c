@@ -18,6 +18,7 @@ static bool survey_held(Arena *arena, const char *name, const ReadOptions *optio
         const Field *field = &table->schema.fields[i];
         lengths[i] = table->starts[arena->ctx->ranks];
         columns[i] = (MemoryColumn){{.name = field->name,
+                                     .problem = field->origin ? field->origin->problem : NULL,
                                      .type = field->type,
                                      .origin = field->origin ? *field->origin : (ColumnOrigin){.dimensions = 0},
                                      .text_bytes = table->text_bytes[i],

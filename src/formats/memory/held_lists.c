@@ -38,6 +38,12 @@ static bool unpack_list(Context *ctx, const HeldColumn *held, TypeKind item, uin
         *list = plain_list(held, row);
     else if (items->holding == HELD_PLAINLY)
         list->items = items->plain.values + first * kind_size(item);
+    if (items && items->holding == HELD_AS_NOTHING) {
+        const bool ok = buffer_reserve(ctx, &room->items, list->count * kind_size(item));
+        list->items = ok ? memset(room->items.data, 0, list->count * kind_size(item)) : NULL;
+        list->nulls = memset(room->nulls.data, 1, list->count);
+        return ok;
+    }
     for (size_t i = 0; item == TYPE_BOOL && (items || list->items) && i < list->count; i++)
         room->items.data[i] =
             (char)(items ? bit_at(items->plain.values, items->first_item + first + i) : list->items[i] != 0);

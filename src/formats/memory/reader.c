@@ -2,19 +2,11 @@
 #include "formats/memory/reader.h"
 
 #include "data/store/row_reader.h"
+#include "formats/memory/held_items.h"
 #include "formats/memory/held_lists.h"
-#include "formats/memory/held_times.h"
 #include "types/convert.h"
 
 #include <assert.h>
-
-// An Arrow string view. A string of up to 12 bytes takes the place of all but the size.
-typedef struct {
-    uint32_t size;
-    char prefix[4];
-    uint32_t buffer;
-    uint32_t offset;
-} StringView;
 
 typedef struct {
     uint32_t decoded; // its position in the batches of a result
@@ -42,63 +34,29 @@ static uint32_t field_of(const WantedColumn *wanted) {
     return ((const MemoryColumn *)wanted->stored)->field;
 }
 
-static Bytes held_string(const HeldColumn *held, uint64_t index) {
-    const void *values = held->plain.values;
-    if (held->holding == HELD_BY_VIEWS) {
-        const StringView *view = (const StringView *)values + index;
-        const bool is_inside = view->size <= sizeof *view - sizeof view->size;
-        return (Bytes){is_inside ? (const char *)view + sizeof view->size : held->texts[view->buffer] + view->offset,
-                       view->size};
-    }
-    const bool is_wide = held->holding == HELD_BY_OFFSETS64;
-    const uint64_t start = is_wide ? ((const uint64_t *)values)[index] : ((const uint32_t *)values)[index];
-    const uint64_t end = is_wide ? ((const uint64_t *)values)[index + 1] : ((const uint32_t *)values)[index + 1];
-    return (Bytes){start == end ? "" : held->texts[0] + start, end - start};
-}
-
-static const uint8_t *unpack_validity(const HeldColumn *held, size_t items, uint64_t first, uint32_t rows,
-                                      uint8_t *nulls) {
-    if (!held->of_items.bits && !held->of_rows.bits)
-        return NULL;
-    for (size_t i = 0; i < rows * items; i++)
-        nulls[i] = is_missing(held->of_items, first * items + i);
-    for (size_t row = 0; held->of_rows.bits && row < rows; row++)
-        if (is_missing(held->of_rows, first + row))
-            memset(nulls + row * items, 1, items);
-    return nulls;
-}
-
 static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn *held, uint32_t rows, ColumnRoom *room,
                       Vector *vector) {
     const size_t items = type_items(field->type);
-    const uint64_t first = held->first_item + reader->row * items;
     if (!vector_buffer_reserve(reader->ctx, &room->unpacked, field->type, rows))
         return false;
+    uint8_t *nulls = (uint8_t *)room->unpacked.nulls.data;
     ForeignColumn column = held->plain;
     column.nulls = column.nulls ? column.nulls + reader->row * items
-                                : unpack_validity(held, items, reader->row, rows, (uint8_t *)room->unpacked.nulls.data);
+                   : held_nulls_unpack(held, items, reader->row, rows, nulls) ? nulls : NULL;
     if (type_is_list(field->type)) {
         column.values =
             (const char *)held_lists_unpack(reader->ctx, reader->owner, field, held, reader->row, rows, &room->lists);
         column.stride = 0;
-        return column.values &&
-               intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
+    } else if (held->holding == HELD_PLAINLY) {
+        column.values += reader->row * (column.stride ? column.stride : type_size(field->type));
+    } else {
+        column.values = room->unpacked.values.data;
+        const char *problem = held_items_unpack(held, field->type, held->first_item + reader->row * items, rows * items,
+                                                column.nulls ? nulls : NULL, room->unpacked.values.data);
+        if (problem)
+            return fail(reader->ctx, STATUS_FAILED, "the column '%s' of %s holds %s", field->name, reader->owner, problem);
     }
-    char *unpacked = room->unpacked.values.data;
-    for (size_t i = 0; held->holding == HELD_AS_BITS && i < rows * items; i++)
-        unpacked[i] = (char)bit_at(column.values, first + i);
-    for (size_t i = 0; held->holding >= HELD_BY_OFFSETS32 && i < rows; i++)
-        ((Bytes *)(void *)unpacked)[i] = column.nulls && column.nulls[i] ? (Bytes){0} : held_string(held, first + i);
-    const char *problem =
-        holding_is_of_times(held->holding)
-            ? held_times_unpack(held, first, rows * items, column.nulls, field->type.unit, (int64_t *)(void *)unpacked)
-            : NULL;
-    if (problem)
-        return fail(reader->ctx, STATUS_FAILED, "the column '%s' of %s holds %s", field->name, reader->owner, problem);
-    column.values = held->holding == HELD_PLAINLY
-                        ? column.values + reader->row * (column.stride ? column.stride : type_size(field->type))
-                        : unpacked;
-    return intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
+    return column.values && intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
 }
 
 // Lists are copied, so a window ends where they have grown large.

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "shuffle/comm.h"
+#include "types/scale.h"
 
 #include <strings.h>
 
@@ -11,6 +12,10 @@ static const ColumnOrigin *copy_origin(Arena *arena, const ColumnOrigin *origin)
         copy->attributes.data = arena_copy(arena, origin->attributes.data, origin->attributes.size);
     if (copy && origin->unit)
         copy->unit = arena_copy(arena, origin->unit, strlen(origin->unit));
+    if (copy && origin->problem)
+        copy->problem = arena_copy(arena, origin->problem, strlen(origin->problem));
+    if (copy && origin->arrow_field.size)
+        copy->arrow_field.data = arena_copy(arena, origin->arrow_field.data, origin->arrow_field.size);
     if (copy && origin->dimensions)
         copy->shape = arena_copy(arena, origin->shape, origin->dimensions * sizeof *origin->shape);
     return copy;
@@ -59,12 +64,16 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
 bool memory_table_check_same(const MemoryTable *table) {
     Context *ctx = table->arena.ctx;
     uint64_t hash = hash_text(hash_start(0), table->name);
-    for (const Field *field = table->schema.fields; field < table->schema.fields + table->schema.count; field++)
+    for (const Field *field = table->schema.fields; field < table->schema.fields + table->schema.count; field++) {
         hash = hash_text(hash_text(hash, field->name), type_name(field->type).text);
+        hash = hash_text(hash, field->type.scale ? field->type.scale->text : "");
+        hash = hash_text(hash, field->origin && field->origin->unit ? field->origin->unit : "");
+        hash = hash_word(hash, field->origin && field->origin->problem);
+    }
     uint64_t extremes[] = {hash, ~hash};
     return comm_max(ctx, extremes, COUNT_OF(extremes)) &&
            (extremes[0] == ~extremes[1] ||
-            fail(ctx, STATUS_USAGE, "the ranks differ on the name, or the columns' names and types, of the table '%s'",
+            fail(ctx, STATUS_USAGE, "the ranks differ on the name, or the columns' names and types or units, of the table '%s'",
                  table->name));
 }
 

@@ -10,6 +10,10 @@
 typedef enum {
     HELD_PLAINLY,
     HELD_AS_BITS,
+    HELD_AS_NOTHING,        // every item is NULL
+    HELD_AS_HALVES,         // floats of 16 bits
+    HELD_AS_DECIMALS,       // integers of `width` bytes, which count tenths to the power `places`
+    HELD_BY_DICTIONARY,     // `values` are integers of `code_kind`, and the places of their values in `items`
     HELD_AS_INT32,          // days or months
     HELD_AS_MILLISECONDS,   // dates
     HELD_AS_DAY_TIME,       // intervals in milliseconds: `values` are DayTime
@@ -17,6 +21,7 @@ typedef enum {
     HELD_BY_OFFSETS32,      // strings: `values` are their offsets in `texts[0]`
     HELD_BY_OFFSETS64,
     HELD_BY_VIEWS, // strings: `values` are Arrow's views into `texts`
+    HELD_BY_WIDTH, // strings of `width` bytes each
 } Holding;
 
 // Arrow's intervals.
@@ -45,6 +50,12 @@ static inline bool is_missing(Validity validity, uint64_t index) {
     return validity.bits && !bit_at(validity.bits, validity.first + index);
 }
 
+// The validity of the parts of an array of several dimensions, each of `items` items.
+typedef struct {
+    Validity validity;
+    uint64_t items;
+} HeldLevel;
+
 typedef struct HeldColumn {
     Holding holding;
     ForeignColumn plain;
@@ -54,6 +65,11 @@ typedef struct HeldColumn {
     Validity of_rows;               // of an array or a list
     const struct HeldColumn *items; // of Arrow's lists, whose `values` are offsets; a program's are a List each
     uint64_t item_count;
+    const HeldLevel *levels;
+    uint32_t level_count;
+    uint32_t width;
+    uint32_t places;
+    TypeKind code_kind;
 } HeldColumn;
 
 // Rows whose columns belong to the program.

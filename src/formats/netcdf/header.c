@@ -145,6 +145,8 @@ static bool read_contents(const HeaderWalk *walk, char *name) {
 bool netcdf_read_header(const FileProbe *probe, NetcdfFile *file) {
     Context *ctx = file->arena.ctx;
     HeaderWalk walk = {.probe = probe, .file = file, .arena = &file->arena};
+    if (!ctx->comm)
+        return fail(ctx, STATUS_NEEDS_MPI, "%s is classic netCDF, which only a context with MPI can read", probe->name);
     // MPI takes what stands before a colon in a name for a kind of file system.
     char path[32];
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", probe->descriptor);

@@ -3,7 +3,6 @@
 #include "formats/memory/table.h"
 #include "front/bind/bind_state.h"
 #include "front/input/input.h"
-#include "front/parse/parser.h"
 
 typedef struct View {
     Source source;
@@ -27,11 +26,11 @@ static NameSearch find_definition(const Definition *definitions, uint32_t count,
     return search;
 }
 
-const char *catalog_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
+const Definition *catalog_find_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
     Context *ctx = catalog->arena->ctx;
     const NameSearch search = find_definition(catalog->parameters, catalog->parameter_count, name);
     if (search.matches == 1)
-        return catalog->parameters[search.position].value;
+        return &catalog->parameters[search.position];
     const char **names = definition_names(catalog->arena, catalog->parameters, catalog->parameter_count);
     const char *nearest = names ? name_nearest(name, names, catalog->parameter_count) : NULL;
     if (search.matches)
@@ -44,23 +43,13 @@ const char *catalog_parameter(const Catalog *catalog, const Source *source, size
     return NULL;
 }
 
-static bool reads_as_number(Bytes text) {
-    const size_t sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
-    const Token token = token_at(text, sign);
-    return token.kind == TOKEN_NUMBER && token.text.size == text.size - sign;
-}
-
-const Expr *bind_parameter(const Binder *binder, const Syntax *syntax) {
-    Binding *binding = binder->clause->block->place.binding;
-    const char *value = catalog_parameter(binding->catalog, binder->source, syntax->offset, syntax->name);
-    if (!value)
+const char *catalog_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
+    const Definition *parameter = catalog_find_parameter(catalog, source, offset, name);
+    if (parameter && parameter->type && (strcmp(parameter->type, "null") == 0 || strcmp(parameter->type, "bytes") == 0)) {
+        (void)fail_at(catalog->arena->ctx, source, offset, "$%.200s must be text here, but is %s", name, parameter->type);
         return NULL;
-    const Source source = {"-D", bytes_of(value)};
-    binding->definitions = digest_add(binding->definitions, source.text);
-    if (!reads_as_number(source.text))
-        return expr_constant(binder->arena, TYPE_STRING, (Value){.string = source.text});
-    const Syntax *number = parse_lone_expression(binder->arena, &source);
-    return number ? bind_expression(&(Binder){binder->arena, &source, binder->scope, NULL}, number) : NULL;
+    }
+    return parameter ? parameter->value : NULL;
 }
 
 bool catalog_add_view(Catalog *catalog, const Source *source, const ViewDefinition *definition) {

@@ -10,6 +10,7 @@ typedef struct Query Query;
 typedef struct {
     const char *name;
     const char *value;
+    const char *type; // of a parameter that is given as NAME:TYPE=VALUE; else NULL
 } Definition;
 
 // What the names in a job stand for. Fill in the first group of fields and zero the rest. All that it is given, the
@@ -28,7 +29,8 @@ typedef struct {
     const Table **kept; // by position in `tables`
 } Catalog;
 
-// The text of $name, or NULL after an error that points at `offset`.
+// $name, and its text as a table, an output or an option. NULL after an error that points at `offset`.
+const Definition *catalog_find_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name);
 const char *catalog_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name);
 
 typedef struct {

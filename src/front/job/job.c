@@ -64,7 +64,11 @@ static bool survey_statement(Job *job, const StatementSyntax *statement) {
     if (!find_target(job, statement, &target))
         return false;
     const char *shared = job->options->into ? job->options->into : job->options->output;
-    if (statement->kind == STATEMENT_QUERY && ++job->bare_queries > 1 && shared && strcmp(shared, "-") != 0)
+    job->bare_queries += statement->kind == STATEMENT_QUERY;
+    if (job->bare_queries > 1 && !shared && job->options->receiver && !job->options->explain)
+        return fail_at(job->ctx, &job->source, statement->offset,
+                       "a call gives one result, but this is a second query; run each by itself, or write COPY (query) TO 'OUTPUT'");
+    if (job->bare_queries > 1 && shared && strcmp(shared, "-") != 0)
         return fail_at(job->ctx, &job->source, statement->offset,
                        "%s '%s' takes one result, but this is a second query; write COPY (query) TO 'OUTPUT' for each",
                        job->options->into ? "the table" : "-o", shared);

@@ -65,7 +65,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 static const Definition *split_definitions(Arena *arena, const char *option, const char *form, const char *const *texts,
-                                           size_t count) {
+                                           size_t count, bool has_types) {
     Definition *definitions = ARENA_NEW(arena, Definition, count);
     if (!definitions)
         return NULL;
@@ -75,9 +75,11 @@ static const Definition *split_definitions(Arena *arena, const char *option, con
             record_failure(arena->ctx, STATUS_USAGE, "%s takes %s, not '%s'", option, form, texts[i]);
             return NULL;
         }
-        definitions[i] = (Definition){arena_copy(arena, texts[i], (size_t)(equals - texts[i])), equals + 1};
-        if (!definitions[i].name)
+        char *rest = arena_copy(arena, texts[i], (size_t)(equals - texts[i]));
+        if (!rest)
             return NULL;
+        definitions[i] = (Definition){.name = strsep(&rest, has_types ? ":" : ""), .value = equals + 1};
+        definitions[i].type = rest;
     }
     qsort(definitions, count, sizeof *definitions, compare_names);
     for (size_t i = 1; i < count; i++) {
@@ -91,9 +93,9 @@ static const Definition *split_definitions(Arena *arena, const char *option, con
 
 bool job_names_load(const relmr_job *job, const relmr_options *options, Catalog *catalog) {
     Arena *arena = catalog->arena;
-    catalog->tables = split_definitions(arena, "-t", "NAME=TABLE", job->tables, job->table_count);
+    catalog->tables = split_definitions(arena, "-t", "NAME=TABLE", job->tables, job->table_count, false);
     catalog->table_count = (uint32_t)job->table_count;
-    catalog->parameters = split_definitions(arena, "-D", "NAME=VALUE", job->parameters, job->parameter_count);
+    catalog->parameters = split_definitions(arena, "-D", "NAME=VALUE", job->parameters, job->parameter_count, true);
     catalog->parameter_count = (uint32_t)job->parameter_count;
     return catalog->tables && catalog->parameters && read_options(arena, options, &catalog->read);
 }

@@ -116,6 +116,7 @@ Part part_of_categories(Description *description, const Part *codes, const Part 
     if (!column->labels)
         return part_unreadable(NULL);
     column->labels->common.origin = (ColumnOrigin){0};
+    column->common.origin.is_category = true;
     column->common.type = labels->column.common.type;
     column->common.text_bytes = labels->column.common.text_bytes;
     column->common.resists_sampling = labels->column.common.resists_sampling;

@@ -127,21 +127,55 @@ static bool restore_values(Context *ctx, hid_t attribute, hid_t type, size_t cou
     return ok;
 }
 
-static bool restore_record(Context *ctx, Bytes captured, hid_t object) {
+// The caller releases `type` and `space`. Returns the values.
+static const char *open_record(Bytes captured, hid_t *type, hid_t *space) {
     ValueHeader header;
     memcpy(&header, attribute_value(captured), sizeof header);
-    const char *name = attribute_name(captured);
     const char *stored_extents = attribute_value(captured) + sizeof header;
     hsize_t extents[H5S_MAX_RANK];
     memcpy(extents, stored_extents, header.dimensions * sizeof extents[0]);
     const char *encoded = stored_extents + header.dimensions * sizeof extents[0];
-    const char *values = encoded + header.type_bytes;
+    *type = header.kind == TYPE_NULL     ? H5Tdecode(encoded)
+            : header.kind == TYPE_STRING ? string_type(H5T_VARIABLE)
+                                         : H5Tcopy(native_type((TypeKind)header.kind));
+    *space = header.dimensions ? H5Screate_simple((int)header.dimensions, extents, NULL)
+                               : H5Screate(header.is_empty ? H5S_NULL : H5S_SCALAR);
+    return encoded + header.type_bytes;
+}
 
-    const hid_t type = header.kind == TYPE_NULL     ? H5Tdecode(encoded)
-                       : header.kind == TYPE_STRING ? string_type(H5T_VARIABLE)
-                                                    : H5Tcopy(native_type((TypeKind)header.kind));
-    const hid_t space = header.dimensions ? H5Screate_simple((int)header.dimensions, extents, NULL)
-                                          : H5Screate(header.is_empty ? H5S_NULL : H5S_SCALAR);
+static Attribute decode_values(Arena *arena, hid_t type, size_t count, const char *values) {
+    const size_t size = H5Tget_size(type);
+    if (H5Tget_class(type) == H5T_STRING && count == 1) {
+        const char *text = arena_copy(arena, values, strnlen(values, H5Tis_variable_str(type) > 0 ? LIMIT_VALUE_BYTES : size));
+        const Bytes *item = text ? arena_copy(arena, (Bytes[]){bytes_of(text)}, sizeof *item) : NULL;
+        return (Attribute){.kind = item ? TYPE_STRING : TYPE_NULL, .count = 1, .values = item};
+    }
+    for (TypeKind kind = TYPE_INT8; kind <= TYPE_FLOAT64; kind++) {
+        const bool fits = kind != TYPE_INT128 && kind_size(kind) == size && H5Tget_class(type) == H5Tget_class(native_type(kind)) &&
+                          (kind_is_float(kind) || H5Tget_sign(type) == H5Tget_sign(native_type(kind)));
+        void *items = fits ? arena_copy(arena, values, count * size) : NULL;
+        if (items && H5Tconvert(type, native_type(kind), count, items, NULL, H5P_DEFAULT) >= 0)
+            return (Attribute){.kind = kind, .count = (uint32_t)count, .values = items};
+    }
+    return (Attribute){.kind = TYPE_NULL};
+}
+
+Attribute attribute_decode(Arena *arena, Bytes record) {
+    hid_t type = H5I_INVALID_HID;
+    hid_t space = H5I_INVALID_HID;
+    const char *values = open_record(record, &type, &space);
+    const hssize_t count = H5Sget_simple_extent_ndims(space) <= 1 ? H5Sget_simple_extent_npoints(space) : 0;
+    const Attribute attribute = count > 0 ? decode_values(arena, type, (size_t)count, values) : (Attribute){.kind = TYPE_NULL};
+    hdf5_release(space);
+    hdf5_release(type);
+    return attribute;
+}
+
+static bool restore_record(Context *ctx, Bytes captured, hid_t object) {
+    const char *name = attribute_name(captured);
+    hid_t type = H5I_INVALID_HID;
+    hid_t space = H5I_INVALID_HID;
+    const char *values = open_record(captured, &type, &space);
     const size_t count = (size_t)H5Sget_simple_extent_npoints(space);
     const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     const bool ok = (attribute >= 0 && restore_values(ctx, attribute, type, count, values)) ||

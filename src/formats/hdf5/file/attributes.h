@@ -11,3 +11,6 @@ bool attributes_capture(Context *ctx, hid_t dataset, Buffer *out);
 
 // Puts captured attributes on a dataset or group.
 bool attributes_restore(Context *ctx, Bytes captured, hid_t object);
+
+// One record as a single string, or as numbers in a row. Any other has the kind TYPE_NULL.
+Attribute attribute_decode(Arena *arena, Bytes record);

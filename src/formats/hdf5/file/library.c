@@ -42,6 +42,12 @@ Hdf5Version hdf5_version(void) {
     return version;
 }
 
+bool hdf5_is_that_of_build(void) {
+    unsigned parts[3] = {0};
+    return H5get_libversion(&parts[0], &parts[1], &parts[2]) >= 0 && parts[0] == H5_VERS_MAJOR &&
+           parts[1] == H5_VERS_MINOR && parts[2] == H5_VERS_RELEASE;
+}
+
 // A failed system call is described with times, addresses and descriptors; only the strerror text in it helps.
 static Bytes essence(const char *description) {
     // HDF5 1.14 drops what the filter itself has said.

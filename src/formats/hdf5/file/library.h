@@ -27,6 +27,9 @@ typedef struct {
 } Hdf5Version;
 Hdf5Version hdf5_version(void);
 
+// Whether the library that is loaded is the release of the headers.
+bool hdf5_is_that_of_build(void);
+
 typedef enum {
     CAUSE_OTHER,
     CAUSE_LOCKED,   // by a writer
