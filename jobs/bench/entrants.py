@@ -42,6 +42,7 @@ def packages(options: Options) -> list[str]:
     kinds = [workload.inputs.rpartition("-")[2] for workload in chosen]
     readers = [name for kind in kinds for name in READERS.get(kind, ())]
     peers = [] if options.only_relmr else ["duckdb", "polars", "pyarrow", *by_hand, *readers]
+    peers += ["pandas", "pyarrow"] * any(workload.to_frame for workload in chosen)
     return list(dict.fromkeys([*peers, *(WRITERS[kind] for kind in kinds if kind in WRITERS), "h5py", "numpy"]))
 
 
@@ -50,7 +51,7 @@ def check_packages(needed: list[str]) -> None:
         raise BenchError(f"{sys.executable} lacks {', '.join(missing)}; install them or choose another --python")
 
 
-def find_relmr(given: Path | None) -> Path:
+def find_relmr(given: Path | None, with_package: bool = False) -> Path:
     """The program given, or else an up-to-date Release build, apart from any build for development."""
     if given is not None:
         if (found := shutil.which(given.absolute())) is None:
@@ -59,10 +60,17 @@ def find_relmr(given: Path | None) -> Path:
     source = HERE.parent.parent
     build = source / "build" / "bench" / "release"
     print(f"bench: building relmr in {build}", file=sys.stderr)
-    output_of("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF")
+    output_of("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF", f"-DRELMR_PYTHON_PACKAGE={with_package}", f"-DPython_EXECUTABLE={sys.executable}")
     cores = str(len(os.sched_getaffinity(0)))
-    output_of("cmake", "--build", build, "--target", "relmr", "relmr_library", "--parallel", cores)
+    output_of("cmake", "--build", build, "--target", "relmr", "relmr_library", *["relmr_python"] * with_package, "--parallel", cores)
     return build / "relmr"
+
+
+def find_package(relmr: Path) -> Path:
+    """The folder that holds the Python package of the same build."""
+    if not (relmr.parent / "python/relmr/relmr-worker").exists():
+        raise BenchError(f"there is no python/relmr beside {relmr}; build it with -DRELMR_PYTHON_PACKAGE=ON")
+    return relmr.parent / "python"
 
 
 def under_mpirun(program: Path, ranks: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 from files.workloads import FILES
 from near.workloads import NEARNESS, NEARNESS_EXTRAS
-from workloads import ANALYSIS, DISK, EXTRAS, FIFTEEN, STRINGS
+from workloads import ANALYSIS, DISK, EXTRAS, FIFTEEN, PYTHON, STRINGS
 
 RACES = {
     "fifteen": FIFTEEN,
@@ -11,6 +11,7 @@ RACES = {
     "extras": EXTRAS,
     "analysis": ANALYSIS,
     "files": FILES,
+    "python": PYTHON,
     "nearness": NEARNESS,
     "nearness-extras": NEARNESS_EXTRAS,
 }

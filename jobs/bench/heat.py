@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from comparisons import Comparison, Variant
-from entrants import FLOOR, HERE, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, build_example, environment, launch, under_mpirun
+from entrants import FLOOR, HERE, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, build_example, environment, find_package, launch, under_mpirun
 from groups import SCALED
 from measure import BenchError, measure
 from options import Options
@@ -132,6 +132,18 @@ class Heat:
         if not self.options.only_relmr:
             self.race_peers(workload)
 
+    def race_to_frames(self, workload: Workload) -> None:
+        """A first run of each, which does not count, also writes its frame to be checked."""
+        script = ["env", f"PYTHONPATH={find_package(self.relmr)}", sys.executable, str(HERE / "frames.py"), workload.name, str(self.options.ranks)]
+        engines = {RELMR: RELMR} | {PEERS[peer]: peer for peer in workload.peers if not self.options.only_relmr}
+        for name, engine in engines.items():
+            self.run(name, [*script, engine, str(self.stats), str(self.result)], 1)
+            self.check(name)
+        self.runs.clear()
+        for _ in range(self.options.repeat):
+            for name, engine in engines.items():
+                self.run(name, [*script, engine, str(self.stats)], 1)
+
     def compare(self, comparison: Comparison) -> None:
         for turn in range(comparison.turns if self.options.repeat > 1 else 1):
             for variant in comparison.variants(self.options.scale, self.options.disk.resolve()):
@@ -142,6 +154,8 @@ class Heat:
     def finish(self) -> Runs:
         if isinstance(self.job, Comparison):
             self.compare(self.job)
+        elif self.job.to_frame:
+            self.race_to_frames(self.job)
         else:
             self.race(self.job)
         print(f"{self.job.name}: {', '.join(self.answers)} gave {next(iter(self.answers.values()))}", file=sys.stderr)

@@ -15,7 +15,7 @@ import chart
 import entrants
 import report
 from comparisons import COMPARISONS
-from groups import WORKLOADS
+from groups import RACES, WORKLOADS
 from heat import Heat, call
 from measure import BenchError
 from options import Options, parse_options
@@ -93,7 +93,7 @@ def main(options: Options) -> None:
         print(report.markdown(results))
         return
     entrants.check_packages(entrants.packages(options))
-    relmr = entrants.find_relmr(options.relmr)
+    relmr = entrants.find_relmr(options.relmr, any(name in RACES["python"] for name in options.workloads))
     on_disk = [name for name in options.workloads if name in WORKLOADS and WORKLOADS[name].on_disk]
     others = [name for name in options.workloads if name not in on_disk]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:

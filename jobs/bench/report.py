@@ -44,6 +44,16 @@ def parquet_line(name: str, results: Results) -> Cells:
     return cells | verdict(target, results.speedup(name) >= target, results)
 
 
+def frame_line(name: str, results: Results) -> Cells:
+    row, target = results.rows[name], WORKLOADS[name].target
+    cells = {"Workload": f"`{name}`"} | {f"{entrant}, s": f"{row.best_own(entrant):.2f}" for entrant in row.runs}
+    if results.only_relmr:
+        return cells
+    cells[RATIO] = f"{results.speedup(name):.2f}x"
+    cells |= verdict(target, results.speedup(name) >= target, results)
+    return cells | {"With Python's start and imports": f"{row.best(row.fastest_peer()) / row.best(RELMR):.2f}x"}
+
+
 def race_line(name: str, results: Results) -> Cells:
     row, target = results.rows[name], WORKLOADS[name].target
     cells = {"Workload": f"`{name}`", "relmr, s": f"{row.best(RELMR):.2f}"}
@@ -81,7 +91,8 @@ def comparison_lines(name: str, results: Results) -> list[Cells]:
 def lines_of(name: str, results: Results) -> list[Cells]:
     if name in COMPARISONS:
         return comparison_lines(name, results)
-    return [(parquet_line if WORKLOADS[name].on_parquet else race_line)(name, results)]
+    workload = WORKLOADS[name]
+    return [(parquet_line if workload.on_parquet else frame_line if workload.to_frame else race_line)(name, results)]
 
 
 def mean_lines(group: str, results: Results) -> list[Cells]:

@@ -29,9 +29,11 @@ class Row:
     def peak_bytes(self, name: str) -> int:
         return max(run.peak_bytes for run in self.runs[name])
 
+    def finished_peers(self) -> list[str]:
+        return [name for name, runs in self.runs.items() if name in PEERS.values() and not runs[0].stopped]
+
     def fastest_peer(self) -> str:
-        finished = (name for name, runs in self.runs.items() if name in PEERS.values() and not runs[0].stopped)
-        return min(finished, key=self.best)
+        return min(self.finished_peers(), key=self.best)
 
 
 @dataclass
@@ -47,8 +49,8 @@ class Results:
 
     def speedup(self, name: str, entrant: str = RELMR) -> float:
         row = self.rows[name]
-        best = row.best_own if WORKLOADS[name].on_parquet else row.best
-        return best(row.fastest_peer()) / best(entrant)
+        best = row.best_own if WORKLOADS[name].on_parquet or WORKLOADS[name].to_frame else row.best
+        return min(map(best, row.finished_peers())) / best(entrant)
 
     def efficiency(self, name: str) -> float:
         """From one rank to all, without the launch."""

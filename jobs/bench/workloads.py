@@ -26,6 +26,7 @@ class Workload(NamedTuple):
     on_disk: bool = False  # its inputs and its result are in the folder of --disk
     gzip_level: int = 0  # of every entrant's result, with shuffle
     on_parquet: bool = False  # DuckDB reads Parquet, and the queries are compared without their start-up
+    to_frame: bool = False  # every entrant is a Python program that ends with a pandas frame; `relmr` is one query
 
     @property
     def peers(self) -> list[str]:
@@ -187,6 +188,9 @@ DISK = {
     f"{name}-disk": workload._replace(name=f"{name}-disk", target=0, on_disk=True) for name, workload in FIFTEEN.items()
 }
 
+PYTHON = {
+    "join-pandas": join("join-pandas", "foreign-key", 2.5)._replace(relmr=["SELECT * FROM r JOIN s USING (k)"], to_frame=True)
+}
 STRINGS = {
     workload.name: workload for workload in (group_strings("group-string", "a"), group_strings("group-strings", "a, b"))
 }

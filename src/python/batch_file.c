@@ -6,9 +6,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <pthread.h>
 
 // A process may have only 65,530 mappings, so small files are copied.
 enum { LARGEST_COPIED_BYTES = 256 << 10 };
+
+// The kernel frees a file a page at a time, which takes about 0.15 s a GiB. The caller need not wait for that.
+enum { LEAST_SLOW_BYTES = 64 << 20 };
 
 struct BatchFile {
     atomic_size_t holders;
@@ -86,15 +90,25 @@ BatchFile *batch_file_hold(BatchFile *file) {
     return file;
 }
 
-void batch_file_release(BatchFile *file) {
-    if (--file->holders > 0)
-        return;
+static void *destroy(void *argument) {
+    BatchFile *file = argument;
     if (!is_mapped(file))
         free(file->data);
     else if (file->data)
         (void)munmap(file->data, file->size);
     free((void *)file->batches);
     free(file);
+    return NULL;
+}
+
+void batch_file_release(BatchFile *file) {
+    pthread_t thread;
+    if (--file->holders > 0)
+        return;
+    if (file->size >= LEAST_SLOW_BYTES && pthread_create(&thread, NULL, destroy, file) == 0)
+        (void)pthread_detach(thread);
+    else
+        (void)destroy(file);
 }
 
 size_t batch_file_count(const BatchFile *file) {

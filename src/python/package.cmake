@@ -12,7 +12,7 @@ set(folder ${PROJECT_BINARY_DIR}/python/relmr)
 # Of the engine it takes only the few objects that it names, and those need no library.
 add_library(relmr_python_batches MODULE ${source}/batches_module.c ${source}/batch_file.c ${source}/batch_writer.c)
 target_include_directories(relmr_python_batches PRIVATE include src)
-target_link_libraries(relmr_python_batches PRIVATE Python::Module $<TARGET_FILE:relmr_engine>)
+target_link_libraries(relmr_python_batches PRIVATE Python::Module Threads::Threads $<TARGET_FILE:relmr_engine>)
 target_compile_options(relmr_python_batches PRIVATE -fvisibility=hidden)
 target_link_options(relmr_python_batches PRIVATE LINKER:--exclude-libs,ALL,--gc-sections)
 add_dependencies(relmr_python_batches relmr_engine)
