@@ -129,15 +129,15 @@ target_link_libraries(relmr_command PUBLIC relmr_engine rt)
 add_executable(relmr src/cli/main.c)
 target_link_libraries(relmr PRIVATE relmr_command)
 
-if(RELMR_PYTHON_PACKAGE)
-  include(src/python/package.cmake)
-endif()
 if(NOT SKBUILD)
   include(src/api/package/install.cmake)
 endif()
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
+endif()
+if(RELMR_PYTHON_PACKAGE)
+  include(src/python/package.cmake) # after the tests, whose Python it takes
 endif()
 if(RELMR_FUZZ)
   add_subdirectory(tests/fuzz)

@@ -115,10 +115,10 @@ typedef struct {
     const char *scratch;    // the folder to spill to; NULL is TMPDIR
     const char *const *same_units; // each SPELLING=SPELLING
     size_t same_unit_count;
-    bool no_escape_formulas; // text files get the exact bytes of strings
-    bool allow_external;     // read external storage wherever an input names it
-    const char *limit;       // the most rows of a result outside COPY, such as "10"; NULL for all
-    const char *compress;    // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
+    bool no_escape_formulas;               // text files get the exact bytes of strings
+    bool allow_external;                   // read external storage wherever an input names it
+    const char *limit;                     // the most rows of a result outside COPY, such as "10"; NULL for all
+    const char *compress;                  // "gzip" or "zstd", with a level as in "gzip:1"; NULL for none
     const struct relmr_receiver *receiver; // in place of the preview; see relmr/arrow.h
     void *reserved[2];
 } relmr_options;

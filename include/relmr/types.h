@@ -8,10 +8,10 @@
 // The values are the command's exit statuses, where it has them.
 typedef enum {
     RELMR_OK = 0,
-    RELMR_FAILED = 1,   // data, I/O or resources
-    RELMR_USAGE = 2,    // a wrong call or query
+    RELMR_FAILED = 1,    // data, I/O or resources
+    RELMR_USAGE = 2,     // a wrong call or query
     RELMR_NEEDS_MPI = 3, // see relmr_create_alone()
-    RELMR_STOPPED = 75, // on request; see relmr_watch()
+    RELMR_STOPPED = 75,  // on request; see relmr_watch()
 } relmr_status;
 
 // Owned by the caller. The message is empty after a success.

@@ -60,9 +60,29 @@ def find_relmr(given: Path | None, with_package: bool = False) -> Path:
     source = HERE.parent.parent
     build = source / "build" / "bench" / "release"
     print(f"bench: building relmr in {build}", file=sys.stderr)
-    output_of("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF", f"-DRELMR_PYTHON_PACKAGE={with_package}", f"-DPython_EXECUTABLE={sys.executable}")
+    output_of(
+        "cmake",
+        "-S",
+        source,
+        "-B",
+        build,
+        "-DCMAKE_BUILD_TYPE=Release",
+        "-DBUILD_TESTING=OFF",
+        f"-DRELMR_PYTHON_PACKAGE={with_package}",
+        f"-DPython_EXECUTABLE={sys.executable}",
+    )
     cores = str(len(os.sched_getaffinity(0)))
-    output_of("cmake", "--build", build, "--target", "relmr", "relmr_library", *["relmr_python"] * with_package, "--parallel", cores)
+    output_of(
+        "cmake",
+        "--build",
+        build,
+        "--target",
+        "relmr",
+        "relmr_library",
+        *["relmr_python"] * with_package,
+        "--parallel",
+        cores,
+    )
     return build / "relmr"
 
 

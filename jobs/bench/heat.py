@@ -12,7 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from comparisons import Comparison, Variant
-from entrants import FLOOR, HERE, ONE_RANK, PEERS, RELMR, UNDER_MPIRUN, build_example, environment, find_package, launch, under_mpirun
+from entrants import (
+    FLOOR,
+    HERE,
+    ONE_RANK,
+    PEERS,
+    RELMR,
+    UNDER_MPIRUN,
+    build_example,
+    environment,
+    find_package,
+    launch,
+    under_mpirun,
+)
 from groups import SCALED
 from measure import BenchError, measure
 from options import Options
@@ -134,7 +146,14 @@ class Heat:
 
     def race_to_frames(self, workload: Workload) -> None:
         """A first run of each, which does not count, also writes its frame to be checked."""
-        script = ["env", f"PYTHONPATH={find_package(self.relmr)}", sys.executable, str(HERE / "frames.py"), workload.name, str(self.options.ranks)]
+        script = [
+            "env",
+            f"PYTHONPATH={find_package(self.relmr)}",
+            sys.executable,
+            str(HERE / "frames.py"),
+            workload.name,
+            str(self.options.ranks),
+        ]
         engines = {RELMR: RELMR} | {PEERS[peer]: peer for peer in workload.peers if not self.options.only_relmr}
         for name, engine in engines.items():
             self.run(name, [*script, engine, str(self.stats), str(self.result)], 1)

@@ -189,7 +189,9 @@ DISK = {
 }
 
 PYTHON = {
-    "join-pandas": join("join-pandas", "foreign-key", 2.5)._replace(relmr=["SELECT * FROM r JOIN s USING (k)"], to_frame=True)
+    "join-pandas": join("join-pandas", "foreign-key", 2.5)._replace(
+        relmr=["SELECT * FROM r JOIN s USING (k)"], to_frame=True
+    )
 }
 STRINGS = {
     workload.name: workload for workload in (group_strings("group-string", "a"), group_strings("group-strings", "a, b"))

@@ -13,9 +13,10 @@ relmr_status relmr_register_arrow(relmr_context *context, const char *name, cons
     if (!call_begin(context, &call, error))
         return RELMR_USAGE;
     const char *what = arena_printf(&call.arena, "the table '%s'", name ? name : "");
-    MemoryTable *table = what && arrow_fields_take(&call.arena, schema, &fields) && check_table_schema(&call.arena, what, &fields)
-                             ? memory_table_create(&context->ctx, name, &fields)
-                             : NULL;
+    MemoryTable *table =
+        what && arrow_fields_take(&call.arena, schema, &fields) && check_table_schema(&call.arena, what, &fields)
+            ? memory_table_create(&context->ctx, name, &fields)
+            : NULL;
     if (table && !arrow_batches_hold(table, schema, batches, batch_count))
         memory_table_free(table);
     return call_conclude(&call, error);
@@ -42,7 +43,7 @@ static bool find_binary_columns(Arena *arena, const relmr_cursor *cursor, const 
         for (uint32_t i = 0; i < request.count; i++)
             for (uint32_t row = 0; wanted[i].stored && !columns[i].found->is_binary && row < rows; row++)
                 columns[i].found->is_binary = !(vectors[i].nulls && vectors[i].nulls[row]) &&
-                               !utf8_is_valid(((const Bytes *)vectors[i].values)[row]);
+                                              !utf8_is_valid(((const Bytes *)vectors[i].values)[row]);
         left -= rows;
     }
     if (reader)
@@ -73,7 +74,8 @@ relmr_status relmr_next_arrow(relmr_cursor *cursor, struct ArrowArray *batch, re
     batch->release = NULL;
     if (!call_begin(cursor ? cursor->context : NULL, &call, error) || !cursor)
         return RELMR_USAGE;
-    if (cursor_next(cursor, &next) && next.rows > 0 && !export_batch(&call.arena, &cursor->table->schema, &next, batch)) {
+    if (cursor_next(cursor, &next) && next.rows > 0 &&
+        !export_batch(&call.arena, &cursor->table->schema, &next, batch)) {
         cursor->has_failed = true;
         if (batch->release)
             batch->release(batch);

@@ -93,8 +93,8 @@ static bool start_cursor(relmr_cursor *cursor) {
     for (uint32_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
         if (field->origin && field->origin->problem)
-            return fail(&cursor->context->ctx, STATUS_USAGE, "cannot read the column '%s' of the table '%s': %s", field->name,
-                        cursor->table->name, field->origin->problem);
+            return fail(&cursor->context->ctx, STATUS_USAGE, "cannot read the column '%s' of the table '%s': %s",
+                        field->name, cursor->table->name, field->origin->problem);
         fields[i] = (relmr_field){field->name, public_type(field->type),
                                   type_is_list(field->type) ? RELMR_LIST : field->type.length, field->nullable};
         wanted[i] = (WantedColumn){.stored = schema_column(survey.schemas, i), .type = field->type};

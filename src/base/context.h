@@ -15,8 +15,8 @@
 // The values are the command's exit statuses.
 typedef enum {
     STATUS_OK = 0,
-    STATUS_FAILED = 1, // data, I/O or resources
-    STATUS_USAGE = 2,  // a wrong command or query
+    STATUS_FAILED = 1,    // data, I/O or resources
+    STATUS_USAGE = 2,     // a wrong command or query
     STATUS_NEEDS_MPI = 3, // only of a lone rank without it
     STATUS_STOPPED = 75,
 } Status;

@@ -322,21 +322,25 @@ static bool check_command(const Reader *reader) {
         return refuse(reader, "give --header or --no-header, not both");
     if (arguments->command == COMMAND_LS && arguments->query.table_count == 0)
         return refuse(reader, "ls needs a file, such as data.h5 or data.h5:/path");
-    if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain && !arguments->options.receiver)
+    if (arguments->command == COMMAND_COPY && !arguments->options.output && !arguments->options.explain &&
+        !arguments->options.receiver)
         return refuse(reader, "copy needs -o OUTPUT, such as -o out.h5 or -o out.csv");
     return arguments->command != COMMAND_SQL || take_sql(reader);
 }
 
-bool arguments_parse(int argc, char **argv, const struct relmr_receiver *receiver, const char **room, Arguments *arguments, relmr_error *error) {
+bool arguments_parse(int argc, char **argv, const struct relmr_receiver *receiver, const char **room,
+                     Arguments *arguments, relmr_error *error) {
     const size_t each = (size_t)argc;
     const Reader reader = {arguments,       room, room + each, room + 2 * each, room + 3 * each, room + 4 * each,
                            room + 5 * each, error};
-    *arguments =
-        (Arguments){.command = COMMAND_NONE,
-                    .query = {.tables = reader.tables, .match = &arguments->match},
-                    .options = {.nulls = reader.nulls, .text.types = reader.types, .same_units = reader.same_units, .receiver = receiver},
-                    .job = {.tables = reader.named_tables, .parameters = reader.parameters},
-                    .settings = room + 6 * each};
+    *arguments = (Arguments){.command = COMMAND_NONE,
+                             .query = {.tables = reader.tables, .match = &arguments->match},
+                             .options = {.nulls = reader.nulls,
+                                         .text.types = reader.types,
+                                         .same_units = reader.same_units,
+                                         .receiver = receiver},
+                             .job = {.tables = reader.named_tables, .parameters = reader.parameters},
+                             .settings = room + 6 * each};
     struct option options[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++)
         options[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument, NULL, CODE_FIRST_OPTION + i};

@@ -101,4 +101,5 @@ enum { ARGUMENT_LISTS = 7 };
 
 // `room` holds ARGUMENT_LISTS * argc pointers, and must outlive `arguments`. `receiver` is NULL, or takes the place
 // of the preview. False for a wrong command line.
-bool arguments_parse(int argc, char **argv, const struct relmr_receiver *receiver, const char **room, Arguments *arguments, relmr_error *error);
+bool arguments_parse(int argc, char **argv, const struct relmr_receiver *receiver, const char **room,
+                     Arguments *arguments, relmr_error *error);

@@ -40,7 +40,8 @@ static struct {
 
 // NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): these functions only load and store words, or call the kernel
 static relmr_reading now_reading(void) {
-    return guard.context && pthread_equal(pthread_self(), guard.thread) ? relmr_now_reading(guard.context) : (relmr_reading){0};
+    return guard.context && pthread_equal(pthread_self(), guard.thread) ? relmr_now_reading(guard.context)
+                                                                        : (relmr_reading){0};
 }
 
 static void end_process(const char *message) {
@@ -86,7 +87,8 @@ static void on_tick(int number, siginfo_t *origin, void *unused) {
     struct rusage used;
     (void)getrusage(RUSAGE_THREAD, &used);
     const int64_t in_kernel = used.ru_stime.tv_sec * 1000000 + used.ru_stime.tv_usec;
-    const bool is_stuck = reading.file && reading.step == guard.last_step && in_kernel - guard.kernel_microseconds < BUSY_KERNEL_MICROSECONDS;
+    const bool is_stuck = reading.file && reading.step == guard.last_step &&
+                          in_kernel - guard.kernel_microseconds < BUSY_KERNEL_MICROSECONDS;
     guard.stuck_seconds = is_stuck ? guard.stuck_seconds + 1 : 0;
     guard.last_step = reading.step;
     guard.kernel_microseconds = in_kernel;
@@ -116,8 +118,10 @@ void guard_start(const relmr_context *context, int rank, GiveUp *give_up) {
     guard.has_own_stack = sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE) &&
                           sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL) == 0;
     for (size_t i = 0; i < SIGNAL_COUNT; i++)
-        (void)sigaction(SIGNALS[i], &(struct sigaction){.sa_sigaction = SIGNALS[i] == SIGVTALRM ? on_tick : on_crash,
-                                            .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, &guard.displaced[i]);
+        (void)sigaction(SIGNALS[i],
+                        &(struct sigaction){.sa_sigaction = SIGNALS[i] == SIGVTALRM ? on_tick : on_crash,
+                                            .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART},
+                        &guard.displaced[i]);
     start_ticks();
 }
 

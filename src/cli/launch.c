@@ -131,7 +131,8 @@ Launch launch_examine(void) {
 void launch_leave(void) {
     const Launch launch = launch_examine();
     if (launch.has_launcher || launch.variable)
-        launch_forget((const char *[]){"OMPI_", "OPAL_USER_", "ORTE_", "PRTE_", "PMI_", "PMIX_", "MPI_LOCAL", "HYDI_", "SLURM_STEP", NULL});
+        launch_forget((const char *[]){"OMPI_", "OPAL_USER_", "ORTE_", "PRTE_", "PMI_", "PMIX_", "MPI_LOCAL", "HYDI_",
+                                       "SLURM_STEP", NULL});
 }
 
 bool launch_check_alone(const Launch *launch, relmr_error *error) {

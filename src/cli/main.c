@@ -1,11 +1,11 @@
 // The relmr command. Every rank reads the same arguments and comes to the same end; only rank 0 prints.
 #include "cli/arguments.h"
+#include "cli/command.h"
 #include "cli/guard.h"
 #include "cli/help.h"
 #include "cli/launch.h"
 #include "cli/own_ranks.h"
 #include "cli/stand_in.h"
-#include "cli/command.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "formats/list.h"
 
+#include "formats/arrow/writer.h"
 #include "formats/fits/format.h"
 #include "formats/hdf5/format.h"
 #include "formats/hdf5/result/writer.h"
@@ -11,7 +12,6 @@
 #include "formats/unread.h"
 #include "table/attribute_table/format.h"
 #include "table/grid/format.h"
-#include "formats/arrow/writer.h"
 
 // What the text format is offered with. It knows only the first member.
 typedef struct {

@@ -27,7 +27,8 @@ static bool check_compression(Context *ctx, const relmr_options *options, const 
 }
 
 bool check_output(Context *ctx, const relmr_options *options, const OutputOptions *output) {
-    const bool streams = options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into && !output->receiver);
+    const bool streams =
+        options->explain || (output->target ? strcmp(output->target, "-") == 0 : !output->into && !output->receiver);
     if (output->target && output->into)
         return fail(ctx, STATUS_USAGE, "the result goes to `output` or `into` a table, not both");
     if (options->escape_formulas && options->no_escape_formulas)

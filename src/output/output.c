@@ -74,7 +74,9 @@ static Writer *create_writer(const WriteJob *job) {
         return job->target.format->create(job);
     if (job->target.kind == TARGET_STREAM)
         return options->formats->stream(job);
-    return options->into ? options->formats->into(job) : options->receiver ? options->formats->receiver(job) : preview_writer_create(job);
+    return options->into       ? options->formats->into(job)
+           : options->receiver ? options->formats->receiver(job)
+                               : preview_writer_create(job);
 }
 
 Output *output_open(Context *ctx, const OutputOptions *options, const Schema *schema) {

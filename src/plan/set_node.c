@@ -28,7 +28,8 @@ static const ColumnOrigin *shared_origin(Arena *arena, SetOperation operation, c
     if (is_union(operation) && shared.attributes.size &&
         (!other.attributes.size || bytes_compare(shared.attributes, other.attributes) != 0))
         shared.attributes = bytes_of("");
-    if (is_union(operation) && (shared.categories != other.categories || shared.arrow_field.size != other.arrow_field.size ||
+    if (is_union(operation) &&
+        (shared.categories != other.categories || shared.arrow_field.size != other.arrow_field.size ||
          (shared.arrow_field.size && bytes_compare(shared.arrow_field, other.arrow_field) != 0)))
         shared.arrow_field = (Bytes){0};
     shared.unit = shared.unit ? shared.unit : other.unit;

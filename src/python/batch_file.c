@@ -1,12 +1,12 @@
 #include "python/batch_file.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <pthread.h>
 
 // A process may have only 65,530 mappings, so small files are copied.
 enum { LARGEST_COPIED_BYTES = 256 << 10 };
@@ -57,10 +57,12 @@ static bool find_records(BatchFile *file, int descriptor) {
     RecordHeader header;
     for (size_t start = 0; start < file->size; start += header.bytes) {
         errno = EIO;
-        if (pread(descriptor, &header, sizeof header, (off_t)start) != sizeof header || header.bytes == 0 || header.bytes > file->size - start)
+        if (pread(descriptor, &header, sizeof header, (off_t)start) != sizeof header || header.bytes == 0 ||
+            header.bytes > file->size - start)
             return false;
         if ((file->count & (file->count - 1)) == 0) {
-            const RecordHeader **grown = (const RecordHeader **)reallocarray((void *)file->batches, 2 * file->count + 1, sizeof(void *));
+            const RecordHeader **grown =
+                (const RecordHeader **)reallocarray((void *)file->batches, 2 * file->count + 1, sizeof(void *));
             if (!grown)
                 return false;
             file->batches = grown;
@@ -164,8 +166,10 @@ static Holder *take_node(Walk *walk, size_t size, const NodeHeader **header) {
     holder->file = batch_file_hold(walk->file);
     for (size_t i = 0; i < below; i++)
         holder->children[i] = (char *)(holder->children + pointers) + i * size;
-    for (size_t i = 0; i < (size_t)node->buffers; i++) // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the file
-        holder->children[below + i] = places[i] == NO_BUFFER ? NULL : (void *)((uintptr_t)walk->buffers + (uintptr_t)places[i]);
+    for (size_t i = 0; i < (size_t)node->buffers;
+         i++) // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the file
+        holder->children[below + i] =
+            places[i] == NO_BUFFER ? NULL : (void *)((uintptr_t)walk->buffers + (uintptr_t)places[i]);
     return holder;
 }
 
@@ -175,8 +179,15 @@ static bool take_schema(Walk *walk, struct ArrowSchema *schema) {
     if (!holder)
         return false;
     const int64_t below = node->children + node->has_dictionary;
-    *schema = (struct ArrowSchema){holder->children[below], holder->children[below + 1], holder->children[below + 2], node->flags, node->children,
-        (struct ArrowSchema **)holder->children, node->has_dictionary ? holder->children[node->children] : NULL, release_schema, holder};
+    *schema = (struct ArrowSchema){holder->children[below],
+                                   holder->children[below + 1],
+                                   holder->children[below + 2],
+                                   node->flags,
+                                   node->children,
+                                   (struct ArrowSchema **)holder->children,
+                                   node->has_dictionary ? holder->children[node->children] : NULL,
+                                   release_schema,
+                                   holder};
     bool ok = true;
     for (int64_t i = 0; ok && i < below; i++)
         ok = take_schema(walk, holder->children[i]);
@@ -191,8 +202,16 @@ static bool take_array(Walk *walk, struct ArrowArray *array) {
     if (!holder)
         return false;
     const int64_t below = node->children + node->has_dictionary;
-    *array = (struct ArrowArray){node->length, node->null_count, node->offset, node->buffers, node->children, (const void **)holder->children + below,
-        (struct ArrowArray **)holder->children, node->has_dictionary ? holder->children[node->children] : NULL, release_array, holder};
+    *array = (struct ArrowArray){node->length,
+                                 node->null_count,
+                                 node->offset,
+                                 node->buffers,
+                                 node->children,
+                                 (const void **)holder->children + below,
+                                 (struct ArrowArray **)holder->children,
+                                 node->has_dictionary ? holder->children[node->children] : NULL,
+                                 release_array,
+                                 holder};
     bool ok = true;
     for (int64_t i = 0; ok && i < below; i++)
         ok = take_array(walk, holder->children[i]);

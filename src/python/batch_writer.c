@@ -26,7 +26,8 @@ typedef struct {
 } Span;
 
 static bool add_piece(Record *record, const void *data, size_t size) {
-    return size == 0 || buffer_append(&record->ctx, &record->pieces, &(struct iovec){(void *)data, size}, sizeof(struct iovec));
+    return size == 0 ||
+           buffer_append(&record->ctx, &record->pieces, &(struct iovec){(void *)data, size}, sizeof(struct iovec));
 }
 
 static bool add_buffer(Record *record, const void *buffer, Span bytes) {
@@ -57,9 +58,13 @@ static uint64_t metadata_bytes(const char *metadata) {
 }
 
 static bool add_schema(Record *record, const struct ArrowSchema *schema) {
-    const NodeHeader node = {.flags = schema->flags, .buffers = SCHEMA_BUFFERS, .children = schema->n_children, .has_dictionary = schema->dictionary != NULL};
+    const NodeHeader node = {.flags = schema->flags,
+                             .buffers = SCHEMA_BUFFERS,
+                             .children = schema->n_children,
+                             .has_dictionary = schema->dictionary != NULL};
     bool ok = buffer_append(&record->ctx, &record->header, &node, sizeof node) && add_text(record, schema->format) &&
-              add_text(record, schema->name) && add_buffer(record, schema->metadata, (Span){0, metadata_bytes(schema->metadata)});
+              add_text(record, schema->name) &&
+              add_buffer(record, schema->metadata, (Span){0, metadata_bytes(schema->metadata)});
     for (int64_t i = 0; ok && i < schema->n_children; i++)
         ok = add_schema(record, schema->children[i]);
     return ok && (!schema->dictionary || add_schema(record, schema->dictionary));
@@ -112,20 +117,23 @@ static uint64_t item_width(const ArrowForm *form, const HeldColumn *held) {
 
 // The buffers after the validity. 0 for a format that is not written.
 static int64_t value_buffers(const struct ArrowSchema *schema, const struct ArrowArray *array, HeldColumn *held) {
-    if (!arrow_form_of_format(schema->format) || !arrow_holding_of(schema->format, held) || held->holding == HELD_AS_NOTHING)
+    if (!arrow_form_of_format(schema->format) || !arrow_holding_of(schema->format, held) ||
+        held->holding == HELD_AS_NOTHING)
         return 0;
     const int64_t least = held->holding >= HELD_BY_OFFSETS32 && held->holding <= HELD_BY_VIEWS ? 2 : 1;
     return array->n_buffers <= least ? 0 : held->holding == HELD_BY_VIEWS ? array->n_buffers - 1 : least;
 }
 
-static bool add_values(Record *record, const struct ArrowSchema *schema, const struct ArrowArray *array, const HeldColumn *held, Span items) {
+static bool add_values(Record *record, const struct ArrowSchema *schema, const struct ArrowArray *array,
+                       const HeldColumn *held, Span items) {
     const uint64_t width = item_width(arrow_form_of_format(schema->format), held);
     Span text;
     switch (held->holding) {
     case HELD_AS_BITS: return add_buffer(record, array->buffers[VALUES], bits_of(items));
     case HELD_BY_VIEWS: return add_views(record, array, items);
     case HELD_BY_OFFSETS32:
-    case HELD_BY_OFFSETS64: return add_offsets(record, array, width, items, &text) && add_buffer(record, array->buffers[TEXT], text);
+    case HELD_BY_OFFSETS64:
+        return add_offsets(record, array, width, items, &text) && add_buffer(record, array->buffers[TEXT], text);
     default: return add_buffer(record, array->buffers[VALUES], scaled(items, width));
     }
 }
@@ -133,24 +141,34 @@ static bool add_values(Record *record, const struct ArrowSchema *schema, const s
 // `wanted` are the items that its parent reaches.
 static bool add_array(Record *record, const struct ArrowSchema *schema, const struct ArrowArray *array, Span wanted) {
     const uint64_t length = (uint64_t)array->length;
-    const Span items = {(uint64_t)array->offset + min_u64(wanted.first, length), (uint64_t)array->offset + min_u64(wanted.end, length)};
+    const Span items = {(uint64_t)array->offset + min_u64(wanted.first, length),
+                        (uint64_t)array->offset + min_u64(wanted.end, length)};
     const bool is_list = arrow_is_list(schema) && array->n_buffers > VALUES;
     const uint64_t extent = strcmp(schema->format, ARROW_STRUCT) == 0 ? 1 : arrow_extent_of(schema);
     const bool nests = (is_list || extent > 0) && array->n_children == schema->n_children && array->n_buffers > 0;
     HeldColumn held = {0};
     const int64_t values = is_list ? 1 : value_buffers(schema, array, &held);
-    const NodeHeader node = {array->length, array->null_count, array->offset, 0, nests || values ? 1 + values : 0,
-                             nests ? array->n_children : 0, schema->dictionary && array->dictionary};
+    const NodeHeader node = {array->length,
+                             array->null_count,
+                             array->offset,
+                             0,
+                             nests || values ? 1 + values : 0,
+                             nests ? array->n_children : 0,
+                             schema->dictionary && array->dictionary};
     Span reach = scaled(items, extent);
-    bool ok = buffer_append(&record->ctx, &record->header, &node, sizeof node) &&
-              (node.buffers == 0 || add_buffer(record, array->null_count ? array->buffers[VALIDITY] : NULL, bits_of(items)));
+    bool ok =
+        buffer_append(&record->ctx, &record->header, &node, sizeof node) &&
+        (node.buffers == 0 || add_buffer(record, array->null_count ? array->buffers[VALIDITY] : NULL, bits_of(items)));
     if (is_list)
-        ok = ok && add_offsets(record, array, strcmp(schema->format, ARROW_LIST) == 0 ? sizeof(int32_t) : sizeof(int64_t), items, &reach);
+        ok = ok &&
+             add_offsets(record, array, strcmp(schema->format, ARROW_LIST) == 0 ? sizeof(int32_t) : sizeof(int64_t),
+                         items, &reach);
     else if (values)
         ok = ok && add_values(record, schema, array, &held, items);
     for (int64_t i = 0; ok && i < node.children; i++)
         ok = add_array(record, schema->children[i], array->children[i], reach);
-    return ok && (!node.has_dictionary || add_array(record, schema->dictionary, array->dictionary, (Span){0, UINT64_MAX}));
+    return ok &&
+           (!node.has_dictionary || add_array(record, schema->dictionary, array->dictionary, (Span){0, UINT64_MAX}));
 }
 
 static bool write_pieces(int file, struct iovec *pieces, size_t count) {
@@ -182,15 +200,18 @@ static bool write_record(BatchWriter *writer, Record *record, bool is_schema, re
     if (fits)
         (void)snprintf(error->message, sizeof error->message, "cannot keep a table in memory: %s", strerror(errno));
     else
-        (void)snprintf(error->message, sizeof error->message, "cannot keep a table in the scratch folder '%s': %s; give scratch= a folder with room",
+        (void)snprintf(error->message, sizeof error->message,
+                       "cannot keep a table in the scratch folder '%s': %s; give scratch= a folder with room",
                        scratch_folder(writer->scratch), strerror(errno));
     return false;
 }
 
-bool batch_writer_add(BatchWriter *writer, const struct ArrowSchema *schema, const struct ArrowArray *batch, relmr_error *error) {
+bool batch_writer_add(BatchWriter *writer, const struct ArrowSchema *schema, const struct ArrowArray *batch,
+                      relmr_error *error) {
     Record record = {0};
     Context *ctx = &record.ctx;
-    bool ok = buffer_extend(ctx, &record.header, sizeof(RecordHeader)) && buffer_extend(ctx, &record.pieces, sizeof(struct iovec)) &&
+    bool ok = buffer_extend(ctx, &record.header, sizeof(RecordHeader)) &&
+              buffer_extend(ctx, &record.pieces, sizeof(struct iovec)) &&
               (batch ? add_array(&record, schema, batch, (Span){0, UINT64_MAX}) : add_schema(&record, schema));
     const size_t padding = round_up(record.header.size, RECORD_ALIGNMENT) - record.header.size;
     ok = ok && buffer_append(ctx, &record.header, (char[RECORD_ALIGNMENT]){0}, padding);

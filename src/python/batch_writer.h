@@ -16,6 +16,7 @@ static inline BatchWriter batch_writer(uint64_t room, const char *scratch) {
 }
 
 // Writes `batch`, or for NULL the schema. A column of a format that relmr does not read is written without buffers.
-bool batch_writer_add(BatchWriter *writer, const struct ArrowSchema *schema, const struct ArrowArray *batch, relmr_error *error);
+bool batch_writer_add(BatchWriter *writer, const struct ArrowSchema *schema, const struct ArrowArray *batch,
+                      relmr_error *error);
 
 void batch_writer_close(BatchWriter *writer);

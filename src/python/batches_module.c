@@ -87,7 +87,9 @@ static PyObject *make_stream(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
     PyObject *batches = NULL;
-    BatchFile *schema = PyArg_ParseTuple(arguments, "OO!", &capsule, &PyList_Type, &batches) ? PyCapsule_GetPointer(capsule, FILE_NAME) : NULL;
+    BatchFile *schema = PyArg_ParseTuple(arguments, "OO!", &capsule, &PyList_Type, &batches)
+                            ? PyCapsule_GetPointer(capsule, FILE_NAME)
+                            : NULL;
     if (!schema || !batch_file_has_schema(schema))
         return schema ? PyErr_Format(PyExc_ValueError, "the file has no schema") : NULL;
     const Py_ssize_t count = PyList_Size(batches);
@@ -164,7 +166,8 @@ static PyObject *memory_file(PyObject *module, PyObject *unused) {
     return descriptor >= 0 ? PyLong_FromLong(descriptor) : PyErr_SetFromErrno(PyExc_OSError);
 }
 
-static PyMethodDef FUNCTIONS[] = {{"memory_file", memory_file, METH_NOARGS, NULL},{"open_file", open_file, METH_O, NULL},
+static PyMethodDef FUNCTIONS[] = {{"memory_file", memory_file, METH_NOARGS, NULL},
+                                  {"open_file", open_file, METH_O, NULL},
                                   {"make_stream", make_stream, METH_VARARGS, NULL},
                                   {"write_files", write_files, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};

@@ -1,5 +1,8 @@
 # The Python package. pip builds it through pyproject.toml, and this build folder has it too, as python/relmr.
 
+if(RELMR_PYTHON AND NOT Python_EXECUTABLE)
+  set(Python_EXECUTABLE ${RELMR_PYTHON})
+endif()
 find_package(Python 3.9 COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The Python package needs Python 3.9 or later with its header Python.h. Install python3-dev "

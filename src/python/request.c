@@ -27,20 +27,25 @@ static bool send_message(const Request *request, Message message, const char *te
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof file)];
     } envelope = {.bytes = {0}};
-    envelope.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    envelope.header =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(envelope.bytes + CMSG_LEN(0), &file, sizeof file);
     const struct msghdr packet = {.msg_iov = (struct iovec[]){{&message, sizeof message}, {(char *)text, strlen(text)}},
-                                  .msg_iovlen = 2, .msg_control = file < 0 ? NULL : &envelope, .msg_controllen = file < 0 ? 0 : sizeof envelope};
+                                  .msg_iovlen = 2,
+                                  .msg_control = file < 0 ? NULL : &envelope,
+                                  .msg_controllen = file < 0 ? 0 : sizeof envelope};
     return TEMP_FAILURE_RETRY(sendmsg(request->socket, &packet, MSG_NOSIGNAL)) >= 0;
 }
 
 static void send_notice(void *state, relmr_notice kind, const char *text) {
     const Call *call = state;
     if (kind == RELMR_WARNING || !call->arguments.given[OPTION_QUIET])
-        (void)send_message(call->request, (Message){kind == RELMR_WARNING ? MESSAGE_WARNING : MESSAGE_PROGRESS, 0}, text, -1);
+        (void)send_message(call->request, (Message){kind == RELMR_WARNING ? MESSAGE_WARNING : MESSAGE_PROGRESS, 0},
+                           text, -1);
 }
 
-static bool take_batch(void *state, const struct ArrowSchema *schema, const struct ArrowArray *batch, relmr_error *error) {
+static bool take_batch(void *state, const struct ArrowSchema *schema, const struct ArrowArray *batch,
+                       relmr_error *error) {
     Call *call = state;
     if (!call->has_rows)
         call->writer = batch_writer(relmr_budget(call->context) / RESULT_SHARE, call->arguments.options.scratch);
@@ -61,8 +66,10 @@ static bool send_file(const Call *call, MessageKind kind, int file) {
 static relmr_status run_parsed(Call *call, relmr_error *error) {
     const Request *request = call->request;
     relmr_status status = RELMR_OK;
-    for (const RequestTable *table = request->tables; status == RELMR_OK && table < request->tables + request->table_count; table++)
-        status = relmr_register_arrow(call->context, table->name, table->schema, table->batches, table->batch_count, error);
+    for (const RequestTable *table = request->tables;
+         status == RELMR_OK && table < request->tables + request->table_count; table++)
+        status =
+            relmr_register_arrow(call->context, table->name, table->schema, table->batches, table->batch_count, error);
     FILE *stream = call->rank == 0 ? fdopen(memfd_create("relmr", MFD_CLOEXEC), "w") : NULL;
     call->arguments.options.stream = stream;
     if (status == RELMR_OK)
@@ -77,7 +84,8 @@ static relmr_status run_parsed(Call *call, relmr_error *error) {
     return status;
 }
 
-relmr_status request_run(const Request *request, relmr_context *context, int rank, GiveUp *give_up, relmr_error *error) {
+relmr_status request_run(const Request *request, relmr_context *context, int rank, GiveUp *give_up,
+                         relmr_error *error) {
     Call call = {.request = request, .context = context, .rank = rank, .writer = batch_writer(0, NULL)};
     const relmr_receiver receiver = {take_batch, &call};
     const char **room = (const char **)calloc(ARGUMENT_LISTS * (size_t)request->word_count, sizeof *room);

@@ -13,12 +13,12 @@
 #include "python/request.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 enum { WORD_RANKS = 1, WORD_SOCKET, WORD_WORDS, WORD_TABLES };
 enum { WORDS_PER_TABLE = 1 + BATCH_FILE_COUNT };
@@ -47,7 +47,8 @@ static bool load_table(char *const *words, RequestTable *table) {
             continue;
         BatchFile *file = batch_file_open(number_of(words[1 + i]));
         (void)close(number_of(words[1 + i]));
-        table->batches = batches = file ? reallocarray(batches, table->batch_count + batch_file_count(file) + 1, sizeof *batches) : NULL;
+        table->batches = batches =
+            file ? reallocarray(batches, table->batch_count + batch_file_count(file) + 1, sizeof *batches) : NULL;
         if (!batches || (batch_file_has_schema(file) && !batch_file_schema(file, schema)))
             return false;
         for (size_t index = 0; index < batch_file_count(file); index++)
@@ -87,13 +88,15 @@ static void keep_slice(const RequestTable *table, int rank, int ranks) {
 static relmr_status run_rank(const Request *request, const Launch *launch, relmr_error *error) {
     int rank = 0;
     int ranks = 1;
-    if (!launch_start_mpi(launch) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS || MPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
+    if (!launch_start_mpi(launch) || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
         return RELMR_FAILED;
     for (size_t i = 0; i < request->table_count; i++)
         keep_slice(&request->tables[i], rank, ranks);
     relmr_silence_hdf5();
     relmr_context *context = NULL;
-    relmr_status status = launch_check(launch, ranks, error) ? relmr_create(MPI_COMM_WORLD, &context, error) : RELMR_USAGE;
+    relmr_status status =
+        launch_check(launch, ranks, error) ? relmr_create(MPI_COMM_WORLD, &context, error) : RELMR_USAGE;
     if (status == RELMR_OK)
         status = request_run(request, context, rank, NULL, error);
     relmr_destroy(context);

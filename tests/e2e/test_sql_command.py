@@ -61,6 +61,17 @@ class SqlCommandTest(RelmrTest):
         self.assert_rows(self.result("sql", query, "-D", "s=a' OR 'x'='x"), [])
         self.refuse("sql", query, status=2, mentions="-D")
 
+    def test_a_parameter_may_say_its_type(self):
+        given = ["a:string=007", "b:bytes=41003d", "c:null=", "d:float32[]=1,.5", "e:date=2020-02-29", "f:bool=true"]
+        query = "SELECT $a, $b, $c, $d, year($e), $f"
+        got = self.result("sql", query, *(f"-D{each}" for each in given))
+        self.assert_rows(got, [("007", "A\0=", None, (1.0, 0.5), 2020, True)])
+        for wrong, mention in (("x:text=a", "no type"), ("x:bytes=4", "hexadecimal"), ("x:null=1", "no value")):
+            self.refuse("sql", "SELECT $x", "-D", wrong, status=2, mentions=mention)
+        for kind, value in (("string", "1"), ("int8", 1)):
+            self.succeed("sql", "SELECT $x AS x", "-D", f"x:{kind}=1", "-o", "kept.h5", "--resume")
+            self.assert_rows(self.result("copy", "kept.h5"), [(value,)])
+
     def test_calls_spelt_with_keywords(self):
         query = """SELECT substring('abcdef' FROM 2 FOR 3), substring('abcdef' FOR 2), trim(BOTH 'x' FROM 'xax'),
             trim(LEADING FROM ' a '), trim(TRAILING 'x' FROM 'xax'), position('c' IN 'abc'),

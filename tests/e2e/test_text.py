@@ -179,6 +179,12 @@ class Types(TextTest):
         self.assertEqual(types, [("int64[3]",), ("float64[2]",), ("date[2]",)])
         self.assertEqual(self.result("sql", f"SELECT count(*) FROM ({rows} INTERSECT FROM 'arrays.csv')").rows, [(3,)])
 
+    def test_a_nameless_column_that_null_empties_is_still_a_column(self):
+        self.file("1,-99,\n2,-99,\n")
+        for ranks in (None, 3):
+            table = self.result("copy", "t.csv", "--no-header", "--null", "*=-99", ranks=ranks)
+            self.assert_rows(table, [(1, None), (2, None)], ordered=True)
+
     def test_text_beside_hdf5(self):
         stored = self.table("s.h5", {"id": np.array([2, 3], np.uint8), "x": [0.5, 1.5]})
         self.file("id,x\n2,7\n", "p.csv")

@@ -53,8 +53,11 @@ static void offsets_and_bitmaps_are_followed(void **state) {
     batch.buffers[0] = NULL;
     batch.length = 3;
     fails(relmr_register_arrow(*state, "t", &schema, &batch, rank == ranks - 1, &error), RELMR_USAGE, "does not fit");
-    fields[1].format = "d:9,2";
-    fails(relmr_register_arrow(*state, "t", &schema, NULL, 0, &error), RELMR_USAGE, "'flag' has the format 'd:9,2'");
+    fields[1].format = "+m";
+    succeeds(relmr_register_arrow(*state, "t", &schema, NULL, 0, &error));
+    succeeds(keep(*state, "u", "SELECT n FROM t"));
+    fails(keep(*state, "u", "SELECT * FROM t"), RELMR_FAILED, "format '+m'");
+    fails(relmr_open(*state, "t", &(relmr_cursor *){NULL}, &error), RELMR_USAGE, "'flag'");
 }
 
 static void exported_batches_outlive_their_table_and_read_back_equal(void **state) {
@@ -151,9 +154,60 @@ static void a_program_s_lists_reach_a_cursor_and_arrow(void **state) {
     array.release(&array);
 }
 
+typedef struct {
+    int64_t rows, nulls, labels, flags, ends;
+    char sum_format;
+    bool refuses;
+} Received;
+
+static bool take_batch(void *state, const struct ArrowSchema *schema, const struct ArrowArray *batch,
+                       relmr_error *cause) {
+    Received *received = state;
+    (void)snprintf(cause->message, sizeof cause->message, "no room for it");
+    received->ends += !batch;
+    received->flags = schema->children[0]->flags;
+    received->sum_format = *schema->children[1]->format;
+    received->rows += batch ? batch->length : 0;
+    received->nulls += batch ? batch->children[0]->null_count : 0;
+    received->labels = batch ? batch->children[0]->dictionary->length : received->labels;
+    return !received->refuses;
+}
+
+// Of the three labels no row has the last, and the order is not that of their text.
+static void a_dictionary_reaches_a_receiver(void **state) {
+    struct ArrowSchema field = {.format = "c",
+                                .name = "grade",
+                                .flags = ARROW_FLAG_DICTIONARY_ORDERED | ARROW_FLAG_NULLABLE,
+                                .dictionary = &(struct ArrowSchema){.format = "u"}};
+    const struct ArrowSchema schema = {
+        .format = "+s", .n_children = 1, .children = (struct ArrowSchema *[]){&field}, .release = keep_schema};
+    struct ArrowArray labels = array_of(3, 0, (const void *[]){NULL, (int32_t[]){0, 3, 7, 10}, "lowhightop"}, 3);
+    struct ArrowArray codes = array_of(3, 1, (const void *[]){(uint8_t[]){0x0B}, (int8_t[]){9, 1, 9, 0}}, 2);
+    struct ArrowArray batch = array_of(rank == 0 ? 3 : 0, 0, (const void *[]){NULL}, 1);
+    codes.dictionary = &labels;
+    batch.n_children = 1;
+    batch.children = (struct ArrowArray *[]){&codes};
+    succeeds(relmr_register_arrow(*state, "t", &schema, &batch, 1, &error));
+    assert_holds(*state, "(SELECT max(grade)::VARCHAR FROM t)", "SELECT 'high'");
+    Received received = {0};
+    const relmr_options options = {.receiver = &(relmr_receiver){take_batch, &received}};
+    const relmr_job job = {
+        .text = "SELECT grade, sum(i + 9223372036854775808) AS s FROM t, range(200000) GROUP BY grade, i"};
+    succeeds(relmr_sql(*state, &job, &options, &error));
+    MPI_Allreduce(MPI_IN_PLACE, &received.rows, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &received.nulls, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    assert_true(received.rows == 600000 && received.nulls == 200000 && received.labels == 3 && received.ends == 1);
+    assert_true(received.flags == field.flags && received.sum_format == 'L');
+    received.refuses = rank == ranks - 1;
+    fails(relmr_sql(*state, &job, &options, &error), RELMR_FAILED, "no room for it");
+    succeeds(relmr_drop(*state, "t", &error));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed), CHECK(only_utf8_is_exported_as_text),
+    const struct CMUnitTest tests[] = {CHECK(offsets_and_bitmaps_are_followed),
+                                       CHECK(only_utf8_is_exported_as_text),
                                        CHECK(lists_follow_their_offsets_and_bitmaps),
+                                       CHECK(a_dictionary_reaches_a_receiver),
                                        CHECK(a_program_s_lists_reach_a_cursor_and_arrow),
                                        CHECK(exported_batches_outlive_their_table_and_read_back_equal)};
     return run_checks(tests, COUNT(tests));

@@ -10,9 +10,8 @@ import unittest
 import warnings
 from pathlib import Path
 
-from harness import MPIEXEC, TIMEOUT_SECONDS, RelmrTest, environment
-
 import relmr
+from harness import MPIEXEC, TIMEOUT_SECONDS, RelmrTest, environment
 
 WAYS = (None, 3)  # in this process, and on ranks of its own
 
@@ -86,8 +85,14 @@ class PackageTest(RelmrTest):
         launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
         marks = {"RELMR_TEST_MARK": str(self.folder), "TMPDIR": str(self.folder / "tmp")}
         marks["OMPI_MCA_btl_vader_backing_directory"] = marks["TMPDIR"]
-        child = subprocess.Popen([*launcher, sys.executable, "-u", "script.py"], env=environment(marks | (env or {})), text=True,
-            stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        child = subprocess.Popen(
+            [*launcher, sys.executable, "-u", "script.py"],
+            env=environment(marks | (env or {})),
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            **options,
+        )
         self.addCleanup(child.__exit__, None, None, None)
         self.addCleanup(child.kill)
         return child

@@ -5,20 +5,25 @@ import decimal
 import gc
 
 import numpy as np
-from support import WAYS, PackageTest, back, needs, optional
-
 import relmr
+from support import WAYS, PackageTest, back, needs, optional
 
 pa = optional("pyarrow")
 pl = optional("polars")
 
 
 def every_type():
-    numbers = [getattr(pa, f"{sign}int{bits}")() for sign in ("", "u") for bits in (8, 16, 32, 64)] + [pa.float32(), pa.float64()]
+    numbers = [getattr(pa, f"{sign}int{bits}")() for sign in ("", "u") for bits in (8, 16, 32, 64)] + [
+        pa.float32(),
+        pa.float64(),
+    ]
     times = [kind(unit) for kind in (pa.timestamp, pa.duration) for unit in ("s", "ms", "us", "ns")]
     times += [pa.timestamp("us", "Asia/Tokyo"), pa.date32(), pa.time32("s"), pa.time64("ns")]
     columns = {str(kind): pa.array([1, None, 100], kind) for kind in numbers + times}
-    columns |= {str(kind): pa.array(["é", None, ""], kind) for kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())}
+    columns |= {
+        str(kind): pa.array(["é", None, ""], kind)
+        for kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    }
     columns |= {
         "huge": pa.array([2**64 - 1, None, 2**53 + 1], pa.uint64()),
         "nan": pa.array([float("inf"), None, -0.0]),
@@ -69,18 +74,29 @@ class PyArrow(PackageTest):
             "view": (pa.array(["a", None, long], pa.string_view()), ["a", None, long]),
             "fixed": (pa.array([b"ab", None, b"c\0"], pa.binary(2)), [b"ab", None, b"c\0"]),
             "half": (pa.array(np.array([0.5, -np.inf, 2**-24], "f2")), [0.5, -np.inf, 2**-24]),
-            "decimal": (pa.array([decimal.Decimal("0.07"), None, decimal.Decimal("-123456789012.35")], pa.decimal128(38, 9)), [0.07, None, -123456789012.35]),
-            "date64": (pa.array([0, None, 86400000], pa.date64()), [datetime.date(1970, 1, 1), None, datetime.date(1970, 1, 2)]),
+            "decimal": (
+                pa.array([decimal.Decimal("0.07"), None, decimal.Decimal("-123456789012.35")], pa.decimal128(38, 9)),
+                [0.07, None, -123456789012.35],
+            ),
+            "date64": (
+                pa.array([0, None, 86400000], pa.date64()),
+                [datetime.date(1970, 1, 1), None, datetime.date(1970, 1, 2)],
+            ),
             "nothing": (pa.nulls(3), [None] * 3),
             "no_items": (pa.array([[], [None], None]), [[], [None], None]),
             "codes": (pa.DictionaryArray.from_arrays([1, 0, None], pa.array([None, 7.5])), [7.5, None, None]),
             "no_label": (pa.DictionaryArray.from_arrays([1, 0, 1], pa.array([None, "a"])), ["a", None, "a"]),
-            "no_part": (pa.array([[[1], None], None, [None, [2]]], pa.list_(pa.list_(pa.int8(), 1), 2)), [[[1], [None]], None, [[None], [2]]]),
+            "no_part": (
+                pa.array([[[1], None], None, [None, [2]]], pa.list_(pa.list_(pa.int8(), 1), 2)),
+                [[[1], [None]], None, [[None], [2]]],
+            ),
         }
         table = pa.table({name: pair[0] for name, pair in given.items()})
         for ranks in WAYS:
             self.assertEqual(back(table, ranks).to_arrow().to_pydict(), {name: pair[1] for name, pair in given.items()})
-            self.assertEqual(back(table.slice(2), ranks).to_arrow().to_pydict(), {name: pair[1][2:] for name, pair in given.items()})
+            self.assertEqual(
+                back(table.slice(2), ranks).to_arrow().to_pydict(), {name: pair[1][2:] for name, pair in given.items()}
+            )
 
     def test_chunks_with_other_dictionaries(self):
         def chunk(first, ordered):
@@ -131,7 +147,10 @@ class Polars(PackageTest):
     def test_every_type_comes_back(self):
         from polars.testing import assert_frame_equal
 
-        numbers = [getattr(pl, f"{sign}Int{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)] + [pl.Float32, pl.Float64]
+        numbers = [getattr(pl, f"{sign}Int{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)] + [
+            pl.Float32,
+            pl.Float64,
+        ]
         times = [pl.Date, pl.Time, pl.Datetime("ms"), pl.Datetime("ns", "America/Lima"), pl.Duration("us")]
         columns = [pl.Series(str(kind), [1, None, 100]).cast(kind) for kind in numbers + times]
         columns += [

@@ -1,14 +1,13 @@
 """Tables of astropy go in and come back equal, with their units."""
 
 import numpy as np
+import relmr
 from astropy import units
 from astropy.coordinates import SkyCoord
 from astropy.table import Column, MaskedColumn, QTable, Table
 from astropy.time import Time, TimeDelta
 from astropy.utils import iers
 from support import WAYS, PackageTest, back
-
-import relmr
 
 iers.conf.auto_download = False
 iers.conf.auto_max_age = None
@@ -32,7 +31,10 @@ class Astropy(PackageTest):
             self.assertEqual(got.colnames, given.colnames)
             for name in given.colnames[:-1]:
                 self.assertEqual(repr(got[name].tolist()), repr(given[name].tolist()))
-                self.assertEqual((type(got[name]), got[name].unit, got[name].description), (type(given[name]), given[name].unit, given[name].description))
+                self.assertEqual(
+                    (type(got[name]), got[name].unit, got[name].description),
+                    (type(given[name]), given[name].unit, given[name].description),
+                )
             np.testing.assert_array_equal(got["plain"].data.data, given["plain"])
 
     def test_times_are_exact_on_the_day_of_a_leap_second(self):
@@ -47,7 +49,9 @@ class Astropy(PackageTest):
             self.assertEqual(arrays["wait"].tolist(), [1, -86400500000000, None])
             self.assertEqual(arrays["day"].dtype, "M8[D]")
             for name in given.colnames:
-                self.assertEqual((type(got[name]), got[name].mask.tolist()), (type(given[name]), given[name].mask.tolist()))
+                self.assertEqual(
+                    (type(got[name]), got[name].mask.tolist()), (type(given[name]), given[name].mask.tolist())
+                )
                 self.assertLess(np.abs((got[name][:2] - given[name][:2]).sec).max(), 1e-10)
 
     def test_quantities_bring_their_units_to_a_file(self):
@@ -60,7 +64,9 @@ class Astropy(PackageTest):
             relmr.sql("SELECT $d", params={"d": 1 * units.kpc})
 
     def test_a_unit_that_astropy_does_not_know_is_kept(self):
-        (self.folder / "t.ecsv").write_text("# %ECSV 1.0\n# ---\n# datatype:\n# - {name: r, unit: ckpc/hh, datatype: int64}\nr\n1\n")
+        (self.folder / "t.ecsv").write_text(
+            "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: r, unit: ckpc/hh, datatype: int64}\nr\n1\n"
+        )
         self.assertEqual(str(relmr.read("t.ecsv").to_astropy()["r"].unit), "ckpc/hh")
 
     def test_coordinates_must_be_given_by_their_parts(self):

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import relmr
 from harness import ROOT, needs_format
 from support import WAYS, PackageTest, back
-
-import relmr
 
 
 def value_of(query, ranks=None, **params):
@@ -22,7 +21,20 @@ def value_of(query, ranks=None, **params):
 
 class Parameters(PackageTest):
     def test_a_value_comes_back_as_it_is(self):
-        strings = ["5", "007", "1e3", "NULL", "", "'; DROP VIEW v; --", "$x", "a=b:c", "a\0b", "--help", "é\n", "x" * 300000]
+        strings = [
+            "5",
+            "007",
+            "1e3",
+            "NULL",
+            "",
+            "'; DROP VIEW v; --",
+            "$x",
+            "a=b:c",
+            "a\0b",
+            "--help",
+            "é\n",
+            "x" * 300000,
+        ]
         numbers = [0, -(2**63), 2**64 - 1, 0.1, -0.0, 1e300, 5e-324, 3.0, float("inf"), float("nan"), True, None]
         times = [datetime.date(1, 1, 1), datetime.datetime(2020, 3, 4, 5, 6, 7, 8), datetime.timedelta(-1, 0, 1)]
         values = [*strings, *numbers, *times, b"\xff\0", [1, 2], [0.5, float("inf")], [True]]
@@ -32,13 +44,22 @@ class Parameters(PackageTest):
             self.assertEqual([repr(column.tolist()[0]) for column in got.values()], list(map(repr, values)))
 
     def test_numpy_s_scalars(self):
-        for value in (np.uint64(2**63), np.float32(0.1), np.bool_(False), np.datetime64(10**18 + 1, "ns"), np.timedelta64(3, "M"), np.str_("1")):
+        for value in (
+            np.uint64(2**63),
+            np.float32(0.1),
+            np.bool_(False),
+            np.datetime64(10**18 + 1, "ns"),
+            np.timedelta64(3, "M"),
+            np.str_("1"),
+        ):
             self.assertEqual(relmr.sql("SELECT $x AS x", params={"x": value}).to_numpy()["x"][0], value)
         self.assertIsNone(value_of("SELECT $x", x=np.datetime64("NaT", "s")))
 
     def test_floats_are_no_decimal_literals(self):
         self.assertEqual(value_of("SELECT $a + $b", a=0.1, b=0.2), 0.1 + 0.2)
-        self.assertEqual(len(back({"x": np.array([0.1], "f4")}, None, "SELECT * FROM t WHERE x = $a", params={"a": 0.1})), 1)
+        self.assertEqual(
+            len(back({"x": np.array([0.1], "f4")}, None, "SELECT * FROM t WHERE x = $a", params={"a": 0.1})), 1
+        )
 
     def test_tables_outputs_and_limits(self):
         relmr.sql("COPY (SELECT i FROM range(9) LIMIT $n) TO $file", params={"n": 4, "file": Path("it's.h5")})
@@ -58,14 +79,33 @@ class Calls(PackageTest):
     def test_options_are_the_command_s(self):
         Path("t.txt").write_text("007|-99|5\n8|2|-1\n")
         for ranks in WAYS:
-            got = relmr.read("t.txt", ranks=ranks, header=False, delimiter="|", null={"c1": -99, "c2": [-1, 5]}, type={"c0": str}, limit=1,
-                             set=["join=hash"], memory="64M", stats=Path("stats.json"), overwrite=True, quiet=True, skip=None)
+            got = relmr.read(
+                "t.txt",
+                ranks=ranks,
+                header=False,
+                delimiter="|",
+                null={"c1": -99, "c2": [-1, 5]},
+                type={"c0": str},
+                limit=1,
+                set=["join=hash"],
+                memory="64M",
+                stats=Path("stats.json"),
+                overwrite=True,
+                quiet=True,
+                skip=None,
+            )
             self.assertEqual([values.tolist() for values in got.to_numpy().values()], [["007"], [None], [None]])
             self.assertEqual(json.loads(Path("stats.json").read_text())["ranks"], ranks or 1)
-        self.assertEqual(relmr.read({'a,"b"': [1, 2], "c": [3, 4]}, columns=['a,"b"'], where="c = 4").to_numpy()['a,"b"'], [2])
+        self.assertEqual(
+            relmr.read({'a,"b"': [1, 2], "c": [3, 4]}, columns=['a,"b"'], where="c = 4").to_numpy()['a,"b"'], [2]
+        )
 
     def test_errors_are_the_command_s(self):
-        for query, status in (("SELECT nope", 2), ("SELECT * FROM 'none.h5'", 1), ("SELECT CAST(i AS TINYINT) FROM range(999)", 1)):
+        for query, status in (
+            ("SELECT nope", 2),
+            ("SELECT * FROM 'none.h5'", 1),
+            ("SELECT CAST(i AS TINYINT) FROM range(999)", 1),
+        ):
             said = self.launch("sql", query).stderr.removeprefix("relmr: error: ").rstrip()
             with self.refused(said, status):
                 relmr.sql(query)
@@ -77,6 +117,7 @@ class Calls(PackageTest):
             "did you mean --memory": lambda: relmr.sql("SELECT 1", memroy="1G"),
             "does not apply to sql": lambda: relmr.sql("SELECT 1", where="true"),
             "ranks= takes": lambda: relmr.sql("SELECT 1", ranks=0),
+            "use ranks=": lambda: relmr.sql("SELECT 1", rank=2),
             "second query": lambda: relmr.sql("SELECT 1; SELECT 2"),
             "holds a NUL": lambda: relmr.sql("SELECT 1\0 garbage"),
             "the query is a int": lambda: relmr.sql(5),
@@ -92,13 +133,17 @@ class Calls(PackageTest):
                 call()
 
     def test_a_job_from_a_file_and_printed_text(self):
-        Path("job.sql").write_text("CREATE VIEW v AS SELECT 4 AS x; COPY (SELECT * FROM v) TO '-'; SELECT x + 1 AS y FROM v")
+        Path("job.sql").write_text(
+            "CREATE VIEW v AS SELECT 4 AS x; COPY (SELECT * FROM v) TO '-'; SELECT x + 1 AS y FROM v"
+        )
         for ranks in WAYS:
             with contextlib.redirect_stdout(io.StringIO()) as printed:
                 self.assertEqual(relmr.sql(Path("job.sql"), ranks=ranks).to_numpy()["y"], [5])
             self.assertEqual(printed.getvalue(), "x\n4\n")
             self.assertIn(f"Plan for {ranks or 1} rank", str(relmr.sql("-- why\nSELECT 1", explain=True, ranks=ranks)))
-            self.assertEqual(relmr.ls(ROOT / "data/sky.h5", ranks=ranks), self.succeed("ls", ROOT / "data/sky.h5").stdout)
+            self.assertEqual(
+                relmr.ls(ROOT / "data/sky.h5", ranks=ranks), self.succeed("ls", ROOT / "data/sky.h5").stdout
+            )
 
     def test_warnings_point_at_the_caller(self):
         Path("t.csv").write_text("a,b\n1,2\n3\n4,5\n")
@@ -109,7 +154,12 @@ class Calls(PackageTest):
 
     @needs_format("classic netCDF")
     def test_classic_netcdf_gets_the_mpi_that_it_needs(self):
-        header = b"CDF\1" + np.array([0, 10, 1, 1, 0x78000000, 1, 0, 0, 11, 1, 1, 0x76000000, 1, 0, 0, 0, 4, 4, 80, 42], ">i4").tobytes()
+        header = (
+            b"CDF\1"
+            + np.array(
+                [0, 10, 1, 1, 0x78000000, 1, 0, 0, 11, 1, 1, 0x76000000, 1, 0, 0, 0, 4, 4, 80, 42], ">i4"
+            ).tobytes()
+        )
         Path("old.nc").write_bytes(header)
         self.assertIn("1 row", relmr.ls("old.nc"))
         job = "COPY (SELECT 1 AS one) TO 'first.csv'; SELECT v FROM 'old.nc'"
@@ -126,26 +176,35 @@ class Calls(PackageTest):
 
     def test_threads_may_call_at_once(self):
         with ThreadPoolExecutor(4) as pool:
-            got = pool.map(lambda n: value_of("SELECT count(*) FROM range($n)", 2 if n % 10 == 0 else None, n=n), range(40))
+            got = pool.map(
+                lambda n: value_of("SELECT count(*) FROM range($n)", 2 if n % 10 == 0 else None, n=n), range(40)
+            )
             self.assertEqual(list(got), list(range(40)))
 
 
 class Results(PackageTest):
     def test_a_result_is_written_as_the_command_writes_it(self):
         self.table("in.h5", {"mass": np.arange(5.0), "id": np.arange(5)})
-        attributes = {"units": "kg", "long_name": np.bytes_("a, b"), "a_scaling": np.array(-1.5, ">f4"), "range": np.array([1, 2**64 - 1], "u8")}
+        attributes = {
+            "units": "kg",
+            "long_name": np.bytes_("a, b"),
+            "a_scaling": np.array(-1.5, ">f4"),
+            "range": np.array([1, 2**64 - 1], "u8"),
+        }
         with h5py.File("in.h5", "r+") as file:
             file["t/mass"].attrs.update(attributes)
         for ranks in WAYS:
             relmr.read("in.h5", ranks=ranks).write("out.h5:/mine", overwrite=True, compress="gzip")
             with h5py.File("out.h5") as file:
-                self.assertEqual((file["mine/mass"][:].tolist(), file["mine/mass"].compression), ([0, 1, 2, 3, 4], "gzip"))
+                self.assertEqual(
+                    (file["mine/mass"][:].tolist(), file["mine/mass"].compression), ([0, 1, 2, 3, 4], "gzip")
+                )
                 kept = {name: np.asarray(value).tolist() for name, value in file["mine/mass"].attrs.items()}
                 self.assertEqual(kept, {"units": "kg", "long_name": "a, b", "a_scaling": -1.5, "range": [1, 2**64 - 1]})
         with self.refused("exists", 1):
             relmr.read("in.h5").write("out.h5")
         relmr.read({"a": ["=1+1"]}).write("out.csv", ranks=2)
-        self.assertEqual(Path("out.csv").read_text(), "a\n\"'=1+1\"\n")
+        self.assertEqual(Path("out.csv").read_text(), 'a\n"\'=1+1"\n')
 
     def test_a_scale_lasts_from_one_query_to_the_next(self):
         Path("t.csv").write_text("chrom\n4\nX\n06\n")
@@ -161,12 +220,19 @@ class Results(PackageTest):
 
     def test_it_shows_as_a_table_whose_text_stays_text(self):
         result = back({"<b>": ["<script>&\x1b[2J\n$x$", None] * 15, "n": np.arange(30)}, None)
-        self.assertEqual(repr(result).splitlines()[:4], ["<b>                  n", "------------------  --", "<script>&?[2J\\n$x$   0", "NULL                 1"])
+        self.assertEqual(
+            repr(result).splitlines()[:4],
+            ["<b>                  n", "------------------  --", "<script>&?[2J\\n$x$   0", "NULL                 1"],
+        )
         self.assertTrue(repr(result).endswith("(the first 20 of 30 rows)"))
         page = result._repr_html_()
         self.assertIn("<th>&lt;b&gt;</th><th>n</th></tr></thead><tbody><tr><td>&lt;script&gt;&amp;?[2J", page)
         self.assertEqual(page.count("<tr>"), 21)
         self.assertIn("&lt;i&gt;", relmr.sql("EXPLAIN SELECT '<i>'")._repr_html_())
-        shown = relmr.sql("SELECT TIMESTAMP '2020-03-04 12:30:00.500' AS t, [1.5, NULL] AS a, true AS b, DATE '2020-03-10' AS d")
-        self.assertEqual(repr(shown).splitlines()[2:], ["2020-03-04 12:30:00.5  [1.5, NULL]  true  2020-03-10", "(1 row)"])
+        shown = relmr.sql(
+            "SELECT TIMESTAMP '2020-03-04 12:30:00.500' AS t, [1.5, NULL] AS a, true AS b, DATE '2020-03-10' AS d"
+        )
+        self.assertEqual(
+            repr(shown).splitlines()[2:], ["2020-03-04 12:30:00.5  [1.5, NULL]  true  2020-03-10", "(1 row)"]
+        )
         self.assertEqual(repr(relmr.sql("SELECT 'a' AS s WHERE false")), "s\n-\n(0 rows)")

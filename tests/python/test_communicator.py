@@ -4,10 +4,9 @@ import os
 import unittest
 from importlib.util import find_spec
 
+import relmr
 from harness import ROOT
 from support import PackageTest
-
-import relmr
 
 HAS_OTHER_MPI = "mpi4py-of-another-mpi" in os.environ.get("RELMR_TEST_NEEDS", "").split()
 
@@ -28,42 +27,60 @@ START = """
 """
 
 
-@unittest.skipUnless(not HAS_OTHER_MPI and (find_spec("mpi4py") or "mpi4py" in os.environ.get("RELMR_TEST_NEEDS", "")), "no mpi4py on this MPI")
+@unittest.skipUnless(
+    not HAS_OTHER_MPI and (find_spec("mpi4py") or "mpi4py" in os.environ.get("RELMR_TEST_NEEDS", "")),
+    "no mpi4py on this MPI",
+)
 class Communicator(PackageTest):
     def test_slices_in_and_out(self):
         for ranks, level in ((3, "multiple"), (2, "single"), (None, "multiple")):
-            self.script(f"""
+            self.script(
+                f"""
         import mpi4py
         mpi4py.rc.thread_level = "{level}"{START}
-        ids = np.arange(1000)[world.rank :: max(world.size - 1, 1)] if world.rank < max(world.size - 1, 1) else np.arange(0)
+        givers = max(world.size - 1, 1)
+        ids = np.arange(1000 if world.rank < givers else 0)[world.rank :: givers]
         mine = {{"id": ids, "pos": np.stack([ids, -ids], 1), "name": ids.astype(str)}}
         with relmr.Context(world) as context:
             assert context.read(mine).to_numpy()["id"].tolist() == ids.tolist()
-            result = context.sql("SELECT id, pos, name FROM p JOIN range(500) ON i = id ORDER BY id DESC", tables={{"p": mine}})
+            query = "SELECT id, pos, name FROM p JOIN range(500) ON i = id ORDER BY id DESC"
+            result = context.sql(query, tables={{"p": mine}})
             got = result.to_numpy()
             assert len(result) == len(got["id"]) and whole(got["pos"]) == [[i, -i] for i in range(499, -1, -1)]
             assert whole(context.sql("SELECT sum(id) AS s FROM r", tables={{"r": result}}).to_numpy()["s"]) == [124750]
             assert "optical" in context.ls("{ROOT}/data/sky.h5")
         result.write("out.h5", overwrite=True)
         assert "closed" in refusal(lambda: context.sql("SELECT 1"))
-        """, ranks=ranks)
+        """,
+                ranks=ranks,
+            )
             self.assertEqual(relmr.read("out.h5").to_numpy()["name"].tolist(), [str(i) for i in range(499, -1, -1)])
 
     def test_a_failure_on_one_rank_is_raised_on_all(self):
-        self.script(START + """
+        self.script(
+            START
+            + """
         context = relmr.Context()
         last = world.rank == world.size - 1
-        assert "on rank 2, the table 't' is a int" in refusal(lambda: context.sql("SELECT * FROM t", {"t": 5 if last else {"a": [1]}}))
+        for mention, usual, odd in (
+            ("on rank 2, the table 't' is a int", {"a": [1]}, 5),
+            ("ranks differ on the name", {"a": [1]}, {"a": [0.5]}),
+            ("999", {"a": [1]}, {"a": [999]}),
+        ):
+            tables = {"t": odd if last else usual}
+            assert mention in refusal(lambda: context.sql("SELECT CAST(a AS TINYINT) FROM t", tables))
         assert "ranks differ on the query" in refusal(lambda: context.sql("SELECT $x", params={"x": world.rank}))
-        assert "ranks differ on the name" in refusal(lambda: context.sql("SELECT * FROM t", {"t": {"a": [0.5 if last else 1]}}))
-        assert "999" in refusal(lambda: context.sql("SELECT CAST(a AS TINYINT) FROM t", {"t": {"a": [999 if last else 1]}}))
         assert "leave out ranks" in refusal(lambda: context.sql("SELECT 1", ranks=2))
         assert "intracommunicator" in refusal(lambda: relmr.Context(MPI.COMM_NULL))
         assert whole(context.sql("SELECT count(*) AS n FROM t", {"t": {"a": [1]}}).to_numpy()["n"]) == [3]
-        """, ranks=3)
+        """,
+            ranks=3,
+        )
 
     def test_parts_of_the_world_and_lone_queries_run_side_by_side(self):
-        self.script(START + """
+        self.script(
+            START
+            + """
         half = world.Split(world.rank % 2)
         got = relmr.Context(half).sql("SELECT sum(r) AS s FROM t", {"t": {"r": [world.rank]}}).to_numpy()["s"]
         assert sum(half.allgather(got.tolist()), []) == [[2], [4]][world.rank % 2]
@@ -77,7 +94,19 @@ class Communicator(PackageTest):
             assert "has ended" in str(error) and len(relmr.sql("SELECT 1")) == 1
         else:
             raise AssertionError
-        """, ranks=4)
+        """,
+            ranks=4,
+        )
+
+    def test_tasks_that_mpi_has_not_joined_are_refused(self):
+        printed = self.script(
+            START
+            + """
+        print(refusal(lambda: relmr.Context().sql("SELECT 1")))
+        """,
+            env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "1"},
+        )
+        self.assertIn("4 tasks were started", printed)
 
     def test_mpi4py_may_come_before_or_after_a_query(self):
         for first in ("from mpi4py import MPI", "import relmr; relmr.sql('SELECT 1')"):

@@ -3,9 +3,8 @@
 import datetime
 
 import numpy as np
-from support import WAYS, PackageTest, back
-
 import relmr
+from support import WAYS, PackageTest, back
 
 INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in ("s", "ms", "us", "ns")] + ["M8[D]", "m8[M]"]
@@ -40,7 +39,9 @@ class NumPy(PackageTest):
         for name, values in given.items():
             with self.subTest(name):
                 is_text = values.dtype.kind in "SU"
-                self.assertEqual(got[name].dtype.kind if is_text else got[name].dtype, values.dtype.kind if is_text else values.dtype)
+                self.assertEqual(
+                    got[name].dtype.kind if is_text else got[name].dtype, values.dtype.kind if is_text else values.dtype
+                )
                 self.assertEqual(np.ma.isMaskedArray(got[name]), np.ma.is_masked(values))
                 present = ~np.ma.getmaskarray(values)
                 np.testing.assert_array_equal(~np.ma.getmaskarray(got[name]), present)
@@ -60,7 +61,10 @@ class NumPy(PackageTest):
 
     def test_masks_are_nulls(self):
         random = np.random.default_rng(1)
-        given = {name: np.ma.array(values, mask=random.random(values.shape) < 0.3) for name, values in every_type(30011).items()}
+        given = {
+            name: np.ma.array(values, mask=random.random(values.shape) < 0.3)
+            for name, values in every_type(30011).items()
+        }
         given["late"] = np.ma.masked_greater(np.arange(30011), 30000)
         for ranks in WAYS:
             self.assert_equal(back(given, ranks).to_numpy(), given)
@@ -73,11 +77,18 @@ class NumPy(PackageTest):
         self.assert_equal(back(shuffled, 2).to_numpy(), given)
         shuffled.write(self.folder / "out.h5")
         changed = {"f2": "f4", "ascii_bytes": "U1"}  # what a file does not tell apart
-        self.assert_equal(relmr.read("out.h5").to_numpy(), given | {name: given[name].astype(kind) for name, kind in changed.items()})
+        self.assert_equal(
+            relmr.read("out.h5").to_numpy(), given | {name: given[name].astype(kind) for name, kind in changed.items()}
+        )
 
     def test_views_other_byte_orders_and_structured_arrays(self):
         table = np.zeros(7, [("flag", "?"), ("id", ">i8"), ("pos", ">f4", (3,)), ("name", ">U3"), ("when", ">M8[s]")])
-        table["id"], table["pos"], table["name"], table["when"] = np.arange(7) - 2**62, np.arange(21).reshape(7, 3), "äb", 5
+        table["id"], table["pos"], table["name"], table["when"] = (
+            np.arange(7) - 2**62,
+            np.arange(21).reshape(7, 3),
+            "äb",
+            5,
+        )
         for ranks in WAYS:
             got = back(table[::-2], ranks).to_numpy()
             self.assertEqual(list(got), list(table.dtype.names))
@@ -101,7 +112,9 @@ class NumPy(PackageTest):
             got = back({"x": given}, ranks).to_numpy()["x"]
             self.assertEqual(got.mask.tolist(), [False, False, True, False])
             self.assertEqual([got[row].tolist() for row in (0, 1, 3)], [[2**62 + 1, 2], [], [5, None, 7]])
-            self.assertEqual(back({"x": given}, ranks, "SELECT len(x) AS n FROM t").to_numpy()["n"].tolist(), [2, 0, None, 3])
+            self.assertEqual(
+                back({"x": given}, ranks, "SELECT len(x) AS n FROM t").to_numpy()["n"].tolist(), [2, 0, None, 3]
+            )
 
     def test_python_values_are_exact(self):
         noon = datetime.datetime(2020, 3, 4, 12)
@@ -123,8 +136,17 @@ class NumPy(PackageTest):
         self.assertEqual(back({"t": [zoned]}, None).to_numpy()["t"].tolist(), [noon.replace(hour=10)])
 
     def test_a_column_without_a_type_fails_only_the_queries_that_need_it(self):
-        odd = {"complex128": np.ones(2, complex), "int and str": [1, "a"], "neither int64": [-1, 2**63], "would round": [0.5, 2**60 + 1]}
-        odd |= {"arrays of strings": np.full((2, 2), "a"), "lists of other": objects(["a"], ["b", "c"]), "surrogate": ["\ud800", ""]}
+        odd = {
+            "complex128": np.ones(2, complex),
+            "int and str": [1, "a"],
+            "neither int64": [-1, 2**63],
+            "would round": [0.5, 2**60 + 1],
+        }
+        odd |= {
+            "arrays of strings": np.full((2, 2), "a"),
+            "lists of other": objects(["a"], ["b", "c"]),
+            "surrogate": ["\ud800", ""],
+        }
         for mention, values in odd.items():
             for ranks in WAYS:
                 self.assertEqual(len(back({"a": [1, 2], "b": values}, ranks, "SELECT a FROM t")), 2)
@@ -132,7 +154,9 @@ class NumPy(PackageTest):
                     back({"a": [1, 2], "b": values}, ranks)
 
     def test_one_long_string_does_not_pad_all_others(self):
-        got = relmr.sql("SELECT CASE WHEN i = 7 THEN $long ELSE 'a' END AS s FROM range(1000)", params={"long": "x" * 200000})
+        got = relmr.sql(
+            "SELECT CASE WHEN i = 7 THEN $long ELSE 'a' END AS s FROM range(1000)", params={"long": "x" * 200000}
+        )
         self.assertEqual(got.to_numpy()["s"].dtype, object)
         self.assertEqual(got.to_numpy()["s"][6:8].tolist(), ["a", "x" * 200000])
 
@@ -141,10 +165,16 @@ class NumPy(PackageTest):
         for ranks in WAYS:
             query = "SELECT sum(v) AS s, CASE WHEN k = 199999 THEN $odd ELSE 'a' END AS b FROM t GROUP BY k ORDER BY k"
             got = back(given, ranks, query, params={"odd": b"\xff"}).to_numpy()
-            self.assertEqual((got["s"][[0, -1]].tolist(), got["b"][[0, -1]].tolist()), ([2, 2**63 + 5], [b"a", b"\xff"]))
+            self.assertEqual(
+                (got["s"][[0, -1]].tolist(), got["b"][[0, -1]].tolist()), ([2, 2**63 + 5], [b"a", b"\xff"])
+            )
 
     def test_strings_of_any_length(self):
         if not hasattr(np, "dtypes") or not hasattr(np.dtypes, "StringDType"):
             self.skipTest("this NumPy has no such dtype")
-        given = {"s": np.array(["a", "é" * 100, ""], "T")}
+        given = {
+            "long": np.array(["a", "é" * 100, ""], "T"),
+            "short": np.array(["a", "é", ""], "T"),
+            "nul": np.array(["a\0", "", ""], "T"),
+        }
         self.assert_equal(back(given, None).to_numpy(), given)

@@ -3,10 +3,9 @@
 import datetime
 
 import numpy as np
+import relmr
 from harness import ROOT
 from support import WAYS, PackageTest, back, needs, optional
-
-import relmr
 
 pd = optional("pandas")
 pa = optional("pyarrow")
@@ -64,10 +63,15 @@ class Pandas(PackageTest):
 
     def test_an_empty_result_keeps_its_dtypes(self):
         for ranks in WAYS:
-            pd.testing.assert_frame_equal(back(every_type(), ranks, "SELECT * FROM t WHERE int = 5").to_pandas(), every_type().iloc[:0], check_index_type=False)
+            pd.testing.assert_frame_equal(
+                back(every_type(), ranks, "SELECT * FROM t WHERE int = 5").to_pandas(),
+                every_type().iloc[:0],
+                check_index_type=False,
+            )
 
     def test_nan_is_null_and_new_nulls_keep_integers_exact(self):
-        query = "SELECT b.int, b.flag, (SELECT count(real) FROM t) AS n FROM t a LEFT JOIN t b ON a.small = b.small + 2 ORDER BY a.small"
+        query = """SELECT b.int, b.flag, (SELECT count(real) FROM t) AS n
+            FROM t a LEFT JOIN t b ON a.small = b.small + 2 ORDER BY a.small"""
         got = back(every_type(), None, query).to_pandas()
         self.assertEqual(got.dtypes.astype(str).tolist()[:2], ["Int64", "boolean"])
         self.assertEqual(got["int"].tolist(), [pd.NA, pd.NA, 2**63 - 1])
@@ -75,7 +79,9 @@ class Pandas(PackageTest):
 
     def test_categories_keep_their_order_through_a_query(self):
         for ranks in WAYS:
-            got = back(every_type(), ranks, "SELECT grade, max(grade) AS top FROM t WHERE grade >= 'low' GROUP BY 1 ORDER BY 1").to_pandas()
+            got = back(
+                every_type(), ranks, "SELECT grade, max(grade) AS top FROM t WHERE grade >= 'low' GROUP BY 1 ORDER BY 1"
+            ).to_pandas()
             self.assertEqual(got["grade"].tolist(), ["low", "mid"])
             self.assertEqual(got.dtypes.tolist(), [every_type()["grade"].dtype] * 2)
 
@@ -106,7 +112,9 @@ class Pandas(PackageTest):
     def test_only_a_named_index_is_a_column(self):
         frame = pd.DataFrame({"k": [1, 1, 2], 7: [1.0, 2, 4]})
         self.assertEqual(back(frame[frame.k == 1], None).columns, ["k", "7"])
-        self.assertEqual(back(frame.groupby("k")[7].sum(), None).to_pandas().to_dict("list"), {"k": [1, 2], "7": [3, 4]})
+        self.assertEqual(
+            back(frame.groupby("k")[7].sum(), None).to_pandas().to_dict("list"), {"k": [1, 2], "7": [3, 4]}
+        )
 
     def test_units_arrays_and_months(self):
         got = relmr.read(f"{ROOT}/data/snap_098.0.h5:/PartType1", columns=["Coordinates"], limit=2)

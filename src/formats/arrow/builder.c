@@ -6,11 +6,11 @@
 
 #include "base/digest.h"
 #include "base/utf8.h"
+#include "formats/memory/held_items.h"
 #include "types/convert.h"
 #include "types/list.h"
 #include "types/scale.h"
 #include "types/time_text.h"
-#include "formats/memory/held_items.h"
 
 enum { VALIDITY, VALUES, TEXT, BUFFER_COUNT };
 
@@ -38,8 +38,12 @@ static bool make_array(Context *ctx, int64_t buffers, size_t children, struct Ar
     Node *node = allocate_zeroed(ctx, 1, sizeof *node + (children + 1) * (sizeof *array + sizeof(void *)));
     if (!node)
         return false;
-    *array = (struct ArrowArray){.n_buffers = buffers, .n_children = (int64_t)children, .buffers = node->pointers,
-                                 .children = (void *)(node->arrays + children + 1), .release = release_array, .private_data = node};
+    *array = (struct ArrowArray){.n_buffers = buffers,
+                                 .n_children = (int64_t)children,
+                                 .buffers = node->pointers,
+                                 .children = (void *)(node->arrays + children + 1),
+                                 .release = release_array,
+                                 .private_data = node};
     for (size_t i = 0; i <= children; i++)
         array->children[i] = &node->arrays[i];
     return true;
@@ -89,7 +93,8 @@ static bool append_offset(Context *ctx, struct ArrowArray *array, bool is_wide, 
     return room != NULL;
 }
 
-static bool append_strings(Context *ctx, const ArrowColumn *column, Vector vector, size_t count, struct ArrowArray *array) {
+static bool append_strings(Context *ctx, const ArrowColumn *column, Vector vector, size_t count,
+                           struct ArrowArray *array) {
     const Bytes *texts = vector.values;
     const bool is_wide = column->holding == HELD_BY_OFFSETS64;
     const size_t start = buffer_of(array, TEXT)->size;
@@ -117,7 +122,8 @@ static bool append_strings(Context *ctx, const ArrowColumn *column, Vector vecto
 }
 
 // Arrow's days and months have 32 bits.
-static bool append_narrow_times(Context *ctx, const ArrowColumn *column, Vector vector, size_t count, struct ArrowArray *array) {
+static bool append_narrow_times(Context *ctx, const ArrowColumn *column, Vector vector, size_t count,
+                                struct ArrowArray *array) {
     const bool is_int32 = column->holding == HELD_AS_INT32;
     void *target = extend(ctx, array, VALUES, count * (is_int32 ? sizeof(int32_t) : sizeof(MonthDayTime)));
     for (size_t i = 0; target && i < count; i++) {
@@ -136,7 +142,8 @@ static bool append_narrow_times(Context *ctx, const ArrowColumn *column, Vector 
     return target != NULL;
 }
 
-static bool append_values(Context *ctx, const ArrowColumn *column, Vector vector, size_t count, struct ArrowArray *array) {
+static bool append_values(Context *ctx, const ArrowColumn *column, Vector vector, size_t count,
+                          struct ArrowArray *array) {
     const TypeKind kind = type_unnested(column->field->type).kind;
     if (kind == TYPE_STRING)
         return append_strings(ctx, column, vector, count, array);
@@ -153,12 +160,14 @@ static bool append_values(Context *ctx, const ArrowColumn *column, Vector vector
     return target && note_wide_integers(ctx, column->field, vector, count, &column->found->traits);
 }
 
-static bool append_items(Context *ctx, const ArrowColumn *column, Vector vector, size_t count, struct ArrowArray *array) {
+static bool append_items(Context *ctx, const ArrowColumn *column, Vector vector, size_t count,
+                         struct ArrowArray *array) {
     return count == 0 || (append_values(ctx, column, vector, count, array) && advance(ctx, array, vector.nulls, count));
 }
 
 static Bytes label_at(const ArrowColumn *column, const struct ArrowArray *labels, uint32_t code) {
-    const HeldColumn held = {.holding = column->holding, .plain.values = labels->buffers[VALUES],
+    const HeldColumn held = {.holding = column->holding,
+                             .plain.values = labels->buffers[VALUES],
                              .texts = (const char *const *)&labels->buffers[TEXT]};
     return held_string(&held, code);
 }
@@ -191,7 +200,8 @@ static bool find_code(Context *ctx, const ArrowColumn *column, struct ArrowArray
     return !is_new || append_items(ctx, column, (Vector){&label, NULL}, 1, labels);
 }
 
-static bool append_codes(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows, struct ArrowArray *array) {
+static bool append_codes(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows,
+                         struct ArrowArray *array) {
     const TypeKind kind = arrow_form_of_format(column->outer_format)->type.kind;
     const int64_t known = array->dictionary->length;
     uint32_t codes[BATCH_ROWS];
@@ -204,8 +214,10 @@ static bool append_codes(Context *ctx, const ArrowColumn *column, Vector vector,
     }
     column->found->has_new_labels |= array->dictionary->length > known;
     char *target = extend(ctx, array, VALUES, rows * kind_size(kind));
-    return target && (convert_exactly(TYPE_UINT32, codes, kind, target, inexact, rows) ||
-            fail(ctx, STATUS_FAILED, "the column '%s' has more labels than its codes of %s can tell apart; cast it to VARCHAR",
+    return target &&
+           (convert_exactly(TYPE_UINT32, codes, kind, target, inexact, rows) ||
+            fail(ctx, STATUS_FAILED,
+                 "the column '%s' has more labels than its codes of %s can tell apart; cast it to VARCHAR",
                  column->field->name, kind_name(kind))) &&
            advance(ctx, array, vector.nulls, rows);
 }
@@ -214,12 +226,15 @@ static bool has_wide_lists(const ArrowColumn *column) {
     return strcmp(column->outer_format, ARROW_LARGE_LIST) == 0;
 }
 
-static bool append_lists(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows, struct ArrowArray *array) {
+static bool append_lists(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows,
+                         struct ArrowArray *array) {
     struct ArrowArray *items = array->children[0];
     const bool is_wide = has_wide_lists(column);
     bool ok = true;
     for (uint32_t row = 0; ok && row < rows; row++) {
-        const List list = vector.nulls && vector.nulls[row] ? (List){0} : list_view(((const Bytes *)vector.values)[row], column->field->type.item);
+        const List list = vector.nulls && vector.nulls[row]
+                              ? (List){0}
+                              : list_view(((const Bytes *)vector.values)[row], column->field->type.item);
         ok = append_items(ctx, column, (Vector){list.items, list.nulls}, list.count, items) &&
              append_offset(ctx, array, is_wide, (uint64_t)items->length);
     }
@@ -227,7 +242,8 @@ static bool append_lists(Context *ctx, const ArrowColumn *column, Vector vector,
 }
 
 // An array of nothing but NULLs is NULL itself, which is how such a row was read.
-static bool append_arrays(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows, struct ArrowArray *array) {
+static bool append_arrays(Context *ctx, const ArrowColumn *column, Vector vector, uint32_t rows,
+                          struct ArrowArray *array) {
     const size_t length = column->field->type.length;
     const bool may_be_null = vector.nulls && !column->is_plain;
     uint8_t nulls[BATCH_ROWS];

@@ -12,8 +12,9 @@ static bool is_same_dictionary(const HeldColumn *a, const HeldColumn *b) {
         a->items->texts == b->items->texts)
         return true;
     for (uint64_t i = 0; is_same && i < a->item_count; i++)
-        is_same = is_missing(a->items->of_items, i) || bytes_compare(held_string(a->items, a->items->first_item + i),
-                                held_string(b->items, b->items->first_item + i)) == 0;
+        is_same =
+            is_missing(a->items->of_items, i) || bytes_compare(held_string(a->items, a->items->first_item + i),
+                                                               held_string(b->items, b->items->first_item + i)) == 0;
     return is_same;
 }
 

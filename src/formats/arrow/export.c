@@ -25,7 +25,8 @@ static void follow_origin(ArrowColumn *column) {
         column->holding = form->holding;
     }
     // A scale may have come from another input of a union.
-    if (column->outer_format && *came.outer && (!column->is_dictionary || column->labels == column->field->origin->categories))
+    if (column->outer_format && *came.outer &&
+        (!column->is_dictionary || column->labels == column->field->origin->categories))
         column->outer_format = came.outer;
 }
 
@@ -73,7 +74,8 @@ static void release_schema(struct ArrowSchema *schema) {
 // `described` lends its format, name, flags and number of children. There is room for a dictionary after those.
 static bool make_node(Context *ctx, struct ArrowSchema described, Bytes metadata, struct ArrowSchema *schema) {
     const size_t children = (size_t)described.n_children;
-    struct ArrowSchema *nodes = allocate_zeroed(ctx, 1, (children + 1) * (sizeof *nodes + sizeof(void *)) + metadata.size +
+    struct ArrowSchema *nodes = allocate_zeroed(ctx, 1,
+                                                (children + 1) * (sizeof *nodes + sizeof(void *)) + metadata.size +
                                                     strlen(described.format) + strlen(described.name) + 2);
     if (!nodes)
         return false;
@@ -97,30 +99,37 @@ static const char *item_format(Context *ctx, const ArrowColumn *column) {
         return arrow_string_format(column->holding, column->found->is_binary);
     if (kind != TYPE_INT128)
         return column->item_format;
-    return narrow_wide_kind(ctx, column->field, &column->found->traits, &kind) ? arrow_form_of_type(scalar_type(kind))->format : NULL;
+    return narrow_wide_kind(ctx, column->field, &column->found->traits, &kind)
+               ? arrow_form_of_type(scalar_type(kind))->format
+               : NULL;
 }
 
 static bool make_field(Arena *arena, const ArrowColumn *column, Buffer *room, struct ArrowSchema *schema) {
     Context *ctx = arena->ctx;
     const Field *field = column->field;
     if (!utf8_is_valid(bytes_of(field->name)))
-        return fail(ctx, STATUS_FAILED, "the name of the column '%s' is not UTF-8, as Arrow needs; rename it with AS", field->name);
+        return fail(ctx, STATUS_FAILED, "the name of the column '%s' is not UTF-8, as Arrow needs; rename it with AS",
+                    field->name);
     // Foreign metadata may list the labels, as that of Polars does.
     const Bytes pairs = column->pairs.size && !column->found->has_new_labels ? column->pairs : bytes_of("");
-    const bool is_ordered = column->is_dictionary && scale_is(field->type.scale, SCALE_LABELS) && !column->found->has_new_labels;
+    const bool is_ordered =
+        column->is_dictionary && scale_is(field->type.scale, SCALE_LABELS) && !column->found->has_new_labels;
     const char *items = item_format(ctx, column);
     const uint32_t listed = column->labels ? column->labels->label_count : 0;
-    const ArrowNotes notes = {.with_scale = !is_ordered, .listed_labels = column->found->has_new_labels ? &listed : NULL, .others = pairs};
+    const ArrowNotes notes = {
+        .with_scale = !is_ordered, .listed_labels = column->found->has_new_labels ? &listed : NULL, .others = pairs};
     if (!items || (!column->is_plain && !arrow_metadata_write(arena, field, notes, room)))
         return false;
     Bytes metadata = buffer_bytes(room);
     // Of a plain array, only items are NULL.
     const bool nests_nulls = column->is_plain && column->dimensions > 0;
-    struct ArrowSchema node = {.name = field->name, .flags = column->is_required || nests_nulls ? 0 : ARROW_FLAG_NULLABLE};
+    struct ArrowSchema node = {.name = field->name,
+                               .flags = column->is_required || nests_nulls ? 0 : ARROW_FLAG_NULLABLE};
     if (is_ordered)
         node.flags |= ARROW_FLAG_DICTIONARY_ORDERED;
     for (uint32_t level = 0; level < (column->outer_format ? 1 : column->dimensions); level++) {
-        node.format = column->outer_format ? column->outer_format
+        node.format = column->outer_format
+                          ? column->outer_format
                           : arena_printf(arena, ARROW_FIXED_LIST "%llu", (unsigned long long)column->shape[level]);
         node.n_children = !column->is_dictionary;
         if (!node.format || !make_node(ctx, node, metadata, schema))
@@ -128,7 +137,8 @@ static bool make_field(Arena *arena, const ArrowColumn *column, Buffer *room, st
         schema->dictionary = column->is_dictionary ? schema->children[0] : NULL;
         schema = schema->children[0];
         metadata.size = 0;
-        node = (struct ArrowSchema){.name = "item", .flags = nests_nulls && column->is_required ? 0 : ARROW_FLAG_NULLABLE};
+        node =
+            (struct ArrowSchema){.name = "item", .flags = nests_nulls && column->is_required ? 0 : ARROW_FLAG_NULLABLE};
     }
     node.format = items;
     return make_node(ctx, node, metadata, schema);
@@ -137,7 +147,8 @@ static bool make_field(Arena *arena, const ArrowColumn *column, Buffer *room, st
 bool arrow_schema_make(Arena *arena, const ArrowColumn *columns, uint32_t count, struct ArrowSchema *schema) {
     Buffer metadata = {0};
     schema->release = NULL;
-    bool ok = make_node(arena->ctx, (struct ArrowSchema){.format = ARROW_STRUCT, .name = "", .n_children = count}, bytes_of(""), schema);
+    bool ok = make_node(arena->ctx, (struct ArrowSchema){.format = ARROW_STRUCT, .name = "", .n_children = count},
+                        bytes_of(""), schema);
     for (uint32_t i = 0; ok && i < count; i++)
         ok = make_field(arena, &columns[i], &metadata, schema->children[i]);
     buffer_free(&metadata);

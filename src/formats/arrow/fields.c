@@ -29,8 +29,10 @@ static const char *take_type(Arena *arena, const struct ArrowSchema *column, Typ
     if (items->dictionary || !form || !arrow_holding_of(items->format, &(HeldColumn){0}) ||
         (column->dictionary && (!codes || !type_is(codes->type, CLASS_INTEGER) || codes->holding != HELD_PLAINLY ||
                                 form->holding == HELD_AS_MONTH_DAY_TIME)))
-        return arena_printf(arena, "it has Arrow's format '%s'%s, which relmr does not read; cast it to numbers, bools, times or strings",
-                            items->format, items == column ? "" : " inside a list or a dictionary");
+        return arena_printf(
+            arena,
+            "it has Arrow's format '%s'%s, which relmr does not read; cast it to numbers, bools, times or strings",
+            items->format, items == column ? "" : " inside a list or a dictionary");
     *type = form->type;
     origin->is_category = column->dictionary && type->kind == TYPE_STRING;
     if (column->dictionary && !origin->is_category && (column->flags & ARROW_FLAG_DICTIONARY_ORDERED))
@@ -66,7 +68,8 @@ bool arrow_fields_take(Arena *arena, const struct ArrowSchema *given, Schema *sc
     if (!given || !given->release || strcmp(given->format, ARROW_STRUCT) != 0)
         return fail(arena->ctx, STATUS_USAGE, "the Arrow schema is released, or is not that of a record batch");
     if (given->n_children > LIMIT_COLUMNS)
-        return fail(arena->ctx, STATUS_USAGE, "the Arrow schema has %lld fields, and the limit is 4,096", (long long)given->n_children);
+        return fail(arena->ctx, STATUS_USAGE, "the Arrow schema has %lld fields, and the limit is 4,096",
+                    (long long)given->n_children);
     Field *fields = ARENA_NEW(arena, Field, (size_t)given->n_children);
     *schema = (Schema){fields, (uint32_t)given->n_children};
     for (uint32_t i = 0; fields && i < schema->count; i++) {

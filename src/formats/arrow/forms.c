@@ -7,8 +7,10 @@
 // Powers of ten up to this are floats.
 enum { MOST_DECIMAL_PLACES = 22 };
 
-#define PLAIN(KIND) {.kind = TYPE_##KIND}
-#define TIME(MEANING, UNIT) {.kind = TYPE_INT64, .meaning = MEANING_##MEANING, .unit = UNIT_##UNIT}
+#define PLAIN(KIND)                                                                                                    \
+    { .kind = TYPE_##KIND }
+#define TIME(MEANING, UNIT)                                                                                            \
+    { .kind = TYPE_INT64, .meaning = MEANING_##MEANING, .unit = UNIT_##UNIT }
 
 // A type is exported in the first of its forms.
 static const ArrowForm FORMS[] = {

@@ -25,7 +25,8 @@ static uint64_t text_bytes(const HeldColumn *held, uint64_t rows) {
     case HELD_BY_OFFSETS32: return ((const uint32_t *)offsets)[first + rows] - ((const uint32_t *)offsets)[first];
     case HELD_BY_OFFSETS64: return ((const uint64_t *)offsets)[first + rows] - ((const uint64_t *)offsets)[first];
     case HELD_BY_WIDTH: return rows * held->width;
-    case HELD_BY_DICTIONARY: return held->item_count ? text_bytes(held->items, held->item_count) / held->item_count * rows : 0;
+    case HELD_BY_DICTIONARY:
+        return held->item_count ? text_bytes(held->items, held->item_count) / held->item_count * rows : 0;
     default: return 0;
     }
 }
@@ -49,8 +50,8 @@ static bool hold_items(const struct ArrowSchema *schema, const struct ArrowArray
 }
 
 // Also in a batch without rows, for its labels.
-static bool hold_dictionary(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, uint64_t first,
-                            uint64_t rows, HeldColumn *held) {
+static bool hold_dictionary(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array,
+                            uint64_t first, uint64_t rows, HeldColumn *held) {
     HeldColumn *values = ARENA_NEW(arena, HeldColumn, 1);
     if (!values || !array->dictionary || !hold_items(schema, array, first, rows, held))
         return false;
@@ -62,7 +63,8 @@ static bool hold_dictionary(Arena *arena, const struct ArrowSchema *schema, cons
     return hold_items(schema->dictionary, array->dictionary, 0, held->item_count, values);
 }
 
-static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, uint64_t first, uint64_t rows, HeldColumn *held) {
+static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, uint64_t first,
+                       uint64_t rows, HeldColumn *held) {
     HeldColumn *items = ARENA_NEW(arena, HeldColumn, 1);
     if (!items || array->n_children != 1 || array->n_buffers < 2 || !array->buffers[1] ||
         (uint64_t)array->length < first + rows)
@@ -77,8 +79,8 @@ static bool hold_lists(Arena *arena, const struct ArrowSchema *schema, const str
     return hold_items(schema->children[0], array->children[0], 0, held->item_count, items);
 }
 
-static bool hold_arrays(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, const Field *field,
-                        uint64_t first, uint64_t rows, HeldColumn *held) {
+static bool hold_arrays(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array,
+                        const Field *field, uint64_t first, uint64_t rows, HeldColumn *held) {
     HeldLevel *levels = ARENA_NEW(arena, HeldLevel, field->origin->dimensions + 1);
     held->levels = levels;
     uint64_t count = rows;
@@ -100,8 +102,8 @@ static bool hold_arrays(Arena *arena, const struct ArrowSchema *schema, const st
 }
 
 // False where the array is not what its schema says. `first` is the batch's own offset.
-static bool hold_column(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array, const Field *field,
-                        uint64_t first, uint64_t rows, HeldColumn *held) {
+static bool hold_column(Arena *arena, const struct ArrowSchema *schema, const struct ArrowArray *array,
+                        const Field *field, uint64_t first, uint64_t rows, HeldColumn *held) {
     if (field->origin->problem || (rows == 0 && !schema->dictionary)) {
         held->holding = field->origin->problem ? HELD_AS_NOTHING : HELD_PLAINLY;
         return true;
@@ -149,7 +151,7 @@ static bool choose_interval_units(MemoryTable *table, const struct ArrowSchema *
 }
 
 bool arrow_batches_hold(MemoryTable *table, const struct ArrowSchema *schema, const struct ArrowArray *batches,
-                         size_t count) {
+                        size_t count) {
     HeldChunk *chunks = ARENA_NEW(&table->arena, HeldChunk, count);
     uint64_t rows = 0;
     for (size_t i = 0; chunks && i < count; rows += chunks[i++].rows)

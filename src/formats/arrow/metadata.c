@@ -102,8 +102,9 @@ bool arrow_metadata_read(Arena *arena, const char *metadata, Type *type, ColumnO
     }
     // A result has its unit from its attributes, if it has any.
     if (ok && origin->unit && attributes.size > 0 && !attributes_have(buffer_bytes(&attributes), "units"))
-        ok = attribute_append(arena->ctx, &attributes, "units",
-                              (Attribute){.kind = TYPE_STRING, .count = 1, .values = (Bytes[]){bytes_of(origin->unit)}});
+        ok =
+            attribute_append(arena->ctx, &attributes, "units",
+                             (Attribute){.kind = TYPE_STRING, .count = 1, .values = (Bytes[]){bytes_of(origin->unit)}});
     origin->attributes = (Bytes){arena_copy(arena, buffer_bytes(&attributes).data, attributes.size), attributes.size};
     *others = (Bytes){arena_copy(arena, buffer_bytes(&rest).data, rest.size), rest.size};
     buffer_free(&attributes);
@@ -126,15 +127,18 @@ static bool add_attribute(Arena *arena, Buffer *metadata, Bytes record) {
     const Attribute attribute = attribute_decode(arena, record);
     if (attribute.kind == TYPE_NULL)
         return !failed(arena->ctx);
-    char *numbers = attribute.kind == TYPE_STRING ? NULL : arena_allocate(arena, attribute.count, NUMBER_TEXT_BYTES + 1);
+    char *numbers =
+        attribute.kind == TYPE_STRING ? NULL : arena_allocate(arena, attribute.count, NUMBER_TEXT_BYTES + 1);
     size_t size = 0;
     for (uint32_t i = 0; numbers && i < attribute.count; i++) {
         if (i > 0)
             numbers[size++] = ',';
         size += number_text(attribute.kind, attribute.values, i, numbers + size);
     }
-    return add_pair(arena->ctx, metadata, arena_printf(arena, OWN "%s:%s", kind_name(attribute.kind), attribute_name(record)),
-                    numbers ? numbers : attribute_as_text(attribute)) && !failed(arena->ctx);
+    return add_pair(arena->ctx, metadata,
+                    arena_printf(arena, OWN "%s:%s", kind_name(attribute.kind), attribute_name(record)),
+                    numbers ? numbers : attribute_as_text(attribute)) &&
+           !failed(arena->ctx);
 }
 
 bool arrow_metadata_write(Arena *arena, const Field *field, ArrowNotes notes, Buffer *metadata) {
@@ -143,10 +147,12 @@ bool arrow_metadata_write(Arena *arena, const Field *field, ArrowNotes notes, Bu
     const Scale *scale = field->type.scale;
     uint32_t count = 0;
     metadata->size = 0;
-    bool ok = buffer_append(ctx, metadata, &count, sizeof count) && buffer_append(ctx, metadata, notes.others.data, notes.others.size) &&
+    bool ok = buffer_append(ctx, metadata, &count, sizeof count) &&
+              buffer_append(ctx, metadata, notes.others.data, notes.others.size) &&
               add_pair(ctx, metadata, "unit", origin.unit) &&
               add_pair(ctx, metadata, OWN "scale", scale && notes.with_scale ? scale->text : NULL) &&
- add_pair(ctx, metadata, OWN "labels", notes.listed_labels ? arena_printf(arena, "%u", *notes.listed_labels) : NULL);
+              add_pair(ctx, metadata, OWN "labels",
+                       notes.listed_labels ? arena_printf(arena, "%u", *notes.listed_labels) : NULL);
     for (Bytes rest = origin.attributes; ok && rest.size > 0;)
         ok = add_attribute(arena, metadata, attributes_take(&rest));
     if (!ok)

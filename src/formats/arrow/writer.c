@@ -46,7 +46,8 @@ static bool commit(Writer *base) {
     ArrowWriter *writer = (ArrowWriter *)base;
     const uint32_t count = writer->job->schema->count;
     if (((writer->batch.length > 0 || !writer->has_given) && !give(writer, &writer->batch)) ||
-        !comm_max(writer->job->ctx, (uint64_t *)writer->columns->found, count * (sizeof(ArrowFindings) / sizeof(uint64_t))))
+        !comm_max(writer->job->ctx, (uint64_t *)writer->columns->found,
+                  count * (sizeof(ArrowFindings) / sizeof(uint64_t))))
         return false;
     writer->schema.release(&writer->schema);
     return arrow_schema_make(&writer->arena, writer->columns, count, &writer->schema) && give(writer, NULL);
@@ -70,11 +71,13 @@ Writer *arrow_writer_create(const WriteJob *job) {
     *writer = (ArrowWriter){.writer = {push, commit, destroy}, .sink = {push_slice}, .job = job, .arena.ctx = job->ctx};
     writer->columns = arrow_columns_plan(&writer->arena, job->schema, false);
     writer->room = ARENA_NEW(&writer->arena, Vector, count);
-    if (!writer->columns || !writer->room || !arrow_schema_make(&writer->arena, writer->columns, count, &writer->schema) ||
+    if (!writer->columns || !writer->room ||
+        !arrow_schema_make(&writer->arena, writer->columns, count, &writer->schema) ||
         !arrow_batch_init(job->ctx, writer->columns, count, &writer->batch)) {
         destroy(&writer->writer);
         return NULL;
     }
-    writer->full_bytes = arrow_batch_bytes(&writer->batch) + max_u64(BATCH_BYTES, min_u64((uint64_t)count * LEAST_COLUMN_BYTES, job->ctx->budget / 8));
+    writer->full_bytes = arrow_batch_bytes(&writer->batch) +
+                         max_u64(BATCH_BYTES, min_u64((uint64_t)count * LEAST_COLUMN_BYTES, job->ctx->budget / 8));
     return &writer->writer;
 }

@@ -77,14 +77,17 @@ static int128 integer_at(const char *values, TypeKind kind, uint64_t index) {
 // Both sides of the division are exact, so it gives the float that the digits would as text.
 static const char *unpack_decimals(const HeldColumn *held, uint64_t first, size_t count, const uint8_t *nulls,
                                    double *values) {
-    const TypeKind kind = held->width == sizeof(int32_t) ? TYPE_INT32 : held->width == sizeof(int64_t) ? TYPE_INT64 : TYPE_INT128;
+    const TypeKind kind = held->width == sizeof(int32_t)   ? TYPE_INT32
+                          : held->width == sizeof(int64_t) ? TYPE_INT64
+                                                           : TYPE_INT128;
     for (size_t i = 0; i < count; i++) {
         int128 digits = nulls && nulls[i] ? 0 : integer_at(held->plain.values, kind, first + i);
         uint32_t places = held->places;
         for (; (digits >= DECIMAL_LIMIT || digits <= -DECIMAL_LIMIT) && places > 0 && digits % 10 == 0; places--)
             digits /= 10;
         if (digits >= DECIMAL_LIMIT || digits <= -DECIMAL_LIMIT)
-            return "a decimal of more than 15 digits, which a float64 would round; cast it to a float, an integer or a string";
+            return "a decimal of more than 15 digits, which a float64 would round; cast it to a float, an integer or a "
+                   "string";
         double divisor = 1;
         while (places-- > 0)
             divisor *= 10;
@@ -93,7 +96,8 @@ static const char *unpack_decimals(const HeldColumn *held, uint64_t first, size_
     return NULL;
 }
 
-static const char *look_up(const HeldColumn *held, Type type, uint64_t first, size_t count, uint8_t *nulls, char *values) {
+static const char *look_up(const HeldColumn *held, Type type, uint64_t first, size_t count, uint8_t *nulls,
+                           char *values) {
     const HeldColumn *dictionary = held->items;
     const size_t size = kind_size(type.kind);
     const char *problem = NULL;
@@ -101,7 +105,8 @@ static const char *look_up(const HeldColumn *held, Type type, uint64_t first, si
         const int128 code = integer_at(held->plain.values, held->code_kind, first + i);
         if (!(nulls && nulls[i]) && (code < 0 || code >= held->item_count))
             return "a code that is not in its dictionary";
-        if (nulls && (nulls[i] = nulls[i] || dictionary->holding == HELD_AS_NOTHING || is_missing(dictionary->of_items, (uint64_t)code)))
+        if (nulls && (nulls[i] = nulls[i] || dictionary->holding == HELD_AS_NOTHING ||
+                                 is_missing(dictionary->of_items, (uint64_t)code)))
             memset(values, 0, size);
         else if (dictionary->holding == HELD_PLAINLY)
             memcpy(values, dictionary->plain.values + (uint64_t)code * size, size);

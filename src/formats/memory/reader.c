@@ -41,8 +41,9 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
         return false;
     uint8_t *nulls = (uint8_t *)room->unpacked.nulls.data;
     ForeignColumn column = held->plain;
-    column.nulls = column.nulls ? column.nulls + reader->row * items
-                   : held_nulls_unpack(held, items, reader->row, rows, nulls) ? nulls : NULL;
+    column.nulls = column.nulls                                               ? column.nulls + reader->row * items
+                   : held_nulls_unpack(held, items, reader->row, rows, nulls) ? nulls
+                                                                              : NULL;
     if (type_is_list(field->type)) {
         column.values =
             (const char *)held_lists_unpack(reader->ctx, reader->owner, field, held, reader->row, rows, &room->lists);
@@ -54,7 +55,8 @@ static bool read_held(MemoryReader *reader, const Field *field, const HeldColumn
         const char *problem = held_items_unpack(held, field->type, held->first_item + reader->row * items, rows * items,
                                                 column.nulls ? nulls : NULL, room->unpacked.values.data);
         if (problem)
-            return fail(reader->ctx, STATUS_FAILED, "the column '%s' of %s holds %s", field->name, reader->owner, problem);
+            return fail(reader->ctx, STATUS_FAILED, "the column '%s' of %s holds %s", field->name, reader->owner,
+                        problem);
     }
     return column.values && intake_rows(reader->ctx, reader->owner, field, column, 0, rows, &room->admitted, vector);
 }

@@ -73,7 +73,8 @@ bool memory_table_check_same(const MemoryTable *table) {
     uint64_t extremes[] = {hash, ~hash};
     return comm_max(ctx, extremes, COUNT_OF(extremes)) &&
            (extremes[0] == ~extremes[1] ||
-            fail(ctx, STATUS_USAGE, "the ranks differ on the name, or the columns' names and types or units, of the table '%s'",
+            fail(ctx, STATUS_USAGE,
+                 "the ranks differ on the name, or the columns' names and types or units, of the table '%s'",
                  table->name));
 }
 

@@ -169,8 +169,9 @@ static void hide_unused(const Typing *typing, TextColumn *columns) {
     const TextHeader *header = &typing->piece->header;
     bool is_trailing = true;
     for (uint32_t i = header->width; i > 0 && (is_trailing || header->has_names); i--) {
-        const bool is_unused = !header->columns[i - 1].name[0] &&
-                               !(typing->census->columns[typing->piece->fields[i - 1].slot].signs & ~SIGN(EMPTY));
+        const ColumnCensus *seen = &typing->census->columns[typing->piece->fields[i - 1].slot];
+        // What --null has made NULL was written, and so was meant.
+        const bool is_unused = !header->columns[i - 1].name[0] && !(seen->signs & ~SIGN(EMPTY)) && seen->bytes == 0;
         if (is_unused && (i > 1 || !is_trailing))
             columns[i - 1].common.role = COLUMN_NESTED;
         is_trailing &= is_unused;

@@ -26,7 +26,8 @@ static NameSearch find_definition(const Definition *definitions, uint32_t count,
     return search;
 }
 
-const Definition *catalog_find_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
+const Definition *catalog_find_parameter(const Catalog *catalog, const Source *source, size_t offset,
+                                         const char *name) {
     Context *ctx = catalog->arena->ctx;
     const NameSearch search = find_definition(catalog->parameters, catalog->parameter_count, name);
     if (search.matches == 1)
@@ -45,8 +46,10 @@ const Definition *catalog_find_parameter(const Catalog *catalog, const Source *s
 
 const char *catalog_parameter(const Catalog *catalog, const Source *source, size_t offset, const char *name) {
     const Definition *parameter = catalog_find_parameter(catalog, source, offset, name);
-    if (parameter && parameter->type && (strcmp(parameter->type, "null") == 0 || strcmp(parameter->type, "bytes") == 0)) {
-        (void)fail_at(catalog->arena->ctx, source, offset, "$%.200s must be text here, but is %s", name, parameter->type);
+    if (parameter && parameter->type &&
+        (strcmp(parameter->type, "null") == 0 || strcmp(parameter->type, "bytes") == 0)) {
+        (void)fail_at(catalog->arena->ctx, source, offset, "$%.200s must be text here, but is %s", name,
+                      parameter->type);
         return NULL;
     }
     return parameter ? parameter->value : NULL;

@@ -14,7 +14,8 @@ static const Expr *string_constant(Arena *arena, Bytes text) {
 }
 
 static const Expr *refuse_value(Arena *arena, const Definition *parameter, const char *wanted) {
-    record_failure(arena->ctx, STATUS_USAGE, "-D %s:%s takes %s, not '%.200s'", parameter->name, parameter->type, wanted, parameter->value);
+    record_failure(arena->ctx, STATUS_USAGE, "-D %s:%s takes %s, not '%.200s'", parameter->name, parameter->type,
+                   wanted, parameter->value);
     return NULL;
 }
 
@@ -42,7 +43,8 @@ static const Expr *bind_array(Arena *arena, const Definition *parameter, Type it
 static const Expr *bind_typed(Arena *arena, const Definition *parameter) {
     Type type;
     if (strcmp(parameter->type, "null") == 0)
-        return *parameter->value ? refuse_value(arena, parameter, "no value") : expr_null(arena, scalar_type(TYPE_NULL));
+        return *parameter->value ? refuse_value(arena, parameter, "no value")
+                                 : expr_null(arena, scalar_type(TYPE_NULL));
     if (strcmp(parameter->type, "bytes") == 0)
         return bind_bytes(arena, parameter);
     if (strcmp(parameter->type, "timestamp") == 0)
@@ -50,8 +52,10 @@ static const Expr *bind_typed(Arena *arena, const Definition *parameter) {
     else if (strcmp(parameter->type, "interval") == 0)
         type = interval_type(UNIT_NONE);
     else if (!type_from_name(parameter->type, &type)) {
-        record_failure(arena->ctx, STATUS_USAGE, "-D %s:%s names no type; the types are string, bytes, bool, date, timestamp, interval, null, "
-                       "numbers such as int64, and arrays such as float64[]", parameter->name, parameter->type);
+        record_failure(arena->ctx, STATUS_USAGE,
+                       "-D %s:%s names no type; the types are string, bytes, bool, date, timestamp, interval, null, "
+                       "numbers such as int64, and arrays such as float64[]",
+                       parameter->name, parameter->type);
         return NULL;
     }
     if (type_is_list(type))
@@ -62,7 +66,8 @@ static const Expr *bind_typed(Arena *arena, const Definition *parameter) {
 
 const Expr *bind_parameter(const Binder *binder, const Syntax *syntax) {
     Binding *binding = binder->clause->block->place.binding;
-    const Definition *parameter = catalog_find_parameter(binding->catalog, binder->source, syntax->offset, syntax->name);
+    const Definition *parameter =
+        catalog_find_parameter(binding->catalog, binder->source, syntax->offset, syntax->name);
     if (!parameter)
         return NULL;
     const Source source = {"-D", bytes_of(parameter->value)};

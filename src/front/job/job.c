@@ -67,7 +67,8 @@ static bool survey_statement(Job *job, const StatementSyntax *statement) {
     job->bare_queries += statement->kind == STATEMENT_QUERY;
     if (job->bare_queries > 1 && !shared && job->options->receiver && !job->options->explain)
         return fail_at(job->ctx, &job->source, statement->offset,
-                       "a call gives one result, but this is a second query; run each by itself, or write COPY (query) TO 'OUTPUT'");
+                       "a call gives one result, but this is a second query; run each by itself, or write COPY (query) "
+                       "TO 'OUTPUT'");
     if (job->bare_queries > 1 && shared && strcmp(shared, "-") != 0)
         return fail_at(job->ctx, &job->source, statement->offset,
                        "%s '%s' takes one result, but this is a second query; write COPY (query) TO 'OUTPUT' for each",

@@ -105,7 +105,8 @@ def read_stream(capsule: object, what: str) -> Batches:
         raise
     batches = Batches(taken[0], taken[1:-1], capsule)
     # At exit, a query that would not stop may still be reading them.
-    weakref.finalize(batches, release, taken).atexit = False
+    finalizer: Any = weakref.finalize(batches, release, taken)
+    finalizer.atexit = False
     return batches
 
 
@@ -167,7 +168,9 @@ def _encode_metadata(metadata: dict[str, str]) -> NDArray[np.uint8]:
 def _describe(node: Node | Foreign, owners: list[object]) -> tuple[ArrowSchema, ArrowArray]:
     """The structs are only lent, so their `release` merely marks them as live."""
     if isinstance(node, Foreign):
-        schema = ArrowSchema.from_buffer_copy(ArrowSchema.from_address(capsule_address(node.capsules[0], b"arrow_schema")))
+        schema = ArrowSchema.from_buffer_copy(
+            ArrowSchema.from_address(capsule_address(node.capsules[0], b"arrow_schema"))
+        )
         array = ArrowArray.from_address(capsule_address(node.capsules[1], b"arrow_array"))
         metadata = _encode_metadata(read_metadata(schema.metadata) | node.metadata)
     else:

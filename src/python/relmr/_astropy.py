@@ -51,13 +51,13 @@ def column_node(column: Any) -> Node:
             node = array_node(_instants(column) if isinstance(column, Time) else _intervals(column), column.mask)
     elif isinstance(column, np.ndarray):
         values = _unmasked(column)
-        # astropy takes bytes for text.
         node = array_node(values, np.broadcast_to(column.mask, values.shape) if hasattr(column, "mask") else None)
+        # astropy takes bytes for text.
         node.format = "U" if values.dtype.kind == "S" and node.format == "Z" else node.format
         if values.dtype.kind in "mM":
             node.metadata[PLAIN] = "true"
-        if getattr(column, "unit", None) is not None:
-            node.metadata["unit"] = str(column.unit)
+        if (unit := getattr(column, "unit", None)) is not None:
+            node.metadata["unit"] = str(unit)
     else:
         raise UnreadableError(f"it is a {type(column).__name__}; give its parts as columns")
     if description := getattr(getattr(column, "info", None), "description", None):
@@ -95,6 +95,8 @@ def to_table(arrays: dict[str, NDArray[Any]], metadata: list[dict[str, str]]) ->
         if values.dtype.kind in "mM" and values.dtype != "m8[M]" and PLAIN not in pairs:
             columns.append(_time(np.asarray(values)))
         else:
-            columns.append((MaskedColumn if np.ma.isMaskedArray(values) else Column)(values, unit=pairs.get("unit"), copy=False))
+            columns.append(
+                (MaskedColumn if np.ma.isMaskedArray(values) else Column)(values, unit=pairs.get("unit"), copy=False)
+            )
         columns[-1].info.description = pairs.get(DESCRIPTION)
     return Table(columns, names=list(arrays), copy=False)

@@ -7,7 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, Union
 
 import numpy as np
@@ -31,16 +31,21 @@ class Call:
     verb: str
     operand: Any  # a query or a table
     options: Mapping[str, Any]
-    tables: Mapping[str, Any] = field(default_factory=dict)
-    params: Mapping[str, Any] = field(default_factory=dict)
+    ranks: Ranks = None
+    tables: Mapping[str, Any] | None = None
+    params: Mapping[str, Any] | None = None
 
     def prepare(self) -> tuple[list[bytes], dict[bytes, Batches]]:
         """The command line, and the tables that are not files."""
-        if not isinstance(self.tables, Mapping) or not isinstance(self.params, Mapping):
+        if not all(given is None or isinstance(given, Mapping) for given in (self.tables, self.params)):
             raise Error("tables= and params= each take a dict, by name")
-        words = [self.verb, *option_words(self.options), *(parameter_word(*pair) for pair in self.params.items())]
+        words = [
+            self.verb,
+            *option_words(self.options),
+            *(parameter_word(*pair) for pair in (self.params or {}).items()),
+        ]
         held = {}
-        for name, table in self.tables.items():
+        for name, table in (self.tables or {}).items():
             if not isinstance(name, str) or not name or "=" in name:
                 raise Error(f"{name!r} cannot name a table")
             is_stored = isinstance(table, (str, bytes, os.PathLike))
@@ -70,26 +75,23 @@ def _conclude(outcome: Outcome) -> Outcome:
     return outcome
 
 
-def on_this_machine(ranks: Ranks) -> Runner:
+def on_this_machine(call: Call) -> Outcome:
+    ranks = call.ranks
     is_count = isinstance(ranks, (int, np.integer)) and not isinstance(ranks, bool) and 1 <= ranks <= MOST_RANKS
     if not is_count and ranks not in (None, "auto"):
         raise Error(f"ranks= takes 'auto' or a count from 1 to {MOST_RANKS}, not {ranks!r}")
-
-    def run(call: Call) -> Outcome:
-        words, tables = call.prepare()
-        try:
-            outcome = _in_process.run(words, tables) if ranks in (None, 1) else None
-            if outcome and outcome.status == NEEDS_MPI and call.verb == "sql":
-                words.insert(2, b"--overwrite")  # the job has checked all its outputs, and may have written the first
-            if not outcome or outcome.status == NEEDS_MPI:
-                outcome = _own_ranks.run(ranks or 1, words, tables, path_word(call.options.get("scratch") or ""))
-        except OSError as error:
-            if error.errno is None:  # a TimeoutError from the caller's own alarm
-                raise
-            raise Error(f"cannot run the query: {error}", FAILED) from error
-        return _conclude(outcome)
-
-    return run
+    words, tables = call.prepare()
+    try:
+        outcome = _in_process.run(words, tables) if ranks in (None, 1) else None
+        if outcome and outcome.status == NEEDS_MPI and call.verb == "sql":
+            words.insert(2, b"--overwrite")  # the job has checked all its outputs, and may have written the first
+        if not outcome or outcome.status == NEEDS_MPI:
+            outcome = _own_ranks.run(ranks or 1, words, tables, path_word(call.options.get("scratch") or ""))
+    except OSError as error:
+        if error.errno is None:  # a TimeoutError from the caller's own alarm
+            raise
+        raise Error(f"cannot run the query: {error}", FAILED) from error
+    return _conclude(outcome)
 
 
 def on_communicator(mpi: Any, communicator: Any, call: Call) -> Outcome:
@@ -99,7 +101,8 @@ def on_communicator(mpi: Any, communicator: Any, call: Call) -> Outcome:
         words, tables = call.prepare()
     except Exception as error:
         failure, words, tables = error, [], {}
-    asked = hashlib.sha256(b"\0".join(sorted([*words, *tables]))).digest()[:7]
+    shared = [word for word in [*words, *tables] if not word.startswith(b"--scratch=")]
+    asked = hashlib.sha256(b"\0".join(sorted(shared))).digest()[:7]
     mine = (communicator.rank if failure else communicator.size, int.from_bytes(asked, "big"))
     least = np.array([mine[0], mine[1], -mine[1]], np.int64)
     communicator.Allreduce(mpi.IN_PLACE, least, mpi.MIN)

@@ -91,7 +91,9 @@ def _values(form: str, pieces: list[Piece]) -> NDArray[Any]:
         return gather(MONTH_DAY_NANO, np.int64, "months").view("m8[M]")
     if form[:2] in ("ts", "tD", "tt"):
         kind = "M" if form[1] == "s" else "m"
-        return gather(np.int32 if form in ("tts", "ttm") else np.int64, np.int64).view(f"{kind}8[{TIME_UNITS[form[2]]}]")
+        return gather(np.int32 if form in ("tts", "ttm") else np.int64, np.int64).view(
+            f"{kind}8[{TIME_UNITS[form[2]]}]"
+        )
     return gather(NUMBERS[form], NUMBERS[form])
 
 
@@ -126,7 +128,9 @@ def _strings(schema: ArrowSchema, pieces: list[Piece]) -> Strings:
 
 def _categories(schema: ArrowSchema, pieces: list[Piece]) -> Categories:
     """Labels that no input listed come last, sorted, so that the rank count cannot change their order."""
-    dictionaries = [_strings(schema.dictionary[0], [(array.dictionary[0], array.dictionary[0].length)]) for array, _ in pieces]
+    dictionaries = [
+        _strings(schema.dictionary[0], [(array.dictionary[0], array.dictionary[0].length)]) for array, _ in pieces
+    ]
     known: dict[bytes, list[Any]] = {}
     keys = [each.offsets.tobytes() + each.data.tobytes() for each in dictionaries]
     for key, dictionary in zip(keys, dictionaries):

@@ -17,6 +17,7 @@ from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
+from relmr import _batches
 from relmr._arrow import Batches
 from relmr._errors import FAILED, Error
 from relmr._messages import Outcome, collect, discard, open_channel
@@ -41,15 +42,16 @@ class Request(ctypes.Structure):
 
 def address_in(library: ctypes.CDLL, symbol: str) -> int | None:
     """The library's own, or that of one which it links."""
-    return ctypes.cast(getattr(library, symbol, None), c_void_p).value
+    return ctypes.cast(library[symbol], c_void_p).value if hasattr(library, symbol) else None
 
 
 class Engine:
     def __init__(self) -> None:
         self.lock = threading.RLock()  # HDF5 is for one thread at a time
-        self.obstacle = ""  # why it cannot be used now
+        self.obstacle = ""  # why it cannot be used in this process
+        self.thread = threading.Thread()  # the last; one that waits for input may outlive Ctrl-C
         try:
-            self.library = ctypes.CDLL(str(Path(__file__).with_name("librelmr-python.so")), os.RTLD_NOW)
+            self.library = ctypes.CDLL(str(Path(_batches.__file__).with_name("librelmr-python.so")), os.RTLD_NOW)
         except OSError as error:
             self.obstacle = f"its library does not load beside those of this process: {error}"
             return
@@ -94,34 +96,38 @@ def _after_fork() -> None:
 os.register_at_fork(after_in_child=_after_fork)
 
 
-class Call:
+class Run:
     """Holds all that the engine reads, for as long as it runs."""
-
-    STUCK = "an earlier query has not stopped"
 
     def __init__(self, words: list[bytes], tables: dict[bytes, Batches], communicator: Any) -> None:
         self.tables = tables
         self.channel, self.far_end = open_channel()
         self.stop = c_int()
-        self.is_over = False
-        described = [RequestTable(name, ctypes.addressof(each.schema), ctypes.addressof(each.arrays), each.count) for name, each in tables.items()]
-        self.request = Request((c_char_p * (len(words) + 1))(*words), len(words), self.far_end.fileno(), (RequestTable * len(tables))(*described), len(tables), ctypes.pointer(self.stop))
+        described = [
+            RequestTable(name, ctypes.addressof(each.schema), ctypes.addressof(each.arrays), each.count)
+            for name, each in tables.items()
+        ]
+        self.request = Request(
+            (c_char_p * (len(words) + 1))(*words),
+            len(words),
+            self.far_end.fileno(),
+            (RequestTable * len(tables))(*described),
+            len(tables),
+            ctypes.pointer(self.stop),
+        )
         self.handle = None if communicator is None else ctypes.byref(ctypes.c_int64(communicator.py2f()))
 
     def work(self) -> None:
         with self.far_end:
             is_sound = engine().library.relmr_python_run(ctypes.byref(self.request), self.handle)
-        self.is_over = True
         if not is_sound:
             engine().obstacle = "a damaged file has crashed a library in this process"
-        elif engine().obstacle == self.STUCK:
-            engine().obstacle = ""
 
     def collect(self) -> Outcome:
         return collect(self.channel, lambda outcome: outcome.ends > 0)
 
     def run_on_thread(self) -> Outcome:
-        thread = threading.Thread(target=self.work, name="relmr", daemon=True)
+        thread = engine().thread = threading.Thread(target=self.work, name="relmr", daemon=True)
         try:
             usual = threading.stack_size(STACK_BYTES)
             try:
@@ -133,10 +139,8 @@ class Call:
             return outcome
         except BaseException:
             self.stop.value = 1
-            if thread.is_alive() and not self.is_over:
-                engine().obstacle = "" if self.is_over else self.STUCK
-                if discard(self.channel):
-                    thread.join()
+            if thread.is_alive() and discard(self.channel):
+                thread.join()
             raise
 
     def run_here(self) -> Outcome:
@@ -150,11 +154,11 @@ class Call:
 def run(words: list[bytes], tables: dict[bytes, Batches]) -> Outcome | None:
     """None if the engine cannot run in this process."""
     with engine().lock:
-        if engine().obstacle:
+        if engine().obstacle or engine().thread.is_alive():
             return None
-        call = Call(words, tables, None)
-        with engine().h5py_lock(), call.channel:
-            return call.run_on_thread()
+        started = Run(words, tables, None)
+        with engine().h5py_lock(), started.channel:
+            return started.run_on_thread()
 
 
 def check_communicator(mpi: Any) -> None:
@@ -164,15 +168,15 @@ def check_communicator(mpi: Any) -> None:
         raise Error(f"a Context cannot run here, as {engine().obstacle}; relmr.sql(..., ranks=N) still can", FAILED)
     if not engine().links_same(mpi, "MPI_Init"):
         theirs = mpi.Get_library_version().splitlines()[0].split(",")[0].strip("\0")
-        raise Error(
-            f"mpi4py uses another MPI ({' '.join(theirs.split())}) than the one that `relmr --version` names; build both "
-            "with one MPI, as by `pip install --force-reinstall --no-binary mpi4py mpi4py` with that MPI's mpicc on PATH",
-            FAILED,
-        )
+        cause = f"mpi4py uses another MPI ({' '.join(theirs.split())}) than the one that `relmr --version` names"
+        remedy = "with that MPI's mpicc on PATH, run `pip install --force-reinstall --no-binary mpi4py mpi4py`"
+        raise Error(f"{cause}; {remedy}", FAILED)
 
 
 def run_on(mpi: Any, communicator: Any, words: list[bytes], tables: dict[bytes, Batches]) -> Outcome:
     with engine().lock:
-        call = Call(words, tables, communicator)
-        with engine().h5py_lock(), call.channel:
-            return call.run_on_thread() if mpi.Query_thread() >= mpi.THREAD_SERIALIZED else call.run_here()
+        if engine().thread.is_alive():
+            raise Error("a query that was interrupted has not stopped yet", FAILED)
+        started = Run(words, tables, communicator)
+        with engine().h5py_lock(), started.channel:
+            return started.run_on_thread() if mpi.Query_thread() >= mpi.THREAD_SERIALIZED else started.run_here()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from relmr._strings import Strings, offsets_of, strings_of_array, strings_of_obj
 
 # A key of a field's metadata, where its dtype is not the one that the column's type comes back as.
 DTYPE = "numpy:dtype"
+
+LONGEST_PADDED = 64  # characters; longer strings of NumPy's StringDType go by way of objects
 
 FORMATS = {dtype: form for form, dtype in NUMBERS.items()}
 UNIT_LETTERS = {unit: letter for letter, unit in TIME_UNITS.items()}
@@ -117,9 +118,13 @@ def scalars_of(values: list[Any]) -> NDArray[Any]:
         return all(issubclass(each, kinds) for each in types)
 
     if all_are(datetime.timedelta, np.timedelta64):  # the second counts as an integer too
-        return np.array([getattr(value, "asm8", None) if hasattr(value, "asm8") else np.timedelta64(value) for value in values])
+        return np.array(
+            [getattr(value, "asm8", None) if hasattr(value, "asm8") else np.timedelta64(value) for value in values]
+        )
     if all_are(datetime.date, np.datetime64):
-        return np.array([np.datetime64(_naive(value) if isinstance(value, datetime.datetime) else value) for value in values])
+        return np.array(
+            [np.datetime64(_naive(value) if isinstance(value, datetime.datetime) else value) for value in values]
+        )
     if all_are(int, float, np.bool_, np.integer, np.floating) and np.timedelta64 not in types:
         return _numbers_of(values, types)
     names = " and ".join(sorted(each.__name__ for each in types))
@@ -131,7 +136,7 @@ def _lists_node(rows: list[Any], mask: NDArray[np.bool_]) -> Node:
     lengths[~mask] = list(map(len, rows))
     dtypes = {getattr(row, "dtype", None) for row in rows if len(row)} or {getattr(rows[0], "dtype", None)}
     if len(dtypes) == 1 and all(isinstance(row, np.ndarray) and row.ndim == 1 for row in rows):
-        join: Callable[..., Any] = np.ma.concatenate if any(map(np.ma.isMaskedArray, rows)) else np.concatenate
+        join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, rows)) else np.concatenate
         items = array_node(join([row for row in rows if len(row)] or rows[:1]))
     else:
         items = _objects_node([None if item is np.ma.masked else item for row in rows for item in row], None)
@@ -164,7 +169,9 @@ def _flat_node(values: NDArray[Any], mask: Mask) -> Node:
     if values.dtype.kind in "SU":
         return strings_node(strings_of_array(values), mask)
     if values.dtype.kind == "T" and not hasattr(values.dtype, "na_object"):
-        return strings_node(strings_of_objects(values.tolist(), False), mask)
+        fixed = values.astype(f"U{min(np.char.str_len(values).max(initial=1), LONGEST_PADDED)}")
+        if (fixed.astype(values.dtype) == values).all():
+            return strings_node(strings_of_array(fixed), mask)
     if values.dtype.kind == "T":
         return _objects_node([value if isinstance(value, str) else None for value in values.tolist()], mask)
     return _objects_node(values.tolist(), mask) if values.dtype.kind == "O" else _items_node(values, mask)

@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import os
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from relmr._messages import PATIENCE_SECONDS, Outcome, collect, discard, open_ch
 MOST_BYTES_IN_MEMORY = 256 << 20
 
 
-def _copy_tables(tables: dict[bytes, Batches], scratch: str, stack: contextlib.ExitStack) -> tuple[list[bytes], list[int]]:
+def _copy_tables(
+    tables: dict[bytes, Batches], scratch: str, stack: contextlib.ExitStack
+) -> tuple[list[bytes], list[int]]:
     words, descriptors, room = [], [], MOST_BYTES_IN_MEMORY
     for name, each in tables.items():
         addresses = ctypes.addressof(each.schema), ctypes.addressof(each.arrays)
@@ -43,36 +46,44 @@ def _explain(status: int, said: str) -> str:
     return f"the ranks ended {cause}{': ' * bool(said)}{said.strip()}"
 
 
+def _stop(worker: subprocess.Popen[bytes], channel: socket.socket) -> None:
+    worker.send_signal(signal.SIGUSR1)
+    try:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if discard(channel):
+                channel.close()
+                worker.wait(PATIENCE_SECONDS)
+    finally:
+        worker.terminate()
+        worker.wait()
+
+
 def run(ranks: int | str, words: list[bytes], tables: dict[bytes, Batches], scratch: str) -> Outcome:
     with contextlib.ExitStack() as stack:
         table_words, descriptors = _copy_tables(tables, scratch, stack)
         command, errors = (stack.enter_context(open(_batches.memory_file(), "r+b")) for _ in range(2))
         command.write(b"".join(word + b"\0" for word in words))
         command.flush()
-        channel, far_end = map(stack.enter_context, open_channel())
+        channel, far_end = (stack.enter_context(end) for end in open_channel())
         own = [far_end.fileno(), command.fileno()]
         # In a session of its own it hears no Ctrl-C, and is stopped in good order. MPI changes the C library's
         # environment when it starts in this process, and os.environ lacks those changes.
         worker = subprocess.Popen(
-            [Path(__file__).with_name("relmr-worker"), str(ranks), *map(str, own), *table_words],
-            pass_fds=own + descriptors, stdout=errors, stderr=errors, env=dict(os.environ), start_new_session=True)
+            [Path(_batches.__file__).with_name("relmr-worker"), str(ranks), *map(str, own), *table_words],
+            pass_fds=own + descriptors,
+            stdout=errors,
+            stderr=errors,
+            env=dict(os.environ),
+            start_new_session=True,
+        )
         try:
             far_end.close()
             outcome = collect(channel, lambda _: False)
             worker.wait()
         except BaseException:
-            worker.send_signal(signal.SIGUSR1)
-            try:
-                if discard(channel):
-                    channel.close()
-                    worker.wait(PATIENCE_SECONDS)
-            except subprocess.TimeoutExpired:
-                pass
-            finally:
-                worker.terminate()
-                worker.wait()
+            _stop(worker, channel)
             raise
         if worker.returncode or not outcome.ends:
             errors.seek(0)
             outcome.fail(_explain(worker.returncode, errors.read().decode(errors="replace")))
-        return outcome
+    return outcome

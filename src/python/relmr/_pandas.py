@@ -23,7 +23,12 @@ DTYPE = "pandas:dtype"
 
 MAJOR = int(pd.__version__.partition(".")[0])
 HAS_ARROW = MAJOR >= 2 and find_spec("pyarrow") is not None
-MASKED = {"b": pd.arrays.BooleanArray, "i": pd.arrays.IntegerArray, "u": pd.arrays.IntegerArray, "f": pd.arrays.FloatingArray}
+MASKED = {
+    "b": pd.arrays.BooleanArray,
+    "i": pd.arrays.IntegerArray,
+    "u": pd.arrays.IntegerArray,
+    "f": pd.arrays.FloatingArray,
+}
 
 
 def named_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -31,7 +36,7 @@ def named_columns(frame: Any) -> list[tuple[Any, Any]]:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame()
     levels = [(at, name) for at, name in enumerate(frame.index.names) if name is not None and name not in frame.columns]
-    return [*((name, pd.Series(frame.index.get_level_values(at))) for at, name in levels), *frame.items()]
+    return [*((name, frame.index.get_level_values(at)) for at, name in levels), *frame.items()]
 
 
 def _zone_name(zone: Any) -> str:
@@ -48,15 +53,16 @@ def _categories_node(values: Any) -> Node:
     if labels.inferred_type not in ("string", "bytes", "empty"):
         plain = labels.dtype.kind in "biufmM" and (labels.is_monotonic_increasing or not values.ordered)
         labels = labels if plain else labels.astype(str)
-    node = series_node(pd.Series(labels)) if labels.dtype.kind in "biufmM" else array_node(np.array(list(labels), object))
+    node = series_node(labels) if labels.dtype.kind in "biufmM" else array_node(np.array(list(labels), object))
     assert isinstance(node, Node)
     node = codes_node(values.codes, node if len(labels) else array_node(np.empty(0, str)))
     node.flags |= ORDERED if values.ordered and node.dictionary and node.dictionary.format in "UZ" else 0
     return node
 
 
-def series_node(series: Any) -> Node | Foreign:
+def series_node(column: Any) -> Node | Foreign:
     """NaN is NULL, as it is to pandas."""
+    series = pd.Series(column, dtype=column.dtype, copy=False)
     dtype, values = series.dtype, series.array
     if isinstance(dtype, pd.CategoricalDtype):
         return _categories_node(values)
@@ -69,7 +75,7 @@ def series_node(series: Any) -> Node | Foreign:
         chunks = values.__arrow_array__()
         whole = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
         node = Foreign(whole.__arrow_c_array__(), len(series))
-    elif isinstance(values, tuple(MASKED.values())):
+    elif type(values) in MASKED.values():
         node = array_node(values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), values.isna())
     elif isinstance(dtype, pd.PeriodDtype):
         node = array_node(values.asi8, values.isna())
@@ -103,19 +109,32 @@ def _times(column: Items, name: str) -> Any:
     values = column.values
     if values.dtype == "m8[M]":
         months, places = np.unique(values.view(np.int64), return_inverse=True)
-        return np.array([pd.NaT if np.isnat(each) else pd.DateOffset(months=int(each.view(np.int64))) for each in months.view("m8[M]")], object)[places]
+        return np.array(
+            [
+                pd.NaT if np.isnat(each) else pd.DateOffset(months=int(each.view(np.int64)))
+                for each in months.view("m8[M]")
+            ],
+            object,
+        )[places]
     unit = "ns" if MAJOR < 2 else "s" if values.dtype == "M8[D]" else np.datetime_data(values.dtype)[0]
     converted = values.astype(f"{values.dtype.kind}8[{unit}]", copy=False)
     if MAJOR < 2 and not ((converted.astype(values.dtype) == values) | np.isnat(values)).all():
         raise Error(f"the column '{name}' holds times beyond the range of pandas {pd.__version__}; upgrade it", FAILED)
-    return pd.DatetimeIndex(converted).tz_localize("UTC").tz_convert(_zone(column.zone)).array if column.zone else converted
+    return (
+        pd.DatetimeIndex(converted).tz_localize("UTC").tz_convert(_zone(column.zone)).array
+        if column.zone
+        else converted
+    )
 
 
 def _scalars(column: Items, name: str, dtype: str) -> Any:
     values, mask = column.values, column.mask
     kind = values.dtype.kind
     if dtype.startswith("period["):
-        return pd.arrays.PeriodArray(np.where(False if mask is None else mask, np.iinfo(np.int64).min, values), dtype=pd.api.types.pandas_dtype(dtype))
+        return pd.arrays.PeriodArray(
+            np.where(False if mask is None else mask, np.iinfo(np.int64).min, values),
+            dtype=pd.api.types.pandas_dtype(dtype),
+        )
     if dtype == "object" and (kind not in "mM" or values.dtype == "M8[D]"):
         return _with_none(values.astype(object), mask)
     if kind in "mM":
@@ -133,7 +152,9 @@ def _with_none(objects: NDArray[Any], mask: Mask) -> NDArray[Any]:
 
 def _text_dtype(dtype: str) -> Any:
     """The one that the column had, or else the one that this pandas gives to strings."""
-    return pd.api.types.pandas_dtype(dtype) if dtype == "object" or dtype.startswith("string[") else pd.Series([""]).dtype
+    return (
+        pd.api.types.pandas_dtype(dtype) if dtype == "object" or dtype.startswith("string[") else pd.Series([""]).dtype
+    )
 
 
 def wants_arrow(form: bytes, metadata: dict[str, str]) -> Any:

@@ -23,15 +23,11 @@ class Listing(str):
         return self.rstrip("\n")
 
 
-def _result(call: Call, runner: Runner, writer: Runner) -> Result:
+def _result(call: Call, runner: Runner) -> Result:
     outcome = runner(call)
     if outcome.printed is not None and (outcome.files or call.options.get("output") == "-"):
         print(outcome.printed, end="")
-    return Result._of(outcome, writer)
-
-
-def _sql_call(query: Path, tables: Any, params: Any, options: dict[str, Any]) -> Call:
-    return Call("sql", query, options, {} if tables is None else tables, {} if params is None else params)
+    return Result._of(outcome, runner)
 
 
 def sql(
@@ -48,17 +44,17 @@ def sql(
     It runs in this process, or on `ranks` of this machine; "auto" is one for each core. `options` are the command's,
     such as `memory="2G"`, `null={"mass": -99}` or `output="out.h5"`.
     """
-    return _result(_sql_call(query, tables, params, options), on_this_machine(ranks), on_this_machine(None))
+    return _result(Call("sql", query, options, ranks, tables, params), on_this_machine)
 
 
 def read(table: Any, ranks: Ranks = None, **options: Any) -> Result:
     """All rows of a table, in order; or those that `columns=`, `where=` and `limit=` choose."""
-    return _result(Call("copy", table, options), on_this_machine(ranks), on_this_machine(None))
+    return _result(Call("copy", table, options, ranks), on_this_machine)
 
 
 def ls(file: Path, ranks: Ranks = None, **options: Any) -> Listing:
     """The tables under FILE[:PATH], with their rows, columns and types."""
-    return Listing(printable(on_this_machine(ranks)(Call("ls", file, options)).printed or ""))
+    return Listing(printable(on_this_machine(Call("ls", file, options, ranks)).printed or ""))
 
 
 class Context:
@@ -77,31 +73,39 @@ class Context:
 
     def _check(self) -> None:
         if not isinstance(self._communicator, self._mpi.Intracomm) or self._communicator == self._mpi.COMM_NULL:
-            raise Error("a Context needs an intracommunicator of mpi4py that has not been freed, such as MPI.COMM_WORLD")
+            raise Error(
+                "a Context needs an intracommunicator of mpi4py that has not been freed, such as MPI.COMM_WORLD"
+            )
 
     def _run(self, call: Call) -> Outcome:
         _in_process.check_communicator(self._mpi)
         self._check()
-        if "ranks" in call.options:
+        if call.ranks is not None or "ranks" in call.options:
             raise Error("a Context runs on the ranks of its communicator; leave out ranks=")
         return on_communicator(self._mpi, self._communicator, call)
 
-    def _run_if_open(self, call: Call) -> Outcome:
+    def _if_open(self, call: Call) -> Call:
         if self._is_closed:
             raise Error("the Context is closed")
-        return self._run(call)
+        return call
 
-    def sql(self, query: Path, tables: Mapping[str, Any] | None = None, params: Mapping[str, Any] | None = None, **options: Any) -> Result:
+    def sql(
+        self,
+        query: Path,
+        tables: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Result:
         """As `relmr.sql`."""
-        return _result(_sql_call(query, tables, params, options), self._run_if_open, self._run)
+        return _result(self._if_open(Call("sql", query, options, None, tables, params)), self._run)
 
     def read(self, table: Any, **options: Any) -> Result:
         """As `relmr.read`."""
-        return _result(Call("copy", table, options), self._run_if_open, self._run)
+        return _result(self._if_open(Call("copy", table, options)), self._run)
 
     def ls(self, file: Path, **options: Any) -> Listing:
         """As `relmr.ls`. Every rank gets the text."""
-        printed = self._run_if_open(Call("ls", file, options)).printed
+        printed = self._run(self._if_open(Call("ls", file, options))).printed
         return Listing(printable(self._communicator.bcast(printed) or ""))
 
     def close(self) -> None:

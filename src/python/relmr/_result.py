@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from relmr import _batches
 from relmr._arrow import Batches, read_metadata, read_stream
-from relmr._calls import Call, Runner
+from relmr._calls import Call, Ranks, Runner
 from relmr._columns import gather_column
 from relmr._display import SHOWN_ROWS, cell, html_table, printable, text_table
 from relmr._errors import Error, require
@@ -59,7 +59,9 @@ class Result:
         if self._schema_file is None and self._printed is not None:
             raise Error("this call has printed text and given no rows; str() gives the text")
         if self._schema_file is None:
-            raise Error("this call has given no rows, as it has no query outside COPY and output=; relmr.read() reads a file")
+            raise Error(
+                "this call has given no rows, as it has no query outside COPY and output=; relmr.read() reads a file"
+            )
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new stream of all batches, none of which is copied."""
@@ -103,7 +105,10 @@ class Result:
 
     def _arrays(self, limit: int | None = None) -> dict[str, NDArray[Any]]:
         batches = self._read()
-        return {field.name: to_numpy(gather_column(batches, position, limit), field.metadata) for position, field in enumerate(self._fields)}
+        return {
+            field.name: to_numpy(gather_column(batches, position, limit), field.metadata)
+            for position, field in enumerate(self._fields)
+        }
 
     def to_numpy(self) -> dict[str, NDArray[Any]]:
         """An array for each column, which is masked where the column has NULLs."""
@@ -134,13 +139,13 @@ class Result:
 
         return _astropy.to_table(self._arrays(), [field.metadata for field in self._fields])
 
-    def write(self, output: str | os.PathLike[str], **options: Any) -> None:
+    def write(self, output: str | os.PathLike[str], ranks: Ranks = None, **options: Any) -> None:
         """Writes FILE.h5[:/PATH], FILE.csv or FILE.tsv, with options such as `overwrite=True` and `compress="gzip"`.
 
         For a result of a Context this is collective, and writes all ranks' slices to one file.
         """
         self._check_has_rows()
-        if (printed := self._runner(Call("copy", self, {"output": output, **options})).printed) is not None:
+        if (printed := self._runner(Call("copy", self, {"output": output, **options}, ranks)).printed) is not None:
             print(printed, end="")
 
     def _preview(self) -> tuple[list[str], list[list[str]], list[bool]]:
@@ -155,7 +160,9 @@ class Result:
 
     def __repr__(self) -> str:
         if self._schema_file is None:
-            return "(no rows; the outputs are written)" if self._printed is None else printable(self._printed).rstrip("\n")
+            return (
+                "(no rows; the outputs are written)" if self._printed is None else printable(self._printed).rstrip("\n")
+            )
         return text_table(*self._preview(), len(self))
 
     def _repr_html_(self) -> str:

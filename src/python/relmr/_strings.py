@@ -44,7 +44,7 @@ class Strings:
     def to_list(self) -> list[Any]:
         data, offsets = self.data.tobytes(), self.offsets.tolist()
         pieces = map(data.__getitem__, map(slice, offsets, offsets[1:]))
-        return list(pieces if self.is_binary else map(bytes.decode, pieces))
+        return list(pieces) if self.is_binary else list(map(bytes.decode, pieces))
 
     def to_objects(self) -> NDArray[Any]:
         values = np.empty(len(self), object)

@@ -21,7 +21,7 @@ def _column_node(column: Any) -> Node | Foreign:
     if _is_from("pandas", column):
         from relmr import _pandas
 
-        return _pandas.series_node(_pandas.pd.Series(column, copy=False))
+        return _pandas.series_node(column)
     if _is_from("astropy", column):
         from relmr import _astropy
 
@@ -34,7 +34,11 @@ def _column_node(column: Any) -> Node | Foreign:
 
 
 def _rows_of(column: Any, what: str) -> int:
-    if isinstance(column, (str, bytes, Mapping, set)) or not hasattr(column, "__len__") or getattr(column, "shape", None) == ():
+    if (
+        isinstance(column, (str, bytes, Mapping, set))
+        or not hasattr(column, "__len__")
+        or getattr(column, "shape", None) == ()
+    ):
         raise Error(f"{what} is a single {type(column).__name__}, and not an array")
     return len(column)
 

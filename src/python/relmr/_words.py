@@ -14,7 +14,15 @@ from relmr._numpy import UnreadableError, exact_unit, scalars_of
 
 # False gives these the option that is their opposite.
 OPPOSITES = {"header": "no-header", "escape-formulas": "no-escape-formulas"}
-KEYWORDS = {"table": "tables=", "define": "params=", "file": "the query as a Path", "help": "help(relmr)", "version": "relmr.__version__"}
+# The command's options that have another form here. The engine takes the start of an option's name for it.
+KEYWORDS = {
+    "ranks": "ranks=",
+    "table": "tables=",
+    "define": "params=",
+    "file": "a Path as the query",
+    "help": "help(relmr)",
+    "version": "relmr.__version__",
+}
 UNIT_WORDS = {"M": "months", "s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
@@ -24,7 +32,9 @@ def path_word(path: str | bytes | os.PathLike[Any]) -> str:
 
 
 def _value_word(value: Any) -> str:
-    if isinstance(value, np.dtype) or (isinstance(value, type) and (value is str or issubclass(value, (int, float, np.generic)))):
+    if isinstance(value, np.dtype) or (
+        isinstance(value, type) and (value is str or issubclass(value, (int, float, np.generic)))
+    ):
         return "string" if np.dtype(value).kind in "SUO" else np.dtype(value).name
     return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
 
@@ -33,21 +43,27 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
     words = []
     for keyword, value in options.items():
         name = keyword.replace("_", "-")
-        if name in KEYWORDS:
-            raise Error(f"{keyword}= is no option here; use {KEYWORDS[name]}")
+        for option, form in KEYWORDS.items():
+            if option.startswith(name):
+                raise Error(f"{keyword}= is no option here; use {form}")
         if value is None:
             continue
         if isinstance(value, (bool, np.bool_)):
             words += [f"--{name}"] if value else [f"--{OPPOSITES[name]}"] if name in OPPOSITES else []
         elif isinstance(value, Mapping):
             for key, each in value.items():
-                words += [f"--{name}={key}={_value_word(one)}" for one in (each if isinstance(each, (list, tuple)) else [each])]
+                words += [
+                    f"--{name}={key}={_value_word(one)}"
+                    for one in (each if isinstance(each, (list, tuple)) else [each])
+                ]
         elif name == "columns" and not isinstance(value, str):
             words.append("--columns=" + ",".join('"' + str(column).replace('"', '""') + '"' for column in value))
         elif isinstance(value, (list, tuple)):
             words += [f"--{name}={_value_word(each)}" for each in value]
         else:
-            words.append(f"--{name}={path_word(value) if name in ('output', 'scratch', 'stats') else _value_word(value)}")
+            words.append(
+                f"--{name}={path_word(value) if name in ('output', 'scratch', 'stats') else _value_word(value)}"
+            )
     return words
 
 
@@ -67,7 +83,9 @@ def _typed_value(value: Any) -> tuple[str, str]:
     if isinstance(value, os.PathLike):
         return "string", path_word(value)
     if isinstance(value, str):
-        return ("bytes", value.encode(errors="surrogateescape").hex()) if "\0" in value else ("string", str.__str__(value))
+        return (
+            ("bytes", value.encode(errors="surrogateescape").hex()) if "\0" in value else ("string", str.__str__(value))
+        )
     if isinstance(value, (bytes, bytearray)):
         return "bytes", value.hex()
     if isinstance(value, (int, np.integer)) and not isinstance(value, (bool, np.timedelta64)):
@@ -75,9 +93,10 @@ def _typed_value(value: Any) -> tuple[str, str]:
     if isinstance(value, float) and math.isfinite(value):
         return "", _number_word(float(value))
     is_array = isinstance(value, (list, tuple, np.ndarray))
-    if is_array and (len(value) == 0 or np.ma.is_masked(value)):
+    given = [*value] if isinstance(value, (list, tuple, np.ndarray)) else [value]
+    if not given or np.ma.is_masked(value):
         raise UnreadableError("an array needs at least one item, and no NULL")
-    items = scalars_of(list(value) if is_array else [value])
+    items = scalars_of(given)
     if items.dtype.kind in "biuf":
         name = "float32" if items.dtype == np.float16 else items.dtype.name
         return name + "[]" * is_array, ",".join(str(item).lower() for item in items.tolist())

@@ -146,12 +146,14 @@ static const char *open_record(Bytes captured, hid_t *type, hid_t *space) {
 static Attribute decode_values(Arena *arena, hid_t type, size_t count, const char *values) {
     const size_t size = H5Tget_size(type);
     if (H5Tget_class(type) == H5T_STRING && count == 1) {
-        const char *text = arena_copy(arena, values, strnlen(values, H5Tis_variable_str(type) > 0 ? LIMIT_VALUE_BYTES : size));
+        const char *text =
+            arena_copy(arena, values, strnlen(values, H5Tis_variable_str(type) > 0 ? LIMIT_VALUE_BYTES : size));
         const Bytes *item = text ? arena_copy(arena, (Bytes[]){bytes_of(text)}, sizeof *item) : NULL;
         return (Attribute){.kind = item ? TYPE_STRING : TYPE_NULL, .count = 1, .values = item};
     }
     for (TypeKind kind = TYPE_INT8; kind <= TYPE_FLOAT64; kind++) {
-        const bool fits = kind != TYPE_INT128 && kind_size(kind) == size && H5Tget_class(type) == H5Tget_class(native_type(kind)) &&
+        const bool fits = kind != TYPE_INT128 && kind_size(kind) == size &&
+                          H5Tget_class(type) == H5Tget_class(native_type(kind)) &&
                           (kind_is_float(kind) || H5Tget_sign(type) == H5Tget_sign(native_type(kind)));
         void *items = fits ? arena_copy(arena, values, count * size) : NULL;
         if (items && H5Tconvert(type, native_type(kind), count, items, NULL, H5P_DEFAULT) >= 0)
@@ -165,7 +167,8 @@ Attribute attribute_decode(Arena *arena, Bytes record) {
     hid_t space = H5I_INVALID_HID;
     const char *values = open_record(record, &type, &space);
     const hssize_t count = H5Sget_simple_extent_ndims(space) <= 1 ? H5Sget_simple_extent_npoints(space) : 0;
-    const Attribute attribute = count > 0 ? decode_values(arena, type, (size_t)count, values) : (Attribute){.kind = TYPE_NULL};
+    const Attribute attribute =
+        count > 0 ? decode_values(arena, type, (size_t)count, values) : (Attribute){.kind = TYPE_NULL};
     hdf5_release(space);
     hdf5_release(type);
     return attribute;
