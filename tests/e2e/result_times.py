@@ -40,7 +40,7 @@ def write_times(file, columns):
 
 def load(file):
     """A result by the recipe in the docs."""
-    page = (ROOT / "docs" / "producers.md").read_text()
+    page = (ROOT / "docs" / "results.md").read_text()
     names = {}
     exec(re.search(r"## Loading a result.*?```python\n(.*?)\ntable = ", page, re.DOTALL)[1], names)
     return names["load"](file)

@@ -121,7 +121,8 @@ static void a_time_with_no_equal_is_refused(void **state) {
         succeeds(register_arrow(*state, cases[i].format, cases[i].values));
         fails(keep(*state, "kept", "SELECT * FROM t"), RELMR_FAILED, cases[i].cause);
     }
-    fails(register_arrow(*state, "tsu", cases[0].values), RELMR_USAGE, "has the format 'tsu'");
+    succeeds(register_arrow(*state, "tsu", cases[0].values));
+    fails(keep(*state, "kept", "SELECT * FROM t"), RELMR_FAILED, "format 'tsu'");
 
     int64_t days = INT64_MAX;
     relmr_column column = {{"x", RELMR_DATE, 0, false}, &days, 0, NULL};
