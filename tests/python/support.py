@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -89,6 +90,7 @@ class PackageTest(RelmrTest):
             [*launcher, sys.executable, "-u", "script.py"],
             env=environment(marks | (env or {})),
             text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background ignores it
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             **options,

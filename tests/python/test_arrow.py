@@ -125,6 +125,12 @@ class PyArrow(PackageTest):
                 with self.subTest(mention), self.refused(mention, 1):
                     back(pa.table({"a": [1], "b": values}), ranks)
 
+    def test_times_of_day_in_two_units_do_not_meet(self):
+        tables = {unit: pa.table({"x": pa.array([datetime.time(1)], pa.time64(unit))}) for unit in ("us", "ns")}
+        self.assertEqual(len(relmr.sql("SELECT * FROM us a JOIN us b USING (x)", tables)), 1)
+        with self.refused("seconds of the day"):
+            relmr.sql("SELECT * FROM us JOIN ns USING (x)", tables)
+
     def test_a_stream_s_failure_is_raised(self):
         def batches():
             yield pa.record_batch({"a": [1]})

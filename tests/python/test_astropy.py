@@ -4,6 +4,7 @@ import numpy as np
 import relmr
 from astropy import units
 from astropy.coordinates import SkyCoord
+from astropy.io import fits
 from astropy.table import Column, MaskedColumn, QTable, Table
 from astropy.time import Time, TimeDelta
 from astropy.utils import iers
@@ -69,6 +70,24 @@ class Astropy(PackageTest):
         )
         self.assertEqual(str(relmr.read("t.ecsv").to_astropy()["r"].unit), "ckpc/hh")
 
-    def test_coordinates_must_be_given_by_their_parts(self):
-        with self.refused("SkyCoord", 1):
-            back(Table({"c": SkyCoord([1], [2], unit="deg")}), None)
+    def test_the_rows_of_a_fits_file_lose_their_padding(self):
+        fits.BinTableHDU.from_columns([fits.Column("s", "6A", array=["M31"])]).writeto("t.fits")
+        file = self.folder / "t.fits"
+        file.write_bytes(file.read_bytes().replace(b"M31\0\0\0", b"M31   "))
+        self.assertEqual(len(back(fits.getdata("t.fits", memmap=False), None, "SELECT * FROM t WHERE s = 'M31'")), 1)
+
+    def test_a_unit_keeps_the_digits_of_its_scale(self):
+        given = [1] * units.Unit(1.23456789012 * units.m)
+        self.assertEqual(back({"d": given}, None).to_astropy()["d"].unit, given.unit)
+
+    def test_what_has_no_equal_is_refused(self):
+        odd = {"SkyCoord": SkyCoord([1], [2], unit="deg"), "too large": TimeDelta([1] * units.Myr)}
+        odd |= {"local": Time(["2020-01-01"], scale="local"), "one Quantity": [[1, 2] * units.km]}
+        for mention, column in odd.items():
+            self.assertEqual(len(back({"a": [1], "b": column}, None, "SELECT a FROM t")), 1)
+            with self.subTest(mention), self.refused(mention, 1):
+                back({"b": column}, None)
+        with self.refused("is a Row"):
+            back(Table({"a": [1, 2]})[1], None)
+        with self.refused("astropy cannot hold", 1):
+            back({"t": np.array(["-5000-01-01"], "M8[D]")}, None).to_astropy()

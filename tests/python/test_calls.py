@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import io
 import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -84,7 +85,7 @@ class Calls(PackageTest):
                 ranks=ranks,
                 header=False,
                 delimiter="|",
-                null={"c1": -99, "c2": [-1, 5]},
+                null={"c1": -99, "c2": np.array([-1, 5])},
                 type={"c0": str},
                 limit=1,
                 set=["join=hash"],
@@ -118,6 +119,7 @@ class Calls(PackageTest):
             "does not apply to sql": lambda: relmr.sql("SELECT 1", where="true"),
             "ranks= takes": lambda: relmr.sql("SELECT 1", ranks=0),
             "use ranks=": lambda: relmr.sql("SELECT 1", rank=2),
+            "name of a file": lambda: relmr.sql("SELECT 1").write(None),
             "second query": lambda: relmr.sql("SELECT 1; SELECT 2"),
             "holds a NUL": lambda: relmr.sql("SELECT 1\0 garbage"),
             "the query is a int": lambda: relmr.sql(5),
@@ -209,6 +211,10 @@ class Results(PackageTest):
     def test_a_scale_lasts_from_one_query_to_the_next(self):
         Path("t.csv").write_text("chrom\n4\nX\n06\n")
         self.assertEqual(len(back(relmr.read("t.csv"), None, "SELECT * FROM t WHERE chrom = 6")), 1)
+
+    def test_a_result_can_be_pickled(self):
+        result = relmr.sql("SELECT i, CAST(nullif(i, 5) AS VARCHAR) AS s FROM range(300000)", ranks=2)
+        self.assertEqual(pickle.loads(pickle.dumps(result)).to_numpy()["s"].tolist(), result.to_numpy()["s"].tolist())
 
     def test_batches_are_the_rows_in_order(self):
         for ranks in WAYS:

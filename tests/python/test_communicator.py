@@ -65,6 +65,7 @@ class Communicator(PackageTest):
         for mention, usual, odd in (
             ("on rank 2, the table 't' is a int", {"a": [1]}, 5),
             ("ranks differ on the name", {"a": [1]}, {"a": [0.5]}),
+            ("of the column 'a'", {"a": np.ones((1, 2, 3))}, {"a": np.ones((1, 3, 2))}),
             ("999", {"a": [1]}, {"a": [999]}),
         ):
             tables = {"t": odd if last else usual}
@@ -75,6 +76,19 @@ class Communicator(PackageTest):
         assert whole(context.sql("SELECT count(*) AS n FROM t", {"t": {"a": [1]}}).to_numpy()["n"]) == [3]
         """,
             ranks=3,
+        )
+
+    def test_slices_that_came_in_different_forms(self):
+        self.script(
+            START
+            + """
+        mine = {"x": np.array([1e6], "f4"), "s": np.array([None])}
+        if world.rank == 0:
+            mine = {"x": np.array([1], "f2"), "s": ["a"]}
+        got = relmr.Context().sql("SELECT * FROM t ORDER BY x DESC", {"t": mine}).to_numpy()
+        assert (whole(got["x"]), whole(got["s"])) == ([1e6, 1], [None, "a"])
+        """,
+            ranks=2,
         )
 
     def test_parts_of_the_world_and_lone_queries_run_side_by_side(self):

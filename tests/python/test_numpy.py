@@ -1,6 +1,7 @@
 """Arrays go in and come back equal, in this process and on other ranks."""
 
 import datetime
+import decimal
 
 import numpy as np
 import relmr
@@ -135,6 +136,17 @@ class NumPy(PackageTest):
         zoned = noon.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=2)))
         self.assertEqual(back({"t": [zoned]}, None).to_numpy()["t"].tolist(), [noon.replace(hour=10)])
 
+    def test_more_python_values(self):
+        given = {"gaps": list(np.ma.array([1, 2], mask=[0, 1])), "money": [decimal.Decimal("0.07"), None]}
+        given |= {"grids": [np.eye(2), None]}
+        got = back(given, None).to_numpy()
+        self.assertEqual([got[name].tolist() for name in ("gaps", "money")], [[1, None], [0.07, None]])
+        self.assertEqual(got["grids"].tolist(), [[[1, 0], [0, 1]], [[None, None]] * 2])
+
+    def test_objects_that_show_no_type_are_strings(self):
+        for values in (objects(), objects(None)):
+            self.assertEqual(len(back({"x": values}, None, "SELECT * FROM t WHERE x = 'a'")), 0)
+
     def test_a_column_without_a_type_fails_only_the_queries_that_need_it(self):
         odd = {
             "complex128": np.ones(2, complex),
@@ -147,6 +159,11 @@ class NumPy(PackageTest):
             "lists of other": objects(["a"], ["b", "c"]),
             "surrogate": ["\ud800", ""],
         }
+        odd |= {
+            "no equal": [datetime.datetime(1500, 1, 1), np.datetime64(1, "ns")],
+            "too long": [datetime.timedelta.max] * 2,
+        }
+        odd |= {"15 digits": [decimal.Decimal(2**60 + 1)] * 2}
         for mention, values in odd.items():
             for ranks in WAYS:
                 self.assertEqual(len(back({"a": [1, 2], "b": values}, ranks, "SELECT a FROM t")), 2)

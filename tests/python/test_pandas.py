@@ -116,6 +116,22 @@ class Pandas(PackageTest):
             back(frame.groupby("k")[7].sum(), None).to_pandas().to_dict("list"), {"k": [1, 2], "7": [3, 4]}
         )
 
+    def test_an_index_and_a_column_of_one_name(self):
+        frame = pd.DataFrame({"k": [5, 5, 7]})
+        self.assertEqual(back(frame.set_index("k", drop=False), None).columns, ["k"])
+        with self.refused("two fields named 'k'"):
+            back(frame.groupby("k").k.count(), None)
+
+    def test_its_missing_values_and_its_own_results_are_read(self):
+        late = datetime.datetime(9999, 12, 31)
+        got = back({"t": [late, pd.NaT], "n": [1, pd.NA]}, None).to_numpy()
+        self.assertEqual((got["t"].tolist(), got["n"].tolist()), ([late, None], [1, None]))
+        given = {"months": np.array([3, -1], "m8[M]"), "grids": np.arange(8).reshape(2, 2, 2)}
+        np.testing.assert_equal(back(back(given, None).to_pandas(), None).to_numpy(), given)
+        self.assertEqual(
+            back(every_type(), None, "SELECT max(month) AS m FROM t").to_pandas()["m"][0], pd.Period("2020-01")
+        )
+
     def test_units_arrays_and_months(self):
         got = relmr.read(f"{ROOT}/data/snap_098.0.h5:/PartType1", columns=["Coordinates"], limit=2)
         frame = got.to_pandas()

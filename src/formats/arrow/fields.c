@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/arrow/metadata.h"
+#include "types/scale.h"
 
 enum { MOST_DIMENSIONS = 31 };
 
@@ -21,6 +22,15 @@ static const char *take_shape(Arena *arena, const struct ArrowSchema *column, Ty
     return dimensions > 0 && type->kind == TYPE_STRING ? "it holds arrays of strings, which relmr does not have" : NULL;
 }
 
+static const char *time_of_day_count(char unit) {
+    switch (unit) {
+    case 's': return "seconds of the day";
+    case 'm': return "milliseconds of the day";
+    case 'u': return "microseconds of the day";
+    default: return "nanoseconds of the day";
+    }
+}
+
 // Returns why relmr cannot read the column, or NULL.
 static const char *take_type(Arena *arena, const struct ArrowSchema *column, Type *type, ColumnOrigin *origin) {
     const struct ArrowSchema *items = arrow_items_of(column);
@@ -34,6 +44,9 @@ static const char *take_type(Arena *arena, const struct ArrowSchema *column, Typ
             "it has Arrow's format '%s'%s, which relmr does not read; cast it to numbers, bools, times or strings",
             items->format, items == column ? "" : " inside a list or a dictionary");
     *type = form->type;
+    // Times of day are counts, and those of two units must not meet.
+    if (strncmp(items->format, "tt", 2) == 0)
+        type->scale = scale_of_count(arena->ctx, time_of_day_count(items->format[2]));
     origin->is_category = column->dictionary && type->kind == TYPE_STRING;
     if (column->dictionary && !origin->is_category && (column->flags & ARROW_FLAG_DICTIONARY_ORDERED))
         return "it is an ordered dictionary of other values than strings; cast it to its values, or them to strings";

@@ -1,5 +1,6 @@
 #include "formats/arrow/import.h"
 
+#include "base/digest.h"
 #include "formats/arrow/categories.h"
 #include "formats/memory/held_items.h"
 #include "formats/memory/held_times.h"
@@ -150,6 +151,22 @@ static bool choose_interval_units(MemoryTable *table, const struct ArrowSchema *
     return true;
 }
 
+// Collective. Rows change ranks, so how a column came holds for it only if it came so on all.
+static bool agree_on_origins(MemoryTable *table) {
+    const Field *fields = table->schema.fields;
+    uint64_t(*extremes)[2] = arena_allocate(&table->arena, table->schema.count, sizeof *extremes);
+    for (uint32_t i = 0; extremes && i < table->schema.count; i++) {
+        extremes[i][0] = digest_add(0, fields[i].origin->arrow_field);
+        extremes[i][1] = ~extremes[i][0];
+    }
+    if (!extremes || !comm_max(table->arena.ctx, *extremes, 2 * (size_t)table->schema.count))
+        return false;
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        if (extremes[i][0] != ~extremes[i][1])
+            ((ColumnOrigin *)fields[i].origin)->arrow_field = (Bytes){0};
+    return true;
+}
+
 bool arrow_batches_hold(MemoryTable *table, const struct ArrowSchema *schema, const struct ArrowArray *batches,
                         size_t count) {
     HeldChunk *chunks = ARENA_NEW(&table->arena, HeldChunk, count);
@@ -158,6 +175,6 @@ bool arrow_batches_hold(MemoryTable *table, const struct ArrowSchema *schema, co
         if (!hold_batch(table, schema, &batches[i], &chunks[i]))
             return false;
     table->chunks = chunks;
-    return chunks && choose_interval_units(table, schema, count) && arrow_categories_settle(table, schema, count) &&
-           memory_table_publish(table, rows);
+    return chunks && choose_interval_units(table, schema, count) && agree_on_origins(table) &&
+           arrow_categories_settle(table, schema, count) && memory_table_publish(table, rows);
 }

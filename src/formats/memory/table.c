@@ -61,21 +61,38 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
     return hash_word(hash, 0);
 }
 
+static uint64_t hash_field(const Field *field) {
+    const ColumnOrigin origin = field->origin ? *field->origin : (ColumnOrigin){0};
+    uint64_t hash = hash_text(hash_text(hash_start(0), field->name), type_name(field->type).text);
+    hash = hash_text(hash_text(hash, field->type.scale ? field->type.scale->text : ""), origin.unit ? origin.unit : "");
+    for (uint32_t i = 0; i < origin.dimensions; i++)
+        hash = hash_word(hash, origin.shape[i]);
+    return hash_word(hash, origin.problem != NULL);
+}
+
 bool memory_table_check_same(const MemoryTable *table) {
     Context *ctx = table->arena.ctx;
-    uint64_t hash = hash_text(hash_start(0), table->name);
-    for (const Field *field = table->schema.fields; field < table->schema.fields + table->schema.count; field++) {
-        hash = hash_text(hash_text(hash, field->name), type_name(field->type).text);
-        hash = hash_text(hash, field->type.scale ? field->type.scale->text : "");
-        hash = hash_text(hash, field->origin && field->origin->unit ? field->origin->unit : "");
-        hash = hash_word(hash, field->origin && field->origin->problem);
+    const uint32_t count = table->schema.count;
+    const uint64_t hash = hash_word(hash_text(hash_start(0), table->name), count);
+    uint64_t whole[] = {hash, ~hash};
+    if (!comm_max(ctx, whole, COUNT_OF(whole)))
+        return false;
+    if (whole[0] != ~whole[1])
+        return fail(ctx, STATUS_USAGE, "the ranks differ on the name or the number of columns of the table '%s'",
+                    table->name);
+    uint64_t(*extremes)[2] = allocate(ctx, (size_t)count + 1, sizeof *extremes);
+    for (uint32_t i = 0; extremes && i < count; i++) {
+        extremes[i][0] = hash_field(&table->schema.fields[i]);
+        extremes[i][1] = ~extremes[i][0];
     }
-    uint64_t extremes[] = {hash, ~hash};
-    return comm_max(ctx, extremes, COUNT_OF(extremes)) &&
-           (extremes[0] == ~extremes[1] ||
-            fail(ctx, STATUS_USAGE,
-                 "the ranks differ on the name, or the columns' names and types or units, of the table '%s'",
-                 table->name));
+    bool ok = extremes && comm_max(ctx, *extremes, 2 * (size_t)count);
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = extremes[i][0] == ~extremes[i][1] ||
+             fail(ctx, STATUS_USAGE,
+                  "the ranks differ on the name, type, shape or unit of the column '%s' of the table '%s'",
+                  table->schema.fields[i].name, table->name);
+    free(extremes);
+    return ok;
 }
 
 // A column is nullable everywhere if it is anywhere.

@@ -11,19 +11,27 @@ from astropy.time import Time, TimeDelta
 from numpy.typing import NDArray
 
 from relmr._arrow import Node
-from relmr._numpy import UnreadableError, array_node
+from relmr._errors import FAILED, Error
+from relmr._numpy import array_node
+from relmr._scalars import UnreadableError
 
 # Keys of a field's metadata. The first marks NumPy's times in a plain column, and the second is an attribute.
 PLAIN = "astropy:plain"
 DESCRIPTION = "relmr:string:description"
 
 DIGITS = {"D": 0, "s": 0, "ms": 3, "us": 6, "ns": 9}
-NANOSECOND_YEARS = range(1678, 2262)
-NANOSECOND_DAYS = 106_000
+NANOSECOND_DAYS = 106_000  # that an int64 can count, each way
 
 
 def _unmasked(values: Any) -> NDArray[Any]:
     return np.asarray(getattr(values, "unmasked", values))
+
+
+def _finest_unit(days: NDArray[Any]) -> str:
+    most = np.abs(days).max(initial=0)
+    if not most < 1000 * NANOSECOND_DAYS:
+        raise UnreadableError("it holds times that are too large to count in microseconds; give them as numbers")
+    return "ns" if most < NANOSECOND_DAYS else "us"
 
 
 def _instants(time: Any) -> NDArray[Any]:
@@ -33,15 +41,21 @@ def _instants(time: Any) -> NDArray[Any]:
     days = months.astype("M8[D]") + (fields["day"] - 1).astype("m8[D]")
     if time.out_subfmt == "date" and not any(fields[name].any() for name in ("hour", "minute", "second")):
         return days
-    unit = "ns" if np.isin(fields["year"], NANOSECOND_YEARS).all() else "us"
+    unit = _finest_unit(days.view(np.int64))
     minutes = (fields["hour"] * 60 + fields["minute"]).astype("m8[m]")
     return days + minutes + np.rint(fields["second"] * 10 ** DIGITS[unit]).astype(f"m8[{unit}]")
 
 
 def _intervals(delta: Any) -> NDArray[Any]:
     days, fraction = (np.where(delta.mask, 0, _unmasked(part)) for part in (delta.jd1, delta.jd2))
-    unit = "ns" if (abs(days) < NANOSECOND_DAYS).all() else "us"
+    unit = _finest_unit(days)
     return days.astype("m8[D]") + np.rint(fraction * 86400 * 10 ** DIGITS[unit]).astype(f"m8[{unit}]")
+
+
+def _unit_text(unit: Any) -> str:
+    """astropy prints six digits of a scale."""
+    scale = float(getattr(unit, "scale", 1))
+    return str(unit) if float(f"{scale:g}") == scale else f"{scale!r} {type(unit)(1, unit.bases, unit.powers)}"
 
 
 def column_node(column: Any) -> Node:
@@ -57,7 +71,7 @@ def column_node(column: Any) -> Node:
         if values.dtype.kind in "mM":
             node.metadata[PLAIN] = "true"
         if (unit := getattr(column, "unit", None)) is not None:
-            node.metadata["unit"] = str(unit)
+            node.metadata["unit"] = _unit_text(unit)
     else:
         raise UnreadableError(f"it is a {type(column).__name__}; give its parts as columns")
     if description := getattr(getattr(column, "info", None), "description", None):
@@ -91,9 +105,12 @@ def _time(values: NDArray[Any]) -> Any:
 
 def to_table(arrays: dict[str, NDArray[Any]], metadata: list[dict[str, str]]) -> Any:
     columns = []
-    for values, pairs in zip(arrays.values(), metadata):
+    for (name, values), pairs in zip(arrays.items(), metadata):
         if values.dtype.kind in "mM" and values.dtype != "m8[M]" and PLAIN not in pairs:
-            columns.append(_time(np.asarray(values)))
+            try:
+                columns.append(_time(np.asarray(values)))
+            except ValueError as error:
+                raise Error(f"astropy cannot hold the times of the column '{name}': {error}", FAILED) from error
         else:
             columns.append(
                 (MaskedColumn if np.ma.isMaskedArray(values) else Column)(values, unit=pairs.get("unit"), copy=False)

@@ -71,7 +71,8 @@ class Progress:
         if self.line:
             self.line.update({"text/plain": text}, raw=True)
         elif hasattr(shell, "kernel"):
-            self.line = sys.modules["IPython.display"].display({"text/plain": text}, raw=True, display_id=True)
+            self.line = sys.modules["IPython.display"].DisplayHandle()
+            self.line.display({"text/plain": text}, raw=True)
         elif sys.stderr:
             print(text, file=sys.stderr, flush=True)
 

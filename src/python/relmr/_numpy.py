@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from relmr._arrow import NUMBERS, TIME_UNITS, Node
 from relmr._columns import Categories, Column, Items, Lists, Mask
+from relmr._scalars import UnreadableError, exact_unit, is_missing, scalars_of
 from relmr._strings import Strings, offsets_of, strings_of_array, strings_of_objects
 
 # A key of a field's metadata, where its dtype is not the one that the column's type comes back as.
@@ -19,10 +19,6 @@ LONGEST_PADDED = 64  # characters; longer strings of NumPy's StringDType go by w
 
 FORMATS = {dtype: form for form, dtype in NUMBERS.items()}
 UNIT_LETTERS = {unit: letter for letter, unit in TIME_UNITS.items()}
-
-
-class UnreadableError(Exception):
-    """Why relmr has no type for a column. It matters only to a query that needs that column."""
 
 
 def _node(form: str, length: int, mask: Mask, *buffers: NDArray[Any]) -> Node:
@@ -43,23 +39,6 @@ def codes_node(codes: NDArray[Any], labels: Node) -> Node:
     node = _node(FORMATS[codes.dtype], len(codes), codes < 0, np.ascontiguousarray(codes))
     node.dictionary = labels
     return node
-
-
-def exact_unit(values: NDArray[Any]) -> NDArray[Any]:
-    """Times in a unit that relmr has."""
-    kind, (unit, _) = values.dtype.kind, np.datetime_data(values.dtype)
-    if unit in ("Y", "M") and kind == "m":
-        unit = "M"
-    elif unit in ("Y", "M", "W", "D") and kind == "M":
-        unit = "D"
-    elif unit not in UNIT_LETTERS:
-        unit = "ns" if unit in ("ps", "fs", "as") else "s"
-    if values.dtype == np.dtype(f"{kind}8[{unit}]"):
-        return values
-    converted = values.astype(f"{kind}8[{unit}]")
-    if not ((converted.astype(values.dtype) == values) | np.isnat(values)).all():
-        raise UnreadableError(f"it holds values of {values.dtype} that have no equal in {converted.dtype}")
-    return converted
 
 
 def _times_node(values: NDArray[Any], mask: Mask) -> Node:
@@ -86,52 +65,15 @@ def _items_node(values: NDArray[Any], mask: Mask) -> Node:
     return _node(FORMATS.get(native, "e"), len(values), mask, np.ascontiguousarray(values, native))
 
 
-def _naive(time: datetime.datetime) -> Any:
-    """pandas' own objects have nanoseconds."""
-    if hasattr(time, "to_datetime64"):
-        return time.to_datetime64()
-    return time.astimezone(datetime.timezone.utc).replace(tzinfo=None) if time.utcoffset() is not None else time
-
-
-def _numbers_of(values: list[Any], types: set[type]) -> NDArray[Any]:
-    """NumPy would round some mixtures of large integers to floats."""
-    if all(issubclass(each, (bool, np.bool_)) for each in types):
-        return np.array(values, bool)
-    if len(types) == 1 and issubclass(next(iter(types)), np.generic):
-        return np.array(values)
-    integers = [int(value) for value in values if not isinstance(value, (float, np.floating))]
-    if len(integers) < len(values):
-        if any(abs(value) >= 1 << 1023 or float(value) != value for value in integers):
-            raise UnreadableError("it holds floats beside integers that a float64 would round")
-        return np.array(values, np.float64)
-    for dtype in (np.int64, np.uint64):
-        if np.iinfo(dtype).min <= min(integers) and max(integers) <= np.iinfo(dtype).max:
-            return np.array(integers, dtype)
-    raise UnreadableError("its integers fit neither int64 nor uint64")
-
-
-def scalars_of(values: list[Any]) -> NDArray[Any]:
-    """Numbers, bools or times, of which there is at least one, as an array with the same values."""
-    types = set(map(type, values))
-
-    def all_are(*kinds: type) -> bool:
-        return all(issubclass(each, kinds) for each in types)
-
-    if all_are(datetime.timedelta, np.timedelta64):  # the second counts as an integer too
-        return np.array(
-            [getattr(value, "asm8", None) if hasattr(value, "asm8") else np.timedelta64(value) for value in values]
-        )
-    if all_are(datetime.date, np.datetime64):
-        return np.array(
-            [np.datetime64(_naive(value) if isinstance(value, datetime.datetime) else value) for value in values]
-        )
-    if all_are(int, float, np.bool_, np.integer, np.floating) and np.timedelta64 not in types:
-        return _numbers_of(values, types)
-    names = " and ".join(sorted(each.__name__ for each in types))
-    raise UnreadableError(f"it holds objects of {names}, and a column holds numbers, bools, times, strings or lists")
-
-
 def _lists_node(rows: list[Any], mask: NDArray[np.bool_]) -> Node:
+    if any(hasattr(row, "unit") for row in rows):
+        raise UnreadableError("each of its rows has a unit of its own; give one Quantity")
+    shapes = {getattr(row, "shape", (0,)) for row in rows}
+    if len(shapes) == 1 and len(shape := shapes.pop()) != 1:  # no list has such a shape
+        stacked = np.ma.stack(rows)
+        whole = np.ma.masked_all((len(mask), *shape), stacked.dtype)
+        whole[~mask] = stacked
+        return array_node(whole)
     lengths = np.zeros(len(mask), np.int64)
     lengths[~mask] = list(map(len, rows))
     dtypes = {getattr(row, "dtype", None) for row in rows if len(row)} or {getattr(rows[0], "dtype", None)}
@@ -139,16 +81,16 @@ def _lists_node(rows: list[Any], mask: NDArray[np.bool_]) -> Node:
         join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, rows)) else np.concatenate
         items = array_node(join([row for row in rows if len(row)] or rows[:1]))
     else:
-        items = _objects_node([None if item is np.ma.masked else item for row in rows for item in row], None)
+        items = _objects_node([item for row in rows for item in row], None)
     node = _node("+L", len(mask), mask, offsets_of(lengths))
     node.children = [items if items.length or items.format != "n" else array_node(np.empty(0))]
     return node
 
 
 def _objects_node(values: list[Any], mask: Mask) -> Node:
-    missing = np.fromiter((value is None for value in values), bool, len(values))
+    missing = np.fromiter(map(is_missing, values), bool, len(values))
     missing = missing if mask is None else missing | mask
-    present = [value for value, is_missing in zip(values, missing.tolist()) if not is_missing]
+    present = [value for value, is_null in zip(values, missing.tolist()) if not is_null]
     types = set(map(type, present))
     if not present:
         return Node("n", len(values), [], len(values))
@@ -174,7 +116,15 @@ def _flat_node(values: NDArray[Any], mask: Mask) -> Node:
             return strings_node(strings_of_array(fixed), mask)
     if values.dtype.kind == "T":
         return _objects_node([value if isinstance(value, str) else None for value in values.tolist()], mask)
-    return _objects_node(values.tolist(), mask) if values.dtype.kind == "O" else _items_node(values, mask)
+    if values.dtype.kind != "O":
+        return _items_node(values, mask)
+    node = _objects_node(values.tolist(), mask)
+    # Objects that show no type are most often strings, as other slices of the same column will be.
+    return (
+        strings_node(strings_of_array(np.zeros(len(values), "U1")), np.ones(len(values), bool))
+        if node.format == "n"
+        else node
+    )
 
 
 def array_node(given: Any, mask: Mask = None) -> Node:

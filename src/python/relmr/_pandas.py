@@ -15,7 +15,8 @@ from relmr._arrow import ORDERED, Foreign, Node
 from relmr._columns import Categories, Column, Items, Lists, Mask
 from relmr._errors import FAILED, Error
 from relmr._numpy import DTYPE as NUMPY_DTYPE
-from relmr._numpy import UnreadableError, array_node, codes_node, masked, split_rows
+from relmr._numpy import array_node, codes_node, masked, split_rows
+from relmr._scalars import UnreadableError
 from relmr._strings import Strings
 
 # A key of a field's metadata, for the dtype that its column had.
@@ -32,11 +33,16 @@ MASKED = {
 
 
 def named_columns(frame: Any) -> list[tuple[Any, Any]]:
-    """The levels of the index that have names of their own come first, as they would after `reset_index`."""
+    """The levels of the index that have names of their own come first, unless a column repeats them."""
     if isinstance(frame, pd.Series):
         frame = frame.to_frame()
-    levels = [(at, name) for at, name in enumerate(frame.index.names) if name is not None and name not in frame.columns]
-    return [*((name, frame.index.get_level_values(at)) for at, name in levels), *frame.items()]
+    levels = [(name, frame.index.get_level_values(at)) for at, name in enumerate(frame.index.names) if name is not None]
+    columns = list(frame.items())
+
+    def is_repeated(name: Any, level: Any) -> bool:
+        return any(name == other and level.equals(pd.Index(column)) for other, column in columns)
+
+    return [*(pair for pair in levels if not is_repeated(*pair)), *columns]
 
 
 def _zone_name(zone: Any) -> str:
@@ -53,9 +59,7 @@ def _categories_node(values: Any) -> Node:
     if labels.inferred_type not in ("string", "bytes", "empty"):
         plain = labels.dtype.kind in "biufmM" and (labels.is_monotonic_increasing or not values.ordered)
         labels = labels if plain else labels.astype(str)
-    node = series_node(labels) if labels.dtype.kind in "biufmM" else array_node(np.array(list(labels), object))
-    assert isinstance(node, Node)
-    node = codes_node(values.codes, node if len(labels) else array_node(np.empty(0, str)))
+    node = codes_node(values.codes, array_node(np.array(list(labels), object)))
     node.flags |= ORDERED if values.ordered and node.dictionary and node.dictionary.format in "UZ" else 0
     return node
 
@@ -130,7 +134,7 @@ def _times(column: Items, name: str) -> Any:
 def _scalars(column: Items, name: str, dtype: str) -> Any:
     values, mask = column.values, column.mask
     kind = values.dtype.kind
-    if dtype.startswith("period["):
+    if dtype.startswith("period[") and values.dtype == np.int64:
         return pd.arrays.PeriodArray(
             np.where(False if mask is None else mask, np.iinfo(np.int64).min, values),
             dtype=pd.api.types.pandas_dtype(dtype),
@@ -175,7 +179,7 @@ def from_arrow(chunks: Any, dtype: Any) -> Any:
 
 
 def to_series(column: Column, name: str, metadata: dict[str, str]) -> Any:
-    dtype = metadata.get(DTYPE, "")
+    dtype = metadata.get(DTYPE) or metadata.get("relmr:scale", "").removeprefix("count:")
     values: Any
     if isinstance(column, Categories):
         values = pd.Categorical.from_codes(column.codes, column.labels, ordered=column.is_ordered)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import html
 import os
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 
 from relmr import _batches
 from relmr._arrow import Batches, read_metadata, read_stream
-from relmr._calls import Call, Ranks, Runner
+from relmr._calls import Call, Ranks, Runner, on_this_machine
 from relmr._columns import gather_column
 from relmr._display import SHOWN_ROWS, cell, html_table, printable, text_table
 from relmr._errors import Error, require
@@ -67,6 +69,14 @@ class Result:
         """A new stream of all batches, none of which is copied."""
         self._check_has_rows()
         return _batches.make_stream(self._schema_file, [(batch.file, batch.position) for batch in self._batches])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its bytes, for another process of the same relmr."""
+        batches = self._read()
+        addresses = ctypes.addressof(batches.schema), ctypes.addressof(batches.arrays)
+        with open(_batches.write_files(*addresses, batches.count, sys.maxsize, b"")[0], "rb") as file:
+            file.seek(0)
+            return _restore, (file.read(),)
 
     def _read(self) -> Batches:
         return read_stream(self.__arrow_c_stream__(), "the result")
@@ -145,6 +155,8 @@ class Result:
         For a result of a Context this is collective, and writes all ranks' slices to one file.
         """
         self._check_has_rows()
+        if not isinstance(output, (str, os.PathLike)):
+            raise Error(f"write() takes the name of a file, not {output!r}")
         if (printed := self._runner(Call("copy", self, {"output": output, **options}, ranks)).printed) is not None:
             print(printed, end="")
 
@@ -170,3 +182,10 @@ class Result:
             return f"<pre>{html.escape(repr(self))}</pre>"
         heads, columns, _ = self._preview()
         return html_table(heads, columns, len(self))
+
+
+def _restore(content: bytes) -> Result:
+    with open(_batches.memory_file(), "wb") as file:
+        file.write(content)
+        file.flush()
+        return Result._of(Outcome(files={0: [_batches.open_file(file.fileno())]}), on_this_machine)

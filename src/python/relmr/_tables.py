@@ -9,7 +9,7 @@ import numpy as np
 
 from relmr._arrow import Batches, Foreign, Node, batch_of, read_stream
 from relmr._errors import Error
-from relmr._numpy import UnreadableError, array_node, unreadable
+from relmr._numpy import array_node, unreadable
 
 
 def _is_from(library: str, value: object) -> bool:
@@ -18,6 +18,8 @@ def _is_from(library: str, value: object) -> bool:
 
 
 def _column_node(column: Any) -> Node | Foreign:
+    if type(column).__name__ == "chararray":  # as from a FITS file; it hides its padding
+        column = np.char.rstrip(np.asarray(column))
     if _is_from("pandas", column):
         from relmr import _pandas
 
@@ -53,8 +55,10 @@ def _batch_of_columns(columns: list[tuple[Any, Any]], units: Mapping[Any, Any], 
             raise Error(f"the name of a column of {what} holds a NUL")
         try:
             nodes.append(_column_node(column))
-        except (UnreadableError, UnicodeError) as error:
-            nodes.append(unreadable(rows, str(error)))
+        except (MemoryError, OSError, Warning):
+            raise
+        except Exception as error:  # each library has its own
+            nodes.append(unreadable(rows, str(error) or repr(error)))
         nodes[-1].name = str(name)
         if units.get(name) is not None:
             nodes[-1].metadata["unit"] = str(units[name])
@@ -70,8 +74,10 @@ def batches_of(name: str, table: Any) -> Batches:
         return _batch_of_columns(_pandas.named_columns(table), units if isinstance(units, Mapping) else {}, what)
     if hasattr(table, "__arrow_c_stream__"):
         return read_stream(table.__arrow_c_stream__(), what)
-    if _is_from("astropy", table) and hasattr(table, "colnames"):
+    if _is_from("astropy", table) and hasattr(table, "itercols"):
         return _batch_of_columns(list(table.columns.items()), {}, what)
+    if _is_from("xarray", table) and isinstance(table, Mapping):
+        raise Error(f"{what} is a Dataset; give its to_dataframe(), or name its file in grid()")
     if isinstance(table, Mapping):
         return _batch_of_columns(list(table.items()), {}, what)
     if isinstance(table, np.ndarray) and table.dtype.names and table.ndim == 1:

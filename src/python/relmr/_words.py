@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from relmr._errors import Error
-from relmr._numpy import UnreadableError, exact_unit, scalars_of
+from relmr._scalars import UnreadableError, exact_unit, is_missing, scalars_of
 
 # False gives these the option that is their opposite.
 OPPOSITES = {"header": "no-header", "escape-formulas": "no-escape-formulas"}
 # The command's options that have another form here. The engine takes the start of an option's name for it.
 KEYWORDS = {
     "ranks": "ranks=",
-    "table": "tables=",
-    "define": "params=",
+    "tables": "tables= of sql()",
+    "params": "params= of sql()",
+    "define": "params= of sql()",
     "file": "a Path as the query",
     "help": "help(relmr)",
     "version": "relmr.__version__",
 }
+PATHS = ("output", "scratch", "stats")
 UNIT_WORDS = {"M": "months", "s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
@@ -39,6 +41,13 @@ def _value_word(value: Any) -> str:
     return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
 
 
+def _each_of(value: Any) -> list[Any]:
+    is_one = (
+        isinstance(value, (str, bytes, type)) or not isinstance(value, Iterable) or getattr(value, "shape", None) == ()
+    )
+    return [value] if is_one else list(value)
+
+
 def option_words(options: Mapping[str, Any]) -> list[str]:
     words = []
     for keyword, value in options.items():
@@ -51,19 +60,14 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
         if isinstance(value, (bool, np.bool_)):
             words += [f"--{name}"] if value else [f"--{OPPOSITES[name]}"] if name in OPPOSITES else []
         elif isinstance(value, Mapping):
-            for key, each in value.items():
-                words += [
-                    f"--{name}={key}={_value_word(one)}"
-                    for one in (each if isinstance(each, (list, tuple)) else [each])
-                ]
+            words += [f"--{name}={key}={_value_word(one)}" for key, each in value.items() for one in _each_of(each)]
         elif name == "columns" and not isinstance(value, str):
-            words.append("--columns=" + ",".join('"' + str(column).replace('"', '""') + '"' for column in value))
-        elif isinstance(value, (list, tuple)):
-            words += [f"--{name}={_value_word(each)}" for each in value]
-        else:
             words.append(
-                f"--{name}={path_word(value) if name in ('output', 'scratch', 'stats') else _value_word(value)}"
+                "--columns=" + ",".join('"' + str(column).replace('"', '""') + '"' for column in _each_of(value))
             )
+        else:
+            texts = map(_value_word, _each_of(value))
+            words += [f"--{name}={path_word(text) if name in PATHS else text}" for text in texts]
     return words
 
 
@@ -76,7 +80,7 @@ def _typed_value(value: Any) -> tuple[str, str]:
     """The type, which is empty for a plain number, and the value's text."""
     if isinstance(value, np.ndarray) and value.ndim == 0 and value is not np.ma.masked:
         value = value[()]
-    if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
+    if is_missing(value):
         return "null", ""
     if hasattr(value, "unit") and hasattr(value, "to_value"):
         raise UnreadableError("relmr converts no units; give the number, as by .to_value(unit)")
