@@ -72,6 +72,17 @@ static bool find_records(BatchFile *file, int descriptor) {
     return true;
 }
 
+static void *destroy(void *argument) {
+    BatchFile *file = argument;
+    if (!is_mapped(file))
+        free(file->data);
+    else if (file->data)
+        (void)munmap(file->data, file->size);
+    free((void *)file->batches);
+    free(file);
+    return NULL;
+}
+
 BatchFile *batch_file_open(int descriptor) {
     struct stat status;
     BatchFile *file = fstat(descriptor, &status) == 0 ? calloc(1, sizeof *file) : NULL;
@@ -82,7 +93,7 @@ BatchFile *batch_file_open(int descriptor) {
     if (load(file, descriptor) && find_records(file, descriptor))
         return file;
     const int cause = errno;
-    batch_file_release(file);
+    (void)destroy(file);
     errno = cause;
     return NULL;
 }
@@ -90,17 +101,6 @@ BatchFile *batch_file_open(int descriptor) {
 BatchFile *batch_file_hold(BatchFile *file) {
     file->holders++;
     return file;
-}
-
-static void *destroy(void *argument) {
-    BatchFile *file = argument;
-    if (!is_mapped(file))
-        free(file->data);
-    else if (file->data)
-        (void)munmap(file->data, file->size);
-    free((void *)file->batches);
-    free(file);
-    return NULL;
 }
 
 void batch_file_release(BatchFile *file) {

@@ -167,8 +167,8 @@ static bool add_array(Record *record, const struct ArrowSchema *schema, const st
         ok = ok && add_values(record, schema, array, &held, items);
     for (int64_t i = 0; ok && i < node.children; i++)
         ok = add_array(record, schema->children[i], array->children[i], reach);
-    return ok &&
-           (!node.has_dictionary || add_array(record, schema->dictionary, array->dictionary, (Span){0, UINT64_MAX}));
+    return ok && (!schema->dictionary || !array->dictionary ||
+                  add_array(record, schema->dictionary, array->dictionary, (Span){0, UINT64_MAX}));
 }
 
 static bool write_pieces(int file, struct iovec *pieces, size_t count) {

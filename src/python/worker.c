@@ -27,8 +27,6 @@ static int number_of(const char *word) {
     return (int)strtol(word, NULL, 10);
 }
 
-// What these functions allocate lasts as long as the process.
-// NOLINTBEGIN(clang-analyzer-unix.Malloc)
 static bool load_words(int file, Request *request) {
     const off_t size = lseek(file, 0, SEEK_END);
     char *text = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
@@ -67,7 +65,6 @@ static bool load_request(int argc, char **argv, Request *request) {
         ok = load_table(argv + WORD_TABLES + i * WORDS_PER_TABLE, &tables[i]);
     return ok;
 }
-// NOLINTEND(clang-analyzer-unix.Malloc)
 
 // The batches outside the slice stay, without rows, so that every rank sees the same dictionaries.
 static void keep_slice(const RequestTable *table, int rank, int ranks) {
@@ -107,7 +104,8 @@ static relmr_status run_rank(const Request *request, const Launch *launch, relmr
 }
 
 int main(int argc, char **argv) {
-    Request request = {.stop = command_prepare_process()};
+    static Request request; // what it points to lasts as long as the process
+    request.stop = command_prepare_process();
     if (argc == 3 && strcmp(argv[1], STAND_IN_WORD) == 0)
         return stand_in_run(argv[2]);
     if (argc < WORD_TABLES) {

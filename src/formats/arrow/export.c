@@ -12,7 +12,7 @@ static bool is_written(Holding holding) {
 // --type may have given the column another type since.
 static void follow_origin(ArrowColumn *column) {
     ArrowOrigin came;
-    if (!arrow_origin_of(column->field, &came))
+    if (!column->field->origin || !arrow_origin_of(column->field, &came))
         return;
     const ArrowForm *form = arrow_form_of_format(came.item);
     if (!type_equal(form->type, type_unnested(column->field->type)))
