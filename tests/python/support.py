@@ -85,6 +85,7 @@ class PackageTest(RelmrTest):
         (self.folder / "tmp").mkdir(exist_ok=True)
         launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
         marks = {"RELMR_TEST_MARK": str(self.folder), "TMPDIR": str(self.folder / "tmp")}
+        marks["OMPI_MCA_btl"] = "self,vader"  # Open MPI 5 may complain of a machine's networks
         marks["OMPI_MCA_btl_vader_backing_directory"] = marks["TMPDIR"]
         child = subprocess.Popen(
             [*launcher, sys.executable, "-u", "script.py"],
