@@ -114,6 +114,19 @@ class Processes(PackageTest):
             self.assertEqual(self.finish(child)[0], "42\n")
             self.assert_nothing_left()
 
+    def test_ctrl_c_is_heard_where_another_library_restarts_system_calls(self):
+        printed = self.script(f"""
+        import os, signal, threading, relmr
+        signal.siginterrupt(signal.SIGINT, False)
+        for ranks in (None, 2):
+            try:
+                threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+                relmr.sql("{ENDLESS}", ranks=ranks, quiet=True)
+            except KeyboardInterrupt:
+                print("stopped")
+        """)
+        self.assertEqual(printed, "stopped\n" * 2)
+
     def test_ctrl_c_returns_from_a_query_that_waits_for_input(self):
         for ranks in (None, 2):
             child = self.start(

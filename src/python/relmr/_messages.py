@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import socket
 import struct
 import time
@@ -18,6 +19,7 @@ from relmr._errors import FAILED
 
 HEADER = struct.Struct("ii")
 LARGEST_PACKET = 8192
+LONGEST_WAIT_MILLISECONDS = 100
 
 # For ranks to stop in good order, after which they are left behind or ended.
 PATIENCE_SECONDS = 3
@@ -89,10 +91,17 @@ def _receive(channel: socket.socket, outcome: Outcome, progress: Progress) -> bo
     return True
 
 
+def _is_ready(channel: socket.socket) -> bool:
+    """Never waits long: Polars, for one, makes the kernel go on with a call that Ctrl-C has interrupted."""
+    poll = select.poll()
+    poll.register(channel, select.POLLIN)
+    return bool(poll.poll(LONGEST_WAIT_MILLISECONDS))
+
+
 def collect(channel: socket.socket, is_over: Callable[[Outcome], bool]) -> Outcome:
     outcome = Outcome()
     with contextlib.closing(Progress()) as progress:
-        while not is_over(outcome) and _receive(channel, outcome, progress):
+        while not is_over(outcome) and (not _is_ready(channel) or _receive(channel, outcome, progress)):
             pass
     return outcome
 
@@ -100,9 +109,8 @@ def collect(channel: socket.socket, is_over: Callable[[Outcome], bool]) -> Outco
 def discard(channel: socket.socket) -> bool:
     """After a request to stop. Whether a rank has ended in time, or all have hung up."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    with contextlib.suppress(socket.timeout):
-        while (left := deadline - time.monotonic()) > 0:
-            channel.settimeout(left)
+    while time.monotonic() < deadline:
+        if _is_ready(channel):
             packet = channel.recv(LARGEST_PACKET)
             if not packet or HEADER.unpack_from(packet)[0] == Kind.END:
                 return True
