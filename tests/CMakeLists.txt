@@ -1,4 +1,5 @@
-# Unit tests are unit/test_*.c, and end-to-end tests e2e/test_*.py. Files named test_slow_* get the label `slow`.
+# Unit tests are unit/test_*.c, and the others e2e/test_*.py and python/test_*.py.
+# Files named test_slow_* get the label `slow`.
 
 set(e2e_environment RELMR=${PROJECT_BINARY_DIR}/relmr MPIEXEC=${MPIEXEC_EXECUTABLE})
 if(RELMR_SANITIZE)
@@ -71,19 +72,16 @@ if(NOT RELMR_PYTHON)
                       "Install them, name one with -DRELMR_PYTHON=PATH, or pass -DBUILD_TESTING=OFF.")
 endif()
 
-file(GLOB e2e_scripts CONFIGURE_DEPENDS e2e/test_*.py)
-foreach(script IN LISTS e2e_scripts)
-  get_filename_component(name ${script} NAME_WE)
-  add_test(NAME e2e.${name} COMMAND ${RELMR_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/e2e/harness.py ${script})
-  relmr_describe_test(e2e.${name} e2e)
-endforeach()
-
+set(python_environment ${e2e_environment} PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/python)
+set(kinds e2e)
 if(RELMR_PYTHON_PACKAGE)
-  set(python_environment ${e2e_environment} PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/python)
-  file(GLOB python_scripts CONFIGURE_DEPENDS python/test_*.py)
-  foreach(script IN LISTS python_scripts)
-    get_filename_component(name ${script} NAME_WE)
-    add_test(NAME python.${name} COMMAND ${RELMR_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/e2e/harness.py ${script})
-    relmr_describe_test(python.${name} python)
-  endforeach()
+  list(PREPEND kinds python)
 endif()
+foreach(kind IN LISTS kinds)
+  file(GLOB scripts CONFIGURE_DEPENDS ${kind}/test_*.py)
+  foreach(script IN LISTS scripts)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME ${kind}.${name} COMMAND ${RELMR_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/e2e/harness.py ${script})
+    relmr_describe_test(${kind}.${name} ${kind})
+  endforeach()
+endforeach()
