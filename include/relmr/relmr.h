@@ -145,6 +145,7 @@ void relmr_silence_hdf5(void);
 relmr_status relmr_create(MPI_Comm communicator, relmr_context **context, relmr_error *error);
 
 // As relmr_create(), for one rank that needs no MPI_Init. Only a classic netCDF file gives it RELMR_NEEDS_MPI.
+// By then relmr_sql() has checked that it may write all the outputs of its job, and may have written some.
 relmr_status relmr_create_alone(relmr_context **context, relmr_error *error);
 
 // Collective. Frees the context with its tables, before MPI_Finalize. Accepts NULL.

@@ -167,9 +167,12 @@ class Calls(PackageTest):
         job = "COPY (SELECT 1 AS one) TO 'first.csv'; SELECT v FROM 'old.nc'"
         self.assertEqual(relmr.sql(job).to_numpy()["v"], [42])
         Path("first.csv").write_text("mine")
-        with self.refused("exists", 1):
-            relmr.sql(job)
-        self.assertEqual(Path("first.csv").read_text(), "mine")
+        for resume in (False, True):
+            for query, output in ((job, None), ("SELECT v FROM 'old.nc'", "first.csv")):
+                with self.refused("first.csv", 1):
+                    relmr.sql(query, output=output, resume=resume)
+                self.assertEqual(Path("first.csv").read_text(), "mine")
+        self.assertEqual(relmr.sql(job.replace("first", "second"), resume=True).to_numpy()["v"], [42])
 
     def test_resume_never_skips_a_table_in_memory(self):
         for value in (1, 2):

@@ -53,7 +53,8 @@ static bool add_file(JobOutputs *outputs, Arena *scratch, const Target *target, 
     const char *path = arena_copy(outputs->arena, target->file, strlen(target->file));
     JobOutput file;
     // The first result is checked before its work anyway, and by then an output that is an input can be called so.
-    const bool checks = !outputs->options->explain && outputs->added > 1;
+    // Without MPI the job may not get so far, and relmr_create_alone() promises the check.
+    const bool checks = !outputs->options->explain && (outputs->added > 1 || !ctx->comm);
     if (!path || (checks && !target_check(ctx, target, options)))
         return false;
     if (identify(path, &file))

@@ -83,8 +83,9 @@ def on_this_machine(call: Call) -> Outcome:
     words, tables = call.prepare()
     try:
         outcome = _in_process.run(words, tables) if ranks in (None, 1) else None
-        if outcome and outcome.status == NEEDS_MPI and call.verb == "sql":
-            words.insert(2, b"--overwrite")  # the job has checked all its outputs, and may have written the first
+        resumes = any(word.startswith(b"--res") for word in words)
+        if outcome and outcome.status == NEEDS_MPI and call.verb == "sql" and not resumes:
+            words.insert(2, b"--overwrite")  # the job has checked all its outputs, and may have written some
         if not outcome or outcome.status == NEEDS_MPI:
             outcome = _own_ranks.run(ranks or 1, words, tables, path_word(call.options.get("scratch") or ""))
     except OSError as error:
