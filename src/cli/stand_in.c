@@ -4,6 +4,8 @@
 // The rank sends its lifeline. The stand-in answers with that socket, if there is one, and then with its variables.
 #include "cli/stand_in.h"
 
+#include "cli/descriptors.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,40 +15,6 @@
 #include <unistd.h>
 
 static const char PMI_SOCKET[] = "PMI_FD";
-
-typedef union {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-} Envelope;
-
-// Sends one byte, and with it `descriptor` unless that is -1.
-static bool send_descriptor(int connection, int descriptor) {
-    Envelope envelope = {.bytes = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1}, .msg_iovlen = 1};
-    if (descriptor >= 0) {
-        envelope.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(envelope.bytes + CMSG_LEN(0), &descriptor, sizeof descriptor);
-        message.msg_control = &envelope;
-        message.msg_controllen = sizeof envelope;
-    }
-    return sendmsg(connection, &message, MSG_NOSIGNAL) == 1;
-}
-
-static bool receive_descriptor(int connection, int *descriptor) {
-    Envelope envelope;
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &envelope,
-                             .msg_controllen = sizeof envelope};
-    *descriptor = -1;
-    errno = ECONNRESET; // for an end that comes too early
-    if (recvmsg(connection, &message, 0) != 1)
-        return false;
-    if (message.msg_controllen >= CMSG_LEN(sizeof *descriptor))
-        memcpy(descriptor, envelope.bytes + CMSG_LEN(0), sizeof *descriptor);
-    return true;
-}
 
 static int open_socket(const char *folder, struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};

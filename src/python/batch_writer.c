@@ -78,17 +78,15 @@ static Span bits_of(Span items) {
     return (Span){items.first / CHAR_BIT, round_up(items.end, CHAR_BIT) / CHAR_BIT};
 }
 
-static uint64_t offset_at(const void *offsets, uint64_t width, uint64_t index) {
-    return width == sizeof(uint64_t) ? ((const uint64_t *)offsets)[index] : ((const uint32_t *)offsets)[index];
-}
-
 // `reach` gets what the offsets point to. A producer may leave out those of an empty array.
-static bool add_offsets(Record *record, const struct ArrowArray *array, uint64_t width, Span items, Span *reach) {
+static bool add_offsets(Record *record, const struct ArrowArray *array, Holding holding, Span items, Span *reach) {
+    const uint64_t width = holding == HELD_BY_OFFSETS64 ? sizeof(uint64_t) : sizeof(uint32_t);
     static const uint64_t zero;
     const void *offsets = array->buffers[VALUES];
     if (array->length == 0 && array->offset == 0)
         offsets = &zero;
-    *reach = offsets ? (Span){offset_at(offsets, width, items.first), offset_at(offsets, width, items.end)} : (Span){0};
+    *reach =
+        offsets ? (Span){offset_at(offsets, holding, items.first), offset_at(offsets, holding, items.end)} : (Span){0};
     return add_buffer(record, offsets, scaled((Span){items.first, items.end + 1}, width));
 }
 
@@ -105,9 +103,7 @@ static bool add_views(Record *record, const struct ArrowArray *array, Span items
 static uint64_t item_width(const ArrowForm *form, const HeldColumn *held) {
     switch (held->holding) {
     case HELD_AS_HALVES: return sizeof(uint16_t);
-    case HELD_AS_INT32:
-    case HELD_BY_OFFSETS32: return sizeof(int32_t);
-    case HELD_BY_OFFSETS64: return sizeof(int64_t);
+    case HELD_AS_INT32: return sizeof(int32_t);
     case HELD_AS_MONTH_DAY_TIME: return sizeof(MonthDayTime);
     case HELD_AS_DECIMALS:
     case HELD_BY_WIDTH: return held->width;
@@ -133,7 +129,8 @@ static bool add_values(Record *record, const struct ArrowSchema *schema, const s
     case HELD_BY_VIEWS: return add_views(record, array, items);
     case HELD_BY_OFFSETS32:
     case HELD_BY_OFFSETS64:
-        return add_offsets(record, array, width, items, &text) && add_buffer(record, array->buffers[TEXT], text);
+        return add_offsets(record, array, held->holding, items, &text) &&
+               add_buffer(record, array->buffers[TEXT], text);
     default: return add_buffer(record, array->buffers[VALUES], scaled(items, width));
     }
 }
@@ -161,7 +158,7 @@ static bool add_array(Record *record, const struct ArrowSchema *schema, const st
         (node.buffers == 0 || add_buffer(record, array->null_count ? array->buffers[VALIDITY] : NULL, bits_of(items)));
     if (is_list)
         ok = ok &&
-             add_offsets(record, array, strcmp(schema->format, ARROW_LIST) == 0 ? sizeof(int32_t) : sizeof(int64_t),
+             add_offsets(record, array, strcmp(schema->format, ARROW_LIST) == 0 ? HELD_BY_OFFSETS32 : HELD_BY_OFFSETS64,
                          items, &reach);
     else if (values)
         ok = ok && add_values(record, schema, array, &held, items);

@@ -1,13 +1,13 @@
 #include "python/request.h"
 
 #include "cli/command.h"
+#include "cli/descriptors.h"
 #include "python/batch_writer.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 
 // A result stays in memory up to this part of the budget. The query and the caller's copy of it need the rest.
 enum { RESULT_SHARE = 4 };
@@ -23,18 +23,8 @@ typedef struct {
 
 // `file` is -1 for none.
 static bool send_message(const Request *request, Message message, const char *text, int file) {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof file)];
-    } envelope = {.bytes = {0}};
-    envelope.header =
-        (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(envelope.bytes + CMSG_LEN(0), &file, sizeof file);
-    const struct msghdr packet = {.msg_iov = (struct iovec[]){{&message, sizeof message}, {(char *)text, strlen(text)}},
-                                  .msg_iovlen = 2,
-                                  .msg_control = file < 0 ? NULL : &envelope,
-                                  .msg_controllen = file < 0 ? 0 : sizeof envelope};
-    return TEMP_FAILURE_RETRY(sendmsg(request->socket, &packet, MSG_NOSIGNAL)) >= 0;
+    struct iovec parts[] = {{&message, sizeof message}, {(char *)text, strlen(text)}};
+    return send_with_descriptor(request->socket, parts, sizeof parts / sizeof *parts, file);
 }
 
 static void send_notice(void *state, relmr_notice kind, const char *text) {

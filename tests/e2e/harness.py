@@ -11,6 +11,7 @@ import io
 import math
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -178,6 +179,20 @@ def write_table(file, path, columns, **dataset_options):
             group.create_dataset(name, data=np.ma.getdata(array), **dataset_options)
             if np.ma.isMaskedArray(array):
                 group.create_dataset(f"{name}.mask", data=np.ma.getmaskarray(array), **dataset_options)
+
+
+def write_virtual_strings(file):
+    """Writes /t/w, whose strings HDF5 itself reads. Returns the file's bytes with damage that crashes it, and with
+    damage that keeps it in a loop."""
+    with h5py.File(file, "w") as handle:
+        source = handle.create_dataset("source", data=np.array(["word"] * 4, dtype=h5py.string_dtype()))
+        layout = h5py.VirtualLayout((4,), source.dtype)
+        layout[:] = h5py.VirtualSource(source)
+        handle.create_virtual_dataset("t/w", layout)
+    sound = Path(file).read_bytes()
+    at = sound.index(b"word") - 16
+    headers = struct.pack("<HHIQ", 1, 0, 0, 1 << 40), struct.pack("<HHIQ", 0, 0, 0, 0)
+    return [sound[:at] + header + sound[at + len(header) :] for header in headers]
 
 
 def _python_value(value, missing):

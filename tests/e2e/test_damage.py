@@ -2,9 +2,8 @@
 
 import struct
 
-import h5py
-import numpy as np
 from flipped_bits import ROWS, FlippedBits
+from harness import write_virtual_strings
 
 
 class Damage(FlippedBits):
@@ -44,17 +43,8 @@ class Damage(FlippedBits):
         self.assertEqual(self.flip_each(table, self.bits_at(b"shuffle\0", (8, 9)), exact=True), 6)
 
     def test_a_crash_or_loop_inside_hdf5_is_one_message(self):
-        """HDF5 itself reads the strings of a virtual dataset."""
-        with h5py.File(self.folder / "f.h5", "w") as file:
-            source = file.create_dataset("source", data=np.array(["word"] * 4, dtype=h5py.string_dtype()))
-            layout = h5py.VirtualLayout((4,), source.dtype)
-            layout[:] = h5py.VirtualSource(source)
-            file.create_virtual_dataset("t/w", layout)
-        sound = (self.folder / "f.h5").read_bytes()
-        at = sound.index(b"word") - 16
-        for index, size, ranks in ((1, 1 << 40, 2), (0, 0, None)):
-            header = struct.pack("<HHIQ", index, 0, 0, size)
-            (self.folder / "f.h5").write_bytes(sound[:at] + header + sound[at + len(header) :])
+        for damaged, ranks in zip(write_virtual_strings(self.folder / "f.h5"), (2, None)):
+            (self.folder / "f.h5").write_bytes(damaged)
             self.refuse("copy", "f.h5:/t", "-o", "out.h5", status=1, mentions="f.h5", ranks=ranks)
             if ranks:
                 self.refuse("-n", ranks, "copy", "f.h5:/t", "-o", "out.h5", status=1, mentions="f.h5")

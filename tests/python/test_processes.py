@@ -2,11 +2,10 @@
 
 import os
 import signal
-import struct
 import subprocess
 
-import h5py
 import numpy as np
+from harness import write_virtual_strings
 from support import PackageTest, descendants, wait_until
 
 ENDLESS = "SELECT sum(i % 7) FROM range(1000000000000000)"
@@ -165,17 +164,8 @@ class Processes(PackageTest):
         self.assertEqual(descendants(self.folder), [])
 
     def test_a_file_that_crashes_or_loops_hdf5_is_an_error(self):
-        """HDF5 itself reads the strings of a virtual dataset."""
-        with h5py.File("f.h5", "w") as file:
-            source = file.create_dataset("source", data=np.array(["word"] * 4, dtype=h5py.string_dtype()))
-            layout = h5py.VirtualLayout((4,), source.dtype)
-            layout[:] = h5py.VirtualSource(source)
-            file.create_virtual_dataset("t/w", layout)
-        sound = (self.folder / "f.h5").read_bytes()
-        at = sound.index(b"word") - 16
-        for index, size, ways in ((1, 1 << 40, (None, None, 2)), (0, 0, (None,))):
-            header = struct.pack("<HHIQ", index, 0, 0, size)
-            (self.folder / "bad.h5").write_bytes(sound[:at] + header + sound[at + len(header) :])
+        for damaged, ways in zip(write_virtual_strings("f.h5"), ((None, None, 2), (None,))):
+            (self.folder / "bad.h5").write_bytes(damaged)
             printed = self.script(f"""
             import relmr
             for ranks in {ways}:

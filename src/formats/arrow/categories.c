@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "formats/arrow/metadata.h"
 #include "formats/memory/held_items.h"
-#include "shuffle/comm.h"
 #include "types/scale.h"
 
 static bool is_same_dictionary(const HeldColumn *a, const HeldColumn *b) {
@@ -39,22 +38,21 @@ bool arrow_categories_settle(MemoryTable *table, const struct ArrowSchema *schem
     Context *ctx = table->arena.ctx;
     const uint32_t count = table->schema.count;
     Field *fields = (Field *)table->schema.fields;
-    uint64_t(*extremes)[2] = arena_allocate(&table->arena, count, sizeof *extremes);
-    for (uint32_t i = 0; extremes && i < count; i++) {
+    uint64_t *same = ARENA_NEW(&table->arena, uint64_t, count);
+    for (uint32_t i = 0; same && i < count; i++) {
         ColumnOrigin *origin = (ColumnOrigin *)fields[i].origin;
         if (origin->is_category && !(origin->categories = own_labels(table, i, chunk_count)))
             return false;
         const uint64_t is_ordered = schema->children[i]->flags & ARROW_FLAG_DICTIONARY_ORDERED;
-        extremes[i][0] = origin->is_category ? digest_add(is_ordered, bytes_of(origin->categories->text)) : 0;
-        extremes[i][1] = ~extremes[i][0];
+        same[i] = origin->is_category ? digest_add(is_ordered, bytes_of(origin->categories->text)) : 0;
     }
-    if (!extremes || !comm_max(ctx, *extremes, 2 * (size_t)count))
+    if (!same || !digests_agree(ctx, same, count))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         ColumnOrigin *origin = (ColumnOrigin *)fields[i].origin;
         if (!origin->is_category)
             continue;
-        const Scale *shared = extremes[i][0] == ~extremes[i][1] ? origin->categories : scale_of_labels(ctx, NULL, 0);
+        const Scale *shared = same[i] ? origin->categories : scale_of_labels(ctx, NULL, 0);
         if (!shared)
             return false;
         if (schema->children[i]->flags & ARROW_FLAG_DICTIONARY_ORDERED)

@@ -23,8 +23,9 @@ static uint64_t text_bytes(const HeldColumn *held, uint64_t rows) {
     const void *offsets = held->plain.values;
     const uint64_t first = held->first_item;
     switch (held->holding) {
-    case HELD_BY_OFFSETS32: return ((const uint32_t *)offsets)[first + rows] - ((const uint32_t *)offsets)[first];
-    case HELD_BY_OFFSETS64: return ((const uint64_t *)offsets)[first + rows] - ((const uint64_t *)offsets)[first];
+    case HELD_BY_OFFSETS32:
+    case HELD_BY_OFFSETS64:
+        return offset_at(offsets, held->holding, first + rows) - offset_at(offsets, held->holding, first);
     case HELD_BY_WIDTH: return rows * held->width;
     case HELD_BY_DICTIONARY:
         return held->item_count ? text_bytes(held->items, held->item_count) / held->item_count * rows : 0;
@@ -154,15 +155,13 @@ static bool choose_interval_units(MemoryTable *table, const struct ArrowSchema *
 // Collective. Rows change ranks, so how a column came holds for it only if it came so on all.
 static bool agree_on_origins(MemoryTable *table) {
     const Field *fields = table->schema.fields;
-    uint64_t(*extremes)[2] = arena_allocate(&table->arena, table->schema.count, sizeof *extremes);
-    for (uint32_t i = 0; extremes && i < table->schema.count; i++) {
-        extremes[i][0] = digest_add(0, fields[i].origin->arrow_field);
-        extremes[i][1] = ~extremes[i][0];
-    }
-    if (!extremes || !comm_max(table->arena.ctx, *extremes, 2 * (size_t)table->schema.count))
+    uint64_t *same = ARENA_NEW(&table->arena, uint64_t, table->schema.count);
+    for (uint32_t i = 0; same && i < table->schema.count; i++)
+        same[i] = digest_add(0, fields[i].origin->arrow_field);
+    if (!same || !digests_agree(table->arena.ctx, same, table->schema.count))
         return false;
     for (uint32_t i = 0; i < table->schema.count; i++)
-        if (extremes[i][0] != ~extremes[i][1])
+        if (!same[i])
             ((ColumnOrigin *)fields[i].origin)->arrow_field = (Bytes){0};
     return true;
 }

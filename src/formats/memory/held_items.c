@@ -25,9 +25,8 @@ Bytes held_string(const HeldColumn *held, uint64_t index) {
         return (Bytes){is_inside ? (const char *)view + sizeof view->size : held->texts[view->buffer] + view->offset,
                        view->size};
     }
-    const bool is_wide = held->holding == HELD_BY_OFFSETS64;
-    const uint64_t start = is_wide ? ((const uint64_t *)values)[index] : ((const uint32_t *)values)[index];
-    const uint64_t end = is_wide ? ((const uint64_t *)values)[index + 1] : ((const uint32_t *)values)[index + 1];
+    const uint64_t start = offset_at(values, held->holding, index);
+    const uint64_t end = offset_at(values, held->holding, index + 1);
     return (Bytes){start == end ? "" : held->texts[0] + start, end - start};
 }
 

@@ -1,9 +1,7 @@
 #include "formats/memory/held_lists.h"
 
-static uint64_t offset_at(const HeldColumn *held, uint64_t row) {
-    const void *offsets = held->plain.values;
-    return held->holding == HELD_BY_OFFSETS64 ? ((const uint64_t *)offsets)[held->first_item + row]
-                                              : ((const uint32_t *)offsets)[held->first_item + row];
+static uint64_t list_start(const HeldColumn *held, uint64_t row) {
+    return offset_at(held->plain.values, held->holding, held->first_item + row);
 }
 
 static List plain_list(const HeldColumn *held, uint64_t row) {
@@ -17,8 +15,8 @@ uint64_t held_list_count(const HeldColumn *held, uint64_t row) {
         return 0;
     if (!held->items)
         return plain_list(held, row).count;
-    const uint64_t end = offset_at(held, row + 1);
-    return end <= held->item_count && offset_at(held, row) <= end ? end - offset_at(held, row) : UINT64_MAX;
+    const uint64_t end = list_start(held, row + 1);
+    return end <= held->item_count && list_start(held, row) <= end ? end - list_start(held, row) : UINT64_MAX;
 }
 
 void held_list_room_free(HeldListRoom *room) {
@@ -33,7 +31,7 @@ static bool unpack_list(Context *ctx, const HeldColumn *held, TypeKind item, uin
     if (!buffer_reserve(ctx, &room->items, list->count) || !buffer_reserve(ctx, &room->nulls, list->count))
         return false;
     const HeldColumn *items = held->items;
-    const uint64_t first = items ? offset_at(held, row) : 0;
+    const uint64_t first = items ? list_start(held, row) : 0;
     if (!items)
         *list = plain_list(held, row);
     else if (items->holding == HELD_PLAINLY)

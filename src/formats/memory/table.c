@@ -70,28 +70,38 @@ static uint64_t hash_field(const Field *field) {
     return hash_word(hash, origin.problem != NULL);
 }
 
+// The greatest of their complements tells the least of them.
+bool digests_agree(Context *ctx, uint64_t *digests, size_t count) {
+    uint64_t *extremes = allocate(ctx, 2 * count + 1, sizeof *extremes);
+    for (size_t i = 0; extremes && i < count; i++) {
+        extremes[i] = digests[i];
+        extremes[count + i] = ~digests[i];
+    }
+    const bool ok = extremes && comm_max(ctx, extremes, 2 * count);
+    for (size_t i = 0; ok && i < count; i++)
+        digests[i] = extremes[i] == ~extremes[count + i];
+    free(extremes);
+    return ok;
+}
+
 bool memory_table_check_same(const MemoryTable *table) {
     Context *ctx = table->arena.ctx;
     const uint32_t count = table->schema.count;
-    const uint64_t hash = hash_word(hash_text(hash_start(0), table->name), count);
-    uint64_t whole[] = {hash, ~hash};
-    if (!comm_max(ctx, whole, COUNT_OF(whole)))
+    uint64_t whole = hash_word(hash_text(hash_start(0), table->name), count);
+    if (!digests_agree(ctx, &whole, 1))
         return false;
-    if (whole[0] != ~whole[1])
+    if (!whole)
         return fail(ctx, STATUS_USAGE, "the ranks differ on the name or the number of columns of the table '%s'",
                     table->name);
-    uint64_t(*extremes)[2] = allocate(ctx, (size_t)count + 1, sizeof *extremes);
-    for (uint32_t i = 0; extremes && i < count; i++) {
-        extremes[i][0] = hash_field(&table->schema.fields[i]);
-        extremes[i][1] = ~extremes[i][0];
-    }
-    bool ok = extremes && comm_max(ctx, *extremes, 2 * (size_t)count);
+    uint64_t *same = allocate(ctx, (size_t)count + 1, sizeof *same);
+    for (uint32_t i = 0; same && i < count; i++)
+        same[i] = hash_field(&table->schema.fields[i]);
+    bool ok = same && digests_agree(ctx, same, count);
     for (uint32_t i = 0; ok && i < count; i++)
-        ok = extremes[i][0] == ~extremes[i][1] ||
-             fail(ctx, STATUS_USAGE,
-                  "the ranks differ on the name, type, shape or unit of the column '%s' of the table '%s'",
-                  table->schema.fields[i].name, table->name);
-    free(extremes);
+        ok = same[i] || fail(ctx, STATUS_USAGE,
+                             "the ranks differ on the name, type, shape or unit of the column '%s' of the table '%s'",
+                             table->schema.fields[i].name, table->name);
+    free(same);
     return ok;
 }
 

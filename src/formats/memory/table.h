@@ -50,6 +50,11 @@ static inline bool is_missing(Validity validity, uint64_t index) {
     return validity.bits && !bit_at(validity.bits, validity.first + index);
 }
 
+// `holding` tells the width of the offsets.
+static inline uint64_t offset_at(const void *offsets, Holding holding, uint64_t index) {
+    return holding == HELD_BY_OFFSETS64 ? ((const uint64_t *)offsets)[index] : ((const uint32_t *)offsets)[index];
+}
+
 // The validity of the parts of an array of several dimensions, each of `items` items.
 typedef struct {
     Validity validity;
@@ -94,6 +99,9 @@ typedef struct MemoryTable {
 // Copies the name and the schema. NULL after a failure.
 MemoryTable *memory_table_create(Context *ctx, const char *name, const Schema *schema);
 void memory_table_free(MemoryTable *table);
+
+// Collective. Replaces each of `count` digests by whether it is the same on all ranks.
+bool digests_agree(Context *ctx, uint64_t *digests, size_t count);
 
 // Collective. Refuses a table whose name or columns differ between the ranks, as publishing it does.
 bool memory_table_check_same(const MemoryTable *table);
